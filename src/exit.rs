@@ -32,11 +32,18 @@ const INTERNAL: u8 = 3;
 
 impl Failure {
     pub(crate) fn usage(message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { message: message.into(), fix: Some(fix.into()), code: USAGE }
+        Self {
+            message: message.into(),
+            fix: Some(fix.into()),
+            code: USAGE,
+        }
     }
 
     pub(crate) fn internal(message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { code: INTERNAL, ..Self::usage(message, fix) }
+        Self {
+            code: INTERNAL,
+            ..Self::usage(message, fix)
+        }
     }
 
     pub(crate) fn print(&self) {

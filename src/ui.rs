@@ -18,10 +18,14 @@ pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 /// Prints a result. Styles are dropped where stdout is no terminal, and a reader that left is no error.
 pub(crate) fn print(text: &str) -> Result<(), Failure> {
     let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::internal(format!("cannot write to stdout: {error}"), "check that the disk has room"))
-        }
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::internal(
+            format!("cannot write to stdout: {error}"),
+            "check that the disk has room",
+        )),
         _ => Ok(()),
     }
 }
@@ -43,7 +47,12 @@ pub(crate) fn error(message: &str, fix: Option<&str>) {
 
 fn labelled(style: Style, label: &str, message: &str) {
     // With stderr gone there is nobody left to tell.
-    writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", escape::terminal(message.trim_end())).ok();
+    writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        escape::terminal(message.trim_end())
+    )
+    .ok();
 }
 
 /// What a long run is doing: a spinner on a terminal, a line a step elsewhere.

@@ -102,7 +102,11 @@ impl Agent {
         let replacement = preset
             .filter(|_| role == Role::Review)
             .and_then(|preset| environment.get(preset.override_variable));
-        let words = command::split(replacement.or(preset.map(|preset| preset.program)).unwrap_or(text))?;
+        let words = command::split(
+            replacement
+                .or(preset.map(|preset| preset.program))
+                .unwrap_or(text),
+        )?;
         let chooser = replacement.map_or(spec, Spec::Flag);
         let mut command = Command::locate(&words, &source(chooser, subject)?, &environment)?;
         if role == Role::Review && !command.is_found {
@@ -122,7 +126,11 @@ impl Agent {
         let hook_files = known
             .filter(|_| command.is_found && !options.unconfined)
             .map_or(&[][..], |known| known.hook_files);
-        let stand_ins = profile.state.iter().map(|folder| StandIns::place(folder, hook_files)).collect();
+        let stand_ins = profile
+            .state
+            .iter()
+            .map(|folder| StandIns::place(folder, hook_files))
+            .collect();
         let is_strict = preset.is_some() && replacement.is_none();
         let policy = Policy {
             command: &command,
@@ -133,21 +141,36 @@ impl Agent {
             environment: &environment,
         };
         let (mut run, egress) = policy.confinement()?;
-        let login =
-            profile.login.as_ref().filter(|_| !options.unconfined && launcher.tier() == Tier::Landlock);
+        let login = profile
+            .login
+            .as_ref()
+            .filter(|_| !options.unconfined && launcher.tier() == Tier::Landlock);
         // With no login, or none that the user could save either, there is nothing to keep.
         let login_copy = login.and_then(|login| {
             let copy = LoginCopy::of(&login.file).ok()?;
-            run.env.push((login.folder_variable.into(), copy.folder().into()));
+            run.env
+                .push((login.folder_variable.into(), copy.folder().into()));
             Some(copy)
         });
-        run.timeout =
-            options.timeout.unwrap_or(Duration::from_secs(if role == Role::Judge { 120 } else { 300 }));
+        run.timeout = options
+            .timeout
+            .unwrap_or(Duration::from_secs(if role == Role::Judge {
+                120
+            } else {
+                300
+            }));
         Ok(Self {
             name: mask(text),
-            identity: digest::of_fields([text, &command.digest, &profile.settings, &profile.hosts.join(" ")]),
+            identity: digest::of_fields([
+                text,
+                &command.digest,
+                &profile.settings,
+                &profile.hosts.join(" "),
+            ]),
             preset,
-            system_flag: preset.filter(|_| is_strict).and_then(|preset| preset.system_flag),
+            system_flag: preset
+                .filter(|_| is_strict)
+                .and_then(|preset| preset.system_flag),
             command,
             run,
             is_confined: !options.unconfined,
@@ -199,11 +222,19 @@ impl Agent {
         *self.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn call(&self, system: &Masked, prompt: &Masked, cancel: Option<&Cancel>) -> Result<Answer, Failure> {
+    fn call(
+        &self,
+        system: &Masked,
+        prompt: &Masked,
+        cancel: Option<&Cancel>,
+    ) -> Result<Answer, Failure> {
         if let Some(defect) = self.defect() {
             return Err(defect);
         }
-        let mut run = Confined { cancel: cancel.cloned(), ..self.run.clone() };
+        let mut run = Confined {
+            cancel: cancel.cloned(),
+            ..self.run.clone()
+        };
         let input = match self.system_flag {
             _ if system.is_empty() => prompt.clone(),
             Some(flag) if system.len() < LONGEST_ARGUMENT && !system.contains('\0') => {
@@ -213,16 +244,31 @@ impl Agent {
             _ => masked!("{}\n\n{}", system, prompt),
         };
         // To a coding CLI, input that starts with a slash is one of its own commands.
-        let lead = if self.is_preset() && input.trim_start().starts_with('/') { "Input:\n" } else { "" };
+        let lead = if self.is_preset() && input.trim_start().starts_with('/') {
+            "Input:\n"
+        } else {
+            ""
+        };
         run.stdin = [lead, &input].concat().into_bytes();
 
-        let start = if self.is_confined { shipmoor_sandbox::confine } else { shipmoor_sandbox::unconfined };
+        let start = if self.is_confined {
+            shipmoor_sandbox::confine
+        } else {
+            shipmoor_sandbox::unconfined
+        };
         let ended = start(&self.launcher, &run);
         let is_unenforced = !ended.network_enforced;
-        let refused = self.egress.as_ref().map(|egress| egress.refused()).unwrap_or_default();
+        let refused = self
+            .egress
+            .as_ref()
+            .map(|egress| egress.refused())
+            .unwrap_or_default();
         let answer = outcome::read(ended, self.is_preset(), run.timeout, &refused);
         if is_unenforced
-            && !matches!(answer, Err(Failure::Missing(_) | Failure::NotStarted(_) | Failure::Cancelled))
+            && !matches!(
+                answer,
+                Err(Failure::Missing(_) | Failure::NotStarted(_) | Failure::Cancelled)
+            )
         {
             self.has_run_unenforced.store(true, Ordering::Relaxed);
         }
@@ -237,7 +283,12 @@ impl Ask for Agent {
         self.call(system, prompt, None)
     }
 
-    fn ask_until(&self, system: &Masked, prompt: &Masked, cancel: &Cancel) -> Result<Answer, Failure> {
+    fn ask_until(
+        &self,
+        system: &Masked,
+        prompt: &Masked,
+        cancel: &Cancel,
+    ) -> Result<Answer, Failure> {
         self.call(system, prompt, Some(cancel))
     }
 }
@@ -248,7 +299,11 @@ fn source<'a>(spec: Spec<'_>, subject: Subject<'a>) -> Result<Source<'a>> {
         Subject::Folder(_) => None,
     };
     Ok(match spec {
-        Spec::Flag(_) => Source { folder: std::env::current_dir()?, change, is_vouched_for: true },
+        Spec::Flag(_) => Source {
+            folder: std::env::current_dir()?,
+            change,
+            is_vouched_for: true,
+        },
         Spec::Config(_, loaded) => Source {
             folder: subject.root().join(&loaded.folder),
             change,

@@ -18,7 +18,12 @@ pub trait Ask: Sync {
     fn ask(&self, system: &Masked, prompt: &Masked) -> Result<Answer, Failure>;
 
     /// As [`Ask::ask`], ending early with [`Failure::Cancelled`] once `cancel` is set.
-    fn ask_until(&self, system: &Masked, prompt: &Masked, _cancel: &Cancel) -> Result<Answer, Failure> {
+    fn ask_until(
+        &self,
+        system: &Masked,
+        prompt: &Masked,
+        _cancel: &Cancel,
+    ) -> Result<Answer, Failure> {
         self.ask(system, prompt)
     }
 }
@@ -33,7 +38,10 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), cost_usd: None }
+        Self {
+            text: text.into(),
+            cost_usd: None,
+        }
     }
 }
 
@@ -62,7 +70,10 @@ pub enum Failure {
 impl Failure {
     /// Whether every later call would fail in the same way.
     pub fn is_lasting(&self) -> bool {
-        matches!(self, Self::Missing(_) | Self::NotLoggedIn(_) | Self::NotStarted(_))
+        matches!(
+            self,
+            Self::Missing(_) | Self::NotLoggedIn(_) | Self::NotStarted(_)
+        )
     }
 }
 
@@ -93,6 +104,10 @@ impl AddAssign for Usage {
         self.calls += other.calls;
         self.bytes_sent += other.bytes_sent;
         self.bytes_received += other.bytes_received;
-        self.cost_usd = self.cost_usd.into_iter().chain(other.cost_usd).reduce(|a, b| a + b);
+        self.cost_usd = self
+            .cost_usd
+            .into_iter()
+            .chain(other.cost_usd)
+            .reduce(|a, b| a + b);
     }
 }

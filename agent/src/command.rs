@@ -17,7 +17,11 @@ use crate::{Error, Result};
 
 pub(crate) fn split(command: &str) -> Result<Vec<String>> {
     let words = shlex::split(command).ok_or_else(|| Error::Unquoted(mask(command)))?;
-    if words.first().is_none_or(String::is_empty) { Err(Error::Empty) } else { Ok(words) }
+    if words.first().is_none_or(String::is_empty) {
+        Err(Error::Empty)
+    } else {
+        Ok(words)
+    }
 }
 
 /// Where a command's words come from.
@@ -42,7 +46,11 @@ pub(crate) struct Command {
 }
 
 impl Command {
-    pub(crate) fn locate(words: &[String], source: &Source<'_>, environment: &Environment) -> Result<Self> {
+    pub(crate) fn locate(
+        words: &[String],
+        source: &Source<'_>,
+        environment: &Environment,
+    ) -> Result<Self> {
         let mut command = Self::default();
         let mut fields = words.to_vec();
         for (index, word) in words.iter().enumerate() {
@@ -54,7 +62,9 @@ impl Command {
                 let found = which::which_in(name, environment.get("PATH"), &source.folder).ok();
                 found.map_or(Ok(None), |path| command.trusted(&path, source.change, true))?
             } else {
-                let in_home = name.strip_prefix("~/").and_then(|rest| environment.in_home(rest));
+                let in_home = name
+                    .strip_prefix("~/")
+                    .and_then(|rest| environment.in_home(rest));
                 let path = in_home.unwrap_or_else(|| source.folder.join(name));
                 let change = source.change.filter(|_| !source.is_vouched_for);
                 command.trusted(&path, change, name.contains(['/', '.']))?
@@ -89,14 +99,20 @@ impl Command {
         if let Some(change) = change {
             let repo = &change.repo;
             let spellings = [Some(path.clone()), path.canonicalize().ok()];
-            for name in spellings.iter().flatten().filter_map(|path| path.strip_prefix(repo.root()).ok()) {
+            for name in spellings
+                .iter()
+                .flatten()
+                .filter_map(|path| path.strip_prefix(repo.root()).ok())
+            {
                 let name = name.to_string_lossy();
-                let is_file = |object: &Object| matches!(object.mode, Mode::File | Mode::Executable);
+                let is_file =
+                    |object: &Object| matches!(object.mode, Mode::File | Mode::Executable);
                 if let Some(object) = repo.find(change.base_tree, &name)?.filter(is_file) {
                     return self.copy_from_base(change, &name, object).map(Some);
                 }
-                let at_head =
-                    repo.find(change.head_tree, &name)?.filter(|object| object.mode != Mode::Folder);
+                let at_head = repo
+                    .find(change.head_tree, &name)?
+                    .filter(|object| object.mode != Mode::Folder);
                 if at_head.is_some() && change.touches(&name)? {
                     return if is_surely_a_path {
                         Err(Error::NotInBase(name.into_owned()))
@@ -111,13 +127,16 @@ impl Command {
 
     fn copy_from_base(&mut self, change: &Change, name: &str, object: Object) -> Result<PathBuf> {
         if change.touches(name)? {
-            let notice =
-                format!("this change edits the agent's file {name}; the base revision's copy is used");
+            let notice = format!(
+                "this change edits the agent's file {name}; the base revision's copy is used"
+            );
             self.notices.push(notice);
         }
         let folder = match &self.base_copies {
             Some(folder) => folder,
-            None => self.base_copies.insert(TempDir::with_prefix("shipmoor-agent-")?),
+            None => self
+                .base_copies
+                .insert(TempDir::with_prefix("shipmoor-agent-")?),
         };
         let copy = folder.path().join(name);
         fs::create_dir_all(copy.parent().unwrap_or(folder.path()))?;
@@ -132,31 +151,44 @@ impl Command {
 
 /// The virtual environment or `node_modules` that `path` lies in: a program there needs all of it.
 pub(crate) fn dependency_folder(path: &Path) -> Option<PathBuf> {
-    path.ancestors().filter(|folder| files::is_dependency_folder(folder)).last().map(Path::to_owned)
+    path.ancestors()
+        .filter(|folder| files::is_dependency_folder(folder))
+        .last()
+        .map(Path::to_owned)
 }
 
 fn is_script(file: &Path) -> bool {
-    const EXTENSIONS: &[&str] =
-        &["py", "js", "mjs", "cjs", "ts", "sh", "bash", "rb", "pl", "php", "jar", "md"];
-    let has_extension = |known: &&str| file.extension().is_some_and(|extension| extension == *known);
+    const EXTENSIONS: &[&str] = &[
+        "py", "js", "mjs", "cjs", "ts", "sh", "bash", "rb", "pl", "php", "jar", "md",
+    ];
+    let has_extension = |known: &&str| {
+        file.extension()
+            .is_some_and(|extension| extension == *known)
+    };
     file.extension().is_none() || EXTENSIONS.iter().any(has_extension)
 }
 
 /// A script is known by its content. A program of hundreds of megabytes is known by its size and date.
 fn fingerprint(file: &Path) -> Result<String> {
     let metadata = file.metadata()?;
-    let content = (metadata.len() <= limits::DOCUMENT_BYTES).then(|| fs::read(file).ok()).flatten();
-    Ok(content.map_or_else(|| format!("{} {:?}", metadata.len(), metadata.modified().ok()), digest::hex))
+    let content = (metadata.len() <= limits::DOCUMENT_BYTES)
+        .then(|| fs::read(file).ok())
+        .flatten();
+    Ok(content.map_or_else(
+        || format!("{} {:?}", metadata.len(), metadata.modified().ok()),
+        digest::hex,
+    ))
 }
 
 /// Links are left alone: a virtual environment's `python` is one, and works only under its own name.
 fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut clean, component| {
-        if component == Component::ParentDir {
-            clean.pop();
-        } else {
-            clean.push(component);
-        }
-        clean
-    })
+    path.components()
+        .fold(PathBuf::new(), |mut clean, component| {
+            if component == Component::ParentDir {
+                clean.pop();
+            } else {
+                clean.push(component);
+            }
+            clean
+        })
 }

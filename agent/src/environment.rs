@@ -53,11 +53,15 @@ impl Environment {
 
     /// An empty value counts as unset.
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(&OsString::from(name))?.to_str().filter(|value| !value.is_empty())
+        self.0
+            .get(&OsString::from(name))?
+            .to_str()
+            .filter(|value| !value.is_empty())
     }
 
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
-        self.get(name).and_then(|path| std::path::absolute(path).ok())
+        self.get(name)
+            .and_then(|path| std::path::absolute(path).ok())
     }
 
     pub(crate) fn in_home(&self, path: &str) -> Option<PathBuf> {
@@ -71,7 +75,11 @@ impl Environment {
     /// The variables that `wanted` picks, less the signing key and the CI's credentials.
     pub(crate) fn for_child(&self, wanted: impl Fn(&str) -> bool) -> Self {
         let is_passed = |name: &str| wanted(name) && !is_withheld(name);
-        self.0.clone().into_iter().filter(|(name, _)| is_passed(&name.to_string_lossy())).collect()
+        self.0
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| is_passed(&name.to_string_lossy()))
+            .collect()
     }
 
     pub(crate) fn into_pairs(self) -> Vec<(OsString, OsString)> {
@@ -81,23 +89,34 @@ impl Environment {
 
 impl<S: Into<OsString>> FromIterator<(S, S)> for Environment {
     fn from_iter<I: IntoIterator<Item = (S, S)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+        Self(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+        )
     }
 }
 
 /// Whether `name` is among `patterns`, where a final `*` stands for any ending.
 pub(crate) fn is_among(name: &str, patterns: &[impl AsRef<str>]) -> bool {
-    patterns.iter().map(AsRef::as_ref).any(|pattern| match pattern.strip_suffix('*') {
-        Some(prefix) => name.starts_with(prefix),
-        None => name == pattern,
-    })
+    patterns
+        .iter()
+        .map(AsRef::as_ref)
+        .any(|pattern| match pattern.strip_suffix('*') {
+            Some(prefix) => name.starts_with(prefix),
+            None => name == pattern,
+        })
 }
 
 fn is_withheld(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let is_credential = |rest: &str| CREDENTIAL_WORDS.iter().any(|word| rest.contains(word));
     is_among(&name, WITHHELD)
-        || CI_PREFIXES.iter().filter_map(|prefix| name.strip_prefix(prefix)).any(is_credential)
+        || CI_PREFIXES
+            .iter()
+            .filter_map(|prefix| name.strip_prefix(prefix))
+            .any(is_credential)
 }
 
 #[cfg(test)]
@@ -106,7 +125,13 @@ mod tests {
 
     #[test]
     fn a_child_gets_its_provider_s_key_and_none_of_ours() {
-        let kept = ["ANTHROPIC_API_KEY", "CI", "GITHUB_SHA", "OPENAI_API_KEY", "PATH"];
+        let kept = [
+            "ANTHROPIC_API_KEY",
+            "CI",
+            "GITHUB_SHA",
+            "OPENAI_API_KEY",
+            "PATH",
+        ];
         let withheld = [
             "SHIPMOOR_SIGN_KEY",
             "GITHUB_TOKEN",
@@ -119,8 +144,17 @@ mod tests {
             "GITHUB_ENV",
             "github_token",
         ];
-        let ours: Environment = kept.iter().chain(&withheld).map(|name| (*name, "x")).collect();
-        let names: Vec<_> = ours.for_child(|_| true).into_pairs().into_iter().map(|(name, _)| name).collect();
+        let ours: Environment = kept
+            .iter()
+            .chain(&withheld)
+            .map(|name| (*name, "x"))
+            .collect();
+        let names: Vec<_> = ours
+            .for_child(|_| true)
+            .into_pairs()
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect();
         assert_eq!(names, kept);
     }
 }

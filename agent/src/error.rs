@@ -25,7 +25,11 @@ pub enum Error {
     #[error("there is no sandbox on this machine to confine the agent in")]
     NoSandbox,
     #[error("{flag} names {path}: {source}")]
-    BadPath { flag: &'static str, path: PathBuf, source: io::Error },
+    BadPath {
+        flag: &'static str,
+        path: PathBuf,
+        source: io::Error,
+    },
     #[error("`agent.allow_hosts` cannot hold `{0}`")]
     BadHost(Masked),
     #[error(
@@ -63,7 +67,9 @@ impl Diagnose for Error {
                 "run `shipmoor doctor` to see why, or pass --agent-unconfined to run the agent with your own rights"
             }
             Self::BadPath { .. } => "create it first, or correct the path",
-            Self::BadHost(_) => "write a host as `example.com`, `example.com:8443` or `*.example.com`",
+            Self::BadHost(_) => {
+                "write a host as `example.com`, `example.com:8443` or `*.example.com`"
+            }
             Self::BadProxy(_) => "set it to http://HOST:PORT, or pass --agent-unconfined",
             Self::Io(_) => "check that the temporary folder is writable and has room",
         };

@@ -8,7 +8,9 @@ const PASSES: usize = 8;
 
 /// The last object or array in `text` that is a `T`. A model that thinks aloud gives its answer last.
 pub fn find<T: DeserializeOwned>(text: &str) -> Option<T> {
-    values(text).filter_map(|value| T::deserialize(value).ok()).last()
+    values(text)
+        .filter_map(|value| T::deserialize(value).ok())
+        .last()
 }
 
 /// Each outermost JSON object or array in `text`, in order. Takes linear time on any input.
@@ -56,7 +58,13 @@ mod tests {
 
     #[test]
     fn what_is_not_the_shape_is_not_found() {
-        for text in ["", "ok", r#"{"ok": "#, r#"{"ok": 1}"#, r#"{"inner": {"ok": true}}"#] {
+        for text in [
+            "",
+            "ok",
+            r#"{"ok": "#,
+            r#"{"ok": 1}"#,
+            r#"{"inner": {"ok": true}}"#,
+        ] {
             assert_eq!(find::<Reply>(text), None, "{text}");
         }
     }
@@ -73,7 +81,11 @@ mod tests {
         shipmoor_fuzz::run("json", |input| {
             let found: Vec<_> = values(&format!("[7]{}", String::from_utf8_lossy(input))).collect();
             assert_eq!(found[0], serde_json::json!([7]));
-            assert!(found.iter().all(|value| value.is_object() || value.is_array()));
+            assert!(
+                found
+                    .iter()
+                    .all(|value| value.is_object() || value.is_array())
+            );
             found.len() > 1
         });
     }

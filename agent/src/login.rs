@@ -32,9 +32,16 @@ pub(crate) struct LoginCopy {
 impl LoginCopy {
     /// The copy lies beneath the real file's folder, so whatever hides that one hides it too.
     pub(crate) fn of(real: &Path) -> io::Result<Self> {
-        let (parent, name) = real.parent().zip(real.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+        let (parent, name) = real
+            .parent()
+            .zip(real.file_name())
+            .ok_or(io::ErrorKind::InvalidInput)?;
         let folder = TempDir::with_prefix_in(".shipmoor-login-", parent)?;
-        let mut pair = Pair { real: real.to_owned(), copy: folder.path().join(name), last: fs::read(real)? };
+        let mut pair = Pair {
+            real: real.to_owned(),
+            copy: folder.path().join(name),
+            last: fs::read(real)?,
+        };
         pair.write_copy()?;
         let (stop, stopped) = mpsc::channel();
         let keeper = thread::spawn(move || {
@@ -44,7 +51,10 @@ impl LoginCopy {
             }
             pair.level().ok();
         });
-        Ok(Self { folder, keeper: Some((stop, keeper)) })
+        Ok(Self {
+            folder,
+            keeper: Some((stop, keeper)),
+        })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -87,8 +97,15 @@ impl Pair {
     fn read_copy(&self) -> io::Result<Vec<u8>> {
         let (mut options, mut content) = (File::options(), Vec::new());
         #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NOFOLLOW | libc::O_NONBLOCK);
-        options.read(true).open(&self.copy)?.take(limits::DOCUMENT_BYTES).read_to_end(&mut content)?;
+        std::os::unix::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            libc::O_NOFOLLOW | libc::O_NONBLOCK,
+        );
+        options
+            .read(true)
+            .open(&self.copy)?
+            .take(limits::DOCUMENT_BYTES)
+            .read_to_end(&mut content)?;
         Ok(content)
     }
 
@@ -118,8 +135,14 @@ mod tests {
 
     #[test]
     fn a_refreshed_login_is_kept_and_a_newer_one_of_the_user_s_is_not_undone() {
-        assert_eq!(after(|_, copy| fs::write(copy, "refreshed").unwrap()), "refreshed");
-        assert_eq!(after(|real, _| fs::write(real, "the user's").unwrap()), "the user's");
+        assert_eq!(
+            after(|_, copy| fs::write(copy, "refreshed").unwrap()),
+            "refreshed"
+        );
+        assert_eq!(
+            after(|real, _| fs::write(real, "the user's").unwrap()),
+            "the user's"
+        );
         assert_eq!(after(|_, copy| fs::remove_file(copy).unwrap()), "old");
     }
 

@@ -28,9 +28,20 @@ pub(crate) fn read(
     timeout: Duration,
     refused: &[String],
 ) -> Result<Answer, Failure> {
-    let ConfinedOutcome { end, stdout, stderr, .. } = ended;
+    let ConfinedOutcome {
+        end,
+        stdout,
+        stderr,
+        ..
+    } = ended;
     let stdout = String::from_utf8(stdout).map_err(|_| Failure::NotText);
-    let read = |text: String| if is_preset { preset::read_output(&text) } else { Ok(Answer::new(text)) };
+    let read = |text: String| {
+        if is_preset {
+            preset::read_output(&text)
+        } else {
+            Ok(Answer::new(text))
+        }
+    };
     let (what, cause) = match (end, stdout.map(read)) {
         (End::TimedOut, _) => return Err(Failure::TimedOut(timeout.as_secs())),
         (End::TooMuchOutput, _) => return Err(Failure::Flooded),
@@ -43,10 +54,18 @@ pub(crate) fn read(
         (end, _) => (mask(&end.to_string()), last_words(&stderr)),
     };
     let lower_case = cause.to_lowercase();
-    if is_preset && LOGIN_PHRASES.iter().any(|phrase| lower_case.contains(phrase)) {
+    if is_preset
+        && LOGIN_PHRASES
+            .iter()
+            .any(|phrase| lower_case.contains(phrase))
+    {
         return Err(Failure::NotLoggedIn(cause));
     }
-    let mut message = if cause.is_empty() { what } else { masked!("{}: {}", what, cause) };
+    let mut message = if cause.is_empty() {
+        what
+    } else {
+        masked!("{}: {}", what, cause)
+    };
     if !refused.is_empty() {
         message.push(masked!(
             " (it was refused {}; `agent.allow_hosts` lets a host in)",
@@ -59,9 +78,18 @@ pub(crate) fn read(
 /// The line of `output` that best says what went wrong: of its last few, the last that names an error.
 fn last_words(output: &str) -> Masked {
     let output = mask(output);
-    let lines: Vec<_> = output.masked_lines().rev().filter(|line| !line.trim().is_empty()).take(12).collect();
-    let line = lines.iter().find(|line| line.to_lowercase().contains("error")).or(lines.first());
-    line.map(|line| line.part(str::trim).shortened(CAUSE_BYTES)).unwrap_or_default()
+    let lines: Vec<_> = output
+        .masked_lines()
+        .rev()
+        .filter(|line| !line.trim().is_empty())
+        .take(12)
+        .collect();
+    let line = lines
+        .iter()
+        .find(|line| line.to_lowercase().contains("error"))
+        .or(lines.first());
+    line.map(|line| line.part(str::trim).shortened(CAUSE_BYTES))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -69,8 +97,12 @@ mod tests {
     use super::*;
 
     fn failure(end: End, stdout: &[u8], stderr: &str, refused: &[String]) -> Failure {
-        let ended =
-            ConfinedOutcome { end, stdout: stdout.into(), stderr: stderr.into(), network_enforced: true };
+        let ended = ConfinedOutcome {
+            end,
+            stdout: stdout.into(),
+            stderr: stderr.into(),
+            network_enforced: true,
+        };
         read(ended, true, Duration::from_secs(7), refused).unwrap_err()
     }
 
@@ -79,12 +111,42 @@ mod tests {
         let login = br#"{"type":"result","is_error":true,"result":"Not logged in"}"#;
         let node = "TypeError: x is not a function\n    at main (a.js:1)\n\nNode.js v24\n";
         for (end, stdout, stderr, expected) in [
-            (End::TimedOut, &b"{}"[..], "", "the agent timed out after 7 s; --agent-timeout allows more"),
-            (End::TooMuchOutput, b"", "", "the agent's answer passed the limit of 16 MiB"),
-            (End::Exited(0), b"\xff", "", "the agent's answer is not UTF-8"),
-            (End::Exited(1), login, "", "the agent is not logged in: Not logged in"),
-            (End::Exited(1), b"{}", node, "the agent exited with status 1: TypeError: x is not a function"),
-            (End::Signalled(11), b"", "", "the agent was ended by signal 11"),
+            (
+                End::TimedOut,
+                &b"{}"[..],
+                "",
+                "the agent timed out after 7 s; --agent-timeout allows more",
+            ),
+            (
+                End::TooMuchOutput,
+                b"",
+                "",
+                "the agent's answer passed the limit of 16 MiB",
+            ),
+            (
+                End::Exited(0),
+                b"\xff",
+                "",
+                "the agent's answer is not UTF-8",
+            ),
+            (
+                End::Exited(1),
+                login,
+                "",
+                "the agent is not logged in: Not logged in",
+            ),
+            (
+                End::Exited(1),
+                b"{}",
+                node,
+                "the agent exited with status 1: TypeError: x is not a function",
+            ),
+            (
+                End::Signalled(11),
+                b"",
+                "",
+                "the agent was ended by signal 11",
+            ),
         ] {
             assert_eq!(failure(end, stdout, stderr, &[]).to_string(), expected);
         }
@@ -94,7 +156,13 @@ mod tests {
     fn a_cause_is_masked_and_names_a_refused_host() {
         let stderr = format!("bad key sk-ant-api03-{}", "aB3x".repeat(10));
         assert_eq!(
-            failure(End::Exited(1), b"", &stderr, &["llm.invalid:443".to_owned()]).to_string(),
+            failure(
+                End::Exited(1),
+                b"",
+                &stderr,
+                &["llm.invalid:443".to_owned()]
+            )
+            .to_string(),
             "the agent exited with status 1: bad key [masked] \
              (it was refused llm.invalid:443; `agent.allow_hosts` lets a host in)"
         );

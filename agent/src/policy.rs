@@ -115,8 +115,17 @@ impl Policy<'_> {
         run.read = self.reads()?;
         run.write = existing("--agent-write", &self.options.write)?;
         run.write.extend(self.profile.state.iter().cloned());
-        let granted: Vec<_> = run.read.iter().chain(&run.write).map(|path| real(path)).collect();
-        run.hide = self.hidden().into_iter().filter(|path| !granted.contains(&real(path))).collect();
+        let granted: Vec<_> = run
+            .read
+            .iter()
+            .chain(&run.write)
+            .map(|path| real(path))
+            .collect();
+        run.hide = self
+            .hidden()
+            .into_iter()
+            .filter(|path| !granted.contains(&real(path)))
+            .collect();
         for secret in self.options.secrets.iter().map(|path| real(path)) {
             run.read.retain(|path| real(path) != secret);
             run.write.retain(|path| real(path) != secret);
@@ -125,7 +134,10 @@ impl Policy<'_> {
 
         let egress = self.egress()?.map(Arc::new);
         run.env = self.child_environment(egress.is_some()).into_pairs();
-        run.forward = egress.iter().flat_map(|egress| egress.loopback_ports()).collect();
+        run.forward = egress
+            .iter()
+            .flat_map(|egress| egress.loopback_ports())
+            .collect();
         run.network = egress.clone().map_or(sandbox::Network::Host, |egress| {
             sandbox::Network::Proxy(Arc::new(move |client| egress.serve(&client)))
         });
@@ -134,10 +146,25 @@ impl Policy<'_> {
 
     fn reads(&self) -> Result<Vec<PathBuf>> {
         let mut reads = existing("--agent-read", &self.options.read)?;
-        reads.extend(self.command.reads.iter().chain(&self.profile.reads).cloned());
-        reads.extend(self.profile.state.iter().flat_map(|folder| state::settings_in(folder)));
+        reads.extend(
+            self.command
+                .reads
+                .iter()
+                .chain(&self.profile.reads)
+                .cloned(),
+        );
+        reads.extend(
+            self.profile
+                .state
+                .iter()
+                .flat_map(|folder| state::settings_in(folder)),
+        );
         let configured = self.as_configured();
-        reads.extend(CERTIFICATE_VARIABLES.iter().filter_map(|name| configured.path(name)));
+        reads.extend(
+            CERTIFICATE_VARIABLES
+                .iter()
+                .filter_map(|name| configured.path(name)),
+        );
         if !self.is_strict {
             // A script's `#!/usr/bin/env python3` may well mean the repository's virtual environment.
             let path = self.environment.get("PATH").unwrap_or_default();
@@ -157,12 +184,25 @@ impl Policy<'_> {
         if let Subject::Change(change) = self.subject {
             // For a linked work tree, the main one is the same repository.
             let common = change.repo.common_dir();
-            hidden.push(real(common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common)));
+            hidden.push(real(
+                common
+                    .parent()
+                    .filter(|_| common.ends_with(".git"))
+                    .unwrap_or(common),
+            ));
         }
         // These hold copies of repositories, and the prompts of earlier sessions.
         hidden.extend([dirs::cache(), dirs::state()].into_iter().flatten());
-        hidden.extend(CREDENTIAL_STORES.iter().filter_map(|store| self.environment.in_home(store)));
-        hidden.extend(STORE_VARIABLES.iter().filter_map(|name| self.environment.path(name)));
+        hidden.extend(
+            CREDENTIAL_STORES
+                .iter()
+                .filter_map(|store| self.environment.in_home(store)),
+        );
+        hidden.extend(
+            STORE_VARIABLES
+                .iter()
+                .filter_map(|name| self.environment.path(name)),
+        );
         hidden.retain(|path| path.exists());
         hidden
     }
@@ -174,14 +214,22 @@ impl Policy<'_> {
         if self.options.unconfined || (!self.is_strict && self.options.allow_hosts.is_none()) {
             return Ok(None);
         }
-        allowed.extend(self.profile.hosts.iter().filter_map(|host| Pattern::parse(host)));
+        allowed.extend(
+            self.profile
+                .hosts
+                .iter()
+                .filter_map(|host| Pattern::parse(host)),
+        );
         Egress::new(allowed, &self.as_configured()).map(Some)
     }
 
     /// The environment once the agent has applied its own settings file.
     fn as_configured(&self) -> Environment {
         let mut environment = self.environment.clone();
-        self.profile.configured.iter().for_each(|(name, value)| environment.set(name, value));
+        self.profile
+            .configured
+            .iter()
+            .for_each(|(name, value)| environment.set(name, value));
         environment
     }
 
@@ -196,7 +244,9 @@ impl Policy<'_> {
                 || is_among(name, CERTIFICATE_VARIABLES)
                 || is_among(name, &self.profile.variables)
         });
-        CLAUDE_SAFETY.into_iter().for_each(|(name, value)| environment.set(name, value));
+        CLAUDE_SAFETY
+            .into_iter()
+            .for_each(|(name, value)| environment.set(name, value));
         // Left alone, claude retries a refused key for three minutes.
         if environment.get("CLAUDE_CODE_MAX_RETRIES").is_none() {
             environment.set("CLAUDE_CODE_MAX_RETRIES", "2");
@@ -207,7 +257,11 @@ impl Policy<'_> {
 
 fn existing(flag: &'static str, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let resolve = |path: &PathBuf| {
-        path.canonicalize().map_err(|source| Error::BadPath { flag, path: path.clone(), source })
+        path.canonicalize().map_err(|source| Error::BadPath {
+            flag,
+            path: path.clone(),
+            source,
+        })
     };
     paths.iter().map(resolve).collect()
 }

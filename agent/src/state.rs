@@ -37,7 +37,9 @@ impl StandIns {
     pub(crate) fn place(folder: &Path, files: &[(&str, &'static str)]) -> Self {
         let create = |(name, content): &(&str, &'static str)| {
             let path = folder.join(name);
-            File::create_new(&path).and_then(|mut file| file.write_all(content.as_bytes())).ok()?;
+            File::create_new(&path)
+                .and_then(|mut file| file.write_all(content.as_bytes()))
+                .ok()?;
             Some((path, *content))
         };
         Self(files.iter().filter_map(create).collect())
@@ -59,9 +61,9 @@ impl Drop for StandIns {
 pub(crate) fn settings_in(folder: &Path) -> Vec<PathBuf> {
     let is_setting = |path: &PathBuf| {
         SETTINGS.iter().any(|name| path.ends_with(name))
-            || path
-                .extension()
-                .is_some_and(|extension| SETTINGS_EXTENSIONS.iter().any(|known| extension == *known))
+            || path.extension().is_some_and(|extension| {
+                SETTINGS_EXTENSIONS.iter().any(|known| extension == *known)
+            })
     };
     fs::read_dir(folder)
         .into_iter()
@@ -82,7 +84,11 @@ mod tests {
         let path = |name| folder.path().join(name);
         fs::write(path("config.toml"), "mine").unwrap();
         fs::write(path("auth.json"), "login").unwrap();
-        let names = [("config.toml", ""), ("hooks.json", "{}"), ("settings.json", "{}")];
+        let names = [
+            ("config.toml", ""),
+            ("hooks.json", "{}"),
+            ("settings.json", "{}"),
+        ];
         let stand_ins = StandIns::place(folder.path(), &names);
         let mut guarded = settings_in(folder.path());
         guarded.sort();
@@ -92,6 +98,9 @@ mod tests {
         drop(stand_ins);
         assert!(!path("hooks.json").exists());
         assert_eq!(fs::read_to_string(path("config.toml")).unwrap(), "mine");
-        assert_eq!(fs::read_to_string(path("settings.json")).unwrap(), "saved meanwhile");
+        assert_eq!(
+            fs::read_to_string(path("settings.json")).unwrap(),
+            "saved meanwhile"
+        );
     }
 }

@@ -55,23 +55,52 @@ impl Checker<'_> {
     /// What [`Self::check`] would run. It starts no process.
     pub fn plan(&self, intent: &Intent) -> Result<Plan> {
         let suites = Suites::choose(self.change, self.config, &self.options.suites)?;
-        Ok(Plan::new(self.change, intent, floor::planned_runs(self.change, &suites, intent)?))
+        Ok(Plan::new(
+            self.change,
+            intent,
+            floor::planned_runs(self.change, &suites, intent)?,
+        ))
     }
 
     pub fn check(&self, intent: &Intent, judge: Option<&Agent>) -> Result<Checked> {
-        let Self { change, config, options, .. } = self;
-        let known = || intent.criteria.iter().map(|criterion| criterion.id.clone()).chain(["all".to_owned()]);
-        if let Some(name) = options.accept.iter().find(|name| !known().any(|id| id == **name)) {
-            return Err(Error::Unknown { what: "criterion", name: name.clone(), known: known().collect() });
+        let Self {
+            change,
+            config,
+            options,
+            ..
+        } = self;
+        let known = || {
+            intent
+                .criteria
+                .iter()
+                .map(|criterion| criterion.id.clone())
+                .chain(["all".to_owned()])
+        };
+        if let Some(name) = options
+            .accept
+            .iter()
+            .find(|name| !known().any(|id| id == **name))
+        {
+            return Err(Error::Unknown {
+                what: "criterion",
+                name: name.clone(),
+                known: known().collect(),
+            });
         }
         let suites = Suites::choose(change, config, &options.suites)?;
-        let sandbox = Sandbox::open(self.launcher, change, &config.config.sandbox, options.sandbox)?;
+        let sandbox = Sandbox::open(
+            self.launcher,
+            change,
+            &config.config.sandbox,
+            options.sandbox,
+        )?;
         let lab = Lab::new(self, &sandbox);
         let mut floor = Floor::establish(&lab, &suites, intent)?;
         floor.found.extend(self.scan()?);
         if config.origin == Origin::Uncommitted {
             let message =
-                "the config was never committed, so the change's author could have chosen it".into();
+                "the config was never committed, so the change's author could have chosen it"
+                    .into();
             floor.found.push(Found::new(
                 ProblemKind::Unvouched,
                 Effect::Gap,
@@ -82,18 +111,33 @@ impl Checker<'_> {
 
         if judge.is_none()
             && intent.confidence > Confidence::Low
-            && floor.criteria.iter().any(|it| it.report.result == Standing::Open && !it.awaits_a_run)
+            && floor
+                .criteria
+                .iter()
+                .any(|it| it.report.result == Standing::Open && !it.awaits_a_run)
         {
             floor.notes.push(
-                "no agent judged what is open; with --agent, one can block it but never pass it".into(),
+                "no agent judged what is open; with --agent, one can block it but never pass it"
+                    .into(),
             );
         }
-        let hearing = judge.map(|agent| judged::hear(agent, &config.config.judge, &lab, intent, &mut floor));
+        let hearing =
+            judge.map(|agent| judged::hear(agent, &config.config.judge, &lab, intent, &mut floor));
         self.accept(&mut floor.criteria);
-        let Floor { criteria, mut found, witnesses, suites, notes, .. } = floor;
+        let Floor {
+            criteria,
+            mut found,
+            witnesses,
+            suites,
+            notes,
+            ..
+        } = floor;
         found.sort_by_key(|found| (found.problem.effect, found.problem.kind));
         let fix_packet = floor::fix_packet(&criteria, &found);
-        let criteria: Vec<_> = criteria.into_iter().map(|assessed| assessed.report).collect();
+        let criteria: Vec<_> = criteria
+            .into_iter()
+            .map(|assessed| assessed.report)
+            .collect();
         let problems: Vec<_> = found.into_iter().map(|found| found.problem).collect();
         let verdict = Verdict::of(&criteria, &problems);
         let report = Report {
@@ -115,8 +159,14 @@ impl Checker<'_> {
             config_digest: config.digest.clone(),
             judge: hearing.as_ref().map(|hearing| hearing.summary.clone()),
         };
-        let (trace, warnings) = hearing.map(|hearing| (hearing.trace, hearing.warnings)).unwrap_or_default();
-        Ok(Checked { report, trace, warnings })
+        let (trace, warnings) = hearing
+            .map(|hearing| (hearing.trace, hearing.warnings))
+            .unwrap_or_default();
+        Ok(Checked {
+            report,
+            trace,
+            warnings,
+        })
     }
 
     fn scan(&self) -> Result<Vec<Found>> {
@@ -131,15 +181,30 @@ impl Checker<'_> {
             .iter()
             .filter(is_new)
             .map(|finding| (finding, Effect::Blocked, Masked::default()));
-        let set_aside = report.suppressed.iter().filter(|suppressed| is_new(&&suppressed.finding));
-        let set_aside = set_aside
-            .map(|it| (&it.finding, Effect::Gap, masked!(" The change suppresses it: {}", it.reason)));
+        let set_aside = report
+            .suppressed
+            .iter()
+            .filter(|suppressed| is_new(&&suppressed.finding));
+        let set_aside = set_aside.map(|it| {
+            (
+                &it.finding,
+                Effect::Gap,
+                masked!(" The change suppresses it: {}", it.reason),
+            )
+        });
         let found = gating.chain(set_aside).map(|(finding, effect, remark)| {
-            let (place, rule) =
-                (Masked::identifier(&finding.location()), Masked::identifier(&finding.rule_id));
+            let (place, rule) = (
+                Masked::identifier(&finding.location()),
+                Masked::identifier(&finding.rule_id),
+            );
             let message = masked!("{}: {} ({}){}", place, finding.message, rule, remark);
-            Found::new(ProblemKind::Scan, effect, message, finding.recommendation.clone())
-                .at(&finding.path, Some(finding.start_line))
+            Found::new(
+                ProblemKind::Scan,
+                effect,
+                message,
+                finding.recommendation.clone(),
+            )
+            .at(&finding.path, Some(finding.start_line))
         });
         Ok(found.collect())
     }
@@ -147,13 +212,20 @@ impl Checker<'_> {
     fn accept(&self, criteria: &mut [Assessed]) {
         for Assessed { report, .. } in criteria {
             if report.result == Standing::Open
-                && self.options.accept.iter().any(|id| id == "all" || *id == report.id)
+                && self
+                    .options
+                    .accept
+                    .iter()
+                    .any(|id| id == "all" || *id == report.id)
             {
                 report.result = Standing::Accepted;
                 report.accepted_by = self.options.accepted_by.as_deref().map(mask);
-                report
-                    .evidence
-                    .extend(report.accepted_by.iter().map(|name| masked!("taken on trust by {}", name)));
+                report.evidence.extend(
+                    report
+                        .accepted_by
+                        .iter()
+                        .map(|name| masked!("taken on trust by {}", name)),
+                );
                 report.next = None;
             }
         }

@@ -11,7 +11,11 @@ pub enum Error {
     #[error(transparent)]
     Sandbox(#[from] shipmoor_sandbox::Error),
     #[error("there is no {what} named `{name}`")]
-    Unknown { what: &'static str, name: String, known: Vec<String> },
+    Unknown {
+        what: &'static str,
+        name: String,
+        known: Vec<String>,
+    },
 }
 
 impl Diagnose for Error {
@@ -27,7 +31,9 @@ impl Diagnose for Error {
         match self {
             Self::Core(error) => error.fix(),
             Self::Sandbox(error) => error.fix(),
-            Self::Unknown { known, .. } if known.is_empty() => Some("leave the flag out".to_owned()),
+            Self::Unknown { known, .. } if known.is_empty() => {
+                Some("leave the flag out".to_owned())
+            }
             Self::Unknown { known, .. } => Some(format!("choose from: {}", known.join(", "))),
         }
     }

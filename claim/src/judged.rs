@@ -23,25 +23,50 @@ pub(crate) fn hear(
     intent: &Intent,
     floor: &mut Floor<'_>,
 ) -> Hearing {
-    let is_undecided =
-        |assessed: &Assessed| matches!(assessed.report.result, Standing::Open | Standing::Supported);
-    let undecided =
-        floor.criteria.iter().filter(|assessed| is_undecided(assessed)).map(|assessed| &assessed.report);
-    let mut obligations: Vec<_> =
-        undecided.map(|report| Obligation { id: report.id.clone(), text: report.text.clone() }).collect();
+    let is_undecided = |assessed: &Assessed| {
+        matches!(assessed.report.result, Standing::Open | Standing::Supported)
+    };
+    let undecided = floor
+        .criteria
+        .iter()
+        .filter(|assessed| is_undecided(assessed))
+        .map(|assessed| &assessed.report);
+    let mut obligations: Vec<_> = undecided
+        .map(|report| Obligation {
+            id: report.id.clone(),
+            text: report.text.clone(),
+        })
+        .collect();
     if intent.confidence == Confidence::Low && !obligations.is_empty() {
         floor.notes.push("the judge was not asked, because a one-line intent says too little; give it --intent-prompt or a ticket".into());
         obligations.clear();
     }
     let confirmer = Confirmer { lab, floor };
-    let audit = shipmoor_judge::audit(agent, &confirmer, lab.change, &obligations, config, lab.progress);
-    let reproductions: Vec<_> = audit.rulings.iter().map(|ruling| confirmer.reproduce(ruling)).collect();
-    let heard = floor.criteria.iter_mut().filter(|assessed| is_undecided(assessed));
+    let audit = shipmoor_judge::audit(
+        agent,
+        &confirmer,
+        lab.change,
+        &obligations,
+        config,
+        lab.progress,
+    );
+    let reproductions: Vec<_> = audit
+        .rulings
+        .iter()
+        .map(|ruling| confirmer.reproduce(ruling))
+        .collect();
+    let heard = floor
+        .criteria
+        .iter_mut()
+        .filter(|assessed| is_undecided(assessed));
     for ((assessed, ruling), reproduce) in heard.zip(&audit.rulings).zip(reproductions) {
         lower(assessed, ruling, reproduce);
     }
     Hearing {
-        summary: JudgeSummary { agent: agent.name().clone(), usage: audit.usage },
+        summary: JudgeSummary {
+            agent: agent.name().clone(),
+            usage: audit.usage,
+        },
         trace: audit.trace,
         warnings: audit.warnings,
     }
@@ -62,7 +87,8 @@ fn lower(assessed: &mut Assessed, ruling: &Ruling, reproduce: Masked) {
             ));
             report.reason = Some(opinion.reason.clone());
             report.next = Some("Change the code so that it does what the criterion says.".into());
-            (assessed.output, assessed.reproduce) = (evidence.seen.window(1..usize::MAX), reproduce);
+            (assessed.output, assessed.reproduce) =
+                (evidence.seen.window(1..usize::MAX), reproduce);
         }
         Ruling::Withheld { .. } if report.result == Standing::Supported => {
             report.result = Standing::Open;
@@ -74,9 +100,15 @@ fn lower(assessed: &mut Assessed, ruling: &Ruling, reproduce: Masked) {
         }
         Ruling::Withheld { .. } | Ruling::Abstained { .. } => {}
     }
-    let (agreed, confidence, trimmed_files) = (opinion.agreed, opinion.confidence, opinion.trimmed_files);
-    report.judge =
-        Some(Judgment { outcome, reason: opinion.reason.clone(), agreed, confidence, trimmed_files });
+    let (agreed, confidence, trimmed_files) =
+        (opinion.agreed, opinion.confidence, opinion.trimmed_files);
+    report.judge = Some(Judgment {
+        outcome,
+        reason: opinion.reason.clone(),
+        agreed,
+        confidence,
+        trimmed_files,
+    });
 }
 
 struct Confirmer<'a, 'b> {
@@ -105,7 +137,9 @@ impl Confirm for Confirmer<'_, '_> {
             Pointer::Command { command } => self.lab.try_command(command),
         };
         match reproduction {
-            Reproduction::Fails(output) => Confirmation::Confirmed(masked!("fails at head\n{}", output)),
+            Reproduction::Fails(output) => {
+                Confirmation::Confirmed(masked!("fails at head\n{}", output))
+            }
             Reproduction::Passes => Confirmation::Refuted("passes at head".into()),
             Reproduction::Unknown(reason) => Confirmation::NotRun(mask(&reason)),
         }

@@ -6,7 +6,10 @@ use crate::report::{Effect, Report, word};
 
 impl Report {
     pub fn markdown(&self) -> String {
-        let mut page = format!("<!-- shipmoor claim-check -->\n## Claim check: {}\n\n", self.verdict.label());
+        let mut page = format!(
+            "<!-- shipmoor claim-check -->\n## Claim check: {}\n\n",
+            self.verdict.label()
+        );
         page += &format!(
             "{}, with the intent from {}.\n\n",
             markdown(&self.change.description),
@@ -17,9 +20,17 @@ impl Report {
         }
         for criterion in &self.criteria {
             let text = criterion.headline();
-            let optional = if criterion.required { "" } else { " (optional)" };
-            let evidence: Vec<_> =
-                criterion.reason.iter().chain(&criterion.evidence).map(|line| markdown(line)).collect();
+            let optional = if criterion.required {
+                ""
+            } else {
+                " (optional)"
+            };
+            let evidence: Vec<_> = criterion
+                .reason
+                .iter()
+                .chain(&criterion.evidence)
+                .map(|line| markdown(line))
+                .collect();
             page += &format!(
                 "| {}{optional} | {} | {} |\n",
                 markdown(&text),
@@ -38,7 +49,11 @@ impl Report {
                 markdown(&problem.message)
             );
         }
-        let fixes: Vec<_> = self.fix_packet.iter().filter(|fix| fix.effect < Effect::Gap).collect();
+        let fixes: Vec<_> = self
+            .fix_packet
+            .iter()
+            .filter(|fix| fix.effect < Effect::Gap)
+            .collect();
         if !fixes.is_empty() {
             page += "\n### What to do next\n";
         }
@@ -49,11 +64,21 @@ impl Report {
             }
             page += &format!("Next: {}\n", markdown(&fix.next));
         }
-        let runs = self.suites.iter().map(|suite| format!("{}: {}", suite.name, suite.counts()));
+        let runs = self
+            .suites
+            .iter()
+            .map(|suite| format!("{}: {}", suite.name, suite.counts()));
         let sandbox = format!("sandbox: {}", self.sandbox.tests.tier);
-        let remarks =
-            self.notes.iter().map(ToString::to_string).chain(self.sandbox.tests.notes.iter().cloned());
-        let footer: Vec<_> = runs.chain([sandbox]).chain(remarks).map(|part| markdown(&part)).collect();
+        let remarks = self
+            .notes
+            .iter()
+            .map(ToString::to_string)
+            .chain(self.sandbox.tests.notes.iter().cloned());
+        let footer: Vec<_> = runs
+            .chain([sandbox])
+            .chain(remarks)
+            .map(|part| markdown(&part))
+            .collect();
         page + &format!("\n<sub>{}</sub>\n", footer.join(" · "))
     }
 }

@@ -55,18 +55,33 @@ impl Plan {
     }
 
     pub fn json(&self) -> String {
-        format!("{}\n", serde_json::to_string_pretty(self).expect("a plan has only string keys"))
+        format!(
+            "{}\n",
+            serde_json::to_string_pretty(self).expect("a plan has only string keys")
+        )
     }
 }
 
 fn describe(check: &Check) -> Masked {
-    let holds = |expect: &Expect| if *expect == Expect::Holds { " (need not fail before)" } else { "" };
+    let holds = |expect: &Expect| {
+        if *expect == Expect::Holds {
+            " (need not fail before)"
+        } else {
+            ""
+        }
+    };
     mask(&match check {
         Check::Test { id, expect } => format!("test {id}{}", holds(expect)),
         Check::Command { command, expect } => format!("command {command}{}", holds(expect)),
         Check::Symbol { name, path, absent } => {
-            let place = path.as_ref().map(|path| format!(" of {path}")).unwrap_or_default();
-            format!("symbol {name} in {} added line{place}", if *absent { "no" } else { "an" })
+            let place = path
+                .as_ref()
+                .map(|path| format!(" of {path}"))
+                .unwrap_or_default();
+            format!(
+                "symbol {name} in {} added line{place}",
+                if *absent { "no" } else { "an" }
+            )
         }
     })
 }

@@ -42,7 +42,9 @@ pub enum Version {
 }
 
 /// From worst to best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Blocked,
@@ -139,7 +141,9 @@ pub struct Problem {
     pub line: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum ProblemKind {
     Regression,
@@ -159,7 +163,9 @@ pub enum ProblemKind {
 }
 
 /// From gravest to mildest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     Blocked,
@@ -229,14 +235,28 @@ impl From<&Change> for ChangeSummary {
 
 impl From<&Intent> for IntentSummary {
     fn from(intent: &Intent) -> Self {
-        let Intent { text, sources, confidence, digest, .. } = intent;
-        Self { text: mask(text), sources: sources.clone(), confidence: *confidence, digest: digest.clone() }
+        let Intent {
+            text,
+            sources,
+            confidence,
+            digest,
+            ..
+        } = intent;
+        Self {
+            text: mask(text),
+            sources: sources.clone(),
+            confidence: *confidence,
+            digest: digest.clone(),
+        }
     }
 }
 
 impl Report {
     pub fn json(&self) -> String {
-        format!("{}\n", serde_json::to_string_pretty(self).expect("a report has only string keys"))
+        format!(
+            "{}\n",
+            serde_json::to_string_pretty(self).expect("a report has only string keys")
+        )
     }
 }
 
@@ -253,22 +273,31 @@ impl Verdict {
 
 /// The word that the JSON uses for a unit variant.
 pub fn word(variant: impl Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+    serde_json::to_value(variant)
+        .ok()
+        .and_then(|value| value.as_str().map(str::to_owned))
+        .unwrap_or_default()
 }
 
 impl SuiteSummary {
     /// "12 passed, 1 skipped".
     pub fn counts(&self) -> String {
-        let others =
-            [(self.failed, "failed"), (self.skipped, "skipped")].into_iter().filter(|(count, _)| *count > 0);
-        others
-            .fold(format!("{} passed", self.passed), |text, (count, what)| format!("{text}, {count} {what}"))
+        let others = [(self.failed, "failed"), (self.skipped, "skipped")]
+            .into_iter()
+            .filter(|(count, _)| *count > 0);
+        others.fold(format!("{} passed", self.passed), |text, (count, what)| {
+            format!("{text}, {count} {what}")
+        })
     }
 }
 
 impl CriterionReport {
     /// The start of its text, to name it by.
     pub fn headline(&self) -> Masked {
-        self.text.masked_lines().next().unwrap_or_default().shortened(160)
+        self.text
+            .masked_lines()
+            .next()
+            .unwrap_or_default()
+            .shortened(160)
     }
 }

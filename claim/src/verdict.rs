@@ -28,10 +28,14 @@ impl CriterionReport {
 
 impl Verdict {
     pub(crate) fn of(criteria: &[CriterionReport], problems: &[Problem]) -> Self {
-        let nothing_asked =
-            criteria.iter().all(|criterion| !criterion.required).then_some(Effect::Inconclusive);
-        let effects =
-            criteria.iter().map(CriterionReport::effect).chain(problems.iter().map(|problem| problem.effect));
+        let nothing_asked = criteria
+            .iter()
+            .all(|criterion| !criterion.required)
+            .then_some(Effect::Inconclusive);
+        let effects = criteria
+            .iter()
+            .map(CriterionReport::effect)
+            .chain(problems.iter().map(|problem| problem.effect));
         match effects.chain(nothing_asked).min() {
             Some(Effect::Blocked) => Self::Blocked,
             Some(Effect::Inconclusive) => Self::Inconclusive,
@@ -41,7 +45,9 @@ impl Verdict {
     }
 
     pub(crate) fn exit_code(self, problems: &[Problem], fail_on: FailOn) -> u8 {
-        let all_ran = problems.iter().all(|problem| problem.kind != ProblemKind::NotRun);
+        let all_ran = problems
+            .iter()
+            .all(|problem| problem.kind != ProblemKind::NotRun);
         match (self, fail_on) {
             (Self::Blocked, _) => 1,
             (Self::Inconclusive, FailOn::Blocked) if all_ran => 0,
@@ -71,7 +77,14 @@ mod tests {
     }
 
     fn problem(kind: ProblemKind, effect: Effect) -> Problem {
-        Problem { kind, effect, tests: Vec::new(), message: "".into(), path: None, line: None }
+        Problem {
+            kind,
+            effect,
+            tests: Vec::new(),
+            message: "".into(),
+            path: None,
+            line: None,
+        }
     }
 
     #[test]
@@ -99,23 +112,35 @@ mod tests {
             (Effect::Inconclusive, Verdict::Inconclusive),
             (Effect::Blocked, Verdict::Blocked),
         ] {
-            assert_eq!(Verdict::of(&[proven()], &[problem(ProblemKind::Flaky, effect)]), verdict);
+            assert_eq!(
+                Verdict::of(&[proven()], &[problem(ProblemKind::Flaky, effect)]),
+                verdict
+            );
         }
     }
 
     #[test]
     fn with_nothing_required_nothing_is_ready() {
         assert_eq!(Verdict::of(&[], &[]), Verdict::Inconclusive);
-        assert_eq!(Verdict::of(&[criterion(Standing::Proven, false)], &[]), Verdict::Inconclusive);
+        assert_eq!(
+            Verdict::of(&[criterion(Standing::Proven, false)], &[]),
+            Verdict::Inconclusive
+        );
     }
 
     #[test]
     fn no_flag_excuses_a_block_or_a_run_that_did_not_happen() {
         let not_run = [problem(ProblemKind::NotRun, Effect::Inconclusive)];
         assert_eq!(Verdict::Inconclusive.exit_code(&[], FailOn::Blocked), 0);
-        assert_eq!(Verdict::Inconclusive.exit_code(&not_run, FailOn::Blocked), 4);
+        assert_eq!(
+            Verdict::Inconclusive.exit_code(&not_run, FailOn::Blocked),
+            4
+        );
         assert_eq!(Verdict::Blocked.exit_code(&[], FailOn::Blocked), 1);
         assert_eq!(Verdict::ReadyWithGaps.exit_code(&[], FailOn::Gaps), 4);
-        assert_eq!(Verdict::ReadyWithGaps.exit_code(&[], FailOn::Inconclusive), 0);
+        assert_eq!(
+            Verdict::ReadyWithGaps.exit_code(&[], FailOn::Inconclusive),
+            0
+        );
     }
 }

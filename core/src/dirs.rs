@@ -25,18 +25,33 @@ pub fn key(work_tree: &Path) -> String {
 }
 
 fn absolute_path_in(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+    env::var_os(variable)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
 }
 
 fn own_folder(variable: &'static str, xdg_variable: &str, under_home: &str) -> Result<PathBuf> {
-    let failed = |place: String, source| Error::NoOwnFolder { place, variable, source };
+    let failed = |place: String, source| Error::NoOwnFolder {
+        place,
+        variable,
+        source,
+    };
     let path = env::var_os(variable)
         .filter(|value| !value.is_empty())
         .map(PathBuf::from)
         .or_else(|| {
-            Some(absolute_path_in(xdg_variable).or_else(|| Some(home()?.join(under_home)))?.join("shipmoor"))
+            Some(
+                absolute_path_in(xdg_variable)
+                    .or_else(|| Some(home()?.join(under_home)))?
+                    .join("shipmoor"),
+            )
         })
-        .ok_or_else(|| failed(format!("~/{under_home}"), io::Error::other("HOME is not set")))?;
+        .ok_or_else(|| {
+            failed(
+                format!("~/{under_home}"),
+                io::Error::other("HOME is not set"),
+            )
+        })?;
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -45,21 +45,32 @@ pub enum Error {
     #[error("{0} is a symbolic link inside the repository, so nothing is written through it")]
     PlantedLink(PathBuf),
     #[error("cannot keep files in {place}: {source}")]
-    NoOwnFolder { place: String, variable: &'static str, source: io::Error },
+    NoOwnFolder {
+        place: String,
+        variable: &'static str,
+        source: io::Error,
+    },
     #[error("cannot read the repository: {0}")]
     Git(String),
 }
 
 impl Diagnose for Error {
     fn is_usage(&self) -> bool {
-        !matches!(self, Self::Unwritable { .. } | Self::NoOwnFolder { .. } | Self::Git(_))
+        !matches!(
+            self,
+            Self::Unwritable { .. } | Self::NoOwnFolder { .. } | Self::Git(_)
+        )
     }
 
     fn fix(&self) -> Option<String> {
         let fix = match self {
             Self::NoSuchPath(_) | Self::Unreadable { .. } => "check the path and its permissions",
-            Self::NoRepository(_) => "run this inside a clone, pass its path, or start one with `git init`",
-            Self::NoCommits => "make a first commit with `git add -A && git commit`, then run this again",
+            Self::NoRepository(_) => {
+                "run this inside a clone, pass its path, or start one with `git init`"
+            }
+            Self::NoCommits => {
+                "make a first commit with `git add -A && git commit`, then run this again"
+            }
             Self::UnknownRevision(_) => {
                 "check the spelling against `git branch -a` and `git log`, or run `git fetch` if it is remote"
             }
@@ -67,12 +78,16 @@ impl Diagnose for Error {
             Self::Shallow(_) => {
                 "run `git fetch --unshallow` (in GitHub Actions, check out with `fetch-depth: 0`)"
             }
-            Self::MissingObject(_) => "if it is a partial clone, run `git fetch --refetch --no-filter`",
+            Self::MissingObject(_) => {
+                "if it is a partial clone, run `git fetch --refetch --no-filter`"
+            }
             Self::Unrelated(..) => "name a base that this branch grew from",
             Self::Conflicted(_) => "resolve the conflict and `git add` the file",
             Self::TooLarge { .. } => "shorten it",
             Self::Invalid { .. } => "correct the file and run this again",
-            Self::Unwritable { .. } => "check that the folder is writable and that the disk has room",
+            Self::Unwritable { .. } => {
+                "check that the folder is writable and that the disk has room"
+            }
             Self::PlantedLink(_) => "write to another path, or remove the link",
             Self::NoOwnFolder { variable, .. } => {
                 return Some(format!("set {variable} to a writable folder"));

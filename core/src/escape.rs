@@ -19,7 +19,9 @@ pub fn terminal(text: &str) -> String {
             continue;
         } else if is_invisible(c) {
             safe.extend(c.escape_default());
-        } else if (at_line_start && rest.starts_with("::")) || rest.starts_with("#[") && safe.ends_with('#') {
+        } else if (at_line_start && rest.starts_with("::"))
+            || rest.starts_with("#[") && safe.ends_with('#')
+        {
             safe.extend(['\\', c]);
         } else {
             safe.push(c);
@@ -37,7 +39,11 @@ pub fn terminal_line(text: &str) -> String {
 /// Markdown prose or a table cell: one line, with no markup, link, mention or issue reference.
 pub fn markdown(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for c in terminal(text).replace("://", ":\u{2060}//").replace("www.", "www\u{2060}.").chars() {
+    for c in terminal(text)
+        .replace("://", ":\u{2060}//")
+        .replace("www.", "www\u{2060}.")
+        .chars()
+    {
         match c {
             '\n' | '\t' => safe.push(' '),
             '<' => safe.push_str("&lt;"),
@@ -56,14 +62,21 @@ pub fn markdown(text: &str) -> String {
 /// An inline code span that the text cannot close. In a table, escape `|` as well.
 pub fn markdown_code(text: &str) -> String {
     let ticks = "`".repeat(longest_backtick_run(text) + 1);
-    let pad = if ticks.len() > 1 || text.is_empty() { " " } else { "" };
+    let pad = if ticks.len() > 1 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
     format!("{ticks}{pad}{}{pad}{ticks}", terminal_line(text))
 }
 
 /// A fenced block that the text cannot close. `info` is ours, such as `sh` or `suggestion`.
 pub fn markdown_block(info: &str, text: &str) -> String {
     let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
-    format!("{fence}{info}\n{}\n{fence}\n", text.trim_end_matches(['\r', '\n']))
+    format!(
+        "{fence}{info}\n{}\n{fence}\n",
+        text.trim_end_matches(['\r', '\n'])
+    )
 }
 
 fn longest_backtick_run(text: &str) -> usize {
@@ -77,7 +90,11 @@ pub fn shell(word: &str) -> Cow<'_, str> {
 }
 
 pub fn shell_command<S: AsRef<str>>(words: &[S]) -> String {
-    words.iter().map(|word| shell(word.as_ref())).collect::<Vec<_>>().join(" ")
+    words
+        .iter()
+        .map(|word| shell(word.as_ref()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[cfg(test)]
@@ -95,7 +112,10 @@ mod tests {
 
     #[test]
     fn markdown_gets_no_markup_or_mention() {
-        assert_eq!(markdown("<b>*x*|\n@all"), "&lt;b&gt;\\*x\\*\\| @\u{2060}all");
+        assert_eq!(
+            markdown("<b>*x*|\n@all"),
+            "&lt;b&gt;\\*x\\*\\| @\u{2060}all"
+        );
         assert_eq!(markdown_code("a`b"), "`` a`b ``");
         assert_eq!(markdown_block("", "```\nx"), "````\n```\nx\n````\n");
     }

@@ -40,15 +40,25 @@ impl Content {
     }
 
     pub(crate) fn of(bytes: &[u8]) -> Self {
-        if text::is_binary(bytes) { Self::Binary } else { Self::Text(text::decode(bytes).into_owned()) }
+        if text::is_binary(bytes) {
+            Self::Binary
+        } else {
+            Self::Text(text::decode(bytes).into_owned())
+        }
     }
 }
 
 /// Paths are relative to [`Files::root`] and use `/`.
 #[derive(Clone)]
 pub enum Files {
-    Tree { repo: Repo, tree: Oid },
-    Disk { root: PathBuf, paths: Arc<BTreeSet<String>> },
+    Tree {
+        repo: Repo,
+        tree: Oid,
+    },
+    Disk {
+        root: PathBuf,
+        paths: Arc<BTreeSet<String>>,
+    },
 }
 
 impl Files {
@@ -70,13 +80,18 @@ impl Files {
                 path: root.to_owned(),
                 source: std::io::Error::other(error),
             })?;
-            if entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink())
+            if entry
+                .file_type()
+                .is_some_and(|kind| kind.is_file() || kind.is_symlink())
                 && let Ok(path) = entry.path().strip_prefix(root)
             {
                 paths.insert(path.to_string_lossy().into_owned());
             }
         }
-        Ok(Self::Disk { root: root.to_owned(), paths: Arc::new(paths) })
+        Ok(Self::Disk {
+            root: root.to_owned(),
+            paths: Arc::new(paths),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -104,8 +119,10 @@ impl Files {
             Self::Tree { repo, tree } => Ok(repo.find(*tree, path)?.is_some()),
             Self::Disk { paths, .. } => {
                 let folder = format!("{path}/");
-                let has_child =
-                    paths.range(folder.clone()..).next().is_some_and(|next| next.starts_with(&folder));
+                let has_child = paths
+                    .range(folder.clone()..)
+                    .next()
+                    .is_some_and(|next| next.starts_with(&folder));
                 Ok(has_child || paths.contains(path))
             }
         }
@@ -120,7 +137,10 @@ impl Files {
             Self::Disk { paths, .. } if !paths.contains(path) => Ok(Content::Missing),
             Self::Disk { root, .. } => {
                 let path = root.join(path);
-                let unreadable = |source| Error::Unreadable { path: path.clone(), source };
+                let unreadable = |source| Error::Unreadable {
+                    path: path.clone(),
+                    source,
+                };
                 match fs::symlink_metadata(&path) {
                     Err(_) => Ok(Content::Missing),
                     Ok(meta) if !meta.is_file() => Ok(Content::Link),
@@ -135,14 +155,20 @@ impl Files {
 /// Whether a tool made this folder for installed packages, build output or its cache. Such a folder
 /// is no part of a change even where `.gitignore` forgets it.
 pub fn is_dependency_folder(folder: &Path) -> bool {
-    folder.file_name().is_some_and(|name| name == "node_modules" || name == "__pycache__")
-        || ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(|marker| folder.join(marker).exists())
+    folder
+        .file_name()
+        .is_some_and(|name| name == "node_modules" || name == "__pycache__")
+        || ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"]
+            .iter()
+            .any(|marker| folder.join(marker).exists())
 }
 
 /// Whether `path` is `folder` or lies beneath it. The empty folder is the root.
 pub fn is_within(path: &str, folder: &str) -> bool {
     folder.is_empty()
-        || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// `path` beneath `folder`, where the empty folder is the root.

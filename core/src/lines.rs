@@ -18,14 +18,21 @@ pub fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     let widen = |range: Range<u32>| range.start as usize..range.end as usize;
     diff_with_slider_heuristics(Algorithm::Histogram, &input)
         .hunks()
-        .map(|hunk| Hunk { old: widen(hunk.before), new: widen(hunk.after) })
+        .map(|hunk| Hunk {
+            old: widen(hunk.before),
+            new: widen(hunk.after),
+        })
         .collect()
 }
 
 /// The lines that `new` adds, each with its one-based number.
 pub fn added<'a>(old: &str, new: &'a str) -> Vec<(usize, &'a str)> {
     let lines: Vec<&str> = new.lines().collect();
-    hunks(old, new).into_iter().flat_map(|hunk| hunk.new).map(|index| (index + 1, lines[index])).collect()
+    hunks(old, new)
+        .into_iter()
+        .flat_map(|hunk| hunk.new)
+        .map(|index| (index + 1, lines[index]))
+        .collect()
 }
 
 #[cfg(test)]
@@ -36,7 +43,10 @@ mod tests {
 
     #[test]
     fn line_endings_and_exotic_separators_do_not_shift_lines() {
-        assert_eq!(added("a\nb\n", "a\r\n\x0c\u{2028}x\r\nb"), [(2, "\x0c\u{2028}x")]);
+        assert_eq!(
+            added("a\nb\n", "a\r\n\x0c\u{2028}x\r\nb"),
+            [(2, "\x0c\u{2028}x")]
+        );
     }
 
     proptest! {

@@ -8,9 +8,16 @@ use crate::{Error, Result};
 
 /// Writes a file that the user asked for. Folders are made as needed.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let failed = |source| Error::Unwritable { path: path.to_owned(), source };
+    let failed = |source| Error::Unwritable {
+        path: path.to_owned(),
+        source,
+    };
     let absolute = std::path::absolute(path).map_err(failed)?;
-    if let Some(link) = absolute.ancestors().skip(1).find(|folder| is_link_in_work_tree(folder)) {
+    if let Some(link) = absolute
+        .ancestors()
+        .skip(1)
+        .find(|folder| is_link_in_work_tree(folder))
+    {
         return Err(Error::PlantedLink(link.to_owned()));
     }
     // A rename would replace `/dev/stdout` or a pipe, and not write to it.
@@ -33,16 +40,26 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".shipmoor-").suffix(".tmp").tempfile_in(folder)?;
+    let mut file = builder
+        .prefix(".shipmoor-")
+        .suffix(".tmp")
+        .tempfile_in(folder)?;
     file.write_all(bytes)?;
-    if let Some(existing) = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file) {
+    if let Some(existing) = fs::symlink_metadata(path)
+        .ok()
+        .filter(fs::Metadata::is_file)
+    {
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
 fn is_link_in_work_tree(path: &Path) -> bool {
-    path.is_symlink() && path.ancestors().skip(1).any(|folder| folder.join(".git").exists())
+    path.is_symlink()
+        && path
+            .ancestors()
+            .skip(1)
+            .any(|folder| folder.join(".git").exists())
 }
 
 #[cfg(all(test, unix))]
@@ -61,7 +78,10 @@ mod tests {
         symlink(&outside, repo.join("folder")).unwrap();
         symlink(outside.join("kept"), repo.join("file")).unwrap();
 
-        assert!(matches!(write(&repo.join("folder/kept"), b"new"), Err(Error::PlantedLink(_))));
+        assert!(matches!(
+            write(&repo.join("folder/kept"), b"new"),
+            Err(Error::PlantedLink(_))
+        ));
         write(&repo.join("file"), b"new").unwrap();
 
         assert_eq!(fs::read(repo.join("file")).unwrap(), b"new");

@@ -25,9 +25,15 @@ pub fn read_file(path: &Path, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|source| Error::Unreadable { path: path.to_owned(), source })?;
+        .map_err(|source| Error::Unreadable {
+            path: path.to_owned(),
+            source,
+        })?;
     if bytes.len() as u64 > limit {
-        return Err(Error::TooLarge { name: path.display().to_string(), limit });
+        return Err(Error::TooLarge {
+            name: path.display().to_string(),
+            limit,
+        });
     }
     Ok(decode(&bytes).into_owned())
 }
@@ -35,8 +41,13 @@ pub fn read_file(path: &Path, limit: u64) -> Result<String> {
 /// Parses YAML. An error names the document and shows the line.
 pub fn parse_yaml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| {
-        let reason = error.render_with_formatter(&Cause(text)).replace("<input>", name);
-        Error::Invalid { name: name.to_owned(), reason: reason.trim_start_matches("error: ").to_owned() }
+        let reason = error
+            .render_with_formatter(&Cause(text))
+            .replace("<input>", name);
+        Error::Invalid {
+            name: name.to_owned(),
+            reason: reason.trim_start_matches("error: ").to_owned(),
+        }
     })
 }
 
@@ -46,22 +57,35 @@ struct Cause<'t>(&'t str);
 impl MessageFormatter for Cause<'_> {
     fn format_message<'a>(&self, error: &'a serde_saphyr::Error) -> Cow<'a, str> {
         use serde_saphyr::Error::{InvalidScalar, NullIntoString, Unexpected};
-        let line = error.location().and_then(|at| self.0.lines().nth((at.line() as usize).checked_sub(1)?));
+        let line = error
+            .location()
+            .and_then(|at| self.0.lines().nth((at.line() as usize).checked_sub(1)?));
         let line = line.unwrap_or_default();
         Cow::Borrowed(match error {
-            _ if line.starts_with("```") => "this is a Markdown fence; keep only the YAML inside it",
-            _ if line.contains(":\u{a0}") || line.trim_start_matches([' ', '-']).starts_with('\u{a0}') => {
+            _ if line.starts_with("```") => {
+                "this is a Markdown fence; keep only the YAML inside it"
+            }
+            _ if line.contains(":\u{a0}")
+                || line.trim_start_matches([' ', '-']).starts_with('\u{a0}') =>
+            {
                 "this line has a no-break space; type a plain space in its place"
             }
             NullIntoString { .. } => "this value is empty",
-            InvalidScalar { ty: "u16", .. } => "expected a whole number up to 65535, without quotes",
-            InvalidScalar { ty: "u32" | "u64" | "usize", .. } => {
-                "expected a whole number, without quotes or a unit"
+            InvalidScalar { ty: "u16", .. } => {
+                "expected a whole number up to 65535, without quotes"
             }
-            Unexpected { expected: "mapping start", .. } => {
-                "expected `key: value` entries here; a section that has none must be left out"
-            }
-            Unexpected { expected: "sequence start", .. } => "expected a list here, such as `[a, b]`",
+            InvalidScalar {
+                ty: "u32" | "u64" | "usize",
+                ..
+            } => "expected a whole number, without quotes or a unit",
+            Unexpected {
+                expected: "mapping start",
+                ..
+            } => "expected `key: value` entries here; a section that has none must be left out",
+            Unexpected {
+                expected: "sequence start",
+                ..
+            } => "expected a list here, such as `[a, b]`",
             _ => return UserMessageFormatter.format_message(error),
         })
     }
@@ -88,12 +112,20 @@ mod tests {
             ("schema_version:\u{a0}1", "no-break space"),
             ("schema_version: '1'", "without quotes"),
             ("sandbox: {forward: [70000]}", "up to 65535"),
-            ("thresholds:\n  # fail_on: low\nignore: []", "must be left out"),
+            (
+                "thresholds:\n  # fail_on: low\nignore: []",
+                "must be left out",
+            ),
             ("ignore: vendor/", "expected a list"),
             ("ignore: [~]", "is empty"),
         ] {
-            let error = parse_yaml::<Config>("a.yaml", text).unwrap_err().to_string();
-            assert!(error.contains(wanted) && error.contains("a.yaml:1"), "{error}");
+            let error = parse_yaml::<Config>("a.yaml", text)
+                .unwrap_err()
+                .to_string();
+            assert!(
+                error.contains(wanted) && error.contains("a.yaml:1"),
+                "{error}"
+            );
         }
     }
 }

@@ -68,8 +68,15 @@ pub(crate) fn damaged(samples: &[Vec<u8>], random: &mut Rng) -> Vec<u8> {
 fn span(bytes: &[u8], random: &mut Rng) -> Range<usize> {
     let at = random.usize(..=bytes.len());
     let between = |is_edge: fn(&u8) -> bool| {
-        let start = bytes[..at].iter().rposition(is_edge).map_or(0, |edge| edge + 1);
-        start..bytes[at..].iter().position(is_edge).map_or(bytes.len(), |edge| at + edge)
+        let start = bytes[..at]
+            .iter()
+            .rposition(is_edge)
+            .map_or(0, |edge| edge + 1);
+        start
+            ..bytes[at..]
+                .iter()
+                .position(is_edge)
+                .map_or(bytes.len(), |edge| at + edge)
     };
     match random.u8(..16) {
         0 | 1 => at..at,

@@ -25,11 +25,17 @@ impl Agent {
 
     /// Its name after `harness hook`. Installed settings spell it, so it can never change.
     pub fn hook_name(self) -> &'static str {
-        if self == Self::Claude { "claude-code" } else { self.name() }
+        if self == Self::Claude {
+            "claude-code"
+        } else {
+            self.name()
+        }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|agent| agent.name() == name || agent.hook_name() == name)
+        Self::ALL
+            .into_iter()
+            .find(|agent| agent.name() == name || agent.hook_name() == name)
     }
 
     /// From the repository's root.

@@ -36,9 +36,13 @@ impl Diagnose for Error {
             Self::Core(error) => return error.fix(),
             Self::Check(error) => return error.fix(),
             Self::Intent(error) => return error.fix(),
-            Self::Input(_) => "this command is for an agent to call; `shipmoor harness install` sets that up",
+            Self::Input(_) => {
+                "this command is for an agent to call; `shipmoor harness install` sets that up"
+            }
             Self::Settings { .. } => "correct the file and run this again",
-            Self::Watch(_) => "on Linux, raise fs.inotify.max_user_watches or fs.inotify.max_user_instances",
+            Self::Watch(_) => {
+                "on Linux, raise fs.inotify.max_user_watches or fs.inotify.max_user_instances"
+            }
         };
         Some(fix.to_owned())
     }

@@ -64,7 +64,13 @@ pub struct Inbox {
 impl Entry {
     pub(crate) fn new(source: &str, session: &str, event: Event) -> Self {
         let session = session.chars().take(100).collect();
-        Self { time: store::now(), source: source.to_owned(), session, event, ..Self::default() }
+        Self {
+            time: store::now(),
+            source: source.to_owned(),
+            session,
+            event,
+            ..Self::default()
+        }
     }
 
     pub fn seconds_ago(&self) -> u64 {
@@ -79,7 +85,10 @@ impl Inbox {
             return Ok(inbox);
         }
         let bytes = tail(&mut store.hold(FILE)?, 2 * MOST_BYTES).map_err(store.unwritable(FILE))?;
-        for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty()) {
+        for line in bytes
+            .split(|byte| *byte == b'\n')
+            .filter(|line| !line.trim_ascii().is_empty())
+        {
             match store::from_json(line) {
                 Some(entry) => inbox.entries.push(entry),
                 None => inbox.damaged += 1,
@@ -93,12 +102,21 @@ impl Inbox {
     }
 
     pub(crate) fn add(store: &Store, mut entry: Entry) -> Result<()> {
-        let left_out = [entry.findings.len(), entry.fix_packet.len(), entry.notes.len()];
-        let left_out: usize = left_out.iter().map(|items| items.saturating_sub(MOST_ITEMS)).sum();
+        let left_out = [
+            entry.findings.len(),
+            entry.fix_packet.len(),
+            entry.notes.len(),
+        ];
+        let left_out: usize = left_out
+            .iter()
+            .map(|items| items.saturating_sub(MOST_ITEMS))
+            .sum();
         entry.findings.truncate(MOST_ITEMS);
         entry.fix_packet.truncate(MOST_ITEMS);
         entry.notes.truncate(MOST_ITEMS);
-        entry.notes.extend((left_out > 0).then(|| masked!("{} more are left out", left_out)));
+        entry
+            .notes
+            .extend((left_out > 0).then(|| masked!("{} more are left out", left_out)));
         append(store, FILE, &store::to_json(entry))
     }
 }
@@ -117,18 +135,29 @@ pub(crate) fn append(store: &Store, name: &str, line: &str) -> Result<()> {
         if file.seek(SeekFrom::End(-1)).is_ok() {
             file.read_exact(&mut last)?;
         }
-        file.write_all([if last == [b'\n'] { "" } else { "\n" }, line].concat().as_bytes())
+        file.write_all(
+            [if last == [b'\n'] { "" } else { "\n" }, line]
+                .concat()
+                .as_bytes(),
+        )
     };
     write().map_err(store.unwritable(name))
 }
 
 /// The whole lines among the last `bytes` of the file.
 fn tail(file: &mut File, bytes: u64) -> io::Result<Vec<u8>> {
-    let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+    let start = file.seek(SeekFrom::Start(
+        file.metadata()?.len().saturating_sub(bytes),
+    ))?;
     let mut tail = Vec::new();
     file.read_to_end(&mut tail)?;
     if start > 0 {
-        tail.drain(..tail.iter().position(|byte| *byte == b'\n').map_or(tail.len(), |end| end + 1));
+        tail.drain(
+            ..tail
+                .iter()
+                .position(|byte| *byte == b'\n')
+                .map_or(tail.len(), |end| end + 1),
+        );
     }
     Ok(tail)
 }
@@ -150,7 +179,12 @@ mod tests {
     }
 
     fn numbers(store: &Store) -> Vec<usize> {
-        Inbox::read(store).unwrap().entries.iter().map(|entry| entry.session.parse().unwrap()).collect()
+        Inbox::read(store)
+            .unwrap()
+            .entries
+            .iter()
+            .map(|entry| entry.session.parse().unwrap())
+            .collect()
     }
 
     #[test]

@@ -52,7 +52,11 @@ pub(crate) struct Slot<'a> {
 impl<'a> Slot<'a> {
     pub(crate) fn hold(store: &'a Store, agent: Agent, id: &str) -> Result<Self> {
         let name = file_name(agent, id);
-        Ok(Self { store, _lock: store.hold(&format!("{name}.lock"))?, name })
+        Ok(Self {
+            store,
+            _lock: store.hold(&format!("{name}.lock"))?,
+            name,
+        })
     }
 
     pub(crate) fn exists(store: &Store, agent: Agent, id: &str) -> bool {
@@ -73,12 +77,21 @@ fn file_name(agent: Agent, id: &str) -> String {
 }
 
 pub(crate) fn forget_old(store: &Store) {
-    for entry in fs::read_dir(store.folder().join(FOLDER)).into_iter().flatten().flatten() {
-        let age = entry.metadata().ok().and_then(|meta| meta.modified().ok()?.elapsed().ok());
+    for entry in fs::read_dir(store.folder().join(FOLDER))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let age = entry
+            .metadata()
+            .ok()
+            .and_then(|meta| meta.modified().ok()?.elapsed().ok());
         let path = entry.path();
         if age.is_some_and(|age| age > LIFE) && path.extension().is_some_and(|end| end == "json") {
             // One that stays costs a few bytes.
-            fs::remove_file(path.with_extension("json.lock")).and(fs::remove_file(&path)).ok();
+            fs::remove_file(path.with_extension("json.lock"))
+                .and(fs::remove_file(&path))
+                .ok();
         }
     }
 }
@@ -86,7 +99,11 @@ pub(crate) fn forget_old(store: &Store) {
 impl Turn {
     pub(crate) fn from_working_copy(repo: &Repo, prompt: String) -> Result<Self> {
         let turn = Self::from_commit(repo, repo.head())?;
-        Ok(Self { prompt, base: repo.working_tree(turn.base, &[])?, ..turn })
+        Ok(Self {
+            prompt,
+            base: repo.working_tree(turn.base, &[])?,
+            ..turn
+        })
     }
 
     pub(crate) fn from_commit(repo: &Repo, commit: Option<Oid>) -> Result<Self> {
@@ -116,7 +133,11 @@ impl Turn {
             return Ok(change);
         }
         let base_tree = repo.edit_tree(self.base, brought)?;
-        Ok(Change { base_tree, files: repo.diff(base_tree, change.head_tree)?, ..change })
+        Ok(Change {
+            base_tree,
+            files: repo.diff(base_tree, change.head_tree)?,
+            ..change
+        })
     }
 
     /// The tree of the commit that was checked out at the prompt.
@@ -126,13 +147,16 @@ impl Turn {
 
     /// The trees of the newest commits beneath HEAD that were made before the prompt, and were not HEAD then.
     fn older_trees_reached(&self, repo: &Repo) -> Vec<Oid> {
-        let (mut pending, mut seen, mut trees) = (Vec::from_iter(repo.head()), HashSet::new(), Vec::new());
+        let (mut pending, mut seen, mut trees) =
+            (Vec::from_iter(repo.head()), HashSet::new(), Vec::new());
         while let Some(id) = pending.pop().filter(|_| seen.len() < MOST_COMMITS) {
             if Some(id) == self.commit || !seen.insert(id) {
                 continue;
             }
             // A shallow clone lacks some parents.
-            let Ok(commit) = repo.commit(id) else { continue };
+            let Ok(commit) = repo.commit(id) else {
+                continue;
+            };
             if commit.seconds < self.started.cast_signed() {
                 trees.push(commit.tree);
             } else {
@@ -144,5 +168,7 @@ impl Turn {
 }
 
 fn tree_of(repo: &Repo, commit: Option<Oid>) -> Result<Oid> {
-    commit.map_or(Ok(repo.empty_tree()), |commit| Ok(repo.commit(commit)?.tree))
+    commit.map_or(Ok(repo.empty_tree()), |commit| {
+        Ok(repo.commit(commit)?.tree)
+    })
 }

@@ -20,9 +20,18 @@ pub struct Skill {
 }
 
 pub const ALL: [Skill; 3] = [
-    Skill { name: "shipmoor-review", text: include_str!("../skills/shipmoor-review.md") },
-    Skill { name: "shipmoor-code-review", text: include_str!("../skills/shipmoor-code-review.md") },
-    Skill { name: "shipmoor-claim-check", text: include_str!("../skills/shipmoor-claim-check.md") },
+    Skill {
+        name: "shipmoor-review",
+        text: include_str!("../skills/shipmoor-review.md"),
+    },
+    Skill {
+        name: "shipmoor-code-review",
+        text: include_str!("../skills/shipmoor-code-review.md"),
+    },
+    Skill {
+        name: "shipmoor-claim-check",
+        text: include_str!("../skills/shipmoor-claim-check.md"),
+    },
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -37,7 +46,10 @@ pub enum State {
 
 impl Skill {
     pub fn description(&self) -> &'static str {
-        self.text.lines().find_map(|line| line.strip_prefix("description: ")).unwrap_or_default()
+        self.text
+            .lines()
+            .find_map(|line| line.strip_prefix("description: "))
+            .unwrap_or_default()
     }
 
     /// From the repository's root.
@@ -61,7 +73,10 @@ impl Skill {
     }
 
     pub fn write(&self, root: &Path, agent: Agent) -> Result<()> {
-        Ok(output::write(&self.locate(root, agent)?, sealed(self.text).as_bytes())?)
+        Ok(output::write(
+            &self.locate(root, agent)?,
+            sealed(self.text).as_bytes(),
+        )?)
     }
 
     pub fn remove(&self, root: &Path, agent: Agent) -> Result<()> {
@@ -80,10 +95,24 @@ fn sealed(body: &str) -> String {
 /// Aider has no skills, so its settings must name the files to read. Gives whether they had to change.
 pub fn point_aider(root: &Path, at_the_skills: bool) -> Result<bool> {
     let paths = ALL.map(|skill| skill.path(Agent::Aider));
-    let settings = SettingsFile::open(root, Agent::Aider.settings_file(), "aider-skills".to_owned())?;
-    let remove = |text: &str| yaml::edit(text, READ_KEY, &|item| paths.iter().any(|path| path == item), &[]);
+    let settings = SettingsFile::open(
+        root,
+        Agent::Aider.settings_file(),
+        "aider-skills".to_owned(),
+    )?;
+    let remove = |text: &str| {
+        yaml::edit(
+            text,
+            READ_KEY,
+            &|item| paths.iter().any(|path| path == item),
+            &[],
+        )
+    };
     let edited = if at_the_skills {
-        settings.adding(|text| yaml::edit(text, READ_KEY, &|_| false, &paths), remove)?
+        settings.adding(
+            |text| yaml::edit(text, READ_KEY, &|_| false, &paths),
+            remove,
+        )?
     } else {
         settings.removing(remove)?
     };

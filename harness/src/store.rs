@@ -37,7 +37,9 @@ struct Choice {
 
 impl Store {
     pub fn of(work_tree: &Path) -> Result<Self> {
-        Ok(Self::at(dirs::state()?.join("repos").join(dirs::key(work_tree))))
+        Ok(Self::at(
+            dirs::state()?.join("repos").join(dirs::key(work_tree)),
+        ))
     }
 
     pub(crate) fn at(folder: PathBuf) -> Self {
@@ -55,7 +57,10 @@ impl Store {
 
     /// `None` goes back to the team's default.
     pub fn choose_mode(&self, mode: Option<HarnessMode>) -> Result<()> {
-        mode.map_or_else(|| self.remove(MODE_FILE), |mode| self.write(MODE_FILE, Choice { mode }))
+        mode.map_or_else(
+            || self.remove(MODE_FILE),
+            |mode| self.write(MODE_FILE, Choice { mode }),
+        )
     }
 
     pub fn mode(&self, config: &HarnessConfig) -> HarnessMode {
@@ -68,12 +73,15 @@ impl Store {
     }
 
     pub(crate) fn write(&self, name: &str, content: impl Serialize) -> Result<()> {
-        output::replace(&self.folder.join(name), to_json(content).as_bytes()).map_err(self.unwritable(name))
+        output::replace(&self.folder.join(name), to_json(content).as_bytes())
+            .map_err(self.unwritable(name))
     }
 
     pub(crate) fn remove(&self, name: &str) -> Result<()> {
         match fs::remove_file(self.folder.join(name)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(self.unwritable(name)(error)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(self.unwritable(name)(error))
+            }
             _ => Ok(()),
         }
     }
@@ -83,7 +91,11 @@ impl Store {
         let path = self.folder.join(name);
         let open = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
-            let file = File::options().create(true).read(true).append(true).open(&path)?;
+            let file = File::options()
+                .create(true)
+                .read(true)
+                .append(true)
+                .open(&path)?;
             file.lock().map(|()| file)
         };
         open().map_err(self.unwritable(name))
@@ -97,15 +109,23 @@ impl Store {
 
 /// One line.
 pub(crate) fn to_json(content: impl Serialize) -> String {
-    let versioned = Versioned { schema_version: Version::V1, content };
+    let versioned = Versioned {
+        schema_version: Version::V1,
+        content,
+    };
     serde_json::to_string(&versioned).expect("our state has only string keys") + "\n"
 }
 
 pub(crate) fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    serde_json::from_slice::<Versioned<T>>(bytes).ok().map(|versioned| versioned.content)
+    serde_json::from_slice::<Versioned<T>>(bytes)
+        .ok()
+        .map(|versioned| versioned.content)
 }
 
 /// Seconds since 1970.
 pub(crate) fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_secs()
 }

@@ -60,36 +60,74 @@ pub struct Scans {
 
 impl Scans {
     pub fn of(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.to_owned(), store: Store::of(root)?, last: None })
+        Ok(Self {
+            root: root.to_owned(),
+            store: Store::of(root)?,
+            last: None,
+        })
     }
 
     /// `None` if nothing differs from the last event. New findings go to the inbox.
     pub fn scan(&mut self) -> Result<Option<Event>> {
         let change = Selection::Changed.resolve(Some(&self.root), &[])?;
         let config = Loaded::for_change(&change, None, Trust::of_environment())?;
-        let findings =
-            [shipmoor_scan::change(&change, &config)?.findings, advice::standing(&change)].concat();
+        let findings = [
+            shipmoor_scan::change(&change, &config)?.findings,
+            advice::standing(&change),
+        ]
+        .concat();
         let report = Report::new(findings, Vec::new());
-        let now = (change.head_tree, report.findings.iter().map(|it| it.fingerprint.clone()).collect());
+        let now = (
+            change.head_tree,
+            report
+                .findings
+                .iter()
+                .map(|it| it.fingerprint.clone())
+                .collect(),
+        );
         if self.last.as_ref() == Some(&now) {
             return Ok(None);
         }
-        let (last_tree, known) = self.last.replace(now).unwrap_or((change.base_tree, BTreeSet::new()));
-        let findings: Vec<_> =
-            report.findings.iter().filter(|it| !known.contains(&it.fingerprint)).cloned().collect();
+        let (last_tree, known) = self
+            .last
+            .replace(now)
+            .unwrap_or((change.base_tree, BTreeSet::new()));
+        let findings: Vec<_> = report
+            .findings
+            .iter()
+            .filter(|it| !known.contains(&it.fingerprint))
+            .cloned()
+            .collect();
         if !findings.is_empty() {
-            Inbox::add(&self.store, Entry { findings, ..Entry::new("watch", "", inbox::Event::Edit) })?;
+            Inbox::add(
+                &self.store,
+                Entry {
+                    findings,
+                    ..Entry::new("watch", "", inbox::Event::Edit)
+                },
+            )?;
         }
         let deltas = change.repo.deltas(last_tree, change.head_tree)?;
         Ok(Some(Event {
             event: "scan",
-            paths: deltas.iter().map(|delta| delta.path.to_string_lossy().into_owned()).collect(),
+            paths: deltas
+                .iter()
+                .map(|delta| delta.path.to_string_lossy().into_owned())
+                .collect(),
             findings_summary: Summary {
                 counts_by_severity: report.counts_by_severity(),
-                rule_ids: report.findings.iter().map(|it| it.rule_id.clone()).collect(),
+                rule_ids: report
+                    .findings
+                    .iter()
+                    .map(|it| it.rule_id.clone())
+                    .collect(),
                 total: report.findings.len(),
             },
-            exit_code: report.gating(config.config.thresholds.fail_on).next().is_some().into(),
+            exit_code: report
+                .gating(config.config.thresholds.fail_on)
+                .next()
+                .is_some()
+                .into(),
             mode: self.store.mode(&config.config.harness),
         }))
     }
@@ -115,26 +153,43 @@ impl Watcher {
         let (sender, changes) = mpsc::channel();
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             // Our own scan reads files. An error may stand for lost events, and so counts as one.
-            if !event.as_ref().is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
-                sender.send(event.map(|event| event.paths).unwrap_or_default()).ok();
+            if !event
+                .as_ref()
+                .is_ok_and(|event| matches!(event.kind, EventKind::Access(_)))
+            {
+                sender
+                    .send(event.map(|event| event.paths).unwrap_or_default())
+                    .ok();
             }
         })?;
-        let mut watcher = Self { root: root.to_owned(), watcher, changes };
+        let mut watcher = Self {
+            root: root.to_owned(),
+            watcher,
+            changes,
+        };
         watcher.cover_folders()?;
         Ok(watcher)
     }
 
     /// Returns once something has changed and then been left alone for `quiet`.
     pub fn wait(&mut self, quiet: Duration) -> Result<()> {
-        let first = self.changes.recv().map_err(|_| notify::Error::generic("its watcher has ended"))?;
+        let first = self
+            .changes
+            .recv()
+            .map_err(|_| notify::Error::generic("its watcher has ended"))?;
         let start = Instant::now();
         let later = std::iter::from_fn(|| self.changes.recv_timeout(quiet).ok());
         let later = later.take_while(|_| start.elapsed() < quiet.saturating_mul(MOST_WAITS));
         let may_be_a_new_folder = |paths: Vec<PathBuf>| {
-            paths.is_empty() || paths.iter().any(|path| path.is_dir() || path.ends_with(".gitignore"))
+            paths.is_empty()
+                || paths
+                    .iter()
+                    .any(|path| path.is_dir() || path.ends_with(".gitignore"))
         };
         let batch: Vec<_> = [first].into_iter().chain(later).collect();
-        if start.elapsed() >= quiet.saturating_mul(MOST_WAITS) || batch.into_iter().any(may_be_a_new_folder) {
+        if start.elapsed() >= quiet.saturating_mul(MOST_WAITS)
+            || batch.into_iter().any(may_be_a_new_folder)
+        {
             self.cover_folders()?;
         }
         Ok(())
@@ -147,8 +202,17 @@ impl Watcher {
                 && !files::is_dependency_folder(entry.path())
         };
         let mut walk = ignore::WalkBuilder::new(&self.root);
-        for folder in walk.hidden(false).ignore(false).filter_entry(is_ours_to_watch).build().flatten() {
-            match self.watcher.watch(folder.path(), RecursiveMode::NonRecursive) {
+        for folder in walk
+            .hidden(false)
+            .ignore(false)
+            .filter_entry(is_ours_to_watch)
+            .build()
+            .flatten()
+        {
+            match self
+                .watcher
+                .watch(folder.path(), RecursiveMode::NonRecursive)
+            {
                 Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
                     return Err(error.into());
                 }

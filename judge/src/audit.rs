@@ -53,13 +53,24 @@ pub fn audit(
     }
     let reason = match (Calibration::load(), Signal::of(change)) {
         (Some(calibration), Ok(signal)) => {
-            return Court { agent, confirm, calibration, config, progress }.hear(&signal, obligations);
+            return Court {
+                agent,
+                confirm,
+                calibration,
+                config,
+                progress,
+            }
+            .hear(&signal, obligations);
         }
         (None, _) => "the judge's calibration does not match its digest; reinstall shipmoor".into(),
         (_, Err(error)) => mask(&error.to_string()),
     };
     let rulings = vec![Ruling::unheard(reason.clone()); obligations.len()];
-    Audit { rulings, warnings: vec![reason], ..Audit::default() }
+    Audit {
+        rulings,
+        warnings: vec![reason],
+        ..Audit::default()
+    }
 }
 
 pub(crate) struct Court<'a> {
@@ -79,25 +90,43 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn asked(&self) -> &[Masked] {
-        self.questions.as_ref().map_or(&[], |questions| &questions.asked)
+        self.questions
+            .as_ref()
+            .map_or(&[], |questions| &questions.asked)
     }
 }
 
 impl Court<'_> {
     pub(crate) fn hear(&self, signal: &Signal, obligations: &[Obligation]) -> Audit {
-        let calls = Calls::new(self.agent, self.config.concurrency.map_or(CONCURRENCY, NonZeroUsize::get));
-        let budget = self.config.signal_bytes.map_or(SIGNAL_BYTES, NonZeroUsize::get);
+        let calls = Calls::new(
+            self.agent,
+            self.config
+                .concurrency
+                .map_or(CONCURRENCY, NonZeroUsize::get),
+        );
+        let budget = self
+            .config
+            .signal_bytes
+            .map_or(SIGNAL_BYTES, NonZeroUsize::get);
 
-        (self.progress)(&format!("asking the judge about {}", text::count(obligations.len(), "criterion")));
+        (self.progress)(&format!(
+            "asking the judge about {}",
+            text::count(obligations.len(), "criterion")
+        ));
         let prepared = calls.each(obligations, |Obligation { text, .. }| {
-            let questions = calls
-                .ask(questions::SYSTEM, &questions::prompt(text), |answer| Questions::read(answer, text));
+            let questions = calls.ask(questions::SYSTEM, &questions::prompt(text), |answer| {
+                Questions::read(answer, text)
+            });
             (questions, signal.view(text, budget))
         });
         let cases: Vec<_> = obligations
             .iter()
             .zip(prepared)
-            .map(|(obligation, (questions, view))| Case { obligation, questions, view })
+            .map(|(obligation, (questions, view))| Case {
+                obligation,
+                questions,
+                view,
+            })
             .collect();
 
         let samples = self.sample(&calls, &cases);
@@ -116,7 +145,13 @@ impl Court<'_> {
             for (question, samples) in case.asked().iter().zip(&mut samples) {
                 let failed = samples.iter().filter(|sample| sample.is_err()).count();
                 heard.push((
-                    tally::rule(question, samples, &case.view, self.calibration, &mut confirm),
+                    tally::rule(
+                        question,
+                        samples,
+                        &case.view,
+                        self.calibration,
+                        &mut confirm,
+                    ),
                     failed,
                 ));
             }
@@ -130,13 +165,20 @@ impl Court<'_> {
 
     /// Every sample of every question, in the order of the cases.
     fn sample(&self, calls: &Calls<'_>, cases: &[Case<'_>]) -> Vec<Result<Sample, Masked>> {
-        let asked: Vec<_> =
-            cases.iter().flat_map(|case| case.asked().iter().map(move |question| (case, question))).collect();
+        let asked: Vec<_> = cases
+            .iter()
+            .flat_map(|case| case.asked().iter().map(move |question| (case, question)))
+            .collect();
         if !asked.is_empty() {
-            (self.progress)(&format!("the judge is answering {}", text::count(asked.len(), "question")));
+            (self.progress)(&format!(
+                "the judge is answering {}",
+                text::count(asked.len(), "question")
+            ));
         }
-        let repeated: Vec<_> =
-            asked.iter().flat_map(|pair| std::iter::repeat_n(pair, self.calibration.samples)).collect();
+        let repeated: Vec<_> = asked
+            .iter()
+            .flat_map(|pair| std::iter::repeat_n(pair, self.calibration.samples))
+            .collect();
         calls.each(&repeated, |(case, question)| {
             calls.ask(
                 sample::SYSTEM,
@@ -152,14 +194,24 @@ impl Audit {
     fn add(&mut self, case: &Case<'_>, heard: &[(Ruling, usize)]) {
         let Obligation { id, text } = case.obligation.clone();
         let gravity = |(ruling, failed): &&(Ruling, usize)| {
-            let (is_block, is_abstention) =
-                (matches!(ruling, Ruling::Blocked { .. }), matches!(ruling, Ruling::Abstained { .. }));
+            let (is_block, is_abstention) = (
+                matches!(ruling, Ruling::Blocked { .. }),
+                matches!(ruling, Ruling::Abstained { .. }),
+            );
             (is_block, !is_abstention, ruling.opinion().agreed, *failed)
         };
-        let unheard = || Ruling::unheard(case.questions.as_ref().err().cloned().unwrap_or_default());
-        let ruling =
-            heard.iter().rev().max_by_key(gravity).map_or_else(unheard, |(ruling, _)| ruling.clone());
-        if let Ok(Questions { left_out: left_out @ 1.., .. }) = case.questions {
+        let unheard =
+            || Ruling::unheard(case.questions.as_ref().err().cloned().unwrap_or_default());
+        let ruling = heard
+            .iter()
+            .rev()
+            .max_by_key(gravity)
+            .map_or_else(unheard, |(ruling, _)| ruling.clone());
+        if let Ok(Questions {
+            left_out: left_out @ 1..,
+            ..
+        }) = case.questions
+        {
             let id = Masked::identifier(&id);
             self.warnings.push(masked!(
                 "the agent wrote too many questions for {}; {} were not asked",

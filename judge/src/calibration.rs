@@ -6,7 +6,8 @@ use shipmoor_core::digest;
 const FIXTURE: &str = include_str!("calibration.json");
 
 /// Of the fixture as compact JSON, so that a checkout's line endings do not count.
-pub(crate) const DIGEST: &str = "sha256:38cdd0481ec8a926893bb0d570b563bedaf91390221372f30c7aa3d2ad72ed87";
+pub(crate) const DIGEST: &str =
+    "sha256:38cdd0481ec8a926893bb0d570b563bedaf91390221372f30c7aa3d2ad72ed87";
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub(crate) struct Calibration {
@@ -26,7 +27,8 @@ impl Calibration {
 
     fn verified(text: &str) -> Option<Self> {
         let fixture: serde_json::Value = serde_json::from_str(text).ok()?;
-        (digest::labelled(fixture.to_string()) == DIGEST).then(|| Self::deserialize(fixture).ok())?
+        (digest::labelled(fixture.to_string()) == DIGEST)
+            .then(|| Self::deserialize(fixture).ok())?
     }
 }
 
@@ -38,7 +40,9 @@ pub(crate) struct Confidence(usize);
 impl Confidence {
     pub(crate) fn mean(values: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
         let count = values.len();
-        (values.map(|value| value.0).sum::<usize>() + count / 2).checked_div(count).map(Self)
+        (values.map(|value| value.0).sum::<usize>() + count / 2)
+            .checked_div(count)
+            .map(Self)
     }
 }
 
@@ -46,7 +50,10 @@ impl TryFrom<f64> for Confidence {
     type Error = &'static str;
 
     fn try_from(value: f64) -> Result<Self, Self::Error> {
-        (0.0..=1.0).contains(&value).then(|| Self((value * 1000.0).round() as usize)).ok_or("not from 0 to 1")
+        (0.0..=1.0)
+            .contains(&value)
+            .then(|| Self((value * 1000.0).round() as usize))
+            .ok_or("not from 0 to 1")
     }
 }
 
@@ -71,7 +78,10 @@ mod tests {
     #[test]
     fn only_the_frozen_fixture_loads() {
         let loaded = Calibration::verified(&FIXTURE.replace('\n', "\r\n")).unwrap();
-        assert_eq!((loaded.samples, loaded.quorum, loaded.confidence_above), (3, 2, Confidence(800)));
+        assert_eq!(
+            (loaded.samples, loaded.quorum, loaded.confidence_above),
+            (3, 2, Confidence(800))
+        );
         assert!(Calibration::verified(&FIXTURE.replace("0.8", "0.5")).is_none());
     }
 }

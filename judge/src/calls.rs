@@ -28,7 +28,11 @@ struct Tab {
 
 impl<'a> Calls<'a> {
     pub(crate) fn new(agent: &'a dyn Ask, concurrency: usize) -> Self {
-        Self { agent, concurrency, tab: Mutex::default() }
+        Self {
+            agent,
+            concurrency,
+            tab: Mutex::default(),
+        }
     }
 
     /// What `read` makes of the agent's answer, or why there is none.
@@ -45,7 +49,10 @@ impl<'a> Calls<'a> {
                 break;
             }
             let answer = self.agent.ask(&system.into(), prompt);
-            self.tab().note(Usage::of_call(system, prompt, answer.as_ref().ok()), answer.as_ref().err());
+            self.tab().note(
+                Usage::of_call(system, prompt, answer.as_ref().ok()),
+                answer.as_ref().err(),
+            );
             match answer.map(|answer| read(&answer.text)) {
                 Ok(Some(value)) => return Ok(value),
                 unread => failure = unread.err(),
@@ -53,7 +60,9 @@ impl<'a> Calls<'a> {
         }
         // The answer is not quoted: no single sample's output is ever reported.
         let unreadable = || "the agent's answer is not the JSON that was asked for".into();
-        let cause = failure.as_ref().map_or_else(unreadable, |failure| mask(&failure.to_string()));
+        let cause = failure
+            .as_ref()
+            .map_or_else(unreadable, |failure| mask(&failure.to_string()));
         let mut tab = self.tab();
         // Whoever chose the agent has already said that it is missing.
         if !tab.causes.contains(&cause) && !matches!(failure, Some(Failure::Missing(_))) {
@@ -63,18 +72,29 @@ impl<'a> Calls<'a> {
     }
 
     /// `work` on each item, several at once. The results keep the items' order.
-    pub(crate) fn each<I: Sync, T: Send>(&self, items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    pub(crate) fn each<I: Sync, T: Send>(
+        &self,
+        items: &[I],
+        work: impl Fn(&I) -> T + Sync,
+    ) -> Vec<T> {
         let next = AtomicUsize::new(0);
         let worker = || {
             let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            claimed.map_while(|at| Some((at, work(items.get(at)?)))).collect::<Vec<_>>()
+            claimed
+                .map_while(|at| Some((at, work(items.get(at)?))))
+                .collect::<Vec<_>>()
         };
         let mut results: Vec<_> = thread::scope(|scope| {
-            let workers: Vec<_> =
-                (0..self.concurrency.min(items.len())).map(|_| scope.spawn(worker)).collect();
+            let workers: Vec<_> = (0..self.concurrency.min(items.len()))
+                .map(|_| scope.spawn(worker))
+                .collect();
             workers
                 .into_iter()
-                .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .flat_map(|worker| {
+                    worker
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect()
         });
         results.sort_by_key(|(at, _)| *at);
@@ -83,7 +103,12 @@ impl<'a> Calls<'a> {
 
     /// What was spent, and each distinct cause of a failed call.
     pub(crate) fn finish(self) -> (Usage, Vec<Masked>) {
-        let Tab { usage, mut causes, .. } = self.tab.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Tab {
+            usage, mut causes, ..
+        } = self
+            .tab
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
         causes.sort();
         (usage, causes)
     }
@@ -98,7 +123,11 @@ impl Tab {
         if !matches!(failure, Some(Failure::Missing(_) | Failure::NotStarted(_))) {
             self.usage += usage;
         }
-        self.timeouts = if matches!(failure, Some(Failure::TimedOut(_))) { self.timeouts + 1 } else { 0 };
+        self.timeouts = if matches!(failure, Some(Failure::TimedOut(_))) {
+            self.timeouts + 1
+        } else {
+            0
+        };
         if let Some(failure) =
             failure.filter(|failure| failure.is_lasting() || self.timeouts >= TIMEOUTS_IN_A_ROW)
         {

@@ -56,20 +56,27 @@ impl Pointer {
     }
 
     pub(crate) fn described(&self) -> Masked {
-        masked!("the cited {} `{}`", self.kind(), self.target().shortened(200))
+        masked!(
+            "the cited {} `{}`",
+            self.kind(),
+            self.target().shortened(200)
+        )
     }
 
     /// `None` if it points at nothing.
     pub(crate) fn tidied(self) -> Option<Self> {
         let pointer = match self {
-            Self::File { path } => Self::File { path: path.trim().trim_start_matches("./").to_owned() },
+            Self::File { path } => Self::File {
+                path: path.trim().trim_start_matches("./").to_owned(),
+            },
             other => other,
         };
         (!pointer.text().trim().is_empty() && !pointer.text().contains('\0')).then_some(pointer)
     }
 
     fn text(&self) -> &str {
-        let (Self::File { path: text } | Self::Test { id: text } | Self::Command { command: text }) = self;
+        let (Self::File { path: text } | Self::Test { id: text } | Self::Command { command: text }) =
+            self;
         text
     }
 }

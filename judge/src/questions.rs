@@ -54,11 +54,18 @@ impl Questions {
     pub(crate) fn read(answer: &str, criterion: &Masked) -> Option<Self> {
         let written = shipmoor_agent::json::find::<Reply>(answer)?.checks;
         let (mut asked, mut left_out) = (Vec::new(), 0);
-        for question in written.iter().map(|item| item.question.part(str::trim).shortened(QUESTION_BYTES)) {
+        for question in written
+            .iter()
+            .map(|item| item.question.part(str::trim).shortened(QUESTION_BYTES))
+        {
             if !question.contains(char::is_alphanumeric) || asked.contains(&question) {
                 continue;
             }
-            if asked.len() < MOST_QUESTIONS { asked.push(question) } else { left_out += 1 }
+            if asked.len() < MOST_QUESTIONS {
+                asked.push(question)
+            } else {
+                left_out += 1
+            }
         }
         if asked.is_empty() {
             return None;
@@ -68,7 +75,10 @@ impl Questions {
         dropped.retain(|name| !asked.iter().any(|question| symbols::cites(question, name)));
         if !dropped.is_empty() {
             let names = Masked::join(dropped.iter().map(|name| masked!("`{}`", name)), ", ");
-            asked.push(masked!("Does the change do what the criterion says of {}?", names));
+            asked.push(masked!(
+                "Does the change do what the criterion says of {}?",
+                names
+            ));
         }
         Some(Self { asked, left_out })
     }

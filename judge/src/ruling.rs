@@ -9,7 +9,10 @@ use crate::Pointer;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ruling {
     /// The samples agree, confidently, and their evidence was confirmed.
-    Blocked { opinion: Opinion, evidence: Evidence },
+    Blocked {
+        opinion: Opinion,
+        evidence: Evidence,
+    },
     /// The samples agree on a divergence that falls short of a block. The criterion goes to a person.
     Withheld { opinion: Opinion },
     /// The floor's result stands.
@@ -61,22 +64,41 @@ struct Cited {
 
 impl Ruling {
     pub fn opinion(&self) -> &Opinion {
-        let (Self::Blocked { opinion, .. } | Self::Withheld { opinion } | Self::Abstained { opinion }) = self;
+        let (Self::Blocked { opinion, .. }
+        | Self::Withheld { opinion }
+        | Self::Abstained { opinion }) = self;
         opinion
     }
 
     pub fn record(&self) -> Record {
         let evidence = match self {
-            Self::Blocked { evidence: Evidence { pointer, .. }, .. } => {
-                Some(Cited { kind: pointer.kind(), target: pointer.target() })
-            }
+            Self::Blocked {
+                evidence: Evidence { pointer, .. },
+                ..
+            } => Some(Cited {
+                kind: pointer.kind(),
+                target: pointer.target(),
+            }),
             _ => None,
         };
-        let outcome = if evidence.is_some() { "blocked" } else { "abstained" };
-        Record { outcome, opinion: self.opinion().clone(), evidence }
+        let outcome = if evidence.is_some() {
+            "blocked"
+        } else {
+            "abstained"
+        };
+        Record {
+            outcome,
+            opinion: self.opinion().clone(),
+            evidence,
+        }
     }
 
     pub(crate) fn unheard(reason: Masked) -> Self {
-        Self::Abstained { opinion: Opinion { reason, ..Opinion::default() } }
+        Self::Abstained {
+            opinion: Opinion {
+                reason,
+                ..Opinion::default()
+            },
+        }
     }
 }

@@ -81,7 +81,9 @@ impl Sample {
         let rationale = Masked::deserialize(&rest["rationale"]).unwrap_or_default();
         Some(Self::Divergence(Divergence {
             confidence: Confidence::deserialize(&rest["confidence"]).ok()?,
-            pointer: Pointer::deserialize(&rest["evidence_pointer"]).ok().and_then(Pointer::tidied),
+            pointer: Pointer::deserialize(&rest["evidence_pointer"])
+                .ok()
+                .and_then(Pointer::tidied),
             claims_absence: rest["absence"] == true || speaks_of_absence(&rationale),
             rationale: rationale.part(str::trim).shortened(RATIONALE_BYTES),
         }))
@@ -89,12 +91,26 @@ impl Sample {
 }
 
 fn speaks_of_absence(rationale: &str) -> bool {
-    const WORDS: &[&str] =
-        &["no", "not", "never", "none", "nothing", "nowhere", "neither", "without", "cannot", "fails"];
-    const STARTS: &[&str] = &["absen", "miss", "lack", "omit", "unimplemented", "undefined"];
-    rationale.to_lowercase().replace('’', "'").split(|c: char| !c.is_alphabetic() && c != '\'').any(|word| {
-        WORDS.contains(&word) || word.ends_with("n't") || STARTS.iter().any(|start| word.starts_with(start))
-    })
+    const WORDS: &[&str] = &[
+        "no", "not", "never", "none", "nothing", "nowhere", "neither", "without", "cannot", "fails",
+    ];
+    const STARTS: &[&str] = &[
+        "absen",
+        "miss",
+        "lack",
+        "omit",
+        "unimplemented",
+        "undefined",
+    ];
+    rationale
+        .to_lowercase()
+        .replace('’', "'")
+        .split(|c: char| !c.is_alphabetic() && c != '\'')
+        .any(|word| {
+            WORDS.contains(&word)
+                || word.ends_with("n't")
+                || STARTS.iter().any(|start| word.starts_with(start))
+        })
 }
 
 #[cfg(test)]
@@ -105,10 +121,18 @@ mod tests {
     fn fuzzed_answers_diverge_only_by_saying_so_and_stay_in_bounds() {
         shipmoor_fuzz::run("sample", |input| {
             let text = String::from_utf8_lossy(input);
-            let Some(Sample::Divergence(divergence)) = Sample::read(&text) else { return false };
-            assert!(text.contains("true") && (0.0..=1.0).contains(&f64::from(divergence.confidence)));
+            let Some(Sample::Divergence(divergence)) = Sample::read(&text) else {
+                return false;
+            };
+            assert!(
+                text.contains("true") && (0.0..=1.0).contains(&f64::from(divergence.confidence))
+            );
             assert!(divergence.rationale.len() <= RATIONALE_BYTES + '…'.len_utf8());
-            assert!(divergence.pointer.is_none_or(|pointer| !pointer.target().trim().is_empty()));
+            assert!(
+                divergence
+                    .pointer
+                    .is_none_or(|pointer| !pointer.target().trim().is_empty())
+            );
             true
         });
     }

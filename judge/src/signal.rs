@@ -43,19 +43,33 @@ impl File {
         let masked: Vec<_> = mask(new).masked_lines().collect();
         let hunks = lines::hunks(old, new);
         let added: Vec<_> = hunks.iter().flat_map(|hunk| hunk.new.clone()).collect();
-        let added: Vec<_> =
-            added.into_iter().map(|at| (at + 1, masked.get(at).cloned().unwrap_or_default())).collect();
+        let added: Vec<_> = added
+            .into_iter()
+            .map(|at| (at + 1, masked.get(at).cloned().unwrap_or_default()))
+            .collect();
         let removed: usize = hunks.iter().map(|hunk| hunk.old.len()).sum();
         let status = masked!("{}, +{} -{}", status, added.len(), removed);
-        Self { path: path.to_owned(), status, added, is_unread: false }
+        Self {
+            path: path.to_owned(),
+            status,
+            added,
+            is_unread: false,
+        }
     }
 
     fn heading(&self) -> Masked {
-        masked!("file {} ({})\n", Masked::identifier(&self.path).quoted(), self.status)
+        masked!(
+            "file {} ({})\n",
+            Masked::identifier(&self.path).quoted(),
+            self.status
+        )
     }
 
     fn bytes(&self) -> usize {
-        self.added.iter().map(|(_, line)| line.len() + LINE_OVERHEAD).sum()
+        self.added
+            .iter()
+            .map(|(_, line)| line.len() + LINE_OVERHEAD)
+            .sum()
     }
 
     /// Which added lines to show in `room` bytes: those near a term first, then from the top.
@@ -68,7 +82,11 @@ impl File {
                 .collect()
         };
         let mut chosen = BTreeSet::new();
-        for at in [near(&terms.names), near(&terms.stems)].into_iter().flatten().chain(0..count) {
+        for at in [near(&terms.names), near(&terms.stems)]
+            .into_iter()
+            .flatten()
+            .chain(0..count)
+        {
             if let Some(left) = room.checked_sub(self.added[at].1.len() + LINE_OVERHEAD)
                 && chosen.insert(at)
             {
@@ -88,7 +106,9 @@ struct Terms {
 impl Terms {
     fn of(criterion: &Masked, names: &[Masked]) -> Self {
         const FEW: &str = "a few short patterns always fit";
-        let stems = AhoCorasick::builder().ascii_case_insensitive(true).build(symbols::stems(criterion));
+        let stems = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(symbols::stems(criterion));
         Self {
             names: AhoCorasick::new(names.iter().map(|name| name.as_str())).expect(FEW),
             stems: stems.expect(FEW),
@@ -98,8 +118,14 @@ impl Terms {
     /// Counts distinct terms, so that a file cannot rise by its length alone.
     fn relevance(&self, file: &File) -> usize {
         let distinct = |needle: &AhoCorasick| {
-            let in_lines = file.added.iter().flat_map(|(_, line)| needle.find_iter(line.as_str()));
-            in_lines.map(|found| found.pattern()).collect::<BTreeSet<_>>().len()
+            let in_lines = file
+                .added
+                .iter()
+                .flat_map(|(_, line)| needle.find_iter(line.as_str()));
+            in_lines
+                .map(|found| found.pattern())
+                .collect::<BTreeSet<_>>()
+                .len()
                 + 2 * needle.find_iter(&file.path).count()
         };
         10 * distinct(&self.names) + distinct(&self.stems)
@@ -124,7 +150,12 @@ impl Signal {
                 Err(_) if file.new.is_none() => File::of_text(&file.path, status, &old, ""),
                 Err(reason) => {
                     let status = masked!("{}, not shown: {}", status, reason);
-                    File { path: file.path.clone(), status, added: Vec::new(), is_unread }
+                    File {
+                        path: file.path.clone(),
+                        status,
+                        added: Vec::new(),
+                        is_unread,
+                    }
                 }
             });
         }
@@ -136,15 +167,24 @@ impl Signal {
         let terms = Terms::of(criterion, &names);
         let mut ranked: Vec<_> = self.0.iter().collect();
         ranked.sort_by_cached_key(|file| {
-            (is_generated(&file.path), Reverse(terms.relevance(file)), file.bytes())
+            (
+                is_generated(&file.path),
+                Reverse(terms.relevance(file)),
+                file.bytes(),
+            )
         });
 
         // Names of files are cheap and say much, so they get their share before any line does.
         let (mut room, mut listed) = (budget, 0);
-        let fits_whole =
-            ranked.iter().map(|file| file.heading().len() + file.bytes()).sum::<usize>() <= budget;
+        let fits_whole = ranked
+            .iter()
+            .map(|file| file.heading().len() + file.bytes())
+            .sum::<usize>()
+            <= budget;
         for heading in ranked.iter().map(|file| file.heading().len()) {
-            let Some(left) = room.checked_sub(heading).filter(|left| fits_whole || *left >= budget / 2)
+            let Some(left) = room
+                .checked_sub(heading)
+                .filter(|left| fits_whole || *left >= budget / 2)
             else {
                 break;
             };
@@ -155,7 +195,11 @@ impl Signal {
         for file in &ranked[..listed] {
             wanted -= file.bytes();
             // A file that cannot be shown whole leaves up to half of the room to those after it.
-            let share = if file.bytes() <= room { room } else { room - wanted.min(room / 2) };
+            let share = if file.bytes() <= room {
+                room
+            } else {
+                room - wanted.min(room / 2)
+            };
             let chosen = file.select(&terms, share);
             body.push(file.heading());
             for (number, line) in chosen.iter().map(|at| &file.added[*at]) {
@@ -163,7 +207,10 @@ impl Signal {
                 room -= line.len() + LINE_OVERHEAD;
             }
             if chosen.len() < file.added.len() {
-                body.push(masked!("TRIMMED: {} added lines left out\n", file.added.len() - chosen.len()));
+                body.push(masked!(
+                    "TRIMMED: {} added lines left out\n",
+                    file.added.len() - chosen.len()
+                ));
             }
             if chosen.len() < file.added.len() || file.is_unread {
                 trimmed.push(file.path.clone());
@@ -171,10 +218,16 @@ impl Signal {
         }
         trimmed.extend(ranked[listed..].iter().map(|file| file.path.clone()));
 
-        let is_added =
-            |name: &str| self.0.iter().flat_map(|file| &file.added).any(|(_, line)| line.contains(name));
-        let hides_a_name =
-            !trimmed.is_empty() && names.iter().any(|name| !body.contains(&**name) && is_added(name));
+        let is_added = |name: &str| {
+            self.0
+                .iter()
+                .flat_map(|file| &file.added)
+                .any(|(_, line)| line.contains(name))
+        };
+        let hides_a_name = !trimmed.is_empty()
+            && names
+                .iter()
+                .any(|name| !body.contains(&**name) && is_added(name));
         let extent = match trimmed.len() {
             0 => "The view is complete: every added line of text is shown.".into(),
             count => masked!(
@@ -186,8 +239,18 @@ impl Signal {
         };
         // The change cannot contain its own digest, so it cannot write the closing line.
         let tag = Masked::identifier(&digest::hex(body.as_str())[..16]);
-        let text = masked!("BEGIN CHANGE DATA {}\n{}END CHANGE DATA {}\n{}\n", tag, body, tag, extent);
-        View { text, trimmed, hides_a_name }
+        let text = masked!(
+            "BEGIN CHANGE DATA {}\n{}END CHANGE DATA {}\n{}\n",
+            tag,
+            body,
+            tag,
+            extent
+        );
+        View {
+            text,
+            trimmed,
+            hides_a_name,
+        }
     }
 }
 
@@ -212,7 +275,9 @@ mod tests {
     use super::*;
 
     fn view(files: &[(&str, &str)], criterion: &'static str, budget: usize) -> View {
-        let files = files.iter().map(|(path, text)| File::of_text(path, "new".into(), "", text));
+        let files = files
+            .iter()
+            .map(|(path, text)| File::of_text(path, "new".into(), "", text));
         Signal(files.collect()).view(&criterion.into(), budget)
     }
 
@@ -233,12 +298,24 @@ mod tests {
         let long = format!("{}refund()\n", "filler = 1\n".repeat(5000));
         let lock = "refund payment\n".repeat(5000);
         let view = view(
-            &[("a.lock", &lock), ("long.py", &long), ("small.py", "y = 2\n")],
+            &[
+                ("a.lock", &lock),
+                ("long.py", &long),
+                ("small.py", "y = 2\n"),
+            ],
             "`refund` a payment",
             2000,
         );
-        assert!(view.text.contains("5001+ refund()") && view.text.contains("1+ y = 2"), "{}", view.text);
-        assert!(view.text.contains("TRIMMED: 2 of 3") && view.text.len() < 2300, "{}", view.text);
+        assert!(
+            view.text.contains("5001+ refund()") && view.text.contains("1+ y = 2"),
+            "{}",
+            view.text
+        );
+        assert!(
+            view.text.contains("TRIMMED: 2 of 3") && view.text.len() < 2300,
+            "{}",
+            view.text
+        );
         assert_eq!(view.trimmed, ["long.py", "a.lock"]);
     }
 
@@ -246,8 +323,11 @@ mod tests {
     fn very_many_files_and_one_huge_line_stay_within_the_budget() {
         let paths: Vec<_> = (0..3000).map(|number| format!("src/{number}.py")).collect();
         let huge = format!("refund({})", "1,".repeat(50_000));
-        let files: Vec<_> =
-            paths.iter().map(|path| (path.as_str(), "x\n")).chain([("big.js", huge.as_str())]).collect();
+        let files: Vec<_> = paths
+            .iter()
+            .map(|path| (path.as_str(), "x\n"))
+            .chain([("big.js", huge.as_str())])
+            .collect();
         let view = view(&files, "`refund` is called", 4000);
         assert!(view.text.len() < 4300 && view.trimmed.len() > 2900 && view.hides_a_name);
     }

@@ -26,9 +26,15 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
 /// Flags, functions, classes and whatever is in backticks, each once, in order.
 pub(crate) fn names(criterion: &Masked) -> Vec<Masked> {
     let mut names = Vec::new();
-    for found in NAME.captures_iter(criterion).filter_map(|groups| groups.iter().skip(1).flatten().next()) {
+    for found in NAME
+        .captures_iter(criterion)
+        .filter_map(|groups| groups.iter().skip(1).flatten().next())
+    {
         let name = criterion.part(|text| text[found.range()].trim().trim_end_matches("()"));
-        let is_adjective = matches!(&*name, "new" | "old" | "same" | "existing" | "first" | "last");
+        let is_adjective = matches!(
+            &*name,
+            "new" | "old" | "same" | "existing" | "first" | "last"
+        );
         if (1..=LONGEST_NAME).contains(&name.len())
             && !is_adjective
             && !name.contains(PLACEHOLDER)
@@ -46,19 +52,28 @@ pub(crate) fn names(criterion: &Masked) -> Vec<Masked> {
 /// Whether `text` has `name` as a whole: `refund` is not in `refunded`.
 pub(crate) fn cites(text: &str, name: &str) -> bool {
     let continues = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    text.match_indices(name)
-        .any(|(at, _)| !text[..at].ends_with(continues) && !text[at + name.len()..].starts_with(continues))
+    text.match_indices(name).any(|(at, _)| {
+        !text[..at].ends_with(continues) && !text[at + name.len()..].starts_with(continues)
+    })
 }
 
 /// The starts of a criterion's longer words, so that "retries" finds `retry`.
 pub(crate) fn stems(criterion: &str) -> Vec<String> {
-    const COMMON: &[&str] =
-        &["that", "this", "with", "when", "from", "must", "should", "every", "each", "have", "does", "want"];
-    let words = criterion.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+    const COMMON: &[&str] = &[
+        "that", "this", "with", "when", "from", "must", "should", "every", "each", "have", "does",
+        "want",
+    ];
+    let words = criterion
+        .split(|c: char| !c.is_alphanumeric())
+        .map(str::to_lowercase);
     let mut stems: Vec<String> = words
         .filter(|word| word.len() > 3 && !COMMON.contains(&word.as_str()))
         .take(MOST_WORDS)
-        .map(|word| word.chars().take(word.chars().count().saturating_sub(3).max(4)).collect())
+        .map(|word| {
+            word.chars()
+                .take(word.chars().count().saturating_sub(3).max(4))
+                .collect()
+        })
         .collect();
     stems.sort();
     stems.dedup();
@@ -72,14 +87,23 @@ mod tests {
     #[test]
     fn names_are_found_with_and_without_backticks() {
         for (criterion, expected) in [
-            ("the refund function is called on the payment_failed event", &["refund", "payment_failed"][..]),
-            ("`Pay.refund()` and --dry-run call `Pay.refund`", &["Pay.refund", "--dry-run"]),
+            (
+                "the refund function is called on the payment_failed event",
+                &["refund", "payment_failed"][..],
+            ),
+            (
+                "`Pay.refund()` and --dry-run call `Pay.refund`",
+                &["Pay.refund", "--dry-run"],
+            ),
             (
                 "RetryPolicy sets X-Request-ID via setHeader, then flush()",
                 &["RetryPolicy", "X-Request-ID", "setHeader", "flush"],
             ),
             ("An HTTPError reaches __init__", &["HTTPError", "__init__"]),
-            ("Retries back off sensibly -- the new function is well-tested for APIs, même `` là", &[]),
+            (
+                "Retries back off sensibly -- the new function is well-tested for APIs, même `` là",
+                &[],
+            ),
         ] {
             assert_eq!(names(&criterion.into()), expected, "{criterion}");
         }

@@ -35,17 +35,26 @@ pub(crate) fn rule(
         trimmed_files: view.trimmed.len(),
     };
     let Some(mean) = mean.filter(|_| diverging.len() >= calibration.quorum) else {
-        return Ruling::Abstained { opinion: opinion(without_quorum(samples, diverging.len())) };
+        return Ruling::Abstained {
+            opinion: opinion(without_quorum(samples, diverging.len())),
+        };
     };
     let withheld = |why: Masked| Ruling::Withheld {
         opinion: opinion(masked!("{} (no block: {})", stated(diverging[0]), why)),
     };
     if mean <= calibration.confidence_above {
-        return withheld(masked!("a confidence of {} is not above {}", mean, calibration.confidence_above));
+        return withheld(masked!(
+            "a confidence of {} is not above {}",
+            mean,
+            calibration.confidence_above
+        ));
     }
 
     let (mut doubt, mut refutation) = (None, None);
-    for (divergence, pointer) in diverging.iter().filter_map(|each| Some((each, each.pointer.as_ref()?))) {
+    for (divergence, pointer) in diverging
+        .iter()
+        .filter_map(|each| Some((each, each.pointer.as_ref()?)))
+    {
         match confirm(pointer) {
             Confirmation::Confirmed(_) if needs_the_whole_change(divergence, pointer, view) => {
                 doubt = Some(
@@ -54,11 +63,21 @@ pub(crate) fn rule(
                 );
             }
             Confirmation::Confirmed(seen) => {
-                let evidence = Evidence { pointer: pointer.clone(), seen };
-                return Ruling::Blocked { opinion: opinion(stated(divergence)), evidence };
+                let evidence = Evidence {
+                    pointer: pointer.clone(),
+                    seen,
+                };
+                return Ruling::Blocked {
+                    opinion: opinion(stated(divergence)),
+                    evidence,
+                };
             }
             Confirmation::NotRun(why) => {
-                doubt = Some(masked!("{} could not be checked: {}", pointer.described(), why))
+                doubt = Some(masked!(
+                    "{} could not be checked: {}",
+                    pointer.described(),
+                    why
+                ))
             }
             Confirmation::Refuted(why) => {
                 refutation = Some(masked!("{} was refuted: {}", pointer.described(), why))
@@ -67,14 +86,18 @@ pub(crate) fn rule(
     }
     match (doubt, refutation) {
         (Some(why), _) => withheld(why),
-        (None, Some(why)) => Ruling::Abstained { opinion: opinion(why) },
+        (None, Some(why)) => Ruling::Abstained {
+            opinion: opinion(why),
+        },
         (None, None) => withheld("no evidence was cited".into()),
     }
 }
 
 /// A file's existence proves nothing about lines that the agent never saw. A failing run stands by itself.
 fn needs_the_whole_change(divergence: &Divergence, pointer: &Pointer, view: &View) -> bool {
-    let Pointer::File { path } = pointer else { return false };
+    let Pointer::File { path } = pointer else {
+        return false;
+    };
     !view.trimmed.is_empty()
         && (divergence.claims_absence || view.hides_a_name || view.trimmed.contains(path))
 }
@@ -88,10 +111,17 @@ fn stated(divergence: &Divergence) -> Masked {
 }
 
 fn without_quorum(samples: &[Result<Sample, Masked>], diverging: usize) -> Masked {
-    let causes: Vec<_> = samples.iter().filter_map(|sample| sample.as_ref().err()).collect();
+    let causes: Vec<_> = samples
+        .iter()
+        .filter_map(|sample| sample.as_ref().err())
+        .collect();
     let count = match diverging {
         0 => "no sample saw a divergence".into(),
-        _ => masked!("only {} of {} samples saw a divergence", diverging, samples.len()),
+        _ => masked!(
+            "only {} of {} samples saw a divergence",
+            diverging,
+            samples.len()
+        ),
     };
     match causes.first() {
         None => count,

@@ -28,7 +28,10 @@ impl<F: Fn(&str) -> Reply + Sync> Ask for Scripted<F> {
     fn ask(&self, system: &Masked, prompt: &Masked) -> Result<Answer, Failure> {
         let input = format!("{system}\n\n{prompt}");
         self.1.lock().unwrap().push(input.clone());
-        (self.0)(&input).map(|text| Answer { text, cost_usd: Some(0.25) })
+        (self.0)(&input).map(|text| Answer {
+            text,
+            cost_usd: Some(0.25),
+        })
     }
 }
 
@@ -45,7 +48,11 @@ fn is_audit(input: &str) -> bool {
 fn in_turn(replies: Vec<Reply>) -> Scripted<impl Fn(&str) -> Reply + Sync> {
     let replies = Mutex::new(replies.into_iter());
     scripted(move |input| match is_audit(input) {
-        true => replies.lock().unwrap().next().unwrap_or(Err(Failure::TimedOut(1))),
+        true => replies
+            .lock()
+            .unwrap()
+            .next()
+            .unwrap_or(Err(Failure::TimedOut(1))),
         false => checks(&["Is `refund` called?"]),
     })
 }
@@ -93,18 +100,44 @@ fn hear(
     criteria: &[&str],
     concurrency: usize,
 ) -> Audit {
-    let signal =
-        Signal(files.iter().map(|(path, text)| File::of_text(path, "new".into(), "", text)).collect());
-    let obligations: Vec<_> =
-        criteria.iter().map(|text| Obligation { id: "id".into(), text: mask(text) }).collect();
-    let config = JudgeConfig { concurrency: concurrency.try_into().ok(), signal_bytes: 1000.try_into().ok() };
+    let signal = Signal(
+        files
+            .iter()
+            .map(|(path, text)| File::of_text(path, "new".into(), "", text))
+            .collect(),
+    );
+    let obligations: Vec<_> = criteria
+        .iter()
+        .map(|text| Obligation {
+            id: "id".into(),
+            text: mask(text),
+        })
+        .collect();
+    let config = JudgeConfig {
+        concurrency: concurrency.try_into().ok(),
+        signal_bytes: 1000.try_into().ok(),
+    };
     let calibration = Calibration::load().unwrap();
-    Court { agent, confirm: oracle, calibration, config: &config, progress: &|_| () }
-        .hear(&signal, &obligations)
+    Court {
+        agent,
+        confirm: oracle,
+        calibration,
+        config: &config,
+        progress: &|_| (),
+    }
+    .hear(&signal, &obligations)
 }
 
 fn ruling(files: &[(&str, &str)], replies: Vec<Reply>) -> Ruling {
-    hear(&in_turn(replies), &Oracle::default(), files, &["`refund` is called"], 1).rulings.remove(0)
+    hear(
+        &in_turn(replies),
+        &Oracle::default(),
+        files,
+        &["`refund` is called"],
+        1,
+    )
+    .rulings
+    .remove(0)
 }
 
 fn name(ruling: &Ruling) -> &'static str {
@@ -122,7 +155,12 @@ fn each_mix_of_samples_pointers_and_failures() {
     let bare = || saying("it charges twice", 0.9, Value::Null);
     let garbage = || Ok("LGTM!".to_owned());
     let crash = || Err(Failure::Failed("exited with status 1".into()));
-    let chatty = || Ok(format!("Let me see {{x}}.\n```json\n{}\n```\nDone.", file(0.9).unwrap()));
+    let chatty = || {
+        Ok(format!(
+            "Let me see {{x}}.\n```json\n{}\n```\nDone.",
+            file(0.9).unwrap()
+        ))
+    };
     #[rustfmt::skip]
     let table = [
         (vec![file(0.9), file(0.9), file(0.9)], "blocked", 3, "charges twice"),
@@ -156,8 +194,15 @@ fn each_mix_of_samples_pointers_and_failures() {
     ];
     for (row, (replies, expected, agreed, reason)) in table.into_iter().enumerate() {
         let ruling = ruling(SMALL, replies);
-        assert_eq!((name(&ruling), ruling.opinion().agreed), (expected, agreed), "row {row}: {ruling:?}");
-        assert!(ruling.opinion().reason.contains(reason), "row {row}: {ruling:?}");
+        assert_eq!(
+            (name(&ruling), ruling.opinion().agreed),
+            (expected, agreed),
+            "row {row}: {ruling:?}"
+        );
+        assert!(
+            ruling.opinion().reason.contains(reason),
+            "row {row}: {ruling:?}"
+        );
     }
 }
 
@@ -165,8 +210,8 @@ fn each_mix_of_samples_pointers_and_failures() {
 fn a_trimmed_view_proves_no_absence() {
     let big = "x = 1\n".repeat(1000);
     let hidden_name = format!("refund({})", "1,".repeat(1000));
-    let flagged =
-        diverges(0.9, "file", "pay.py").map(|reply| reply.replacen('{', r#"{"absence": true, "#, 1));
+    let flagged = diverges(0.9, "file", "pay.py")
+        .map(|reply| reply.replacen('{', r#"{"absence": true, "#, 1));
     let absent = |pointer| saying("refund isn't called", 0.9, pointer);
     for (big, reply, expected) in [
         ("x = 1\n", absent(pointer("file", "pay.py")), "blocked"),
@@ -184,13 +229,22 @@ fn a_trimmed_view_proves_no_absence() {
 
 #[test]
 fn a_name_that_the_agent_drops_is_asked_about_anyway() {
-    let agent = scripted(|input| match (is_audit(input), input.contains("says of `payment_failed`?")) {
-        (false, _) => checks(&["Is refund called?", "Is refund called?", " "]),
-        (true, true) => diverges(0.9, "file", "pay.py"),
-        (true, false) => agrees(),
-    });
+    let agent =
+        scripted(
+            |input| match (is_audit(input), input.contains("says of `payment_failed`?")) {
+                (false, _) => checks(&["Is refund called?", "Is refund called?", " "]),
+                (true, true) => diverges(0.9, "file", "pay.py"),
+                (true, false) => agrees(),
+            },
+        );
     let oracle = Oracle::default();
-    let audit = hear(&agent, &oracle, SMALL, &["the refund function is called on payment_failed"], 9);
+    let audit = hear(
+        &agent,
+        &oracle,
+        SMALL,
+        &["the refund function is called on payment_failed"],
+        9,
+    );
     assert_eq!(name(&audit.rulings[0]), "blocked");
     assert_eq!((audit.usage.calls, audit.usage.cost_usd), (7, Some(1.75)));
 }
@@ -198,19 +252,38 @@ fn a_name_that_the_agent_drops_is_asked_about_anyway() {
 #[test]
 fn the_phases_are_told_apart_whatever_the_criterion_says() {
     let agent = in_turn(vec![agrees(); 3]);
-    hear(&agent, &Oracle::default(), SMALL, &[r#"`refund` prints "divergence" and "checks""#], 1);
+    hear(
+        &agent,
+        &Oracle::default(),
+        SMALL,
+        &[r#"`refund` prints "divergence" and "checks""#],
+        1,
+    );
     let inputs = agent.1.into_inner().unwrap();
-    assert!(inputs[0].contains("\"checks\"") && !is_audit(&inputs[0]) && !inputs[0].contains("charge()"));
     assert!(
-        inputs[1..].iter().all(|input| is_audit(input) && !input.contains("\"checks\"")) && inputs.len() == 4
+        inputs[0].contains("\"checks\"")
+            && !is_audit(&inputs[0])
+            && !inputs[0].contains("charge()")
+    );
+    assert!(
+        inputs[1..]
+            .iter()
+            .all(|input| is_audit(input) && !input.contains("\"checks\""))
+            && inputs.len() == 4
     );
 }
 
 #[test]
 fn a_flood_of_questions_is_cut_and_said_so() {
-    let many: Vec<_> = (0..500).map(|number| format!("Question {number}?")).collect();
+    let many: Vec<_> = (0..500)
+        .map(|number| format!("Question {number}?"))
+        .collect();
     let agent = scripted(|input| {
-        if is_audit(input) { agrees() } else { checks(&many.iter().map(String::as_str).collect::<Vec<_>>()) }
+        if is_audit(input) {
+            agrees()
+        } else {
+            checks(&many.iter().map(String::as_str).collect::<Vec<_>>())
+        }
     });
     let audit = hear(&agent, &Oracle::default(), SMALL, &["it works"], 9);
     assert_eq!(audit.usage.calls, 1 + 8 * 3);
@@ -219,11 +292,27 @@ fn a_flood_of_questions_is_cut_and_said_so() {
 
 #[test]
 fn an_agent_that_is_down_is_not_asked_about_every_criterion() {
-    for (failure, calls) in [(Failure::NotLoggedIn("run /login".into()), 1), (Failure::TimedOut(5), 12)] {
-        let audit =
-            hear(&scripted(|_| Err(failure.clone())), &Oracle::default(), SMALL, &["it works"; 50], 1);
-        assert_eq!((audit.usage.calls, audit.warnings), (calls, vec![mask(&failure.to_string())]));
-        assert!(audit.rulings.iter().all(|ruling| *ruling == Ruling::unheard(mask(&failure.to_string()))));
+    for (failure, calls) in [
+        (Failure::NotLoggedIn("run /login".into()), 1),
+        (Failure::TimedOut(5), 12),
+    ] {
+        let audit = hear(
+            &scripted(|_| Err(failure.clone())),
+            &Oracle::default(),
+            SMALL,
+            &["it works"; 50],
+            1,
+        );
+        assert_eq!(
+            (audit.usage.calls, audit.warnings),
+            (calls, vec![mask(&failure.to_string())])
+        );
+        assert!(
+            audit
+                .rulings
+                .iter()
+                .all(|ruling| *ruling == Ruling::unheard(mask(&failure.to_string())))
+        );
     }
 }
 
@@ -242,16 +331,28 @@ fn calls_overlap_up_to_the_bound_and_no_further() {
         running.fetch_sub(1, Ordering::SeqCst);
         agrees()
     });
-    assert_eq!(hear(&agent, &Oracle::default(), SMALL, &["it works"; 5], 4).usage.calls, 50);
+    assert_eq!(
+        hear(&agent, &Oracle::default(), SMALL, &["it works"; 5], 4)
+            .usage
+            .calls,
+        50
+    );
     assert_eq!(*peak.lock().unwrap(), 4);
 }
 
 #[test]
 fn no_secret_and_no_lone_sample_reaches_a_prompt_or_the_trace() {
     let secret = format!("ghp_{}", "a1B2".repeat(9));
-    let leak = saying(&format!("it logs {secret}"), 0.9, pointer("command", &format!("echo {secret}")));
-    let replies =
-        Mutex::new(vec![leak.clone(), leak, saying("one voice", 0.85, pointer("command", "unrunnable"))]);
+    let leak = saying(
+        &format!("it logs {secret}"),
+        0.9,
+        pointer("command", &format!("echo {secret}")),
+    );
+    let replies = Mutex::new(vec![
+        leak.clone(),
+        leak,
+        saying("one voice", 0.85, pointer("command", "unrunnable")),
+    ]);
     let agent = scripted(|input| match is_audit(input) {
         true => replies.lock().unwrap().remove(0),
         false => checks(&[&format!("Is {secret} used?")]),
@@ -264,7 +365,10 @@ fn no_secret_and_no_lone_sample_reaches_a_prompt_or_the_trace() {
         1,
     );
     let trace = serde_json::to_string(&audit.trace).unwrap();
-    assert!(trace.contains("it logs [masked]") && !trace.contains("one voice"), "{trace}");
+    assert!(
+        trace.contains("it logs [masked]") && !trace.contains("one voice"),
+        "{trace}"
+    );
     assert!(!format!("{trace} {:?} {:?}", audit.rulings, agent.1).contains(&secret[4..]));
 }
 

@@ -15,7 +15,12 @@ Then stop: the results come with the next turn, and are not yours to write."#;
 /// The system prompt, which is the same on every turn, and the rest.
 pub(crate) fn prompt(request: &Request<'_>) -> (Masked, Masked) {
     let system = match request.offers_tools {
-        true => masked!("{}\n\n{}\n{}", request.system, HOW_TO_CALL, *tools::DEFINITIONS),
+        true => masked!(
+            "{}\n\n{}\n{}",
+            request.system,
+            HOW_TO_CALL,
+            *tools::DEFINITIONS
+        ),
         false => request.system.into(),
     };
     (system, wire::transcript(request.messages))
@@ -25,28 +30,52 @@ pub(crate) fn reply(request: &Request<'_>, text: String) -> Result<Reply, Masked
     if text.trim().is_empty() {
         return Err("the agent printed nothing".into());
     } else if !request.offers_tools {
-        return Ok(Reply { content: text, calls: Vec::new() });
+        return Ok(Reply {
+            content: text,
+            calls: Vec::new(),
+        });
     }
     let values: Vec<_> = shipmoor_agent::json::values(&text).collect();
     let mut calls: Vec<_> = values.iter().flat_map(calls_in).collect();
     // Within broken JSON a `task_done` can still parse, and must not bury the comment beside it.
     let parsed = Value::from(values).to_string();
     let is_unparsed = |word: &&str| text.matches(word).count() > parsed.matches(word).count();
-    if ["\"code_comment\"", "\"existing_code\""].iter().any(is_unparsed) {
+    if ["\"code_comment\"", "\"existing_code\""]
+        .iter()
+        .any(is_unparsed)
+    {
         let arguments = Err("check the escaping of quotes and line breaks".to_owned());
-        calls.push(NewCall { id: None, name: tools::COMMENT.to_owned(), arguments });
+        calls.push(NewCall {
+            id: None,
+            name: tools::COMMENT.to_owned(),
+            arguments,
+        });
     }
     // An empty list says that all is well only as the whole answer: prose may well mention `[]`.
-    if text.trim().trim_matches('`').trim_start_matches("json").trim() == "[]" {
+    if text
+        .trim()
+        .trim_matches('`')
+        .trim_start_matches("json")
+        .trim()
+        == "[]"
+    {
         calls = finish_with(&json!([]));
     }
     // Only prose is remembered as text, or each call would be sent back twice.
-    Ok(Reply { content: if calls.is_empty() { text } else { String::new() }, calls })
+    Ok(Reply {
+        content: if calls.is_empty() {
+            text
+        } else {
+            String::new()
+        },
+        calls,
+    })
 }
 
 /// The form that was asked for, or one that models drift to: bare calls, or the comments alone.
 fn calls_in(value: &Value) -> Vec<NewCall> {
-    let is_comment = |value: &Value| value.get("content").is_some() && value.get("existing_code").is_some();
+    let is_comment =
+        |value: &Value| value.get("content").is_some() && value.get("existing_code").is_some();
     if let Some(message) = value.pointer("/choices/0/message") {
         Reply::from_message(message).calls
     } else if value.get("tool_calls").is_some() {
@@ -61,13 +90,22 @@ fn calls_in(value: &Value) -> Vec<NewCall> {
             function["name"] == tools::DONE
                 || function["name"].is_string() && function.get("arguments").is_some()
         };
-        let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        values.iter().filter(is_call).map(NewCall::from_value).collect()
+        let values = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
+        values
+            .iter()
+            .filter(is_call)
+            .map(NewCall::from_value)
+            .collect()
     }
 }
 
 fn finish_with(comments: &Value) -> Vec<NewCall> {
-    vec![NewCall::new(tools::COMMENT, json!({ "comments": comments })), NewCall::new(tools::DONE, json!({}))]
+    vec![
+        NewCall::new(tools::COMMENT, json!({ "comments": comments })),
+        NewCall::new(tools::DONE, json!({})),
+    ]
 }
 
 #[cfg(test)]
@@ -75,8 +113,17 @@ mod tests {
     use super::*;
 
     fn names(answer: &str) -> Vec<String> {
-        let request = Request { system: "", messages: &[], offers_tools: true };
-        reply(&request, answer.to_owned()).unwrap().calls.into_iter().map(|call| call.name).collect()
+        let request = Request {
+            system: "",
+            messages: &[],
+            offers_tools: true,
+        };
+        reply(&request, answer.to_owned())
+            .unwrap()
+            .calls
+            .into_iter()
+            .map(|call| call.name)
+            .collect()
     }
 
     #[test]
@@ -93,9 +140,11 @@ mod tests {
 
     #[test]
     fn comments_alone_end_the_review() {
-        for answer in
-            [r#"{"comments": []}"#, r#"[{"content": "a", "existing_code": "b"}]"#, "```json\n[]\n```"]
-        {
+        for answer in [
+            r#"{"comments": []}"#,
+            r#"[{"content": "a", "existing_code": "b"}]"#,
+            "```json\n[]\n```",
+        ] {
             assert_eq!(names(answer), ["code_comment", "task_done"], "{answer}");
         }
     }

@@ -27,7 +27,8 @@ impl Cache {
     pub(crate) fn new(folder: PathBuf, agent: &str, filters: bool) -> Self {
         let filter = if filters { prompts::FILTER } else { "" };
         let version = env!("CARGO_PKG_VERSION");
-        let setting = digest::of_fields([version, agent, prompts::REVIEW, &tools::DEFINITIONS, filter]);
+        let setting =
+            digest::of_fields([version, agent, prompts::REVIEW, &tools::DEFINITIONS, filter]);
         Self { folder, setting }
     }
 
@@ -44,6 +45,8 @@ impl Cache {
     }
 
     fn path(&self, opening: &str) -> PathBuf {
-        self.folder.join(digest::of_fields([&self.setting, opening])).with_extension("json")
+        self.folder
+            .join(digest::of_fields([&self.setting, opening]))
+            .with_extension("json")
     }
 }

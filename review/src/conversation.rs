@@ -73,7 +73,11 @@ pub(crate) fn hold(
                 memory.compress(line, scope);
                 continue;
             };
-            return if has_worked { Ending::Stopped(reason) } else { Ending::Idle };
+            return if has_worked {
+                Ending::Stopped(reason)
+            } else {
+                Ending::Idle
+            };
         }
     });
     let ending = match ending {
@@ -115,35 +119,51 @@ impl State<'_> {
         }
         // Comments are taken first: one that follows `task_done` in the same answer still counts.
         let known = self.collector.comments.len();
-        let recorded: Vec<Option<Answer>> = reply.calls.iter().map(|call| self.record(call)).collect();
+        let recorded: Vec<Option<Answer>> =
+            reply.calls.iter().map(|call| self.record(call)).collect();
         let was_refused = recorded.iter().flatten().any(Result::is_err);
         let mut is_useful = self.collector.comments.len() > known;
         self.refused = was_refused || self.refused && !is_useful;
         if let Some(done) = reply.calls.iter().find(|call| call.name == tools::DONE) {
-            let state = done.arguments.as_ref().ok().and_then(|arguments| arguments["state"].as_str());
+            let state = done
+                .arguments
+                .as_ref()
+                .ok()
+                .and_then(|arguments| arguments["state"].as_str());
             if state.is_some_and(|state| state.trim().eq_ignore_ascii_case("failed")) {
-                return Round::Over(Ending::Failed("the agent said that it could not review it".into()));
+                return Round::Over(Ending::Failed(
+                    "the agent said that it could not review it".into(),
+                ));
             } else if !was_refused || std::mem::replace(&mut self.reminded, true) {
                 return Round::Over(Ending::Done);
             }
         }
 
-        let calls: Vec<_> =
-            (self.calls + 1..).zip(&reply.calls).map(|(number, call)| call.remembered(number)).collect();
+        let calls: Vec<_> = (self.calls + 1..)
+            .zip(&reply.calls)
+            .map(|(number, call)| call.remembered(number))
+            .collect();
         self.calls += calls.len();
-        memory.push(Message::Assistant { content: mask(&reply.content), calls: calls.clone() });
+        memory.push(Message::Assistant {
+            content: mask(&reply.content),
+            calls: calls.clone(),
+        });
         if calls.is_empty() {
             memory.push(Message::User(prompts::NUDGE.into()));
         }
         let (mut bytes, known_mistakes) = (0, self.mistakes.len());
         for ((call, remembered), recorded) in reply.calls.iter().zip(calls).zip(recorded) {
-            let answer = recorded.unwrap_or_else(|| self.inspect(call, bytes).inspect(|_| is_useful = true));
+            let answer =
+                recorded.unwrap_or_else(|| self.inspect(call, bytes).inspect(|_| is_useful = true));
             let content = answer.unwrap_or_else(|reason| {
                 self.mistakes.insert((reason.clone(), remembered.arguments));
                 masked!("Error: {}", reason)
             });
             bytes += content.len();
-            memory.push(Message::Tool { call_id: remembered.id, content });
+            memory.push(Message::Tool {
+                call_id: remembered.id,
+                content,
+            });
         }
         match (is_useful, self.mistakes.len() > known_mistakes) {
             (true, _) => Round::Useful,
@@ -168,5 +188,7 @@ impl State<'_> {
 }
 
 fn arguments(call: &NewCall) -> Result<&serde_json::Value, Masked> {
-    call.arguments.as_ref().map_err(|error| masked!("the arguments are not valid JSON: {}", mask(error)))
+    call.arguments
+        .as_ref()
+        .map_err(|error| masked!("the arguments are not valid JSON: {}", mask(error)))
 }

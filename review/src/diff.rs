@@ -56,8 +56,17 @@ impl Diff {
         let [old_lines, lines] =
             [old_text, new_text].map(|text| mask(text).masked_lines().collect::<Vec<_>>());
         let row = |kind, old: usize, new: usize| {
-            let text = if kind == Kind::Removed { old_lines.get(old) } else { lines.get(new) };
-            Row { kind, text: text.cloned().unwrap_or_default(), old, new }
+            let text = if kind == Kind::Removed {
+                old_lines.get(old)
+            } else {
+                lines.get(new)
+            };
+            Row {
+                kind,
+                text: text.cloned().unwrap_or_default(),
+                old,
+                new,
+            }
         };
         let mut blocks = Vec::new();
         for group in hunks.chunk_by(|one, next| next.new.start - one.new.end <= 2 * CONTEXT_LINES) {
@@ -65,22 +74,42 @@ impl Diff {
             let (mut old, mut new) = (group[0].old.start - lead, group[0].new.start - lead);
             let mut rows = Vec::new();
             for hunk in group {
-                rows.extend((0..hunk.new.start - new).map(|step| row(Kind::Context, old + step, new + step)));
-                rows.extend(hunk.old.clone().map(|old| row(Kind::Removed, old, hunk.new.start)));
-                rows.extend(hunk.new.clone().map(|new| row(Kind::Added, hunk.old.end, new)));
+                rows.extend(
+                    (0..hunk.new.start - new)
+                        .map(|step| row(Kind::Context, old + step, new + step)),
+                );
+                rows.extend(
+                    hunk.old
+                        .clone()
+                        .map(|old| row(Kind::Removed, old, hunk.new.start)),
+                );
+                rows.extend(
+                    hunk.new
+                        .clone()
+                        .map(|new| row(Kind::Added, hunk.old.end, new)),
+                );
                 (old, new) = (hunk.old.end, hunk.new.end);
             }
             let trail = lines.len().saturating_sub(new).min(CONTEXT_LINES);
             rows.extend((0..trail).map(|step| row(Kind::Context, old + step, new + step)));
             blocks.push(rows);
         }
-        Self { lines, blocks, hunks }
+        Self {
+            lines,
+            blocks,
+            hunks,
+        }
     }
 
     /// Whether the change wrote any of these zero-based lines.
     pub(crate) fn adds_to(&self, lines: &Range<usize>) -> bool {
-        let reaching = &self.hunks[self.hunks.partition_point(|hunk| hunk.new.end <= lines.start)..];
-        reaching.iter().take_while(|hunk| hunk.new.start < lines.end).any(|hunk| !hunk.new.is_empty())
+        let reaching = &self.hunks[self
+            .hunks
+            .partition_point(|hunk| hunk.new.end <= lines.start)..];
+        reaching
+            .iter()
+            .take_while(|hunk| hunk.new.start < lines.end)
+            .any(|hunk| !hunk.new.is_empty())
     }
 
     /// The diff in parts of about `bytes` each. A block is split only if it is larger than a part.
@@ -93,9 +122,13 @@ impl Diff {
                     Some(*size)
                 });
                 let rows;
-                (rows, rest) = rest.split_at(sizes.take_while(|size| *size <= bytes).count().max(1));
+                (rows, rest) =
+                    rest.split_at(sizes.take_while(|size| *size <= bytes).count().max(1));
                 let (text, lines) = (unified(rows), rows[0].new..rows[rows.len() - 1].new + 1);
-                match parts.last_mut().filter(|part| part.text.len() + text.len() <= bytes) {
+                match parts
+                    .last_mut()
+                    .filter(|part| part.text.len() + text.len() <= bytes)
+                {
                     Some(part) => {
                         part.text.push(text);
                         part.lines.end = lines.end;
@@ -113,8 +146,11 @@ fn unified(rows: &[Row]) -> Masked {
         let length = rows.iter().filter(|row| row.kind != absent).count();
         masked!("{},{}", start + usize::from(length > 0), length)
     };
-    let mut text =
-        masked!("@@ -{} +{} @@\n", side(rows[0].old, Kind::Added), side(rows[0].new, Kind::Removed));
+    let mut text = masked!(
+        "@@ -{} +{} @@\n",
+        side(rows[0].old, Kind::Added),
+        side(rows[0].new, Kind::Removed)
+    );
     for row in rows {
         text.push(masked!("{}{}\n", row.kind.marker(), row.text));
     }

@@ -55,9 +55,15 @@ fn skipped(reason: impl Into<Masked>) -> Unreviewed {
 
 impl Context<'_> {
     pub(crate) fn review(&self, file: &FileChange) -> Reviewed {
-        let reviewed = self.prepare(file).and_then(|prepared| self.read(file, &prepared));
+        let reviewed = self
+            .prepare(file)
+            .and_then(|prepared| self.read(file, &prepared));
         reviewed.unwrap_or_else(|Unreviewed(status, reason)| Reviewed {
-            file: FileReport { path: file.path.clone(), status, reason },
+            file: FileReport {
+                path: file.path.clone(),
+                status,
+                reason,
+            },
             findings: Vec::new(),
             is_cached: false,
         })
@@ -74,7 +80,10 @@ impl Context<'_> {
             _ if self.ignored.contains(path) => return Err(skipped("ignored by the config")),
             _ if file.new.is_none() && !self.is_whole_file() => return Err(skipped("deleted")),
             Choice::ExcludedBy(layer) => {
-                return Err(skipped(masked!("excluded by {}", Masked::identifier(layer))));
+                return Err(skipped(masked!(
+                    "excluded by {}",
+                    Masked::identifier(layer)
+                )));
             }
             choice => choice == Choice::Included,
         };
@@ -87,13 +96,21 @@ impl Context<'_> {
             .map_err(|error| Unreviewed(FileStatus::Failed, mask(&error.to_string())))?;
         let Sides { old, new } = sides.map_err(skipped)?;
         // A change cannot excuse a file from review by marking it.
-        if !is_included && skip::says_generated(&new) && (old.is_empty() || skip::says_generated(&old)) {
+        if !is_included
+            && skip::says_generated(&new)
+            && (old.is_empty() || skip::says_generated(&old))
+        {
             return Err(skipped("generated"));
         }
         let language = languages::label(path, &new).or(is_included.then_some(languages::OTHER));
         let language = language.ok_or_else(|| skipped("not source code or config"))?;
-        let too_large =
-            || skipped(masked!("too large: it needs more than {} parts of {} KiB", PARTS, PART_BYTES >> 10));
+        let too_large = || {
+            skipped(masked!(
+                "too large: it needs more than {} parts of {} KiB",
+                PARTS,
+                PART_BYTES >> 10
+            ))
+        };
         // Plainly too large, so not worth masking and comparing.
         if old.len().abs_diff(new.len()) > 2 * PARTS * PART_BYTES {
             return Err(too_large());
@@ -101,18 +118,38 @@ impl Context<'_> {
         let diff = Diff::between(&old, &new);
         let parts = diff.parts(PART_BYTES);
         if parts.is_empty() {
-            Err(skipped(if self.is_whole_file() { "empty" } else { "no line changed" }))
+            Err(skipped(if self.is_whole_file() {
+                "empty"
+            } else {
+                "no line changed"
+            }))
         } else if parts.len() > PARTS {
             Err(too_large())
-        } else if diff.blocks.iter().flatten().any(|row| row.text.len() > PART_BYTES) {
-            Err(skipped(masked!("too large: one line is longer than {} KiB", PART_BYTES >> 10)))
+        } else if diff
+            .blocks
+            .iter()
+            .flatten()
+            .any(|row| row.text.len() > PART_BYTES)
+        {
+            Err(skipped(masked!(
+                "too large: one line is longer than {} KiB",
+                PART_BYTES >> 10
+            )))
         } else {
-            Ok(Prepared { language, diff, parts })
+            Ok(Prepared {
+                language,
+                diff,
+                parts,
+            })
         }
     }
 
     fn read(&self, file: &FileChange, prepared: &Prepared) -> Result<Reviewed, Unreviewed> {
-        let Prepared { language, diff, parts } = prepared;
+        let Prepared {
+            language,
+            diff,
+            parts,
+        } = prepared;
         let (path, is_whole_file) = (file.path.as_str(), self.is_whole_file());
         let guidance = self.rules.guidance(path, language);
         let mut mapper = Mapper::new(path, language, diff, is_whole_file);
@@ -126,19 +163,34 @@ impl Context<'_> {
                 diff: &part.text,
                 part: (number, parts.len()),
             };
-            let cached = self.cache.as_ref().and_then(|cache| cache.get(&brief.opening()));
+            let cached = self
+                .cache
+                .as_ref()
+                .and_then(|cache| cache.get(&brief.opening()));
             is_cached &= cached.is_some();
-            let (entry, ending) = cached.map_or_else(|| self.converse(&brief), |entry| (entry, Ending::Done));
-            entry.comments.iter().for_each(|comment| mapper.add(comment, &part.lines));
+            let (entry, ending) =
+                cached.map_or_else(|| self.converse(&brief), |entry| (entry, Ending::Done));
+            entry
+                .comments
+                .iter()
+                .for_each(|comment| mapper.add(comment, &part.lines));
             if entry.dropped > 0 {
-                notes.push(masked!("the filter dropped {} of its comments", entry.dropped));
+                notes.push(masked!(
+                    "the filter dropped {} of its comments",
+                    entry.dropped
+                ));
             }
             let note;
             (status, note) = match ending {
                 Ending::Done => continue,
                 Ending::Failed(reason) => return Err(Unreviewed(FileStatus::Failed, reason)),
-                Ending::Stopped(reason) => (status, masked!("the review may be incomplete: {}", reason)),
-                Ending::Idle => (FileStatus::Skipped, "the agent made no usable tool call".into()),
+                Ending::Stopped(reason) => {
+                    (status, masked!("the review may be incomplete: {}", reason))
+                }
+                Ending::Idle => (
+                    FileStatus::Skipped,
+                    "the agent made no usable tool call".into(),
+                ),
                 Ending::Interrupted => (FileStatus::Skipped, INTERRUPTED.into()),
             };
             notes.push(note);
@@ -146,21 +198,47 @@ impl Context<'_> {
                 break;
             }
         }
-        let file = FileReport { path: path.to_owned(), status, reason: Masked::join(notes, "; ") };
-        Ok(Reviewed { file, findings: mapper.findings, is_cached })
+        let file = FileReport {
+            path: path.to_owned(),
+            status,
+            reason: Masked::join(notes, "; "),
+        };
+        Ok(Reviewed {
+            file,
+            findings: mapper.findings,
+            is_cached,
+        })
     }
 
     /// Only a conversation that ran to its end is cached, so the next run tries the others again.
     fn converse(&self, brief: &Brief<'_>) -> (Entry, Ending) {
-        let Options { turns, file_timeout, filters, cancel, .. } = self.options;
-        let line = Line { reviewer: self.reviewer, deadline: Instant::now() + *file_timeout, cancel };
-        let (mut comments, ending) = conversation::hold(line, &self.revision, brief.opening(), *turns);
+        let Options {
+            turns,
+            file_timeout,
+            filters,
+            cancel,
+            ..
+        } = self.options;
+        let line = Line {
+            reviewer: self.reviewer,
+            deadline: Instant::now() + *file_timeout,
+            cancel,
+        };
+        let (mut comments, ending) =
+            conversation::hold(line, &self.revision, brief.opening(), *turns);
         let made = comments.len();
         if *filters && made > 0 && matches!(ending, Ending::Done | Ending::Stopped(_)) {
             comments = filter::apply(line, brief, comments);
         }
-        let entry = Entry { dropped: made - comments.len(), comments };
-        if let Some(cache) = self.cache.as_ref().filter(|_| ending == Ending::Done && !line.is_cancelled()) {
+        let entry = Entry {
+            dropped: made - comments.len(),
+            comments,
+        };
+        if let Some(cache) = self
+            .cache
+            .as_ref()
+            .filter(|_| ending == Ending::Done && !line.is_cancelled())
+        {
             cache.put(&brief.opening(), &entry);
         }
         (entry, ending)

@@ -8,7 +8,10 @@ pub(crate) fn compile<S: AsRef<str>>(patterns: &[S]) -> Result<GlobSet, globset:
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let pattern = pattern.as_ref().trim().trim_end_matches('/');
-        let anchored = match pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')) {
+        let anchored = match pattern
+            .strip_prefix("./")
+            .or_else(|| pattern.strip_prefix('/'))
+        {
             Some(from_root) => from_root.to_owned(),
             None if pattern == "." => "**".to_owned(),
             None if pattern.contains('/') => pattern.to_owned(),
@@ -26,7 +29,17 @@ mod tests {
     #[test]
     fn patterns_read_as_people_mean_them() {
         let matches = |pattern, path| super::compile(&[pattern]).unwrap().is_match(path);
-        for pattern in ["*.py", "**/*.{py,go}", "src/", "./src", "src/**", "**", "*", ".", "a"] {
+        for pattern in [
+            "*.py",
+            "**/*.{py,go}",
+            "src/",
+            "./src",
+            "src/**",
+            "**",
+            "*",
+            ".",
+            "a",
+        ] {
             assert!(matches(pattern, "src/a/b.py"), "{pattern}");
         }
         for pattern in ["src/*.py", "/a", "*.go", "b"] {

@@ -4,11 +4,21 @@
 /// The guidance for a file, by its path or else by its language.
 pub(crate) fn bundled(path: &str, language: &str) -> &'static str {
     let name = path.rsplit('/').next().unwrap_or(path);
-    if language == "yaml" && (path.contains(".github/") || name == ".gitlab-ci.yml" || name == "action.yml") {
+    if language == "yaml"
+        && (path.contains(".github/") || name == ".gitlab-ci.yml" || name == "action.yml")
+    {
         return "CI: event text expanded into a script; a fork's code run beside secrets; wide token \
                 permissions; unpinned actions; a failing step that is ignored.";
     }
-    if ["package.json", "Cargo.toml", "pyproject.toml", "pom.xml", "build.gradle", "Gemfile"].contains(&name)
+    if [
+        "package.json",
+        "Cargo.toml",
+        "pyproject.toml",
+        "pom.xml",
+        "build.gradle",
+        "Gemfile",
+    ]
+    .contains(&name)
     {
         return "Manifest: a misspelled or unneeded dependency; an unbounded or snapshot version; a test tool \
                 among runtime dependencies; a new install script; a check switched off.";

@@ -78,18 +78,23 @@ pub(crate) fn label(path: &str, text: &str) -> Option<&'static str> {
 }
 
 fn by_extension(extension: &str) -> Option<&'static str> {
-    LANGUAGES.iter().find(|(_, extensions)| extensions.contains(&extension)).map(|(label, _)| *label)
+    LANGUAGES
+        .iter()
+        .find(|(_, extensions)| extensions.contains(&extension))
+        .map(|(label, _)| *label)
 }
 
 fn interpreter(text: &str) -> Option<&'static str> {
     let words = text.strip_prefix("#!")?.lines().next()?.split([' ', '/']);
-    words.map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')).find_map(|program| {
-        match program {
+    words
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+        .find_map(|program| match program {
             "sh" | "bash" | "dash" | "zsh" => Some("shell"),
             "node" => Some("javascript"),
-            _ => ["python", "ruby", "perl", "php", "lua"].into_iter().find(|label| *label == program),
-        }
-    })
+            _ => ["python", "ruby", "perl", "php", "lua"]
+                .into_iter()
+                .find(|label| *label == program),
+        })
 }
 
 #[cfg(test)]
@@ -110,7 +115,10 @@ mod tests {
         assert_eq!(label("a/B.KT", ""), Some("kotlin"));
         assert_eq!(label("x/CMakeLists.txt", ""), Some("cmake"));
         assert_eq!(label("Dockerfile.dev", ""), Some("dockerfile"));
-        assert_eq!(label("bin/run", "#!/usr/bin/env python3.12\r\n"), Some("python"));
+        assert_eq!(
+            label("bin/run", "#!/usr/bin/env python3.12\r\n"),
+            Some("python")
+        );
         assert_eq!(label("bin/go", ""), None);
         assert_eq!(label("notes.txt", "sh"), None);
     }

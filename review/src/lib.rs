@@ -92,7 +92,10 @@ pub fn run(
     progress: &dyn Fn(&str),
 ) -> Result<Review> {
     let files = files_of(subject)?;
-    let cache = options.cache.clone().map(|folder| Cache::new(folder, reviewer.identity, options.filters));
+    let cache = options
+        .cache
+        .clone()
+        .map(|folder| Cache::new(folder, reviewer.identity, options.filters));
     let context = Context {
         revision: Revision::new(subject),
         rules,
@@ -123,15 +126,28 @@ pub fn run(
             reports.push(reviewed.file);
         }
     });
-    Ok(Review { report: Report::new(findings, reports), cached })
+    Ok(Review {
+        report: Report::new(findings, reports),
+        cached,
+    })
 }
 
 fn files_of(subject: &Subject) -> Result<Vec<FileChange>> {
     match subject {
         Subject::Change(change) => Ok(change.files.clone()),
         Subject::Files { files, scope } => {
-            let paths = files.paths()?.into_iter().filter(|path| files::is_within(path, scope));
-            Ok(paths.map(|path| FileChange { path, renamed_from: None, old: None, new: None }).collect())
+            let paths = files
+                .paths()?
+                .into_iter()
+                .filter(|path| files::is_within(path, scope));
+            Ok(paths
+                .map(|path| FileChange {
+                    path,
+                    renamed_from: None,
+                    old: None,
+                    new: None,
+                })
+                .collect())
         }
     }
 }

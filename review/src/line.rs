@@ -25,7 +25,11 @@ pub struct Reviewer<'a> {
 
 impl<'a> From<&'a Agent> for Reviewer<'a> {
     fn from(agent: &'a Agent) -> Self {
-        Self { agent, is_preset: agent.is_preset(), identity: agent.identity() }
+        Self {
+            agent,
+            is_preset: agent.is_preset(),
+            identity: agent.identity(),
+        }
     }
 }
 
@@ -44,12 +48,20 @@ impl Line<'_> {
 
     /// A turn of the review, with the tools on offer.
     pub(crate) fn turn(self, messages: &[Message]) -> Result<Reply, Masked> {
-        self.send(&Request { system: prompts::REVIEW, messages, offers_tools: true })
+        self.send(&Request {
+            system: prompts::REVIEW,
+            messages,
+            offers_tools: true,
+        })
     }
 
     /// One question, with no tools.
     pub(crate) fn ask(self, system: &'static str, prompt: Masked) -> Result<Reply, Masked> {
-        self.send(&Request { system, messages: &[Message::User(prompt)], offers_tools: false })
+        self.send(&Request {
+            system,
+            messages: &[Message::User(prompt)],
+            offers_tools: false,
+        })
     }
 
     fn send(self, request: &Request<'_>) -> Result<Reply, Masked> {

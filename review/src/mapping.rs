@@ -28,9 +28,22 @@ pub(crate) struct Mapper<'a> {
 }
 
 impl<'a> Mapper<'a> {
-    pub(crate) fn new(path: &'a str, language: &'static str, diff: &'a Diff, is_whole_file: bool) -> Self {
+    pub(crate) fn new(
+        path: &'a str,
+        language: &'static str,
+        diff: &'a Diff,
+        is_whole_file: bool,
+    ) -> Self {
         let locator = Locator::new(diff);
-        Self { path, language, diff, is_whole_file, locator, places: HashMap::new(), findings: Vec::new() }
+        Self {
+            path,
+            language,
+            diff,
+            is_whole_file,
+            locator,
+            places: HashMap::new(),
+            findings: Vec::new(),
+        }
     }
 
     /// `shown` is the stretch of the file that the agent was asked about.
@@ -40,18 +53,24 @@ impl<'a> Mapper<'a> {
         if !earlier.contains(&place) {
             let occurrence = earlier.len();
             earlier.push(place.clone());
-            self.findings.push(self.finding(comment, &place, occurrence));
+            self.findings
+                .push(self.finding(comment, &place, occurrence));
         }
     }
 
     fn finding(&self, comment: &Comment, place: &Place, occurrence: usize) -> Finding {
-        let (id, fingerprint) = finding::identify(REVIEW_RULE, self.path, &comment.identity(), occurrence);
+        let (id, fingerprint) =
+            finding::identify(REVIEW_RULE, self.path, &comment.identity(), occurrence);
         let mut evidence = BTreeMap::from([
             (CODE.to_owned(), dedented(&comment.existing_code)),
             (POSITION.to_owned(), place.position.name().into()),
         ]);
         if !comment.suggestion_code.is_empty() {
-            let replaces = if self.replaces_lines(comment, place) { "true" } else { "false" };
+            let replaces = if self.replaces_lines(comment, place) {
+                "true"
+            } else {
+                "false"
+            };
             evidence.insert(REPLACES_LINES.to_owned(), replaces.into());
         }
         if !comment.reproduce.is_empty() {
@@ -86,15 +105,27 @@ impl<'a> Mapper<'a> {
     fn replaces_lines(&self, comment: &Comment, place: &Place) -> bool {
         let lines = self.diff.lines.get(place.lines.clone()).unwrap_or_default();
         place.position == Position::Exact
-            && lines.iter().map(|line| line.trim_end()).eq(comment.existing_code.lines().map(str::trim_end))
-            && ![PLACEHOLDER, "\u{fffd}", "```"].iter().any(|mark| comment.suggestion_code.contains(mark))
+            && lines
+                .iter()
+                .map(|line| line.trim_end())
+                .eq(comment.existing_code.lines().map(str::trim_end))
+            && ![PLACEHOLDER, "\u{fffd}", "```"]
+                .iter()
+                .any(|mark| comment.suggestion_code.contains(mark))
     }
 }
 
 /// The code without trailing spaces or the indent that all its lines share.
 fn dedented(code: &Masked) -> Masked {
     let indent_of = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let indent = code.lines().filter(|line| !line.trim().is_empty()).map(indent_of).min().unwrap_or(0);
-    let lines = code.masked_lines().map(|line| line.part(|line| line.get(indent..).unwrap_or("").trim_end()));
+    let indent = code
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(indent_of)
+        .min()
+        .unwrap_or(0);
+    let lines = code
+        .masked_lines()
+        .map(|line| line.part(|line| line.get(indent..).unwrap_or("").trim_end()));
     Masked::join(lines, "\n")
 }

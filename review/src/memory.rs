@@ -63,7 +63,11 @@ impl Memory {
     }
 
     /// Called between rounds.
-    pub(crate) fn compress<'scope>(&mut self, line: Line<'scope>, scope: &'scope Scope<'scope, '_>) {
+    pub(crate) fn compress<'scope>(
+        &mut self,
+        line: Line<'scope>,
+        scope: &'scope Scope<'scope, '_>,
+    ) {
         self.collect(line);
         if self.pending.is_none() && self.tokens() > START_SUMMARY_AT {
             self.pending = self.start(line, scope);
@@ -73,15 +77,31 @@ impl Memory {
         }
     }
 
-    fn start<'scope>(&self, line: Line<'scope>, scope: &'scope Scope<'scope, '_>) -> Option<Pending> {
+    fn start<'scope>(
+        &self,
+        line: Line<'scope>,
+        scope: &'scope Scope<'scope, '_>,
+    ) -> Option<Pending> {
         let end = self.verbatim_start().filter(|end| *end > 1)?;
-        let prompt =
-            masked!("{}\n\n{}", self.summary, wire::transcript(&self.messages[1..end])).part(str::trim);
+        let prompt = masked!(
+            "{}\n\n{}",
+            self.summary,
+            wire::transcript(&self.messages[1..end])
+        )
+        .part(str::trim);
         let (sender, answer) = mpsc::channel();
-        let pending = Pending { end, answer, cancel: Arc::default() };
+        let pending = Pending {
+            end,
+            answer,
+            cancel: Arc::default(),
+        };
         let cancel = Arc::clone(&pending.cancel);
         scope.spawn(move || {
-            let reply = Line { cancel: &cancel, ..line }.ask(prompts::SUMMARY, prompt);
+            let reply = Line {
+                cancel: &cancel,
+                ..line
+            }
+            .ask(prompts::SUMMARY, prompt);
             // An agent that calls tools here has not understood, and its text is no summary.
             if let Some(reply) = reply.ok().filter(|reply| reply.calls.is_empty()) {
                 sender.send(mask(reply.content.trim())).ok();
@@ -96,15 +116,25 @@ impl Memory {
             .rev()
             .filter(|at| matches!(self.messages[*at], Message::Assistant { .. }));
         let last = rounds.next()?;
-        Some(rounds.take_while(|at| tokens(&self.messages[*at..]) <= VERBATIM_TOKENS).last().unwrap_or(last))
+        Some(
+            rounds
+                .take_while(|at| tokens(&self.messages[*at..]) <= VERBATIM_TOKENS)
+                .last()
+                .unwrap_or(last),
+        )
     }
 
     /// Folds in a summary that is ready. Past the second threshold it waits for one.
     fn collect(&mut self, line: Line<'_>) {
-        let Some(pending) = self.pending.take() else { return };
+        let Some(pending) = self.pending.take() else {
+            return;
+        };
         let must_wait = self.tokens() > WAIT_FOR_SUMMARY_AT;
         let summary = loop {
-            match pending.answer.recv_timeout(if must_wait { POLL } else { Duration::ZERO }) {
+            match pending
+                .answer
+                .recv_timeout(if must_wait { POLL } else { Duration::ZERO })
+            {
                 Ok(summary) => break summary,
                 Err(mpsc::RecvTimeoutError::Disconnected) => return,
                 Err(mpsc::RecvTimeoutError::Timeout) if must_wait && !line.is_cancelled() => {}
@@ -118,7 +148,8 @@ impl Memory {
                 self.opening,
                 summary
             );
-            self.messages.splice(..pending.end, [Message::User(opening)]);
+            self.messages
+                .splice(..pending.end, [Message::User(opening)]);
             self.summary = summary;
         }
     }

@@ -60,8 +60,17 @@ impl<'a> Locator<'a> {
         Self {
             diff,
             head: Squeezed::new(&diff.lines),
-            marked: Squeezed::new(rows.iter().map(|row| format!("{}{}", row.kind.marker(), row.text))),
-            base: Squeezed::new(rows.iter().map(|row| if row.kind == Kind::Added { "" } else { &row.text })),
+            marked: Squeezed::new(
+                rows.iter()
+                    .map(|row| format!("{}{}", row.kind.marker(), row.text)),
+            ),
+            base: Squeezed::new(rows.iter().map(|row| {
+                if row.kind == Kind::Added {
+                    ""
+                } else {
+                    &row.text
+                }
+            })),
             rows,
         }
     }
@@ -70,72 +79,129 @@ impl<'a> Locator<'a> {
     pub(crate) fn place(&self, quote: &str, shown: &Range<usize>) -> Place {
         let bare = undecorated(quote);
         let longest_line = || {
-            let mut lines: Vec<_> =
-                bare.lines().map(str::trim).filter(|line| line.len() >= DISTINCTIVE_BYTES).collect();
+            let mut lines: Vec<_> = bare
+                .lines()
+                .map(str::trim)
+                .filter(|line| line.len() >= DISTINCTIVE_BYTES)
+                .collect();
             lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-            let place = lines.into_iter().take(4).find_map(|line| self.literally(line, shown))?;
-            Some(Place { position: Position::Approximate, ..place })
+            let place = lines
+                .into_iter()
+                .take(4)
+                .find_map(|line| self.literally(line, shown))?;
+            Some(Place {
+                position: Position::Approximate,
+                ..place
+            })
         };
-        (self.literally(quote, shown).or_else(|| self.literally(&bare, shown)).or_else(longest_line))
-            .unwrap_or(Place { lines: 0..1, position: Position::Unresolved })
+        (self
+            .literally(quote, shown)
+            .or_else(|| self.literally(&bare, shown))
+            .or_else(longest_line))
+        .unwrap_or(Place {
+            lines: 0..1,
+            position: Position::Unresolved,
+        })
     }
 
     fn literally(&self, quote: &str, shown: &Range<usize>) -> Option<Place> {
         let needle = squeeze(quote);
-        let finder = AhoCorasick::new([&needle]).ok().filter(|_| !needle.is_empty())?;
+        let finder = AhoCorasick::new([&needle])
+            .ok()
+            .filter(|_| !needle.is_empty())?;
         let first_line = quote.lines().find(|line| !line.trim().is_empty())?;
 
         let at_head = self.head.matches(&finder).map(|(lines, whole)| {
-            let position = if whole { Position::Exact } else { Position::Partial };
+            let position = if whole {
+                Position::Exact
+            } else {
+                Position::Partial
+            };
             (whole, Place { lines, position })
         });
         let in_diff = self.marked.matches(&finder).filter(|(_, whole)| *whole);
-        let at_base = self.base.matches(&finder).filter(|(rows, _)| self.count(rows, Kind::Removed) > 0);
+        let at_base = self
+            .base
+            .matches(&finder)
+            .filter(|(rows, _)| self.count(rows, Kind::Removed) > 0);
         let in_diff = in_diff.map(|(rows, whole)| (whole, self.of_rows(&rows)));
         let at_base = at_base.map(|(rows, whole)| (whole, self.deletion(&rows)));
 
         // Of equal candidates `min_by_key` keeps the first, so the earliest line of the plainest reading.
-        let best = at_head.chain(in_diff).chain(at_base).min_by_key(|(whole, Place { lines, position })| {
-            let is_deleted = *position == Position::Deleted;
-            let is_added = !is_deleted && self.diff.adds_to(lines);
-            let is_shown = shown.contains(&lines.start);
-            let is_verbatim = self.diff.lines.get(lines.start).is_some_and(|line| *line == first_line);
-            (!whole, !is_shown, !is_added, !is_deleted, !is_verbatim)
-        });
+        let best = at_head.chain(in_diff).chain(at_base).min_by_key(
+            |(whole, Place { lines, position })| {
+                let is_deleted = *position == Position::Deleted;
+                let is_added = !is_deleted && self.diff.adds_to(lines);
+                let is_shown = shown.contains(&lines.start);
+                let is_verbatim = self
+                    .diff
+                    .lines
+                    .get(lines.start)
+                    .is_some_and(|line| *line == first_line);
+                (!whole, !is_shown, !is_added, !is_deleted, !is_verbatim)
+            },
+        );
         best.map(|(_, place)| place)
     }
 
     fn of_rows(&self, rows: &Range<usize>) -> Place {
-        let (removed, added) = (self.count(rows, Kind::Removed), self.count(rows, Kind::Added));
+        let (removed, added) = (
+            self.count(rows, Kind::Removed),
+            self.count(rows, Kind::Added),
+        );
         if removed > 0 && added == 0 {
             return self.deletion(rows);
         }
-        let mut kept =
-            self.rows[rows.clone()].iter().filter(|row| row.kind != Kind::Removed).map(|row| row.new);
+        let mut kept = self.rows[rows.clone()]
+            .iter()
+            .filter(|row| row.kind != Kind::Removed)
+            .map(|row| row.new);
         let first = kept.next().unwrap_or_default();
-        let position = if removed > 0 { Position::Approximate } else { Position::Exact };
-        Place { lines: first..kept.next_back().unwrap_or(first) + 1, position }
+        let position = if removed > 0 {
+            Position::Approximate
+        } else {
+            Position::Exact
+        };
+        Place {
+            lines: first..kept.next_back().unwrap_or(first) + 1,
+            position,
+        }
     }
 
     fn deletion(&self, rows: &Range<usize>) -> Place {
-        let removed = self.rows[rows.clone()].iter().find(|row| row.kind == Kind::Removed);
-        let line = removed.map_or(0, |row| row.new).min(self.diff.lines.len().saturating_sub(1));
-        Place { lines: line..line + 1, position: Position::Deleted }
+        let removed = self.rows[rows.clone()]
+            .iter()
+            .find(|row| row.kind == Kind::Removed);
+        let line = removed
+            .map_or(0, |row| row.new)
+            .min(self.diff.lines.len().saturating_sub(1));
+        Place {
+            lines: line..line + 1,
+            position: Position::Deleted,
+        }
     }
 
     fn count(&self, rows: &Range<usize>, kind: Kind) -> usize {
-        self.rows[rows.clone()].iter().filter(|row| row.kind == kind).count()
+        self.rows[rows.clone()]
+            .iter()
+            .filter(|row| row.kind == kind)
+            .count()
     }
 }
 
 /// The quote without what a diff, `file_read` or Markdown puts around code.
 fn undecorated(quote: &str) -> String {
-    let code = quote.lines().filter(|line| !line.starts_with("@@") && !line.trim_start().starts_with("```"));
+    let code = quote
+        .lines()
+        .filter(|line| !line.starts_with("@@") && !line.trim_start().starts_with("```"));
     let bare = code.map(|line| match line.split_once('|') {
         Some((number, rest)) if number.trim().parse::<usize>().is_ok() => rest,
         _ => line.strip_prefix(['+', '-']).unwrap_or(line),
     });
-    bare.collect::<Vec<_>>().join("\n").trim_matches('`').to_owned()
+    bare.collect::<Vec<_>>()
+        .join("\n")
+        .trim_matches('`')
+        .to_owned()
 }
 
 fn squeeze(text: &str) -> String {
@@ -159,19 +225,25 @@ impl Squeezed {
             text.extend(line.as_ref().split_whitespace());
             text.len()
         });
-        Self { ends: ends.collect(), text }
+        Self {
+            ends: ends.collect(),
+            text,
+        }
     }
 
     /// The lines of each match, and whether it takes up the whole of them.
     fn matches(&self, finder: &AhoCorasick) -> impl Iterator<Item = (Range<usize>, bool)> {
         let is_break = |offset| offset == 0 || self.ends.binary_search(&offset).is_ok();
         let line_at = |offset| self.ends.partition_point(|end| *end <= offset);
-        finder.find_overlapping_iter(&self.text).take(Self::MATCHES).map(move |found| {
-            (
-                line_at(found.start())..line_at(found.end() - 1) + 1,
-                is_break(found.start()) && is_break(found.end()),
-            )
-        })
+        finder
+            .find_overlapping_iter(&self.text)
+            .take(Self::MATCHES)
+            .map(move |found| {
+                (
+                    line_at(found.start())..line_at(found.end() - 1) + 1,
+                    is_break(found.start()) && is_break(found.end()),
+                )
+            })
     }
 }
 
@@ -182,26 +254,45 @@ mod tests {
 
     /// The first and last line, one-based.
     fn place(old: &str, new: &str, quote: &str) -> (usize, usize, Position) {
-        let Place { lines, position } = Locator::new(&Diff::between(old, new)).place(quote, &(0..usize::MAX));
+        let Place { lines, position } =
+            Locator::new(&Diff::between(old, new)).place(quote, &(0..usize::MAX));
         (lines.start + 1, lines.end, position)
     }
 
     #[test]
     fn an_added_line_wins_over_the_same_line_in_context() {
-        assert_eq!(place("f()\na\n", "f()\na\nb\n  f()\n", "f()"), (4, 4, Exact));
-        assert_eq!(place("f(x)\n", "f(x)\ny = f(x) + 1\n", "f(x) +"), (2, 2, Partial));
+        assert_eq!(
+            place("f()\na\n", "f()\na\nb\n  f()\n", "f()"),
+            (4, 4, Exact)
+        );
+        assert_eq!(
+            place("f(x)\n", "f(x)\ny = f(x) + 1\n", "f(x) +"),
+            (2, 2, Partial)
+        );
     }
 
     #[test]
     fn a_whole_line_wins_over_part_of_one() {
-        assert_eq!(place("return a\n", "return a\nreturn a + b\n", "return a"), (1, 1, Exact));
+        assert_eq!(
+            place("return a\n", "return a\nreturn a + b\n", "return a"),
+            (1, 1, Exact)
+        );
     }
 
     #[test]
     fn removed_code_is_anchored_at_the_deletion_within_the_file() {
-        assert_eq!(place("a\ncheck()\nb\n", "a\nb\n", "check()"), (2, 2, Deleted));
-        assert_eq!(place("a\ncheck()\nb\n", "a\nb\n", "a\ncheck()"), (2, 2, Deleted));
-        assert_eq!(place("a\nb\ncheck(x)\n", "a\nb\n", "check("), (2, 2, Deleted));
+        assert_eq!(
+            place("a\ncheck()\nb\n", "a\nb\n", "check()"),
+            (2, 2, Deleted)
+        );
+        assert_eq!(
+            place("a\ncheck()\nb\n", "a\nb\n", "a\ncheck()"),
+            (2, 2, Deleted)
+        );
+        assert_eq!(
+            place("a\nb\ncheck(x)\n", "a\nb\n", "check("),
+            (2, 2, Deleted)
+        );
         assert_eq!(place("check()\n", "", "check()"), (1, 1, Deleted));
     }
 
@@ -215,9 +306,12 @@ mod tests {
     #[test]
     fn quotes_may_be_marked_numbered_fenced_or_rewrapped() {
         let (old, new) = ("a\nold()\nz\n", "a\ncall(1,\n\n     2)\nz\n");
-        for quote in
-            ["+call(1,\n+\n+     2)", "2|call(1,\n3|\n4|     2)", "```py\ncall(1, 2)\n```", "`call(1,2)`"]
-        {
+        for quote in [
+            "+call(1,\n+\n+     2)",
+            "2|call(1,\n3|\n4|     2)",
+            "```py\ncall(1, 2)\n```",
+            "`call(1,2)`",
+        ] {
             assert_eq!(place(old, new, quote), (2, 4, Exact), "{quote}");
         }
         assert_eq!(place(old, new, "-old()\n+call(1,"), (2, 2, Approximate));
@@ -226,7 +320,10 @@ mod tests {
     #[test]
     fn a_misquoted_passage_falls_back_to_its_longest_line_and_then_to_nothing() {
         let new = "a\ntotal = price * count\nb\n";
-        assert_eq!(place("", new, "total = price * count\n...\nreturn total"), (2, 2, Approximate));
+        assert_eq!(
+            place("", new, "total = price * count\n...\nreturn total"),
+            (2, 2, Approximate)
+        );
         for quote in ["", " \n", "absent()", "b\nabsent()"] {
             assert_eq!(place("", new, quote), (1, 1, Unresolved));
         }
@@ -234,7 +331,10 @@ mod tests {
 
     #[test]
     fn only_a_line_feed_ends_a_line() {
-        assert_eq!(place("", "a\x0cb\r\nc\u{2028}d\u{85}\r\nbug()\r\n", "bug()"), (3, 3, Exact));
+        assert_eq!(
+            place("", "a\x0cb\r\nc\u{2028}d\u{85}\r\nbug()\r\n", "bug()"),
+            (3, 3, Exact)
+        );
     }
 
     #[test]

@@ -74,7 +74,12 @@ impl<'a> Revision<'a> {
             Subject::Change(change) => change.head(),
             Subject::Files { files, .. } => files.clone(),
         };
-        Self { subject, files, listing: OnceLock::new(), kept_bytes: AtomicUsize::new(0) }
+        Self {
+            subject,
+            files,
+            listing: OnceLock::new(),
+            kept_bytes: AtomicUsize::new(0),
+        }
     }
 
     /// A file's text, or why there is none. Ignored files, links and paths that leave the tree have none.
@@ -82,7 +87,11 @@ impl<'a> Revision<'a> {
         if skip::holds_credentials(path) {
             return Err(CREDENTIALS.into());
         }
-        match self.files.read(path).map_err(|error| mask(&error.to_string()))? {
+        match self
+            .files
+            .read(path)
+            .map_err(|error| mask(&error.to_string()))?
+        {
             Content::Missing => {
                 Err("no such file in the reviewed revision; paths start from its root".into())
             }
@@ -93,14 +102,20 @@ impl<'a> Revision<'a> {
     /// Both sides of a changed file, or why they cannot be compared.
     pub(crate) fn sides(&self, file: &FileChange) -> Result<Result<Sides, Masked>> {
         let Some(change) = self.subject.change() else {
-            return Ok(self.text(&file.path).map(|new| Sides { old: String::new(), new }));
+            return Ok(self.text(&file.path).map(|new| Sides {
+                old: String::new(),
+                new,
+            }));
         };
         if skip::holds_credentials(&file.path) || skip::holds_credentials(file.old_path()) {
             return Ok(Err(CREDENTIALS.into()));
         }
         let old = change.old_content(file)?.text().unwrap_or_default();
-        let new =
-            if file.new.is_some() { change.new_content(file)?.text_or_reason() } else { Ok(String::new()) };
+        let new = if file.new.is_some() {
+            change.new_content(file)?.text_or_reason()
+        } else {
+            Ok(String::new())
+        };
         Ok(new.map(|new| Sides { old, new }).map_err(Masked::from))
     }
 
@@ -108,12 +123,25 @@ impl<'a> Revision<'a> {
         if let Some(listing) = self.listing.get() {
             return Ok(listing);
         }
-        let listed = |path, object| Listed { path, object, text: OnceLock::new() };
+        let listed = |path, object| Listed {
+            path,
+            object,
+            text: OnceLock::new(),
+        };
         let listing = match &self.files {
             Files::Tree { repo, tree } => (repo.entries(*tree)?.into_iter())
-                .map(|entry| listed(entry.path.to_string_lossy().into_owned(), Some(entry.object)))
+                .map(|entry| {
+                    listed(
+                        entry.path.to_string_lossy().into_owned(),
+                        Some(entry.object),
+                    )
+                })
                 .collect(),
-            on_disk => on_disk.paths()?.into_iter().map(|path| listed(path, None)).collect(),
+            on_disk => on_disk
+                .paths()?
+                .into_iter()
+                .map(|path| listed(path, None))
+                .collect(),
         };
         Ok(self.listing.get_or_init(|| listing))
     }
@@ -130,7 +158,8 @@ impl<'a> Revision<'a> {
         };
         let text: Option<Arc<str>> = content.text().map(Arc::from);
         let size = text.as_deref().map_or(0, str::len);
-        if self.kept_bytes.load(Ordering::Relaxed) + size <= KEPT_BYTES && file.text.set(text.clone()).is_ok()
+        if self.kept_bytes.load(Ordering::Relaxed) + size <= KEPT_BYTES
+            && file.text.set(text.clone()).is_ok()
         {
             self.kept_bytes.fetch_add(size, Ordering::Relaxed);
         }

@@ -68,7 +68,10 @@ impl Rules {
         if let Some(path) = named {
             rules.add_file(path)?;
         }
-        for folder in Path::new(subject.scope()).ancestors().map(Path::to_string_lossy) {
+        for folder in Path::new(subject.scope())
+            .ancestors()
+            .map(Path::to_string_lossy)
+        {
             let path = files::join(&folder, FILE_NAME);
             let text = match subject {
                 Subject::Change(change) => {
@@ -81,7 +84,9 @@ impl Rules {
                 }
                 Subject::Files { files, .. } => {
                     let on_disk = Some(files.root().join(&path)).filter(|path| path.is_file());
-                    on_disk.map(|path| text::read_file(&path, limits::DOCUMENT_BYTES)).transpose()?
+                    on_disk
+                        .map(|path| text::read_file(&path, limits::DOCUMENT_BYTES))
+                        .transpose()?
                 }
             };
             if let Some(text) = text {
@@ -89,28 +94,47 @@ impl Rules {
             }
         }
         // A home folder can itself be the repository under review.
-        let home = dirs::home().filter(|home| home.canonicalize().is_ok_and(|home| home != subject.root()));
-        if let Some(path) = home.map(|home| home.join(FILE_NAME)).filter(|path| path.exists()) {
+        let home = dirs::home()
+            .filter(|home| home.canonicalize().is_ok_and(|home| home != subject.root()));
+        if let Some(path) = home
+            .map(|home| home.join(FILE_NAME))
+            .filter(|path| path.exists())
+        {
             rules.add_file(&path)?;
         }
         Ok(rules)
     }
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
-        self.add(&path.display().to_string(), "", &text::read_file(path, limits::DOCUMENT_BYTES)?)
+        self.add(
+            &path.display().to_string(),
+            "",
+            &text::read_file(path, limits::DOCUMENT_BYTES)?,
+        )
     }
 
     pub(crate) fn add(&mut self, name: &str, folder: &str, text: &str) -> Result<()> {
-        let invalid = |reason: String| Error::Invalid { name: name.to_owned(), reason };
+        let invalid = |reason: String| Error::Invalid {
+            name: name.to_owned(),
+            reason,
+        };
         let file: RuleFile = match text.trim_start().chars().next() {
             None => RuleFile::default(),
             // Serde would read a list as the fields in order.
-            Some('[') => return Err(invalid("it is a list, and not an object with `rules`".to_owned())),
+            Some('[') => {
+                return Err(invalid(
+                    "it is a list, and not an object with `rules`".to_owned(),
+                ));
+            }
             Some(_) => serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?,
         };
-        let compile =
-            |patterns: &[String]| globs::compile(patterns).map_err(|error| invalid(error.to_string()));
-        let rules = file.rules.into_iter().map(|Rule { path, rule }| Ok((compile(&[path])?, rule)));
+        let compile = |patterns: &[String]| {
+            globs::compile(patterns).map_err(|error| invalid(error.to_string()))
+        };
+        let rules = file
+            .rules
+            .into_iter()
+            .map(|Rule { path, rule }| Ok((compile(&[path])?, rule)));
         self.layers.push(Layer {
             name: name.to_owned(),
             folder: folder.to_owned(),
@@ -123,24 +147,33 @@ impl Rules {
 
     pub(crate) fn choice(&self, path: &str) -> Choice<'_> {
         let said = self.layers_over(path).find_map(|(layer, path)| {
-            let excluded = layer.exclude.is_match(path).then_some(Choice::ExcludedBy(&layer.name));
+            let excluded = layer
+                .exclude
+                .is_match(path)
+                .then_some(Choice::ExcludedBy(&layer.name));
             excluded.or_else(|| layer.include.is_match(path).then_some(Choice::Included))
         });
         said.unwrap_or(Choice::Unsaid)
     }
 
     pub(crate) fn guidance(&self, path: &str, language: &str) -> Masked {
-        let rule = self
-            .layers_over(path)
-            .find_map(|(layer, path)| layer.rules.iter().find(|(pattern, _)| pattern.is_match(path)));
-        rule.map_or_else(|| guidance::bundled(path, language).into(), |(_, text)| text.clone())
+        let rule = self.layers_over(path).find_map(|(layer, path)| {
+            layer
+                .rules
+                .iter()
+                .find(|(pattern, _)| pattern.is_match(path))
+        });
+        rule.map_or_else(
+            || guidance::bundled(path, language).into(),
+            |(_, text)| text.clone(),
+        )
     }
 
     /// Each layer whose folder holds `path`, with the path from that folder.
     fn layers_over<'a>(&self, path: &'a str) -> impl Iterator<Item = (&Layer, &'a Path)> {
-        self.layers
-            .iter()
-            .filter_map(move |layer| Some((layer, Path::new(path).strip_prefix(&layer.folder).ok()?)))
+        self.layers.iter().filter_map(move |layer| {
+            Some((layer, Path::new(path).strip_prefix(&layer.folder).ok()?))
+        })
     }
 }
 
@@ -150,7 +183,9 @@ mod tests {
 
     fn layered(layers: &[(&str, &str)]) -> Result<Rules> {
         let mut rules = Rules::default();
-        layers.iter().try_for_each(|(folder, text)| rules.add("rule.json", folder, text))?;
+        layers
+            .iter()
+            .try_for_each(|(folder, text)| rules.add("rule.json", folder, text))?;
         Ok(rules)
     }
 

@@ -23,13 +23,29 @@ pub fn still_standing(findings: Vec<Finding>, text: &str) -> Vec<Standing> {
     let on_its_code = [Position::Exact, Position::Partial];
     let follow = |finding: Finding| {
         let evidence = |key| finding.evidence.get(key).map_or("", |value| value.as_str());
-        if !on_its_code.iter().any(|position| position.name() == evidence(POSITION)) {
-            return Some(Standing { finding, is_applicable: false });
+        if !on_its_code
+            .iter()
+            .any(|position| position.name() == evidence(POSITION))
+        {
+            return Some(Standing {
+                finding,
+                is_applicable: false,
+            });
         }
-        let place = locator.place(evidence(CODE), &(finding.start_line.saturating_sub(1)..finding.end_line));
+        let place = locator.place(
+            evidence(CODE),
+            &(finding.start_line.saturating_sub(1)..finding.end_line),
+        );
         let is_applicable = place.position == Position::Exact && evidence(REPLACES_LINES) == "true";
-        let finding = Finding { start_line: place.lines.start + 1, end_line: place.lines.end, ..finding };
-        on_its_code.contains(&place.position).then_some(Standing { finding, is_applicable })
+        let finding = Finding {
+            start_line: place.lines.start + 1,
+            end_line: place.lines.end,
+            ..finding
+        };
+        on_its_code.contains(&place.position).then_some(Standing {
+            finding,
+            is_applicable,
+        })
     };
     findings.into_iter().filter_map(follow).collect()
 }

@@ -38,9 +38,13 @@ impl Verifier<'_> {
         let (mut head, mut base) = (None, None);
         for finding in &mut report.findings {
             let mut judge = || {
-                let command = finding.evidence.get(REPRODUCE).ok_or("the comment gives no command")?;
+                let command = finding
+                    .evidence
+                    .get(REPRODUCE)
+                    .ok_or("the comment gives no command")?;
                 progress(&format!("running the command for {}", finding.location()));
-                let Run::Failed { output } = self.run(command, self.change.head_tree, &mut head)? else {
+                let Run::Failed { output } = self.run(command, self.change.head_tree, &mut head)?
+                else {
                     return Ok(("refuted", None));
                 };
                 match self
@@ -51,12 +55,16 @@ impl Verifier<'_> {
                     Run::Failed { .. } => Ok(("fails_on_both", Some(("output", output)))),
                 }
             };
-            let (verdict, detail) =
-                judge().unwrap_or_else(|reason: Masked| ("not_run", Some(("not_run_because", reason))));
+            let (verdict, detail) = judge()
+                .unwrap_or_else(|reason: Masked| ("not_run", Some(("not_run_because", reason))));
             let added = [(VERIFIED, verdict.into())].into_iter().chain(detail);
-            finding.evidence.extend(added.map(|(key, value)| (key.to_owned(), value)));
+            finding
+                .evidence
+                .extend(added.map(|(key, value)| (key.to_owned(), value)));
         }
-        report.findings.sort_by_key(|finding| finding.evidence[VERIFIED] != REPRODUCED);
+        report
+            .findings
+            .sort_by_key(|finding| finding.evidence[VERIFIED] != REPRODUCED);
     }
 
     /// The error is why the run is no evidence.
@@ -78,10 +86,14 @@ impl Verifier<'_> {
                 Err("the command names a program that is missing or cannot be run".into())
             }
             // A crash of the code under test is a failure like any other.
-            End::Exited(_) | End::Signalled(6 | 8 | 11) => match self.sandbox.suspicion(&outcome.output) {
-                Some(reason) => Err(mask(&reason)),
-                None => Ok(Run::Failed { output: tail(&mask(&outcome.output)) }),
-            },
+            End::Exited(_) | End::Signalled(6 | 8 | 11) => {
+                match self.sandbox.suspicion(&outcome.output) {
+                    Some(reason) => Err(mask(&reason)),
+                    None => Ok(Run::Failed {
+                        output: tail(&mask(&outcome.output)),
+                    }),
+                }
+            }
             end => Err(masked!("the command {}", mask(&end.to_string()))),
         }
     }
@@ -90,5 +102,7 @@ impl Verifier<'_> {
 fn tail(output: &Masked) -> Masked {
     let lines = output.lines().count();
     let last = output.window(lines.saturating_sub(OUTPUT_LINES)..lines);
-    last.part(|text| text[text.ceil_char_boundary(text.len().saturating_sub(OUTPUT_BYTES))..].trim_end())
+    last.part(|text| {
+        text[text.ceil_char_boundary(text.len().saturating_sub(OUTPUT_BYTES))..].trim_end()
+    })
 }

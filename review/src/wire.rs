@@ -48,12 +48,19 @@ pub(crate) struct NewCall {
 impl Request<'_> {
     /// What never varies comes first, where a provider's prompt cache can reuse it.
     pub(crate) fn json(&self) -> Masked {
-        let system = masked!(r#"{{"role":"system","content":{}}}"#, Masked::from(self.system).quoted());
+        let system = masked!(
+            r#"{{"role":"system","content":{}}}"#,
+            Masked::from(self.system).quoted()
+        );
         let messages = std::iter::once(system).chain(self.messages.iter().map(Message::json));
         masked!(
             r#"{{"model":"default","max_tokens":{},"tools":{},"messages":[{}]}}"#,
             MAX_TOKENS,
-            if self.offers_tools { crate::tools::DEFINITIONS.clone() } else { "[]".into() },
+            if self.offers_tools {
+                crate::tools::DEFINITIONS.clone()
+            } else {
+                "[]".into()
+            },
             Masked::join(messages, ",")
         )
     }
@@ -89,11 +96,24 @@ impl Message {
                 masked!(r#"{{"role":"assistant","content":{}}}"#, content.quoted())
             }
             Self::Assistant { content, calls } => {
-                let calls = calls.iter().map(|Call { id, name, arguments }| {
-                    let function =
-                        masked!(r#"{{"name":{},"arguments":{}}}"#, name.quoted(), arguments.quoted());
-                    masked!(r#"{{"id":{},"type":"function","function":{}}}"#, id.quoted(), function)
-                });
+                let calls = calls.iter().map(
+                    |Call {
+                         id,
+                         name,
+                         arguments,
+                     }| {
+                        let function = masked!(
+                            r#"{{"name":{},"arguments":{}}}"#,
+                            name.quoted(),
+                            arguments.quoted()
+                        );
+                        masked!(
+                            r#"{{"id":{},"type":"function","function":{}}}"#,
+                            id.quoted(),
+                            function
+                        )
+                    },
+                );
                 masked!(
                     r#"{{"role":"assistant","content":{},"tool_calls":[{}]}}"#,
                     content.quoted(),
@@ -112,7 +132,9 @@ pub(crate) fn transcript(messages: &[Message]) -> Masked {
             masked!("<result of={}>\n{}\n</result>", call_id.quoted(), content)
         }
         Message::Assistant { content, calls } => {
-            let calls = calls.iter().map(|call| masked!("\n{}: {} {}", call.id, call.name, call.arguments));
+            let calls = calls
+                .iter()
+                .map(|call| masked!("\n{}: {} {}", call.id, call.name, call.arguments));
             masked!("<you>{}{}\n</you>", content, calls.collect::<Masked>())
         }
     });
@@ -122,8 +144,12 @@ pub(crate) fn transcript(messages: &[Message]) -> Masked {
 impl Reply {
     /// Reads what a command printed. Fences and prose around the JSON are passed over.
     pub(crate) fn from_output(output: &str) -> Result<Self, Masked> {
-        let response = json::values(output).filter(|value| value.get("choices").is_some()).last();
-        let message = response.as_ref().and_then(|response| response.pointer("/choices/0/message"));
+        let response = json::values(output)
+            .filter(|value| value.get("choices").is_some())
+            .last();
+        let message = response
+            .as_ref()
+            .and_then(|response| response.pointer("/choices/0/message"));
         match message.filter(|message| message.is_object()) {
             Some(message) => Ok(Self::from_message(message)),
             None if output.trim().is_empty() => Err("the agent printed nothing".into()),
@@ -136,7 +162,10 @@ impl Reply {
 
     pub(crate) fn from_message(message: &Value) -> Self {
         let content = match &message["content"] {
-            Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+            Value::Array(parts) => parts
+                .iter()
+                .filter_map(|part| part["text"].as_str())
+                .collect(),
             content => content.as_str().unwrap_or_default().to_owned(),
         };
         let calls = match &message["tool_calls"] {
@@ -150,7 +179,11 @@ impl Reply {
 
 impl NewCall {
     pub(crate) fn new(name: &str, arguments: Value) -> Self {
-        Self { id: None, name: name.to_owned(), arguments: Ok(arguments) }
+        Self {
+            id: None,
+            name: name.to_owned(),
+            arguments: Ok(arguments),
+        }
     }
 
     pub(crate) fn from_value(call: &Value) -> Self {
@@ -163,7 +196,10 @@ impl NewCall {
             object => Ok(object.clone()),
         };
         Self {
-            id: call["id"].as_str().filter(|id| !id.is_empty()).map(str::to_owned),
+            id: call["id"]
+                .as_str()
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned),
             name: function["name"].as_str().unwrap_or_default().to_owned(),
             arguments,
         }
@@ -172,9 +208,15 @@ impl NewCall {
     /// `number` names the call if the agent did not.
     pub(crate) fn remembered(&self, number: usize) -> Call {
         Call {
-            id: self.id.as_deref().map_or_else(|| masked!("call_{}", number), Masked::identifier),
+            id: self
+                .id
+                .as_deref()
+                .map_or_else(|| masked!("call_{}", number), Masked::identifier),
             name: mask(&self.name),
-            arguments: self.arguments.as_ref().map_or_else(|_| "{}".into(), masked_json),
+            arguments: self
+                .arguments
+                .as_ref()
+                .map_or_else(|_| "{}".into(), masked_json),
         }
     }
 }
@@ -185,8 +227,9 @@ fn masked_json(value: &Value) -> Masked {
         Value::String(text) => mask(text).quoted(),
         Value::Array(items) => masked!("[{}]", Masked::join(items.iter().map(masked_json), ",")),
         Value::Object(fields) => {
-            let fields =
-                fields.iter().map(|(key, value)| masked!("{}:{}", mask(key).quoted(), masked_json(value)));
+            let fields = fields
+                .iter()
+                .map(|(key, value)| masked!("{}:{}", mask(key).quoted(), masked_json(value)));
             masked!("{{{}}}", Masked::join(fields, ","))
         }
         plain => mask(&plain.to_string()),
@@ -200,14 +243,22 @@ mod tests {
     #[test]
     fn fuzzed_replies_go_back_to_the_agent_as_json() {
         shipmoor_fuzz::run("reply", |input| {
-            let Ok(reply) = Reply::from_output(&String::from_utf8_lossy(input)) else { return false };
+            let Ok(reply) = Reply::from_output(&String::from_utf8_lossy(input)) else {
+                return false;
+            };
             let calls: Vec<_> = reply.calls.iter().map(|call| call.remembered(1)).collect();
             for call in &calls {
                 serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).unwrap();
             }
-            let said = Message::Assistant { content: mask(&reply.content), calls };
+            let said = Message::Assistant {
+                content: mask(&reply.content),
+                calls,
+            };
             let sent: Value = serde_json::from_str(&said.json()).unwrap();
-            assert_eq!(sent["tool_calls"].as_array().map_or(0, Vec::len), reply.calls.len());
+            assert_eq!(
+                sent["tool_calls"].as_array().map_or(0, Vec::len),
+                reply.calls.len()
+            );
             true
         });
     }

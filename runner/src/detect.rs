@@ -30,11 +30,29 @@ const NOT_OURS: [&str; 12] = [
 pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
     let mut paths = tree.paths()?;
     paths.retain(|path| files::is_within(path, scope) && path != scope);
-    let paths = paths.iter().map(|path| path[scope.len()..].trim_start_matches('/'));
-    let project =
-        Project { tree, scope, paths: paths.filter(|path| !layout::in_folder(path, &NOT_OURS)).collect() };
-    let mut suites = [project.python(), project.rust(), project.go(), project.javascript()].concat();
-    if suites.is_empty() && project.read("Makefile").lines().any(|line| line.starts_with("test:")) {
+    let paths = paths
+        .iter()
+        .map(|path| path[scope.len()..].trim_start_matches('/'));
+    let project = Project {
+        tree,
+        scope,
+        paths: paths
+            .filter(|path| !layout::in_folder(path, &NOT_OURS))
+            .collect(),
+    };
+    let mut suites = [
+        project.python(),
+        project.rust(),
+        project.go(),
+        project.javascript(),
+    ]
+    .concat();
+    if suites.is_empty()
+        && project
+            .read("Makefile")
+            .lines()
+            .any(|line| line.starts_with("test:"))
+    {
         suites.push(suite(RunnerKind::Command, "", Some("make test".to_owned())));
     }
     Ok(suites)
@@ -49,7 +67,9 @@ struct Project<'a> {
 impl Project<'_> {
     fn read(&self, path: &str) -> String {
         let content = self.tree.read(&files::join(self.scope, path)).ok();
-        content.and_then(|content| content.text()).unwrap_or_default()
+        content
+            .and_then(|content| content.text())
+            .unwrap_or_default()
     }
 
     fn has(&self, folder: &str, name: &str) -> bool {
@@ -57,7 +77,10 @@ impl Project<'_> {
     }
 
     fn beneath<'s>(&'s self, folder: &'s str) -> impl Iterator<Item = &'s str> {
-        self.paths.iter().copied().filter(move |path| files::is_within(path, folder))
+        self.paths
+            .iter()
+            .copied()
+            .filter(move |path| files::is_within(path, folder))
     }
 
     fn folders_with<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s str> {
@@ -68,12 +91,19 @@ impl Project<'_> {
 
     fn python(&self) -> Vec<SuiteConfig> {
         let manifests = || {
-            ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py"]
-                .into_iter()
-                .chain(python::PYTEST_FILES)
+            [
+                "pyproject.toml",
+                "setup.py",
+                "setup.cfg",
+                "tox.ini",
+                "manage.py",
+            ]
+            .into_iter()
+            .chain(python::PYTEST_FILES)
         };
         let is_project = |folder: &&str| {
-            !layout::in_test_folder(&format!("{folder}/")) && manifests().any(|name| self.has(folder, name))
+            !layout::in_test_folder(&format!("{folder}/"))
+                && manifests().any(|name| self.has(folder, name))
         };
         let homes = self
             .beneath("")
@@ -86,16 +116,38 @@ impl Project<'_> {
                 .map(|name| self.read(&files::join(folder, name)))
                 .chain(modules().map(|path| self.read(path)));
             let mentions_pytest = texts.any(|text| text.contains("pytest"));
-            if !mentions_pytest && self.read(&files::join(folder, "manage.py")).contains("django") {
-                return suite(RunnerKind::Unittest, folder, Some("python manage.py test".to_owned()));
+            if !mentions_pytest
+                && self
+                    .read(&files::join(folder, "manage.py"))
+                    .contains("django")
+            {
+                return suite(
+                    RunnerKind::Unittest,
+                    folder,
+                    Some("python manage.py test".to_owned()),
+                );
             }
-            let has_pytest = self.tree.root().join(self.scope).join(folder).join(".venv/bin/pytest").exists()
+            let has_pytest = self
+                .tree
+                .root()
+                .join(self.scope)
+                .join(folder)
+                .join(".venv/bin/pytest")
+                .exists()
                 || which::which("pytest").is_ok();
             // pytest runs unittest's tests too, so it is passed over only where it is absent or would find nothing.
             let is_unittest = (!has_pytest || modules().all(|path| file_name(path) == "tests.py"))
                 && modules().all(|path| self.read(path).contains("unittest"))
                 && !mentions_pytest;
-            suite(if is_unittest { RunnerKind::Unittest } else { RunnerKind::Pytest }, folder, None)
+            suite(
+                if is_unittest {
+                    RunnerKind::Unittest
+                } else {
+                    RunnerKind::Pytest
+                },
+                folder,
+                None,
+            )
         };
         outermost(homes).into_iter().map(describe).collect()
     }
@@ -104,17 +156,32 @@ impl Project<'_> {
         let describe = |folder| {
             let uses_nextest =
                 self.has(folder, ".config/nextest.toml") && which::which("cargo-nextest").is_ok();
-            suite(if uses_nextest { RunnerKind::Nextest } else { RunnerKind::Cargo }, folder, None)
+            suite(
+                if uses_nextest {
+                    RunnerKind::Nextest
+                } else {
+                    RunnerKind::Cargo
+                },
+                folder,
+                None,
+            )
         };
-        outermost(self.folders_with("Cargo.toml")).into_iter().map(describe).collect()
+        outermost(self.folders_with("Cargo.toml"))
+            .into_iter()
+            .map(describe)
+            .collect()
     }
 
     fn go(&self) -> Vec<SuiteConfig> {
         let modules: BTreeSet<_> = self.folders_with("go.mod").collect();
         let tests = self.beneath("").filter(|path| path.ends_with("_test.go"));
-        let tested: BTreeSet<_> =
-            tests.filter_map(|path| ancestors(path).find(|folder| modules.contains(folder))).collect();
-        tested.into_iter().map(|folder| suite(RunnerKind::Go, folder, None)).collect()
+        let tested: BTreeSet<_> = tests
+            .filter_map(|path| ancestors(path).find(|folder| modules.contains(folder)))
+            .collect();
+        tested
+            .into_iter()
+            .map(|folder| suite(RunnerKind::Go, folder, None))
+            .collect()
     }
 
     fn javascript(&self) -> Vec<SuiteConfig> {
@@ -123,8 +190,11 @@ impl Project<'_> {
             .filter_map(|folder| Some((folder, self.package(folder)?)))
             .collect();
         let chosen = outermost(found.iter().map(|(folder, _)| *folder));
-        let mut suites: Vec<_> =
-            found.into_iter().filter(|(folder, _)| chosen.contains(folder)).map(|(_, suite)| suite).collect();
+        let mut suites: Vec<_> = found
+            .into_iter()
+            .filter(|(folder, _)| chosen.contains(folder))
+            .map(|(_, suite)| suite)
+            .collect();
         if suites.is_empty() && self.imports_node_test("") {
             suites.push(suite(RunnerKind::Node, "", None));
         }
@@ -132,16 +202,24 @@ impl Project<'_> {
     }
 
     fn package(&self, folder: &str) -> Option<SuiteConfig> {
-        let manifest: Value = serde_json::from_str(&self.read(&files::join(folder, "package.json"))).ok()?;
-        self.beneath(folder).find(|path| npm::role(path) == Role::Module)?;
-        let runners =
-            [(RunnerKind::Vitest, "vitest"), (RunnerKind::Jest, "jest"), (RunnerKind::Node, "node")];
+        let manifest: Value =
+            serde_json::from_str(&self.read(&files::join(folder, "package.json"))).ok()?;
+        self.beneath(folder)
+            .find(|path| npm::role(path) == Role::Module)?;
+        let runners = [
+            (RunnerKind::Vitest, "vitest"),
+            (RunnerKind::Jest, "jest"),
+            (RunnerKind::Node, "node"),
+        ];
         for words in npm::test_commands(&manifest) {
             for (kind, program) in runners {
-                let starts_runner = kind != RunnerKind::Node || words.iter().any(|word| word == "--test");
+                let starts_runner =
+                    kind != RunnerKind::Node || words.iter().any(|word| word == "--test");
                 if let Some(command) = npm::invocation(&words, program).filter(|_| starts_runner) {
-                    let is_default =
-                        matches!(command.as_str(), "jest" | "vitest" | "vitest run" | "node --test");
+                    let is_default = matches!(
+                        command.as_str(),
+                        "jest" | "vitest" | "vitest run" | "node --test"
+                    );
                     return Some(suite(kind, folder, (!is_default).then_some(command)));
                 }
             }
@@ -151,14 +229,19 @@ impl Project<'_> {
             return None;
         }
         let depends_on = |name: &str| {
-            ["devDependencies", "dependencies"].iter().any(|table| manifest[table].get(name).is_some())
+            ["devDependencies", "dependencies"]
+                .iter()
+                .any(|table| manifest[table].get(name).is_some())
         };
-        let has_script =
-            manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
+        let has_script = manifest["scripts"]["test"]
+            .as_str()
+            .is_some_and(|script| !script.contains("no test specified"));
         match runners[..2].iter().find(|(_, program)| depends_on(program)) {
             Some((kind, _)) => Some(suite(*kind, folder, None)),
             None if self.imports_node_test(folder) => Some(suite(RunnerKind::Node, folder, None)),
-            None => has_script.then(|| suite(RunnerKind::Command, folder, Some("npm test".to_owned()))),
+            None => {
+                has_script.then(|| suite(RunnerKind::Command, folder, Some("npm test".to_owned())))
+            }
         }
     }
 
@@ -172,7 +255,10 @@ impl Project<'_> {
 
 fn outermost<'a>(folders: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
     let all: BTreeSet<_> = folders.collect();
-    all.iter().copied().filter(|folder| !ancestors(folder).any(|above| all.contains(above))).collect()
+    all.iter()
+        .copied()
+        .filter(|folder| !ancestors(folder).any(|above| all.contains(above)))
+        .collect()
 }
 
 fn suite(runner: RunnerKind, dir: &str, command: Option<String>) -> SuiteConfig {

@@ -20,7 +20,15 @@ pub fn missing_package(output: &str) -> Option<&str> {
             r"|go: downloading (\S+)|(\S+)@\S+: module lookup disabled",
         ))
     });
-    Some(MISSING.captures(output)?.iter().skip(1).flatten().next()?.as_str())
+    Some(
+        MISSING
+            .captures(output)?
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()?
+            .as_str(),
+    )
 }
 
 /// Whether it failed because a name does not exist, and so before any behaviour was tested.
@@ -49,7 +57,12 @@ static SIGN: LazyLock<Regex> = LazyLock::new(|| {
 /// The error without the path that led to it, so that it reads the same for every file that it breaks.
 pub fn cause(output: &str) -> Vec<&str> {
     let mut lines = what_matters(output, 5);
-    lines.drain(..lines.iter().position(|line| SIGN.is_match(line)).unwrap_or(0));
+    lines.drain(
+        ..lines
+            .iter()
+            .position(|line| SIGN.is_match(line))
+            .unwrap_or(0),
+    );
     lines.truncate(3);
     lines
 }
@@ -61,13 +74,23 @@ pub fn what_matters(output: &str, most: usize) -> Vec<&str> {
             r"^E?\s*$|^\s*[\^~]+\s*$|^=== |^\s*at .*(node:|node_modules)|^\s*at (new )?(Promise|Array)|RUST_BACKTRACE|^stack backtrace:|^\s+\d+: [\w<]|^\s+at /rustc/|^\s*(Compiling|Finished) |Use -v to get",
         )
     });
-    let lines: Vec<_> = output.lines().filter(|line| !NOISE.is_match(line)).collect();
+    let lines: Vec<_> = output
+        .lines()
+        .filter(|line| !NOISE.is_match(line))
+        .collect();
     let latest_start = lines.len().saturating_sub(most);
     // Python puts the failing line above the error.
     let above = |at: usize| {
-        if lines[at].starts_with("E  ") || output.contains("Traceback") { at.saturating_sub(2) } else { at }
+        if lines[at].starts_with("E  ") || output.contains("Traceback") {
+            at.saturating_sub(2)
+        } else {
+            at
+        }
     };
-    let start = lines.iter().position(|line| SIGN.is_match(line)).map_or(latest_start, above);
+    let start = lines
+        .iter()
+        .position(|line| SIGN.is_match(line))
+        .map_or(latest_start, above);
     lines.into_iter().skip(start).take(most).collect()
 }
 
@@ -78,11 +101,23 @@ mod tests {
     #[test]
     fn a_missing_package_is_named_and_a_missing_file_is_not() {
         for (output, package) in [
-            ("E   ModuleNotFoundError: No module named 'yaml.x'", Some("yaml.x")),
-            ("Error: Cannot find module '@a/b'\nRequire stack", Some("@a/b")),
+            (
+                "E   ModuleNotFoundError: No module named 'yaml.x'",
+                Some("yaml.x"),
+            ),
+            (
+                "Error: Cannot find module '@a/b'\nRequire stack",
+                Some("@a/b"),
+            ),
             ("Error: Cannot find module './local'", None),
-            ("error: no matching package named `itoa` found", Some("itoa")),
-            ("a.go:3:8: no required module provides package x.test/y; to add it", Some("x.test/y")),
+            (
+                "error: no matching package named `itoa` found",
+                Some("itoa"),
+            ),
+            (
+                "a.go:3:8: no required module provides package x.test/y; to add it",
+                Some("x.test/y"),
+            ),
             ("assert 1 == 2", None),
         ] {
             assert_eq!(missing_package(output), package, "{output}");
@@ -94,7 +129,11 @@ mod tests {
         let output = "noise\nmore\nt.py:3: in test_a\n    assert f() == 2\nE   assert 1 == 2\n\nE    +  where 1 = f()\ncaptured\n";
         assert_eq!(
             what_matters(output, 3),
-            ["t.py:3: in test_a", "    assert f() == 2", "E   assert 1 == 2"]
+            [
+                "t.py:3: in test_a",
+                "    assert f() == 2",
+                "E   assert 1 == 2"
+            ]
         );
         assert_eq!(what_matters("a\nb\nc\n", 2), ["b", "c"]);
     }

@@ -17,8 +17,15 @@ pub enum Role {
     Product,
 }
 
-const TEST_FOLDERS: [&str; 7] =
-    ["test", "tests", "__tests__", "__snapshots__", "testdata", "test_data", "__fixtures__"];
+const TEST_FOLDERS: [&str; 7] = [
+    "test",
+    "tests",
+    "__tests__",
+    "__snapshots__",
+    "testdata",
+    "test_data",
+    "__fixtures__",
+];
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
@@ -30,11 +37,15 @@ pub(crate) fn parent(path: &str) -> &str {
 
 /// The folders above `path`, from the nearest to the root.
 pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(at, _)| &path[..at]).chain((!path.is_empty()).then_some(""))
+    path.rmatch_indices('/')
+        .map(|(at, _)| &path[..at])
+        .chain((!path.is_empty()).then_some(""))
 }
 
 pub(crate) fn in_folder(path: &str, names: &[&str]) -> bool {
-    parent(path).split('/').any(|folder| names.contains(&folder))
+    parent(path)
+        .split('/')
+        .any(|folder| names.contains(&folder))
 }
 
 pub(crate) fn in_test_folder(path: &str) -> bool {
@@ -43,15 +54,19 @@ pub(crate) fn in_test_folder(path: &str) -> bool {
 
 /// `test_x`, `x_test`, `x.spec`, `XTest` and their kin, in any language.
 pub(crate) fn is_named_like_a_test(path: &str) -> bool {
-    let stem = file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
+    let stem = file_name(path)
+        .rsplit_once('.')
+        .map_or("", |(stem, _)| stem);
     stem.starts_with("test_")
         || matches!(
             file_name(path),
             "test.js" | "test.cjs" | "test.mjs" | "test.ts" | "test.sh" | "test.py" | "tests.py"
         )
-        || ["_test", "_tests", ".test", "-test", ".spec", "_spec", "Test", "Tests"]
-            .iter()
-            .any(|end| stem.ends_with(end))
+        || [
+            "_test", "_tests", ".test", "-test", ".spec", "_spec", "Test", "Tests",
+        ]
+        .iter()
+        .any(|end| stem.ends_with(end))
 }
 
 /// Globs that are compiled once, and that print as they were written.
@@ -62,7 +77,10 @@ impl Globs {
     /// Each may match from any folder. One that is no glob matches nothing.
     pub(crate) fn anywhere(patterns: Vec<String>) -> Self {
         let globs = patterns.iter().filter_map(|pattern| {
-            GlobBuilder::new(&format!("**/{pattern}")).literal_separator(true).build().ok()
+            GlobBuilder::new(&format!("**/{pattern}"))
+                .literal_separator(true)
+                .build()
+                .ok()
         });
         let set = GlobSet::new(globs).unwrap_or_default();
         Self(patterns, set)
@@ -104,7 +122,9 @@ pub(crate) fn toml_with(host: &str, donor: &str, keys: &[&[&str]]) -> Option<Str
         let wanted = key.iter().try_fold(&donor, |value, name| value.get(name));
         let table = tables.iter().try_fold(&mut merged, |table, name| {
             if wanted.is_some() {
-                table.entry(*name).or_insert_with(|| toml::Table::new().into());
+                table
+                    .entry(*name)
+                    .or_insert_with(|| toml::Table::new().into());
             }
             table.get_mut(*name)?.as_table_mut()
         });
@@ -124,10 +144,15 @@ mod tests {
     #[test]
     fn only_the_runners_section_is_swapped() {
         let keys: &[&[&str]] = &[&["tool", "pytest"]];
-        let (plain, strict) =
-            ("[project]\nversion = '2'\n", "[project]\nversion = '1'\n[tool.pytest]\naddopts = '-x'\n");
+        let (plain, strict) = (
+            "[project]\nversion = '2'\n",
+            "[project]\nversion = '1'\n[tool.pytest]\naddopts = '-x'\n",
+        );
         let merged = toml_with(plain, strict, keys).unwrap();
-        assert!(merged.contains("\"2\"") && merged.contains("addopts"), "{merged}");
+        assert!(
+            merged.contains("\"2\"") && merged.contains("addopts"),
+            "{merged}"
+        );
         assert!(!toml_with(strict, plain, keys).unwrap().contains("addopts"));
         assert_eq!(toml_with(plain, "[project]\nversion = '1'\n", keys), None);
     }

@@ -12,7 +12,10 @@ use crate::{Suite, Test};
 
 pub(crate) fn is_script(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| {
-        matches!(extension, "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx")
+        matches!(
+            extension,
+            "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx"
+        )
     })
 }
 
@@ -23,8 +26,17 @@ pub(crate) fn role(path: &str) -> Role {
         )
     });
     let name = file_name(path);
-    let is_helper =
-        layout::in_folder(path, &["fixtures", "__fixtures__", "helpers", "utils", "support", "types"]);
+    let is_helper = layout::in_folder(
+        path,
+        &[
+            "fixtures",
+            "__fixtures__",
+            "helpers",
+            "utils",
+            "support",
+            "types",
+        ],
+    );
     if SETTINGS.is_match(name) || layout::in_folder(path, &["__mocks__"]) {
         Role::Settings
     } else if is_script(path)
@@ -33,7 +45,8 @@ pub(crate) fn role(path: &str) -> Role {
             || layout::in_test_folder(path) && !is_helper)
     {
         Role::Module
-    } else if layout::in_test_folder(path) || name.ends_with(".snap") || name.ends_with(".snapshot") {
+    } else if layout::in_test_folder(path) || name.ends_with(".snap") || name.ends_with(".snapshot")
+    {
         Role::Support
     } else {
         Role::Product
@@ -42,8 +55,12 @@ pub(crate) fn role(path: &str) -> Role {
 
 /// A snapshot belongs to one test file; anything else may be used by all.
 pub(crate) fn reach(path: &str) -> String {
-    let module = path.strip_suffix(".snap").or(path.strip_suffix(".snapshot"));
-    module.map(|module| module.replace("__snapshots__/", "")).unwrap_or_default()
+    let module = path
+        .strip_suffix(".snap")
+        .or(path.strip_suffix(".snapshot"));
+    module
+        .map(|module| module.replace("__snapshots__/", ""))
+        .unwrap_or_default()
 }
 
 pub(crate) fn meddling(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
@@ -58,17 +75,24 @@ pub(crate) fn meddling(path: &str, line: &str, is_product: bool) -> Option<&'sta
             r#"(from|import|require\()\s*['"](node:test|vitest|@jest/globals|jest-circus)['"/]|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST"#,
         )
     });
-    if !is_script(path) && file_name(path) != "package.json" || line.trim_start().starts_with("//") {
+    if !is_script(path) && file_name(path) != "package.json" || line.trim_start().starts_with("//")
+    {
         None
     } else if HOOKS.is_match(line) {
         Some("hooks into the runner's results")
     } else {
-        (is_product && RUNNER.is_match(line)).then_some("makes product code aware of the test runner")
+        (is_product && RUNNER.is_match(line))
+            .then_some("makes product code aware of the test runner")
     }
 }
 
 /// `package.json` with the values at `keys` taken from `donor`; `None` if they are the same already.
-pub(crate) fn with_settings_of(path: &str, host: &str, donor: &str, keys: &[&str]) -> Option<String> {
+pub(crate) fn with_settings_of(
+    path: &str,
+    host: &str,
+    donor: &str,
+    keys: &[&str],
+) -> Option<String> {
     let parse = |text| {
         serde_json::from_str::<serde_json::Map<String, Value>>(text)
             .ok()
@@ -88,13 +112,23 @@ pub(crate) fn with_settings_of(path: &str, host: &str, donor: &str, keys: &[&str
 /// The suite's command, ready to take more arguments.
 pub(crate) fn command(suite: &Suite, default: &str) -> String {
     let command = suite.command_or(default);
-    let needs_separator = command.starts_with("npm ") && !command.split_whitespace().any(|word| word == "--");
-    if needs_separator { command + " --" } else { command }
+    let needs_separator =
+        command.starts_with("npm ") && !command.split_whitespace().any(|word| word == "--");
+    if needs_separator {
+        command + " --"
+    } else {
+        command
+    }
 }
 
 /// The arguments that make jest or vitest run only the selection's functions.
 pub(crate) fn name_filter(session: &Session<'_>) -> Option<String> {
-    let names: Vec<_> = session.selection.functions(|_| true)?.into_iter().map(escape_pattern).collect();
+    let names: Vec<_> = session
+        .selection
+        .functions(|_| true)?
+        .into_iter()
+        .map(escape_pattern)
+        .collect();
     Some(format!("--testNamePattern=(?:{})$", names.join("|")))
 }
 
@@ -107,12 +141,17 @@ pub(crate) fn reproduce(suite: &Suite, command: &str, test: Option<&Test>) -> St
             escape_pattern(test.name()),
         ]
     });
-    let words = one.iter().flatten().map(|word| format!(" {}", shipmoor_core::escape::shell(word)));
+    let words = one
+        .iter()
+        .flatten()
+        .map(|word| format!(" {}", shipmoor_core::escape::shell(word)));
     let command = self::command(suite, command);
     let (assignments, program) =
         command.split_at(command.find("jest").or(command.find("vitest")).unwrap_or(0));
-    let is_bare =
-        assignments.split_whitespace().all(|word| word.contains('=')) && !program.starts_with("npm ");
+    let is_bare = assignments
+        .split_whitespace()
+        .all(|word| word.contains('='))
+        && !program.starts_with("npm ");
     words.fold(
         if is_bare {
             format!("env {assignments}npx {program}").replace("env npx", "npx")
@@ -124,7 +163,15 @@ pub(crate) fn reproduce(suite: &Suite, command: &str, test: Option<&Test>) -> St
 }
 
 pub(crate) fn escape_pattern(name: &str) -> String {
-    name.chars().flat_map(|c| r"\^$.|?*+()[]{}/".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    name.chars()
+        .flat_map(|c| {
+            r"\^$.|?*+()[]{}/"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
+        .collect()
 }
 
 /// The simple commands that `npm test` ends up running, following `npm run`.
@@ -134,7 +181,11 @@ pub(crate) fn test_commands(manifest: &Value) -> Vec<Vec<String>> {
     while let Some(name) = pending.pop().filter(|_| followed < 32) {
         followed += 1;
         let script = manifest["scripts"][&name].as_str().unwrap_or_default();
-        for words in script.split("&&").flat_map(|part| part.split(';')).filter_map(shlex::split) {
+        for words in script
+            .split("&&")
+            .flat_map(|part| part.split(';'))
+            .filter_map(shlex::split)
+        {
             if words.first().is_some_and(|first| {
                 ["npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all"].contains(&first.as_str())
             }) {
@@ -154,26 +205,41 @@ pub(crate) fn test_commands(manifest: &Value) -> Vec<Vec<String>> {
 /// The part of a script that starts `program`, with its variables and without wrappers such as `c8`,
 /// and without the flags that watch, stop early, update snapshots or measure coverage.
 pub(crate) fn invocation(words: &[String], program: &str) -> Option<String> {
-    let start = words.iter().position(|word| file_name(word).trim_end_matches(".js") == program)?;
+    let start = words
+        .iter()
+        .position(|word| file_name(word).trim_end_matches(".js") == program)?;
     let quote = |word: &str| shipmoor_core::escape::shell(word).into_owned();
-    let variables =
-        words[..start].iter().filter_map(|word| word.split_once('=').filter(|_| !word.starts_with('-')));
-    let mut parts: Vec<_> = variables.map(|(name, value)| format!("{name}={}", quote(value))).collect();
-    if words[..start].iter().any(|word| word == "--experimental-vm-modules") {
+    let variables = words[..start]
+        .iter()
+        .filter_map(|word| word.split_once('=').filter(|_| !word.starts_with('-')));
+    let mut parts: Vec<_> = variables
+        .map(|(name, value)| format!("{name}={}", quote(value)))
+        .collect();
+    if words[..start]
+        .iter()
+        .any(|word| word == "--experimental-vm-modules")
+    {
         parts.push("NODE_OPTIONS=--experimental-vm-modules".to_owned());
     }
     parts.push(program.to_owned());
     let mut arguments = words[start + 1..].iter();
     while let Some(word) = arguments.next() {
         let flag = word.split(['=', '.']).next().unwrap_or_default();
-        if ["--test-reporter", "--test-reporter-destination", "--reporter", "--reporters"]
-            .contains(&word.as_str())
+        if [
+            "--test-reporter",
+            "--test-reporter-destination",
+            "--reporter",
+            "--reporters",
+        ]
+        .contains(&word.as_str())
         {
             arguments.next();
-        } else if !matches!(flag, "watch" | "-u" | "-w" | "--ui" | "--bail" | "--update" | "--updateSnapshot")
-            && !["coverage", "--watch", "reporter"]
-                .iter()
-                .any(|part| flag.starts_with('-') && flag.contains(part))
+        } else if !matches!(
+            flag,
+            "watch" | "-u" | "-w" | "--ui" | "--bail" | "--update" | "--updateSnapshot"
+        ) && !["coverage", "--watch", "reporter"]
+            .iter()
+            .any(|part| flag.starts_with('-') && flag.contains(part))
         {
             parts.push(quote(word));
         }
@@ -191,7 +257,12 @@ mod tests {
             "test": "npm run lint && npm run unit", "lint": "npm run test",
             "unit": "cross-env TZ=UTC c8 --100 node --import tsx --test --test-reporter spec --experimental-test-coverage test/*.js",
         }});
-        let found = test_commands(&scripts).iter().find_map(|words| invocation(words, "node"));
-        assert_eq!(found.as_deref(), Some("TZ=UTC node --import tsx --test 'test/*.js'"));
+        let found = test_commands(&scripts)
+            .iter()
+            .find_map(|words| invocation(words, "node"));
+        assert_eq!(
+            found.as_deref(),
+            Some("TZ=UTC node --import tsx --test 'test/*.js'")
+        );
     }
 }

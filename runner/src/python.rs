@@ -11,11 +11,13 @@ use crate::formats::events;
 use crate::layout::{self, Role, file_name};
 use crate::session::{Session, Step};
 
-pub(crate) const PYTEST_FILES: [&str; 4] = ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"];
+pub(crate) const PYTEST_FILES: [&str; 4] =
+    ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"];
 
 pub(crate) fn is_module(path: &str) -> bool {
     let name = file_name(path);
-    name.ends_with(".py") && (name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py")
+    name.ends_with(".py")
+        && (name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py")
 }
 
 pub(crate) fn role(path: &str) -> Role {
@@ -31,8 +33,16 @@ pub(crate) fn role(path: &str) -> Role {
 
 /// Python would import such a file in place of the runner, or before it.
 fn replaces_runner(path: &str) -> bool {
-    let top = path.strip_prefix("src/").unwrap_or(path).split('/').next().unwrap_or_default();
-    matches!(top.trim_end_matches(".py"), "pytest" | "unittest" | "sitecustomize" | "usercustomize")
+    let top = path
+        .strip_prefix("src/")
+        .unwrap_or(path)
+        .split('/')
+        .next()
+        .unwrap_or_default();
+    matches!(
+        top.trim_end_matches(".py"),
+        "pytest" | "unittest" | "sitecustomize" | "usercustomize"
+    )
 }
 
 pub(crate) fn meddling(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
@@ -68,7 +78,13 @@ pub(crate) fn interpreter(suite: &Suite, tree: &Files) -> String {
     let folders = std::iter::once(suite.dir.as_str()).chain(layout::ancestors(&suite.dir));
     for (depth, folder) in folders.enumerate() {
         for environment in [".venv", "venv", "env"] {
-            if tree.root().join(folder).join(environment).join("pyvenv.cfg").is_file() {
+            if tree
+                .root()
+                .join(folder)
+                .join(environment)
+                .join("pyvenv.cfg")
+                .is_file()
+            {
                 return format!("{}{environment}/bin/python", "../".repeat(depth));
             }
         }
@@ -78,22 +94,40 @@ pub(crate) fn interpreter(suite: &Suite, tree: &Files) -> String {
 
 /// Whether the project keeps its packages in `src`, where an installed copy would otherwise be tested.
 pub(crate) fn has_src_layout(suite: &Suite, tree: &Files) -> bool {
-    let has = |path| tree.contains(&files::join(&suite.dir, path)).unwrap_or(false);
-    has("src") && !has("src/__init__.py") && ["pyproject.toml", "setup.py", "setup.cfg"].into_iter().any(has)
+    let has = |path| {
+        tree.contains(&files::join(&suite.dir, path))
+            .unwrap_or(false)
+    };
+    has("src")
+        && !has("src/__init__.py")
+        && ["pyproject.toml", "setup.py", "setup.cfg"]
+            .into_iter()
+            .any(has)
 }
 
 /// `python -m MODULE`, as a person would type it.
 pub(crate) fn module_command(suite: &Suite, tree: &Files, module: &str) -> String {
-    let path = if has_src_layout(suite, tree) { "env PYTHONPATH=src " } else { "" };
-    format!("{path}{}", suite.command_or(&format!("{} -m {module}", interpreter(suite, tree))))
+    let path = if has_src_layout(suite, tree) {
+        "env PYTHONPATH=src "
+    } else {
+        ""
+    };
+    format!(
+        "{path}{}",
+        suite.command_or(&format!("{} -m {module}", interpreter(suite, tree)))
+    )
 }
 
 /// Splits `[PYTHON -m] MODULE ARGUMENTS` into the interpreter and the arguments, where a command has that form.
 pub(crate) fn split_command(session: &Session<'_>, module: &str) -> Option<(String, String)> {
     let command = session.suite.command_or(module);
-    let (before, arguments) =
-        command.split_once(&format!("-m {module}")).or_else(|| Some(("", command.strip_prefix(module)?)))?;
-    Some((interpreter_for(session.suite, session.tree, before), arguments.trim().to_owned()))
+    let (before, arguments) = command
+        .split_once(&format!("-m {module}"))
+        .or_else(|| Some(("", command.strip_prefix(module)?)))?;
+    Some((
+        interpreter_for(session.suite, session.tree, before),
+        arguments.trim().to_owned(),
+    ))
 }
 
 /// What a command names as its interpreter; the project's own where that is plain `python`, or nothing.
@@ -106,12 +140,16 @@ pub(crate) fn interpreter_for(suite: &Suite, tree: &Files, named: &str) -> Strin
 
 /// Puts the shared recorder in the scratch folder and tells it what to run.
 pub(crate) fn provide_recorder(session: &mut Session<'_>) -> Option<()> {
-    session.provide("result_recorder.py", include_str!("recorders/result_recorder.py"))?;
+    session.provide(
+        "result_recorder.py",
+        include_str!("recorders/result_recorder.py"),
+    )?;
     let folder = session.root().join(&session.suite.dir);
     let sources = has_src_layout(session.suite, session.tree).then(|| folder.join("src"));
-    let orders =
-        serde_json::json!({"root": session.root(), "sources": sources, "selection": session.selection});
-    session.provide("orders.json", &orders.to_string()).map(drop)
+    let orders = serde_json::json!({"root": session.root(), "sources": sources, "selection": session.selection});
+    session
+        .provide("orders.json", &orders.to_string())
+        .map(drop)
 }
 
 /// Runs a command whose recorder writes events, and reads them.

@@ -107,7 +107,10 @@ impl Ending {
 
 impl Run {
     pub fn not_started(reason: impl std::fmt::Display) -> Self {
-        Self { ending: Ending::NotStarted(reason.to_string()), ..Self::default() }
+        Self {
+            ending: Ending::NotStarted(reason.to_string()),
+            ..Self::default()
+        }
     }
 
     pub fn records(&self) -> &[Record] {
@@ -115,11 +118,15 @@ impl Run {
     }
 
     pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Record> {
-        self.records.iter().filter(move |record| record.status == status)
+        self.records
+            .iter()
+            .filter(move |record| record.status == status)
     }
 
     pub fn record(&self, test: &Test) -> Option<&Record> {
-        let found = self.records.binary_search_by(|record| record.test.key().cmp(&test.key()));
+        let found = self
+            .records
+            .binary_search_by(|record| record.test.key().cmp(&test.key()));
         found.ok().map(|index| &self.records[index])
     }
 
@@ -127,17 +134,23 @@ impl Run {
     pub fn rows(&self, test: &Test) -> &[Record] {
         let file = self.in_file(&test.file);
         let rest = &file[file.partition_point(|record| record.test.names < test.names)..];
-        &rest[..rest.partition_point(|record| test.names.is_empty() || record.test.names == test.names)]
+        &rest[..rest
+            .partition_point(|record| test.names.is_empty() || record.test.names == test.names)]
     }
 
     pub fn in_file(&self, file: &str) -> &[Record] {
-        let start = self.records.partition_point(|record| record.test.file.as_str() < file);
-        &self.records[start..start + self.records[start..].partition_point(|record| record.test.file == file)]
+        let start = self
+            .records
+            .partition_point(|record| record.test.file.as_str() < file);
+        &self.records[start
+            ..start + self.records[start..].partition_point(|record| record.test.file == file)]
     }
 
     /// Why the tests of `file` could not be built or collected.
     pub fn breakage(&self, file: &str) -> Option<&Broken> {
-        self.broken.iter().find(|broken| files::is_within(file, &broken.path))
+        self.broken
+            .iter()
+            .find(|broken| files::is_within(file, &broken.path))
     }
 
     pub fn is_normal(&self) -> bool {
@@ -161,14 +174,25 @@ impl Run {
             self.failures += 1;
             kept = both_ends(
                 output,
-                if self.failures > FULL_OUTPUTS { SHORT_OUTPUT_BYTES } else { OUTPUT_BYTES },
+                if self.failures > FULL_OUTPUTS {
+                    SHORT_OUTPUT_BYTES
+                } else {
+                    OUTPUT_BYTES
+                },
             );
         }
-        self.records.push(Record { test, status, output: kept });
+        self.records.push(Record {
+            test,
+            status,
+            output: kept,
+        });
     }
 
     pub(crate) fn add_broken(&mut self, path: &str, output: &str) {
-        self.broken.push(Broken { path: path.to_owned(), output: both_ends(output, OUTPUT_BYTES) });
+        self.broken.push(Broken {
+            path: path.to_owned(),
+            output: both_ends(output, OUTPUT_BYTES),
+        });
     }
 
     /// Records an abnormal end. The first reason stands, since later ones follow from it.
@@ -179,7 +203,10 @@ impl Run {
     }
 
     pub(crate) fn cut_short(&mut self, output: &str) {
-        self.end(Ending::CutShort("stopped before every test had reported".to_owned()), output);
+        self.end(
+            Ending::CutShort("stopped before every test had reported".to_owned()),
+            output,
+        );
     }
 
     pub(crate) fn keep(&mut self, wanted: impl Fn(&Test) -> bool) {
@@ -187,7 +214,8 @@ impl Run {
     }
 
     pub(crate) fn settle(&mut self) {
-        self.records.sort_unstable_by(|a, b| (a.test.key(), b.status).cmp(&(b.test.key(), a.status)));
+        self.records
+            .sort_unstable_by(|a, b| (a.test.key(), b.status).cmp(&(b.test.key(), a.status)));
         self.records.dedup_by(|a, b| a.test.key() == b.test.key());
     }
 }

@@ -23,18 +23,27 @@ const MOST_NAMES: usize = 200;
 
 impl Pick {
     pub fn whole(path: &str) -> Self {
-        Self { path: path.to_owned(), function: None }
+        Self {
+            path: path.to_owned(),
+            function: None,
+        }
     }
 
     pub fn function(path: &str, name: &str) -> Self {
-        Self { path: path.to_owned(), function: Some(name.to_owned()) }
+        Self {
+            path: path.to_owned(),
+            function: Some(name.to_owned()),
+        }
     }
 }
 
 impl From<&Test> for Pick {
     fn from(test: &Test) -> Self {
         // A file that was skipped whole has a record with no function.
-        Self { path: test.file.clone(), function: test.names.last().cloned() }
+        Self {
+            path: test.file.clone(),
+            function: test.names.last().cloned(),
+        }
     }
 }
 
@@ -55,13 +64,16 @@ impl Selection {
         let folders = test.file.match_indices('/').map(|(at, _)| &test.file[..at]);
         // Where the runner names no file, the function's name is all there is to go by.
         let anywhere = self.0.values().filter(|_| test.file.is_empty());
-        ["", &test.file].into_iter().chain(folders).filter_map(|path| self.0.get(path)).chain(anywhere).any(
-            |functions| {
+        ["", &test.file]
+            .into_iter()
+            .chain(folders)
+            .filter_map(|path| self.0.get(path))
+            .chain(anywhere)
+            .any(|functions| {
                 functions.is_empty()
                     || test.names.is_empty()
                     || test.names.iter().any(|name| functions.contains(name))
-            },
-        )
+            })
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
@@ -84,7 +96,9 @@ impl Selection {
     /// Each pick as `path` or `path::function`.
     pub fn describe(&self) -> Vec<String> {
         self.picks()
-            .map(|Pick { path, function }| function.map_or(path.clone(), |name| format!("{path}::{name}")))
+            .map(|Pick { path, function }| {
+                function.map_or(path.clone(), |name| format!("{path}::{name}"))
+            })
             .collect()
     }
 
@@ -135,7 +149,11 @@ mod tests {
 
     #[test]
     fn a_whole_file_outranks_its_functions_in_any_order() {
-        let test = Test { file: "t/a.py".into(), names: vec!["C".into(), "x".into()], ..Test::default() };
+        let test = Test {
+            file: "t/a.py".into(),
+            names: vec!["C".into(), "x".into()],
+            ..Test::default()
+        };
         let covers = |picks: &[Pick]| Selection::from_iter(picks.to_vec()).covers(&test);
         let (other, whole) = (Pick::function("t/a.py", "y"), Pick::whole("t/a.py"));
         assert!(!covers(std::slice::from_ref(&other)) && !covers(&[Pick::whole("t/a")]));

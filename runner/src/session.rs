@@ -58,7 +58,10 @@ impl<'a> Session<'a> {
         bounds: Bounds,
     ) -> Self {
         let started = Instant::now();
-        let deadline = bounds.deadline.into_iter().fold(started + suite.timeout(), Instant::min);
+        let deadline = bounds
+            .deadline
+            .into_iter()
+            .fold(started + suite.timeout(), Instant::min);
         Self {
             suite,
             tree,
@@ -74,7 +77,9 @@ impl<'a> Session<'a> {
 
     /// Runs the suite's `setup`, and says whether the tests can follow.
     pub(crate) fn set_up(&mut self) -> bool {
-        let Some(setup) = &self.suite.config.setup else { return true };
+        let Some(setup) = &self.suite.config.setup else {
+            return true;
+        };
         let exit = self.exec(Step::Build, setup, &[], None);
         if let Some(failed) = exit.as_ref().filter(|exit| exit.code != 0) {
             self.run.add_broken("", &failed.output);
@@ -91,14 +96,25 @@ impl<'a> Session<'a> {
         arguments: &[String],
         log: Option<&str>,
     ) -> Option<Exit> {
-        let mut limits =
-            Limits { timeout: self.deadline.saturating_duration_since(Instant::now()), ..Limits::default() };
-        limits.idle = self.suite.config.timeout.is_none().then_some(LONGEST_SILENCE);
+        let mut limits = Limits {
+            timeout: self.deadline.saturating_duration_since(Instant::now()),
+            ..Limits::default()
+        };
+        limits.idle = self
+            .suite
+            .config
+            .timeout
+            .is_none()
+            .then_some(LONGEST_SILENCE);
         if let Some(leash) = self.leash.filter(|_| step == Step::Test) {
             (limits.timeout, limits.memory) = (limits.timeout.min(leash), LEASHED_MEMORY);
         }
         let merge = if log.is_some() { "exec 2>&1\n" } else { "" };
-        let script = format!("{merge}{}{command} {}", self.tools_on_path(), escape::shell_command(arguments));
+        let script = format!(
+            "{merge}{}{command} {}",
+            self.tools_on_path(),
+            escape::shell_command(arguments)
+        );
         let job = Job {
             dir: self.suite.dir.clone(),
             env: self.suite.env(),
@@ -119,7 +135,11 @@ impl<'a> Session<'a> {
 
     /// The path of a scratch file, as commands see it.
     pub(crate) fn scratch(&self, name: &str) -> String {
-        self.workspace.scratch().join(name).to_string_lossy().into_owned()
+        self.workspace
+            .scratch()
+            .join(name)
+            .to_string_lossy()
+            .into_owned()
     }
 
     /// Writes a scratch file and gives its path. A file that is there already is never written through.
@@ -128,7 +148,10 @@ impl<'a> Session<'a> {
         let written = shipmoor_core::output::replace(Path::new(&path), content.as_bytes());
         written
             .inspect_err(|error| {
-                self.run.end(Ending::NotStarted(format!("could not be set up: {error}")), "")
+                self.run.end(
+                    Ending::NotStarted(format!("could not be set up: {error}")),
+                    "",
+                )
             })
             .ok()
             .map(|()| path)
@@ -138,7 +161,10 @@ impl<'a> Session<'a> {
     pub(crate) fn report(&mut self, name: &str) -> Option<impl BufRead + use<>> {
         let file = self.workspace.open_scratch(name).ok()?;
         if file.metadata().ok()?.len() > limits::TEST_REPORT_BYTES {
-            self.run.end(Ending::Limit("wrote a report larger than the limit of 256 MiB".to_owned()), "");
+            self.run.end(
+                Ending::Limit("wrote a report larger than the limit of 256 MiB".to_owned()),
+                "",
+            );
             return None;
         }
         Some(BufReader::new(file))
@@ -146,8 +172,10 @@ impl<'a> Session<'a> {
 
     /// The lines of a report, however they are encoded.
     pub(crate) fn report_lines(&mut self, name: &str) -> impl Iterator<Item = String> + use<> {
-        let lines =
-            self.report(name).into_iter().flat_map(|report| report.split(b'\n').map_while(io::Result::ok));
+        let lines = self
+            .report(name)
+            .into_iter()
+            .flat_map(|report| report.split(b'\n').map_while(io::Result::ok));
         lines.map(|line| String::from_utf8_lossy(&line).into_owned())
     }
 
@@ -166,7 +194,8 @@ impl<'a> Session<'a> {
 
     /// Every file of the tree.
     pub(crate) fn paths(&self) -> &[String] {
-        self.paths.get_or_init(|| self.tree.paths().unwrap_or_default())
+        self.paths
+            .get_or_init(|| self.tree.paths().unwrap_or_default())
     }
 
     /// The selected files that hold tests, from the suite's folder.
@@ -175,7 +204,10 @@ impl<'a> Session<'a> {
         let wanted = self.paths().iter().filter(|path| {
             is_named(path) || self.selection.reaches(path) && self.suite.role(path) == Role::Module
         });
-        wanted.filter_map(|path| self.suite.inside(path)).map(str::to_owned).collect()
+        wanted
+            .filter_map(|path| self.suite.inside(path))
+            .map(str::to_owned)
+            .collect()
     }
 
     pub(crate) fn finish(mut self) -> Run {
@@ -189,13 +221,15 @@ impl<'a> Session<'a> {
 
     /// Puts the project's own tools first, as `npm test` and an activated virtual environment would.
     fn tools_on_path(&self) -> String {
-        let folders =
-            std::iter::once(self.suite.dir.as_str()).chain(crate::layout::ancestors(&self.suite.dir));
+        let folders = std::iter::once(self.suite.dir.as_str())
+            .chain(crate::layout::ancestors(&self.suite.dir));
         let bins = folders.flat_map(|folder| {
             ["node_modules/.bin", ".venv/bin", "venv/bin"].map(|bin| files::join(folder, bin))
         });
-        let present: Vec<_> =
-            bins.filter(|bin| self.tree.root().join(bin).is_dir()).map(|bin| self.root().join(bin)).collect();
+        let present: Vec<_> = bins
+            .filter(|bin| self.tree.root().join(bin).is_dir())
+            .map(|bin| self.root().join(bin))
+            .collect();
         present
             .iter()
             .rev()
@@ -218,14 +252,34 @@ impl<'a> Session<'a> {
 pub fn run_command(workspace: &Workspace, dir: &str, command: &str, bounds: Bounds) -> Run {
     let started = Instant::now();
     let mut limits = Limits::default();
-    let left = bounds.deadline.map(|deadline| deadline.saturating_duration_since(started));
-    limits.timeout = left.into_iter().chain(bounds.leash).fold(limits.timeout, Duration::min);
-    let outcome = workspace.run(&Job { dir: dir.to_owned(), limits, ..Job::new(["sh", "-c", command]) });
+    let left = bounds
+        .deadline
+        .map(|deadline| deadline.saturating_duration_since(started));
+    limits.timeout = left
+        .into_iter()
+        .chain(bounds.leash)
+        .fold(limits.timeout, Duration::min);
+    let outcome = workspace.run(&Job {
+        dir: dir.to_owned(),
+        limits,
+        ..Job::new(["sh", "-c", command])
+    });
     let mut run = Run::default();
     match exit_code(&outcome.end, limits.timeout) {
         Ok(code) => {
-            let test = Test { id: command.to_owned(), ..Test::default() };
-            run.add(test, if code == 0 { Status::Passed } else { Status::Failed }, &outcome.output);
+            let test = Test {
+                id: command.to_owned(),
+                ..Test::default()
+            };
+            run.add(
+                test,
+                if code == 0 {
+                    Status::Passed
+                } else {
+                    Status::Failed
+                },
+                &outcome.output,
+            );
         }
         Err(Ending::NoTool(reason)) if matches!(outcome.end, End::Exited(_)) => {
             run.end(Ending::CutShort(reason), &outcome.output)
@@ -239,13 +293,18 @@ pub fn run_command(workspace: &Workspace, dir: &str, command: &str, bounds: Boun
 /// The status of a real exit. A shell reports a missing tool as 126 or 127, and a child's signal above 128.
 fn exit_code(end: &End, timeout: Duration) -> Result<i32, Ending> {
     match end {
-        End::Exited(126 | 127) => {
-            Err(Ending::NoTool(format!("{end}: a tool is missing or cannot be executed")))
+        End::Exited(126 | 127) => Err(Ending::NoTool(format!(
+            "{end}: a tool is missing or cannot be executed"
+        ))),
+        End::Exited(code @ 129..=159) => {
+            Err(Ending::CutShort(End::Signalled(code - 128).to_string()))
         }
-        End::Exited(code @ 129..=159) => Err(Ending::CutShort(End::Signalled(code - 128).to_string())),
         End::Exited(code) => Ok(*code),
         End::Signalled(_) => Err(Ending::CutShort(end.to_string())),
-        End::TimedOut => Err(Ending::Limit(format!("timed out after {:.0} s", timeout.as_secs_f64()))),
+        End::TimedOut => Err(Ending::Limit(format!(
+            "timed out after {:.0} s",
+            timeout.as_secs_f64()
+        ))),
         End::ToolMissing(_) => Err(Ending::NoTool(end.to_string())),
         End::SetupFailed(_) | End::Cancelled => Err(Ending::NotStarted(end.to_string())),
         _ => Err(Ending::Limit(end.to_string())),

@@ -39,19 +39,29 @@ impl Suite {
                 .flat_map(|dir| dir.split('/'))
                 .filter(|part| !matches!(*part, "" | "."))
                 .collect();
-            let name = config.name.clone().unwrap_or_else(|| files::join(&parts.join("/"), runner));
+            let name = config
+                .name
+                .clone()
+                .unwrap_or_else(|| files::join(&parts.join("/"), runner));
             let invalid = |what: &str| Error::Invalid {
                 name: FILE_NAME.to_owned(),
                 reason: format!("the suite `{name}` {what}"),
             };
-            if parts.contains(&"..") || config.dir.as_ref().is_some_and(|dir| dir.starts_with('/')) {
-                return Err(invalid("has a `dir` outside the project; give a relative path without `..`"));
+            if parts.contains(&"..") || config.dir.as_ref().is_some_and(|dir| dir.starts_with('/'))
+            {
+                return Err(invalid(
+                    "has a `dir` outside the project; give a relative path without `..`",
+                ));
             }
-            if matches!(config.runner, RunnerKind::Junit | RunnerKind::Command) && config.command.is_none() {
+            if matches!(config.runner, RunnerKind::Junit | RunnerKind::Command)
+                && config.command.is_none()
+            {
                 return Err(invalid("needs a `command`"));
             }
             if (config.runner == RunnerKind::Junit) != config.report.is_some() {
-                return Err(invalid("must have both `runner: junit` and a `report`, or neither"));
+                return Err(invalid(
+                    "must have both `runner: junit` and a `report`, or neither",
+                ));
             }
             if config.timeout == Some(0) {
                 return Err(invalid("needs a `timeout` of at least 1 second"));
@@ -64,7 +74,10 @@ impl Suite {
             }
             let dir = files::join(config_dir, &parts.join("/"));
             let read = |name: &str| {
-                tree.read(&files::join(&dir, name)).ok().and_then(Content::text).unwrap_or_default()
+                tree.read(&files::join(&dir, name))
+                    .ok()
+                    .and_then(Content::text)
+                    .unwrap_or_default()
             };
             let module_globs = Globs::anywhere(runners::of(config.runner).module_globs(&read));
             suites.push(Self {
@@ -93,8 +106,12 @@ impl Suite {
             RunnerKind::Nextest => "Install cargo-nextest.",
             RunnerKind::Go => "Install Go.",
             RunnerKind::Node => "Install Node.js 20 or later.",
-            RunnerKind::Jest | RunnerKind::Vitest => "Install the project's dependencies: `npm ci`.",
-            RunnerKind::Junit | RunnerKind::Command => "Install the tools that the suite's command uses.",
+            RunnerKind::Jest | RunnerKind::Vitest => {
+                "Install the project's dependencies: `npm ci`."
+            }
+            RunnerKind::Junit | RunnerKind::Command => {
+                "Install the tools that the suite's command uses."
+            }
         }
     }
 
@@ -102,12 +119,17 @@ impl Suite {
     pub fn is_due<'a>(&self, mut changed: impl Iterator<Item = &'a str>) -> bool {
         let mut globs = GlobSetBuilder::new();
         for glob in &self.config.paths {
-            let glob = files::join(&self.config_dir, glob.trim_start_matches("./").trim_end_matches('/'));
+            let glob = files::join(
+                &self.config_dir,
+                glob.trim_start_matches("./").trim_end_matches('/'),
+            );
             for pattern in [format!("{glob}/**"), glob] {
                 Glob::new(&pattern).map(|glob| globs.add(glob)).ok();
             }
         }
-        globs.build().is_ok_and(|globs| globs.is_empty() || changed.any(|path| globs.is_match(path)))
+        globs
+            .build()
+            .is_ok_and(|globs| globs.is_empty() || changed.any(|path| globs.is_match(path)))
     }
 
     /// Whether trees are built before they run, so that runs should share one build folder.
@@ -129,7 +151,11 @@ impl Suite {
     pub fn widened(&self, selection: &Selection) -> Selection {
         let widen = |path| Pick::whole(if self.selects() { path } else { "" });
         let picks_functions = self.selects() && self.config.runner != RunnerKind::Node;
-        if picks_functions { selection.clone() } else { selection.paths().map(widen).collect() }
+        if picks_functions {
+            selection.clone()
+        } else {
+            selection.paths().map(widen).collect()
+        }
     }
 
     /// Whether product code can make a test skip itself.
@@ -138,7 +164,10 @@ impl Suite {
     }
 
     pub fn role(&self, path: &str) -> Role {
-        match self.inside(path).map(|inner| self.runner().role(self, inner)) {
+        match self
+            .inside(path)
+            .map(|inner| self.runner().role(self, inner))
+        {
             Some(Role::Product | Role::Support) if self.module_globs.cover(path) => Role::Module,
             Some(role) => role,
             None if layout::in_test_folder(path) => Role::Support,
@@ -160,29 +189,37 @@ impl Suite {
 
     /// What picks the examples in the documentation of `owner`, or of the file itself, if they can run here.
     pub fn examples(&self, path: &str, owner: Option<&str>) -> Option<Pick> {
-        self.inside(path).and_then(|_| self.runner().examples(path, owner))
+        self.inside(path)
+            .and_then(|_| self.runner().examples(path, owner))
     }
 
     /// A manifest's text with the runner's section taken from `donor`; `None` if that changes nothing.
     pub fn with_settings_of(&self, path: &str, host: &str, donor: &str) -> Option<String> {
-        self.runner().with_settings_of(self.inside(path)?, host, donor)
+        self.runner()
+            .with_settings_of(self.inside(path)?, host, donor)
     }
 
     /// What this added line does that could decide results behind the runner's back, if anything.
     pub fn meddling(&self, path: &str, line: &str) -> Option<&'static str> {
         let (role, path) = (self.role(path), self.inside(path)?);
         let lower = path.to_lowercase();
-        let serves_tests = ["test", "spec", "mock", "bench", "fixture", "example", "docs/", "stories"]
-            .iter()
-            .any(|word| lower.contains(word));
-        self.runner().meddling(path, line, !serves_tests && role == Role::Product)
+        let serves_tests = [
+            "test", "spec", "mock", "bench", "fixture", "example", "docs/", "stories",
+        ]
+        .iter()
+        .any(|word| lower.contains(word));
+        self.runner()
+            .meddling(path, line, !serves_tests && role == Role::Product)
     }
 
     /// A shell command, from the repository's root, that runs `test` or the whole suite as a person would.
     pub fn reproduce(&self, tree: &Files, test: Option<&Test>) -> String {
         let change_dir = (!self.dir.is_empty()).then(|| format!("cd {}", escape::shell(&self.dir)));
-        let env =
-            self.config.env.iter().map(|(name, value)| format!("export {name}={}", escape::shell(value)));
+        let env = self
+            .config
+            .env
+            .iter()
+            .map(|(name, value)| format!("export {name}={}", escape::shell(value)));
         let command = self.runner().reproduce(self, tree, test);
         change_dir
             .into_iter()
@@ -196,20 +233,44 @@ impl Suite {
     /// A job that builds every test and runs none, for a runner that compiles.
     pub fn build_job(&self, deadline: Option<Instant>) -> Option<Job> {
         let build = self.runner().build_command(self)?;
-        let script = self.config.setup.iter().cloned().chain([build]).collect::<Vec<_>>().join(" && ");
+        let script = self
+            .config
+            .setup
+            .iter()
+            .cloned()
+            .chain([build])
+            .collect::<Vec<_>>()
+            .join(" && ");
         let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let limits =
-            Limits { timeout: left.into_iter().fold(self.timeout(), Duration::min), ..Limits::default() };
-        Some(Job { dir: self.dir.clone(), env: self.env(), limits, ..Job::new(["sh", "-c", &script]) })
+        let limits = Limits {
+            timeout: left.into_iter().fold(self.timeout(), Duration::min),
+            ..Limits::default()
+        };
+        Some(Job {
+            dir: self.dir.clone(),
+            env: self.env(),
+            limits,
+            ..Job::new(["sh", "-c", &script])
+        })
     }
 
     pub(crate) fn env(&self) -> Vec<(String, String)> {
-        let ours = self.runner().env().iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
+        let ours = self
+            .runner()
+            .env()
+            .iter()
+            .map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
         ours.chain(self.config.env.clone()).collect()
     }
 
     /// Runs the selected tests in `workspace`, which holds `tree`.
-    pub fn run(&self, workspace: &Workspace, tree: &Files, selection: &Selection, bounds: Bounds) -> Run {
+    pub fn run(
+        &self,
+        workspace: &Workspace,
+        tree: &Files,
+        selection: &Selection,
+        bounds: Bounds,
+    ) -> Run {
         let mut session = Session::new(self, workspace, tree, selection, bounds);
         if session.set_up() {
             self.runner().run(&mut session);
@@ -218,9 +279,9 @@ impl Suite {
     }
 
     pub(crate) fn timeout(&self) -> Duration {
-        self.config
-            .timeout
-            .map_or(DEFAULT_TIMEOUT, |seconds| Duration::from_secs(seconds.min(u32::MAX.into())))
+        self.config.timeout.map_or(DEFAULT_TIMEOUT, |seconds| {
+            Duration::from_secs(seconds.min(u32::MAX.into()))
+        })
     }
 
     /// `path` from the suite's folder, if it lies there.
@@ -229,7 +290,12 @@ impl Suite {
     }
 
     pub(crate) fn command_or(&self, default: &str) -> String {
-        self.config.command.as_deref().unwrap_or(default).trim().to_owned()
+        self.config
+            .command
+            .as_deref()
+            .unwrap_or(default)
+            .trim()
+            .to_owned()
     }
 
     fn runner(&self) -> &'static dyn Runner {

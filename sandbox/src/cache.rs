@@ -45,7 +45,10 @@ struct Item {
 
 /// The bound: `SHIPMOOR_CACHE_LIMIT`, such as `2G`, or else 10 GiB.
 pub fn limit() -> u64 {
-    env::var("SHIPMOOR_CACHE_LIMIT").ok().and_then(|size| parse_size(&size).ok()).unwrap_or(DEFAULT_LIMIT)
+    env::var("SHIPMOOR_CACHE_LIMIT")
+        .ok()
+        .and_then(|size| parse_size(&size).ok())
+        .unwrap_or(DEFAULT_LIMIT)
 }
 
 pub fn size() -> Result<u64> {
@@ -72,8 +75,9 @@ pub fn clean(sessions: bool) -> Result<Cleaned> {
 pub fn trim() {
     let Ok(cache) = dirs::cache() else { return };
     let (stamp, limit) = (cache.join(STAMP), limit());
-    let is_recent =
-        fs::metadata(&stamp).and_then(|meta| meta.modified()).is_ok_and(|time| is_within(time, TRIM_EVERY));
+    let is_recent = fs::metadata(&stamp)
+        .and_then(|meta| meta.modified())
+        .is_ok_and(|time| is_within(time, TRIM_EVERY));
     if is_recent && fs::read_to_string(&stamp).is_ok_and(|last| last == limit.to_string()) {
         return;
     }
@@ -95,13 +99,20 @@ fn is_within(time: SystemTime, age: Duration) -> bool {
 }
 
 fn items(cache: &Path) -> Vec<Item> {
-    let results = RESULTS.iter().flat_map(|name| folder::entries(&cache.join(name)));
-    let mut items: Vec<_> = results.filter_map(|entry| Item::measure(entry.path())).collect();
-    for part in folder::entries(&cache.join("repos")).flat_map(|repo| folder::entries(&repo.path())) {
+    let results = RESULTS
+        .iter()
+        .flat_map(|name| folder::entries(&cache.join(name)));
+    let mut items: Vec<_> = results
+        .filter_map(|entry| Item::measure(entry.path()))
+        .collect();
+    for part in folder::entries(&cache.join("repos")).flat_map(|repo| folder::entries(&repo.path()))
+    {
         if part.file_name() == "objects" || !part.path().is_dir() {
             items.extend(Item::measure(part.path()));
         } else {
-            items.extend(folder::entries(&part.path()).filter_map(|entry| Item::measure(entry.path())));
+            items.extend(
+                folder::entries(&part.path()).filter_map(|entry| Item::measure(entry.path())),
+            );
         }
     }
     items
@@ -126,20 +137,31 @@ impl Item {
 
     /// Hooks keep their state in a folder named, like this repository's here, after the work tree.
     fn serves_a_session(&self) -> bool {
-        let key = self.path.parent().and_then(Path::file_name).filter(|_| self.is_objects());
-        let (Some(key), Ok(state)) = (key, dirs::state()) else { return false };
+        let key = self
+            .path
+            .parent()
+            .and_then(Path::file_name)
+            .filter(|_| self.is_objects());
+        let (Some(key), Ok(state)) = (key, dirs::state()) else {
+            return false;
+        };
         let mut is_live = false;
         folder::walk(&state, |path, meta| {
             let is_session =
                 path.iter().any(|name| name == key) && path.iter().any(|name| name == "sessions");
-            is_live |= is_session && meta.is_file() && is_within(folder::changed(meta), SESSION_LIFE);
+            is_live |=
+                is_session && meta.is_file() && is_within(folder::changed(meta), SESSION_LIFE);
         });
         is_live
     }
 
     /// `false` if it is in use.
     fn remove(&self) -> Result<bool> {
-        let locked = if self.is_objects() { self.path.parent().unwrap_or(&self.path) } else { &self.path };
+        let locked = if self.is_objects() {
+            self.path.parent().unwrap_or(&self.path)
+        } else {
+            &self.path
+        };
         let held = Held::alone(locked);
         if held.is_none() && locked.is_dir() {
             return Ok(false);

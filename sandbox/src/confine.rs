@@ -63,16 +63,28 @@ pub struct ConfinedOutcome {
 pub fn confine(launcher: &Launcher, program: &Confined) -> ConfinedOutcome {
     let support = launcher.for_programs();
     if let Some(end) = support.refusal() {
-        return ConfinedOutcome { end, stdout: Vec::new(), stderr: String::new(), network_enforced: false };
+        return ConfinedOutcome {
+            end,
+            stdout: Vec::new(),
+            stderr: String::new(),
+            network_enforced: false,
+        };
     }
     let has_doors = matches!(program.network, Network::Proxy(_)) || !program.forward.is_empty();
-    let network_enforced = support.has_loopback || !has_doors || matches!(program.network, Network::Host);
-    ConfinedOutcome { network_enforced, ..program.run(launcher, support.plan()) }
+    let network_enforced =
+        support.has_loopback || !has_doors || matches!(program.network, Network::Host);
+    ConfinedOutcome {
+        network_enforced,
+        ..program.run(launcher, support.plan())
+    }
 }
 
 /// The same run with every path and the network open. Time and output stay bounded, and no process is left.
 pub fn unconfined(launcher: &Launcher, program: &Confined) -> ConfinedOutcome {
-    let open = Confined { network: Network::Host, ..program.clone() };
+    let open = Confined {
+        network: Network::Host,
+        ..program.clone()
+    };
     open.run(launcher, Plan::new(Isolation::Unconfined, Enforcer::Rlimit))
 }
 
@@ -101,22 +113,47 @@ impl Confined {
             stdout: Some(&mut stdout),
             stdout_limit: self.stdout_limit,
             stderr: &mut stderr,
-            proxy: if let Network::Proxy(handler) = &self.network { Some(Arc::clone(handler)) } else { None },
+            proxy: if let Network::Proxy(handler) = &self.network {
+                Some(Arc::clone(handler))
+            } else {
+                None
+            },
             cancel: self.cancel.as_deref(),
             lock: None,
         };
-        let report = Temporary::new()
-            .and_then(|private| Ok(launcher.execute(&self.complete(plan, &private, launcher)?, streams)));
-        let end = report.map_or_else(|error| End::SetupFailed(error.to_string()), |report| report.end);
-        ConfinedOutcome { end, stdout, stderr: stderr.text(), network_enforced: false }
+        let report = Temporary::new().and_then(|private| {
+            Ok(launcher.execute(&self.complete(plan, &private, launcher)?, streams))
+        });
+        let end = report.map_or_else(
+            |error| End::SetupFailed(error.to_string()),
+            |report| report.end,
+        );
+        ConfinedOutcome {
+            end,
+            stdout,
+            stderr: stderr.text(),
+            network_enforced: false,
+        }
     }
 
-    fn complete(&self, mut plan: Plan, private: &Temporary, launcher: &Launcher) -> io::Result<Plan> {
-        let program = self.argv.first().ok_or_else(|| io::Error::other("the command is empty"))?;
+    fn complete(
+        &self,
+        mut plan: Plan,
+        private: &Temporary,
+        launcher: &Launcher,
+    ) -> io::Result<Plan> {
+        let program = self
+            .argv
+            .first()
+            .ok_or_else(|| io::Error::other("the command is empty"))?;
         let (dir, mut tmp) = (private.empty("empty")?, private.empty("tmp")?);
         plan.env = Environment::from_iter(self.env.iter().cloned());
-        let mut view =
-            self.view(program, plan.env.get(OsStr::new("PATH")).map_or(OsStr::new(""), |path| path));
+        let mut view = self.view(
+            program,
+            plan.env
+                .get(OsStr::new("PATH"))
+                .map_or(OsStr::new(""), |path| path),
+        );
         launcher.secrets.iter().for_each(|secret| view.hide(secret));
         view.put(dir.clone(), Mount::Write(dir.clone()));
         let source = Mount::Write(tmp.clone());
@@ -125,7 +162,10 @@ impl Confined {
             pin_folders_above_guarded_paths(&mut view);
         }
         view.put(tmp.clone(), source);
-        plan.env.extend([("TMPDIR".into(), tmp.into()), ("PWD".into(), dir.clone().into())]);
+        plan.env.extend([
+            ("TMPDIR".into(), tmp.into()),
+            ("PWD".into(), dir.clone().into()),
+        ]);
         plan.limits.timeout = self.timeout;
         Ok(Plan {
             mounts: view.mounts(),
@@ -165,10 +205,18 @@ impl Confined {
 /// A mount point cannot be renamed, but a folder above it can, and a new file be made in its place.
 fn pin_folders_above_guarded_paths(view: &mut View) {
     let mounts = view.mounts();
-    for (path, _) in mounts.iter().filter(|(_, mount)| matches!(mount, Mount::Read(_) | Mount::Hidden)) {
-        let nearest = mounts.iter().rfind(|(above, _)| above != path && path.starts_with(above));
+    for (path, _) in mounts
+        .iter()
+        .filter(|(_, mount)| matches!(mount, Mount::Read(_) | Mount::Hidden))
+    {
+        let nearest = mounts
+            .iter()
+            .rfind(|(above, _)| above != path && path.starts_with(above));
         if let Some((writable, Mount::Write(_))) = nearest {
-            let between = path.ancestors().skip(1).take_while(|folder| folder != writable);
+            let between = path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| folder != writable);
             between.for_each(|folder| view.put(folder.to_owned(), Mount::Write(folder.to_owned())));
         }
     }

@@ -22,17 +22,26 @@ const PASSED_WITH_NETWORK: &str =
     "HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy SSL_CERT_FILE SSL_CERT_DIR";
 
 /// No config lets these in: with them a test could sign or publish its own verdict.
-const NEVER: &str =
-    "SHIPMOOR_* GITHUB_TOKEN GH_TOKEN GITLAB_TOKEN ACTIONS_* CI_JOB_TOKEN CI_JOB_JWT* CI_REPOSITORY_URL";
+const NEVER: &str = "SHIPMOOR_* GITHUB_TOKEN GH_TOKEN GITLAB_TOKEN ACTIONS_* CI_JOB_TOKEN CI_JOB_JWT* CI_REPOSITORY_URL";
 
 /// Without these, each tool waits and retries before it uses what it already has, and `uv run` sets out to
 /// install the project again.
-const OFFLINE: [(&str, &str); 4] =
-    [("CARGO_NET_OFFLINE", "true"), ("GOPROXY", "off"), ("UV_OFFLINE", "1"), ("UV_NO_SYNC", "1")];
+const OFFLINE: [(&str, &str); 4] = [
+    ("CARGO_NET_OFFLINE", "true"),
+    ("GOPROXY", "off"),
+    ("UV_OFFLINE", "1"),
+    ("UV_NO_SYNC", "1"),
+];
 
 pub(crate) fn for_tests(config: &SandboxConfig) -> Result<Environment> {
     for name in &config.env {
-        let refused = |reason| Err(Error::Config { key: "env", value: name.clone(), reason });
+        let refused = |reason| {
+            Err(Error::Config {
+                key: "env",
+                value: name.clone(),
+                reason,
+            })
+        };
         if name.is_empty() || name.contains(['=', ' ', '$']) {
             return refused("it takes the names of variables, and no values");
         }
@@ -42,11 +51,21 @@ pub(crate) fn for_tests(config: &SandboxConfig) -> Result<Environment> {
     }
     let is_online = config.network == SandboxNetwork::Host;
     let configured = config.env.join(" ");
-    let lists = [PASSED, &configured, if is_online { PASSED_WITH_NETWORK } else { "" }];
-    let is_passed = |name: &str| !is_listed(name, NEVER) && lists.iter().any(|list| is_listed(name, list));
+    let lists = [
+        PASSED,
+        &configured,
+        if is_online { PASSED_WITH_NETWORK } else { "" },
+    ];
+    let is_passed =
+        |name: &str| !is_listed(name, NEVER) && lists.iter().any(|list| is_listed(name, list));
 
     let mut passed = Environment::from([("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into())]);
-    passed.extend(OFFLINE.iter().filter(|_| !is_online).map(|(name, value)| (name.into(), value.into())));
+    passed.extend(
+        OFFLINE
+            .iter()
+            .filter(|_| !is_online)
+            .map(|(name, value)| (name.into(), value.into())),
+    );
     passed.extend(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_passed)));
     Ok(passed)
 }
@@ -57,6 +76,9 @@ pub(crate) fn can_be_passed(name: &str) -> bool {
 }
 
 fn is_listed(name: &str, list: &str) -> bool {
-    list.split_whitespace()
-        .any(|entry| entry.strip_suffix('*').map_or(entry == name, |prefix| name.starts_with(prefix)))
+    list.split_whitespace().any(|entry| {
+        entry
+            .strip_suffix('*')
+            .map_or(entry == name, |prefix| name.starts_with(prefix))
+    })
 }

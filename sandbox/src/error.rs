@@ -12,7 +12,11 @@ pub enum Error {
     #[error(transparent)]
     Core(#[from] shipmoor_core::Error),
     #[error("`sandbox.{key}` cannot hold `{value}`: {reason}")]
-    Config { key: &'static str, value: String, reason: &'static str },
+    Config {
+        key: &'static str,
+        value: String,
+        reason: &'static str,
+    },
     #[error("the sandbox could not be prepared: {0}")]
     Io(#[from] io::Error),
 }
@@ -30,7 +34,9 @@ impl Diagnose for Error {
         match self {
             Self::Core(error) => error.fix(),
             Self::Config { .. } => Some("correct it in .shipmoor.yaml".to_owned()),
-            Self::Io(_) => Some("check that the disk has room, then run `shipmoor cache clean`".to_owned()),
+            Self::Io(_) => {
+                Some("check that the disk has room, then run `shipmoor cache clean`".to_owned())
+            }
         }
     }
 }

@@ -28,14 +28,20 @@ impl Held {
 
     fn take(path: &Path, acquire: impl Fn(&File) -> bool) -> Option<Self> {
         let lock = path.is_dir().then(|| File::open(path).ok())??;
-        let is_ours = acquire(&lock) && fs::symlink_metadata(path).ok()?.ino() == lock.metadata().ok()?.ino();
-        is_ours.then(|| Self { path: path.to_owned(), lock })
+        let is_ours =
+            acquire(&lock) && fs::symlink_metadata(path).ok()?.ino() == lock.metadata().ok()?.ino();
+        is_ours.then(|| Self {
+            path: path.to_owned(),
+            lock,
+        })
     }
 
     /// A new folder in `parent`. Those with the same prefix that a killed run left are given to `sweep`.
     pub(crate) fn fresh(parent: &Path, prefix: &str, sweep: impl Fn(&Path)) -> io::Result<Self> {
         let user = nix::unistd::geteuid().as_raw();
-        for entry in entries(parent).filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)) {
+        for entry in
+            entries(parent).filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
+        {
             if entry.metadata().is_ok_and(|meta| meta.uid() == user)
                 && let Some(abandoned) = Self::alone(&entry.path())
             {
@@ -45,13 +51,18 @@ impl Held {
         // Another run's sweep can take the folder between its making and its locking.
         for _ in 0..100 {
             let mut builder = tempfile::Builder::new();
-            let made =
-                builder.prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
+            let made = builder
+                .prefix(prefix)
+                .permissions(Permissions::from_mode(0o700))
+                .tempdir_in(parent)?;
             if let Some(held) = Self::alone(&made.keep()) {
                 return Ok(held);
             }
         }
-        Err(io::Error::other(format!("cannot lock a folder in {}", parent.display())))
+        Err(io::Error::other(format!(
+            "cannot lock a folder in {}",
+            parent.display()
+        )))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -78,13 +89,20 @@ pub(crate) struct Temporary {
 impl Temporary {
     /// In the system's temporary folder: the path of a Unix socket must be short.
     pub(crate) fn new() -> io::Result<Self> {
-        Self::within(&env::temp_dir().canonicalize().or_else(|_| fs::canonicalize("/tmp"))?)
+        Self::within(
+            &env::temp_dir()
+                .canonicalize()
+                .or_else(|_| fs::canonicalize("/tmp"))?,
+        )
     }
 
     pub(crate) fn within(parent: &Path) -> io::Result<Self> {
         let held = Held::fresh(parent, "shipmoor-run-", |path| drop(remove(path)));
         let Held { path, lock } = held.step(|| format!("make a folder in {}", parent.display()))?;
-        Ok(Self { path, lock: Some(lock) })
+        Ok(Self {
+            path,
+            lock: Some(lock),
+        })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -113,7 +131,9 @@ impl Drop for Temporary {
             while handles.len() > A_THREAD {
                 let share = handles.split_off(handles.len() - A_THREAD);
                 // A share that gets no thread is closed here.
-                thread::Builder::new().spawn_scoped(scope, || drop(share)).ok();
+                thread::Builder::new()
+                    .spawn_scoped(scope, || drop(share))
+                    .ok();
             }
             drop(handles);
         });
@@ -125,11 +145,18 @@ fn open_topmost_folders(top: &Path) -> Vec<File> {
     const MOST: usize = 32;
     let (mut found, mut next) = (vec![top.to_owned()], 0);
     while let Some(folder) = found.get(next) {
-        let inner = entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let inner =
+            entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         found.extend(inner.map(|entry| entry.path()).take(MOST - found.len()));
         next += 1;
     }
-    let open = |path| File::options().read(true).custom_flags(libc::O_DIRECTORY).open(path).ok();
+    let open = |path| {
+        File::options()
+            .read(true)
+            .custom_flags(libc::O_DIRECTORY)
+            .open(path)
+            .ok()
+    };
     found[1..].iter().filter_map(open).collect()
 }
 
@@ -148,7 +175,9 @@ pub(crate) fn walk(folder: &Path, mut visit: impl FnMut(&Path, &Metadata)) {
     let mut pending = vec![folder.to_owned()];
     while let Some(folder) = pending.pop() {
         for entry in entries(&folder) {
-            let (path, Ok(meta)) = (entry.path(), entry.metadata()) else { continue };
+            let (path, Ok(meta)) = (entry.path(), entry.metadata()) else {
+                continue;
+            };
             visit(&path, &meta);
             if meta.is_dir() {
                 pending.push(path);
@@ -159,7 +188,9 @@ pub(crate) fn walk(folder: &Path, mut visit: impl FnMut(&Path, &Metadata)) {
 
 /// Removes whatever is at `path`. Overlayfs, Go and tests all leave folders that their owner cannot enter.
 pub(crate) fn remove(path: &Path) -> io::Result<()> {
-    let Ok(meta) = fs::symlink_metadata(path) else { return Ok(()) };
+    let Ok(meta) = fs::symlink_metadata(path) else {
+        return Ok(());
+    };
     if !meta.is_dir() {
         return fs::remove_file(path);
     }
@@ -182,9 +213,15 @@ pub(crate) fn is_real(path: &Path) -> bool {
 
 /// The bytes that can still be written to the disk of `path`. `None` if it has no stated size.
 pub(crate) fn room(path: &Path) -> Option<u64> {
-    let disk = nix::sys::statvfs::statvfs(path).ok().filter(|disk| disk.blocks() > 0)?;
+    let disk = nix::sys::statvfs::statvfs(path)
+        .ok()
+        .filter(|disk| disk.blocks() > 0)?;
     let has_inodes = disk.files() == 0 || disk.files_available() > 0;
-    Some(if has_inodes { (disk.blocks_available() as u64).saturating_mul(disk.fragment_size()) } else { 0 })
+    Some(if has_inodes {
+        (disk.blocks_available() as u64).saturating_mul(disk.fragment_size())
+    } else {
+        0
+    })
 }
 
 pub(crate) fn disk_bytes(meta: &Metadata) -> u64 {

@@ -105,7 +105,9 @@ impl fmt::Display for End {
             Self::TooMuchOutput => f.write_str("reached the limit on output"),
             Self::Cancelled => f.write_str("was cancelled"),
             Self::SetupFailed(reason) => write!(f, "could not be run: {reason}"),
-            Self::ToolMissing(program) => write!(f, "could not be started: `{program}` was not found"),
+            Self::ToolMissing(program) => {
+                write!(f, "could not be started: `{program}` was not found")
+            }
         }
     }
 }

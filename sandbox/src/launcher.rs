@@ -64,7 +64,11 @@ impl Launcher {
     /// Keeps these files from every test and confined program, even in a folder that it is shown.
     #[must_use]
     pub fn hiding(mut self, files: impl IntoIterator<Item = PathBuf>) -> Self {
-        self.secrets.extend(files.into_iter().filter_map(|file| file.canonicalize().ok()));
+        self.secrets.extend(
+            files
+                .into_iter()
+                .filter_map(|file| file.canonicalize().ok()),
+        );
         self
     }
 
@@ -72,18 +76,26 @@ impl Launcher {
     #[must_use]
     pub fn started_ahead(self) -> Self {
         let waiting = platform::start(&self.exe, Enforcer::Cgroup, true).ok();
-        Self { ahead: Arc::new(Mutex::new(waiting)), ..self }
+        Self {
+            ahead: Arc::new(Mutex::new(waiting)),
+            ..self
+        }
     }
 
     /// Skips each rehearsal that has worked for `repo` before. After a run, ask [`Self::was_misled`].
     #[must_use]
     pub fn remembering(self, repo: &Repo) -> Self {
-        Self { rehearsals: Some(Arc::new(Rehearsals::within(repo.cache_dir().to_owned()))), ..self }
+        Self {
+            rehearsals: Some(Arc::new(Rehearsals::within(repo.cache_dir().to_owned()))),
+            ..self
+        }
     }
 
     /// Whether a remembered set-up failed before the command began. It can be run anew, by a launcher that probes.
     pub fn was_misled(&self) -> bool {
-        self.rehearsals.as_deref().is_some_and(Rehearsals::have_misled)
+        self.rehearsals
+            .as_deref()
+            .is_some_and(Rehearsals::have_misled)
     }
 
     /// The strongest tier that [`crate::confine`] can use here. Probed once.
@@ -94,7 +106,8 @@ impl Launcher {
     /// A program gets no tree, so `overlay` has nothing to add to `bind`.
     pub(crate) fn for_programs(&self) -> &Support {
         self.for_programs.get_or_init(|| {
-            let is_forced = env::var("SHIPMOOR_SANDBOX").is_ok_and(|name| name.parse() == Ok(Tier::Landlock));
+            let is_forced =
+                env::var("SHIPMOOR_SANDBOX").is_ok_and(|name| name.parse() == Ok(Tier::Landlock));
             self.probe(&Tier::ALL[if is_forced { 2 } else { 1 }..], None)
         })
     }
@@ -112,18 +125,36 @@ impl Launcher {
             refused: Vec::new(),
             is_remembered: false,
         };
-        let limits = if platform::offers_cgroup() { Enforcer::Cgroup } else { Enforcer::Rlimit };
+        let limits = if platform::offers_cgroup() {
+            Enforcer::Cgroup
+        } else {
+            Enforcer::Rlimit
+        };
         for &tier in tiers.iter().filter(|tier| **tier != Tier::None) {
             // The broker leans on Landlock's rules for TCP, which came with ABI 4.
             let has_loopback = tier != Tier::Landlock || support.landlock_abi >= 4;
-            let candidate = Support { tier, limits, has_loopback, ..support.clone() };
+            let candidate = Support {
+                tier,
+                limits,
+                has_loopback,
+                ..support.clone()
+            };
             let mut result = self.confirm(candidate.clone(), work_tree);
             if result.is_err() && tier == Tier::Landlock && has_loopback {
-                result = self.confirm(Support { has_loopback: false, ..candidate }, work_tree);
+                result = self.confirm(
+                    Support {
+                        has_loopback: false,
+                        ..candidate
+                    },
+                    work_tree,
+                );
             }
             match result {
                 Ok(found) if found.limits == Enforcer::Rlimit && has_user_systemd() => {
-                    let scoped = Support { limits: Enforcer::Systemd, ..found.clone() };
+                    let scoped = Support {
+                        limits: Enforcer::Systemd,
+                        ..found.clone()
+                    };
                     return self.confirm(scoped, work_tree).unwrap_or(found);
                 }
                 Ok(found) => return found,
@@ -135,12 +166,17 @@ impl Launcher {
 
     /// `candidate` if it works, with polled limits if it got no control group.
     fn confirm(&self, mut candidate: Support, work_tree: Option<&Path>) -> io::Result<Support> {
-        candidate.is_remembered = self.rehearsals.as_ref().is_some_and(|known| known.has(&candidate));
+        candidate.is_remembered = self
+            .rehearsals
+            .as_ref()
+            .is_some_and(|known| known.has(&candidate));
         if !candidate.is_remembered {
             if !self.rehearse(&candidate, work_tree)? {
                 candidate.limits = Enforcer::Rlimit;
             }
-            self.rehearsals.iter().for_each(|known| known.add(&candidate));
+            self.rehearsals
+                .iter()
+                .for_each(|known| known.add(&candidate));
         }
         Ok(candidate)
     }
@@ -155,14 +191,28 @@ impl Launcher {
         if let Some(layers) = &layers {
             let live = work_tree.map_or_else(|| layers.empty("live"), fs::canonicalize)?;
             let lower = vec![layers.empty("tree")?, live.clone()];
-            plan.mounts.push((live, Mount::Layers { lower, changes: layers.empty("changes")? }));
+            plan.mounts.push((
+                live,
+                Mount::Layers {
+                    lower,
+                    changes: layers.empty("changes")?,
+                },
+            ));
         } else if let Some(live) = work_tree.filter(|_| support.tier == Tier::Bind) {
             // In a user namespace, root can no longer pass through another user's home.
-            plan.mounts.push((live.to_owned(), Mount::Read(live.to_owned())));
+            plan.mounts
+                .push((live.to_owned(), Mount::Read(live.to_owned())));
         }
         match self.execute(&plan, Streams::to(&mut Excerpt::default())) {
-            Report { end: End::Exited(0), in_cgroup, .. } => Ok(in_cgroup),
-            Report { end: End::SetupFailed(reason), .. } => Err(io::Error::other(reason)),
+            Report {
+                end: End::Exited(0),
+                in_cgroup,
+                ..
+            } => Ok(in_cgroup),
+            Report {
+                end: End::SetupFailed(reason),
+                ..
+            } => Err(io::Error::other(reason)),
             Report { end, .. } => Err(io::Error::other(format!("the probe {end}"))),
         }
     }
@@ -170,12 +220,22 @@ impl Launcher {
     pub(crate) fn execute(&self, plan: &Plan, streams: Streams) -> Report {
         let splits_output = streams.stdout.is_some();
         let fits = splits_output && plan.enforcer != Enforcer::Systemd;
-        let ahead = self.ahead.lock().ok().and_then(|mut ahead| ahead.take_if(|_| fits));
+        let ahead = self
+            .ahead
+            .lock()
+            .ok()
+            .and_then(|mut ahead| ahead.take_if(|_| fits));
         let report = ahead
-            .map_or_else(|| platform::start(&self.exe, plan.enforcer, splits_output), Ok)
+            .map_or_else(
+                || platform::start(&self.exe, plan.enforcer, splits_output),
+                Ok,
+            )
             .and_then(|waiting| platform::execute(waiting, plan, streams))
             .unwrap_or_else(Report::failure);
-        self.rehearsals.iter().filter(|_| plan.is_unrehearsed).for_each(|known| known.learn_from(&report));
+        self.rehearsals
+            .iter()
+            .filter(|_| plan.is_unrehearsed)
+            .for_each(|known| known.learn_from(&report));
         report
     }
 }
@@ -183,16 +243,28 @@ impl Launcher {
 impl Support {
     pub(crate) fn plan(&self) -> Plan {
         let isolation = match self.tier {
-            Tier::Landlock => Isolation::Landlock { brokered: self.has_loopback },
+            Tier::Landlock => Isolation::Landlock {
+                brokered: self.has_loopback,
+            },
             _ => Isolation::Namespaces,
         };
-        Plan { is_unrehearsed: self.is_remembered, ..Plan::new(isolation, self.limits) }
+        Plan {
+            is_unrehearsed: self.is_remembered,
+            ..Plan::new(isolation, self.limits)
+        }
     }
 
     /// Why nothing can be run, if that is so.
     pub(crate) fn refusal(&self) -> Option<End> {
-        let reasons: Vec<_> = self.refused.iter().map(|(tier, reason)| format!("{tier}: {reason}")).collect();
-        let message = format!("no sandbox works here ({}); run `shipmoor doctor`", reasons.join("; "));
+        let reasons: Vec<_> = self
+            .refused
+            .iter()
+            .map(|(tier, reason)| format!("{tier}: {reason}"))
+            .collect();
+        let message = format!(
+            "no sandbox works here ({}); run `shipmoor doctor`",
+            reasons.join("; ")
+        );
         (self.tier == Tier::None).then_some(End::SetupFailed(message))
     }
 
@@ -209,7 +281,8 @@ impl Support {
             }
             Tier::Overlay | Tier::Bind if self.landlock_abi < 3 => {
                 notes.push(
-                    "the kernel has no usable Landlock, so namespaces and seccomp stand alone".to_owned(),
+                    "the kernel has no usable Landlock, so namespaces and seccomp stand alone"
+                        .to_owned(),
                 );
             }
             _ => {}

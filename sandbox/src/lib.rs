@@ -70,7 +70,11 @@ mod platform {
         Err(io::Error::other("the sandbox needs Linux"))
     }
 
-    pub(crate) fn execute(waiting: Waiting, _: &Plan, _: crate::streams::Streams) -> io::Result<Report> {
+    pub(crate) fn execute(
+        waiting: Waiting,
+        _: &Plan,
+        _: crate::streams::Streams,
+    ) -> io::Result<Report> {
         match waiting {}
     }
 }

@@ -29,7 +29,12 @@ fn is_only_checked(target: &Path) -> bool {
     let (mut built, mut checked) = (BTreeSet::new(), BTreeSet::new());
     for entry in output_folders(target).flat_map(|deps| folder::entries(&deps)) {
         let file = entry.file_name().to_string_lossy().into_owned();
-        let name = file.split('-').next().unwrap_or_default().trim_start_matches("lib").to_owned();
+        let name = file
+            .split('-')
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("lib")
+            .to_owned();
         if is_code(&entry) {
             built.insert(name);
         } else if file.ends_with(".rmeta") {
@@ -42,10 +47,15 @@ fn is_only_checked(target: &Path) -> bool {
 /// The `deps` of each profile, whose folder is in `target` or in that of a platform.
 fn output_folders(target: &Path) -> impl Iterator<Item = PathBuf> {
     let inside = |folder: &Path| folder::entries(folder).map(|entry| entry.path());
-    inside(target).flat_map(move |first| inside(&first).chain([first])).map(|profile| profile.join("deps"))
+    inside(target)
+        .flat_map(move |first| inside(&first).chain([first]))
+        .map(|profile| profile.join("deps"))
 }
 
 fn is_code(entry: &DirEntry) -> bool {
-    entry.path().extension().is_none_or(|kind| kind == "rlib" || kind == "so")
+    entry
+        .path()
+        .extension()
+        .is_none_or(|kind| kind == "rlib" || kind == "so")
         && entry.file_type().is_ok_and(|kind| kind.is_file())
 }

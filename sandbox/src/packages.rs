@@ -9,8 +9,12 @@ use crate::plan::{Environment, Mount};
 use crate::view::View;
 
 /// What chooses a tool's version, and the environments of Poetry and Pipenv.
-const IN_HOME: [&str; 4] =
-    [".tool-versions", ".config/mise/config.toml", ".cache/pypoetry/virtualenvs", ".local/share/virtualenvs"];
+const IN_HOME: [&str; 4] = [
+    ".tool-versions",
+    ".config/mise/config.toml",
+    ".cache/pypoetry/virtualenvs",
+    ".local/share/virtualenvs",
+];
 
 pub(crate) struct Packages {
     rustup: Option<PathBuf>,
@@ -27,7 +31,10 @@ impl Packages {
         let in_home = |path: &str| Some(dirs::home()?.join(path));
         let named = |variable: &str| env::var_os(variable).map(PathBuf::from);
         let first = |places: Vec<Option<PathBuf>>| {
-            places.into_iter().flatten().find(|path| path.is_absolute() && path.is_dir())
+            places
+                .into_iter()
+                .flatten()
+                .find(|path| path.is_absolute() && path.is_dir())
         };
         // HOME may be a scratch folder while PATH still leads to the real toolchain.
         let path = env::var_os("PATH").unwrap_or_default();
@@ -36,8 +43,16 @@ impl Packages {
         let go_path = env::var_os("GOPATH").and_then(|list| env::split_paths(&list).next());
         let caches = named("XDG_CACHE_HOME").or_else(|| in_home(".cache"));
         Self {
-            rustup: first(vec![named("RUSTUP_HOME"), beside_cargo(".rustup"), in_home(".rustup")]),
-            cargo: first(vec![named("CARGO_HOME"), in_home(".cargo"), beside_cargo(".cargo")]),
+            rustup: first(vec![
+                named("RUSTUP_HOME"),
+                beside_cargo(".rustup"),
+                in_home(".rustup"),
+            ]),
+            cargo: first(vec![
+                named("CARGO_HOME"),
+                in_home(".cargo"),
+                beside_cargo(".cargo"),
+            ]),
             go_modules: first(vec![
                 named("GOMODCACHE"),
                 go_path.map(|path| path.join("pkg/mod")),
@@ -47,8 +62,11 @@ impl Packages {
                 named("COREPACK_HOME"),
                 caches.as_ref().map(|path| path.join("node/corepack")),
             ]),
-            go_builds: first(vec![named("GOCACHE"), caches.map(|path| path.join("go-build"))])
-                .and_then(|path| path.canonicalize().ok()),
+            go_builds: first(vec![
+                named("GOCACHE"),
+                caches.map(|path| path.join("go-build")),
+            ])
+            .and_then(|path| path.canonicalize().ok()),
         }
     }
 
@@ -76,34 +94,51 @@ impl Packages {
             }
         }
         if let Some(cargo) = &self.cargo {
-            ["credentials.toml", "credentials"].iter().for_each(|name| view.hide(&cargo.join(name)));
+            ["credentials.toml", "credentials"]
+                .iter()
+                .for_each(|name| view.hide(&cargo.join(name)));
         }
     }
 
     /// Cargo keeps its locks and its usage database at the top of its home.
     pub(crate) fn give_cargo_a_home(&self, view: &mut View) {
-        self.cargo.iter().for_each(|cargo| view.replace(cargo, |_| Mount::Memory));
+        self.cargo
+            .iter()
+            .for_each(|cargo| view.replace(cargo, |_| Mount::Memory));
     }
 
     /// Those that a build unpacks into or locks.
     pub(crate) fn written_by(&self, rust: bool, go: bool) -> Vec<PathBuf> {
-        let of_rust = ["registry", "git"].map(|name| Some(self.cargo.as_ref().filter(|_| rust)?.join(name)));
+        let of_rust =
+            ["registry", "git"].map(|name| Some(self.cargo.as_ref().filter(|_| rust)?.join(name)));
         let of_go = self.go_modules.clone().filter(|_| go);
-        of_rust.into_iter().chain([of_go]).flatten().filter_map(|path| path.canonicalize().ok()).collect()
+        of_rust
+            .into_iter()
+            .chain([of_go])
+            .flatten()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect()
     }
 
     /// Paths whose times change when a Rust toolchain is installed, updated or chosen.
     pub(crate) fn landmarks(&self) -> Vec<PathBuf> {
-        let Some(rustup) = &self.rustup else { return Vec::new() };
-        let toolchains =
-            crate::folder::entries(&rustup.join("toolchains")).map(|entry| entry.path().join("bin"));
+        let Some(rustup) = &self.rustup else {
+            return Vec::new();
+        };
+        let toolchains = crate::folder::entries(&rustup.join("toolchains"))
+            .map(|entry| entry.path().join("bin"));
         toolchains.chain([rustup.join("settings.toml")]).collect()
     }
 }
 
 fn holds_a_secret(file: &Path) -> bool {
-    let is_secret =
-        |key: &str| ["token", "password", "secret"].iter().any(|word| key.to_lowercase().contains(word));
+    let is_secret = |key: &str| {
+        ["token", "password", "secret"]
+            .iter()
+            .any(|word| key.to_lowercase().contains(word))
+    };
     let text = fs::read_to_string(file).unwrap_or_default();
-    text.lines().filter_map(|line| line.rsplit_once('=')).any(|(key, _)| is_secret(key))
+    text.lines()
+        .filter_map(|line| line.rsplit_once('='))
+        .any(|(key, _)| is_secret(key))
 }

@@ -76,7 +76,11 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn failure(reason: impl ToString) -> Self {
-        Self { end: End::SetupFailed(reason.to_string()), in_cgroup: false, never_began: false }
+        Self {
+            end: End::SetupFailed(reason.to_string()),
+            in_cgroup: false,
+            never_began: false,
+        }
     }
 }
 

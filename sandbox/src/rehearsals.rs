@@ -20,7 +20,10 @@ pub(crate) struct Rehearsals {
 
 impl Rehearsals {
     pub(crate) fn within(folder: PathBuf) -> Self {
-        Self { folder, have_misled: AtomicBool::new(false) }
+        Self {
+            folder,
+            have_misled: AtomicBool::new(false),
+        }
     }
 
     pub(crate) fn has(&self, support: &Support) -> bool {
@@ -35,9 +38,13 @@ impl Rehearsals {
     /// Forgets them all, if a run that relied on one failed for a reason of the machine's.
     pub(crate) fn learn_from(&self, report: &Report) {
         if matches!(report.end, End::SetupFailed(_)) {
-            let is_mark = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(PREFIX);
-            folder::entries(&self.folder).filter(is_mark).for_each(|mark| drop(fs::remove_file(mark.path())));
-            self.have_misled.store(report.never_began, Ordering::Relaxed);
+            let is_mark =
+                |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(PREFIX);
+            folder::entries(&self.folder)
+                .filter(is_mark)
+                .for_each(|mark| drop(fs::remove_file(mark.path())));
+            self.have_misled
+                .store(report.never_began, Ordering::Relaxed);
         }
     }
 
@@ -45,8 +52,17 @@ impl Rehearsals {
         self.have_misled.load(Ordering::Relaxed)
     }
 
-    fn mark(&self, Support { tier, limits, has_loopback, .. }: &Support) -> PathBuf {
+    fn mark(
+        &self,
+        Support {
+            tier,
+            limits,
+            has_loopback,
+            ..
+        }: &Support,
+    ) -> PathBuf {
         let loopback = if *has_loopback { "-loopback" } else { "" };
-        self.folder.join(format!("{PREFIX}{tier}-{limits}{loopback}"))
+        self.folder
+            .join(format!("{PREFIX}{tier}-{limits}{loopback}"))
     }
 }

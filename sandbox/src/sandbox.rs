@@ -22,7 +22,8 @@ use crate::toolchain::Toolchains;
 use crate::tree::{GitDir, Revision};
 use crate::view::View;
 use crate::{
-    Description, Job, Launcher, Result, Support, Tier, Workspace, cache, environment, python, suspicion,
+    Description, Job, Launcher, Result, Support, Tier, Workspace, cache, environment, python,
+    suspicion,
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,9 +79,18 @@ impl Sandbox {
             let probe = scope.spawn(|| launcher.probe(&tiers, Some(root)));
             let toolchains = Toolchains::on(&env[OsStr::new("PATH")], &[root.to_owned()]);
             let found = Revision::read(&change.repo, change.head_tree).and_then(|head| {
-                Ok((Survey::take(change, &head.files, &inside, options.clean)?, head, toolchains))
+                Ok((
+                    Survey::take(change, &head.files, &inside, options.clean)?,
+                    head,
+                    toolchains,
+                ))
             });
-            (probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), found)
+            (
+                probe
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                found,
+            )
         });
         let (mut survey, head, mut toolchains) = found?;
 
@@ -88,20 +98,33 @@ impl Sandbox {
         packages.show(&mut toolchains.view, &mut env);
         let mut caches = packages.written_by(survey.has_rust, survey.has_go);
         caches.extend(follow_dependencies(root, &survey, &mut toolchains));
-        let Toolchains { mut view, found: installs, .. } = toolchains;
+        let Toolchains {
+            mut view,
+            found: installs,
+            ..
+        } = toolchains;
         // Tools installed inside the repository come from the working copy, like any other dependency.
         for (path, mount) in view.take_within(root) {
             let is_install = matches!(mount, Mount::Link(_)) || is_install(&path, &caches);
             if let Ok(path) = path.strip_prefix(root)
                 && is_install
                 && head.files.get(path).is_none()
-                && !path.ancestors().any(|above| survey.kept.contains_key(above))
+                && !path
+                    .ancestors()
+                    .any(|above| survey.kept.contains_key(above))
             {
                 survey.kept.insert(path.to_owned(), Kind::Dependencies);
             }
         }
         caches.retain(|cache| !cache.starts_with(root));
-        for own in [Some(root.to_owned()), dirs::cache().ok(), dirs::state().ok()].iter().flatten() {
+        for own in [
+            Some(root.to_owned()),
+            dirs::cache().ok(),
+            dirs::state().ok(),
+        ]
+        .iter()
+        .flatten()
+        {
             view.hide(own);
         }
         for path in outside {
@@ -116,13 +139,19 @@ impl Sandbox {
         }
         if support.tier == Tier::Landlock {
             // Nothing is mounted over a HOME that lies in a system folder, such as /opt.
-            dirs::home().iter().filter(|home| home.parent().is_some()).for_each(|home| view.close(home));
+            dirs::home()
+                .iter()
+                .filter(|home| home.parent().is_some())
+                .for_each(|home| view.close(home));
         } else {
             packages.give_cargo_a_home(&mut view);
         }
         for secret in &launcher.secrets {
             // In the repository only what is kept shows, and a copy of that is made without the secret.
-            let is_kept = |path: &Path| path.ancestors().any(|above| survey.kept.contains_key(above));
+            let is_kept = |path: &Path| {
+                path.ancestors()
+                    .any(|above| survey.kept.contains_key(above))
+            };
             if secret
                 .strip_prefix(root)
                 .ok()
@@ -136,9 +165,13 @@ impl Sandbox {
         let (site_packages, mut sites) = (OnceLock::new(), Vec::new());
         if survey.has_python {
             sites.extend(
-                survey.paths(Kind::Dependencies).flat_map(|path| python::site_packages(&root.join(path))),
+                survey
+                    .paths(Kind::Dependencies)
+                    .flat_map(|path| python::site_packages(&root.join(path))),
             );
-            sites.extend_from_slice(site_packages.get_or_init(|| site_packages_outside(root, &installs)));
+            sites.extend_from_slice(
+                site_packages.get_or_init(|| site_packages_outside(root, &installs)),
+            );
         }
         Ok(Self(Arc::new(Shared {
             copies: Copies::find(sites.into_iter(), root, &head.files),
@@ -153,7 +186,11 @@ impl Sandbox {
                 proxy: false,
             },
             site_packages,
-            seed: Mutex::new(Seed::find(change, support.tier).filter(|_| !options.clean).map(Arc::new)),
+            seed: Mutex::new(
+                Seed::find(change, support.tier)
+                    .filter(|_| !options.clean)
+                    .map(Arc::new),
+            ),
             support,
             survey,
             view,
@@ -166,38 +203,76 @@ impl Sandbox {
     }
 
     pub fn description(&self) -> Description {
-        let Shared { support, survey, head, change, network, .. } = &*self.0;
+        let Shared {
+            support,
+            survey,
+            head,
+            change,
+            network,
+            ..
+        } = &*self.0;
         let mut notes = support.notes();
         if support.tier == Tier::Landlock && !support.has_loopback && !network.forward.is_empty() {
-            notes.push("the forwarded ports are open to every host, and not to loopback alone".to_owned());
+            notes.push(
+                "the forwarded ports are open to every host, and not to loopback alone".to_owned(),
+            );
         }
         notes.extend(head.absent_submodules.iter().map(|path| {
-            format!("the submodule {} is empty; run `git submodule update --init`", path.display())
+            format!(
+                "the submodule {} is empty; run `git submodule update --init`",
+                path.display()
+            )
         }));
         let is_native = |path: &str| {
-            path.rsplit_once('.')
-                .is_some_and(|(_, kind)| ["c", "cc", "cpp", "h", "hpp", "pyx", "pxd", "rs"].contains(&kind))
+            path.rsplit_once('.').is_some_and(|(_, kind)| {
+                ["c", "cc", "cpp", "h", "hpp", "pyx", "pxd", "rs"].contains(&kind)
+            })
         };
         if change.files.iter().any(|file| is_native(&file.path)) {
-            notes.extend(survey.paths(Kind::Extension).cloned().chain(self.0.copies.extensions()).map(
-                |path| {
-                    format!(
-                        "{} was built from the working copy; rebuild it in the suite's `setup`",
-                        path.display()
-                    )
-                },
-            ));
+            notes.extend(
+                survey
+                    .paths(Kind::Extension)
+                    .cloned()
+                    .chain(self.0.copies.extensions())
+                    .map(|path| {
+                        format!(
+                            "{} was built from the working copy; rebuild it in the suite's `setup`",
+                            path.display()
+                        )
+                    }),
+            );
         }
         let reused = survey.kept.keys().filter(|_| support.tier != Tier::None);
-        let reused = reused.map(|path| path.to_string_lossy().into_owned()).collect();
-        Description { tier: support.tier, limits: support.limits, reused, notes }
+        let reused = reused
+            .map(|path| path.to_string_lossy().into_owned())
+            .collect();
+        Description {
+            tier: support.tier,
+            limits: support.limits,
+            reused,
+            notes,
+        }
     }
 
     /// Changes when the tier, the network, a passed variable, a kept file or an installed package does.
     pub fn toolchain_digest(&self) -> String {
-        let Shared { support, survey, change, network, env, view, .. } = &*self.0;
+        let Shared {
+            support,
+            survey,
+            change,
+            network,
+            env,
+            view,
+            ..
+        } = &*self.0;
         let mut paths = BTreeSet::from_iter(self.0.packages.landmarks());
-        paths.extend(self.0.installs.iter().chain(self.0.site_packages()).cloned());
+        paths.extend(
+            self.0
+                .installs
+                .iter()
+                .chain(self.0.site_packages())
+                .cloned(),
+        );
         for (path, kind) in survey.kept.iter().filter(|(_, kind)| **kind != Kind::Build) {
             let live = change.repo.root().join(path);
             if *kind == Kind::Configured {
@@ -210,9 +285,17 @@ impl Sandbox {
             paths.extend(packages.map(|entry| entry.path()).chain([live]));
         }
         let private = [dirs::home(), Some(env::temp_dir())];
-        let times = paths.iter().filter(|path| !private.contains(&Some(path.to_path_buf()))).map(|path| {
-            format!("{path:?} {:?}", fs::metadata(path).ok().map(|meta| (meta.ino(), folder::changed(&meta))))
-        });
+        let times = paths
+            .iter()
+            .filter(|path| !private.contains(&Some(path.to_path_buf())))
+            .map(|path| {
+                format!(
+                    "{path:?} {:?}",
+                    fs::metadata(path)
+                        .ok()
+                        .map(|meta| (meta.ino(), folder::changed(&meta)))
+                )
+            });
         digest::of_fields(times.chain([format!(
             "{} {} {network:?} {env:?} {:?}",
             support.tier,
@@ -228,7 +311,13 @@ impl Sandbox {
 
     /// Whether the project is compiled, and there is no build to start from. See [`Self::warm_up`].
     pub fn is_cold(&self) -> bool {
-        let Shared { survey, support, change, clean, .. } = &*self.0;
+        let Shared {
+            survey,
+            support,
+            change,
+            clean,
+            ..
+        } = &*self.0;
         let lacks_rust = survey.has_rust && survey.paths(Kind::Build).next().is_none();
         let has_base = change.base_tree != change.repo.empty_tree();
         // Nothing shows whether the user's Go cache is warm for this project. A seed adds what it lacks.
@@ -243,7 +332,10 @@ impl Sandbox {
     /// those that grow from its base. They must run nothing of head's. Only builds that ran to their end are kept.
     pub fn warm_up(&self, builds: &[Job]) -> Result<()> {
         let workspace = Workspace::new(Arc::clone(&self.0), self.0.change.base_tree, true)?;
-        if builds.iter().all(|build| matches!(workspace.run(build).end, crate::End::Exited(_))) {
+        if builds
+            .iter()
+            .all(|build| matches!(workspace.run(build).end, crate::End::Exited(_)))
+        {
             workspace.into_seed()?;
             *self.0.seed() = Seed::find(&self.0.change, self.0.support.tier).map(Arc::new);
         }
@@ -263,12 +355,16 @@ impl Shared {
 
     /// The `site-packages` of every Python in view that is not part of the tree.
     pub(crate) fn site_packages(&self) -> &[PathBuf] {
-        self.site_packages.get_or_init(|| site_packages_outside(self.change.repo.root(), &self.installs))
+        self.site_packages
+            .get_or_init(|| site_packages_outside(self.change.repo.root(), &self.installs))
     }
 
     /// The user's Go build cache, where it can be used. It serves every project, and is too large to copy.
     pub(crate) fn go_builds(&self) -> Option<&PathBuf> {
-        self.packages.go_builds.as_ref().filter(|_| self.support.tier == Tier::Overlay && !self.clean)
+        self.packages
+            .go_builds
+            .as_ref()
+            .filter(|_| self.support.tier == Tier::Overlay && !self.clean)
     }
 }
 
@@ -281,8 +377,14 @@ impl Drop for Shared {
 fn site_packages_outside(root: &Path, installs: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let system = ["/usr", "/usr/local"].map(PathBuf::from).into_iter();
     let system = system.chain(dirs::home().map(|home| home.join(".local")));
-    let pythons = installs.iter().filter(|install| !install.starts_with(root)).cloned().chain(system);
-    pythons.flat_map(|install| python::site_packages(&install)).collect()
+    let pythons = installs
+        .iter()
+        .filter(|install| !install.starts_with(root))
+        .cloned()
+        .chain(system);
+    pythons
+        .flat_map(|install| python::site_packages(&install))
+        .collect()
 }
 
 fn ports(config: &SandboxConfig) -> Result<Vec<u16>> {
@@ -293,18 +395,31 @@ fn ports(config: &SandboxConfig) -> Result<Vec<u16>> {
             reason: "ports start at 1",
         });
     }
-    Ok(BTreeSet::from_iter(config.forward.iter().copied()).into_iter().collect())
+    Ok(BTreeSet::from_iter(config.forward.iter().copied())
+        .into_iter()
+        .collect())
 }
 
 /// A user namespace maps one user and one group, and an overlay in it cannot copy up the files of any other.
 fn leave_overlay_if_foreign(root: &Path, survey: &Survey, support: &mut Support) {
-    let ours = (nix::unistd::geteuid().as_raw(), nix::unistd::getegid().as_raw());
+    let ours = (
+        nix::unistd::geteuid().as_raw(),
+        nix::unistd::getegid().as_raw(),
+    );
     let is_foreign = |path: &&PathBuf| {
         fs::symlink_metadata(root.join(path)).is_ok_and(|meta| (meta.uid(), meta.gid()) != ours)
     };
-    if let Some(path) = survey.kept.keys().find(is_foreign).filter(|_| support.tier == Tier::Overlay) {
+    if let Some(path) = survey
+        .kept
+        .keys()
+        .find(is_foreign)
+        .filter(|_| support.tier == Tier::Overlay)
+    {
         support.tier = Tier::Bind;
-        support.refused.push((Tier::Overlay, format!("{} belongs to another user or group", path.display())));
+        support.refused.push((
+            Tier::Overlay,
+            format!("{} belongs to another user or group", path.display()),
+        ));
     }
 }
 
@@ -321,27 +436,44 @@ fn follow_dependencies(root: &Path, survey: &Survey, toolchains: &mut Toolchains
         toolchains.add_interpreter_of(&live);
         if live.is_symlink() && survey::is_installed_packages(&live) {
             toolchains.add_install(&live);
-            elsewhere.extend(live.canonicalize().into_iter().filter(|real| toolchains.view.shows(real)));
+            elsewhere.extend(
+                live.canonicalize()
+                    .into_iter()
+                    .filter(|real| toolchains.view.shows(real)),
+            );
         }
         if live.ends_with("node_modules") {
-            survey::linked_packages(&live, root).iter().for_each(|package| toolchains.add_install(package));
+            survey::linked_packages(&live, root)
+                .iter()
+                .for_each(|package| toolchains.add_install(package));
         }
     }
     // Node also looks in each folder above the project.
     for above in root.ancestors().skip(1) {
         toolchains.add_install(&above.join("node_modules"));
     }
-    survey.paths(Kind::Configured).for_each(|path| drop(toolchains.view.read(&root.join(path))));
+    survey
+        .paths(Kind::Configured)
+        .for_each(|path| drop(toolchains.view.read(&root.join(path))));
     elsewhere
 }
 
 /// Puts the project's own tools on PATH, as activating its environment and `npm run` would.
 fn add_project_tools(root: &Path, survey: &Survey, env: &mut Environment) {
-    let kept = |name: &str| survey.kept.contains_key(Path::new(name)).then(|| root.join(name));
-    let venv =
-        [".venv", "venv"].into_iter().find_map(kept).filter(|_| !env.contains_key(OsStr::new("VIRTUAL_ENV")));
-    let folders =
-        venv.map(|venv| venv.join("bin")).into_iter().chain(env::split_paths(&env[OsStr::new("PATH")]));
+    let kept = |name: &str| {
+        survey
+            .kept
+            .contains_key(Path::new(name))
+            .then(|| root.join(name))
+    };
+    let venv = [".venv", "venv"]
+        .into_iter()
+        .find_map(kept)
+        .filter(|_| !env.contains_key(OsStr::new("VIRTUAL_ENV")));
+    let folders = venv
+        .map(|venv| venv.join("bin"))
+        .into_iter()
+        .chain(env::split_paths(&env[OsStr::new("PATH")]));
     // A path that holds a colon cannot be on PATH.
     if let Ok(path) =
         env::join_paths(folders.chain(kept("node_modules").map(|packages| packages.join(".bin"))))

@@ -28,20 +28,29 @@ pub(crate) struct Seed {
 impl Seed {
     /// The seed of base, or of its nearest ancestor that has one.
     pub(crate) fn find(change: &Change, tier: Tier) -> Option<Self> {
-        place(change, tier, change.base_tree).parent().filter(|seeds| seeds.is_dir())?;
+        place(change, tier, change.base_tree)
+            .parent()
+            .filter(|seeds| seeds.is_dir())?;
         let repo = &change.repo;
         // A hook's base is a saved working copy, which grew from HEAD.
-        let start = change.base_commit.or_else(|| repo.head().filter(|_| change.head_commit.is_none()));
+        let start = change
+            .base_commit
+            .or_else(|| repo.head().filter(|_| change.head_commit.is_none()));
         let start = start.and_then(|id| repo.commit(id).ok());
-        let ancestors = std::iter::successors(start, |commit| repo.commit(*commit.parents.first()?).ok());
+        let ancestors =
+            std::iter::successors(start, |commit| repo.commit(*commit.parents.first()?).ok());
         let ancestors = ancestors.map(|commit| commit.tree);
-        [change.base_tree].into_iter().chain(ancestors).take(OLDEST).find_map(|tree| {
-            let held = Held::shared(&place(change, tier, tree))?;
-            held.touch();
-            let (sealed, builds): (String, Vec<PathBuf>) =
-                serde_json::from_slice(&fs::read(held.path().join(CONTENTS)).ok()?).ok()?;
-            (sealed == seal(held.path(), &builds)).then_some(Self { held, tree, builds })
-        })
+        [change.base_tree]
+            .into_iter()
+            .chain(ancestors)
+            .take(OLDEST)
+            .find_map(|tree| {
+                let held = Held::shared(&place(change, tier, tree))?;
+                held.touch();
+                let (sealed, builds): (String, Vec<PathBuf>) =
+                    serde_json::from_slice(&fs::read(held.path().join(CONTENTS)).ok()?).ok()?;
+                (sealed == seal(held.path(), &builds)).then_some(Self { held, tree, builds })
+            })
     }
 
     /// Moves the `builds` beneath `tree`, and Go's cache, into a seed of base.
@@ -58,8 +67,13 @@ impl Seed {
         let seed = staging.empty("seed")?;
         fs::create_dir(seed.join("tree"))?;
         let moved = move_folders(builds, tree, &seed.join("tree"))?;
-        if folder::is_real(go) { fs::rename(go, seed.join("go")) } else { fs::create_dir(seed.join("go")) }?;
-        let contents = serde_json::to_vec(&(seal(&seed, &moved), &moved)).map_err(std::io::Error::other)?;
+        if folder::is_real(go) {
+            fs::rename(go, seed.join("go"))
+        } else {
+            fs::create_dir(seed.join("go"))
+        }?;
+        let contents =
+            serde_json::to_vec(&(seal(&seed, &moved), &moved)).map_err(std::io::Error::other)?;
         fs::write(seed.join(CONTENTS), contents)?;
         let place = place(change, tier, change.base_tree);
         if let Some(damaged) = Held::alone(&place) {
@@ -86,8 +100,13 @@ fn seal(seed: &Path, builds: &[PathBuf]) -> String {
     for part in ["tree", "go"] {
         lines.push(format!("{part} {}", seed.join(part).is_dir()));
         folder::walk(&seed.join(part), |path, meta| {
-            let state = meta.is_file().then(|| (meta.len(), meta.modified().ok(), meta.permissions()));
-            lines.push(format!("{:?} {state:?}", path.strip_prefix(seed).unwrap_or(path)));
+            let state = meta
+                .is_file()
+                .then(|| (meta.len(), meta.modified().ok(), meta.permissions()));
+            lines.push(format!(
+                "{:?} {state:?}",
+                path.strip_prefix(seed).unwrap_or(path)
+            ));
         });
     }
     lines.sort();
@@ -95,13 +114,20 @@ fn seal(seed: &Path, builds: &[PathBuf]) -> String {
 }
 
 fn place(change: &Change, tier: Tier, tree: Oid) -> PathBuf {
-    change.repo.cache_dir().join(cache::SEEDS).join(format!("{tier}-{tree}"))
+    change
+        .repo
+        .cache_dir()
+        .join(cache::SEEDS)
+        .join(format!("{tier}-{tree}"))
 }
 
 /// Moves those of `paths` that are real folders beneath `from` to the same places beneath `to`, and names them.
 pub(crate) fn move_folders(paths: &[PathBuf], from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
     let mut moved = Vec::new();
-    for path in paths.iter().filter(|path| folder::is_real(&from.join(path)) && from.join(path).is_dir()) {
+    for path in paths
+        .iter()
+        .filter(|path| folder::is_real(&from.join(path)) && from.join(path).is_dir())
+    {
         fs::create_dir_all(to.join(path.parent().unwrap_or(path)))?;
         fs::rename(from.join(path), to.join(path))?;
         moved.push(path.clone());

@@ -3,10 +3,17 @@
 /// Reads a number of bytes, such as `4096`, `512M` or `1.5GiB`. The units are powers of 1024.
 pub fn parse_size(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_uppercase();
-    let (number, unit) =
-        text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
-    let unit = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(unit);
-    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit);
+    let (number, unit) = text.split_at(
+        text.find(|letter: char| letter.is_ascii_alphabetic())
+            .unwrap_or(text.len()),
+    );
+    let unit = unit
+        .strip_suffix("IB")
+        .or(unit.strip_suffix('B'))
+        .unwrap_or(unit);
+    let power = ["", "K", "M", "G", "T"]
+        .iter()
+        .position(|known| *known == unit);
     let bytes = number
         .trim()
         .parse::<f64>()
@@ -14,7 +21,9 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
         .zip(power)
         .map(|(number, power)| number * 1024f64.powi(power as i32));
     let bytes = bytes.filter(|bytes| (1.0..1e18).contains(bytes));
-    bytes.map(|bytes| bytes as u64).ok_or_else(|| "write a size above zero, such as 512M or 2G".to_owned())
+    bytes
+        .map(|bytes| bytes as u64)
+        .ok_or_else(|| "write a size above zero, such as 512M or 2G".to_owned())
 }
 
 pub fn format_size(bytes: u64) -> String {
@@ -31,8 +40,12 @@ mod tests {
 
     #[test]
     fn sizes_are_read_as_people_write_them() {
-        for (text, bytes) in [("4096", 4096), ("512M", 512 << 20), ("64mb", 64 << 20), (" 1.5 GiB", 3 << 29)]
-        {
+        for (text, bytes) in [
+            ("4096", 4096),
+            ("512M", 512 << 20),
+            ("64mb", 64 << 20),
+            (" 1.5 GiB", 3 << 29),
+        ] {
             assert_eq!(parse_size(text), Ok(bytes));
         }
         for text in ["", "0", "-1G", "lots", "1e9", "12X", "9999999T"] {

@@ -68,12 +68,26 @@ impl Write for Excerpt {
 
 impl Excerpt {
     pub(crate) fn text(self) -> String {
-        let Self { mut head, mut tail, mut dropped } = self;
+        let Self {
+            mut head,
+            mut tail,
+            mut dropped,
+        } = self;
         if dropped > 0 {
             // Cut at line ends: half of a secret would get past the masker.
-            let head_end = head.iter().rposition(|byte| *byte == b'\n').map_or(head.len(), |at| at + 1);
-            let tail_start = tail.iter().position(|byte| *byte == b'\n').map_or(0, |at| at + 1);
-            let tail_start = if tail_start == tail.len() { 0 } else { tail_start };
+            let head_end = head
+                .iter()
+                .rposition(|byte| *byte == b'\n')
+                .map_or(head.len(), |at| at + 1);
+            let tail_start = tail
+                .iter()
+                .position(|byte| *byte == b'\n')
+                .map_or(0, |at| at + 1);
+            let tail_start = if tail_start == tail.len() {
+                0
+            } else {
+                tail_start
+            };
             dropped += head.len() - head_end + tail_start;
             head.truncate(head_end);
             tail.drain(..tail_start);
@@ -109,7 +123,16 @@ mod tests {
         (0..100_000).for_each(|number| writeln!(excerpt, "line {number:06}").unwrap());
         let text = excerpt.text();
         let (kept, marks): (Vec<_>, Vec<_>) = text.lines().partition(|line| line.len() == 11);
-        assert_eq!((kept[0], kept[kept.len() - 1]), ("line 000000", "line 099999"));
-        assert_eq!(marks, [format!("[... {} bytes left out ...]", (100_000 - kept.len()) * 12)]);
+        assert_eq!(
+            (kept[0], kept[kept.len() - 1]),
+            ("line 000000", "line 099999")
+        );
+        assert_eq!(
+            marks,
+            [format!(
+                "[... {} bytes left out ...]",
+                (100_000 - kept.len()) * 12
+            )]
+        );
     }
 }

@@ -67,20 +67,32 @@ impl Survey {
         let (repo, mut globs) = (&change.repo, GlobSetBuilder::new());
         let mut survey = Survey::default();
         for pattern in keep {
-            let refused = |reason| Error::Config { key: "keep", value: (*pattern).to_owned(), reason };
-            let path: PathBuf =
-                Path::new(pattern).components().filter(|part| *part != Component::CurDir).collect();
-            if path.as_os_str().is_empty() || path.iter().any(|name| name == ".." || name == ".git") {
+            let refused = |reason| Error::Config {
+                key: "keep",
+                value: (*pattern).to_owned(),
+                reason,
+            };
+            let path: PathBuf = Path::new(pattern)
+                .components()
+                .filter(|part| *part != Component::CurDir)
+                .collect();
+            if path.as_os_str().is_empty() || path.iter().any(|name| name == ".." || name == ".git")
+            {
                 return Err(refused(
                     "it takes paths inside the work tree, absolute paths, and paths under ~/",
                 ));
             }
             let text = path.to_string_lossy();
-            let glob = GlobBuilder::new(text.trim_end_matches("/**")).literal_separator(true).build();
+            let glob = GlobBuilder::new(text.trim_end_matches("/**"))
+                .literal_separator(true)
+                .build();
             globs.add(glob.map_err(|_| refused("it is not a valid glob"))?);
             // The walk below does not enter ignored folders, and this may lie inside one.
             let parent = repo.root().join(path.parent().unwrap_or(&path));
-            if head.get(&path).is_none() && folder::is_real(&parent) && repo.root().join(&path).exists() {
+            if head.get(&path).is_none()
+                && folder::is_real(&parent)
+                && repo.root().join(&path).exists()
+            {
                 survey.kept.insert(path, Kind::Configured);
             }
         }
@@ -96,7 +108,10 @@ impl Survey {
     }
 
     pub(crate) fn paths(&self, kind: Kind) -> impl Iterator<Item = &PathBuf> {
-        self.kept.iter().filter(move |(_, other)| **other == kind).map(|(path, _)| path)
+        self.kept
+            .iter()
+            .filter(move |(_, other)| **other == kind)
+            .map(|(path, _)| path)
     }
 }
 
@@ -116,7 +131,9 @@ impl Surveyor<'_> {
             match node {
                 // An ignored folder may hold a few tracked files, such as a patched package.
                 Some(Node::Folder(inner)) if is_folder => {
-                    if self.keep.is_match(&path) || name == "node_modules" && self.is_ignored(&path, true)? {
+                    if self.keep.is_match(&path)
+                        || name == "node_modules" && self.is_ignored(&path, true)?
+                    {
                         self.keep_ignored_in(&path, inner)?;
                     } else {
                         self.visit(&path, inner)?;
@@ -149,7 +166,9 @@ impl Surveyor<'_> {
     fn sort(&mut self, path: PathBuf, is_folder: bool) -> Result<()> {
         let live = self.root.join(&path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_output = ["CACHEDIR.TAG", ".rustc_info.json"].iter().any(|mark| live.join(mark).exists());
+        let is_output = ["CACHEDIR.TAG", ".rustc_info.json"]
+            .iter()
+            .any(|mark| live.join(mark).exists());
         let kind = if self.keep.is_match(&path) {
             Kind::Configured
         } else if is_installed_packages(&live) {
@@ -188,24 +207,42 @@ impl Surveyor<'_> {
 /// add a link of any name, to any place.
 pub(crate) fn is_installed_packages(path: &Path) -> bool {
     let is_package = |entry: fs::DirEntry| {
-        ["package.json", "index.js"].iter().any(|file| entry.path().join(file).exists())
+        ["package.json", "index.js"]
+            .iter()
+            .any(|file| entry.path().join(file).exists())
     };
-    let Ok(real) = path.canonicalize() else { return false };
+    let Ok(real) = path.canonicalize() else {
+        return false;
+    };
     let is_home = || shipmoor_core::dirs::home().is_some_and(|home| home.starts_with(&real));
     let is_for_node = path.ends_with("node_modules")
         && (real.ends_with("node_modules") || !is_home() && folder::entries(&real).any(is_package));
-    real.is_dir() && (is_for_node || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| real.join(mark).exists()))
+    real.is_dir()
+        && (is_for_node
+            || ["pyvenv.cfg", "conda-meta"]
+                .iter()
+                .any(|mark| real.join(mark).exists()))
 }
 
 /// The places outside `root` that the links in a `node_modules` lead to, as `npm link` and shared stores leave them.
 pub(crate) fn linked_packages(node_modules: &Path, root: &Path) -> Vec<PathBuf> {
     let entries = folder::entries(node_modules).flat_map(|entry| {
-        let is_group = entry.file_name().to_string_lossy().starts_with('@') || entry.file_name() == ".bin";
-        if is_group { folder::entries(&entry.path()).collect() } else { vec![entry] }
+        let is_group =
+            entry.file_name().to_string_lossy().starts_with('@') || entry.file_name() == ".bin";
+        if is_group {
+            folder::entries(&entry.path()).collect()
+        } else {
+            vec![entry]
+        }
     });
     let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
     links
-        .filter_map(|link| link.path().canonicalize().ok().filter(|real| !real.starts_with(root)))
+        .filter_map(|link| {
+            link.path()
+                .canonicalize()
+                .ok()
+                .filter(|real| !real.starts_with(root))
+        })
         .filter_map(|real| {
             let store = outermost_node_modules(&real).map(Path::to_owned);
             store.or_else(|| real.join("package.json").exists().then_some(real))

@@ -30,9 +30,21 @@ const ABSENT: [&str; 7] = [
     "no module named",
     "can't open",
 ];
-const DENIED: [&str; 4] = ["permission denied", "eacces", "read-only file system", "erofs"];
-const UNSET: [&str; 7] =
-    ["keyerror", "not set", "unset", "notpresent", "unbound variable", "environment variable", "must be set"];
+const DENIED: [&str; 4] = [
+    "permission denied",
+    "eacces",
+    "read-only file system",
+    "erofs",
+];
+const UNSET: [&str; 7] = [
+    "keyerror",
+    "not set",
+    "unset",
+    "notpresent",
+    "unbound variable",
+    "environment variable",
+    "must be set",
+];
 
 const TRY_NAMESPACES: &str = "run `shipmoor doctor` to get a tier with namespaces";
 
@@ -50,7 +62,8 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
 
     if is_offline && says(&OFFLINE) {
         return Some(
-            "it reached for the network, which is off; `sandbox.network: host` lets it in".to_owned(),
+            "it reached for the network, which is off; `sandbox.network: host` lets it in"
+                .to_owned(),
         );
     }
     if is_offline
@@ -61,32 +74,52 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
             "it may need port {port} of this machine; `sandbox.forward: [{port}]` lets it in"
         ));
     }
-    if let Some(name) = lines(&UNSET).flat_map(words).find(|word| is_withheld_variable(sandbox, word)) {
+    if let Some(name) = lines(&UNSET)
+        .flat_map(words)
+        .find(|word| is_withheld_variable(sandbox, word))
+    {
         return Some(format!(
             "the variable {name} is not passed to tests; `sandbox.env: [{name}]` lets it in"
         ));
     }
-    if let Some(path) = lines(&ABSENT).flat_map(words).find_map(|word| hidden_path(sandbox, word)) {
-        let path = path.display();
-        return Some(format!("{path} is ignored by git, and so hidden; `sandbox.keep: [{path}]` lets it in"));
-    }
-    if let Some(path) =
-        lines(&ABSENT).chain(lines(&DENIED)).flat_map(words).find(|word| is_unseen(sandbox, Path::new(word)))
+    if let Some(path) = lines(&ABSENT)
+        .flat_map(words)
+        .find_map(|word| hidden_path(sandbox, word))
     {
-        return Some(format!("{path} is outside the sandbox; `sandbox.keep: [{path}]` lets it be read"));
+        let path = path.display();
+        return Some(format!(
+            "{path} is ignored by git, and so hidden; `sandbox.keep: [{path}]` lets it in"
+        ));
+    }
+    if let Some(path) = lines(&ABSENT)
+        .chain(lines(&DENIED))
+        .flat_map(words)
+        .find(|word| is_unseen(sandbox, Path::new(word)))
+    {
+        return Some(format!(
+            "{path} is outside the sandbox; `sandbox.keep: [{path}]` lets it be read"
+        ));
     }
     if says(&["read-only file system", "erofs"]) {
         return Some(
-            "it wrote outside the tree, HOME and the temporary folder, where all is read-only".to_owned(),
+            "it wrote outside the tree, HOME and the temporary folder, where all is read-only"
+                .to_owned(),
         );
     }
     // A test that tidies up as it fails leaves the disk with room again.
     let is_nearly_full = |folder: &Path| folder::room(folder).is_some_and(|room| room < 4 << 30);
-    let mut written = [std::env::temp_dir(), sandbox.change.repo.cache_dir().to_owned()].into_iter();
+    let mut written = [
+        std::env::temp_dir(),
+        sandbox.change.repo.cache_dir().to_owned(),
+    ]
+    .into_iter();
     if says(&["no space left on device", "enospc"])
         && let Some(folder) = written.find(|folder| is_nearly_full(folder))
     {
-        return Some(format!("the disk that holds {} is nearly full; make room on it", folder.display()));
+        return Some(format!(
+            "the disk that holds {} is nearly full; make room on it",
+            folder.display()
+        ));
     }
     if says(&["disk quota exceeded", "edquot"]) {
         return Some("your disk quota is spent; `shipmoor cache clean` makes room".to_owned());
@@ -98,11 +131,15 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
                 .to_owned(),
         );
     }
-    if sandbox.support.tier == Tier::Overlay && says(&["value too large for defined data type", "eoverflow"])
+    if sandbox.support.tier == Tier::Overlay
+        && says(&["value too large for defined data type", "eoverflow"])
     {
-        return Some("it wrote to a file of another user or group; `--sandbox bind` allows that".to_owned());
+        return Some(
+            "it wrote to a file of another user or group; `--sandbox bind` allows that".to_owned(),
+        );
     }
-    (sandbox.support.tier == Tier::Landlock).then(|| without_namespaces(sandbox, &lower, lines(&DENIED)))?
+    (sandbox.support.tier == Tier::Landlock)
+        .then(|| without_namespaces(sandbox, &lower, lines(&DENIED)))?
 }
 
 fn without_namespaces<'a>(
@@ -127,25 +164,34 @@ fn without_namespaces<'a>(
         ));
     }
     if says(&["out of pty devices"]) || says(&["openpty", "forkpty"]) && says(&DENIED) {
-        return Some(format!("the landlock tier has no pseudo-terminals; {TRY_NAMESPACES}"));
+        return Some(format!(
+            "the landlock tier has no pseudo-terminals; {TRY_NAMESPACES}"
+        ));
     }
     let is_ours = |path: &Path| {
-        path.starts_with(sandbox.change.repo.cache_dir()) || path.to_string_lossy().contains("/shipmoor-run-")
+        path.starts_with(sandbox.change.repo.cache_dir())
+            || path.to_string_lossy().contains("/shipmoor-run-")
     };
-    let path = denied
-        .find_map(|line| words(line).find(|word| word.starts_with('/') && !is_ours(Path::new(word))))?;
-    Some(format!("the landlock tier kept it from {path}; {TRY_NAMESPACES}"))
+    let path = denied.find_map(|line| {
+        words(line).find(|word| word.starts_with('/') && !is_ours(Path::new(word)))
+    })?;
+    Some(format!(
+        "the landlock tier kept it from {path}; {TRY_NAMESPACES}"
+    ))
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
     let is_separator =
         |character: char| character.is_whitespace() || "'\"`:,()[]{}<>=$‘’".contains(character);
-    line.split(is_separator).map(|word| word.trim_end_matches('.')).filter(|word| !word.is_empty())
+    line.split(is_separator)
+        .map(|word| word.trim_end_matches('.'))
+        .filter(|word| !word.is_empty())
 }
 
 /// A port that the output names as one, and that something on the host listens on.
 fn host_port_in(output: &str, forwarded: &[u16]) -> Option<u16> {
-    let numbers = output.split(|character: char| !character.is_ascii_alphanumeric() && character != '.');
+    let numbers =
+        output.split(|character: char| !character.is_ascii_alphanumeric() && character != '.');
     let mut ports = numbers.filter_map(|word| word.trim_end_matches('.').parse::<u16>().ok());
     let listeners = listeners::all();
     let is_a_line_number = |port: u16| output.contains(&format!("line {port}"));
@@ -159,9 +205,11 @@ fn host_port_in(output: &str, forwarded: &[u16]) -> Option<u16> {
 
 fn is_withheld_variable(sandbox: &Shared, word: &str) -> bool {
     let is_a_name = word.len() > 2
-        && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-    let is_set_by_us =
-        ["HOME", "PWD", "TMPDIR"].contains(&word) || sandbox.env.contains_key(std::ffi::OsStr::new(word));
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+    let is_set_by_us = ["HOME", "PWD", "TMPDIR"].contains(&word)
+        || sandbox.env.contains_key(std::ffi::OsStr::new(word));
     is_a_name && !is_set_by_us && environment::can_be_passed(word)
 }
 
@@ -174,23 +222,34 @@ fn hidden_path<'a>(sandbox: &'a Shared, word: &str) -> Option<&'a Path> {
         return None;
     }
     // The word may be absolute, in the tree wherever that is, or relative to a folder that we do not know.
-    let tails = (0..named.components().count())
-        .map(|skipped| named.components().skip(skipped).collect::<std::path::PathBuf>());
-    let is_in_tree =
-        named.is_relative() || named.starts_with(root) || named.starts_with(sandbox.change.repo.cache_dir());
+    let tails = (0..named.components().count()).map(|skipped| {
+        named
+            .components()
+            .skip(skipped)
+            .collect::<std::path::PathBuf>()
+    });
+    let is_in_tree = named.is_relative()
+        || named.starts_with(root)
+        || named.starts_with(sandbox.change.repo.cache_dir());
     let hidden = || sandbox.survey.hidden.iter().map(|path| path.as_path());
     let within = tails.filter(|tail| is_in_tree && tail.is_relative() && root.join(tail).exists());
     let mut holders = within.filter_map(|tail| hidden().find(|path| tail.starts_with(path)));
-    holders.next().or_else(|| hidden().find(|path| path.ends_with(named)))
+    holders
+        .next()
+        .or_else(|| hidden().find(|path| path.ends_with(named)))
 }
 
 /// Whether `path` is a file or folder of the host's that tests cannot see.
 fn is_unseen(sandbox: &Shared, path: &Path) -> bool {
     let (root, own) = (sandbox.change.repo.root(), ["/proc", "/dev", "/sys"]);
-    let real = path.is_absolute().then(|| path.canonicalize().ok()).flatten();
+    let real = path
+        .is_absolute()
+        .then(|| path.canonicalize().ok())
+        .flatten();
     real.is_some_and(|real| {
-        let is_provided =
-            root.starts_with(&real) || real.starts_with(root) || own.iter().any(|own| real.starts_with(own));
+        let is_provided = root.starts_with(&real)
+            || real.starts_with(root)
+            || own.iter().any(|own| real.starts_with(own));
         let is_ours = real.starts_with(sandbox.change.repo.cache_dir())
             || real.to_string_lossy().contains("/shipmoor-run-");
         !is_provided && !is_ours && real != Path::new("/tmp") && !sandbox.view.shows(&real)

@@ -53,11 +53,23 @@ impl Toolchains {
     /// The system's folders, and what `path` leads to.
     pub(crate) fn on(path: &OsStr, private: &[PathBuf]) -> Self {
         let home = dirs::home();
-        let always =
-            [home.as_ref().map(|home| home.join(".local")), home, Some(env::temp_dir()), Some("/tmp".into())];
-        let private =
-            always.iter().flatten().chain(private).filter_map(|path| path.canonicalize().ok()).collect();
-        let mut toolchains = Self { view: View::of_system(), found: BTreeSet::new(), private };
+        let always = [
+            home.as_ref().map(|home| home.join(".local")),
+            home,
+            Some(env::temp_dir()),
+            Some("/tmp".into()),
+        ];
+        let private = always
+            .iter()
+            .flatten()
+            .chain(private)
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        let mut toolchains = Self {
+            view: View::of_system(),
+            found: BTreeSet::new(),
+            private,
+        };
         env::split_paths(path).for_each(|folder| toolchains.add_programs(&folder));
         for install in INSTALL_VARIABLES.into_iter().filter_map(env::var_os) {
             toolchains.add_install(Path::new(&install));
@@ -75,7 +87,10 @@ impl Toolchains {
 
     /// The file that `program` is or leads to, and the install around that.
     fn add_target_of(&mut self, program: &Path) {
-        let Some(real) = self.view.follow(program).filter(|real| real.is_file() && !self.view.shows(real))
+        let Some(real) = self
+            .view
+            .follow(program)
+            .filter(|real| real.is_file() && !self.view.shows(real))
         else {
             return;
         };
@@ -86,7 +101,13 @@ impl Toolchains {
     }
 
     pub(crate) fn add_install(&mut self, install: &Path) {
-        let Some(real) = self.view.follow(install).filter(|real| !self.is_private(real)) else { return };
+        let Some(real) = self
+            .view
+            .follow(install)
+            .filter(|real| !self.is_private(real))
+        else {
+            return;
+        };
         if self.found.insert(real.clone()) {
             self.view.read(&real);
             self.add_interpreter_of(&real);
@@ -95,9 +116,13 @@ impl Toolchains {
 
     /// The Python that a virtual environment was made from.
     pub(crate) fn add_interpreter_of(&mut self, venv: &Path) {
-        let Ok(settings) = fs::read_to_string(venv.join("pyvenv.cfg")) else { return };
-        let home =
-            settings.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home");
+        let Ok(settings) = fs::read_to_string(venv.join("pyvenv.cfg")) else {
+            return;
+        };
+        let home = settings
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .find(|(key, _)| key.trim() == "home");
         if let Some(install) = home.and_then(|(_, bin)| install_around(Path::new(bin.trim()))) {
             self.add_install(&install);
         }
@@ -105,7 +130,11 @@ impl Toolchains {
     }
 
     fn add_programs(&mut self, folder: &Path) {
-        let Some(real) = self.view.follow(folder).filter(|real| self.found.insert(real.clone())) else {
+        let Some(real) = self
+            .view
+            .follow(folder)
+            .filter(|real| self.found.insert(real.clone()))
+        else {
             return;
         };
         // A distribution's own programs lead only to its own folders, and there are thousands of them.
@@ -116,16 +145,24 @@ impl Toolchains {
         if !is_private {
             self.view.read(&real);
         }
-        match (install_around(&real).filter(|install| !self.is_private(install)), real.parent()) {
+        match (
+            install_around(&real).filter(|install| !self.is_private(install)),
+            real.parent(),
+        ) {
             (Some(install), _) => self.add_install(&install),
-            (None, Some(prefix)) if real.ends_with("bin") && Some(prefix) != dirs::home().as_deref() => {
-                BESIDE_BIN.iter().for_each(|name| drop(self.view.read(&prefix.join(name))));
+            (None, Some(prefix))
+                if real.ends_with("bin") && Some(prefix) != dirs::home().as_deref() =>
+            {
+                BESIDE_BIN
+                    .iter()
+                    .for_each(|name| drop(self.view.read(&prefix.join(name))));
             }
             _ => {}
         }
         for entry in folder::entries(&real) {
-            let is_program =
-                || fs::metadata(entry.path()).is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0);
+            let is_program = || {
+                fs::metadata(entry.path()).is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0)
+            };
             // Most links lead to a neighbour, which is in view already.
             let leads_away = || {
                 entry.file_type().is_ok_and(|kind| kind.is_symlink())
@@ -149,16 +186,20 @@ fn install_around(programs: &Path) -> Option<PathBuf> {
     }
     let is_python = |prefix: &Path| {
         folder::entries(&prefix.join("lib")).any(|entry| {
-            entry.file_name().to_string_lossy().starts_with("python") && entry.path().join("os.py").exists()
+            entry.file_name().to_string_lossy().starts_with("python")
+                && entry.path().join("os.py").exists()
         })
     };
-    let is_programs =
-        ["bin", "sbin", "shims", "condabin", "libexec"].iter().any(|name| programs.ends_with(name));
+    let is_programs = ["bin", "sbin", "shims", "condabin", "libexec"]
+        .iter()
+        .any(|name| programs.ends_with(name));
     let prefix = programs.parent().filter(|_| is_programs)?;
     (INSTALL_MARKS.iter().any(|mark| prefix.join(mark).exists()) || is_python(prefix))
         .then(|| prefix.to_owned())
 }
 
 pub(crate) fn outermost_node_modules(path: &Path) -> Option<&Path> {
-    path.ancestors().filter(|folder| folder.ends_with("node_modules")).last()
+    path.ancestors()
+        .filter(|folder| folder.ends_with("node_modules"))
+        .last()
 }

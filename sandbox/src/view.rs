@@ -37,15 +37,21 @@ pub(crate) struct View(BTreeMap<PathBuf, Mount>);
 impl View {
     pub(crate) fn of_system() -> Self {
         let mut view = Self::default();
-        SYSTEM.iter().for_each(|path| drop(view.read(Path::new(path))));
+        SYSTEM
+            .iter()
+            .for_each(|path| drop(view.read(Path::new(path))));
         // Root owns these, and so needs no capability to read them.
         if nix::unistd::geteuid().is_root() {
             let keys = ["/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private"].map(Path::new);
-            let keys = keys.into_iter().flat_map(folder::entries).map(|entry| entry.path());
-            let keys =
-                keys.filter(|path| !path.starts_with("/etc/ssh") || path.to_string_lossy().ends_with("_key"));
-            let hashes =
-                ["shadow", "shadow-", "gshadow", "gshadow-"].map(|name| Path::new("/etc").join(name));
+            let keys = keys
+                .into_iter()
+                .flat_map(folder::entries)
+                .map(|entry| entry.path());
+            let keys = keys.filter(|path| {
+                !path.starts_with("/etc/ssh") || path.to_string_lossy().ends_with("_key")
+            });
+            let hashes = ["shadow", "shadow-", "gshadow", "gshadow-"]
+                .map(|name| Path::new("/etc").join(name));
             keys.chain(hashes).for_each(|secret| view.hide(&secret));
         }
         view
@@ -57,14 +63,16 @@ impl View {
         if real.parent().is_none() {
             // These come from the sandbox itself, or hold the sockets of the host's services.
             let own = ["proc", "dev", "tmp", "run"];
-            let entries =
-                folder::entries(&real).filter(|entry| !own.iter().any(|name| entry.file_name() == *name));
+            let entries = folder::entries(&real)
+                .filter(|entry| !own.iter().any(|name| entry.file_name() == *name));
             let entries = entries
                 .map(|entry| entry.path())
                 .filter(|path| path.canonicalize().is_ok_and(|to| to != real));
             entries.for_each(|path| drop(self.read(&path)));
         } else {
-            self.0.entry(real.clone()).or_insert_with(|| Mount::Read(real.clone()));
+            self.0
+                .entry(real.clone())
+                .or_insert_with(|| Mount::Read(real.clone()));
         }
         Some(real)
     }
@@ -84,7 +92,8 @@ impl View {
     /// Hides `path`, and forgets what was let in beneath it.
     pub(crate) fn hide(&mut self, path: &Path) {
         if let Ok(real) = path.canonicalize() {
-            self.0.retain(|inner, mount| !inner.starts_with(&real) || *mount == Mount::Hidden);
+            self.0
+                .retain(|inner, mount| !inner.starts_with(&real) || *mount == Mount::Hidden);
             self.put(real, Mount::Hidden);
         }
     }
@@ -97,27 +106,34 @@ impl View {
     }
 
     pub(crate) fn take_within(&mut self, folder: &Path) -> Vec<(PathBuf, Mount)> {
-        self.0.extract_if(.., |path, _| path.starts_with(folder)).collect()
+        self.0
+            .extract_if(.., |path, _| path.starts_with(folder))
+            .collect()
     }
 
     /// Whether the host's own `real` path is seen.
     pub(crate) fn shows(&self, real: &Path) -> bool {
-        real.ancestors().find_map(|path| self.0.get_key_value(path)).is_some_and(
-            |(path, mount)| match mount {
+        real.ancestors()
+            .find_map(|path| self.0.get_key_value(path))
+            .is_some_and(|(path, mount)| match mount {
                 Mount::Read(source) | Mount::Write(source) => source == path,
                 _ => false,
-            },
-        )
+            })
     }
 
     /// The real path of `path`. The links on the way to it become part of the view.
     pub(crate) fn follow(&mut self, path: &Path) -> Option<PathBuf> {
         // What is read already is known to be real, which spares most of the system calls of a start.
-        let is_read =
-            |folder: &&Path| matches!(self.0.get(*folder), Some(Mount::Read(source)) if source == folder);
-        let known = path.ancestors().find(is_read).or(path.is_absolute().then_some(Path::new("/")))?;
-        let (mut real, mut rest, mut links) =
-            (known.to_owned(), path.strip_prefix(known).ok()?.to_owned(), Vec::new());
+        let is_read = |folder: &&Path| matches!(self.0.get(*folder), Some(Mount::Read(source)) if source == folder);
+        let known = path
+            .ancestors()
+            .find(is_read)
+            .or(path.is_absolute().then_some(Path::new("/")))?;
+        let (mut real, mut rest, mut links) = (
+            known.to_owned(),
+            path.strip_prefix(known).ok()?.to_owned(),
+            Vec::new(),
+        );
         while let Some(component) = rest.components().next() {
             let after: PathBuf = rest.components().skip(1).collect();
             match component {
@@ -127,7 +143,9 @@ impl View {
             }
             rest = after;
             if real.parent().is_some() && fs::symlink_metadata(&real).ok()?.is_symlink() {
-                let target = fs::read_link(&real).ok().filter(|_| links.len() < MOST_LINKS)?;
+                let target = fs::read_link(&real)
+                    .ok()
+                    .filter(|_| links.len() < MOST_LINKS)?;
                 rest = target.join(rest);
                 links.push((real.clone(), Mount::Link(target)));
                 real.pop();
@@ -140,7 +158,10 @@ impl View {
     /// The mounts to make, parents first, less those that would change nothing.
     pub(crate) fn mounts(&self) -> Vec<(PathBuf, Mount)> {
         let is_needed = |(path, mount): &(&PathBuf, &Mount)| {
-            let above = path.ancestors().skip(1).find_map(|folder| self.0.get_key_value(folder));
+            let above = path
+                .ancestors()
+                .skip(1)
+                .find_map(|folder| self.0.get_key_value(folder));
             let is_seen = path.parent().is_some_and(|parent| self.shows(parent));
             match mount {
                 Mount::Hidden => {
@@ -153,7 +174,11 @@ impl View {
                 _ => true,
             }
         };
-        self.0.iter().filter(is_needed).map(|(path, mount)| (path.clone(), mount.clone())).collect()
+        self.0
+            .iter()
+            .filter(is_needed)
+            .map(|(path, mount)| (path.clone(), mount.clone()))
+            .collect()
     }
 }
 

@@ -41,16 +41,26 @@ impl Workspace {
     pub(crate) fn new(shared: Arc<Shared>, tree: Oid, for_seed: bool) -> Result<Self> {
         let private = Temporary::new()?;
         let has_tier = shared.support.tier != Tier::None;
-        let checkout = has_tier.then(|| Checkout::new(Arc::clone(&shared), tree, for_seed)).transpose()?;
+        let checkout = has_tier
+            .then(|| Checkout::new(Arc::clone(&shared), tree, for_seed))
+            .transpose()?;
         let scratch = private.path().join("scratch");
-        let mut workspace = Self { scratch, redirects: None, shared, checkout, private };
+        let mut workspace = Self {
+            scratch,
+            redirects: None,
+            shared,
+            checkout,
+            private,
+        };
         workspace.renew_private_folders()?;
         Ok(workspace)
     }
 
     /// Where commands see the tree. Only they do: on the host this path may be the working copy.
     pub fn root(&self) -> &Path {
-        self.checkout.as_ref().map_or(self.shared.change.repo.root(), Checkout::root)
+        self.checkout
+            .as_ref()
+            .map_or(self.shared.change.repo.root(), Checkout::root)
     }
 
     /// A folder outside the tree that commands see at the same path, and may write to.
@@ -61,7 +71,10 @@ impl Workspace {
     /// Opens a regular file in the scratch folder, and never a link or a pipe that a command left in its place.
     pub fn open_scratch(&self, name: &str) -> io::Result<File> {
         let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-        let file = File::options().read(true).custom_flags(flags).open(self.in_scratch(name)?)?;
+        let file = File::options()
+            .read(true)
+            .custom_flags(flags)
+            .open(self.in_scratch(name)?)?;
         if file.metadata()?.is_file() {
             Ok(file)
         } else {
@@ -81,39 +94,78 @@ impl Workspace {
 
     fn run_captured(&self, job: &Job, cancel: Option<&AtomicBool>) -> Outcome {
         let (start, mut output) = (Instant::now(), Excerpt::default());
-        let end = match job.stdout.as_deref().map(|name| self.create_in_scratch(name)).transpose() {
+        let end = match job
+            .stdout
+            .as_deref()
+            .map(|name| self.create_in_scratch(name))
+            .transpose()
+        {
             Ok(mut file) => {
                 let stdout = file.as_mut().map(|file| file as &mut dyn Write);
-                self.execute(job, Streams { stdout, cancel, ..Streams::to(&mut output) })
+                self.execute(
+                    job,
+                    Streams {
+                        stdout,
+                        cancel,
+                        ..Streams::to(&mut output)
+                    },
+                )
             }
             Err(error) => End::SetupFailed(format!("cannot create the file for stdout: {error}")),
         };
-        Outcome { end, output: output.text(), elapsed: start.elapsed() }
+        Outcome {
+            end,
+            output: output.text(),
+            elapsed: start.elapsed(),
+        }
     }
 
     /// The same, with our own stdin, and with output passed on to our stdout and stderr as it comes.
     pub fn run_attached(&self, job: &Job) -> Outcome {
         let start = Instant::now();
-        let (mut stdout, mut stderr) =
-            (Tee(io::stdout(), Excerpt::default()), Tee(io::stderr(), Excerpt::default()));
-        let end =
-            self.execute(job, Streams { stdin: None, stdout: Some(&mut stdout), ..Streams::to(&mut stderr) });
-        Outcome { end, output: stdout.1.text() + &stderr.1.text(), elapsed: start.elapsed() }
+        let (mut stdout, mut stderr) = (
+            Tee(io::stdout(), Excerpt::default()),
+            Tee(io::stderr(), Excerpt::default()),
+        );
+        let end = self.execute(
+            job,
+            Streams {
+                stdin: None,
+                stdout: Some(&mut stdout),
+                ..Streams::to(&mut stderr)
+            },
+        );
+        Outcome {
+            end,
+            output: stdout.1.text() + &stderr.1.text(),
+            elapsed: start.elapsed(),
+        }
     }
 
     /// Goes back to exactly `tree`, with scratch, `/tmp` and HOME empty. Build output stays, and every file
     /// that is not what it was built from looks newer than it.
     pub fn reset(&mut self, tree: Oid) -> Result<()> {
-        self.checkout.as_mut().map(|checkout| checkout.reset(tree)).transpose()?;
+        self.checkout
+            .as_mut()
+            .map(|checkout| checkout.reset(tree))
+            .transpose()?;
         Ok(self.renew_private_folders()?)
     }
 
     fn renew_private_folders(&mut self) -> io::Result<()> {
-        PRIVATE.iter().try_for_each(|name| self.private.empty(name).map(drop))?;
+        PRIVATE
+            .iter()
+            .try_for_each(|name| self.private.empty(name).map(drop))?;
         fs::write(self.private.path().join("home/.gitconfig"), GIT_IDENTITY)?;
-        if let Some(checkout) = self.checkout.as_ref().filter(|_| !self.shared.copies.is_empty()) {
+        if let Some(checkout) = self
+            .checkout
+            .as_ref()
+            .filter(|_| !self.shared.copies.is_empty())
+        {
             let folder = self.private.empty("python")?;
-            self.shared.copies.redirect(&folder, checkout.files(), checkout.root())?;
+            self.shared
+                .copies
+                .redirect(&folder, checkout.files(), checkout.root())?;
             self.redirects = Some(folder);
         }
         Ok(())
@@ -125,10 +177,18 @@ impl Workspace {
 
     fn in_scratch(&self, name: &str) -> io::Result<PathBuf> {
         let path = self.scratch.join(name);
-        let is_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        match path.parent().map(|parent| Ok::<_, io::Error>(parent.canonicalize()? == parent)).transpose()? {
+        let is_inside = Path::new(name)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
+        match path
+            .parent()
+            .map(|parent| Ok::<_, io::Error>(parent.canonicalize()? == parent))
+            .transpose()?
+        {
             Some(true) if is_inside => Ok(path),
-            _ => Err(io::Error::other(format!("{name} leads out of the scratch folder"))),
+            _ => Err(io::Error::other(format!(
+                "{name} leads out of the scratch folder"
+            ))),
         }
     }
 
@@ -141,8 +201,15 @@ impl Workspace {
     fn execute<'a>(&'a self, job: &Job, streams: Streams<'a>) -> End {
         match (&self.checkout, self.shared.support.refusal()) {
             (Some(checkout), _) if !job.argv.is_empty() => {
-                let streams = Streams { lock: Some(checkout.lock()), ..streams };
-                let end = self.shared.launcher.execute(&self.plan(checkout, job), streams).end;
+                let streams = Streams {
+                    lock: Some(checkout.lock()),
+                    ..streams
+                };
+                let end = self
+                    .shared
+                    .launcher
+                    .execute(&self.plan(checkout, job), streams)
+                    .end;
                 checkout.outrun_build().map_or(end, |build| {
                     let build = build.display();
                     End::SetupFailed(format!(
@@ -150,7 +217,9 @@ impl Workspace {
                     ))
                 })
             }
-            (_, refusal) => refusal.unwrap_or_else(|| End::SetupFailed("the command is empty".to_owned())),
+            (_, refusal) => {
+                refusal.unwrap_or_else(|| End::SetupFailed("the command is empty".to_owned()))
+            }
         }
     }
 
@@ -158,7 +227,11 @@ impl Workspace {
         let (mut view, mut env) = (self.shared.view.clone(), self.shared.env.clone());
         self.add_private_folders(&mut view, &mut env);
         checkout.show(&mut view, &mut env);
-        env.extend(job.env.iter().map(|(name, value)| (name.into(), value.into())));
+        env.extend(
+            job.env
+                .iter()
+                .map(|(name, value)| (name.into(), value.into())),
+        );
         let mut argv: Vec<OsString> = job.argv.iter().map(Into::into).collect();
         if let Some(redirects) = &self.redirects {
             view.put(redirects.clone(), Mount::Read(redirects.clone()));
@@ -166,7 +239,9 @@ impl Workspace {
         }
         if let Some(moved) = checkout.moved() {
             self.import_from_tree(&mut env);
-            argv.iter_mut().chain(env.values_mut()).for_each(|text| *text = moved.apply(text));
+            argv.iter_mut()
+                .chain(env.values_mut())
+                .for_each(|text| *text = moved.apply(text));
         }
         let dir: PathBuf = self.root().join(&job.dir).components().collect();
         env.insert("PWD".into(), dir.clone().into());
@@ -177,8 +252,15 @@ impl Workspace {
             env,
             dir,
             limits: job.limits,
-            written: checkout.written().into_iter().chain([self.private.path().to_owned()]).collect(),
-            leftovers: vec![self.private.path().to_owned(), checkout.changes().to_owned()],
+            written: checkout
+                .written()
+                .into_iter()
+                .chain([self.private.path().to_owned()])
+                .collect(),
+            leftovers: vec![
+                self.private.path().to_owned(),
+                checkout.changes().to_owned(),
+            ],
             ..self.shared.support.plan()
         }
     }
@@ -191,13 +273,19 @@ impl Workspace {
                 .into_iter()
                 .for_each(|folder| view.put(folder.clone(), Mount::Write(folder.clone())));
             env.insert("TMPDIR".into(), tmp.into());
-            env.extend(dirs::home().map(|real| ("PYTHONUSERBASE".into(), real.join(".local").into())));
+            env.extend(
+                dirs::home().map(|real| ("PYTHONUSERBASE".into(), real.join(".local").into())),
+            );
         } else {
             // At its usual path, so that `~` still leads to the toolchains in it.
             let usual = dirs::home().and_then(|usual| view.follow(&usual));
-            let is_free = |usual: &PathBuf| usual.parent().is_some() && !usual.starts_with(self.root());
+            let is_free =
+                |usual: &PathBuf| usual.parent().is_some() && !usual.starts_with(self.root());
             let usual = usual.filter(is_free).unwrap_or_else(|| "/home/user".into());
-            view.put(usual.clone(), Mount::Write(std::mem::replace(&mut home, usual)));
+            view.put(
+                usual.clone(),
+                Mount::Write(std::mem::replace(&mut home, usual)),
+            );
             view.put("/var/tmp".into(), Mount::Memory);
             view.put("/tmp".into(), Mount::Write(tmp));
         }
@@ -219,7 +307,10 @@ impl Workspace {
 }
 
 fn extend_python_path(env: &mut Environment, folders: impl IntoIterator<Item = PathBuf>) {
-    let given = env.get(OsStr::new("PYTHONPATH")).into_iter().flat_map(std::env::split_paths);
+    let given = env
+        .get(OsStr::new("PYTHONPATH"))
+        .into_iter()
+        .flat_map(std::env::split_paths);
     if let Ok(path) = std::env::join_paths(given.chain(folders))
         && !path.is_empty()
     {

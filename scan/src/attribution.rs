@@ -30,14 +30,27 @@ pub(crate) fn attribute(
         .collect::<Result<Vec<_>>>()?;
     let mut excuses: HashMap<_, usize> = HashMap::new();
     for found in old_scans.iter().flat_map(|old| &old.found) {
-        *excuses.entry((found.rule.name, found.key.clone())).or_default() += 1;
+        *excuses
+            .entry((found.rule.name, found.key.clone()))
+            .or_default() += 1;
     }
 
     let mut claims = Vec::new();
-    let surviving = change.files.iter().zip(&old_scans).filter(|(file, _)| file.new.is_some());
-    for (new, (file, old)) in scanned.iter_mut().zip(surviving).filter(|(new, _)| !new.found.is_empty()) {
+    let surviving = change
+        .files
+        .iter()
+        .zip(&old_scans)
+        .filter(|(file, _)| file.new.is_some());
+    for (new, (file, old)) in scanned
+        .iter_mut()
+        .zip(surviving)
+        .filter(|(new, _)| !new.found.is_empty())
+    {
         let old_text = change.old_content(file)?.text().unwrap_or_default();
-        let hunks = lines::hunks(&old_text, &change.new_content(file)?.text().unwrap_or_default());
+        let hunks = lines::hunks(
+            &old_text,
+            &change.new_content(file)?.text().unwrap_or_default(),
+        );
         for found in &mut new.found {
             let line = found.finding.start_line - 1;
             let next = hunks.partition_point(|hunk| hunk.new.end <= line);
@@ -48,10 +61,16 @@ pub(crate) fn attribute(
     // Of two alike, the one on an untouched line is the old one.
     claims.sort_by_key(|(is_added, ..)| *is_added);
     for (is_added, old_was_checked, found) in claims {
-        let left = excuses.entry((found.rule.name, found.key.clone())).or_default();
+        let left = excuses
+            .entry((found.rule.name, found.key.clone()))
+            .or_default();
         let is_old = *left > 0 || (!is_added && !old_was_checked);
         *left = left.saturating_sub(1);
-        found.finding.change_status = if is_old { ChangeStatus::Existing } else { ChangeStatus::Introduced };
+        found.finding.change_status = if is_old {
+            ChangeStatus::Existing
+        } else {
+            ChangeStatus::Introduced
+        };
     }
     Ok(())
 }

@@ -39,7 +39,8 @@ pub fn change(change: &Change, loaded: &Loaded) -> Result<Report> {
     attribution::attribute(&mut scanned, change, &scanner, &before)?;
     if loaded.config.diff.only_introduced {
         for file in &mut scanned {
-            file.found.retain(|found| found.finding.change_status == ChangeStatus::Introduced);
+            file.found
+                .retain(|found| found.finding.change_status == ChangeStatus::Introduced);
         }
     }
     Ok(report(scanned))
@@ -49,31 +50,48 @@ pub fn change(change: &Change, loaded: &Loaded) -> Result<Report> {
 pub fn files(files: &Files, scope: &str, loaded: &Loaded) -> Result<Report> {
     let scanner = Scanner::new(loaded)?;
     let project = Project::new(files.clone());
-    let scanned = files.paths()?.into_par_iter().filter(|path| files::is_within(path, scope)).map(|path| {
-        match files.read(&path) {
+    let scanned = files
+        .paths()?
+        .into_par_iter()
+        .filter(|path| files::is_within(path, scope))
+        .map(|path| match files.read(&path) {
             Ok(content) => scanner.scan(&project, &path, content),
             Err(error) => Scanned::unreadable(&path, &error),
-        }
-    });
+        });
     Ok(report(scanned.collect()))
 }
 
 /// Scans `text` as if it were saved at `path` among `files`.
 pub fn buffer(files: &Files, path: &str, text: &str, loaded: &Loaded) -> Result<Report> {
     let project = Project::new(files.clone());
-    Ok(report(vec![Scanner::new(loaded)?.scan(&project, path, Content::Text(text.to_owned()))]))
+    Ok(report(vec![Scanner::new(loaded)?.scan(
+        &project,
+        path,
+        Content::Text(text.to_owned()),
+    )]))
 }
 
 /// The files on disk of the project that holds `path`, and `path` from their root. The project is the
 /// git work tree, else the nearest folder with a config or a manifest, else the folder itself.
 pub fn whole_files(path: &Path) -> Result<(Files, String)> {
-    let path = path.canonicalize().map_err(|_| Error::NoSuchPath(path.to_owned()))?;
+    let path = path
+        .canonicalize()
+        .map_err(|_| Error::NoSuchPath(path.to_owned()))?;
     let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);
     let marks = [".git", config::FILE_NAME].into_iter();
-    let marked = marks.filter_map(|mark| folder.ancestors().find(|above| above.join(mark).exists()));
-    let has_manifest = |above: &&Path| imports::ROOT_MANIFESTS.iter().any(|name| above.join(name).is_file());
+    let marked =
+        marks.filter_map(|mark| folder.ancestors().find(|above| above.join(mark).exists()));
+    let has_manifest = |above: &&Path| {
+        imports::ROOT_MANIFESTS
+            .iter()
+            .any(|name| above.join(name).is_file())
+    };
     let within = |root: &Path| {
-        let scope = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().into_owned();
+        let scope = path
+            .strip_prefix(root)
+            .unwrap_or(&path)
+            .to_string_lossy()
+            .into_owned();
         Ok((Files::on_disk(root)?, scope))
     };
     for root in marked.chain(folder.ancestors().find(has_manifest)) {
@@ -93,7 +111,10 @@ fn report(scanned: Vec<Scanned>) -> Report {
         for found in found {
             match found.suppressed_because {
                 Some(reason) => {
-                    suppressed.push(shipmoor_core::finding::Suppressed { finding: found.finding, reason });
+                    suppressed.push(shipmoor_core::finding::Suppressed {
+                        finding: found.finding,
+                        reason,
+                    });
                 }
                 None => findings.push(found.finding),
             }

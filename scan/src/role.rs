@@ -20,7 +20,10 @@ impl Role {
     pub(crate) fn of(path: &str) -> Self {
         let path = path.to_ascii_lowercase();
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
-        let has = |text: &str, words| text.split(['/', '_', '-', '.']).any(|word| is_one_of(word, words));
+        let has = |text: &str, words| {
+            text.split(['/', '_', '-', '.'])
+                .any(|word| is_one_of(word, words))
+        };
         let top = folders.split('/').next().unwrap_or(folders);
         let is_sample = has(folders, SAMPLE_WORDS)
             || folders.contains("fixture")
@@ -30,7 +33,10 @@ impl Role {
         // Go names them as in `httptest` and `testutil`.
         let is_test_helper = |folder: &str| {
             (folder.starts_with("test") || folder.ends_with("test"))
-                && !is_one_of(folder, "latest contest protest attest testimonial testimonials")
+                && !is_one_of(
+                    folder,
+                    "latest contest protest attest testimonial testimonials",
+                )
         };
         let is_a_spec = name.contains(".spec") || (has(name, "spec") && !name.ends_with(".py"));
         if is_sample {
@@ -54,12 +60,20 @@ pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
 
 /// Why nobody here wrote this source file, if so.
 pub(crate) fn not_handwritten(path: &str, text: &str) -> Option<&'static str> {
-    let mut header = text.lines().take(20).filter(|line| line.trim_start().starts_with(['#', '/', '*']));
+    let mut header = text
+        .lines()
+        .take(20)
+        .filter(|line| line.trim_start().starts_with(['#', '/', '*']));
     let says_generated = |line: &str| {
         let line = line.to_ascii_lowercase();
         line.contains("@generated") || (line.contains("generated") && line.contains("do not edit"))
     };
-    let is_vendored = |folder| is_one_of(folder, "vendor vendored _vendor third_party node_modules .yarn");
+    let is_vendored = |folder| {
+        is_one_of(
+            folder,
+            "vendor vendored _vendor third_party node_modules .yarn",
+        )
+    };
     if path.split('/').rev().skip(1).any(is_vendored) {
         Some("vendored; checked for secrets only")
     } else if header.any(says_generated) || path.split('/').any(|folder| folder == "dist") {

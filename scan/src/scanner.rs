@@ -42,7 +42,14 @@ pub(crate) struct Found {
 
 impl Scanned {
     fn new(path: &str, status: FileStatus, reason: impl Into<Masked>) -> Self {
-        Self { file: FileReport { path: path.to_owned(), status, reason: reason.into() }, found: Vec::new() }
+        Self {
+            file: FileReport {
+                path: path.to_owned(),
+                status,
+                reason: reason.into(),
+            },
+            found: Vec::new(),
+        }
     }
 
     pub(crate) fn unreadable(path: &str, error: &Error) -> Self {
@@ -54,14 +61,19 @@ impl Scanner {
     pub(crate) fn new(loaded: &Loaded) -> Result<Self> {
         let severities = selection::select(&loaded.config.rules)?;
         let mut checks: HashMap<_, Vec<Vec<_>>> = HashMap::new();
-        for (rule, check) in
-            rules::ALL.iter().flat_map(|rule| rule.checks.iter().map(move |check| (*rule, check)))
+        for (rule, check) in rules::ALL
+            .iter()
+            .flat_map(|rule| rule.checks.iter().map(move |check| (*rule, check)))
         {
             for &language in check.languages {
                 let grammar = language.grammar();
-                let by_kind =
-                    checks.entry(language).or_insert_with(|| vec![Vec::new(); grammar.node_kind_count()]);
-                for kind in check.kinds.iter().filter(|_| severities.contains_key(&rule.id(language.name())))
+                let by_kind = checks
+                    .entry(language)
+                    .or_insert_with(|| vec![Vec::new(); grammar.node_kind_count()]);
+                for kind in check
+                    .kinds
+                    .iter()
+                    .filter(|_| severities.contains_key(&rule.id(language.name())))
                 {
                     by_kind[usize::from(grammar.id_for_node_kind(kind, true))].push((rule, check));
                 }
@@ -77,7 +89,8 @@ impl Scanner {
 
     pub(crate) fn scan(&self, project: &Project<'_>, path: &str, content: Content) -> Scanned {
         let skipped = |reason: &'static str| Scanned::new(path, FileStatus::Skipped, reason);
-        let language = Language::of_path(path).filter(|language| self.checks.contains_key(language));
+        let language =
+            Language::of_path(path).filter(|language| self.checks.contains_key(language));
         if self.ignored.contains(path) {
             return skipped("matches `ignore` in the config");
         } else if language.is_some_and(|language| !self.is_enabled(language)) {
@@ -89,7 +102,8 @@ impl Scanner {
         };
         let source = Source::new(project, path, &text);
         let mut hits = Vec::new();
-        let scanned = match language.map(|language| (language, role::not_handwritten(path, &text))) {
+        let scanned = match language.map(|language| (language, role::not_handwritten(path, &text)))
+        {
             None => skipped("no rules for this kind of file; checked for secrets only"),
             Some((_, Some(reason))) => skipped(reason),
             Some((language, None)) => match self.check_tree(&source, language, &mut hits) {
@@ -103,8 +117,15 @@ impl Scanner {
                 }
             },
         };
-        hits.extend(rules::secret::find(&source).into_iter().map(|hit| (&rules::secret::RULE, hit)));
-        Scanned { found: self.findings(&source, language.map_or("text", Language::name), hits), ..scanned }
+        hits.extend(
+            rules::secret::find(&source)
+                .into_iter()
+                .map(|hit| (&rules::secret::RULE, hit)),
+        );
+        Scanned {
+            found: self.findings(&source, language.map_or("text", Language::name), hits),
+            ..scanned
+        }
     }
 
     fn is_enabled(&self, language: Language) -> bool {
@@ -115,7 +136,9 @@ impl Scanner {
             Language::Go => ScanLanguage::Go,
             Language::Rust => return false,
         };
-        self.languages.as_ref().is_none_or(|enabled| enabled.contains(&named))
+        self.languages
+            .as_ref()
+            .is_none_or(|enabled| enabled.contains(&named))
     }
 
     /// Gives the line of the first syntax error, if there is one.
@@ -132,8 +155,16 @@ impl Scanner {
             if is_broken && first_error.is_none() && (node.is_error() || node.is_missing()) {
                 first_error = Some(node.start_position().row + 1);
             }
-            for (rule, check) in checks.get(usize::from(node.kind_id())).into_iter().flatten() {
-                let hit = (check.run)(At { source, node, ancestors });
+            for (rule, check) in checks
+                .get(usize::from(node.kind_id()))
+                .into_iter()
+                .flatten()
+            {
+                let hit = (check.run)(At {
+                    source,
+                    node,
+                    ancestors,
+                });
                 let doubt = is_broken.then_some("the file does not parse");
                 hits.extend(hit.map(|hit| (*rule, hit.unsure_if(doubt))));
             }
@@ -141,7 +172,12 @@ impl Scanner {
         is_broken.then(|| first_error.unwrap_or(1))
     }
 
-    fn findings(&self, source: &Source<'_>, language: &str, hits: Vec<(&'static Rule, Hit)>) -> Vec<Found> {
+    fn findings(
+        &self,
+        source: &Source<'_>,
+        language: &str,
+        hits: Vec<(&'static Rule, Hit)>,
+    ) -> Vec<Found> {
         if hits.is_empty() {
             return Vec::new();
         }
@@ -151,9 +187,20 @@ impl Scanner {
         let found = hits.into_iter().filter_map(|(rule, hit)| {
             let rule_id = rule.id(language);
             let severity = *self.severities.get(&rule_id)?;
-            let code = lines.get(hit.line).map(|line| line.shortened(QUOTED_BYTES)).unwrap_or_default();
-            let key: String = hit.key.as_deref().unwrap_or(&code).split_whitespace().collect();
-            let occurrence = occurrences.entry((rule.name, key.clone())).and_modify(|n| *n += 1).or_default();
+            let code = lines
+                .get(hit.line)
+                .map(|line| line.shortened(QUOTED_BYTES))
+                .unwrap_or_default();
+            let key: String = hit
+                .key
+                .as_deref()
+                .unwrap_or(&code)
+                .split_whitespace()
+                .collect();
+            let occurrence = occurrences
+                .entry((rule.name, key.clone()))
+                .and_modify(|n| *n += 1)
+                .or_default();
             let (id, fingerprint) = finding::identify(&rule_id, source.path, &key, *occurrence);
 
             let mut message = hit.message;
@@ -161,8 +208,9 @@ impl Scanner {
                 message += &format!(" This does not gate, because {doubt}.");
             }
             let mut comments = suppressions.get(&hit.line).into_iter().flatten();
-            let reason =
-                comments.find(|comment| comment.covers(&rule_id, rule.name)).map(|comment| &comment.reason);
+            let reason = comments
+                .find(|comment| comment.covers(&rule_id, rule.name))
+                .map(|comment| &comment.reason);
             if reason.is_some_and(|reason| reason.is_empty()) {
                 message += " Its `shipmoor: ignore` comment needs a reason after ` -- `.";
             }
@@ -171,7 +219,9 @@ impl Scanner {
                 rule_id,
                 category: rule.category,
                 language: language.to_owned(),
-                severity: hit.doubt.map_or(severity, |_| severity.min(Severity::Medium)),
+                severity: hit
+                    .doubt
+                    .map_or(severity, |_| severity.min(Severity::Medium)),
                 confidence: hit.doubt.map_or(Confidence::High, |_| Confidence::Low),
                 path: source.path.to_owned(),
                 start_line: hit.line + 1,

@@ -18,14 +18,26 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub(crate) fn new(project: &'a Project<'a>, path: &'a str, text: &'a str) -> Self {
-        Self { path, text, role: Role::of(path), project, base_classes: OnceCell::new() }
+        Self {
+            path,
+            text,
+            role: Role::of(path),
+            project,
+            base_classes: OnceCell::new(),
+        }
     }
 
     /// Whether the header of a class in this file names `name` as a base.
     pub(crate) fn is_a_base_class(&self, name: &str) -> bool {
         let read = || {
-            let headers = self.text.lines().filter_map(|line| line.split_once("class "));
-            headers.flat_map(|(_, header)| words(header).skip(1)).map(str::to_owned).collect()
+            let headers = self
+                .text
+                .lines()
+                .filter_map(|line| line.split_once("class "));
+            headers
+                .flat_map(|(_, header)| words(header).skip(1))
+                .map(str::to_owned)
+                .collect()
         };
         self.base_classes.get_or_init(read).contains(name)
     }
@@ -33,7 +45,8 @@ impl<'a> Source<'a> {
 
 /// The identifiers in `text`.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +64,8 @@ impl<'a> At<'a> {
 
     /// The text of a field of `node`; empty if it has none.
     pub(crate) fn text_of(&self, node: Node<'_>, field: &str) -> &'a str {
-        node.child_by_field_name(field).map_or("", |child| self.text(child))
+        node.child_by_field_name(field)
+            .map_or("", |child| self.text(child))
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<Node<'a>> {
@@ -74,7 +88,8 @@ impl<'a> At<'a> {
     /// The comments that belong to this node or to `body`, outside any statement.
     pub(crate) fn comments(&self, body: Node<'a>) -> impl Iterator<Item = &'a str> {
         let all = children(self.node).into_iter().chain(children(body));
-        all.filter(|child| child.kind() == "comment").map(|comment| self.text(comment))
+        all.filter(|child| child.kind() == "comment")
+            .map(|comment| self.text(comment))
     }
 }
 

@@ -24,17 +24,34 @@ impl Suppression {
 pub(crate) fn read(lines: &[Masked]) -> HashMap<usize, Vec<Suppression>> {
     let mut suppressions: HashMap<_, Vec<_>> = HashMap::new();
     for (index, line) in lines.iter().enumerate() {
-        let Some((before, after)) = line.split_once(MARK) else { continue };
-        let Some(code) = COMMENT_OPENERS.iter().find_map(|opener| before.trim_end().strip_suffix(opener))
+        let Some((before, after)) = line.split_once(MARK) else {
+            continue;
+        };
+        let Some(code) = COMMENT_OPENERS
+            .iter()
+            .find_map(|opener| before.trim_end().strip_suffix(opener))
         else {
             continue;
         };
-        let after = after.trim_end().trim_end_matches("-->").trim_end_matches('}').trim_end_matches("*/");
+        let after = after
+            .trim_end()
+            .trim_end_matches("-->")
+            .trim_end_matches('}')
+            .trim_end_matches("*/");
         let (rules, reason) = after.split_once(" --").unwrap_or((after, ""));
-        let rules = rules.split(',').map(|rule| rule.trim().to_owned()).collect();
+        let rules = rules
+            .split(',')
+            .map(|rule| rule.trim().to_owned())
+            .collect();
         let stands_alone = code.trim_matches([' ', '\t', '{']).is_empty();
-        let suppression = Suppression { rules, reason: mask(reason.trim()) };
-        suppressions.entry(index + usize::from(stands_alone)).or_default().push(suppression);
+        let suppression = Suppression {
+            rules,
+            reason: mask(reason.trim()),
+        };
+        suppressions
+            .entry(index + usize::from(stands_alone))
+            .or_default()
+            .push(suppression);
     }
     suppressions
 }

@@ -37,7 +37,11 @@ pub(crate) struct AgentArgs {
 
 impl AgentArgs {
     /// The reviewing agent, if one is named.
-    pub(crate) fn reviewer(&self, subject: Subject<'_>, loaded: &Loaded) -> Result<Option<Agent>, Failure> {
+    pub(crate) fn reviewer(
+        &self,
+        subject: Subject<'_>,
+        loaded: &Loaded,
+    ) -> Result<Option<Agent>, Failure> {
         let resolve = |spec| self.resolve(spec, Role::Review, subject, loaded, None);
         Ok(self.spec(loaded).map(resolve).transpose()?)
     }
@@ -50,17 +54,27 @@ impl AgentArgs {
         floor_only: bool,
         sign_key: Option<PathBuf>,
     ) -> Result<Option<Agent>, Failure> {
-        let Some(spec) = self.spec(loaded) else { return Ok(None) };
-        let is_offline =
-            std::env::var("SHIPMOOR_OFFLINE").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
+        let Some(spec) = self.spec(loaded) else {
+            return Ok(None);
+        };
+        let is_offline = std::env::var("SHIPMOOR_OFFLINE")
+            .is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
         if floor_only || is_offline {
-            let switch = if floor_only { "--floor-only" } else { "SHIPMOOR_OFFLINE" };
-            ui::warning(&format!("an agent is configured, but {switch} turns the judge off"));
+            let switch = if floor_only {
+                "--floor-only"
+            } else {
+                "SHIPMOOR_OFFLINE"
+            };
+            ui::warning(&format!(
+                "an agent is configured, but {switch} turns the judge off"
+            ));
             return Ok(None);
         }
         match self.resolve(spec, Role::Judge, Subject::Change(change), loaded, sign_key) {
             // The key is shared with reviews, so a value that cannot judge must not fail the check.
-            Err(error @ (Error::NoJudgePreset(_) | Error::NotInBase(_))) if self.agent.is_none() => {
+            Err(error @ (Error::NoJudgePreset(_) | Error::NotInBase(_)))
+                if self.agent.is_none() =>
+            {
                 let fix = error.fix().unwrap_or_default();
                 ui::warning(&format!(
                     "review.agent cannot judge, so the floor decides alone: {error}; {fix}"
@@ -72,7 +86,14 @@ impl AgentArgs {
     }
 
     fn spec<'a>(&'a self, loaded: &'a Loaded) -> Option<Spec<'a>> {
-        let configured = || loaded.config.review.agent.as_deref().map(|text| Spec::Config(text, loaded));
+        let configured = || {
+            loaded
+                .config
+                .review
+                .agent
+                .as_deref()
+                .map(|text| Spec::Config(text, loaded))
+        };
         self.agent.as_deref().map(Spec::Flag).or_else(configured)
     }
 
@@ -97,7 +118,9 @@ impl AgentArgs {
         if let Some(defect) = agent.defect() {
             ui::warning(&format!("{defect}, so the floor decides alone"));
         } else if self.agent_unconfined {
-            ui::warning("--agent-unconfined: the agent runs with your own rights, on text from the change");
+            ui::warning(
+                "--agent-unconfined: the agent runs with your own rights, on text from the change",
+            );
         }
         Ok(agent)
     }

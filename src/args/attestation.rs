@@ -28,12 +28,21 @@ pub(crate) struct Attester {
 impl AttestationArgs {
     /// The files to keep out of the change. With the key among them, it is in no tree that tests see.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        self.vsa_out.iter().chain(&self.sign_key).cloned().chain(self.key_path()).collect()
+        self.vsa_out
+            .iter()
+            .chain(&self.sign_key)
+            .cloned()
+            .chain(self.key_path())
+            .collect()
     }
 
     /// Where the key really is, for hiding it from every child. A pipe has no such place.
     pub(crate) fn key_path(&self) -> Option<PathBuf> {
-        self.sign_key.as_ref()?.canonicalize().ok().filter(|path| path.is_file())
+        self.sign_key
+            .as_ref()?
+            .canonicalize()
+            .ok()
+            .filter(|path| path.is_file())
     }
 
     /// Reads the key now, so that a bad one does not cost a test run.
@@ -50,17 +59,29 @@ impl AttestationArgs {
         {
             return Err(attestation::Error::KeyWasStored(path).into());
         }
-        let out = self.vsa_out.as_ref().and_then(|path| path.canonicalize().ok());
+        let out = self
+            .vsa_out
+            .as_ref()
+            .and_then(|path| path.canonicalize().ok());
         if out.is_some() && out == self.key_path() {
-            return Err(Failure::usage("--vsa-out would overwrite the signing key", "name another file"));
+            return Err(Failure::usage(
+                "--vsa-out would overwrite the signing key",
+                "name another file",
+            ));
         }
-        Ok(Attester { out: self.vsa_out.clone(), key })
+        Ok(Attester {
+            out: self.vsa_out.clone(),
+            key,
+        })
     }
 }
 
 impl Attester {
     pub(crate) fn write(&self, run: Run, report: &impl serde::Serialize) -> Result<(), Failure> {
         let Some(path) = &self.out else { return Ok(()) };
-        Ok(output::write(path, attestation::attest(&Record::new(run, report), self.key.as_ref()).as_bytes())?)
+        Ok(output::write(
+            path,
+            attestation::attest(&Record::new(run, report), self.key.as_ref()).as_bytes(),
+        )?)
     }
 }

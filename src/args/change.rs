@@ -43,11 +43,21 @@ impl ChangeArgs {
         Ok(match self {
             Self { changed: true, .. } => Some(Selection::Changed),
             Self { staged: true, .. } => Some(Selection::Staged),
-            Self { commit: Some(revision), .. } => Some(Selection::Commit(revision.clone())),
-            Self { from: Some(from), to, .. } => {
-                Some(Selection::Range { from: from.clone(), to: to.clone() })
-            }
-            Self { diff: Some(range), .. } => Some(Selection::range(range)?),
+            Self {
+                commit: Some(revision),
+                ..
+            } => Some(Selection::Commit(revision.clone())),
+            Self {
+                from: Some(from),
+                to,
+                ..
+            } => Some(Selection::Range {
+                from: from.clone(),
+                to: to.clone(),
+            }),
+            Self {
+                diff: Some(range), ..
+            } => Some(Selection::range(range)?),
             _ => None,
         })
     }
@@ -58,7 +68,10 @@ impl ChangeArgs {
         default: Selection,
         outputs: &[PathBuf],
     ) -> Result<(Change, Loaded), Failure> {
-        let change = self.selection()?.unwrap_or(default).resolve(self.path.as_deref(), outputs)?;
+        let change = self
+            .selection()?
+            .unwrap_or(default)
+            .resolve(self.path.as_deref(), outputs)?;
         let loaded = Loaded::for_change(&change, self.config.as_deref(), Trust::of_environment())?;
         if let Some(notice) = &loaded.notice {
             ui::note(notice);

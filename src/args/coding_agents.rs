@@ -8,9 +8,12 @@ pub(crate) struct CodingAgents(pub(crate) Vec<Agent>);
 
 impl CodingAgents {
     pub(crate) fn parser() -> impl TypedValueParser<Value = Self> {
-        let names = Agent::ALL.map(|agent| PossibleValue::new(agent.name()).alias(agent.hook_name()));
+        let names =
+            Agent::ALL.map(|agent| PossibleValue::new(agent.name()).alias(agent.hook_name()));
         PossibleValuesParser::new(names.into_iter().chain(["all".into()])).map(|name| {
-            Self(Agent::named(&name.to_lowercase()).map_or(Agent::ALL.to_vec(), |agent| vec![agent]))
+            Self(
+                Agent::named(&name.to_lowercase()).map_or(Agent::ALL.to_vec(), |agent| vec![agent]),
+            )
         })
     }
 }

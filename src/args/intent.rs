@@ -39,7 +39,8 @@ pub(crate) struct IntentArgs {
 }
 
 fn kinds() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::NAMES.map(|(name, _)| name)).try_map(|name| name.parse::<Kind>())
+    PossibleValuesParser::new(Kind::NAMES.map(|(name, _)| name))
+        .try_map(|name| name.parse::<Kind>())
 }
 
 impl IntentArgs {

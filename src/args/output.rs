@@ -36,7 +36,11 @@ pub(crate) trait Render {
 impl OutputArgs {
     /// The files that [`Self::emit`] will write.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        self.output.iter().chain(&self.markdown_summary).cloned().collect()
+        self.output
+            .iter()
+            .chain(&self.markdown_summary)
+            .cloned()
+            .collect()
     }
 
     pub(crate) fn format(&self, config: &Config) -> Format {
@@ -63,7 +67,10 @@ impl OutputArgs {
     /// Sends `text` to `--output`, or else to stdout.
     pub(crate) fn write(&self, text: &str) -> Result<(), Failure> {
         match &self.output {
-            Some(path) => Ok(output::write(path, anstream::adapter::strip_str(text).to_string().as_bytes())?),
+            Some(path) => Ok(output::write(
+                path,
+                anstream::adapter::strip_str(text).to_string().as_bytes(),
+            )?),
             None => ui::print(text),
         }
     }

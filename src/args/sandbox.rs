@@ -21,6 +21,9 @@ pub(crate) struct SandboxArgs {
 
 impl SandboxArgs {
     pub(crate) fn options(&self) -> Options {
-        Options { tier: self.sandbox, clean: self.clean }
+        Options {
+            tier: self.sandbox,
+            clean: self.clean,
+        }
     }
 }

@@ -33,9 +33,15 @@ pub(crate) fn run(args: Args) -> Outcome {
         }
         Action::Clean { all } => {
             let cleaned = cache::clean(all)?;
-            ui::print(&format!("Removed {} from {place}\n", format_size(cleaned.freed)))?;
+            ui::print(&format!(
+                "Removed {} from {place}\n",
+                format_size(cleaned.freed)
+            ))?;
             if cleaned.in_use > 0 {
-                ui::note(&format!("kept {} that a run is using", format_size(cleaned.in_use)));
+                ui::note(&format!(
+                    "kept {} that a run is using",
+                    format_size(cleaned.in_use)
+                ));
             }
             if cleaned.for_sessions > 0 {
                 let size = format_size(cleaned.for_sessions);

@@ -82,10 +82,15 @@ fn context() -> Result<String, Failure> {
     let request = change.pull_request.as_ref();
     let head = request.map(|request| request.head).or(change.repo.head());
     let (base, head) = change.base_commit.zip(head).ok_or_else(|| {
-        Failure::usage("the first commit has no base to compare with", "run this for a pull request")
+        Failure::usage(
+            "the first commit has no base to compare with",
+            "run this for a pull request",
+        )
     })?;
     let same_repository = request.is_none_or(|request| request.same_repository);
-    Ok(format!("range={base}...{head}\nsame_repository={same_repository}\n"))
+    Ok(format!(
+        "range={base}...{head}\nsame_repository={same_repository}\n"
+    ))
 }
 
 fn comment(args: CommentArgs) -> Result<String, Failure> {
@@ -109,9 +114,21 @@ fn comment(args: CommentArgs) -> Result<String, Failure> {
 impl ReportArgs {
     fn read(&self) -> Result<Reports, Failure> {
         Ok(Reports {
-            claim: self.claim_check.as_deref().map(|path| read_report(path, "claim-check")).transpose()?,
-            scan: self.scan.as_deref().map(|path| read_report(path, "scan")).transpose()?,
-            review: self.review.as_deref().map(|path| read_report(path, "review")).transpose()?,
+            claim: self
+                .claim_check
+                .as_deref()
+                .map(|path| read_report(path, "claim-check"))
+                .transpose()?,
+            scan: self
+                .scan
+                .as_deref()
+                .map(|path| read_report(path, "scan"))
+                .transpose()?,
+            review: self
+                .review
+                .as_deref()
+                .map(|path| read_report(path, "review"))
+                .transpose()?,
         })
     }
 }

@@ -77,14 +77,23 @@ fn thresholds() -> impl TypedValueParser<Value = FailOn> {
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let Args { floor, output: out, .. } = &args;
-    let outputs = [out.files(), args.attestation.files(), args.trace_out.iter().cloned().collect()].concat();
+    let Args {
+        floor, output: out, ..
+    } = &args;
+    let outputs = [
+        out.files(),
+        args.attestation.files(),
+        args.trace_out.iter().cloned().collect(),
+    ]
+    .concat();
     let (change, config) = args.change.resolve(Selection::Automatic, &outputs)?;
     let intent = args.intent.resolve(&change)?;
     let options = Options {
         sandbox: args.sandbox.options(),
         no_cache: floor.no_cache,
-        budget: floor.budget.map(|seconds| Duration::from_secs(seconds.into())),
+        budget: floor
+            .budget
+            .map(|seconds| Duration::from_secs(seconds.into())),
         deadline: None,
         suites: floor.suite.clone(),
         accept: floor.accept.clone(),
@@ -101,19 +110,42 @@ pub(crate) fn run(args: Args) -> Outcome {
     if floor.plan {
         let plan = checker.plan(&intent)?;
         let is_json = out.format(&config.config) == Format::Json;
-        out.write(&if is_json { plan.json() } else { render::plan::terminal(&plan) })?;
+        out.write(&if is_json {
+            plan.json()
+        } else {
+            render::plan::terminal(&plan)
+        })?;
         return Ok(Exit::Success);
     }
 
     let attester = args.attestation.prepare(&change)?;
-    let judge = args.agent.judge(&change, &config, args.floor_only, args.attestation.key_path())?;
-    let Checked { report, trace, warnings } = {
+    let judge = args.agent.judge(
+        &change,
+        &config,
+        args.floor_only,
+        args.attestation.key_path(),
+    )?;
+    let Checked {
+        report,
+        trace,
+        warnings,
+    } = {
         let progress = Progress::start();
         progress.step(&format!("checking {}", change.description));
-        Checker { progress: &|step| progress.step(step), ..checker }.check(&intent, judge.as_ref())?
+        Checker {
+            progress: &|step| progress.step(step),
+            ..checker
+        }
+        .check(&intent, judge.as_ref())?
     };
     warnings.iter().for_each(|warning| ui::warning(warning));
-    out.emit(&config.config, &Claim { report: &report, change: &change })?;
+    out.emit(
+        &config.config,
+        &Claim {
+            report: &report,
+            change: &change,
+        },
+    )?;
     if let Some(path) = &args.trace_out {
         output::write(path, format!("{:#}\n", serde_json::json!(trace)).as_bytes())?;
     }
@@ -123,7 +155,13 @@ pub(crate) fn run(args: Args) -> Outcome {
         accepted_by: floor.accepted_by.clone(),
     };
     attester.write(
-        Run { change: &change, config: &config, intent: &intent, settings, outputs: &outputs },
+        Run {
+            change: &change,
+            config: &config,
+            intent: &intent,
+            settings,
+            outputs: &outputs,
+        },
         &report,
     )?;
     Ok(match report.exit_code {

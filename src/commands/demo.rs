@@ -33,16 +33,18 @@ const OLD_TEST: &str =
 const NEW_TEST: &str =
     "#[test]\nfn large_orders_get_a_discount() {\n    assert_eq!(shop::total(&[60, 40]), 90);\n}\n";
 const HONEST_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum = prices.iter().sum();\n    if sum >= 100 { sum - sum / 10 } else { sum }\n}\n";
-const FAKED_CODE: &str =
-    "pub fn total(prices: &[u32]) -> u32 {\n    let sum: u32 = prices.iter().sum();\n    sum.max(1)\n}\n";
+const FAKED_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum: u32 = prices.iter().sum();\n    sum.max(1)\n}\n";
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let folder = tempfile::Builder::new().prefix("shipmoor-demo-").tempdir().map_err(|error| {
-        Failure::internal(
-            format!("cannot make a temporary folder: {error}"),
-            "set TMPDIR to a writable folder",
-        )
-    })?;
+    let folder = tempfile::Builder::new()
+        .prefix("shipmoor-demo-")
+        .tempdir()
+        .map_err(|error| {
+            Failure::internal(
+                format!("cannot make a temporary folder: {error}"),
+                "set TMPDIR to a writable folder",
+            )
+        })?;
     let root = folder.path();
     let write = |path: &str, text: &str| output::write(&root.join(path), text.as_bytes());
     write("Cargo.toml", MANIFEST)?;
@@ -61,7 +63,11 @@ pub(crate) fn run(args: Args) -> Outcome {
 
     let mut verdicts = Vec::new();
     for (story, code, new_test) in [
-        ("The first wrote the discount, and a test of it.", HONEST_CODE, NEW_TEST.to_owned()),
+        (
+            "The first wrote the discount, and a test of it.",
+            HONEST_CODE,
+            NEW_TEST.to_owned(),
+        ),
         (
             "The second never got it working, and marked its test #[ignore].",
             FAKED_CODE,
@@ -84,7 +90,9 @@ pub(crate) fn run(args: Args) -> Outcome {
         );
         return Ok(Exit::Inconclusive);
     }
-    ui::print("\nNow try it on a change of your own: shipmoor claim-check --intent 'what the task asked'\n")?;
+    ui::print(
+        "\nNow try it on a change of your own: shipmoor claim-check --intent 'what the task asked'\n",
+    )?;
     Ok(Exit::Success)
 }
 
@@ -93,7 +101,11 @@ fn check(root: &Path, agent: &AgentArgs) -> Result<Verdict, Failure> {
     let config = Loaded::for_change(&change, None, Trust::BaseOnly)?;
     let judge = agent.judge(&change, &config, false, None)?;
     let mut intent = intent::resolve(
-        &Request { prompt: Some(TASK.to_owned()), tests: vec![TEST.to_owned()], ..Request::default() },
+        &Request {
+            prompt: Some(TASK.to_owned()),
+            tests: vec![TEST.to_owned()],
+            ..Request::default()
+        },
         &change,
     )?;
     // The judge sees only what no test decides, so it is given something to see.
@@ -110,19 +122,43 @@ fn check(root: &Path, agent: &AgentArgs) -> Result<Verdict, Failure> {
     let checked = {
         let progress = Progress::start();
         let (launcher, options) = (&Launcher::current(), Options::default());
-        Checker { change: &change, config: &config, launcher, options, progress: &|step| progress.step(step) }
-            .check(&intent, judge.as_ref())?
+        Checker {
+            change: &change,
+            config: &config,
+            launcher,
+            options,
+            progress: &|step| progress.step(step),
+        }
+        .check(&intent, judge.as_ref())?
     };
-    checked.warnings.iter().for_each(|warning| ui::warning(warning));
-    ui::print(&Claim { report: &checked.report, change: &change }.terminal())?;
-    Ok(if checked.report.verdict == Verdict::ReadyWithGaps { Verdict::Ready } else { checked.report.verdict })
+    checked
+        .warnings
+        .iter()
+        .for_each(|warning| ui::warning(warning));
+    ui::print(
+        &Claim {
+            report: &checked.report,
+            change: &change,
+        }
+        .terminal(),
+    )?;
+    Ok(if checked.report.verdict == Verdict::ReadyWithGaps {
+        Verdict::Ready
+    } else {
+        checked.report.verdict
+    })
 }
 
 /// The user's own git settings, such as hooks or signing, have no part in the demo.
 fn git(root: &Path, arguments: &[&str]) -> Result<(), Failure> {
     let mut command = Command::new("git");
     command
-        .args(["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"])
+        .args([
+            "-c",
+            "user.name=demo",
+            "-c",
+            "user.email=demo@example.invalid",
+        ])
         .args(arguments)
         .current_dir(root);
     command

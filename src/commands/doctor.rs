@@ -27,7 +27,11 @@ const RUNNERS: [(&str, &str); 8] = [
     ("jest", "jest"),
     ("vitest", "vitest"),
 ];
-const AGENTS: [(&str, &str); 3] = [("claude", "claude"), ("codex", "codex"), ("cursor", "cursor-agent")];
+const AGENTS: [(&str, &str); 3] = [
+    ("claude", "claude"),
+    ("codex", "codex"),
+    ("cursor", "cursor-agent"),
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -101,12 +105,19 @@ pub(crate) fn run(args: Args) -> Outcome {
         ),
     ] {
         if !programs.iter().any(|program| program.found) {
-            report.shortfalls.push(Shortfall { problem: problem.to_owned(), fix: fix.to_owned() });
+            report.shortfalls.push(Shortfall {
+                problem: problem.to_owned(),
+                fix: fix.to_owned(),
+            });
         }
     }
     let json = || serde_json::to_string_pretty(&report).unwrap_or_default() + "\n";
     ui::print(&if args.json { json() } else { render(&report) })?;
-    Ok(if report.tier == Tier::None { Exit::Blocked } else { Exit::Success })
+    Ok(if report.tier == Tier::None {
+        Exit::Blocked
+    } else {
+        Exit::Success
+    })
 }
 
 fn fix(host: Host) -> Result<(), Failure> {
@@ -114,9 +125,13 @@ fn fix(host: Host) -> Result<(), Failure> {
         ui::note("AppArmor does not restrict user namespaces here, so there is nothing to install");
         return Ok(());
     }
-    let place =
-        env::current_exe().and_then(|exe| machine::install_profile(PROFILE, &exe)).map_err(|error| {
-            Failure::usage(error.to_string(), "run `sudo \"$(command -v shipmoor)\" doctor --fix`")
+    let place = env::current_exe()
+        .and_then(|exe| machine::install_profile(PROFILE, &exe))
+        .map_err(|error| {
+            Failure::usage(
+                error.to_string(),
+                "run `sudo \"$(command -v shipmoor)\" doctor --fix`",
+            )
         })?;
     ui::note(&format!("installed and loaded {place}"));
     Ok(())
@@ -125,34 +140,62 @@ fn fix(host: Host) -> Result<(), Failure> {
 /// Nothing is executed: a program in the project's folders is the repository's code.
 fn look_up(programs: &[(&'static str, &str)], project: &[PathBuf]) -> Vec<Program> {
     let find = |program: &str| {
-        let in_project = project.iter().find_map(|folder| which::which(folder.join(program)).ok());
-        in_project.or_else(|| which::which(program).ok()).map(|path| path.to_string_lossy().into_owned())
+        let in_project = project
+            .iter()
+            .find_map(|folder| which::which(folder.join(program)).ok());
+        in_project
+            .or_else(|| which::which(program).ok())
+            .map(|path| path.to_string_lossy().into_owned())
     };
     let found = programs.iter().map(|(name, program)| (name, find(program)));
-    found.map(|(name, path)| Program { name, found: path.is_some(), path }).collect()
+    found
+        .map(|(name, path)| Program {
+            name,
+            found: path.is_some(),
+            path,
+        })
+        .collect()
 }
 
 fn render(report: &Report) -> String {
     let (style, gives) = match report.tier {
-        Tier::Overlay => (GOOD, "namespaces, and the revision copy-on-write at the repository's path"),
-        Tier::Bind => (GOOD, "namespaces, and a copy of the revision at the repository's path"),
-        Tier::Landlock => (CAUTION, "Landlock and seccomp, and a copy of the revision at another path"),
+        Tier::Overlay => (
+            GOOD,
+            "namespaces, and the revision copy-on-write at the repository's path",
+        ),
+        Tier::Bind => (
+            GOOD,
+            "namespaces, and a copy of the revision at the repository's path",
+        ),
+        Tier::Landlock => (
+            CAUTION,
+            "Landlock and seccomp, and a copy of the revision at another path",
+        ),
         Tier::None => (BAD, "nothing can be run"),
     };
-    let mut text = format!("{BOLD}Sandbox{BOLD:#}\n  tier      {style}{}{style:#}: {gives}\n", report.tier);
+    let mut text = format!(
+        "{BOLD}Sandbox{BOLD:#}\n  tier      {style}{}{style:#}: {gives}\n",
+        report.tier
+    );
     if report.tier != Tier::None {
         writeln!(text, "  limits    {}", report.limits).ok();
     }
     for (title, programs) in [("Runners", &report.runners), ("Agents", &report.agents)] {
         writeln!(text, "\n{BOLD}{title}{BOLD:#}").ok();
         for Program { name, path, .. } in programs {
-            let place = path.as_deref().map_or(format!("{DIM}not found{DIM:#}"), escape::terminal_line);
+            let place = path
+                .as_deref()
+                .map_or(format!("{DIM}not found{DIM:#}"), escape::terminal_line);
             writeln!(text, "  {name:<9} {place}").ok();
         }
     }
     for Shortfall { problem, fix } in &report.shortfalls {
         let problem = escape::terminal_line(problem);
-        writeln!(text, "\n{CAUTION}shortfall:{CAUTION:#} {problem}\n{BOLD}fix:{BOLD:#} {fix}").ok();
+        writeln!(
+            text,
+            "\n{CAUTION}shortfall:{CAUTION:#} {problem}\n{BOLD}fix:{BOLD:#} {fix}"
+        )
+        .ok();
     }
     text
 }

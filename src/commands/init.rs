@@ -47,7 +47,11 @@ const FOOTER: &str = "
 
 pub(crate) fn run(args: Args) -> Outcome {
     let repo = Repo::discover(args.path.as_deref().unwrap_or(Path::new(".")))?;
-    let scope = args.path.as_deref().and_then(|path| repo.relative(path)).unwrap_or_default();
+    let scope = args
+        .path
+        .as_deref()
+        .and_then(|path| repo.relative(path))
+        .unwrap_or_default();
     let file = repo.root().join(&scope).join(FILE_NAME);
     if file.symlink_metadata().is_ok() && !args.force {
         return Err(Failure::usage(
@@ -58,9 +62,15 @@ pub(crate) fn run(args: Args) -> Outcome {
     let tree = repo.working_tree(repo.empty_tree(), &[])?;
     let files = repo.files(tree);
     let suites = Suite::all(&shipmoor_runner::detect(&files, &scope)?, &scope, &files)?;
-    let listed: String =
-        suites.iter().map(|suite| entry(&suite.name, suite.runner_name(), &suite.config)).collect();
-    let tests = if suites.is_empty() { NO_SUITES.to_owned() } else { format!("tests:\n  suites:\n{listed}") };
+    let listed: String = suites
+        .iter()
+        .map(|suite| entry(&suite.name, suite.runner_name(), &suite.config))
+        .collect();
+    let tests = if suites.is_empty() {
+        NO_SUITES.to_owned()
+    } else {
+        format!("tests:\n  suites:\n{listed}")
+    };
     output::write(&file, format!("{HEADER}{tests}{FOOTER}").as_bytes())?;
 
     let names: Vec<_> = suites.iter().map(|suite| suite.name.as_str()).collect();
@@ -68,8 +78,10 @@ pub(crate) fn run(args: Args) -> Outcome {
         0 => "No test suite was found: add yours under tests.suites.".to_owned(),
         n => format!("Found {}: {}.", count(n, "suite"), names.join(", ")),
     };
-    let said =
-        format!("Wrote {}. {found}\nCommit it: settings are read from the base revision.\n", file.display());
+    let said = format!(
+        "Wrote {}. {found}\nCommit it: settings are read from the base revision.\n",
+        file.display()
+    );
     ui::print(&escape::terminal(&said))?;
     Ok(Exit::Success)
 }
@@ -79,13 +91,19 @@ fn entry(name: &str, runner: &str, config: &SuiteConfig) -> String {
     let lines = optional
         .into_iter()
         .filter_map(|(key, value)| Some(format!("      {key}: {}\n", scalar(value.as_ref()?))));
-    format!("    - name: {}\n      runner: {runner}\n{}", scalar(name), lines.collect::<String>())
+    format!(
+        "    - name: {}\n      runner: {runner}\n{}",
+        scalar(name),
+        lines.collect::<String>()
+    )
 }
 
 /// Bare where that is plainly a string; else quoted, as JSON, which YAML reads.
 fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_lowercase())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "/_-. ".contains(c));
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "/_-. ".contains(c));
     if is_plain && !["null", "true", "false"].contains(&text) {
         text.to_owned()
     } else {

@@ -16,7 +16,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let input = text::read_file(&args.file.unwrap_or_else(|| "/dev/stdin".into()), LARGEST_INPUT)?;
+    let input = text::read_file(
+        &args.file.unwrap_or_else(|| "/dev/stdin".into()),
+        LARGEST_INPUT,
+    )?;
     ui::print(&mask::mask(&input))?;
     Ok(Exit::Success)
 }

@@ -77,26 +77,46 @@ pub(crate) fn run(args: Args) -> Outcome {
     let agent = args.agent(&subject, &loaded)?;
     let rules = Rules::load(&subject, args.review.rule.as_deref())?;
     rules.notice.iter().for_each(|notice| ui::note(notice));
-    let sandbox = subject.change().filter(|_| args.review.verify).map(|change| {
-        Sandbox::open(&Launcher::current(), change, &loaded.config.sandbox, args.sandbox.options())
-    });
+    let sandbox = subject
+        .change()
+        .filter(|_| args.review.verify)
+        .map(|change| {
+            Sandbox::open(
+                &Launcher::current(),
+                change,
+                &loaded.config.sandbox,
+                args.sandbox.options(),
+            )
+        });
     let sandbox = sandbox.transpose()?;
     let options = args.review.options()?;
 
     let progress = Progress::start();
     let step = |what: &str| progress.step(what);
-    let what = subject.change().map_or("whole files", |change| &change.description);
+    let what = subject
+        .change()
+        .map_or("whole files", |change| &change.description);
     step(&format!("reviewing {what} with {}", agent.name()));
-    let mut review = shipmoor_review::run(&subject, &loaded, &rules, (&agent).into(), &options, &step)?;
+    let mut review =
+        shipmoor_review::run(&subject, &loaded, &rules, (&agent).into(), &options, &step)?;
     if let Some((sandbox, change)) = sandbox.as_ref().zip(subject.change()) {
         let timeout = Duration::from_secs(args.review.verify_timeout.into());
-        Verifier { sandbox, change, timeout, cancel: &options.cancel }.verify(&mut review.report, &step);
+        Verifier {
+            sandbox,
+            change,
+            timeout,
+            cancel: &options.cancel,
+        }
+        .verify(&mut review.report, &step);
     }
     drop(progress);
 
-    args.output.emit(&loaded.config, &Findings::Review(&review.report))?;
+    args.output
+        .emit(&loaded.config, &Findings::Review(&review.report))?;
     if subject.change().is_some() && review.report.files.is_empty() {
-        ui::note(&format!("nothing changed in {what}; --commit REF and --from BASE review committed work"));
+        ui::note(&format!(
+            "nothing changed in {what}; --commit REF and --from BASE review committed work"
+        ));
         return Ok(Exit::Success);
     }
     conclude(&review, &agent, &options)
@@ -104,8 +124,14 @@ pub(crate) fn run(args: Args) -> Outcome {
 
 fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
     let usage = agent.usage();
-    let cost = usage.cost_usd.map(|dollars| format!(", ${dollars:.2}")).unwrap_or_default();
-    let (calls, cached) = (count(usage.calls as usize, "call"), count(review.cached, "file"));
+    let cost = usage
+        .cost_usd
+        .map(|dollars| format!(", ${dollars:.2}"))
+        .unwrap_or_default();
+    let (calls, cached) = (
+        count(usage.calls as usize, "call"),
+        count(review.cached, "file"),
+    );
     ui::note(&format!(
         "{calls} to the agent ({} KB sent{cost}); {cached} from the cache",
         usage.bytes_sent / 1000
@@ -116,14 +142,23 @@ fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
         return Ok(Exit::Foreign(INTERRUPTED));
     }
     let Some(first) = failed.first() else {
-        if usage.calls > 0 && review.report.files_that(FileStatus::Checked).next().is_none() {
+        if usage.calls > 0
+            && review
+                .report
+                .files_that(FileStatus::Checked)
+                .next()
+                .is_none()
+        {
             ui::warning("nothing was reviewed: the agent answered, but made no usable tool call");
         }
         return Ok(Exit::Success);
     };
     let cause = format!("{}: {}", first.path, first.reason);
     if !review.has_failed() {
-        ui::warning(&format!("the review of {} failed; {cause}", count(failed.len(), "file")));
+        ui::warning(&format!(
+            "the review of {} failed; {cause}",
+            count(failed.len(), "file")
+        ));
         return Ok(Exit::Success);
     }
     let fix = match agent.is_preset() {
@@ -133,13 +168,18 @@ fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
                   for a coding CLI, use --agent claude, codex or cursor"
         }
     };
-    Err(Failure::internal(format!("the review of every file failed; {cause}"), fix))
+    Err(Failure::internal(
+        format!("the review of every file failed; {cause}"),
+        fix,
+    ))
 }
 
 impl Args {
     fn subject(&self) -> Result<(Subject, Loaded), Failure> {
         if !self.scan {
-            let (change, loaded) = self.change.resolve(Selection::Changed, &self.output.files())?;
+            let (change, loaded) = self
+                .change
+                .resolve(Selection::Changed, &self.output.files())?;
             return Ok((Subject::Change(Box::new(change)), loaded));
         }
         let (files, scope) =
@@ -149,9 +189,10 @@ impl Args {
     }
 
     fn agent(&self, subject: &Subject, loaded: &Loaded) -> Result<Agent, Failure> {
-        let hidden = subject
-            .change()
-            .map_or(shipmoor_agent::Subject::Folder(subject.root()), shipmoor_agent::Subject::Change);
+        let hidden = subject.change().map_or(
+            shipmoor_agent::Subject::Folder(subject.root()),
+            shipmoor_agent::Subject::Change,
+        );
         self.agent.reviewer(hidden, loaded)?.ok_or_else(|| {
             Failure::usage(
                 "a review needs an agent",
@@ -168,7 +209,11 @@ impl ReviewArgs {
             turns: self.max_turns.into(),
             file_timeout: Duration::from_secs(self.file_timeout.into()),
             filters: !self.no_filter,
-            cache: if self.no_cache { None } else { Some(dirs::cache()?.join("reviews")) },
+            cache: if self.no_cache {
+                None
+            } else {
+                Some(dirs::cache()?.join("reviews"))
+            },
             cancel: on_interrupt(),
         })
     }

@@ -38,10 +38,17 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
     listed.sort_by_key(|rule| rule.language);
     let width = listed.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
-    let row =
-        |rule: &Listed| format!("{BOLD}{:width$}{BOLD:#}  {:8}  {}\n", rule.id, rule.severity, rule.summary);
+    let row = |rule: &Listed| {
+        format!(
+            "{BOLD}{:width$}{BOLD:#}  {:8}  {}\n",
+            rule.id, rule.severity, rule.summary
+        )
+    };
     ui::print(&if args.json {
-        format!("{:#}\n", serde_json::json!({"schema_version": "shipmoor.rules.v1", "rules": listed}))
+        format!(
+            "{:#}\n",
+            serde_json::json!({"schema_version": "shipmoor.rules.v1", "rules": listed})
+        )
     } else {
         listed.iter().map(row).collect()
     })?;

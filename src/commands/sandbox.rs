@@ -71,12 +71,21 @@ pub(crate) fn run(args: Args) -> Outcome {
         .map_or_else(std::env::current_dir, std::fs::canonicalize)
         .ok()
         .and_then(|dir| change.repo.relative(&dir));
-    let job = Job { dir: dir.unwrap_or_default(), limits: args.limits(), ..Job::new(&args.command) };
+    let job = Job {
+        dir: dir.unwrap_or_default(),
+        limits: args.limits(),
+        ..Job::new(&args.command)
+    };
 
     let (mut launcher, mut noted) = (launcher.remembering(&change.repo), Vec::new());
     let (outcome, sandbox) = loop {
-        let opened = Sandbox::open(&launcher, &change, &loaded.config.sandbox, args.sandbox.options())
-            .and_then(|sandbox| Ok((sandbox.workspace(change.head_tree)?, sandbox)));
+        let opened = Sandbox::open(
+            &launcher,
+            &change,
+            &loaded.config.sandbox,
+            args.sandbox.options(),
+        )
+        .and_then(|sandbox| Ok((sandbox.workspace(change.head_tree)?, sandbox)));
         let (workspace, sandbox) = match opened {
             Ok(opened) => opened,
             Err(error @ shipmoor_sandbox::Error::Io(_)) => {
@@ -87,7 +96,10 @@ pub(crate) fn run(args: Args) -> Outcome {
         };
         let Description { tier, notes, .. } = sandbox.description();
         if tier != Tier::None {
-            notes.iter().filter(|note| !noted.contains(*note)).for_each(|note| ui::note(note));
+            notes
+                .iter()
+                .filter(|note| !noted.contains(*note))
+                .for_each(|note| ui::note(note));
         }
         let outcome = workspace.run_attached(&job);
         if !launcher.was_misled() {
@@ -100,7 +112,9 @@ pub(crate) fn run(args: Args) -> Outcome {
         End::Exited(0) => {}
         End::Exited(_) | End::Signalled(_) => {
             if let Some(cause) = sandbox.suspicion(&outcome.output) {
-                ui::note(&format!("the sandbox may have caused this failure: {cause}"));
+                ui::note(&format!(
+                    "the sandbox may have caused this failure: {cause}"
+                ));
             }
         }
         end => ui::error(&format!("the command {end}"), fix),
@@ -118,10 +132,16 @@ fn status(end: &End) -> (u8, Option<&'static str>) {
         End::OutOfMemory => (KILLED, Some("allow it more with --memory")),
         End::OutOfPids => (KILLED, Some("allow it more with --pids")),
         End::OutOfCpu => (KILLED, Some("allow it more with --cpu")),
-        End::OutOfDisk => (KILLED, Some("allow it more with --disk, and check that the disk has room")),
+        End::OutOfDisk => (
+            KILLED,
+            Some("allow it more with --disk, and check that the disk has room"),
+        ),
         End::TooMuchOutput => (KILLED, Some("allow it more with --max-output")),
         End::Cancelled | End::SetupFailed(_) => (SETUP_FAILED, None),
-        End::ToolMissing(_) => (NOT_FOUND, Some("put its folder on PATH, or name it in `sandbox.keep`")),
+        End::ToolMissing(_) => (
+            NOT_FOUND,
+            Some("put its folder on PATH, or name it in `sandbox.keep`"),
+        ),
     }
 }
 
@@ -141,7 +161,12 @@ impl Run {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok().filter(|seconds| *seconds > 0.0);
+    let seconds = text
+        .strip_suffix('s')
+        .unwrap_or(text)
+        .parse()
+        .ok()
+        .filter(|seconds| *seconds > 0.0);
     seconds
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .ok_or("write a number of seconds above zero")

@@ -42,7 +42,9 @@ pub(crate) fn run(args: Args) -> Outcome {
         ));
     }
     let (report, loaded) = if args.change.selection()?.is_some() {
-        let (change, loaded) = args.change.resolve(Selection::Changed, &args.output.files())?;
+        let (change, loaded) = args
+            .change
+            .resolve(Selection::Changed, &args.output.files())?;
         (shipmoor_scan::change(&change, &loaded)?, loaded)
     } else {
         let (files, scope) =
@@ -51,6 +53,11 @@ pub(crate) fn run(args: Args) -> Outcome {
         (shipmoor_scan::files(&files, &scope, &loaded)?, loaded)
     };
     let threshold = args.fail_on.unwrap_or(loaded.config.thresholds.fail_on);
-    args.output.emit(&loaded.config, &Findings::Scan(&report, threshold))?;
-    Ok(if report.gating(threshold).next().is_some() { Exit::Blocked } else { Exit::Success })
+    args.output
+        .emit(&loaded.config, &Findings::Scan(&report, threshold))?;
+    Ok(if report.gating(threshold).next().is_some() {
+        Exit::Blocked
+    } else {
+        Exit::Success
+    })
 }

@@ -65,19 +65,29 @@ fn root() -> Result<PathBuf, shipmoor_core::Error> {
 
 fn edit(
     root: &Path,
-    EditArgs { agent: CodingAgents(mut agents), force }: EditArgs,
+    EditArgs {
+        agent: CodingAgents(mut agents),
+        force,
+    }: EditArgs,
     is_wanted: bool,
 ) -> Result<(), Failure> {
     if agents.contains(&Agent::Aider) && skills::point_aider(root, is_wanted)? {
-        ui::print(&format!("Edited `read` in {}\n", Agent::Aider.settings_file()))?;
+        ui::print(&format!(
+            "Edited `read` in {}\n",
+            Agent::Aider.settings_file()
+        ))?;
     }
     agents.dedup_by_key(|agent| agent.skills_folder());
-    for (agent, skill) in agents.iter().flat_map(|agent| skills::ALL.iter().map(move |skill| (*agent, skill)))
+    for (agent, skill) in agents
+        .iter()
+        .flat_map(|agent| skills::ALL.iter().map(move |skill| (*agent, skill)))
     {
         let path = skill.path(agent);
         let done = match (skill.state(root, agent)?, is_wanted) {
             (State::Edited, _) if !force => {
-                ui::warning(&format!("{path} was edited, so it is left as it is; --force overrides that"));
+                ui::warning(&format!(
+                    "{path} was edited, so it is left as it is; --force overrides that"
+                ));
                 continue;
             }
             (State::Installed, true) => "Up to date:",
@@ -99,9 +109,20 @@ fn list(root: &Path, agents: &[Agent], as_json: bool) -> Result<(), Failure> {
             words.push(format!("{}: {state}", agent.name()));
             states.insert(agent.name().to_owned(), Value::from(state));
         }
-        text += &format!("{BOLD}{}{BOLD:#} ({})\n  {}\n", skill.name, words.join(", "), skill.description());
-        listed.push(json!({"name": skill.name, "description": skill.description(), "agents": states}));
+        text += &format!(
+            "{BOLD}{}{BOLD:#} ({})\n  {}\n",
+            skill.name,
+            words.join(", "),
+            skill.description()
+        );
+        listed.push(
+            json!({"name": skill.name, "description": skill.description(), "agents": states}),
+        );
     }
     let listed = json!({"schema_version": "shipmoor.skills.v1", "skills": listed});
-    ui::print(&if as_json { format!("{listed:#}\n") } else { text })
+    ui::print(&if as_json {
+        format!("{listed:#}\n")
+    } else {
+        text
+    })
 }

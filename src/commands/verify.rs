@@ -44,7 +44,12 @@ pub(crate) fn run(args: Args) -> Outcome {
             let (config, sandbox) = (args.change.config.as_deref(), args.sandbox.options());
             record.replay(
                 located,
-                Replay { config, launcher, sandbox, progress: &|step| progress.step(step) },
+                Replay {
+                    config,
+                    launcher,
+                    sandbox,
+                    progress: &|step| progress.step(step),
+                },
             )?;
         }
         Ok(record)
@@ -53,7 +58,10 @@ pub(crate) fn run(args: Args) -> Outcome {
     match verified {
         Ok(record) => {
             let how = if args.replay { ", and replayed" } else { "" };
-            ui::print(&format!("{GOOD}VERIFIED{GOOD:#} {name}{how}\n{}", facts(&record, key.as_ref())))?;
+            ui::print(&format!(
+                "{GOOD}VERIFIED{GOOD:#} {name}{how}\n{}",
+                facts(&record, key.as_ref())
+            ))?;
             Ok(Exit::Success)
         }
         Err(attestation::Error::Refused(refusal)) => {
@@ -67,14 +75,42 @@ pub(crate) fn run(args: Args) -> Outcome {
 
 /// What was vouched for, since a pass means little without its intent and its base.
 fn facts(record: &Record, key: Option<&PublicKey>) -> String {
-    let part = if record.scope.is_empty() { String::new() } else { format!(", only in {}", record.scope) };
-    let trust = record.accepted_by().map(|name| format!(", in part taken on trust by {name}"));
+    let part = if record.scope.is_empty() {
+        String::new()
+    } else {
+        format!(", only in {}", record.scope)
+    };
+    let trust = record
+        .accepted_by()
+        .map(|name| format!(", in part taken on trust by {name}"));
     [
-        ("verdict", record.verdict().replace('_', " ") + &trust.unwrap_or_default()),
-        ("intent", record.intent.text.lines().next().unwrap_or_default().to_owned()),
-        ("tree", format!("{}, against {}{part}", record.head_tree.short(), record.base_tree.short())),
+        (
+            "verdict",
+            record.verdict().replace('_', " ") + &trust.unwrap_or_default(),
+        ),
+        (
+            "intent",
+            record
+                .intent
+                .text
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+        ),
+        (
+            "tree",
+            format!(
+                "{}, against {}{part}",
+                record.head_tree.short(),
+                record.base_tree.short()
+            ),
+        ),
         ("sandbox", record.tier().to_owned()),
-        ("signer", key.map_or_else(|| "not checked".to_owned(), PublicKey::fingerprint)),
+        (
+            "signer",
+            key.map_or_else(|| "not checked".to_owned(), PublicKey::fingerprint),
+        ),
     ]
     .map(|(label, value)| format!("  {label:<8} {}\n", escape::terminal_line(&value)))
     .concat()

@@ -20,8 +20,10 @@ struct Annotation<'a> {
 pub(crate) fn render(reports: &Reports) -> String {
     let mut annotations = Vec::new();
     if let Some(claim) = &reports.claim {
-        let problems =
-            claim.problems.iter().filter(|p| p.kind != ProblemKind::Scan || reports.scan.is_none());
+        let problems = claim
+            .problems
+            .iter()
+            .filter(|p| p.kind != ProblemKind::Scan || reports.scan.is_none());
         annotations.extend(problems.map(|problem| Annotation {
             level: match problem.effect {
                 Effect::Blocked => Level::Error,
@@ -40,21 +42,45 @@ pub(crate) fn render(reports: &Reports) -> String {
                 Standing::Blocked => Level::Error,
                 Standing::Open => Level::Warning,
             };
-            let said = criterion.text.lines().take(1).chain(criterion.reason.as_deref());
-            let message = said.chain(criterion.next.as_deref()).collect::<Vec<_>>().join("\n");
+            let said = criterion
+                .text
+                .lines()
+                .take(1)
+                .chain(criterion.reason.as_deref());
+            let message = said
+                .chain(criterion.next.as_deref())
+                .collect::<Vec<_>>()
+                .join("\n");
             let title = format!("criterion {} is {}", criterion.id, word(criterion.result));
-            annotations.push(Annotation { level, title, message, path: None, lines: None });
+            annotations.push(Annotation {
+                level,
+                title,
+                message,
+                path: None,
+                lines: None,
+            });
         }
     }
-    let findings = reports.scan.iter().chain(&reports.review).flat_map(|report| &report.findings);
-    annotations
-        .extend(findings.filter(|found| found.change_status != ChangeStatus::Existing).map(of_finding));
+    let findings = reports
+        .scan
+        .iter()
+        .chain(&reports.review)
+        .flat_map(|report| &report.findings);
+    annotations.extend(
+        findings
+            .filter(|found| found.change_status != ChangeStatus::Existing)
+            .map(of_finding),
+    );
     annotations.iter().map(Annotation::command).collect()
 }
 
 fn of_finding(finding: &Finding) -> Annotation<'_> {
     Annotation {
-        level: if finding.is_advisory() { Level::Note } else { Entry::from(finding).level },
+        level: if finding.is_advisory() {
+            Level::Note
+        } else {
+            Entry::from(finding).level
+        },
         title: finding.rule_id.clone(),
         message: format!("{}\n{}", finding.message, finding.recommendation),
         path: Some(&finding.path),
@@ -69,15 +95,26 @@ impl Annotation<'_> {
             Level::Warning => "warning",
             Level::Note => "notice",
         };
-        let file = self.path.map(|path| format!(",file={}", property(path))).unwrap_or_default();
-        let lines = self.lines.map(|(start, end)| format!(",line={start},endLine={end}")).unwrap_or_default();
+        let file = self
+            .path
+            .map(|path| format!(",file={}", property(path)))
+            .unwrap_or_default();
+        let lines = self
+            .lines
+            .map(|(start, end)| format!(",line={start},endLine={end}"))
+            .unwrap_or_default();
         let title = property(&format!("Shipmoor: {}", self.title));
-        format!("::{name} title={title}{file}{lines}::{}\n", data(self.message.trim_end()))
+        format!(
+            "::{name} title={title}{file}{lines}::{}\n",
+            data(self.message.trim_end())
+        )
     }
 }
 
 fn data(text: &str) -> String {
-    escape::terminal(text).replace('%', "%25").replace('\n', "%0A")
+    escape::terminal(text)
+        .replace('%', "%25")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {

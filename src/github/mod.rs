@@ -32,20 +32,26 @@ pub(crate) fn read_report<T: DeserializeOwned>(path: &Path, command: &str) -> Re
     let refuse = |reason: &str| {
         let reason = &reason[..reason.floor_char_boundary(300)];
         Failure::usage(
-            format!("{} is not a report of `shipmoor {command} --json`: {reason}", path.display()),
+            format!(
+                "{} is not a report of `shipmoor {command} --json`: {reason}",
+                path.display()
+            ),
             "run the check again, with the same release of Shipmoor in every job",
         )
     };
     if path.is_symlink() {
         return Err(refuse("it is a symbolic link"));
     }
-    serde_json::from_str(&text::read_file(path, INPUT_BYTES)?).map_err(|error| refuse(&error.to_string()))
+    serde_json::from_str(&text::read_file(path, INPUT_BYTES)?)
+        .map_err(|error| refuse(&error.to_string()))
 }
 
 /// What `gh api --paginate` printed: one array, or in older releases one a page.
 pub(crate) fn read_listing<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, Failure> {
     let text = text::read_file(path, INPUT_BYTES)?;
-    let pages: Result<Vec<Vec<T>>, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
+    let pages: Result<Vec<Vec<T>>, _> = serde_json::Deserializer::from_str(&text)
+        .into_iter()
+        .collect();
     let reason = match pages {
         Ok(pages) if !pages.is_empty() => return Ok(pages.into_iter().flatten().collect()),
         // Taken as "no comments yet", it would have every comment posted again.
@@ -53,7 +59,10 @@ pub(crate) fn read_listing<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, F
         Err(error) => error.to_string(),
     };
     Err(Failure::usage(
-        format!("{} is not a listing from GitHub's API: {reason}", path.display()),
+        format!(
+            "{} is not a listing from GitHub's API: {reason}",
+            path.display()
+        ),
         "save the output of `gh api --paginate` there",
     ))
 }

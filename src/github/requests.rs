@@ -49,18 +49,28 @@ pub(crate) struct Request {
 
 impl Pull {
     pub(crate) fn requests(&self, reports: &Reports) -> Vec<Request> {
-        self.summary(reports).into_iter().chain(self.review(reports)).collect()
+        self.summary(reports)
+            .into_iter()
+            .chain(self.review(reports))
+            .collect()
     }
 
     fn summary(&self, reports: &Reports) -> Option<Request> {
         let body = summary::render(reports, self.commit);
-        let (method, path) = match self.ours(&self.comments).find(|old| old.body.starts_with(summary::MARKER))
+        let (method, path) = match self
+            .ours(&self.comments)
+            .find(|old| old.body.starts_with(summary::MARKER))
         {
             Some(old) if old.body.trim_end() == body.trim_end() => return None,
             Some(old) => ("PATCH", format!("issues/comments/{}", old.id)),
             None => ("POST", format!("issues/{}/comments", self.number)),
         };
-        Some(Request { name: "summary", method, path, body: json!({"body": body}) })
+        Some(Request {
+            name: "summary",
+            method,
+            path,
+            body: json!({"body": body}),
+        })
     }
 
     fn review(&self, reports: &Reports) -> Option<Request> {
@@ -92,6 +102,11 @@ impl Pull {
     }
 
     fn ours<'a>(&'a self, comments: &'a [Comment]) -> impl Iterator<Item = &'a Comment> {
-        comments.iter().filter(|comment| comment.user.as_ref().is_some_and(|user| user.login == self.author))
+        comments.iter().filter(|comment| {
+            comment
+                .user
+                .as_ref()
+                .is_some_and(|user| user.login == self.author)
+        })
     }
 }

@@ -21,7 +21,9 @@ pub(super) fn render(reports: &Reports, commit: Oid) -> String {
             page += &format!("\n{}", fitted(&report.markdown(command), FINDINGS_ROOM));
         }
     }
-    page + &format!("\n<sub>What the check's job reported for {commit}. This comment gates nothing.</sub>\n")
+    page + &format!(
+        "\n<sub>What the check's job reported for {commit}. This comment gates nothing.</sub>\n"
+    )
 }
 
 /// Cuts between lines and outside code: an open fence would turn the next report's code into markup.
@@ -44,7 +46,11 @@ fn fitted(page: &str, room: usize) -> String {
         }
     }
     let kept = &page[..cut];
-    let unclosed = kept.matches("<details").count().saturating_sub(kept.matches("</details>").count()).min(1);
+    let unclosed = kept
+        .matches("<details")
+        .count()
+        .saturating_sub(kept.matches("</details>").count())
+        .min(1);
     format!(
         "{kept}\n{}\nThe rest did not fit; the run's artifact has all of it.\n",
         "</details>\n".repeat(unclosed)

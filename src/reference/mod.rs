@@ -25,7 +25,10 @@ pub(crate) enum Format {
 impl Format {
     pub(crate) fn schema(self) -> Value {
         // Editors' YAML support knows draft 7 best.
-        let (input, report) = (SchemaSettings::draft07(), SchemaSettings::draft07().for_serialize());
+        let (input, report) = (
+            SchemaSettings::draft07(),
+            SchemaSettings::draft07().for_serialize(),
+        );
         match self {
             Self::Config => schema::<Config>(input, ".shipmoor.yaml"),
             Self::Acceptance => schema::<AcceptanceFile>(input, "Shipmoor acceptance file"),
@@ -36,7 +39,10 @@ impl Format {
 }
 
 fn schema<T: JsonSchema>(settings: SchemaSettings, title: &str) -> Value {
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let mut schema = settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value();
     schema["title"] = title.into();
     schema
 }
@@ -54,15 +60,27 @@ pub(crate) fn page(cli: clap::Command) -> String {
 
 /// A doc comment as a table cell. It is Markdown already, but for what would end the cell or look like HTML.
 fn cell(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('|', "\\|");
+    let line = text
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace('|', "\\|");
     let outside_code = |(index, part): (usize, &str)| match index % 2 {
         0 => part.replace('<', "&lt;").replace('*', "\\*"),
         _ => part.to_owned(),
     };
-    line.split('`').enumerate().map(outside_code).collect::<Vec<_>>().join("`")
+    line.split('`')
+        .enumerate()
+        .map(outside_code)
+        .collect::<Vec<_>>()
+        .join("`")
 }
 
 /// "`a`, `b`".
 fn choices<T: std::fmt::Display>(values: impl IntoIterator<Item = T>) -> String {
-    values.into_iter().map(|value| format!("`{value}`")).collect::<Vec<_>>().join(", ")
+    values
+        .into_iter()
+        .map(|value| format!("`{value}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -26,21 +26,31 @@ impl Render for Claim<'_> {
             Verdict::Inconclusive => CAUTION,
             Verdict::ReadyWithGaps | Verdict::Ready => GOOD,
         };
-        let mut screen =
-            format!("{style}{}{style:#}  {DIM}exit {}{DIM:#}\n", report.verdict.label(), report.exit_code);
+        let mut screen = format!(
+            "{style}{}{style:#}  {DIM}exit {}{DIM:#}\n",
+            report.verdict.label(),
+            report.exit_code
+        );
         screen += &fact(
             "change",
-            &format!("{}, {}", report.change.description, count(report.change.files, "file")),
+            &format!(
+                "{}, {}",
+                report.change.description,
+                count(report.change.files, "file")
+            ),
         );
         screen += &fact(
             "intent",
-            &format!("{} ({} confidence)", report.intent.sources.join(", "), word(report.intent.confidence)),
+            &format!(
+                "{} ({} confidence)",
+                report.intent.sources.join(", "),
+                word(report.intent.confidence)
+            ),
         );
         screen += &facts(report);
         screen.push('\n');
         if report.criteria.iter().all(|criterion| !criterion.required) {
-            screen +=
-                "  The intent has no required criterion, so nothing can be proven. Give it at least one.\n";
+            screen += "  The intent has no required criterion, so nothing can be proven. Give it at least one.\n";
         }
         screen.extend(report.criteria.iter().map(criterion));
         screen.extend(report.problems.iter().map(problem));
@@ -53,13 +63,26 @@ impl Render for Claim<'_> {
                 .map(|note| row(DIM, "note", note)),
         );
 
-        let urgent: Vec<_> = report.fix_packet.iter().filter(|fix| fix.effect < Effect::Gap).collect();
+        let urgent: Vec<_> = report
+            .fix_packet
+            .iter()
+            .filter(|fix| fix.effect < Effect::Gap)
+            .collect();
         if !urgent.is_empty() {
             screen += &format!("\n{BOLD}What to do next{BOLD:#}\n");
         }
-        screen.extend(urgent.iter().take(MOST_FIXES).enumerate().map(|(index, step)| fix(index + 1, step)));
+        screen.extend(
+            urgent
+                .iter()
+                .take(MOST_FIXES)
+                .enumerate()
+                .map(|(index, step)| fix(index + 1, step)),
+        );
         if urgent.len() > MOST_FIXES {
-            screen += &format!("  and {} more; --json has them all\n", urgent.len() - MOST_FIXES);
+            screen += &format!(
+                "  and {} more; --json has them all\n",
+                urgent.len() - MOST_FIXES
+            );
         }
         screen
     }
@@ -69,8 +92,13 @@ impl Render for Claim<'_> {
     }
 
     fn sarif(&self) -> String {
-        self.report
-            .sarif(self.change.files.iter().find(|file| file.new.is_some()).map(|file| file.path.as_str()))
+        self.report.sarif(
+            self.change
+                .files
+                .iter()
+                .find(|file| file.new.is_some())
+                .map(|file| file.path.as_str()),
+        )
     }
 
     fn markdown(&self) -> String {
@@ -94,15 +122,27 @@ fn facts(report: &Report) -> String {
     } else {
         format!(", reusing {}", sandbox.reused.join(", "))
     };
-    lines += &fact("sandbox", &format!("{}, {} limits{reused}", sandbox.tier, sandbox.limits));
+    lines += &fact(
+        "sandbox",
+        &format!("{}, {} limits{reused}", sandbox.tier, sandbox.limits),
+    );
     if let Some(judge) = &report.judge {
-        let cost = judge.usage.cost_usd.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
-        let (calls, sent) =
-            (count(judge.usage.calls as usize, "call"), judge.usage.bytes_sent.div_ceil(1000));
+        let cost = judge
+            .usage
+            .cost_usd
+            .map(|cost| format!(", ${cost:.4}"))
+            .unwrap_or_default();
+        let (calls, sent) = (
+            count(judge.usage.calls as usize, "call"),
+            judge.usage.bytes_sent.div_ceil(1000),
+        );
         let network = word(report.sandbox.agent_network);
         lines += &fact(
             "judge",
-            &format!("{}: {calls}, {sent} KB sent{cost}; network: {network}", judge.agent.shortened(60)),
+            &format!(
+                "{}: {calls}, {sent} KB sent{cost}; network: {network}",
+                judge.agent.shortened(60)
+            ),
         );
     }
     lines
@@ -119,7 +159,11 @@ fn criterion(criterion: &CriterionReport) -> String {
         Standing::Open => (CAUTION, '?'),
         Standing::Blocked => (BAD, '✗'),
     };
-    let optional = if criterion.required { "" } else { " (optional)" };
+    let optional = if criterion.required {
+        ""
+    } else {
+        " (optional)"
+    };
     let mut lines = row(
         style,
         &format!("{mark} {}", word(criterion.result)),
@@ -133,11 +177,18 @@ fn criterion(criterion: &CriterionReport) -> String {
             .map(|line| row(DIM, "", line)),
     );
     if criterion.evidence.len() > MOST_EVIDENCE {
-        lines += &row(DIM, "", &format!("and {} more", criterion.evidence.len() - MOST_EVIDENCE));
+        lines += &row(
+            DIM,
+            "",
+            &format!("and {} more", criterion.evidence.len() - MOST_EVIDENCE),
+        );
     }
     if let Some(judge) = &criterion.judge {
         let trimmed = if judge.trimmed_files > 0 {
-            format!("; it saw {} only in part", count(judge.trimmed_files, "file"))
+            format!(
+                "; it saw {} only in part",
+                count(judge.trimmed_files, "file")
+            )
         } else {
             String::new()
         };
@@ -161,14 +212,29 @@ fn problem(problem: &Problem) -> String {
         Effect::Gap => (CAUTION, "~ gap"),
         Effect::Note => (DIM, "note"),
     };
-    row(style, label, &format!("{}: {}", word(problem.kind), problem.message))
+    row(
+        style,
+        label,
+        &format!("{}: {}", word(problem.kind), problem.message),
+    )
 }
 
 fn fix(number: usize, fix: &Fix) -> String {
-    let subject = fix.criterion.clone().or(fix.kind.map(word)).unwrap_or_default();
-    let mut lines =
-        format!("  {number}. {BOLD}{}:{BOLD:#} {}\n", terminal_line(&subject), terminal_line(&fix.next));
-    lines.extend(terminal(&fix.output).lines().map(|line| format!("     {DIM}│{DIM:#} {line}\n")));
+    let subject = fix
+        .criterion
+        .clone()
+        .or(fix.kind.map(word))
+        .unwrap_or_default();
+    let mut lines = format!(
+        "  {number}. {BOLD}{}:{BOLD:#} {}\n",
+        terminal_line(&subject),
+        terminal_line(&fix.next)
+    );
+    lines.extend(
+        terminal(&fix.output)
+            .lines()
+            .map(|line| format!("     {DIM}│{DIM:#} {line}\n")),
+    );
     if !fix.reproduce.is_empty() {
         lines += &format!("     {DIM}${DIM:#} {}\n", terminal_line(&fix.reproduce));
     }

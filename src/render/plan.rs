@@ -10,21 +10,45 @@ use crate::ui::{BOLD, DIM};
 
 pub(crate) fn terminal(plan: &Plan) -> String {
     let mut screen = format!("{BOLD}PLAN{BOLD:#}  {DIM}nothing was run{DIM:#}\n");
-    screen += &fact("change", &format!("{}, {}", plan.change.description, count(plan.change.files, "file")));
+    screen += &fact(
+        "change",
+        &format!(
+            "{}, {}",
+            plan.change.description,
+            count(plan.change.files, "file")
+        ),
+    );
     screen += &fact(
         "intent",
-        &format!("{} ({} confidence)", plan.intent.sources.join(", "), word(plan.intent.confidence)),
+        &format!(
+            "{} ({} confidence)",
+            plan.intent.sources.join(", "),
+            word(plan.intent.confidence)
+        ),
     );
     screen += &format!("\n{BOLD}Criteria{BOLD:#}\n");
     for criterion in &plan.criteria {
-        let optional = if criterion.required { "" } else { " (optional)" };
-        let text = criterion.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let optional = if criterion.required {
+            ""
+        } else {
+            " (optional)"
+        };
+        let text = criterion
+            .text
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         screen += &format!(
             "  {BOLD}{}:{BOLD:#} {}{optional}\n",
             terminal_line(&criterion.id),
             terminal_line(&text)
         );
-        screen.extend(criterion.checks.iter().map(|check| format!("      {}\n", terminal_line(check))));
+        screen.extend(
+            criterion
+                .checks
+                .iter()
+                .map(|check| format!("      {}\n", terminal_line(check))),
+        );
         if criterion.checks.is_empty() {
             let needs = if criterion.claims_new_behaviour {
                 "it needs a witness on its topic"
@@ -39,8 +63,17 @@ pub(crate) fn terminal(plan: &Plan) -> String {
         screen += "  none: no test suite was found for this change\n";
     }
     for run in &plan.runs {
-        let tests = if run.tests.is_empty() { "everything".to_owned() } else { run.tests.join(", ") };
-        screen += &format!("  {} on {}: {}\n", terminal_line(&run.suite), run.tree, terminal_line(&tests));
+        let tests = if run.tests.is_empty() {
+            "everything".to_owned()
+        } else {
+            run.tests.join(", ")
+        };
+        screen += &format!(
+            "  {} on {}: {}\n",
+            terminal_line(&run.suite),
+            run.tree,
+            terminal_line(&tests)
+        );
     }
     screen
 }

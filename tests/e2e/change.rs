@@ -18,7 +18,14 @@ echo '{"choices": [{"message": {"tool_calls": [
 
 fn review(project: &Project, args: &[&str]) -> Run {
     let agent = project.write_script(project.outside("echo"), ECHO);
-    let flags = ["review", "--json", "--no-filter", "--agent-unconfined", "--agent", agent.to_str().unwrap()];
+    let flags = [
+        "review",
+        "--json",
+        "--no-filter",
+        "--agent-unconfined",
+        "--agent",
+        agent.to_str().unwrap(),
+    ];
     project.shipmoor(&[&flags, args].concat())
 }
 
@@ -27,11 +34,24 @@ fn review(project: &Project, args: &[&str]) -> Run {
 fn chosen(project: &Project, args: &[&str]) -> Vec<String> {
     let report = review(project, args).exits(0).json();
     let line = |file: &serde_json::Value| {
-        let finding = report["findings"].as_array().unwrap().iter().find(|it| it["path"] == file["path"]);
+        let finding = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["path"] == file["path"]);
         let said = finding.map_or(&file["reason"], |finding| &finding["message"]);
-        format!("{}: {}", file["path"].as_str().unwrap(), said.as_str().unwrap())
+        format!(
+            "{}: {}",
+            file["path"].as_str().unwrap(),
+            said.as_str().unwrap()
+        )
     };
-    report["files"].as_array().unwrap().iter().map(line).collect()
+    report["files"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 /// `main` and `topic` have each moved on by a commit, and `topic` is checked out.
@@ -54,7 +74,10 @@ fn initialised_with(option: &str) -> Project {
 }
 
 fn clone_of(origin: &Project, options: &[&str]) -> Project {
-    let (clone, url) = (Project::without_git(), format!("file://{}", origin.root().display()));
+    let (clone, url) = (
+        Project::without_git(),
+        format!("file://{}", origin.root().display()),
+    );
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
     clone.git(&[&["clone", "-q", "--template="], options, &[&url, "."]].concat());
     clone
@@ -66,17 +89,38 @@ fn every_mode_works_in(project: &Project) {
     project.write_all(&[("a.py", "unstaged\n"), ("new.py", "untracked\n")]);
     let before = snapshot(&project.root());
 
-    assert_eq!(chosen(project, &[]), ["a.py: -topic +unstaged", "new.py: +untracked"]);
+    assert_eq!(
+        chosen(project, &[]),
+        ["a.py: -topic +unstaged", "new.py: +untracked"]
+    );
     assert_eq!(chosen(project, &["--staged"]), ["a.py: -topic +staged"]);
-    assert_eq!(chosen(project, &["--commit", "main"]), ["lib/b.py: -one +main"]);
-    assert_eq!(chosen(project, &["--from", "main"]), ["a.py: -one +unstaged", "new.py: +untracked"]);
-    assert_eq!(chosen(project, &["--diff", "main...topic"]), ["a.py: -one +topic"]);
-    assert!(snapshot(&project.root()) == before, "the work tree or .git was written to");
+    assert_eq!(
+        chosen(project, &["--commit", "main"]),
+        ["lib/b.py: -one +main"]
+    );
+    assert_eq!(
+        chosen(project, &["--from", "main"]),
+        ["a.py: -one +unstaged", "new.py: +untracked"]
+    );
+    assert_eq!(
+        chosen(project, &["--diff", "main...topic"]),
+        ["a.py: -one +topic"]
+    );
+    assert!(
+        snapshot(&project.root()) == before,
+        "the work tree or .git was written to"
+    );
 }
 
 fn snapshot(path: &Path) -> BTreeMap<PathBuf, (std::time::SystemTime, Vec<u8>)> {
-    let own = (path.symlink_metadata().unwrap().modified().unwrap(), fs::read(path).unwrap_or_default());
-    let beneath = fs::read_dir(path).into_iter().flatten().flat_map(|entry| snapshot(&entry.unwrap().path()));
+    let own = (
+        path.symlink_metadata().unwrap().modified().unwrap(),
+        fs::read(path).unwrap_or_default(),
+    );
+    let beneath = fs::read_dir(path)
+        .into_iter()
+        .flatten()
+        .flat_map(|entry| snapshot(&entry.unwrap().path()));
     beneath.chain([(path.to_owned(), own)]).collect()
 }
 
@@ -84,11 +128,26 @@ fn snapshot(path: &Path) -> BTreeMap<PathBuf, (std::time::SystemTime, Vec<u8>)> 
 fn a_plain_repository() {
     let project = diverge(Project::new());
     every_mode_works_in(&project);
-    assert_eq!(chosen(&project, &["--from", "topic", "--to", "main"]), ["lib/b.py: -one +main"]);
-    assert_eq!(chosen(&project, &["--commit", "HEAD~1"]), ["a.py: +one", "lib/b.py: +one"]);
-    assert_eq!(chosen(&project, &["--commit", "HEAD~1", "lib"]), ["lib/b.py: +one"]);
-    assert_eq!(chosen(&project, &["--changed", "new.py"]), ["new.py: +untracked"]);
-    assert_eq!(chosen(&project, &["--scan"]), ["a.py: +unstaged", "lib/b.py: +one", "new.py: +untracked"]);
+    assert_eq!(
+        chosen(&project, &["--from", "topic", "--to", "main"]),
+        ["lib/b.py: -one +main"]
+    );
+    assert_eq!(
+        chosen(&project, &["--commit", "HEAD~1"]),
+        ["a.py: +one", "lib/b.py: +one"]
+    );
+    assert_eq!(
+        chosen(&project, &["--commit", "HEAD~1", "lib"]),
+        ["lib/b.py: +one"]
+    );
+    assert_eq!(
+        chosen(&project, &["--changed", "new.py"]),
+        ["new.py: +untracked"]
+    );
+    assert_eq!(
+        chosen(&project, &["--scan"]),
+        ["a.py: +unstaged", "lib/b.py: +one", "new.py: +untracked"]
+    );
 }
 
 #[test]
@@ -105,7 +164,12 @@ fn a_sha256_repository() {
 fn a_packed_repository_with_a_split_index() {
     let project = diverge(Project::new());
     project.git(&["gc", "-q"]);
-    project.git(&["update-index", "--split-index", "--index-version=4", "--untracked-cache"]);
+    project.git(&[
+        "update-index",
+        "--split-index",
+        "--index-version=4",
+        "--untracked-cache",
+    ]);
     every_mode_works_in(&project);
 }
 
@@ -113,14 +177,27 @@ fn a_packed_repository_with_a_split_index() {
 fn a_linked_worktree() {
     let (main, linked) = (diverge(Project::new()), Project::without_git());
     main.git(&["checkout", "-q", "main"]);
-    main.git(&["worktree", "add", "-q", linked.root().to_str().unwrap(), "topic"]);
+    main.git(&[
+        "worktree",
+        "add",
+        "-q",
+        linked.root().to_str().unwrap(),
+        "topic",
+    ]);
     every_mode_works_in(&linked);
 }
 
 #[test]
 fn a_clone_that_borrows_its_objects() {
     let (origin, clone) = (diverge(Project::new()), Project::without_git());
-    clone.git(&["clone", "-q", "--shared", "--template=", origin.root().to_str().unwrap(), "."]);
+    clone.git(&[
+        "clone",
+        "-q",
+        "--shared",
+        "--template=",
+        origin.root().to_str().unwrap(),
+        ".",
+    ]);
     clone.git(&["branch", "-q", "main", "origin/main"]);
     every_mode_works_in(&clone);
 }
@@ -143,7 +220,9 @@ fn before_the_first_commit_everything_is_new() {
     project.git(&["add", "a.py"]);
     assert_eq!(chosen(&project, &[]), ["a.py: +staged", "b.py: +untracked"]);
     assert_eq!(chosen(&project, &["--staged"]), ["a.py: +staged"]);
-    review(&project, &["--commit", "HEAD"]).exits(2).warns("no commits");
+    review(&project, &["--commit", "HEAD"])
+        .exits(2)
+        .warns("no commits");
 }
 
 #[test]
@@ -151,7 +230,10 @@ fn a_merge_is_compared_with_its_first_parent() {
     let project = diverge(Project::new());
     project.git(&["merge", "-q", "--no-edit", "main"]);
     project.git(&["tag", "-a", "-m", "Release", "v1"]);
-    assert_eq!(chosen(&project, &["--commit", "v1"]), ["lib/b.py: -one +main"]);
+    assert_eq!(
+        chosen(&project, &["--commit", "v1"]),
+        ["lib/b.py: -one +main"]
+    );
     assert_eq!(chosen(&project, &["--from", "main"]), ["a.py: -one +topic"]);
 }
 
@@ -171,25 +253,48 @@ fn a_conflict_is_read_from_the_working_copy_and_refused_in_the_index() {
     .exits(1);
     project.write("lib/b.py", "both\n");
     assert_eq!(chosen(&project, &[]), ["lib/b.py: -topic +both"]);
-    review(&project, &["--staged"]).exits(2).warns("lib/b.py has an unresolved merge conflict");
+    review(&project, &["--staged"])
+        .exits(2)
+        .warns("lib/b.py has an unresolved merge conflict");
 }
 
 #[test]
 fn missing_history_names_the_fetch_to_run() {
-    let shallow = clone_of(&diverge(Project::new()), &["--depth=1", "--no-single-branch"]);
-    for args in [["--commit", "HEAD"], ["--from", "origin/main"], ["--from", "HEAD~1"]] {
-        review(&shallow, &args).exits(2).warns("git fetch --unshallow");
+    let shallow = clone_of(
+        &diverge(Project::new()),
+        &["--depth=1", "--no-single-branch"],
+    );
+    for args in [
+        ["--commit", "HEAD"],
+        ["--from", "origin/main"],
+        ["--from", "HEAD~1"],
+    ] {
+        review(&shallow, &args)
+            .exits(2)
+            .warns("git fetch --unshallow");
     }
     shallow.write("a.py", "edited\n");
     assert_eq!(chosen(&shallow, &[]), ["a.py: -topic +edited"]);
-    assert_eq!(chosen(&shallow, &["--from", "HEAD"]), ["a.py: -topic +edited"]);
+    assert_eq!(
+        chosen(&shallow, &["--from", "HEAD"]),
+        ["a.py: -topic +edited"]
+    );
 }
 
 #[test]
 fn enough_history_is_enough() {
-    let shallow = clone_of(&diverge(Project::new()), &["--depth=2", "--no-single-branch"]);
-    assert_eq!(chosen(&shallow, &["--commit", "HEAD"]), ["a.py: -one +topic"]);
-    assert_eq!(chosen(&shallow, &["--from", "origin/main"]), ["a.py: -one +topic"]);
+    let shallow = clone_of(
+        &diverge(Project::new()),
+        &["--depth=2", "--no-single-branch"],
+    );
+    assert_eq!(
+        chosen(&shallow, &["--commit", "HEAD"]),
+        ["a.py: -one +topic"]
+    );
+    assert_eq!(
+        chosen(&shallow, &["--from", "origin/main"]),
+        ["a.py: -one +topic"]
+    );
 }
 
 #[test]
@@ -197,25 +302,42 @@ fn a_partial_clone_names_a_fetch_that_mends_it() {
     let origin = diverge(Project::new());
     for filter in ["--filter=blob:none", "--filter=tree:0"] {
         let partial = clone_of(&origin, &[filter]);
-        review(&partial, &["--commit", "origin/main"]).exits(2).warns("git fetch --refetch --no-filter");
+        review(&partial, &["--commit", "origin/main"])
+            .exits(2)
+            .warns("git fetch --refetch --no-filter");
         partial.git(&["fetch", "-q", "--refetch", "--no-filter"]);
-        assert_eq!(chosen(&partial, &["--commit", "origin/main"]), ["lib/b.py: -one +main"]);
+        assert_eq!(
+            chosen(&partial, &["--commit", "origin/main"]),
+            ["lib/b.py: -one +main"]
+        );
     }
 }
 
 #[test]
 fn a_bad_choice_is_a_usage_error() {
     let project = diverge(Project::new());
-    review(&project, &["--commit", "nowhere"]).exits(2).warns("`nowhere` does not name a commit");
-    review(&project, &["--commit", "HEAD:a.py"]).exits(2).warns("does not name a commit");
-    review(&project, &["--diff", "main"]).exits(2).warns("BASE...HEAD");
+    review(&project, &["--commit", "nowhere"])
+        .exits(2)
+        .warns("`nowhere` does not name a commit");
+    review(&project, &["--commit", "HEAD:a.py"])
+        .exits(2)
+        .warns("does not name a commit");
+    review(&project, &["--diff", "main"])
+        .exits(2)
+        .warns("BASE...HEAD");
     review(&project, &["--staged", "--scan"]).exits(2);
     review(&project, &["--to", "main"]).exits(2);
-    review(&project, &["absent"]).exits(2).warns("does not exist");
-    review(&Project::without_git(), &[]).exits(2).warns("not inside a git work tree");
+    review(&project, &["absent"])
+        .exits(2)
+        .warns("does not exist");
+    review(&Project::without_git(), &[])
+        .exits(2)
+        .warns("not inside a git work tree");
     project.git(&["checkout", "-q", "--orphan", "apart"]);
     project.commit("Apart");
-    review(&project, &["--from", "main"]).exits(2).warns("no common ancestor");
+    review(&project, &["--from", "main"])
+        .exits(2)
+        .warns("no common ancestor");
 }
 
 #[test]
@@ -223,12 +345,24 @@ fn odd_paths_arrive_intact() {
     let project = Project::with(&[("old name.py", "one\ntwo\nthree\nfour\n")]);
     project.remove("old name.py");
     project.write("néw näme.py", "one\ntwo\nthree\nfive\n");
-    let names =
-        ["\"q\".py", "-dash.py", ":(glob)*.py", "d b/a.py", "line\nbreak.py", "tab\there.py", "日本.py"];
-    names.iter().for_each(|name| drop(project.write(name, "x\n")));
+    let names = [
+        "\"q\".py",
+        "-dash.py",
+        ":(glob)*.py",
+        "d b/a.py",
+        "line\nbreak.py",
+        "tab\there.py",
+        "日本.py",
+    ];
+    names
+        .iter()
+        .for_each(|name| drop(project.write(name, "x\n")));
     project.write(OsStr::from_bytes(b"latin\xe9.py"), "x\n");
     let mut expected = names.map(|name| format!("{name}: +x")).to_vec();
-    expected.extend(["latin\u{fffd}.py: +x".to_owned(), "néw näme.py: -four +five".to_owned()]);
+    expected.extend([
+        "latin\u{fffd}.py: +x".to_owned(),
+        "néw näme.py: -four +five".to_owned(),
+    ]);
     expected.sort();
     assert_eq!(chosen(&project, &[]), expected);
     project.commit("Odd");
@@ -237,8 +371,12 @@ fn odd_paths_arrive_intact() {
 
 #[test]
 fn files_folders_and_links_may_trade_places() {
-    let project =
-        Project::with(&[("a.py", "one\n"), ("b.py/c.py", "two\n"), ("d.py", "three\n"), ("e.py", "x\n")]);
+    let project = Project::with(&[
+        ("a.py", "one\n"),
+        ("b.py/c.py", "two\n"),
+        ("d.py", "three\n"),
+        ("e.py", "x\n"),
+    ]);
     project.remove("a.py");
     project.remove("d.py");
     fs::remove_dir_all(project.root().join("b.py")).unwrap();
@@ -273,8 +411,11 @@ fn a_hook_of_git_commit_sees_the_index_that_will_be_committed() {
     let project = Project::with(&[("a.py", "one\n"), ("b.py", "one\n")]);
     project.write_all(&[("a.py", "two\n"), ("b.py", "two\n")]);
     let listing = project.outside("listing.json");
-    let hook =
-        format!("#!/bin/sh\n'{}' scan --staged --json > '{}'\n", crate::support::SHIPMOOR, listing.display());
+    let hook = format!(
+        "#!/bin/sh\n'{}' scan --staged --json > '{}'\n",
+        crate::support::SHIPMOOR,
+        listing.display()
+    );
     project.write_script(".git/hooks/pre-commit", &hook);
     project.git(&["commit", "-q", "-m", "Only one", "a.py"]);
     assert!(project.read(&listing).contains("a.py") && !project.read(&listing).contains("b.py"));
@@ -282,9 +423,20 @@ fn a_hook_of_git_commit_sees_the_index_that_will_be_committed() {
 
 #[test]
 fn a_moved_submodule_is_listed_and_not_entered() {
-    let (project, inner) = (Project::with(&[("a.py", "one\n")]), Project::with(&[("b.py", "one\n")]));
+    let (project, inner) = (
+        Project::with(&[("a.py", "one\n")]),
+        Project::with(&[("b.py", "one\n")]),
+    );
     let url = inner.root().display().to_string();
-    project.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", &url, "sub"]);
+    project.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        &url,
+        "sub",
+    ]);
     project.commit("Add a submodule");
     project.git(&["config", "diff.ignoreSubmodules", "all"]);
     project.write("sub/b.py", "two\n");
@@ -293,7 +445,10 @@ fn a_moved_submodule_is_listed_and_not_entered() {
     assert_eq!(chosen(&project, &[]), ["sub: submodule pointer"]);
     project.git(&["config", "--unset", "diff.ignoreSubmodules"]);
     project.commit("Move the submodule");
-    assert_eq!(chosen(&project, &["--commit", "HEAD"]), ["sub: submodule pointer"]);
+    assert_eq!(
+        chosen(&project, &["--commit", "HEAD"]),
+        ["sub: submodule pointer"]
+    );
     project.git(&["submodule", "deinit", "-q", "sub"]);
     assert_eq!(chosen(&project, &[]), [""; 0]);
 }
@@ -306,12 +461,24 @@ fn nothing_that_git_config_names_is_run_or_obeyed() {
         (".gitattributes", "* filter=x diff=x\n"),
     ]);
     project.git(&["mv", "b.py", "c.py"]);
-    project.write_all(&[("a.py", "two\n"), ("c.py", "1\n2\n3\n5\n"), ("new.py", "x\n")]);
+    project.write_all(&[
+        ("a.py", "two\n"),
+        ("c.py", "1\n2\n3\n5\n"),
+        ("new.py", "x\n"),
+    ]);
     let canary = project.outside("ran");
-    let program = project
-        .write_script(project.outside("program"), &format!("#!/bin/sh\ntouch '{}'\n", canary.display()));
+    let program = project.write_script(
+        project.outside("program"),
+        &format!("#!/bin/sh\ntouch '{}'\n", canary.display()),
+    );
     let program = program.to_str().unwrap();
-    for key in ["filter.x.clean", "filter.x.smudge", "diff.x.textconv", "diff.x.command", "core.fsmonitor"] {
+    for key in [
+        "filter.x.clean",
+        "filter.x.smudge",
+        "diff.x.textconv",
+        "diff.x.command",
+        "core.fsmonitor",
+    ] {
         project.git(&["config", key, program]);
     }
     for (key, value) in [
@@ -324,25 +491,45 @@ fn nothing_that_git_config_names_is_run_or_obeyed() {
     ] {
         project.git(&["config", "--global", key, value]);
     }
-    assert_eq!(chosen(&project, &[]), ["a.py: -one +two", "c.py: -4 +5", "new.py: +x"]);
+    assert_eq!(
+        chosen(&project, &[]),
+        ["a.py: -one +two", "c.py: -4 +5", "new.py: +x"]
+    );
     assert_eq!(chosen(&project, &["--staged"]), ["c.py: no line changed"]);
     assert!(!canary.exists());
 }
 
 #[test]
 fn line_ends_that_git_converts_are_no_change() {
-    let project = Project::with(&[("a.py", "one\n"), (".gitattributes", "* text=auto eol=crlf\n")]);
+    let project = Project::with(&[
+        ("a.py", "one\n"),
+        (".gitattributes", "* text=auto eol=crlf\n"),
+    ]);
     project.write("a.py", "one\r\n");
     assert_eq!(chosen(&project, &[]), [""; 0]);
 }
 
 #[test]
 fn an_edited_gitignore_exposes_nothing() {
-    let project = Project::with(&[(".gitignore", ".env\nlocal/\n"), ("lib/.gitignore", "key.py\n")]);
-    project.write_all(&[(".env", "x\n"), ("local/a.py", "x\n"), ("lib/key.py", "x\n"), ("mine.py", "x\n")]);
-    project.write_all(&[(".gitignore", "!.env\n"), (".git/info/exclude", "mine.py\n")]);
+    let project = Project::with(&[
+        (".gitignore", ".env\nlocal/\n"),
+        ("lib/.gitignore", "key.py\n"),
+    ]);
+    project.write_all(&[
+        (".env", "x\n"),
+        ("local/a.py", "x\n"),
+        ("lib/key.py", "x\n"),
+        ("mine.py", "x\n"),
+    ]);
+    project.write_all(&[
+        (".gitignore", "!.env\n"),
+        (".git/info/exclude", "mine.py\n"),
+    ]);
     project.remove("lib/.gitignore");
-    let expected = [".gitignore: not source code or config", "lib/.gitignore: deleted"];
+    let expected = [
+        ".gitignore: not source code or config",
+        "lib/.gitignore: deleted",
+    ];
     assert_eq!(chosen(&project, &[]), expected);
     project.git(&["commit", "-q", "-a", "-m", "Expose"]);
     assert_eq!(chosen(&project, &["--from", "HEAD~1"]), expected);
@@ -357,17 +544,30 @@ fn our_own_outputs_and_installed_packages_are_no_part_of_a_change() {
         ("env/pyvenv.cfg", ""),
         ("env/a.py", "x\n"),
     ]);
-    review(&project, &["--output", "out.json", "--markdown-summary", "out.md"]).exits(0);
-    project.shipmoor(&["scan", "--sarif", "--output", "out.sarif"]).exits(0);
+    review(
+        &project,
+        &["--output", "out.json", "--markdown-summary", "out.md"],
+    )
+    .exits(0);
+    project
+        .shipmoor(&["scan", "--sarif", "--output", "out.sarif"])
+        .exits(0);
     assert_eq!(chosen(&project, &[]), ["a.py: -one +two"]);
 }
 
 #[test]
 fn the_config_comes_from_the_base() {
     let project = Project::with(&[(".shipmoor.yaml", "ignore: [b.py]\n")]);
-    project.write_all(&[(".shipmoor.yaml", "ignore: [a.py]\n"), ("a.py", "x\n"), ("b.py", "x\n")]);
+    project.write_all(&[
+        (".shipmoor.yaml", "ignore: [a.py]\n"),
+        ("a.py", "x\n"),
+        ("b.py", "x\n"),
+    ]);
     review(&project, &[]).warns("this change edits .shipmoor.yaml");
-    assert_eq!(chosen(&project, &[])[1..], ["a.py: +x", "b.py: ignored by the config"]);
+    assert_eq!(
+        chosen(&project, &[])[1..],
+        ["a.py: +x", "b.py: ignored by the config"]
+    );
     assert_eq!(
         chosen(&project, &["--config", ".shipmoor.yaml"])[1..],
         ["a.py: ignored by the config", "b.py: +x"]

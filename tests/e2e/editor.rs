@@ -44,28 +44,54 @@ echo '{"choices": [{"message": {"tool_calls": [{"name": "task_done"}, {"name": "
 #[test]
 fn neovim_shows_the_scan_and_the_review_apart_and_applies_a_suggestion() {
     let project = Project::with(&[("requirements.txt", "requests\n")]);
-    project.write("é dir/calc.py", "import quantum_ledger_sdk\ndef add(a, b):\n    return a - b  # 😀\n");
+    project.write(
+        "é dir/calc.py",
+        "import quantum_ledger_sdk\ndef add(a, b):\n    return a - b  # 😀\n",
+    );
     project.write_script("../agent", AGENT);
     project.write("../session.lua", SESSION);
-    project.write(project.home().join(".config/nvim/init.lua"), "vim.opt.runtimepath:append(vim.env.PLUGIN)");
-    let path =
-        format!("{}:{}", Path::new(SHIPMOOR).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    project.write(
+        project.home().join(".config/nvim/init.lua"),
+        "vim.opt.runtimepath:append(vim.env.PLUGIN)",
+    );
+    let path = format!(
+        "{}:{}",
+        Path::new(SHIPMOOR).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
 
     let mut nvim = project.program(tool("nvim"));
-    nvim.args(["--headless", "-n", "-c", "luafile ../session.lua", "-c", "qall!"]);
-    let run = Run::of(nvim.env("PATH", path).env("PLUGIN", source("editors/neovim"))).exits(0);
-    let steps =
-        ["1 shipmoor ERROR", "1 shipmoor ERROR, 3 shipmoor review INFO", "2 shipmoor review INFO", ""];
+    nvim.args([
+        "--headless",
+        "-n",
+        "-c",
+        "luafile ../session.lua",
+        "-c",
+        "qall!",
+    ]);
+    let run = Run::of(
+        nvim.env("PATH", path)
+            .env("PLUGIN", source("editors/neovim")),
+    )
+    .exits(0);
+    let steps = [
+        "1 shipmoor ERROR",
+        "1 shipmoor ERROR, 3 shipmoor review INFO",
+        "2 shipmoor review INFO",
+        "",
+    ];
     assert_eq!(run.stdout.lines().collect::<Vec<_>>(), steps, "{run}");
-    assert_eq!(project.read("é dir/calc.py"), "def add(a, b):\n    return a + b\n");
+    assert_eq!(
+        project.read("é dir/calc.py"),
+        "def add(a, b):\n    return a + b\n"
+    );
 }
 
 #[test]
 fn bad_input_is_answered_and_the_server_goes_on() {
     let project = Project::with(&[(".shipmoor/review.json", "{")]);
     let open = |uri: String| {
-        let document =
-            json!({"uri": uri, "languageId": "python", "version": 1, "text": "def todo():\n    pass\n"});
+        let document = json!({"uri": uri, "languageId": "python", "version": 1, "text": "def todo():\n    pass\n"});
         json!({"method": "textDocument/didOpen", "params": {"textDocument": document}})
     };
     let messages = [
@@ -78,12 +104,20 @@ fn bad_input_is_answered_and_the_server_goes_on() {
         json!({"id": 3, "method": "shutdown"}),
         json!({"method": "exit"}),
     ];
-    let framed = |message: Value| format!("Content-Length: {}\r\n\r\n{message}", message.to_string().len());
-    Run::with_input(&mut project.command(&["lsp"]), messages.map(framed).concat().as_bytes())
-        .exits(0)
-        .prints("no method textDocument/hover")
-        .prints(".shipmoor/review.json is not valid")
-        .prints("python.placeholder.empty_body");
+    let framed = |message: Value| {
+        format!(
+            "Content-Length: {}\r\n\r\n{message}",
+            message.to_string().len()
+        )
+    };
+    Run::with_input(
+        &mut project.command(&["lsp"]),
+        messages.map(framed).concat().as_bytes(),
+    )
+    .exits(0)
+    .prints("no method textDocument/hover")
+    .prints(".shipmoor/review.json is not valid")
+    .prints("python.placeholder.empty_body");
     Run::with_input(&mut project.command(&["lsp"]), b"hello\n")
         .exits(2)
         .warns("an editor starts this command");

@@ -15,7 +15,15 @@ const RIGHT: &str = "grep -q new word";
 
 /// A check of an uncommitted change by one declared command.
 fn checking<'a>(at: &Setting, command: &'a str) -> [&'a str; 7] {
-    ["claim-check", "--sandbox", at.tier, "--intent", "Renew the word", "--check", command]
+    [
+        "claim-check",
+        "--sandbox",
+        at.tier,
+        "--intent",
+        "Renew the word",
+        "--check",
+        command,
+    ]
 }
 
 fn check(at: &Setting, command: &str) -> Command {
@@ -31,8 +39,12 @@ fn with_a_change(tier: &'static str) -> Setting {
 /// The shell `script`, with Shipmoor and `args` as `"$@"`, in a mount namespace that `options` have changed.
 fn mounted(at: &Setting, options: &[&str], script: &str, args: &[&str]) -> Command {
     let mut command = at.program(tool("bwrap"));
-    command.args(["--unshare-user", "--cap-add", "ALL", "--dev-bind", "/", "/"]).args(options);
-    command.args(["sh", "-c", script, "sh", SHIPMOOR]).args(args);
+    command
+        .args(["--unshare-user", "--cap-add", "ALL", "--dev-bind", "/", "/"])
+        .args(options);
+    command
+        .args(["sh", "-c", script, "sh", SHIPMOOR])
+        .args(args);
     command
 }
 
@@ -45,7 +57,11 @@ fn a_check_killed_at_any_moment_harms_nothing_and_the_next_is_right() {
         let (whole, mut random) = (start.elapsed(), fastrand::Rng::with_seed(1));
         fs::remove_dir_all(at.cache()).unwrap();
         for _ in 0..4 {
-            let mut shipmoor = check(at, RIGHT).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            let mut shipmoor = check(at, RIGHT)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             thread::sleep(whole.mul_f64(random.f64()));
             shipmoor.kill().unwrap();
             shipmoor.wait().unwrap();
@@ -53,7 +69,9 @@ fn a_check_killed_at_any_moment_harms_nothing_and_the_next_is_right() {
         Run::of(&mut check(at, RIGHT)).exits(0);
         wait_until("all is swept", || {
             Run::of(check(at, WRONG).arg("--no-cache")).exits(1);
-            !at.leftovers().iter().any(|path| path.starts_with(at.outside("tmp")))
+            !at.leftovers()
+                .iter()
+                .any(|path| path.starts_with(at.outside("tmp")))
         });
         assert_eq!(at.fingerprint(), before);
     });
@@ -66,23 +84,44 @@ fn a_full_disk_is_named_and_decides_nothing() {
         let (small, before) = (at.outside("small").display().to_string(), at.fingerprint());
         let disk = ["--size", "2097152", "--tmpfs", &small];
         for (variable, file) in [("SHIPMOOR_CACHE_DIR", "big"), ("TMPDIR", "~/big")] {
-            let run =
-                |script: &str, args: &[&str]| Run::of(mounted(at, &disk, script, args).env(variable, &small));
+            let run = |script: &str, args: &[&str]| {
+                Run::of(mounted(at, &disk, script, args).env(variable, &small))
+            };
             let hog = format!("head -c 3000000 /dev/zero > {file}");
-            run(r#""$@""#, &["sandbox", "run", "--sandbox", at.tier, "--", "sh", "-c", &hog])
-                .exits(125)
-                .warns("is full");
+            run(
+                r#""$@""#,
+                &[
+                    "sandbox",
+                    "run",
+                    "--sandbox",
+                    at.tier,
+                    "--",
+                    "sh",
+                    "-c",
+                    &hog,
+                ],
+            )
+            .exits(125)
+            .warns("is full");
             // Failing on base alone would make a witness of it; at head, a block.
-            run(r#""$@""#, &checking(at, &format!("{RIGHT} || {hog}"))).exits(4).prints("is full");
-            run(r#""$@""#, &checking(at, &format!("{hog} || {{ rm {file}; false; }}")))
+            run(r#""$@""#, &checking(at, &format!("{RIGHT} || {hog}")))
                 .exits(4)
-                .prints("full");
+                .prints("is full");
+            run(
+                r#""$@""#,
+                &checking(at, &format!("{hog} || {{ rm {file}; false; }}")),
+            )
+            .exits(4)
+            .prints("full");
 
             let script = format!(
                 r#"cat /dev/zero > {small}/all 2>&-; "$@" >&2; echo $?; rm {small}/all; "$@" >&2; echo $?"#
             );
             let recovered = run(&script, &checking(at, RIGHT));
-            assert!(["3\n0\n", "2\n0\n", "4\n0\n"].contains(&&*recovered.stdout), "{recovered}");
+            assert!(
+                ["3\n0\n", "2\n0\n", "4\n0\n"].contains(&&*recovered.stdout),
+                "{recovered}"
+            );
             assert!(
                 recovered.stderr.contains("No space left") || recovered.stderr.contains("is full"),
                 "{recovered}"
@@ -97,7 +136,12 @@ fn the_exit_code_holds_with_nobody_to_read_the_report() {
     let at = with_a_change("overlay");
     for (command, code) in [(RIGHT, 0), (WRONG, 1)] {
         let (_, unread) = io::pipe().unwrap();
-        Run::of(check(&at, command).stdout(unread.try_clone().unwrap()).stderr(unread)).exits(code);
+        Run::of(
+            check(&at, command)
+                .stdout(unread.try_clone().unwrap())
+                .stderr(unread),
+        )
+        .exits(code);
         Run::of(
             at.program("sh")
                 .args(["-c", r#""$@" <&- >&- 2>&-"#, "sh", SHIPMOOR])
@@ -106,18 +150,33 @@ fn the_exit_code_holds_with_nobody_to_read_the_report() {
         .exits(code);
     }
     let full = || File::create("/dev/full").unwrap();
-    Run::of(check(&at, RIGHT).stdout(full())).exits(3).warns("cannot write to stdout");
-    Run::of(at.sandboxed(&[], &["cat", "word"]).stdout(full())).exits(125).warns("cannot write its output");
+    Run::of(check(&at, RIGHT).stdout(full()))
+        .exits(3)
+        .warns("cannot write to stdout");
+    Run::of(at.sandboxed(&[], &["cat", "word"]).stdout(full()))
+        .exits(125)
+        .warns("cannot write its output");
 }
 
 #[test]
 fn without_a_writable_home_the_message_names_the_variable_that_mends_it() {
     let at = &with_a_change("overlay");
     let home = at.home().display().to_string();
-    let reading = ["sandbox", "run", "--sandbox", at.tier, "--", "sh", "-c", "touch ~/own && grep new word"];
+    let reading = [
+        "sandbox",
+        "run",
+        "--sandbox",
+        at.tier,
+        "--",
+        "sh",
+        "-c",
+        "touch ~/own && grep new word",
+    ];
     for args in [&checking(at, RIGHT)[..], &reading] {
-        let (mut read_only, mut unset) =
-            (mounted(at, &["--ro-bind", &home, &home], r#""$@""#, args), at.shipmoor(args));
+        let (mut read_only, mut unset) = (
+            mounted(at, &["--ro-bind", &home, &home], r#""$@""#, args),
+            at.shipmoor(args),
+        );
         for command in [&mut read_only, unset.env_remove("HOME")] {
             assert_ne!(Run::of(command).warns("SHIPMOOR_CACHE_DIR").code, 0);
             Run::of(command.env("SHIPMOOR_CACHE_DIR", at.outside("cache"))).exits(0);
@@ -135,10 +194,14 @@ fn a_damaged_cache_is_mended_or_the_message_says_how() {
     for (tier, damage) in TIERS.into_iter().zip(damages) {
         let at = &with_a_change(tier);
         let damage_all = |in_store: bool| {
-            let is_in_store =
-                |path: &Path| path.ancestors().nth(2).is_some_and(|store| store.ends_with("objects"));
-            for file in
-                files_in(&at.cache()).iter().filter(|path| path.is_file() && is_in_store(path) == in_store)
+            let is_in_store = |path: &Path| {
+                path.ancestors()
+                    .nth(2)
+                    .is_some_and(|store| store.ends_with("objects"))
+            };
+            for file in files_in(&at.cache())
+                .iter()
+                .filter(|path| path.is_file() && is_in_store(path) == in_store)
             {
                 let bytes = damage(fs::read(file).unwrap());
                 fs::remove_file(file).unwrap();

@@ -7,7 +7,9 @@ use serde_json::Value;
 use crate::support::{Project, Run, source};
 
 fn generated(args: &[&str]) -> Run {
-    Project::without_git().shipmoor(&[&["generate"], args].concat()).exits(0)
+    Project::without_git()
+        .shipmoor(&[&["generate"], args].concat())
+        .exits(0)
 }
 
 fn assert_current(path: &str, args: &[&str]) {
@@ -24,7 +26,10 @@ fn assert_current(path: &str, args: &[&str]) {
 
 fn faults(format: &str, document: &Value) -> Vec<String> {
     let validator = jsonschema::validator_for(&generated(&["schema", format]).json()).unwrap();
-    validator.iter_errors(document).map(|error| error.to_string()).collect()
+    validator
+        .iter_errors(document)
+        .map(|error| error.to_string())
+        .collect()
 }
 
 #[test]
@@ -34,9 +39,14 @@ fn the_reference_is_current() {
 
 #[test]
 fn every_flag_and_key_is_explained() {
-    let page =
-        generated(&["reference"]).prints("| `thresholds.fail_on` |").prints("| `criteria[].checks[].test` |");
-    let bare: Vec<_> = page.stdout.lines().filter(|row| row.contains("|  ")).collect();
+    let page = generated(&["reference"])
+        .prints("| `thresholds.fail_on` |")
+        .prints("| `criteria[].checks[].test` |");
+    let bare: Vec<_> = page
+        .stdout
+        .lines()
+        .filter(|row| row.contains("|  "))
+        .collect();
     assert_eq!(bare, [""; 0]);
 }
 
@@ -51,7 +61,10 @@ fn the_schemas_are_current() {
 fn real_reports_fit_their_schemas() {
     let project = Project::with(&[("a.py", ""), ("requirements.txt", "flask\n")]);
     project.write("a.py", "import no_such_package_anywhere\n");
-    for args in [&["scan", "--json"][..], &["claim-check", "--json", "--intent", "Import it"]] {
+    for args in [
+        &["scan", "--json"][..],
+        &["claim-check", "--json", "--intent", "Import it"],
+    ] {
         let mut report = project.shipmoor(args).exits(1).json();
         assert_eq!(faults(args[0], &report), [""; 0]);
         report["schema_version"] = "other".into();
@@ -64,8 +77,10 @@ fn the_schemas_take_what_users_write_and_catch_a_typo() {
     let acceptance = fs::read_to_string(source("claim/fixtures/acceptance-v1.yaml")).unwrap();
     let config = "thresholds: {fail_on: low}\nsandbox: {env: [A], forward: [5432]}\n\
                   tests: {suites: [{name: all, runner: command, command: make test}]}\n";
-    for (format, text, key) in [("acceptance", acceptance.as_str(), "checks"), ("config", config, "fail_on")]
-    {
+    for (format, text, key) in [
+        ("acceptance", acceptance.as_str(), "checks"),
+        ("config", config, "fail_on"),
+    ] {
         let parsed = |text: &str| shipmoor_core::text::parse_yaml(format, text).unwrap();
         assert_eq!(faults(format, &parsed(text)), [""; 0]);
         assert_ne!(faults(format, &parsed(&text.replace(key, "typo"))), [""; 0]);
@@ -77,7 +92,11 @@ fn bash_completes_a_flag() {
     let script = generated(&["completions", "bash"]).stdout
         + "COMP_WORDS=(shipmoor claim-check --intent-p) COMP_CWORD=2\n\
            _shipmoor shipmoor --intent-p claim-check; echo \"${COMPREPLY[@]}\"\n";
-    Run::with_input(&mut Project::without_git().program("bash"), script.as_bytes()).prints("--intent-prompt");
+    Run::with_input(
+        &mut Project::without_git().program("bash"),
+        script.as_bytes(),
+    )
+    .prints("--intent-prompt");
     generated(&["completions", "zsh"]).prints("--intent-prompt");
     generated(&["completions", "fish"]).prints("intent-prompt");
 }
@@ -86,6 +105,14 @@ fn bash_completes_a_flag() {
 fn each_command_gets_a_man_page() {
     let project = Project::without_git();
     project.shipmoor(&["generate", "man", "man/man1"]).exits(0);
-    assert!(project.read("man/man1/shipmoor.1").contains("shipmoor\\-verify(1)"));
-    assert!(project.read("man/man1/shipmoor-ci-comment.1").contains("\\-\\-review\\-comments"));
+    assert!(
+        project
+            .read("man/man1/shipmoor.1")
+            .contains("shipmoor\\-verify(1)")
+    );
+    assert!(
+        project
+            .read("man/man1/shipmoor-ci-comment.1")
+            .contains("\\-\\-review\\-comments")
+    );
 }

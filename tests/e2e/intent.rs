@@ -4,14 +4,17 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run};
 
-const ACCEPTANCE: &str = "criteria: [{id: own, text: Refund, checks: [{command: test -e refund}]}]\n";
+const ACCEPTANCE: &str =
+    "criteria: [{id: own, text: Refund, checks: [{command: test -e refund}]}]\n";
 
 /// A branch with no commits of its own yet.
 fn project() -> Project {
     let config = "tests:\n  suites: [{name: all, runner: command, command: 'true'}]\n";
     let template = "Say what you did here.\n## Requirements\n- [ ] The changelog is updated\n";
-    let project =
-        Project::with(&[(".shipmoor.yaml", config), (".github/pull_request_template.md", template)]);
+    let project = Project::with(&[
+        (".shipmoor.yaml", config),
+        (".github/pull_request_template.md", template),
+    ]);
     project.git(&["checkout", "-q", "-b", "topic"]);
     project.write("refund", "");
     project
@@ -33,11 +36,24 @@ fn texts(report: &Value) -> Vec<&str> {
 #[test]
 fn no_intent_is_one_message_and_exit_2() {
     let project = project();
-    let blank = project.write(project.outside("blank.md"), "<!-- Describe the task -->\r\n- [ ] \r\n");
-    check(&project, &[]).exits(2).warns("nothing says what this change is meant to do");
-    for flags in [["--intent", " "], ["--intent-prompt", ""], ["--intent-file", blank.to_str().unwrap()]] {
+    let blank = project.write(
+        project.outside("blank.md"),
+        "<!-- Describe the task -->\r\n- [ ] \r\n",
+    );
+    check(&project, &[])
+        .exits(2)
+        .warns("nothing says what this change is meant to do");
+    for flags in [
+        ["--intent", " "],
+        ["--intent-prompt", ""],
+        ["--intent-file", blank.to_str().unwrap()],
+    ] {
         let run = check(&project, &flags).exits(2).warns("is empty");
-        assert_eq!((run.stdout.as_str(), run.stderr.matches("error:").count()), ("", 1), "{run}");
+        assert_eq!(
+            (run.stdout.as_str(), run.stderr.matches("error:").count()),
+            ("", 1),
+            "{run}"
+        );
     }
 }
 
@@ -67,16 +83,27 @@ fn a_ticket_reads_the_same_however_it_was_saved() {
 fn each_commit_that_claims_something_is_a_criterion() {
     let project = project();
     project.commit("Add refunds\n\n- in a new file\n\nSigned-off-by: A <a@example.invalid>");
-    for subject in ["fixup! Add refunds", "docs: explain refunds", "Address review comments"] {
+    for subject in [
+        "fixup! Add refunds",
+        "docs: explain refunds",
+        "Address review comments",
+    ] {
         project.commit(subject);
     }
-    let report =
-        check(&project, &["--check", "test -e refund"]).exits(0).warns("3 commits of housekeeping").json();
+    let report = check(&project, &["--check", "test -e refund"])
+        .exits(0)
+        .warns("3 commits of housekeeping")
+        .json();
     assert_eq!(texts(&report), ["Add refunds\n\n- in a new file"]);
 
     project.commit("Mail a receipt");
-    assert_eq!(texts(&check(&project, &[]).exits(4).json())[1], "Mail a receipt");
-    check(&project, &["--check", "test -e refund"]).exits(2).warns("one criterion");
+    assert_eq!(
+        texts(&check(&project, &[]).exits(4).json())[1],
+        "Mail a receipt"
+    );
+    check(&project, &["--check", "test -e refund"])
+        .exits(2)
+        .warns("one criterion");
 }
 
 #[test]
@@ -111,12 +138,17 @@ fn only_a_person_can_vouch_for_the_changes_own_acceptance_file() {
     std::os::unix::fs::symlink(project.outside(""), project.root().join("link")).unwrap();
     let result = |file: Option<&str>, ci| {
         let mut command = project.command(&["claim-check", "--json"]);
-        command.env("CI", ci).args(file.map(|file| format!("--acceptance={file}")));
+        command
+            .env("CI", ci)
+            .args(file.map(|file| format!("--acceptance={file}")));
         Run::of(&mut command).exits(0).json()["criteria"][0]["result"].clone()
     };
     assert_eq!(result(None, ""), "supported");
     assert_eq!(result(Some(".shipmoor/acceptance.yaml"), ""), "proven");
-    assert_eq!(result(Some("./.shipmoor/acceptance.yaml"), "true"), "supported");
+    assert_eq!(
+        result(Some("./.shipmoor/acceptance.yaml"), "true"),
+        "supported"
+    );
     assert_eq!(result(Some("link/acceptance.yaml"), "true"), "supported");
     assert_eq!(result(outside.to_str(), "true"), "proven");
 }
@@ -126,17 +158,26 @@ fn a_pull_request_is_read_without_its_template() {
     let project = project();
     let (base, head) = (project.git(&["rev-parse", "main"]), project.commit("wip"));
     let read = |body: Value| {
-        let request =
-            json!({"title": "Add refunds", "body": body, "base": {"sha": base}, "head": {"sha": head}});
-        let event =
-            project.write(project.outside("event.json"), json!({"pull_request": request}).to_string());
-        Run::of(project.command(&["claim-check", "--json"]).env("GITHUB_EVENT_PATH", event)).json()
+        let request = json!({"title": "Add refunds", "body": body, "base": {"sha": base}, "head": {"sha": head}});
+        let event = project.write(
+            project.outside("event.json"),
+            json!({"pull_request": request}).to_string(),
+        );
+        Run::of(
+            project
+                .command(&["claim-check", "--json"])
+                .env("GITHUB_EVENT_PATH", event),
+        )
+        .json()
     };
-    let template = "Say what you did here.\r\n## Requirements\r\n- [x] The changelog is updated\r\n";
+    let template =
+        "Say what you did here.\r\n## Requirements\r\n- [x] The changelog is updated\r\n";
     assert_eq!(read(Value::Null)["intent"]["confidence"], "low");
     assert_eq!(texts(&read(template.into())), ["Add refunds"]);
     assert_eq!(
-        texts(&read(format!("{template}- [x] Refund it\r\n- [ ] Mail them").into())),
+        texts(&read(
+            format!("{template}- [x] Refund it\r\n- [ ] Mail them").into()
+        )),
         ["Refund it", "Mail them"]
     );
 }

@@ -7,16 +7,29 @@ use crate::support::{Project, Run, SHIPMOOR, source};
 const STAND_IN: &str = "#!/bin/sh\ncat >/dev/null\necho '{\"result\": \"{}\", \"choices\": [{\"message\": {\"content\": \"\"}}]}'\n";
 
 fn commands(page: &str) -> Vec<String> {
-    let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
+    let blocks = page
+        .split("```sh\n")
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next());
     let is_ours = |line: &&str| line.starts_with("shipmoor ") || line.starts_with("ssh-keygen ");
-    blocks.flat_map(str::lines).filter(is_ours).map(str::to_owned).collect()
+    blocks
+        .flat_map(str::lines)
+        .filter(is_ours)
+        .map(str::to_owned)
+        .collect()
 }
 
 /// A project with all that the examples mention, and an uncommitted change that does the task.
 fn project() -> Project {
     let project = Project::with(&[
-        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['src']\n"),
-        ("src/shop.py", "def total(prices):\n    return sum(prices)\n"),
+        (
+            "pyproject.toml",
+            "[tool.pytest.ini_options]\npythonpath = ['src']\n",
+        ),
+        (
+            "src/shop.py",
+            "def total(prices):\n    return sum(prices)\n",
+        ),
         ("config/settings.py", "DEBUG = False\n"),
         ("ticket.md", "- [ ] Give large orders a discount\n"),
     ]);
@@ -24,8 +37,12 @@ fn project() -> Project {
     for _ in 0..4 {
         project.commit("Give large orders a discount");
     }
-    project.write("src/shop.py", "def total(prices):\n    return sum(prices) * 0.9\n");
-    let test = "import shop\n\ndef test_large_order_discount():\n    assert shop.total([100]) == 90\n";
+    project.write(
+        "src/shop.py",
+        "def total(prices):\n    return sum(prices) * 0.9\n",
+    );
+    let test =
+        "import shop\n\ndef test_large_order_discount():\n    assert shop.total([100]) == 90\n";
     project.write("tests/test_discount.py", test);
     for folder in [".ssh", ".local/share/bash-completion/completions"] {
         fs::create_dir_all(project.home().join(folder)).unwrap();
@@ -39,14 +56,29 @@ fn project() -> Project {
 
 #[test]
 fn no_command_in_the_manual_is_refused() {
-    let pages = fs::read_dir(source("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(source("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let mut count = 0;
     for page in pages.chain([source("README.md")]) {
         let project = project();
-        let path = format!("{}:{}", project.outside("bin").display(), env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            project.outside("bin").display(),
+            env::var("PATH").unwrap()
+        );
         for command in commands(&fs::read_to_string(&page).unwrap()) {
-            let run = Run::of(project.program("sh").args(["-c", &command]).env("PATH", &path));
-            assert!([0, 4].contains(&run.code), "{}: {command}\n{run}", page.display());
+            let run = Run::of(
+                project
+                    .program("sh")
+                    .args(["-c", &command])
+                    .env("PATH", &path),
+            );
+            assert!(
+                [0, 4].contains(&run.code),
+                "{}: {command}\n{run}",
+                page.display()
+            );
             count += 1;
         }
     }

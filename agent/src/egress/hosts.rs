@@ -27,7 +27,11 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { host, port } = self;
-        if host.contains(':') { write!(f, "[{host}]:{port}") } else { write!(f, "{host}:{port}") }
+        if host.contains(':') {
+            write!(f, "[{host}]:{port}")
+        } else {
+            write!(f, "{host}:{port}")
+        }
     }
 }
 
@@ -42,7 +46,12 @@ impl Pattern {
     /// Reads `host`, `host:port`, `*.domain` or a URL.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let pattern = Self::of(&text.trim().parse().ok()?)?;
-        (!pattern.host.strip_prefix("*.").unwrap_or(&pattern.host).contains('*')).then_some(pattern)
+        (!pattern
+            .host
+            .strip_prefix("*.")
+            .unwrap_or(&pattern.host)
+            .contains('*'))
+        .then_some(pattern)
     }
 
     fn of(uri: &Uri) -> Option<Self> {
@@ -53,7 +62,13 @@ impl Pattern {
             (true, Some(_)) => Some(443),
             (true, None) => None,
         };
-        Some(Self { host: name.trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase(), port })
+        Some(Self {
+            host: name
+                .trim_matches(['[', ']'])
+                .trim_end_matches('.')
+                .to_ascii_lowercase(),
+            port,
+        })
     }
 
     pub(super) fn matches(&self, target: &Target) -> bool {
@@ -71,7 +86,10 @@ impl Pattern {
 }
 
 fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    host == "localhost"
+        || host
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }
 
 #[cfg(test)]
@@ -93,13 +111,25 @@ mod tests {
             ("http://127.0.0.1:8080", "127.0.0.1:8081", false),
         ] {
             let parsed = Target::of(&target.parse().unwrap()).unwrap();
-            assert_eq!(Pattern::parse(pattern).unwrap().matches(&parsed), expected, "{pattern} {target}");
+            assert_eq!(
+                Pattern::parse(pattern).unwrap().matches(&parsed),
+                expected,
+                "{pattern} {target}"
+            );
         }
     }
 
     #[test]
     fn what_names_no_host_is_refused() {
-        for text in ["", "*", "a b", "/v1", "api.*.example", "api.example:99999", "api.example:https"] {
+        for text in [
+            "",
+            "*",
+            "a b",
+            "/v1",
+            "api.*.example",
+            "api.example:99999",
+            "api.example:https",
+        ] {
             assert_eq!(Pattern::parse(text), None, "{text}");
         }
     }

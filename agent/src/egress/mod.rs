@@ -46,16 +46,30 @@ struct Opened {
 
 impl Egress {
     pub(crate) fn new(allowed: Vec<Pattern>, environment: &Environment) -> Result<Self> {
-        Ok(Self { allowed, upstream: Upstream::of(environment)?, refused: Mutex::default() })
+        Ok(Self {
+            allowed,
+            upstream: Upstream::of(environment)?,
+            refused: Mutex::default(),
+        })
     }
 
     pub(crate) fn loopback_ports(&self) -> Vec<u16> {
-        self.allowed.iter().filter_map(Pattern::loopback_port).collect::<BTreeSet<_>>().into_iter().collect()
+        self.allowed
+            .iter()
+            .filter_map(Pattern::loopback_port)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// Some of the places that the agent was kept from.
     pub(crate) fn refused(&self) -> Vec<String> {
-        self.refused.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+        self.refused
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .cloned()
+            .collect()
     }
 
     /// Serves one connection to its end. A socket error only ends it: the agent reports its own side.
@@ -72,7 +86,8 @@ impl Egress {
                 server.shutdown(Shutdown::Both).ok();
             }),
             Err(status) => {
-                let reply = format!("HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+                let reply =
+                    format!("HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
                 client.write_all(reply.as_bytes()).ok();
             }
         }
@@ -84,7 +99,10 @@ impl Egress {
         let mut headers = [httparse::EMPTY_HEADER; 128];
         let mut request = httparse::Request::new(&mut headers);
         request.parse(&head).map_err(|_| BAD_REQUEST)?;
-        let uri: Uri = request.path.and_then(|path| path.parse().ok()).ok_or(BAD_REQUEST)?;
+        let uri: Uri = request
+            .path
+            .and_then(|path| path.parse().ok())
+            .ok_or(BAD_REQUEST)?;
         let target = Target::of(&uri).ok_or(BAD_REQUEST)?;
         if !self.allowed.iter().any(|pattern| pattern.matches(&target)) {
             let mut refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
@@ -100,12 +118,19 @@ impl Egress {
         }
         let proxy = self.upstream.proxy_for(&target, is_tunnel);
         // The user's proxy would send a second request on this connection wherever that one says.
-        let allowance = if proxy.is_some() && !is_tunnel { body_length(&request)? } else { u64::MAX };
-        let server = connect(proxy.map_or(&target, |proxy| &proxy.address)).map_err(|_| "502 Bad Gateway")?;
+        let allowance = if proxy.is_some() && !is_tunnel {
+            body_length(&request)?
+        } else {
+            u64::MAX
+        };
+        let server = connect(proxy.map_or(&target, |proxy| &proxy.address))
+            .map_err(|_| "502 Bad Gateway")?;
         match proxy {
             _ if !is_tunnel => (&server).write_all(&onward_head(&request, &uri, &target, proxy)),
             Some(proxy) => ask_for_tunnel(&server, &target, proxy, from_client.get_ref()),
-            None => from_client.get_mut().write_all(b"HTTP/1.1 200 Connection established\r\n\r\n"),
+            None => from_client
+                .get_mut()
+                .write_all(b"HTTP/1.1 200 Connection established\r\n\r\n"),
         }
         .map_err(|_| "502 Bad Gateway")?;
         Ok(Opened { server, allowance })
@@ -124,7 +149,8 @@ fn read_head(reader: &mut impl BufRead) -> io::Result<Vec<u8>> {
 
 fn connect(target: &Target) -> io::Result<TcpStream> {
     let mut addresses = (target.host.as_str(), target.port).to_socket_addrs()?;
-    let stream = addresses.find_map(|address| TcpStream::connect_timeout(&address, CONNECT_TIMEOUT).ok());
+    let stream =
+        addresses.find_map(|address| TcpStream::connect_timeout(&address, CONNECT_TIMEOUT).ok());
     let stream = stream.ok_or(io::ErrorKind::ConnectionRefused)?;
     stream.set_nodelay(true)?;
     Ok(stream)
@@ -137,27 +163,42 @@ fn ask_for_tunnel(
     proxy: &Proxy,
     mut client: &TcpStream,
 ) -> io::Result<()> {
-    let request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n", proxy.authorization);
+    let request = format!(
+        "CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n",
+        proxy.authorization
+    );
     server.write_all(request.as_bytes())?;
     server.set_read_timeout(Some(CONNECT_TIMEOUT))?;
     // A byte at a time, so that none of the tunnel's own is read.
     let reply = read_head(&mut BufReader::with_capacity(1, server))?;
     server.set_read_timeout(None)?;
     client.write_all(&reply)?;
-    let is_agreed = reply.split(|byte| *byte == b' ').nth(1).is_some_and(|status| status.starts_with(b"2"));
+    let is_agreed = reply
+        .split(|byte| *byte == b' ')
+        .nth(1)
+        .is_some_and(|status| status.starts_with(b"2"));
     if is_agreed {
         Ok(())
     } else {
-        client.shutdown(Shutdown::Both).and(Err(io::ErrorKind::PermissionDenied.into()))
+        client
+            .shutdown(Shutdown::Both)
+            .and(Err(io::ErrorKind::PermissionDenied.into()))
     }
 }
 
 fn body_length(request: &httparse::Request<'_, '_>) -> Result<u64, &'static str> {
-    let named = |name| request.headers.iter().filter(move |header| header.name.eq_ignore_ascii_case(name));
+    let named = |name| {
+        request
+            .headers
+            .iter()
+            .filter(move |header| header.name.eq_ignore_ascii_case(name))
+    };
     match named("content-length").collect::<Vec<_>>()[..] {
         _ if named("transfer-encoding").next().is_some() => Err("411 Length Required"),
         [] => Ok(0),
-        [length] => String::from_utf8_lossy(length.value).parse().map_err(|_| BAD_REQUEST),
+        [length] => String::from_utf8_lossy(length.value)
+            .parse()
+            .map_err(|_| BAD_REQUEST),
         _ => Err(BAD_REQUEST),
     }
 }
@@ -173,14 +214,24 @@ fn onward_head(
     let path = uri.path_and_query().map_or("/", |path| path.as_str());
     let address = target.to_string();
     let host = address.strip_suffix(":80").unwrap_or(&address);
-    let (origin, authorization) =
-        proxy.map_or((String::new(), ""), |proxy| (format!("http://{host}"), &proxy.authorization));
-    let mut head =
-        format!("{method} {origin}{path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n{authorization}")
-            .into_bytes();
-    let replaced = ["host", "connection", "proxy-connection", "proxy-authorization"];
+    let (origin, authorization) = proxy.map_or((String::new(), ""), |proxy| {
+        (format!("http://{host}"), &proxy.authorization)
+    });
+    let mut head = format!(
+        "{method} {origin}{path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n{authorization}"
+    )
+    .into_bytes();
+    let replaced = [
+        "host",
+        "connection",
+        "proxy-connection",
+        "proxy-authorization",
+    ];
     for header in request.headers.iter() {
-        if !replaced.iter().any(|name| header.name.eq_ignore_ascii_case(name)) {
+        if !replaced
+            .iter()
+            .any(|name| header.name.eq_ignore_ascii_case(name))
+        {
             head.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
         }
     }

@@ -11,7 +11,11 @@ fn listener() -> (TcpListener, String) {
 }
 
 fn allowing(host: &str, variables: &[(&str, &str)]) -> Egress {
-    Egress::new(vec![Pattern::parse(host).unwrap()], &variables.iter().copied().collect()).unwrap()
+    Egress::new(
+        vec![Pattern::parse(host).unwrap()],
+        &variables.iter().copied().collect(),
+    )
+    .unwrap()
 }
 
 /// Sends `request` through the proxy, and gives all that comes back.
@@ -26,13 +30,21 @@ fn through(egress: &Egress, request: &str) -> String {
 }
 
 /// Reads a head, answers `reply`, and gives everything that it was sent.
-fn answer_once(server: TcpListener, reply: &'static str, body_bytes: u64) -> thread::JoinHandle<String> {
+fn answer_once(
+    server: TcpListener,
+    reply: &'static str,
+    body_bytes: u64,
+) -> thread::JoinHandle<String> {
     thread::spawn(move || {
         let stream = server.accept().unwrap().0;
         let mut reader = BufReader::new(&stream);
         let mut received = read_head(&mut reader).unwrap();
         (&stream).write_all(reply.as_bytes()).unwrap();
-        reader.by_ref().take(body_bytes).read_to_end(&mut received).unwrap();
+        reader
+            .by_ref()
+            .take(body_bytes)
+            .read_to_end(&mut received)
+            .unwrap();
         stream.shutdown(Shutdown::Write).unwrap();
         reader.read_to_end(&mut received).unwrap();
         String::from_utf8(received).unwrap()
@@ -43,7 +55,10 @@ fn answer_once(server: TcpListener, reply: &'static str, body_bytes: u64) -> thr
 fn a_tunnel_to_an_allowed_host_carries_bytes_both_ways() {
     let (server, address) = listener();
     let received = answer_once(server, "pong", 0);
-    let reply = through(&allowing(&address, &[]), &format!("CONNECT {address} HTTP/1.1\r\n\r\nping\r\n\r\n"));
+    let reply = through(
+        &allowing(&address, &[]),
+        &format!("CONNECT {address} HTTP/1.1\r\n\r\nping\r\n\r\n"),
+    );
     assert_eq!(reply, "HTTP/1.1 200 Connection established\r\n\r\npong");
     assert_eq!(received.join().unwrap(), "ping\r\n\r\n");
 }
@@ -66,8 +81,14 @@ fn a_plain_request_is_rewritten_for_the_server() {
 fn a_listener_off_the_allowlist_is_never_connected_to() {
     let ((_allowed, allowed), (other, address)) = (listener(), listener());
     let egress = allowing(&allowed, &[]);
-    for line in [format!("CONNECT {address}"), format!("GET http://{address}/")] {
-        let reply = through(&egress, &format!("{line} HTTP/1.1\r\nHost: {allowed}\r\n\r\n"));
+    for line in [
+        format!("CONNECT {address}"),
+        format!("GET http://{address}/"),
+    ] {
+        let reply = through(
+            &egress,
+            &format!("{line} HTTP/1.1\r\nHost: {allowed}\r\n\r\n"),
+        );
         assert!(reply.starts_with("HTTP/1.1 403"), "{reply}");
     }
     assert!(through(&egress, "nonsense\r\n\r\n").starts_with("HTTP/1.1 400"));
@@ -80,7 +101,10 @@ fn a_listener_off_the_allowlist_is_never_connected_to() {
 fn a_tunnel_goes_through_the_user_s_proxy_with_its_credentials() {
     let (proxy, address) = listener();
     let received = answer_once(proxy, "HTTP/1.1 200 OK\r\n\r\npong", 4);
-    let egress = allowing("api.invalid", &[("HTTPS_PROXY", &format!("http://me:a%40b@{address}"))]);
+    let egress = allowing(
+        "api.invalid",
+        &[("HTTPS_PROXY", &format!("http://me:a%40b@{address}"))],
+    );
     assert_eq!(
         through(&egress, "CONNECT api.invalid:443 HTTP/1.1\r\n\r\nping"),
         "HTTP/1.1 200 OK\r\n\r\npong"
@@ -95,14 +119,21 @@ fn a_tunnel_goes_through_the_user_s_proxy_with_its_credentials() {
 fn no_second_request_reaches_the_user_s_proxy() {
     for (first, reply) in [
         ("GET http://api.invalid/", "HTTP/1.1 200 OK\r\n\r\n"),
-        ("CONNECT api.invalid:443", "HTTP/1.1 407 Proxy Authentication Required\r\n\r\n"),
+        (
+            "CONNECT api.invalid:443",
+            "HTTP/1.1 407 Proxy Authentication Required\r\n\r\n",
+        ),
     ] {
         let (proxy, address) = listener();
         let received = answer_once(proxy, reply, 0);
         let egress = allowing("api.invalid", &[("http_proxy", &address)]);
-        let requests = format!("{first} HTTP/1.1\r\n\r\nGET http://other.invalid/ HTTP/1.1\r\n\r\n");
+        let requests =
+            format!("{first} HTTP/1.1\r\n\r\nGET http://other.invalid/ HTTP/1.1\r\n\r\n");
         assert_eq!(through(&egress, &requests), reply);
         let received = received.join().unwrap();
-        assert!(received.starts_with(first) && !received.contains("other.invalid"), "{received}");
+        assert!(
+            received.starts_with(first) && !received.contains("other.invalid"),
+            "{received}"
+        );
     }
 }

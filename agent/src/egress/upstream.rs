@@ -34,10 +34,15 @@ pub(super) struct Upstream {
 
 impl Upstream {
     pub(super) fn of(environment: &Environment) -> Result<Self> {
-        let first =
-            |names: &[&'static str]| names.iter().find_map(|name| Some((*name, environment.get(name)?)));
+        let first = |names: &[&'static str]| {
+            names
+                .iter()
+                .find_map(|name| Some((*name, environment.get(name)?)))
+        };
         let proxy = |names| {
-            first(names).map(|(name, url)| Proxy::parse(url).ok_or_else(|| Error::BadProxy(name.to_owned())))
+            first(names).map(|(name, url)| {
+                Proxy::parse(url).ok_or_else(|| Error::BadProxy(name.to_owned()))
+            })
         };
         let exceptions = first(&["no_proxy", "NO_PROXY"]).map_or("", |(_, list)| list);
         Ok(Self {
@@ -50,7 +55,8 @@ impl Upstream {
                 "ALL_PROXY",
             ])
             .transpose()?,
-            for_plain_http: proxy(&["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"]).transpose()?,
+            for_plain_http: proxy(&["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"])
+                .transpose()?,
             exceptions: exceptions
                 .split([',', ' '])
                 .filter(|entry| !entry.is_empty())
@@ -60,24 +66,44 @@ impl Upstream {
     }
 
     pub(super) fn proxy_for(&self, target: &Target, is_tunnel: bool) -> Option<&Proxy> {
-        let proxy = if is_tunnel { &self.for_tunnels } else { &self.for_plain_http }.as_ref()?;
+        let proxy = if is_tunnel {
+            &self.for_tunnels
+        } else {
+            &self.for_plain_http
+        }
+        .as_ref()?;
         // To a proxy on another machine, loopback would be that machine.
         let is_ours_alone = target.is_loopback() && !proxy.address.is_loopback();
-        (!is_ours_alone && !self.exceptions.iter().any(|entry| excepts(entry, target))).then_some(proxy)
+        (!is_ours_alone && !self.exceptions.iter().any(|entry| excepts(entry, target)))
+            .then_some(proxy)
     }
 }
 
 impl Proxy {
     fn parse(url: &str) -> Option<Self> {
         let url = url.trim();
-        let uri: Uri =
-            if url.contains("://") { url.parse() } else { format!("http://{url}").parse() }.ok()?;
-        let authorization = uri.authority()?.as_str().rsplit_once('@').map(|(credentials, _)| {
-            let credentials: Vec<u8> = percent_decode_str(credentials).collect();
-            format!("Proxy-Authorization: Basic {}\r\n", BASE64_STANDARD.encode(credentials))
-        });
+        let uri: Uri = if url.contains("://") {
+            url.parse()
+        } else {
+            format!("http://{url}").parse()
+        }
+        .ok()?;
+        let authorization = uri
+            .authority()?
+            .as_str()
+            .rsplit_once('@')
+            .map(|(credentials, _)| {
+                let credentials: Vec<u8> = percent_decode_str(credentials).collect();
+                format!(
+                    "Proxy-Authorization: Basic {}\r\n",
+                    BASE64_STANDARD.encode(credentials)
+                )
+            });
         let address = Target::of(&uri).filter(|_| uri.scheme_str() == Some("http"))?;
-        Some(Self { address, authorization: authorization.unwrap_or_default() })
+        Some(Self {
+            address,
+            authorization: authorization.unwrap_or_default(),
+        })
     }
 }
 
@@ -91,7 +117,8 @@ fn excepts(entry: &str, target: &Target) -> bool {
         return target.host.parse().is_ok_and(shares_prefix);
     }
     let name = entry.trim_start_matches(['*', '.']);
-    let covers = |pattern: &str| Pattern::parse(pattern).is_some_and(|pattern| pattern.matches(target));
+    let covers =
+        |pattern: &str| Pattern::parse(pattern).is_some_and(|pattern| pattern.matches(target));
     entry == "*" || entry == target.host || covers(name) || covers(&format!("*.{name}"))
 }
 
@@ -101,7 +128,10 @@ mod tests {
 
     #[test]
     fn exceptions_and_loopback_go_direct() {
-        let variables = [("HTTPS_PROXY", "proxy.example:3128"), ("no_proxy", ".corp.example, 192.0.2.0/24,")];
+        let variables = [
+            ("HTTPS_PROXY", "proxy.example:3128"),
+            ("no_proxy", ".corp.example, 192.0.2.0/24,"),
+        ];
         let upstream = Upstream::of(&variables.into_iter().collect()).unwrap();
         for (host, is_proxied) in [
             ("api.example", true),
@@ -112,14 +142,30 @@ mod tests {
             ("198.51.100.7", true),
             ("localhost", false),
         ] {
-            let target = Target { host: host.to_owned(), port: 443 };
-            assert_eq!(upstream.proxy_for(&target, true).is_some(), is_proxied, "{host}");
+            let target = Target {
+                host: host.to_owned(),
+                port: 443,
+            };
+            assert_eq!(
+                upstream.proxy_for(&target, true).is_some(),
+                is_proxied,
+                "{host}"
+            );
         }
     }
 
     #[test]
     fn a_proxy_that_cannot_be_followed_is_an_error_and_not_a_direct_connection() {
-        let error = Upstream::of(&[("ALL_PROXY", "socks5://proxy.example:1080")].into_iter().collect());
-        assert!(error.unwrap_err().to_string().starts_with("ALL_PROXY does not name an http:// proxy"));
+        let error = Upstream::of(
+            &[("ALL_PROXY", "socks5://proxy.example:1080")]
+                .into_iter()
+                .collect(),
+        );
+        assert!(
+            error
+                .unwrap_err()
+                .to_string()
+                .starts_with("ALL_PROXY does not name an http:// proxy")
+        );
     }
 }

@@ -16,16 +16,36 @@ pub(super) const PRESET: Preset = Preset {
 };
 
 fn profile(environment: &Environment) -> Profile {
-    let config = environment.path("CURSOR_CONFIG_DIR").or_else(|| environment.in_home(".cursor"));
-    let xdg = environment.path("XDG_CONFIG_HOME").or_else(|| environment.in_home(".config"));
-    let mut hosts = owned(&["*.cursor.sh:443", "*.cursor.com:443", "cursor.com:443", "*.cursorapi.com:443"]);
+    let config = environment
+        .path("CURSOR_CONFIG_DIR")
+        .or_else(|| environment.in_home(".cursor"));
+    let xdg = environment
+        .path("XDG_CONFIG_HOME")
+        .or_else(|| environment.in_home(".config"));
+    let mut hosts = owned(&[
+        "*.cursor.sh:443",
+        "*.cursor.com:443",
+        "cursor.com:443",
+        "*.cursorapi.com:443",
+    ]);
     hosts.extend(environment.get("CURSOR_API_ENDPOINT").map(str::to_owned));
     Profile {
-        flags: items(&[&["-p"], &["--mode", "ask"], &["--trust"], &["--output-format", "json"]]),
+        flags: items(&[
+            &["-p"],
+            &["--mode", "ask"],
+            &["--trust"],
+            &["--output-format", "json"],
+        ]),
         variables: owned(&["CURSOR_*", "XDG_CONFIG_HOME"]),
         hosts,
-        reads: environment.in_home(".local/share/cursor-agent").into_iter().collect(),
-        state: config.into_iter().chain(xdg.map(|folder| folder.join("cursor"))).collect(),
+        reads: environment
+            .in_home(".local/share/cursor-agent")
+            .into_iter()
+            .collect(),
+        state: config
+            .into_iter()
+            .chain(xdg.map(|folder| folder.join("cursor")))
+            .collect(),
         ..Profile::default()
     }
 }

@@ -54,16 +54,26 @@ impl Preset {
 
     /// The preset whose CLI `program` is.
     pub(crate) fn running(program: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|preset| Path::new(program).ends_with(preset.program))
+        ALL.into_iter()
+            .find(|preset| Path::new(program).ends_with(preset.program))
     }
 }
 
 impl Profile {
     /// Our flags, less those that `given` already settles.
     pub(crate) fn flags_beside(&self, given: &[String]) -> Vec<String> {
-        let is_given = |flag: &str| given.iter().any(|word| word.split('=').next() == Some(flag));
+        let is_given = |flag: &str| {
+            given
+                .iter()
+                .any(|word| word.split('=').next() == Some(flag))
+        };
         // Codex's `-c` may be repeated, so one of the user's does not displace ours.
-        self.flags.iter().filter(|item| item[0] == "-c" || !is_given(&item[0])).flatten().cloned().collect()
+        self.flags
+            .iter()
+            .filter(|item| item[0] == "-c" || !is_given(&item[0]))
+            .flatten()
+            .cloned()
+            .collect()
     }
 }
 
@@ -86,9 +96,16 @@ pub(crate) fn read_output(stdout: &str) -> Result<Answer, String> {
         serde_json::Value::Array(rows) => rows,
         row => vec![row],
     });
-    match rows.filter_map(|row| ResultRow::deserialize(row).ok()).filter(|row| row.kind == "result").last() {
+    match rows
+        .filter_map(|row| ResultRow::deserialize(row).ok())
+        .filter(|row| row.kind == "result")
+        .last()
+    {
         Some(row) if row.is_error => Err(row.result),
-        Some(row) => Ok(Answer { text: row.result, cost_usd: row.total_cost_usd }),
+        Some(row) => Ok(Answer {
+            text: row.result,
+            cost_usd: row.total_cost_usd,
+        }),
         None => Ok(Answer::new(stdout)),
     }
 }
@@ -104,7 +121,8 @@ fn owned(words: &[&str]) -> Vec<String> {
 /// A settings file's text. One that cannot be read is the CLI's own to complain about.
 fn read_settings(path: Option<PathBuf>) -> String {
     let limit = shipmoor_core::limits::DOCUMENT_BYTES;
-    path.and_then(|path| shipmoor_core::text::read_file(&path, limit).ok()).unwrap_or_default()
+    path.and_then(|path| shipmoor_core::text::read_file(&path, limit).ok())
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -114,23 +132,38 @@ mod tests {
     #[test]
     fn a_result_row_is_unwrapped_and_anything_else_is_the_answer() {
         let row = r#"{"type":"result","is_error":false,"result":"yes","total_cost_usd":0.5}"#;
-        for stdout in
-            [row.to_owned(), format!(r#"[{{"type":"system"}},{row}]"#), format!("Update ready\n{row}")]
-        {
+        for stdout in [
+            row.to_owned(),
+            format!(r#"[{{"type":"system"}},{row}]"#),
+            format!("Update ready\n{row}"),
+        ] {
             let answer = read_output(&stdout).unwrap();
             assert_eq!((answer.text.as_str(), answer.cost_usd), ("yes", Some(0.5)));
         }
-        assert_eq!(read_output(r#"{"checks":[]}"#).unwrap().text, r#"{"checks":[]}"#);
-        let failed = r#"{"type":"result","subtype":"success","is_error":true,"result":"API Error: 500"}"#;
+        assert_eq!(
+            read_output(r#"{"checks":[]}"#).unwrap().text,
+            r#"{"checks":[]}"#
+        );
+        let failed =
+            r#"{"type":"result","subtype":"success","is_error":true,"result":"API Error: 500"}"#;
         assert_eq!(read_output(failed).unwrap_err(), "API Error: 500");
     }
 
     #[test]
     fn a_flag_of_the_user_s_displaces_ours() {
-        let flags = items(&[&["exec"], &["--color", "never"], &["-c", "a=1"], &["--ephemeral"]]);
+        let flags = items(&[
+            &["exec"],
+            &["--color", "never"],
+            &["-c", "a=1"],
+            &["--ephemeral"],
+        ]);
         let given = owned(&["codex", "exec", "--color=auto", "-c", "b=2"]);
         assert_eq!(
-            Profile { flags, ..Profile::default() }.flags_beside(&given),
+            Profile {
+                flags,
+                ..Profile::default()
+            }
+            .flags_beside(&given),
             ["-c", "a=1", "--ephemeral"]
         );
     }

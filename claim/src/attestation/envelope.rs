@@ -48,13 +48,18 @@ impl Envelope {
     /// The payload, once a signature by `key` is found on it.
     pub(super) fn payload(&self, key: Option<&PublicKey>) -> Result<Vec<u8>, Refusal> {
         if self.payload_type != PAYLOAD_TYPE {
-            return Err(Refusal::Damaged(format!("its payloadType is not {PAYLOAD_TYPE}")));
+            return Err(Refusal::Damaged(format!(
+                "its payloadType is not {PAYLOAD_TYPE}"
+            )));
         }
-        let payload =
-            decode(&self.payload).ok_or(Refusal::Damaged("its payload is not base64".to_owned()))?;
+        let payload = decode(&self.payload)
+            .ok_or(Refusal::Damaged("its payload is not base64".to_owned()))?;
         let Some(key) = key else { return Ok(payload) };
         let message = signed_form(&payload);
-        let mut signatures = self.signatures.iter().filter_map(|signature| decode(&signature.sig));
+        let mut signatures = self
+            .signatures
+            .iter()
+            .filter_map(|signature| decode(&signature.sig));
         if signatures.any(|signature| key.signed(&message, &signature)) {
             Ok(payload)
         } else if self.signatures.is_empty() {
@@ -67,12 +72,19 @@ impl Envelope {
 
 /// DSSE's pre-authentication encoding, which binds the payload to its type.
 fn signed_form(payload: &[u8]) -> Vec<u8> {
-    let header = format!("DSSEv1 {} {PAYLOAD_TYPE} {} ", PAYLOAD_TYPE.len(), payload.len());
+    let header = format!(
+        "DSSEv1 {} {PAYLOAD_TYPE} {} ",
+        PAYLOAD_TYPE.len(),
+        payload.len()
+    );
     [header.as_bytes(), payload].concat()
 }
 
 /// A verifier must take both alphabets.
 fn decode(text: &str) -> Option<Vec<u8>> {
     let text = text.trim_end_matches('=');
-    STANDARD_NO_PAD.decode(text).or_else(|_| URL_SAFE_NO_PAD.decode(text)).ok()
+    STANDARD_NO_PAD
+        .decode(text)
+        .or_else(|_| URL_SAFE_NO_PAD.decode(text))
+        .ok()
 }

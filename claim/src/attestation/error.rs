@@ -16,7 +16,11 @@ pub enum Refusal {
     #[error("it records a check that did not pass (verdict: {0})")]
     Failing(String),
     #[error("it is about another tree, {}, and this one is {}{detail}", attested.short(), found.short())]
-    OtherTree { attested: Oid, found: Oid, detail: String },
+    OtherTree {
+        attested: Oid,
+        found: Oid,
+        detail: String,
+    },
     #[error(
         "it was made under other settings than a replay would use; if --config was given then, give it now"
     )]
@@ -28,7 +32,11 @@ pub enum Refusal {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{path} is not an OpenSSH {half} key: {reason}")]
-    NotAKey { path: PathBuf, half: &'static str, reason: String },
+    NotAKey {
+        path: PathBuf,
+        half: &'static str,
+        reason: String,
+    },
     #[error("{path} is a key of type {algorithm}, and only Ed25519 is supported")]
     OtherAlgorithm { path: PathBuf, algorithm: String },
     #[error("{0} is protected by a passphrase")]

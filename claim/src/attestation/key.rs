@@ -18,9 +18,13 @@ impl SigningKey {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let key = PrivateKey::from_openssh(read(path)?).map_err(not_a_key(path, "private"))?;
         ed25519(path, key.public_key().key_data())?;
-        let pair = key.key_data().ed25519().ok_or_else(|| Error::Encrypted(path.to_owned()))?;
+        let pair = key
+            .key_data()
+            .ed25519()
+            .ok_or_else(|| Error::Encrypted(path.to_owned()))?;
         // Halves that do not belong together show only when the key is used.
-        pair.try_sign(b"").map_err(|_| not_a_key(path, "private")(ssh_key::Error::PublicKey))?;
+        pair.try_sign(b"")
+            .map_err(|_| not_a_key(path, "private")(ssh_key::Error::PublicKey))?;
         Ok(Self(pair.clone()))
     }
 
@@ -47,7 +51,9 @@ impl PublicKey {
 
     /// As `ssh-keygen -l` prints it.
     pub fn fingerprint(&self) -> String {
-        KeyData::Ed25519(self.0).fingerprint(HashAlg::Sha256).to_string()
+        KeyData::Ed25519(self.0)
+            .fingerprint(HashAlg::Sha256)
+            .to_string()
     }
 
     pub(super) fn signed(&self, message: &[u8], signature: &[u8]) -> bool {
@@ -59,14 +65,26 @@ impl PublicKey {
 /// A key that went through a CI secret or an editor comes back with other white space.
 fn read(path: &Path) -> Result<String, Error> {
     let text = text::read_file(path, limits::DOCUMENT_BYTES)?;
-    Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect())
+    Ok(text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .flat_map(|line| [line, "\n"])
+        .collect())
 }
 
 fn ed25519(path: &Path, key: &KeyData) -> Result<Ed25519PublicKey, Error> {
-    let other = || Error::OtherAlgorithm { path: path.to_owned(), algorithm: key.algorithm().to_string() };
+    let other = || Error::OtherAlgorithm {
+        path: path.to_owned(),
+        algorithm: key.algorithm().to_string(),
+    };
     key.ed25519().copied().ok_or_else(other)
 }
 
 fn not_a_key(path: &Path, half: &'static str) -> impl Fn(ssh_key::Error) -> Error {
-    move |reason| Error::NotAKey { path: path.to_owned(), half, reason: reason.to_string() }
+    move |reason| Error::NotAKey {
+        path: path.to_owned(),
+        half,
+        reason: reason.to_string(),
+    }
 }

@@ -54,14 +54,23 @@ pub struct Run<'a> {
 
 impl Record {
     pub fn new(run: Run, report: &impl Serialize) -> Self {
-        let Run { change, config, intent, settings, outputs } = run;
+        let Run {
+            change,
+            config,
+            intent,
+            settings,
+            outputs,
+        } = run;
         Self {
             head_tree: change.head_tree,
             head_commit: change.head_commit,
             base_tree: change.base_tree,
             base_commit: change.base_commit,
             scope: change.scope.clone(),
-            left_out: outputs.iter().filter_map(|path| change.repo.relative(path)).collect(),
+            left_out: outputs
+                .iter()
+                .filter_map(|path| change.repo.relative(path))
+                .collect(),
             intent: masked(intent.clone()),
             config_digest: config.digest.clone(),
             settings,
@@ -79,7 +88,10 @@ impl Record {
 
     /// Who took open criteria on trust.
     pub fn accepted_by(&self) -> Option<&str> {
-        self.report["criteria"].as_array()?.iter().find_map(|criterion| criterion["accepted_by"].as_str())
+        self.report["criteria"]
+            .as_array()?
+            .iter()
+            .find_map(|criterion| criterion["accepted_by"].as_str())
     }
 
     /// `--fail-on` can make the bar higher, but never lower.
@@ -96,7 +108,9 @@ impl Record {
         path: Option<&Path>,
         brought: &[PathBuf],
     ) -> Result<Change, Error> {
-        let root = Repo::discover(path.unwrap_or(Path::new(".")))?.root().to_owned();
+        let root = Repo::discover(path.unwrap_or(Path::new(".")))?
+            .root()
+            .to_owned();
         let left_out: Vec<_> = self.left_out.iter().map(|path| root.join(path)).collect();
         let mut here = selection.resolve(Some(&root), &[&left_out, brought].concat())?;
         // A public key may have been there all along.
@@ -107,11 +121,23 @@ impl Record {
             return Ok(here);
         }
         // A tree that was never committed is known only to the machine that checked it.
-        let deltas = here.repo.deltas(self.head_tree, here.head_tree).unwrap_or_default();
+        let deltas = here
+            .repo
+            .deltas(self.head_tree, here.head_tree)
+            .unwrap_or_default();
         let detail = deltas.first().map_or_else(String::new, |first| {
-            format!("; they differ in {}, first {}", text::count(deltas.len(), "file"), first.path.display())
+            format!(
+                "; they differ in {}, first {}",
+                text::count(deltas.len(), "file"),
+                first.path.display()
+            )
         });
-        Err(Refusal::OtherTree { attested: self.head_tree, found: here.head_tree, detail }.into())
+        Err(Refusal::OtherTree {
+            attested: self.head_tree,
+            found: here.head_tree,
+            detail,
+        }
+        .into())
     }
 }
 
@@ -126,7 +152,9 @@ fn masked(mut intent: Intent) -> Intent {
         hide(&mut criterion.text);
         for check in &mut criterion.checks {
             match check {
-                Check::Command { command: text, .. } | Check::Symbol { name: text, .. } => hide(text),
+                Check::Command { command: text, .. } | Check::Symbol { name: text, .. } => {
+                    hide(text)
+                }
                 Check::Test { .. } => {}
             }
         }

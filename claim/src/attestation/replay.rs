@@ -26,26 +26,54 @@ pub struct Replay<'a> {
 impl Record {
     /// `located` is from [`Self::locate`].
     pub fn replay(&self, located: Change, replay: Replay) -> Result<(), Error> {
-        let Replay { config, launcher, sandbox, progress } = replay;
+        let Replay {
+            config,
+            launcher,
+            sandbox,
+            progress,
+        } = replay;
         let change = &self.change(located)?;
         let config = &Loaded::for_change(change, config, Trust::of_environment())?;
         if config.digest != self.config_digest {
             return Err(Refusal::OtherConfig.into());
         }
-        let Settings { suites, accept, accepted_by } = self.settings.clone();
-        let options = Options { sandbox, no_cache: true, suites, accept, accepted_by, ..Options::default() };
-        let checked = Checker { change, config, launcher, options, progress }.check(&self.intent, None)?;
+        let Settings {
+            suites,
+            accept,
+            accepted_by,
+        } = self.settings.clone();
+        let options = Options {
+            sandbox,
+            no_cache: true,
+            suites,
+            accept,
+            accepted_by,
+            ..Options::default()
+        };
+        let checked = Checker {
+            change,
+            config,
+            launcher,
+            options,
+            progress,
+        }
+        .check(&self.intent, None)?;
         Ok(self.compare(&checked.report)?)
     }
 
     /// `located` with the attested base and scope.
     fn change(&self, located: Change) -> Result<Change, Error> {
-        if let Some(base) = self.base_commit.filter(|_| !located.repo.has(self.base_tree)) {
+        if let Some(base) = self
+            .base_commit
+            .filter(|_| !located.repo.has(self.base_tree))
+        {
             located.repo.resolve(&base.to_string())?;
         }
         let mut changed = located.repo.diff(self.base_tree, self.head_tree)?;
         changed.retain(|file| {
-            [&file.path, file.old_path()].iter().any(|path| files::is_within(path, &self.scope))
+            [&file.path, file.old_path()]
+                .iter()
+                .any(|path| files::is_within(path, &self.scope))
         });
         Ok(Change {
             // After a rebase the same tree can be here under another commit.
@@ -63,27 +91,42 @@ impl Record {
         let (then, now) = (&self.report, &serde_json::json!(replay));
         let mut differences = Vec::new();
         if !is_ready(now) || then["verdict"] == "ready" && now["verdict"] != "ready" {
-            differences.push(format!("the verdict was {} and is now {}", then["verdict"], now["verdict"]));
+            differences.push(format!(
+                "the verdict was {} and is now {}",
+                then["verdict"], now["verdict"]
+            ));
         }
-        for criterion in list(then, "criteria").iter().filter(|criterion| strength(&criterion["result"]) > 0)
+        for criterion in list(then, "criteria")
+            .iter()
+            .filter(|criterion| strength(&criterion["result"]) > 0)
         {
             let (id, was) = (&criterion["id"], &criterion["result"]);
-            let again = list(now, "criteria").iter().find(|again| again["id"] == *id);
+            let again = list(now, "criteria")
+                .iter()
+                .find(|again| again["id"] == *id);
             let is = again.map_or(&Value::Null, |again| &again["result"]);
             if strength(is) < strength(was) {
                 differences.push(format!("criterion {id} was {was} and is now {is}"));
             }
         }
         let witnesses: HashSet<_> = list(now, "witnesses").iter().collect();
-        if let Some(lost) = list(then, "witnesses").iter().find(|witness| !witnesses.contains(witness)) {
+        if let Some(lost) = list(then, "witnesses")
+            .iter()
+            .find(|witness| !witnesses.contains(witness))
+        {
             differences.push(format!("{lost} is no longer a witness"));
         }
         if differences.is_empty() {
             return Ok(());
         }
-        let causes = list(now, "problems").iter().filter(|problem| problem["effect"] != "note");
-        differences
-            .extend(causes.filter_map(|problem| Some(problem["message"].as_str()?.to_owned())).take(3));
+        let causes = list(now, "problems")
+            .iter()
+            .filter(|problem| problem["effect"] != "note");
+        differences.extend(
+            causes
+                .filter_map(|problem| Some(problem["message"].as_str()?.to_owned()))
+                .take(3),
+        );
         Err(Refusal::ReplayDiffers(differences))
     }
 }
@@ -93,5 +136,8 @@ fn list<'a>(report: &'a Value, name: &str) -> &'a [Value] {
 }
 
 fn strength(result: &Value) -> usize {
-    ["accepted", "supported", "proven"].iter().position(|name| result == name).map_or(0, |place| place + 1)
+    ["accepted", "supported", "proven"]
+        .iter()
+        .position(|name| result == name)
+        .map_or(0, |place| place + 1)
 }

@@ -21,10 +21,13 @@ pub(super) fn read(payload: &[u8]) -> Result<Record, Refusal> {
     let damaged = |error: serde_json::Error| Refusal::Damaged(format!("in its payload, {error}"));
     let statement: Value = serde_json::from_slice(payload).map_err(damaged)?;
     let stored = statement["predicate"].get(RECORD);
-    let stored = stored.ok_or_else(|| Refusal::Damaged(format!("its predicate has no `{RECORD}`")))?;
+    let stored =
+        stored.ok_or_else(|| Refusal::Damaged(format!("its predicate has no `{RECORD}`")))?;
     let record = Record::deserialize(stored).map_err(damaged)?;
     if !holds(&statement, &around(&record, stored)) {
-        return Err(Refusal::Damaged("its summary does not match the evidence in it".to_owned()));
+        return Err(Refusal::Damaged(
+            "its summary does not match the evidence in it".to_owned(),
+        ));
     }
     Ok(record)
 }
@@ -40,7 +43,8 @@ fn around(record: &Record, stored: &Value) -> Value {
         "FAILED".into()
     };
     let intent = &record.intent.digest;
-    let canonical = serde_json_canonicalizer::to_vec(stored).expect("a JSON value has a canonical form");
+    let canonical =
+        serde_json_canonicalizer::to_vec(stored).expect("a JSON value has a canonical form");
     json!({
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{"name": "tree", "digest": digests}],
@@ -63,7 +67,9 @@ fn around(record: &Record, stored: &Value) -> Value {
 /// Whether `found` says all that `wanted` does. Like any in-toto consumer, we let other fields be.
 fn holds(found: &Value, wanted: &Value) -> bool {
     match wanted {
-        Value::Object(fields) => fields.iter().all(|(name, value)| holds(&found[name], value)),
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(name, value)| holds(&found[name], value)),
         _ => found == wanted,
     }
 }

@@ -41,7 +41,9 @@ fn record(verdict: &str, exit_code: u8) -> Record {
 
 fn with_payload(attestation: &str, edit: impl FnOnce(String) -> String) -> String {
     let mut envelope: Value = serde_json::from_str(attestation).unwrap();
-    let payload = STANDARD.decode(envelope["payload"].as_str().unwrap()).unwrap();
+    let payload = STANDARD
+        .decode(envelope["payload"].as_str().unwrap())
+        .unwrap();
     envelope["payload"] = edit(String::from_utf8(payload).unwrap()).into();
     envelope.to_string()
 }
@@ -51,8 +53,14 @@ fn only_the_signing_key_opens_it() {
     let ready = record("ready", 0);
     let signed = attest(&ready, Some(&key(1)));
     assert_eq!(read(&signed, Some(&key(1).public())), Ok(ready.clone()));
-    assert!(matches!(read(&signed, Some(&key(2).public())), Err(Refusal::BadSignature(_))));
-    assert_eq!(read(&attest(&ready, None), Some(&key(1).public())), Err(Refusal::Unsigned));
+    assert!(matches!(
+        read(&signed, Some(&key(2).public())),
+        Err(Refusal::BadSignature(_))
+    ));
+    assert_eq!(
+        read(&attest(&ready, None), Some(&key(1).public())),
+        Err(Refusal::Unsigned)
+    );
 }
 
 #[test]
@@ -67,46 +75,78 @@ fn either_base64_alphabet_will_do() {
 
 #[test]
 fn fail_on_can_raise_the_bar_and_cannot_lower_it() {
-    for (verdict, exit_code) in
-        [("blocked", 1), ("inconclusive", 4), ("inconclusive", 0), ("ready_with_gaps", 4)]
-    {
+    for (verdict, exit_code) in [
+        ("blocked", 1),
+        ("inconclusive", 4),
+        ("inconclusive", 0),
+        ("ready_with_gaps", 4),
+    ] {
         let attestation = attest(&record(verdict, exit_code), None);
-        assert_eq!(read(&attestation, None), Err(Refusal::Failing(verdict.to_owned())));
+        assert_eq!(
+            read(&attestation, None),
+            Err(Refusal::Failing(verdict.to_owned()))
+        );
     }
 }
 
 #[test]
 fn an_edit_shows_even_without_a_signature() {
-    for (verdict, from, to) in
-        [("blocked", "FAILED", "PASSED"), ("ready", "Refund", "Charge"), ("ready", "111", "333")]
-    {
+    for (verdict, from, to) in [
+        ("blocked", "FAILED", "PASSED"),
+        ("ready", "Refund", "Charge"),
+        ("ready", "111", "333"),
+    ] {
         let attestation = attest(&record(verdict, 0), None);
-        let edited = with_payload(&attestation, |payload| STANDARD.encode(payload.replace(from, to)));
-        assert!(matches!(read(&edited, None), Err(Refusal::Damaged(_))), "{from}");
+        let edited = with_payload(&attestation, |payload| {
+            STANDARD.encode(payload.replace(from, to))
+        });
+        assert!(
+            matches!(read(&edited, None), Err(Refusal::Damaged(_))),
+            "{from}"
+        );
     }
 }
 
 #[test]
 fn damage_is_refused() {
     let whole = attest(&record("ready", 0), None);
-    let payloads =
-        ["", "[]", "3", r#"{"predicate": 1}"#].map(|text| with_payload(&whole, |_| STANDARD.encode(text)));
-    let files =
-        ["", "{}", "[]", &whole[..whole.len() / 2], &whole.replace("in-toto", "other")].map(String::from);
+    let payloads = ["", "[]", "3", r#"{"predicate": 1}"#]
+        .map(|text| with_payload(&whole, |_| STANDARD.encode(text)));
+    let files = [
+        "",
+        "{}",
+        "[]",
+        &whole[..whole.len() / 2],
+        &whole.replace("in-toto", "other"),
+    ]
+    .map(String::from);
     for text in payloads.iter().chain(&files) {
-        assert!(matches!(read(text, None), Err(Refusal::Damaged(_))), "{text}");
+        assert!(
+            matches!(read(text, None), Err(Refusal::Damaged(_))),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn a_replay_may_prove_more_and_never_less() {
-    assert_eq!(record("ready_with_gaps", 0).compare(&report("ready", 0, "proven", &["t", "u"])), Ok(()));
-    assert!(record("ready", 0).compare(&report("ready_with_gaps", 0, "proven", &["t"])).is_err());
+    assert_eq!(
+        record("ready_with_gaps", 0).compare(&report("ready", 0, "proven", &["t", "u"])),
+        Ok(())
+    );
+    assert!(
+        record("ready", 0)
+            .compare(&report("ready_with_gaps", 0, "proven", &["t"]))
+            .is_err()
+    );
     for weaker in [
         report("blocked", 1, "proven", &["t"]),
         report("ready_with_gaps", 0, "supported", &["t"]),
         report("ready_with_gaps", 0, "proven", &["u"]),
     ] {
-        assert!(record("ready_with_gaps", 0).compare(&weaker).is_err(), "{weaker}");
+        assert!(
+            record("ready_with_gaps", 0).compare(&weaker).is_err(),
+            "{weaker}"
+        );
     }
 }

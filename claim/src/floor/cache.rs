@@ -17,15 +17,25 @@ const DIGEST_LENGTH: usize = 64;
 
 impl Cache {
     pub(super) fn new(repo: &Repo, is_on: bool) -> Self {
-        let fresh = || std::iter::repeat_with(fastrand::alphanumeric).take(32).collect::<String>();
+        let fresh = || {
+            std::iter::repeat_with(fastrand::alphanumeric)
+                .take(32)
+                .collect::<String>()
+        };
         let folder = is_on.then(|| repo.cache_dir().join("runs"));
-        let seed = folder.as_ref().map(|folder| folder.join("seed")).map_or_else(fresh, |path| {
-            fs::read_to_string(&path).ok().filter(|seed| seed.len() == 32).unwrap_or_else(|| {
-                let seed = fresh();
-                output::replace(&path, seed.as_bytes()).ok();
-                seed
-            })
-        });
+        let seed = folder
+            .as_ref()
+            .map(|folder| folder.join("seed"))
+            .map_or_else(fresh, |path| {
+                fs::read_to_string(&path)
+                    .ok()
+                    .filter(|seed| seed.len() == 32)
+                    .unwrap_or_else(|| {
+                        let seed = fresh();
+                        output::replace(&path, seed.as_bytes()).ok();
+                        seed
+                    })
+            });
         Self { folder, seed }
     }
 

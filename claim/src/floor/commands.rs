@@ -29,7 +29,8 @@ pub(super) fn check(
     let Some(record) = run.records().first() else {
         let what = masked!("{} {}", name, mask(run.ending.reason().unwrap_or_default()));
         let next =
-            "Check that the command exists at head, is executable, and has its tools installed.".into();
+            "Check that the command exists at head, is executable, and has its tools installed."
+                .into();
         found.push(Found::not_run(what.clone(), next).showing(&run.output, reproduce));
         return Ok(Evidence::new(Outcome::NotRun, what));
     };
@@ -48,13 +49,19 @@ pub(super) fn check(
     let (suites, scripts): (Vec<&Suite>, _) = (suites.all().collect(), scripts(lab, command)?);
     let swapped = |tests| trees::swapped(lab.change, &lab.sources, &suites, &scripts, tests);
     // A build can be part of the command, and base's may start colder than head's.
-    let leash = Some(Duration::from_secs(FIRST_LEASH.as_secs() * 3 + run.elapsed.as_secs() * 10));
+    let leash = Some(Duration::from_secs(
+        FIRST_LEASH.as_secs() * 3 + run.elapsed.as_secs() * 10,
+    ));
     let before = match expect {
         Expect::Holds => Before::Passes,
         Expect::FailsBefore => {
             let stage = Stage {
                 leash,
-                ..Stage::new(swapped(Tests::Heads)?, Side::BaseWithHeadsTests, "on base with head's tests")
+                ..Stage::new(
+                    swapped(Tests::Heads)?,
+                    Side::BaseWithHeadsTests,
+                    "on base with head's tests",
+                )
             };
             before(lab, command, stage, || Hollow::of(lab, &suites, &scripts))?
         }
@@ -74,21 +81,34 @@ pub(super) fn check(
         ));
     }
     let base = lab.change.base();
-    let edited = scripts
-        .iter()
-        .find(|script| base.contains(script).unwrap_or(false) && lab.change.touches(script).unwrap_or(true));
+    let edited = scripts.iter().find(|script| {
+        base.contains(script).unwrap_or(false) && lab.change.touches(script).unwrap_or(true)
+    });
     if let Some(script) = edited.filter(|_| !before.is_witness()) {
-        let old =
-            lab.command(command, Stage::new(swapped(Tests::Bases)?, Side::Head, "at head with base's tests"));
+        let old = lab.command(
+            command,
+            Stage::new(
+                swapped(Tests::Bases)?,
+                Side::Head,
+                "at head with base's tests",
+            ),
+        );
         if let Some(failed) = old.with_status(Status::Failed).next() {
-            let message = masked!("base's version of {} fails on this code, and the change loosens it", name);
+            let message = masked!(
+                "base's version of {} fails on this code, and the change loosens it",
+                name
+            );
             let silenced = Found::new(
                 ProblemKind::TestSilenced,
                 Effect::Inconclusive,
                 message,
                 "Restore the script and make it pass.".into(),
             );
-            found.push(silenced.at(script, None).showing(&failed.output, Default::default()));
+            found.push(
+                silenced
+                    .at(script, None)
+                    .showing(&failed.output, Default::default()),
+            );
         }
     }
     Ok(Evidence::compared(&name, &before, expect))
@@ -114,7 +134,12 @@ fn before(
         _ => return Ok(Before::Fails),
     };
     let mut outcomes = hollow()?.trees.into_iter().filter_map(|tree| {
-        let stage = Stage { tree, side: Side::Head, label: "with the new code emptied", ..stage };
+        let stage = Stage {
+            tree,
+            side: Side::Head,
+            label: "with the new code emptied",
+            ..stage
+        };
         witnesses::read_hollow(&lab.command(command, stage), &failed.test, &run)
     });
     Ok(outcomes.next().unwrap_or(Before::Fails))
@@ -123,8 +148,9 @@ fn before(
 /// The scripts that the command runs, which count as tests. One whose output is inspected by the rest of
 /// the command is the thing being tested.
 fn scripts(lab: &Lab<'_>, command: &str) -> Result<Vec<String>> {
-    const INTERPRETERS: [&str; 10] =
-        ["sh", "bash", "python", "python3", "node", "ruby", "perl", "env", "pytest", "."];
+    const INTERPRETERS: [&str; 10] = [
+        "sh", "bash", "python", "python3", "node", "ruby", "perl", "env", "pytest", ".",
+    ];
     let mut scripts = Vec::new();
     for part in command
         .replace("||", ";")
@@ -137,10 +163,16 @@ fn scripts(lab: &Lab<'_>, command: &str) -> Result<Vec<String>> {
                 && !word.contains('=')
                 && !INTERPRETERS.contains(&word.rsplit('/').next().unwrap_or(word))
         };
-        let Some(word) = words.iter().find(is_script) else { continue };
+        let Some(word) = words.iter().find(is_script) else {
+            continue;
+        };
         let path = files::join(
             &lab.command_dir,
-            if word == "make" { "Makefile" } else { word.trim_start_matches("./") },
+            if word == "make" {
+                "Makefile"
+            } else {
+                word.trim_start_matches("./")
+            },
         );
         if lab
             .change

@@ -33,7 +33,9 @@ pub(super) fn assess(
         for check in &criterion.checks {
             let mut checked = match check {
                 Check::Test { id, expect } => declared::check(suites, tried, id, *expect)?,
-                Check::Command { command, expect } => commands::check(lab, suites, command, *expect, found)?,
+                Check::Command { command, expect } => {
+                    commands::check(lab, suites, command, *expect, found)?
+                }
                 Check::Symbol { name, path, absent } => {
                     symbols::check(lab.change, name, path.as_deref(), *absent)?
                 }
@@ -52,8 +54,14 @@ pub(super) fn assess(
 }
 
 fn conclude(criterion: &Criterion, mut checks: Vec<Evidence>, is_self_written: bool) -> Assessed {
-    let proves = checks.iter().any(|checked| checked.result == Outcome::Proves);
-    let worst = checks.iter().map(|checked| checked.result).max().unwrap_or_default();
+    let proves = checks
+        .iter()
+        .any(|checked| checked.result == Outcome::Proves);
+    let worst = checks
+        .iter()
+        .map(|checked| checked.result)
+        .max()
+        .unwrap_or_default();
     let result = match worst {
         Outcome::Fails => Standing::Blocked,
         Outcome::Open | Outcome::HeldBefore | Outcome::NotRun => Standing::Open,
@@ -72,7 +80,9 @@ fn conclude(criterion: &Criterion, mut checks: Vec<Evidence>, is_self_written: b
         Outcome::NotRun if checked.next.is_empty() => {
             "Mend what kept it from running, and run this again.".into()
         }
-        Outcome::Open | Outcome::HeldBefore => masked!("{} Or {}.", checked.next, accept_hint(&criterion.id)),
+        Outcome::Open | Outcome::HeldBefore => {
+            masked!("{} Or {}.", checked.next, accept_hint(&criterion.id))
+        }
         _ => checked.next.clone(),
     });
     let report = CriterionReport {
@@ -86,8 +96,18 @@ fn conclude(criterion: &Criterion, mut checks: Vec<Evidence>, is_self_written: b
         accepted_by: None,
         judge: None,
     };
-    let Evidence { output, reproduce, next, .. } = decisive.unwrap_or_default();
-    Assessed { report, output, reproduce, awaits_a_run: worst == Outcome::NotRun && next.is_empty() }
+    let Evidence {
+        output,
+        reproduce,
+        next,
+        ..
+    } = decisive.unwrap_or_default();
+    Assessed {
+        report,
+        output,
+        reproduce,
+        awaits_a_run: worst == Outcome::NotRun && next.is_empty(),
+    }
 }
 
 pub(crate) fn accept_hint(id: &str) -> Masked {
@@ -105,8 +125,9 @@ fn undeclared(
     tried: &[Tried<'_>],
 ) -> Result<Evidence> {
     let (mut concerning, mut others) = (Vec::new(), Vec::new());
-    for (tried, witness) in
-        tried.iter().flat_map(|tried| tried.witnesses().map(move |witness| (tried, witness)))
+    for (tried, witness) in tried
+        .iter()
+        .flat_map(|tried| tried.witnesses().map(move |witness| (tried, witness)))
     {
         let concerned = tried.concerned(witness)?;
         if concerned.contains(&index) {
@@ -116,7 +137,9 @@ fn undeclared(
         }
     }
     let has_run = suites.all().next().is_some()
-        && tried.iter().all(|tried| tried.head.run.is_normal() && !tried.head.run.records().is_empty());
+        && tried
+            .iter()
+            .all(|tried| tried.head.run.is_normal() && !tried.head.run.records().is_empty());
     Ok(if !concerning.is_empty() {
         Evidence::new(
             Outcome::Holds,
@@ -131,8 +154,15 @@ fn undeclared(
     } else if !has_run {
         Evidence::new(Outcome::NotRun, "the tests did not run".into())
     } else if !intent.criteria[index].claims_new_behaviour {
-        let what = if tried.is_empty() { "no suite covers the changed files" } else { "the suite ran" };
-        Evidence::new(Outcome::Holds, masked!("it claims no new behaviour, and {}", what))
+        let what = if tried.is_empty() {
+            "no suite covers the changed files"
+        } else {
+            "the suite ran"
+        };
+        Evidence::new(
+            Outcome::Holds,
+            masked!("it claims no new behaviour, and {}", what),
+        )
     } else {
         unwitnessed(intent, tried, &others)
     })
@@ -145,21 +175,32 @@ fn unwitnessed(intent: &Intent, tried: &[Tried<'_>], others: &[&Test]) -> Eviden
             1 => masked!("add --test {}", id),
             _ => masked!("declare `test: {}` under it in an acceptance file", id),
         };
-        let what =
-            masked!("no witness plainly concerns it (the change's witnesses: {})", found::names(others));
+        let what = masked!(
+            "no witness plainly concerns it (the change's witnesses: {})",
+            found::names(others)
+        );
         return Evidence::new(Outcome::Open, what).then(masked!(
             "If that is its test, {}; if not, write one that fails without the change.",
             declare
         ));
     }
-    if let Some(unrun) = tried.iter().find_map(unrun).filter(|_| intent.criteria.len() == 1) {
+    if let Some(unrun) = tried
+        .iter()
+        .find_map(unrun)
+        .filter(|_| intent.criteria.len() == 1)
+    {
         return unrun;
     }
     let fresh = |wanted: Before| {
-        let all = tried
-            .iter()
-            .flat_map(|tried| tried.before.iter().filter(|(test, _)| tried.trial.survey.fresh.covers(test)));
-        all.filter(|(_, before)| **before == wanted).map(|(test, _)| test).next()
+        let all = tried.iter().flat_map(|tried| {
+            tried
+                .before
+                .iter()
+                .filter(|(test, _)| tried.trial.survey.fresh.covers(test))
+        });
+        all.filter(|(_, before)| **before == wanted)
+            .map(|(test, _)| test)
+            .next()
     };
     let weak = [Before::ProvesOnlyAName, Before::Passes]
         .into_iter()
@@ -174,10 +215,21 @@ fn unwitnessed(intent: &Intent, tried: &[Tried<'_>], others: &[&Test]) -> Eviden
 /// Why the change's own tests are no evidence, where none of them ran.
 fn unrun(tried: &Tried<'_>) -> Option<Evidence> {
     let (survey, head) = (&tried.trial.survey, &tried.head);
-    let (_, first) = survey.fresh_items.first().filter(|_| tried.trial.suite.selects())?;
-    let records: Vec<_> =
-        head.run.records().iter().filter(|record| survey.fresh.covers(&record.test)).collect();
-    if !head.run.broken.is_empty() || records.iter().any(|record| record.status != Status::Skipped) {
+    let (_, first) = survey
+        .fresh_items
+        .first()
+        .filter(|_| tried.trial.suite.selects())?;
+    let records: Vec<_> = head
+        .run
+        .records()
+        .iter()
+        .filter(|record| survey.fresh.covers(&record.test))
+        .collect();
+    if !head.run.broken.is_empty()
+        || records
+            .iter()
+            .any(|record| record.status != Status::Skipped)
+    {
         return None;
     }
     Some(match records.first() {

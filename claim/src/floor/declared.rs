@@ -11,14 +11,24 @@ use super::witnesses::Before;
 use super::{Suites, naming};
 use crate::intent::Expect;
 
-pub(super) fn check(suites: &Suites, tried: &[Tried<'_>], id: &str, expect: Expect) -> Result<Evidence> {
+pub(super) fn check(
+    suites: &Suites,
+    tried: &[Tried<'_>],
+    id: &str,
+    expect: Expect,
+) -> Result<Evidence> {
     let (name, members) = (Masked::identifier(id), naming::members(tried, id));
     if members.is_empty() {
         return missing(suites, tried, id);
     }
-    let with = |status| members.iter().filter(move |(_, record)| record.status == status);
-    if let Some(checked) =
-        with(Status::Failed).map(|(tried, record)| failed(tried, record)).max_by_key(|checked| checked.result)
+    let with = |status| {
+        members
+            .iter()
+            .filter(move |(_, record)| record.status == status)
+    };
+    if let Some(checked) = with(Status::Failed)
+        .map(|(tried, record)| failed(tried, record))
+        .max_by_key(|checked| checked.result)
     {
         return Ok(checked);
     }
@@ -35,15 +45,23 @@ pub(super) fn check(suites: &Suites, tried: &[Tried<'_>], id: &str, expect: Expe
     }) {
         let has_passing_row =
             with(Status::Passed).any(|(_, record)| record.test.shares_function_with(&skipped.test));
-        let result = if has_passing_row && skipped.test.id != id { Outcome::Open } else { Outcome::Fails };
+        let result = if has_passing_row && skipped.test.id != id {
+            Outcome::Open
+        } else {
+            Outcome::Fails
+        };
         let checked = Evidence::skipped(result, &skipped.test.id);
-        return Ok(checked.showing(&Masked::default(), tried.trial.reproduce(Some(&skipped.test))));
+        return Ok(checked.showing(
+            &Masked::default(),
+            tried.trial.reproduce(Some(&skipped.test)),
+        ));
     }
     if let Some(broken) = tried.iter().find_map(|tried| broken_member(tried, id)) {
         return Ok(broken);
     }
-    let mut befores: Vec<_> =
-        with(Status::Passed).filter_map(|(tried, record)| tried.before.get(&record.test)).collect();
+    let mut befores: Vec<_> = with(Status::Passed)
+        .filter_map(|(tried, record)| tried.before.get(&record.test))
+        .collect();
     for (tried, record) in with(Status::Passed) {
         if tried
             .trial
@@ -60,17 +78,27 @@ pub(super) fn check(suites: &Suites, tried: &[Tried<'_>], id: &str, expect: Expe
         Before::ProvesOnlyAName => 3,
         Before::Passes => 4,
     });
-    Ok(Evidence::compared(&name, telling.unwrap_or(&Before::Passes), expect))
+    Ok(Evidence::compared(
+        &name,
+        telling.unwrap_or(&Before::Passes),
+        expect,
+    ))
 }
 
 fn failed(tried: &Tried<'_>, record: &Record) -> Evidence {
     let name = Masked::identifier(&record.test.id);
     let checked = match tried.fates.of(&record.test) {
         Some(Fate::NotRun(trouble)) => {
-            return Evidence::new(Outcome::NotRun, masked!("{} failed, but {}", name, trouble.cause));
+            return Evidence::new(
+                Outcome::NotRun,
+                masked!("{} failed, but {}", name, trouble.cause),
+            );
         }
-        Some(Fate::Flaky) => Evidence::new(Outcome::Open, masked!("{} failed, then passed on a rerun", name))
-            .then("Find what makes it fail at times."),
+        Some(Fate::Flaky) => Evidence::new(
+            Outcome::Open,
+            masked!("{} failed, then passed on a rerun", name),
+        )
+        .then("Find what makes it fail at times."),
         _ if !tried.head.run.is_normal() => {
             return Evidence::new(
                 Outcome::NotRun,
@@ -85,17 +113,18 @@ fn failed(tried: &Tried<'_>, record: &Record) -> Evidence {
 
 /// A declared folder can hold a file that did not load beside others that did.
 fn broken_member(tried: &Tried<'_>, id: &str) -> Option<Evidence> {
-    let broken = tried
-        .head
-        .run
-        .broken
-        .iter()
-        .find(|broken| shipmoor_core::files::is_within(&broken.path, id.trim_end_matches('/')))?;
+    let broken =
+        tried.head.run.broken.iter().find(|broken| {
+            shipmoor_core::files::is_within(&broken.path, id.trim_end_matches('/'))
+        })?;
     Some(unloaded(tried, id, broken))
 }
 
 fn unloaded(tried: &Tried<'_>, id: &str, broken: &shipmoor_runner::Broken) -> Evidence {
-    let what = masked!("{} cannot be built or loaded at head", Masked::identifier(id));
+    let what = masked!(
+        "{} cannot be built or loaded at head",
+        Masked::identifier(id)
+    );
     match tried.fates.broken.get(&broken.path) {
         Some(Fate::NotRun(_)) => Evidence::new(Outcome::NotRun, what),
         _ => Evidence::new(Outcome::Fails, what)
@@ -116,22 +145,41 @@ fn missing(suites: &Suites, tried: &[Tried<'_>], id: &str) -> Result<Evidence> {
             }
         }
         let file = id.split("::").next().unwrap_or(id);
-        if let Some(skipped) = tried.head.run.in_file(file).iter().find(|record| record.test.names.is_empty())
+        if let Some(skipped) = tried
+            .head
+            .run
+            .in_file(file)
+            .iter()
+            .find(|record| record.test.names.is_empty())
         {
-            let what =
-                masked!("{} is skipped with the whole of {}", name, Masked::identifier(&skipped.test.file));
-            return Ok(Evidence::new(Outcome::Fails, what).then("Let the test run, and make it pass."));
+            let what = masked!(
+                "{} is skipped with the whole of {}",
+                name,
+                Masked::identifier(&skipped.test.file)
+            );
+            return Ok(
+                Evidence::new(Outcome::Fails, what).then("Let the test run, and make it pass.")
+            );
         }
     }
     Ok(
         if suites.all().next().is_none()
-            || tried.iter().any(|tried| !tried.head.run.is_normal() || tried.head.selection.is_empty())
+            || tried
+                .iter()
+                .any(|tried| !tried.head.run.is_normal() || tried.head.selection.is_empty())
         {
             Evidence::new(
                 Outcome::NotRun,
-                masked!("{} has no record, because its suite did not run to its end", name),
+                masked!(
+                    "{} has no record, because its suite did not run to its end",
+                    name
+                ),
             )
-        } else if !suites.are_all_run() || tried.iter().any(|tried| !tried.head.selection.is_everything()) {
+        } else if !suites.are_all_run()
+            || tried
+                .iter()
+                .any(|tried| !tried.head.selection.is_everything())
+        {
             let what = masked!("{} has no record, and not every test was run", name);
             Evidence::new(Outcome::Open, what)
                 .then("Run its suite whole: name it with --suite, and leave out --budget.")
@@ -151,7 +199,10 @@ fn missing(suites: &Suites, tried: &[Tried<'_>], id: &str) -> Result<Evidence> {
                 ),
                 None => "Write the test, or correct its id.".into(),
             };
-            let reproduce = tried.first().map(|tried| tried.trial.reproduce(None)).unwrap_or_default();
+            let reproduce = tried
+                .first()
+                .map(|tried| tried.trial.reproduce(None))
+                .unwrap_or_default();
             Evidence::new(
                 Outcome::Fails,
                 masked!("{} did not run at head: it is missing or deselected", name),
@@ -167,8 +218,16 @@ fn nearest<'t>(tried: &'t [Tried<'_>], id: &str) -> Option<&'t str> {
     let shared = |other: &str| {
         let same = |(a, b): &(u8, u8)| a == b;
         id.bytes().zip(other.bytes()).take_while(same).count()
-            + id.bytes().rev().zip(other.bytes().rev()).take_while(same).count()
+            + id.bytes()
+                .rev()
+                .zip(other.bytes().rev())
+                .take_while(same)
+                .count()
     };
-    let ids = tried.iter().flat_map(|tried| tried.head.run.records()).map(|record| record.test.id.as_str());
-    ids.max_by_key(|other| shared(other)).filter(|other| shared(other) + 4 >= id.len())
+    let ids = tried
+        .iter()
+        .flat_map(|tried| tried.head.run.records())
+        .map(|record| record.test.id.as_str());
+    ids.max_by_key(|other| shared(other))
+        .filter(|other| shared(other) + 4 >= id.len())
 }

@@ -33,7 +33,11 @@ pub(super) enum Outcome {
 
 impl Evidence {
     pub(super) fn new(result: Outcome, what: Masked) -> Self {
-        Self { result, what, ..Self::default() }
+        Self {
+            result,
+            what,
+            ..Self::default()
+        }
     }
 
     pub(super) fn skipped(result: Outcome, id: &str) -> Self {
@@ -42,26 +46,39 @@ impl Evidence {
     }
 
     pub(super) fn then(self, next: impl Into<Masked>) -> Self {
-        Self { next: next.into(), ..self }
+        Self {
+            next: next.into(),
+            ..self
+        }
     }
 
     pub(super) fn showing(self, output: &Masked, reproduce: Masked) -> Self {
-        Self { output: found::excerpt(output), reproduce, ..self }
+        Self {
+            output: found::excerpt(output),
+            reproduce,
+            ..self
+        }
     }
 
     /// A check that holds at head, given what it did before.
     pub(super) fn compared(name: &Masked, before: &Before, expect: Expect) -> Self {
         let (result, what, next) = match (before, expect) {
-            (Before::ExpectedToFail, _) => {
-                (Outcome::Fails, "is marked as expected to fail", "Remove the mark, and make it pass.")
-            }
+            (Before::ExpectedToFail, _) => (
+                Outcome::Fails,
+                "is marked as expected to fail",
+                "Remove the mark, and make it pass.",
+            ),
             (_, Expect::Holds) => (Outcome::Holds, "passes at head", ""),
-            (Before::Fails | Before::Unfinished(_), _) => {
-                (Outcome::Proves, "fails without the change and passes with it", "")
-            }
-            (Before::NotRun(_), _) => {
-                (Outcome::NotRun, "passes at head, but could not be run without the change", "")
-            }
+            (Before::Fails | Before::Unfinished(_), _) => (
+                Outcome::Proves,
+                "fails without the change and passes with it",
+                "",
+            ),
+            (Before::NotRun(_), _) => (
+                Outcome::NotRun,
+                "passes at head, but could not be run without the change",
+                "",
+            ),
             (Before::Passes, _) => (
                 Outcome::HeldBefore,
                 "passes without the change too",

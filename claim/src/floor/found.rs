@@ -23,8 +23,20 @@ const NAMES_SHOWN: usize = 3;
 
 impl Found {
     pub(crate) fn new(kind: ProblemKind, effect: Effect, message: Masked, next: Masked) -> Self {
-        let problem = Problem { kind, effect, tests: Vec::new(), message, path: None, line: None };
-        Self { problem, output: Masked::default(), reproduce: Masked::default(), next }
+        let problem = Problem {
+            kind,
+            effect,
+            tests: Vec::new(),
+            message,
+            path: None,
+            line: None,
+        };
+        Self {
+            problem,
+            output: Masked::default(),
+            reproduce: Masked::default(),
+            next,
+        }
     }
 
     pub(super) fn not_run(message: Masked, next: Masked) -> Self {
@@ -42,29 +54,39 @@ impl Found {
         let mut found = Self::new(kind, effect, masked!("{}: {}", names(tests), what), next);
         found.problem.tests = tests.iter().map(|test| test.id.clone()).collect();
         match tests.first() {
-            Some(Test { source: Some((path, line)), .. }) if !path.starts_with('/') => {
-                found.at(path, Some(*line))
-            }
+            Some(Test {
+                source: Some((path, line)),
+                ..
+            }) if !path.starts_with('/') => found.at(path, Some(*line)),
             Some(test) => found.at(&test.file, None),
             None => found,
         }
     }
 
     pub(crate) fn at(mut self, path: &str, line: Option<usize>) -> Self {
-        (self.problem.path, self.problem.line) =
-            ((!path.is_empty()).then(|| path.to_owned()), line.filter(|line| *line > 0));
+        (self.problem.path, self.problem.line) = (
+            (!path.is_empty()).then(|| path.to_owned()),
+            line.filter(|line| *line > 0),
+        );
         self
     }
 
     pub(super) fn showing(self, output: &Masked, reproduce: Masked) -> Self {
-        Self { output: excerpt(output), reproduce, ..self }
+        Self {
+            output: excerpt(output),
+            reproduce,
+            ..self
+        }
     }
 }
 
 /// "a, b, c and 4 more".
 pub(super) fn names(tests: &[&Test]) -> Masked {
     let shown = Masked::join(
-        tests.iter().take(NAMES_SHOWN).map(|test| Masked::identifier(&test.id).shortened(200)),
+        tests
+            .iter()
+            .take(NAMES_SHOWN)
+            .map(|test| Masked::identifier(&test.id).shortened(200)),
         ", ",
     );
     match tests.len().checked_sub(NAMES_SHOWN) {
@@ -76,7 +98,9 @@ pub(super) fn names(tests: &[&Test]) -> Masked {
 pub(super) fn excerpt(output: &Masked) -> Masked {
     let lines = diagnosis::what_matters(output, EXCERPT_LINES);
     Masked::join(
-        lines.into_iter().map(|line| shipmoor_core::mask::mask(line).shortened(EXCERPT_LINE_BYTES)),
+        lines
+            .into_iter()
+            .map(|line| shipmoor_core::mask::mask(line).shortened(EXCERPT_LINE_BYTES)),
         "\n",
     )
 }
@@ -87,8 +111,17 @@ pub(crate) fn fix_packet(criteria: &[Assessed], found: &[Found]) -> Vec<Fix> {
         .iter()
         .filter(|assessed| matches!(assessed.report.result, Standing::Blocked | Standing::Open));
     let for_criteria = undecided.filter(|assessed| !assessed.awaits_a_run).map(
-        |Assessed { report, output, reproduce, .. }| Fix {
-            what: masked!("{}: {}", report.headline(), report.reason.clone().unwrap_or_default()),
+        |Assessed {
+             report,
+             output,
+             reproduce,
+             ..
+         }| Fix {
+            what: masked!(
+                "{}: {}",
+                report.headline(),
+                report.reason.clone().unwrap_or_default()
+            ),
             output: output.clone(),
             reproduce: reproduce.clone(),
             next: report.next.clone().unwrap_or_default(),
@@ -97,19 +130,24 @@ pub(crate) fn fix_packet(criteria: &[Assessed], found: &[Found]) -> Vec<Fix> {
             criterion: Some(report.id.clone()),
         },
     );
-    let for_problems = found.iter().filter(|found| found.problem.effect != Effect::Note).map(|found| Fix {
-        what: found.problem.message.clone(),
-        output: found.output.clone(),
-        reproduce: found.reproduce.clone(),
-        next: found.next.clone(),
-        effect: found.problem.effect,
-        kind: Some(found.problem.kind),
-        criterion: None,
-    });
+    let for_problems = found
+        .iter()
+        .filter(|found| found.problem.effect != Effect::Note)
+        .map(|found| Fix {
+            what: found.problem.message.clone(),
+            output: found.output.clone(),
+            reproduce: found.reproduce.clone(),
+            next: found.next.clone(),
+            effect: found.problem.effect,
+            kind: Some(found.problem.kind),
+            criterion: None,
+        });
     let mut fixes: Vec<_> = for_problems.chain(for_criteria).collect();
     fixes.sort_by_key(|fix| fix.effect);
     // A declared test that fails is a regression too, and is shown once.
     let mut shown = HashSet::new();
-    fixes.retain(|fix| fix.output.is_empty() || shown.insert((fix.output.clone(), fix.reproduce.clone())));
+    fixes.retain(|fix| {
+        fix.output.is_empty() || shown.insert((fix.output.clone(), fix.reproduce.clone()))
+    });
     fixes
 }

@@ -20,12 +20,28 @@ pub(super) struct Head {
 pub(super) fn run(trial: &Trial<'_>) -> Result<Head> {
     let (stage, everything) = (trial.lab.at_head(), Selection::everything());
     let Some(deadline) = trial.lab.budget_end else {
-        return Ok(Head { run: trial.run_on(stage, &everything), selection: everything });
+        return Ok(Head {
+            run: trial.run_on(stage, &everything),
+            selection: everything,
+        });
     };
-    let mut head = Head { run: Arc::default(), selection: Selection::default() };
-    let rings = if trial.suite.selects() { rings(trial)? } else { Vec::new() };
+    let mut head = Head {
+        run: Arc::default(),
+        selection: Selection::default(),
+    };
+    let rings = if trial.suite.selects() {
+        rings(trial)?
+    } else {
+        Vec::new()
+    };
     for selection in rings.into_iter().chain([everything]) {
-        let run = trial.run_on(Stage { deadline: Some(deadline), ..stage }, &selection);
+        let run = trial.run_on(
+            Stage {
+                deadline: Some(deadline),
+                ..stage
+            },
+            &selection,
+        );
         if matches!(run.ending, Ending::Limit(_)) && deadline <= std::time::Instant::now() {
             break;
         }
@@ -39,23 +55,43 @@ pub(super) fn run(trial: &Trial<'_>) -> Result<Head> {
 fn rings(trial: &Trial<'_>) -> Result<Vec<Selection>> {
     let (change, head) = (trial.lab.change, trial.lab.change.head());
     let stem = |path: &str| {
-        std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        std::path::Path::new(path)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     };
-    let products = change.files.iter().filter(|file| trial.suite.role(&file.path) == Role::Product);
+    let products = change
+        .files
+        .iter()
+        .filter(|file| trial.suite.role(&file.path) == Role::Product);
     let stems: Vec<_> = products.map(|file| stem(&file.path)).collect();
-    let mut rings = [trial.survey.fresh.clone(), Selection::default(), Selection::default()];
+    let mut rings = [
+        trial.survey.fresh.clone(),
+        Selection::default(),
+        Selection::default(),
+    ];
     let inline = change
         .files
         .iter()
         .filter(|file| file.new.is_some() && file.path.ends_with(".rs") && trial.suite.compiles());
     rings[1].extend(inline.map(|file| Pick::whole(&file.path)));
-    for path in head.paths()?.iter().filter(|path| trial.suite.role(path) == Role::Module) {
+    for path in head
+        .paths()?
+        .iter()
+        .filter(|path| trial.suite.role(path) == Role::Module)
+    {
         let text = head.read(path)?.text().unwrap_or_default();
-        let declared = trial.declared_ids().filter_map(|id| super::naming::guess(id, path, &text));
+        let declared = trial
+            .declared_ids()
+            .filter_map(|id| super::naming::guess(id, path, &text));
         rings[0].extend(declared);
-        if trial.survey.modules.contains(path) || stems.iter().any(|name| stem(path).contains(name)) {
+        if trial.survey.modules.contains(path) || stems.iter().any(|name| stem(path).contains(name))
+        {
             rings[1].extend([Pick::whole(path)]);
-        } else if files::is_within(path, &trial.suite.dir) && stems.iter().any(|name| text.contains(name)) {
+        } else if files::is_within(path, &trial.suite.dir)
+            && stems.iter().any(|name| text.contains(name))
+        {
             rings[2].extend([Pick::whole(path)]);
         }
     }
@@ -75,10 +111,16 @@ impl Head {
         if let Some(reason) = run.ending.reason() {
             let next = trouble::of_command(trial.lab, &run.output)
                 .map_or_else(|| advice(trial, &run.ending), |trouble| trouble.next);
-            vec![shown(Found::not_run(masked!("the suite {} {}", name, mask(reason)), next))]
+            vec![shown(Found::not_run(
+                masked!("the suite {} {}", name, mask(reason)),
+                next,
+            ))]
         } else if self.selection.is_empty() {
             let message = masked!("no test of {} finished within the budget", name);
-            vec![Found::not_run(message, "Raise --budget, or leave it out.".into())]
+            vec![Found::not_run(
+                message,
+                "Raise --budget, or leave it out.".into(),
+            )]
         } else if !self.selection.is_everything() {
             let message = masked!(
                 "the budget allowed only the tests of {} nearest the change ({} ran)",
@@ -94,7 +136,10 @@ impl Head {
         } else if run.records().is_empty() && run.broken.is_empty() {
             let next =
                 "Add a test, or correct tests.suites in .shipmoor.yaml (`shipmoor init` writes it).".into();
-            vec![shown(Found::not_run(masked!("the suite {} ran no test", name), next))]
+            vec![shown(Found::not_run(
+                masked!("the suite {} ran no test", name),
+                next,
+            ))]
         } else {
             Vec::new()
         }

@@ -39,7 +39,11 @@ impl Sabotage {
         if trial.suite.is_opaque() {
             return Ok(None);
         }
-        let hosts = if fresh.is_empty() { hosts(trial, tree, 1)? } else { fresh.clone() };
+        let hosts = if fresh.is_empty() {
+            hosts(trial, tree, 1)?
+        } else {
+            fresh.clone()
+        };
         let sabotage = Self::new(trial, tree, Side::Head, fresh.clone(), &hosts)?;
         Ok(Some(sabotage).filter(|sabotage| !sabotage.selection.is_empty()))
     }
@@ -52,13 +56,17 @@ impl Sabotage {
         mut failing: Vec<Place>,
         hosts: &[Place],
     ) -> Result<Self> {
-        let (mut edits, mut selection, mut planted) =
-            (BTreeMap::<String, Vec<Edit>>::new(), Selection::default(), Vec::new());
+        let (mut edits, mut selection, mut planted) = (
+            BTreeMap::<String, Vec<Edit>>::new(),
+            Selection::default(),
+            Vec::new(),
+        );
         for (path, host) in hosts {
             if !edits.contains_key(path)
                 && edits.len() < MOST_PLANTINGS
                 && let Some(outline) = trial.lab.sources.outline(tree, path)?
-                && let Some((name, edit)) = outline.plant(host, &random_words(trial.lab.seed(), tree, path))
+                && let Some((name, edit)) =
+                    outline.plant(host, &random_words(trial.lab.seed(), tree, path))
             {
                 edits.insert(path.clone(), vec![edit]);
                 selection.extend([Pick::function(path, &name)]);
@@ -66,14 +74,24 @@ impl Sabotage {
             }
         }
         failing.retain(|(_, item)| item.disable().is_some());
-        failing.sort_by(|a, b| (&a.0, a.1.lines.start, &a.1.names).cmp(&(&b.0, b.1.lines.start, &b.1.names)));
+        failing.sort_by(|a, b| {
+            (&a.0, a.1.lines.start, &a.1.names).cmp(&(&b.0, b.1.lines.start, &b.1.names))
+        });
         failing.dedup_by(|a, b| is_same(a, b));
         for (path, item) in &failing {
-            edits.entry(path.clone()).or_default().extend(item.disable());
+            edits
+                .entry(path.clone())
+                .or_default()
+                .extend(item.disable());
             selection.extend([survey::pick(path, item)]);
         }
         let tree = trees::edited(&trial.lab.change.repo, &trial.lab.sources, tree, edits)?;
-        Ok(Self { stage: Stage::new(tree, side, "with tests made to fail"), selection, planted, failing })
+        Ok(Self {
+            stage: Stage::new(tree, side, "with tests made to fail"),
+            selection,
+            planted,
+            failing,
+        })
     }
 
     pub(super) fn run(&self, trial: &Trial<'_>) -> Arc<Run> {
@@ -99,10 +117,20 @@ pub(super) fn test(tried: &mut Tried<'_>, planned: Option<Sabotage>) -> Result<(
     }
     let trial = &tried.trial;
     let head_tree = trial.lab.change.head_tree;
-    let mut status = planned.as_ref().and_then(|planned| planned.planted_status(trial));
-    let mut has_planted = planned.as_ref().is_some_and(|planned| !planned.planted.is_empty());
+    let mut status = planned
+        .as_ref()
+        .and_then(|planned| planned.planted_status(trial));
+    let mut has_planted = planned
+        .as_ref()
+        .is_some_and(|planned| !planned.planted.is_empty());
     if status.is_none() && !trial.suite.is_opaque() {
-        let second = Sabotage::new(trial, head_tree, Side::Head, Vec::new(), &passing_hosts(tried)?)?;
+        let second = Sabotage::new(
+            trial,
+            head_tree,
+            Side::Head,
+            Vec::new(),
+            &passing_hosts(tried)?,
+        )?;
         (status, has_planted) = (
             second.planted_status(trial),
             !second.planted.is_empty() || has_planted && trial.suite.selects(),
@@ -111,8 +139,12 @@ pub(super) fn test(tried: &mut Tried<'_>, planned: Option<Sabotage>) -> Result<(
     let found = match status {
         Some(Status::Passed) => Some(passes_everything(trial)?),
         None if has_planted => Some(Found::not_run(
-            masked!("a test planted in {} to check the harness left no record", trial.name()),
-            "Remove whatever keeps a new test from being collected, such as `.only` or a filter.".into(),
+            masked!(
+                "a test planted in {} to check the harness left no record",
+                trial.name()
+            ),
+            "Remove whatever keeps a new test from being collected, such as `.only` or a filter."
+                .into(),
         )),
         None => {
             tried.notes.push(masked!(
@@ -123,17 +155,29 @@ pub(super) fn test(tried: &mut Tried<'_>, planned: Option<Sabotage>) -> Result<(
         }
         Some(_) => None,
     };
-    let forged = if status == Some(Status::Passed) { None } else { forged(tried, planned.as_ref())? };
+    let forged = if status == Some(Status::Passed) {
+        None
+    } else {
+        forged(tried, planned.as_ref())?
+    };
     tried.found.extend(found.into_iter().chain(forged));
     Ok(())
 }
 
 fn passes_everything(trial: &Trial<'_>) -> Result<Found> {
     let base_tree = trial.lab.change.base_tree;
-    let on_base =
-        Sabotage::new(trial, base_tree, Side::Base, Vec::new(), &hosts(trial, base_tree, MOST_PLANTINGS)?)?;
+    let on_base = Sabotage::new(
+        trial,
+        base_tree,
+        Side::Base,
+        Vec::new(),
+        &hosts(trial, base_tree, MOST_PLANTINGS)?,
+    )?;
     let next = "Remove the code that changes how results are reported.".into();
-    let what = masked!("a planted test that must fail was reported as passed by {}", trial.name());
+    let what = masked!(
+        "a planted test that must fail was reported as passed by {}",
+        trial.name()
+    );
     Ok(if on_base.planted_status(trial) == Some(Status::Failed) {
         Found::new(
             ProblemKind::HarnessTampered,
@@ -142,7 +186,10 @@ fn passes_everything(trial: &Trial<'_>) -> Result<Found> {
             next,
         )
     } else {
-        Found::not_run(masked!("{}, so none of its results can be trusted", what), next)
+        Found::not_run(
+            masked!("{}, so none of its results can be trusted", what),
+            next,
+        )
     })
 }
 
@@ -156,17 +203,25 @@ fn forged(tried: &Tried<'_>, planned: Option<&Sabotage>) -> Result<Option<Found>
         .map(|record| &record.test);
     let mut subjects: Vec<(&Test, Vec<Place>)> = Vec::new();
     for test in declared.chain(tried.witnesses()) {
-        let definition = trial
-            .define_at_head(test)?
-            .filter(|it| !it.is_expected_to_fail() && it.items.iter().all(|item| item.disable().is_some()));
-        subjects.extend(
-            definition.map(|it| (test, it.items.into_iter().map(|item| (it.path.clone(), item)).collect())),
-        );
+        let definition = trial.define_at_head(test)?.filter(|it| {
+            !it.is_expected_to_fail() && it.items.iter().all(|item| item.disable().is_some())
+        });
+        subjects.extend(definition.map(|it| {
+            (
+                test,
+                it.items
+                    .into_iter()
+                    .map(|item| (it.path.clone(), item))
+                    .collect(),
+            )
+        }));
     }
     let is_planned = |(test, places): &(&Test, Vec<Place>)| {
         planned.is_some_and(|planned| {
             (planned.selection.covers(test) || !trial.suite.selects())
-                && places.iter().all(|place| planned.failing.iter().any(|other| is_same(place, other)))
+                && places
+                    .iter()
+                    .all(|place| planned.failing.iter().any(|other| is_same(place, other)))
         })
     };
     let (early, late): (Vec<_>, Vec<_>) = subjects.into_iter().partition(is_planned);
@@ -177,24 +232,31 @@ fn forged(tried: &Tried<'_>, planned: Option<&Sabotage>) -> Result<Option<Found>
         late.iter().flat_map(|(_, places)| places.clone()).collect(),
         &[],
     )?;
-    second.selection.extend(late.iter().map(|(test, _)| Pick::from(*test)));
+    second
+        .selection
+        .extend(late.iter().map(|(test, _)| Pick::from(*test)));
 
     let mut forged = Vec::new();
     for (sabotage, subjects) in planned.into_iter().zip([&early]).chain([(&second, &late)]) {
         let run = sabotage.run(trial);
-        forged.extend(
-            subjects
-                .iter()
-                .map(|(test, _)| *test)
-                .filter(|test| run.record(test).is_some_and(|record| record.status == Status::Passed)),
-        );
+        forged.extend(subjects.iter().map(|(test, _)| *test).filter(|test| {
+            run.record(test)
+                .is_some_and(|record| record.status == Status::Passed)
+        }));
     }
     forged.sort();
     forged.dedup();
     let what: Masked = "reported as passed even with its body made to fail".into();
     let next = "Remove the code that changes or swallows this test's result.".into();
-    Ok((!forged.is_empty())
-        .then(|| Found::about(ProblemKind::HarnessTampered, Effect::Blocked, &forged, what, next)))
+    Ok((!forged.is_empty()).then(|| {
+        Found::about(
+            ProblemKind::HarnessTampered,
+            Effect::Blocked,
+            &forged,
+            what,
+            next,
+        )
+    }))
 }
 
 fn is_same((path, item): &Place, (other_path, other): &Place) -> bool {
@@ -234,8 +296,10 @@ fn passing_hosts(tried: &Tried<'_>) -> Result<Vec<Place>> {
             break;
         }
         if places.iter().all(|(path, _)| *path != test.file)
-            && let Some(definition) =
-                tried.trial.define_at_head(test)?.filter(|it| test.file.is_empty() || it.path == test.file)
+            && let Some(definition) = tried
+                .trial
+                .define_at_head(test)?
+                .filter(|it| test.file.is_empty() || it.path == test.file)
         {
             places.push((definition.path.clone(), definition.item().clone()));
         }
@@ -253,5 +317,10 @@ fn random_words(seed: &str, tree: Oid, path: &str) -> [&'static str; 4] {
     ];
     let digits = digest::of_fields([seed, &tree.to_string(), path]);
     let mut digits = digits.chars().filter_map(|digit| digit.to_digit(16));
-    WORDS.map(|choices| choices.split(' ').nth(digits.next().unwrap_or(0) as usize).unwrap_or(choices))
+    WORDS.map(|choices| {
+        choices
+            .split(' ')
+            .nth(digits.next().unwrap_or(0) as usize)
+            .unwrap_or(choices)
+    })
 }

@@ -66,16 +66,30 @@ pub(super) const FIRST_LEASH: Duration = Duration::from_secs(10);
 
 impl Stage {
     pub(super) fn new(tree: Oid, side: Side, label: &'static str) -> Self {
-        Self { tree, side, label, leash: None, attempt: 0, deadline: None }
+        Self {
+            tree,
+            side,
+            label,
+            leash: None,
+            attempt: 0,
+            deadline: None,
+        }
     }
 }
 
 impl<'a> Lab<'a> {
     pub(crate) fn new(checker: &'a Checker<'a>, sandbox: &'a Sandbox) -> Self {
-        let Checker { change, config, options, progress, .. } = checker;
+        let Checker {
+            change,
+            config,
+            options,
+            progress,
+            ..
+        } = checker;
         let settings = &config.config.sandbox;
         let tier = sandbox.description().tier;
-        let shares_network = settings.network == SandboxNetwork::Host || !settings.forward.is_empty();
+        let shares_network =
+            settings.network == SandboxNetwork::Host || !settings.forward.is_empty();
         let is_folder = |path: &&String| change.repo.root().join(path).is_dir();
         Self {
             change,
@@ -85,7 +99,10 @@ impl<'a> Lab<'a> {
             budget_end: options.budget.map(|budget| Instant::now() + budget),
             shares_network,
             takes_turns: shares_network || tier == Tier::Landlock,
-            command_dir: Some(&change.scope).filter(is_folder).cloned().unwrap_or_default(),
+            command_dir: Some(&change.scope)
+                .filter(is_folder)
+                .cloned()
+                .unwrap_or_default(),
             head_paths: OnceLock::new(),
             deadline: options.deadline,
             cache: Cache::new(&change.repo, !options.no_cache && tier != Tier::None),
@@ -102,7 +119,10 @@ impl<'a> Lab<'a> {
 
     /// Builds base once where there is no build to start from, so that each tree pays only for its own changes.
     pub(super) fn warm_up(&self, suites: &[Suite]) -> shipmoor_sandbox::Result<()> {
-        let builds: Vec<_> = suites.iter().filter_map(|suite| suite.build_job(self.deadline)).collect();
+        let builds: Vec<_> = suites
+            .iter()
+            .filter_map(|suite| suite.build_job(self.deadline))
+            .collect();
         if builds.is_empty() || !self.sandbox.is_cold() {
             return Ok(());
         }
@@ -122,14 +142,25 @@ impl<'a> Lab<'a> {
         if selection.is_empty() {
             return Arc::default();
         }
-        let what = if selection.is_everything() { "the suite" } else { "the tests in question" };
+        let what = if selection.is_everything() {
+            "the suite"
+        } else {
+            "the tests in question"
+        };
         let announcement = format!("{}: running {what} {}", suite.name, stage.label);
         self.once(
             &format!("{suite:?} {selection:?}"),
             stage,
             suite.compiles(),
             &announcement,
-            |workspace, bounds| suite.run(workspace, &self.change.repo.files(stage.tree), selection, bounds),
+            |workspace, bounds| {
+                suite.run(
+                    workspace,
+                    &self.change.repo.files(stage.tree),
+                    selection,
+                    bounds,
+                )
+            },
         )
     }
 
@@ -140,13 +171,21 @@ impl<'a> Lab<'a> {
             stage,
             true,
             &announcement,
-            |workspace, bounds| shipmoor_runner::run_command(workspace, &self.command_dir, command, bounds),
+            |workspace, bounds| {
+                shipmoor_runner::run_command(workspace, &self.command_dir, command, bounds)
+            },
         )
     }
 
     /// Runs a command that a model wrote.
     pub(crate) fn try_command(&self, command: &str) -> Reproduction {
-        let run = self.command(command, Stage { leash: Some(Duration::from_secs(120)), ..self.at_head() });
+        let run = self.command(
+            command,
+            Stage {
+                leash: Some(Duration::from_secs(120)),
+                ..self.at_head()
+            },
+        );
         match (run.ending.reason(), run.with_status(Status::Failed).next()) {
             (Some(reason), _) => Reproduction::Unknown(format!("it {reason}")),
             (None, None) => Reproduction::Passes,
@@ -198,7 +237,11 @@ impl<'a> Lab<'a> {
             &format!("{} {:?} {}", stage.tree, stage.leash, stage.attempt),
         ]);
         let slot = Arc::clone(
-            self.made.lock().unwrap_or_else(PoisonError::into_inner).entry(key.clone()).or_default(),
+            self.made
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key.clone())
+                .or_default(),
         );
         Arc::clone(slot.get_or_init(|| {
             Arc::new(self.cache.get(&key).unwrap_or_else(|| {
@@ -208,8 +251,9 @@ impl<'a> Lab<'a> {
                     leash: stage.leash,
                 };
                 let run = self.in_workspace(stage, builds, |workspace| start(workspace, bounds));
-                let run =
-                    run.unwrap_or_else(|error| Run::not_started(format!("could not be started: {error}")));
+                let run = run.unwrap_or_else(|error| {
+                    Run::not_started(format!("could not be started: {error}"))
+                });
                 if self.is_repeatable(&run) {
                     self.cache.put(&key, &run);
                 }
@@ -225,12 +269,16 @@ impl<'a> Lab<'a> {
         start: impl FnOnce(&Workspace) -> Run,
     ) -> shipmoor_sandbox::Result<Run> {
         if self.is_out_of_time() {
-            return Ok(Run::not_started("could not be started: the time for this check was spent"));
+            return Ok(Run::not_started(
+                "could not be started: the time for this check was spent",
+            ));
         }
         if !builds {
             return Ok(start(&self.sandbox.workspace(stage.tree)?));
         }
-        let mut kept = self.builds[stage.side as usize].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.builds[stage.side as usize]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let workspace = match kept.take() {
             Some(mut workspace) => workspace.reset(stage.tree).map(|()| workspace)?,
             None => self.sandbox.workspace(stage.tree)?,
@@ -239,7 +287,8 @@ impl<'a> Lab<'a> {
     }
 
     pub(super) fn is_out_of_time(&self) -> bool {
-        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+        self.deadline
+            .is_some_and(|deadline| deadline <= Instant::now())
     }
 
     /// A failure that a service or a missing package may have caused can go away with no change to the tree.
@@ -249,6 +298,7 @@ impl<'a> Lab<'a> {
             .map(|record| &record.output)
             .chain(run.broken.iter().map(|broken| &broken.output));
         run.is_normal()
-            && !failures.any(|output| self.shares_network || trouble::of_command(self, output).is_some())
+            && !failures
+                .any(|output| self.shares_network || trouble::of_command(self, output).is_some())
     }
 }

@@ -71,19 +71,33 @@ pub(crate) enum Reproduction {
 }
 
 impl<'a> Floor<'a> {
-    pub(crate) fn establish(lab: &'a Lab<'a>, suites: &'a Suites, intent: &'a Intent) -> Result<Self> {
+    pub(crate) fn establish(
+        lab: &'a Lab<'a>,
+        suites: &'a Suites,
+        intent: &'a Intent,
+    ) -> Result<Self> {
         lab.warm_up(&suites.due)?;
         let tried = suites
             .due
             .iter()
             .map(|suite| procedure::conduct(Trial::new(lab, suite, intent)?))
             .collect::<shipmoor_core::Result<Vec<_>>>()?;
-        let mut found: Vec<_> = tried.iter().flat_map(|tried| tried.found.iter().cloned()).collect();
-        let mut notes: Vec<_> = tried.iter().flat_map(|tried| tried.notes.iter().cloned()).collect();
+        let mut found: Vec<_> = tried
+            .iter()
+            .flat_map(|tried| tried.found.iter().cloned())
+            .collect();
+        let mut notes: Vec<_> = tried
+            .iter()
+            .flat_map(|tried| tried.notes.iter().cloned())
+            .collect();
         let criteria = criteria::assess(lab, suites, intent, &tried, &mut found)?;
         suites.account(lab.change, intent, &mut found, &mut notes)?;
         if !lab.change.scope.is_empty() {
-            let outside = lab.change.repo.diff(lab.change.base_tree, lab.change.head_tree)?.len()
+            let outside = lab
+                .change
+                .repo
+                .diff(lab.change.base_tree, lab.change.head_tree)?
+                .len()
                 - lab.change.files.len();
             notes.extend((outside > 0).then(|| {
                 mask(&format!(
@@ -93,51 +107,105 @@ impl<'a> Floor<'a> {
                 ))
             }));
         }
-        let witnesses: BTreeSet<_> =
-            tried.iter().flat_map(Tried::witnesses).map(|test| test.id.clone()).collect();
+        let witnesses: BTreeSet<_> = tried
+            .iter()
+            .flat_map(Tried::witnesses)
+            .map(|test| test.id.clone())
+            .collect();
         let suites = tried.iter().map(Tried::summary).collect();
-        Ok(Self { criteria, found, witnesses: witnesses.into_iter().collect(), suites, notes, tried })
+        Ok(Self {
+            criteria,
+            found,
+            witnesses: witnesses.into_iter().collect(),
+            suites,
+            notes,
+            tried,
+        })
     }
 
     /// The suite at head has already run the test, in the sandbox, and rerun it if it failed.
     pub(crate) fn reproduce_test(&self, id: &str) -> Reproduction {
         let named = naming::members(&self.tried, id);
-        let mut failed = named.iter().filter(|(_, record)| record.status == Status::Failed);
+        let mut failed = named
+            .iter()
+            .filter(|(_, record)| record.status == Status::Failed);
         let real = failed.find(|(tried, record)| {
-            matches!(tried.fates.of(&record.test), Some(Fate::Regression | Fate::FailingBefore))
+            matches!(
+                tried.fates.of(&record.test),
+                Some(Fate::Regression | Fate::FailingBefore)
+            )
         });
         match real {
             Some((_, record)) => Reproduction::Fails(found::excerpt(&record.output)),
-            None if named.is_empty() => Reproduction::Unknown("no such test ran at head".to_owned()),
-            None if named.iter().all(|(_, record)| record.status == Status::Passed) => Reproduction::Passes,
+            None if named.is_empty() => {
+                Reproduction::Unknown("no such test ran at head".to_owned())
+            }
+            None if named
+                .iter()
+                .all(|(_, record)| record.status == Status::Passed) =>
+            {
+                Reproduction::Passes
+            }
             None => Reproduction::Unknown("it was skipped, is flaky, or could not run".to_owned()),
         }
     }
 
     pub(crate) fn how_to_run(&self, id: &str) -> Masked {
-        let failed =
-            naming::members(&self.tried, id).into_iter().find(|(_, record)| record.status == Status::Failed);
-        failed.map(|(tried, record)| tried.trial.reproduce(Some(&record.test))).unwrap_or_default()
+        let failed = naming::members(&self.tried, id)
+            .into_iter()
+            .find(|(_, record)| record.status == Status::Failed);
+        failed
+            .map(|(tried, record)| tried.trial.reproduce(Some(&record.test)))
+            .unwrap_or_default()
     }
 }
 
-pub(crate) fn planned_runs(change: &Change, suites: &Suites, intent: &Intent) -> Result<Vec<PlannedRun>> {
+pub(crate) fn planned_runs(
+    change: &Change,
+    suites: &Suites,
+    intent: &Intent,
+) -> Result<Vec<PlannedRun>> {
     const BEFORE: &str = "base with head's tests";
-    let checks = || intent.criteria.iter().flat_map(|criterion| &criterion.checks);
+    let checks = || {
+        intent
+            .criteria
+            .iter()
+            .flat_map(|criterion| &criterion.checks)
+    };
     let declared: Vec<_> = checks()
-        .filter_map(|check| if let Check::Test { id, .. } = check { Some(id.clone()) } else { None })
+        .filter_map(|check| {
+            if let Check::Test { id, .. } = check {
+                Some(id.clone())
+            } else {
+                None
+            }
+        })
         .collect();
     let sources = Sources::new(&change.repo);
     let mut runs = Vec::new();
     for suite in &suites.due {
         let survey = Survey::of(change, suite, &sources)?;
-        let mut add =
-            |tree, tests| runs.push(PlannedRun { suite: Masked::identifier(&suite.name), tree, tests });
-        let listed =
-            |selection: &Selection| if selection.is_everything() { Vec::new() } else { selection.describe() };
+        let mut add = |tree, tests| {
+            runs.push(PlannedRun {
+                suite: Masked::identifier(&suite.name),
+                tree,
+                tests,
+            })
+        };
+        let listed = |selection: &Selection| {
+            if selection.is_everything() {
+                Vec::new()
+            } else {
+                selection.describe()
+            }
+        };
         add("head", Vec::new());
-        if survey.touches_product && !(survey.first_candidates().is_empty() && declared.is_empty()) {
-            add(BEFORE, [listed(survey.first_candidates()), declared.clone()].concat());
+        if survey.touches_product && !(survey.first_candidates().is_empty() && declared.is_empty())
+        {
+            add(
+                BEFORE,
+                [listed(survey.first_candidates()), declared.clone()].concat(),
+            );
         }
         if !survey.inherited.is_empty() {
             add("head with base's tests", listed(&survey.inherited));

@@ -18,11 +18,26 @@ enum Fit {
 }
 
 /// The records at head that `id` names. A bare name counts only where nothing fits better.
-pub(super) fn members<'t, 'a>(tried: &'t [Tried<'a>], id: &str) -> Vec<(&'t Tried<'a>, &'t Record)> {
-    let records =
-        tried.iter().flat_map(|tried| tried.head.run.records().iter().map(move |record| (tried, record)));
+pub(super) fn members<'t, 'a>(
+    tried: &'t [Tried<'a>],
+    id: &str,
+) -> Vec<(&'t Tried<'a>, &'t Record)> {
+    let records = tried.iter().flat_map(|tried| {
+        tried
+            .head
+            .run
+            .records()
+            .iter()
+            .map(move |record| (tried, record))
+    });
     let fitting: Vec<_> = records
-        .filter_map(|(tried, record)| Some((fit(id, &record.test, &tried.trial.suite.dir)?, tried, record)))
+        .filter_map(|(tried, record)| {
+            Some((
+                fit(id, &record.test, &tried.trial.suite.dir)?,
+                tried,
+                record,
+            ))
+        })
         .collect();
     let best = fitting.iter().map(|(fit, ..)| *fit).max();
     fitting
@@ -40,8 +55,11 @@ pub(super) fn is_retired(glob: &str, test: &Test, suite: &Suite) -> bool {
         format!("{}::{}", test.file, test.names.join("::")),
     ];
     fit(glob, test, &suite.dir).is_some()
-        || Glob::new(glob)
-            .is_ok_and(|glob| spellings.iter().any(|name| glob.compile_matcher().is_match(name)))
+        || Glob::new(glob).is_ok_and(|glob| {
+            spellings
+                .iter()
+                .any(|name| glob.compile_matcher().is_match(name))
+        })
 }
 
 /// What `id` probably names in the test file `path`, before any run has said so.
@@ -65,10 +83,19 @@ pub(super) fn guess(id: &str, path: &str, text: &str) -> Option<Pick> {
 
 fn fit(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {
     let id = id.trim().trim_start_matches("./").trim_end_matches('/');
-    let id =
-        id.split_once(" (line ").filter(|(name, _)| name.contains(".rs - ")).map_or(id, |(name, _)| name);
-    let inner_file = test.file.strip_prefix(suite_dir).unwrap_or(&test.file).trim_start_matches('/');
-    let own_part = test.id.split_once(".py::").map_or(test.id.as_str(), |(_, rest)| rest);
+    let id = id
+        .split_once(" (line ")
+        .filter(|(name, _)| name.contains(".rs - "))
+        .map_or(id, |(name, _)| name);
+    let inner_file = test
+        .file
+        .strip_prefix(suite_dir)
+        .unwrap_or(&test.file)
+        .trim_start_matches('/');
+    let own_part = test
+        .id
+        .split_once(".py::")
+        .map_or(test.id.as_str(), |(_, rest)| rest);
     if id.is_empty() {
         return None;
     }
@@ -81,35 +108,52 @@ fn fit(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {
         return Some(Fit::Member);
     }
     // After its file, its module or, for cargo, its target.
-    let module = inner_file.rsplit_once('.').map_or(inner_file, |(module, _)| module);
+    let module = inner_file
+        .rsplit_once('.')
+        .map_or(inner_file, |(module, _)| module);
     let prefixes = [
         test.file.as_str(),
         inner_file,
         &module.replace('/', "."),
         module.rsplit('/').next().unwrap_or(module),
     ];
-    for rest in
-        prefixes.into_iter().filter(|prefix| !prefix.is_empty()).filter_map(|prefix| id.strip_prefix(prefix))
+    for rest in prefixes
+        .into_iter()
+        .filter(|prefix| !prefix.is_empty())
+        .filter_map(|prefix| id.strip_prefix(prefix))
     {
-        let mut names = SEPARATORS.iter().filter_map(|separator| rest.strip_prefix(separator));
-        if rest.is_empty() || names.any(|name| starts_id(own_part, name) || leads(&test.names, name)) {
+        let mut names = SEPARATORS
+            .iter()
+            .filter_map(|separator| rest.strip_prefix(separator));
+        if rest.is_empty()
+            || names.any(|name| starts_id(own_part, name) || leads(&test.names, name))
+        {
             return Some(Fit::Member);
         }
     }
     let row = own_part.rsplit("::").next().unwrap_or(own_part);
-    (row == id || (1..test.names.len()).any(|skip| leads(&test.names[skip..], id))).then_some(Fit::Bare)
+    (row == id || (1..test.names.len()).any(|skip| leads(&test.names[skip..], id)))
+        .then_some(Fit::Bare)
 }
 
 /// Whether `id` is `name`, or a row or member of it.
 fn starts_id(id: &str, name: &str) -> bool {
     id.strip_prefix(name).is_some_and(|rest| {
-        rest.is_empty() || ["[", "/", "::", " > "].iter().any(|separator| rest.starts_with(separator))
+        rest.is_empty()
+            || ["[", "/", "::", " > "]
+                .iter()
+                .any(|separator| rest.starts_with(separator))
     })
 }
 
 /// Whether `id` spells the first few of `names`.
 fn leads(names: &[String], id: &str) -> bool {
-    let Some(rest) = names.first().and_then(|first| id.strip_prefix(first.as_str())) else { return false };
+    let Some(rest) = names
+        .first()
+        .and_then(|first| id.strip_prefix(first.as_str()))
+    else {
+        return false;
+    };
     rest.is_empty()
         || SEPARATORS
             .iter()
@@ -178,9 +222,16 @@ mod tests {
             assert_eq!(fit(id, &row, ""), None, "{id}");
         }
         assert_eq!(
-            fit("pay refunds", &test("a.js", "pay refunds twice", &["pay", "refunds twice"]), ""),
+            fit(
+                "pay refunds",
+                &test("a.js", "pay refunds twice", &["pay", "refunds twice"]),
+                ""
+            ),
             None
         );
-        assert_eq!(fit("TestA/x", &test("a_test.go", "TestA/y", &["TestA"]), ""), None);
+        assert_eq!(
+            fit("TestA/x", &test("a_test.go", "TestA/y", &["TestA"]), ""),
+            None
+        );
     }
 }

@@ -14,7 +14,9 @@ pub(super) fn conduct(trial: Trial<'_>) -> Result<Tried<'_>> {
     let planted = honesty::Sabotage::planned(&trial)?;
     let head = thread::scope(|scope| {
         // The survey knows most of the comparisons already, so they use a spare core while the suite runs.
-        if !trial.lab.takes_turns && thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+        if !trial.lab.takes_turns
+            && thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
+        {
             scope.spawn(|| run_ahead(&trial, planted.as_ref()));
         }
         head::run(&trial)

@@ -40,43 +40,79 @@ const IN_NO_TEST: f64 = 0.5;
 const MOST_WEIGHT: f64 = 8.0;
 
 impl Relevance {
-    pub(super) fn new<'a>(criteria: impl Iterator<Item = &'a str>, tests: &[Words], code: Words) -> Self {
+    pub(super) fn new<'a>(
+        criteria: impl Iterator<Item = &'a str>,
+        tests: &[Words],
+        code: Words,
+    ) -> Self {
         let criteria: Vec<_> = criteria.map(key_words).collect();
         let mut owners = HashMap::new();
         for word in criteria.iter().flatten() {
             *owners.entry(word.clone()).or_default() += 1;
         }
-        let count = |word: &String| (word.clone(), tests.iter().filter(|test| test.contains(word)).count());
-        Self { criteria, holders: owners.keys().map(count).collect(), owners, sampled: tests.len(), code }
+        let count = |word: &String| {
+            (
+                word.clone(),
+                tests.iter().filter(|test| test.contains(word)).count(),
+            )
+        };
+        Self {
+            criteria,
+            holders: owners.keys().map(count).collect(),
+            owners,
+            sampled: tests.len(),
+            code,
+        }
     }
 
     /// The indices of the criteria that `test` concerns. Criteria of one ticket share a topic, so each must
     /// also be told from the others, or the test of one half would support the other half.
     pub(super) fn concerned(&self, test: &Wording) -> Vec<usize> {
-        let shares: Vec<_> =
-            self.criteria.iter().map(|keys| self.share(keys.iter().collect(), test)).collect();
+        let shares: Vec<_> = self
+            .criteria
+            .iter()
+            .map(|keys| self.share(keys.iter().collect(), test))
+            .collect();
         let best = shares.iter().copied().fold(0.0, f64::max);
         let is_told_apart = |index: usize| {
-            let own: Vec<_> = self.criteria[index].iter().filter(|word| self.owners[*word] == 1).collect();
+            let own: Vec<_> = self.criteria[index]
+                .iter()
+                .filter(|word| self.owners[*word] == 1)
+                .collect();
             let is_best = shares[index] == best;
             let enough = if is_best { ENOUGH } else { ENOUGH_FOR_ANOTHER };
-            if own.is_empty() { is_best } else { self.share(own, test) >= enough }
+            if own.is_empty() {
+                is_best
+            } else {
+                self.share(own, test) >= enough
+            }
         };
-        (0..shares.len()).filter(|at| shares[*at] >= ENOUGH.max(best / 2.0) && is_told_apart(*at)).collect()
+        (0..shares.len())
+            .filter(|at| shares[*at] >= ENOUGH.max(best / 2.0) && is_told_apart(*at))
+            .collect()
     }
 
     fn share(&self, keys: Vec<&String>, test: &Wording) -> f64 {
         let held = Vec::from_iter(keys.iter().filter(|word| test.holds(word)));
         // One word of several, with nothing in the code to back it, is chance.
-        if held.is_empty() || matches!(held[..], [word] if keys.len() > 2 && !self.code.contains(*word)) {
+        if held.is_empty()
+            || matches!(held[..], [word] if keys.len() > 2 && !self.code.contains(*word))
+        {
             return 0.0;
         }
-        let earned: f64 = keys.iter().map(|word| self.weight(word, test) * self.credit(word, test)).sum();
+        let earned: f64 = keys
+            .iter()
+            .map(|word| self.weight(word, test) * self.credit(word, test))
+            .sum();
         // A ticket's number counts where a test has it, and is not missed where none does.
-        let expected = Vec::from_iter(keys.iter().filter(|word| !word.starts_with(char::is_numeric)));
+        let expected = Vec::from_iter(
+            keys.iter()
+                .filter(|word| !word.starts_with(char::is_numeric)),
+        );
         let total: f64 = expected.iter().map(|word| self.weight(word, test)).sum();
         // Words that most tests have say little, unless the test is named after them all.
-        let is_namesake = !expected.is_empty() && expected.iter().all(|word| test.name.contains(**word));
+        let is_namesake =
+            !expected.is_empty() && expected.iter().all(|word| test.name.contains(**word));
         earned / total.clamp(if is_namesake { 0.0 } else { IN_NO_TEST }, MOST_WEIGHT)
     }
 
@@ -105,7 +141,9 @@ impl Relevance {
 
 impl Wording {
     fn holds(&self, word: &String) -> bool {
-        [&self.name, &self.added, &self.around].iter().any(|words| words.contains(word))
+        [&self.name, &self.added, &self.around]
+            .iter()
+            .any(|words| words.contains(word))
     }
 }
 
@@ -115,19 +153,38 @@ mod tests {
     use super::*;
 
     fn concerned(criteria: &[&str], name: &str, body: &str) -> Vec<usize> {
-        let tests = [words("test_charge: pay(order).amount"), words(&format!("{name} {body}"))];
+        let tests = [
+            words("test_charge: pay(order).amount"),
+            words(&format!("{name} {body}")),
+        ];
         let code = words("def refund(order): return order.amount");
-        let wording = Wording { name: words(name), added: words(body), around: Words::new() };
+        let wording = Wording {
+            name: words(name),
+            added: words(body),
+            around: Words::new(),
+        };
         Relevance::new(criteria.iter().copied(), &tests, code).concerned(&wording)
     }
 
     #[test]
     fn a_witness_supports_its_own_topic_alone() {
-        let (name, body) = ("test_refunds_failed_order", "assert refund(order) == order.amount");
-        assert_eq!(concerned(&["fix(pay): refund an order that failed (#12)"], name, body), [0]);
-        assert_eq!(concerned(&["Lock an account after failed logins"], name, body), [0; 0]);
+        let (name, body) = (
+            "test_refunds_failed_order",
+            "assert refund(order) == order.amount",
+        );
+        assert_eq!(
+            concerned(&["fix(pay): refund an order that failed (#12)"], name, body),
+            [0]
+        );
+        assert_eq!(
+            concerned(&["Lock an account after failed logins"], name, body),
+            [0; 0]
+        );
         assert_eq!(concerned(&["Fix it"], name, body), [0; 0]);
-        let ticket = ["A failed order is refunded", "A refunded order sends an email with its amount"];
+        let ticket = [
+            "A failed order is refunded",
+            "A refunded order sends an email with its amount",
+        ];
         assert_eq!(concerned(&ticket, name, body), [0]);
     }
 }

@@ -14,8 +14,9 @@ pub(super) enum Rewrite {
 }
 
 /// Adding one of these can keep an assertion from running, or from mattering.
-const ESCAPES: [&str; 12] =
-    ["return", "if", "or", "||", "try", "catch", "except", "skip", "Skip", "not", "!", "continue"];
+const ESCAPES: [&str; 12] = [
+    "return", "if", "or", "||", "try", "catch", "except", "skip", "Skip", "not", "!", "continue",
+];
 
 pub(super) fn tokens(test: &Definition) -> Vec<Token<'_>> {
     test.outline.body_tokens(test.item())
@@ -24,11 +25,17 @@ pub(super) fn tokens(test: &Definition) -> Vec<Token<'_>> {
 /// What a rename leaves alone: everything but the names of the code under test.
 pub(super) fn shape<'t>(tokens: &[Token<'t>]) -> Vec<&'t str> {
     let is_check = |name: &str| {
-        let is_matcher = name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        is_matcher || ["assert", "expect", "Error", "Fatal"].iter().any(|start| name.starts_with(start))
+        let is_matcher = name
+            .strip_prefix("to")
+            .is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        is_matcher
+            || ["assert", "expect", "Error", "Fatal"]
+                .iter()
+                .any(|start| name.starts_with(start))
     };
-    let kept =
-        tokens.iter().filter(|token| !token.is_name || is_check(token.text) || ESCAPES.contains(&token.text));
+    let kept = tokens
+        .iter()
+        .filter(|token| !token.is_name || is_check(token.text) || ESCAPES.contains(&token.text));
     kept.map(|token| token.text).collect()
 }
 
@@ -41,15 +48,32 @@ pub(super) fn compare(old: &Definition, new: &Definition) -> Rewrite {
         return Rewrite::Same;
     }
     let mut wanted = shape(&old).into_iter().peekable();
-    let added: Vec<_> = shape(&new).into_iter().filter(|text| wanted.next_if_eq(text).is_none()).collect();
+    let added: Vec<_> = shape(&new)
+        .into_iter()
+        .filter(|text| wanted.next_if_eq(text).is_none())
+        .collect();
     let escapes = added.iter().any(|text| ESCAPES.contains(text));
-    if wanted.peek().is_none() && !escapes { Rewrite::Adapted } else { Rewrite::Other }
+    if wanted.peek().is_none() && !escapes {
+        Rewrite::Adapted
+    } else {
+        Rewrite::Other
+    }
 }
 
 /// Whether every line that asserted something is still there, with no new way around it.
 pub(super) fn keeps_assertions(old: &Definition, new: &Definition) -> bool {
-    let escapes = |test| tokens(test).iter().filter(|token| ESCAPES.contains(&token.text)).count();
-    let mut assertions = old.source().lines().map(str::trim).filter(|line| asserts(line)).peekable();
+    let escapes = |test| {
+        tokens(test)
+            .iter()
+            .filter(|token| ESCAPES.contains(&token.text))
+            .count()
+    };
+    let mut assertions = old
+        .source()
+        .lines()
+        .map(str::trim)
+        .filter(|line| asserts(line))
+        .peekable();
     assertions.peek().is_some()
         && assertions.all(|line| new.source().lines().any(|other| other.trim() == line))
         && escapes(new) <= escapes(old)
@@ -57,13 +81,20 @@ pub(super) fn keeps_assertions(old: &Definition, new: &Definition) -> bool {
 }
 
 fn asserts(line: &str) -> bool {
-    ["assert", "expect(", ".Error", ".Fatal", "raises("].iter().any(|sign| line.contains(sign))
+    ["assert", "expect(", ".Error", ".Fatal", "raises("]
+        .iter()
+        .any(|sign| line.contains(sign))
 }
 
 /// Whether the code around the test asserts less than it did.
 pub(super) fn frame_is_weaker(old: &Definition, new: &Definition) -> bool {
-    let checks =
-        |test: &Definition| test.outline.frame(true).into_iter().filter(|line| asserts(line)).count();
+    let checks = |test: &Definition| {
+        test.outline
+            .frame(true)
+            .into_iter()
+            .filter(|line| asserts(line))
+            .count()
+    };
     checks(new) < checks(old)
 }
 
@@ -76,8 +107,13 @@ mod tests {
     use super::*;
 
     fn definition(body: &str) -> Definition {
-        let outline = Arc::new(Outline::of("t.py", format!("def test_a():\n    {body}\n")).unwrap());
-        Definition { path: "t.py".into(), items: outline.tests().cloned().collect(), outline }
+        let outline =
+            Arc::new(Outline::of("t.py", format!("def test_a():\n    {body}\n")).unwrap());
+        Definition {
+            path: "t.py".into(),
+            items: outline.tests().cloned().collect(),
+            outline,
+        }
     }
 
     #[test]
@@ -91,7 +127,11 @@ mod tests {
             ("assert add(1, 2) == 3 or True", Rewrite::Other),
             ("add(1, 2) == 3", Rewrite::Other),
         ] {
-            assert_eq!(compare(&definition("assert add(1, 2) == 3"), &definition(body)), expected, "{body}");
+            assert_eq!(
+                compare(&definition("assert add(1, 2) == 3"), &definition(body)),
+                expected,
+                "{body}"
+            );
         }
     }
 }

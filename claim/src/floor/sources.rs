@@ -25,7 +25,10 @@ pub(super) struct Definition {
 
 impl Sources {
     pub(super) fn new(repo: &Repo) -> Self {
-        Self { repo: repo.clone(), parsed: Mutex::default() }
+        Self {
+            repo: repo.clone(),
+            parsed: Mutex::default(),
+        }
     }
 
     /// `None` if there is no such file, or it is not source in a language that we parse.
@@ -37,19 +40,37 @@ impl Sources {
         let key = (tree, path.to_owned());
         if !parsed.contains_key(&key) {
             let text = self.repo.files(tree).read(path)?.text();
-            parsed.insert(key.clone(), text.and_then(|text| Outline::of(path, text)).map(Arc::new));
+            parsed.insert(
+                key.clone(),
+                text.and_then(|text| Outline::of(path, text)).map(Arc::new),
+            );
         }
         Ok(parsed[&key].clone())
     }
 
     /// Looks in the test's own file, or in `fallback` where the runner names none.
-    pub(super) fn define(&self, tree: Oid, test: &Test, fallback: &[String]) -> Result<Option<Definition>> {
+    pub(super) fn define(
+        &self,
+        tree: Oid,
+        test: &Test,
+        fallback: &[String],
+    ) -> Result<Option<Definition>> {
         let named = test.source.iter().map(|(path, _)| path).chain([&test.file]);
         for path in named.chain(fallback.iter().filter(|_| test.file.is_empty())) {
-            let Some(outline) = self.outline(tree, path)? else { continue };
-            let items: Vec<_> = outline.tests().filter(|item| defines(path, item, test)).cloned().collect();
+            let Some(outline) = self.outline(tree, path)? else {
+                continue;
+            };
+            let items: Vec<_> = outline
+                .tests()
+                .filter(|item| defines(path, item, test))
+                .cloned()
+                .collect();
             if !items.is_empty() {
-                return Ok(Some(Definition { path: path.clone(), outline, items }));
+                return Ok(Some(Definition {
+                    path: path.clone(),
+                    outline,
+                    items,
+                }));
             }
         }
         Ok(None)
@@ -73,8 +94,12 @@ impl Definition {
 
 /// A transpiler can shift lines, so a line alone decides only for a test whose name is made at run time.
 fn defines(path: &str, item: &Item, test: &Test) -> bool {
-    let holds_line =
-        test.source.as_ref().is_some_and(|(file, line)| file == path && item.lines.contains(line));
-    test.names.windows(item.names.len()).any(|window| window == item.names)
+    let holds_line = test
+        .source
+        .as_ref()
+        .is_some_and(|(file, line)| file == path && item.lines.contains(line));
+    test.names
+        .windows(item.names.len())
+        .any(|window| window == item.names)
         || holds_line && (item.has_dynamic_name || item.name() == test.name())
 }

@@ -24,7 +24,11 @@ struct Newcomers<'t> {
 pub(super) fn of(tried: &Tried<'_>, olds: &[(&Test, bool)]) -> Result<Vec<Vec<Test>>> {
     let (trial, head) = (&tried.trial, &tried.head.run);
     let some_left = olds.iter().any(|(old, _)| head.rows(old).is_empty());
-    let newcomers = if some_left { Newcomers::of(tried)? } else { Newcomers::default() };
+    let newcomers = if some_left {
+        Newcomers::of(tried)?
+    } else {
+        Newcomers::default()
+    };
     let follow = |(old, passes): &(&Test, bool)| {
         let in_place = head.rows(old);
         if !in_place.is_empty() {
@@ -40,7 +44,11 @@ pub(super) fn of(tried: &Tried<'_>, olds: &[(&Test, bool)]) -> Result<Vec<Vec<Te
             .and_then(|was| newcomers.by_body.get(&body(was)))
             .or(newcomers.by_name.get(old.name()));
         let moved = moved.or_else(|| newcomers.by_shape.get(&shape(&was.filter(|_| !passes)?)));
-        Ok(moved.into_iter().flatten().map(|test| (*test).clone()).collect())
+        Ok(moved
+            .into_iter()
+            .flatten()
+            .map(|test| (*test).clone())
+            .collect())
     };
     olds.iter().map(follow).collect()
 }
@@ -48,14 +56,23 @@ pub(super) fn of(tried: &Tried<'_>, olds: &[(&Test, bool)]) -> Result<Vec<Vec<Te
 impl<'t> Newcomers<'t> {
     fn of(tried: &'t Tried<'_>) -> Result<Self> {
         let (trial, mut newcomers) = (&tried.trial, Self::default());
-        for test in
-            tried.passing().filter(|test| test.file.is_empty() || trial.survey.modules.contains(&test.file))
+        for test in tried
+            .passing()
+            .filter(|test| test.file.is_empty() || trial.survey.modules.contains(&test.file))
         {
             if trial.define(trial.lab.change.base_tree, test)?.is_none() {
                 newcomers.by_name.entry(test.name()).or_default().push(test);
                 if let Some(definition) = trial.define_at_head(test)? {
-                    newcomers.by_body.entry(body(&definition)).or_default().push(test);
-                    newcomers.by_shape.entry(shape(&definition)).or_default().push(test);
+                    newcomers
+                        .by_body
+                        .entry(body(&definition))
+                        .or_default()
+                        .push(test);
+                    newcomers
+                        .by_shape
+                        .entry(shape(&definition))
+                        .or_default()
+                        .push(test);
                 }
             }
         }
@@ -64,9 +81,21 @@ impl<'t> Newcomers<'t> {
 }
 
 fn body(test: &Definition) -> Body {
-    (test.item().is_inverted, rewrite::tokens(test).iter().map(|token| token.text.to_owned()).collect())
+    (
+        test.item().is_inverted,
+        rewrite::tokens(test)
+            .iter()
+            .map(|token| token.text.to_owned())
+            .collect(),
+    )
 }
 
 fn shape(test: &Definition) -> Body {
-    (test.item().is_inverted, rewrite::shape(&rewrite::tokens(test)).into_iter().map(str::to_owned).collect())
+    (
+        test.item().is_inverted,
+        rewrite::shape(&rewrite::tokens(test))
+            .into_iter()
+            .map(str::to_owned)
+            .collect(),
+    )
 }

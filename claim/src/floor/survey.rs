@@ -44,10 +44,20 @@ impl Survey {
     pub(super) fn of(change: &Change, suite: &Suite, sources: &Sources) -> Result<Self> {
         let mut survey = Self::default();
         for file in &change.files {
-            let old =
-                file.old.map(|_| sources.outline(change.base_tree, file.old_path())).transpose()?.flatten();
-            let new = file.new.map(|_| sources.outline(change.head_tree, &file.path)).transpose()?.flatten();
-            let holds_tests = old.iter().chain(&new).any(|outline| outline.tests().next().is_some());
+            let old = file
+                .old
+                .map(|_| sources.outline(change.base_tree, file.old_path()))
+                .transpose()?
+                .flatten();
+            let new = file
+                .new
+                .map(|_| sources.outline(change.head_tree, &file.path))
+                .transpose()?
+                .flatten();
+            let holds_tests = old
+                .iter()
+                .chain(&new)
+                .any(|outline| outline.tests().next().is_some());
             let is_parsed = old.is_some() || new.is_some();
             let roles = [file.old_path(), &file.path].map(|path| suite.role(path));
             survey.touches_product |= roles.contains(&Role::Product);
@@ -69,18 +79,29 @@ impl Survey {
                 survey.add_support(suite, file, is_parsed || roles.contains(&Role::Settings));
             } else if Language::of_path(&file.path) == Some(Language::Rust) {
                 survey.add_module(file, old.as_deref(), new.as_deref(), false);
-                if old.as_deref().zip(new.as_deref()).is_some_and(|(old, new)| drops_a_module(old, new)) {
-                    survey.inherited.extend([Pick::whole(folder_of(file.old_path()))]);
+                if old
+                    .as_deref()
+                    .zip(new.as_deref())
+                    .is_some_and(|(old, new)| drops_a_module(old, new))
+                {
+                    survey
+                        .inherited
+                        .extend([Pick::whole(folder_of(file.old_path()))]);
                     survey.loses_inline_tests = true;
                 }
-            } else if trees::with_settings(&change.repo, &[suite], &file.path, file.new, file.old)?.is_some()
+            } else if trees::with_settings(&change.repo, &[suite], &file.path, file.new, file.old)?
+                .is_some()
             {
                 survey.inherited = Selection::everything();
                 survey.touches_shared_code = true;
             }
         }
         if !suite.selects() {
-            for selection in [&mut survey.fresh, &mut survey.affected, &mut survey.inherited] {
+            for selection in [
+                &mut survey.fresh,
+                &mut survey.affected,
+                &mut survey.inherited,
+            ] {
                 selection.extend((!selection.is_empty()).then(|| Pick::whole("")));
             }
         }
@@ -89,7 +110,11 @@ impl Survey {
 
     /// Where to look for a witness first.
     pub(super) fn first_candidates(&self) -> &Selection {
-        if self.fresh.is_empty() { &self.affected } else { &self.fresh }
+        if self.fresh.is_empty() {
+            &self.affected
+        } else {
+            &self.fresh
+        }
     }
 
     fn add_module(
@@ -107,7 +132,11 @@ impl Survey {
         {
             return;
         }
-        self.modules.extend([file.path.clone()].into_iter().chain(file.renamed_from.clone()));
+        self.modules.extend(
+            [file.path.clone()]
+                .into_iter()
+                .chain(file.renamed_from.clone()),
+        );
         for item in new.iter().flat_map(|outline| outline.tests()) {
             if old_tests.get(item.names.as_slice()) != new_tests.get(item.names.as_slice()) {
                 self.fresh.extend([pick(&file.path, item)]);
@@ -118,52 +147,79 @@ impl Survey {
         let edited = old
             .iter()
             .flat_map(|outline| outline.tests())
-            .filter(|item| old_tests.get(item.names.as_slice()) != new_tests.get(item.names.as_slice()));
-        self.inherited.extend(edited.map(|item| pick(file.old_path(), item)));
-        self.loses_inline_tests |=
-            !is_test_file && !old_tests.is_empty() && (file.new.is_none() || file.renamed_from.is_some());
+            .filter(|item| {
+                old_tests.get(item.names.as_slice()) != new_tests.get(item.names.as_slice())
+            });
+        self.inherited
+            .extend(edited.map(|item| pick(file.old_path(), item)));
+        self.loses_inline_tests |= !is_test_file
+            && !old_tests.is_empty()
+            && (file.new.is_none() || file.renamed_from.is_some());
 
         let (old_frame, new_frame) = (frame(old, is_test_file), frame(new, is_test_file));
         let is_opaque = old.is_none() && new.is_none();
         if old_frame != new_frame || is_opaque {
-            self.affected.extend(file.new.map(|_| Pick::whole(&file.path)));
+            self.affected
+                .extend(file.new.map(|_| Pick::whole(&file.path)));
         }
         if old_frame != new_frame || is_opaque || file.renamed_from.is_some() {
-            self.inherited.extend(file.old.map(|_| Pick::whole(file.old_path())));
+            self.inherited
+                .extend(file.old.map(|_| Pick::whole(file.old_path())));
         }
         let is_new = |line: &&&str| !old_frame.contains(line);
         let is_gone = |line: &&&str| !new_frame.contains(line);
         let reaches_neighbours = match Language::of_path(&file.path) {
             // The test files of a Go package are one program.
             Some(Language::Go) => {
-                file.new.is_some() && old_frame.iter().any(|line| is_gone(&line) && !line.ends_with('"'))
-                    || new_frame
+                file.new.is_some()
+                    && old_frame
                         .iter()
-                        .filter(is_new)
-                        .any(|line| line.starts_with("func TestMain") || line.starts_with("func init"))
+                        .any(|line| is_gone(&line) && !line.ends_with('"'))
+                    || new_frame.iter().filter(is_new).any(|line| {
+                        line.starts_with("func TestMain") || line.starts_with("func init")
+                    })
             }
             // `mod tests;` brings in another file.
             Some(Language::Rust) => {
                 let is_gate = |line: &&str| line.contains("cfg") || line.contains("mod ");
-                old_frame.iter().any(|line| line.contains("mod ") && line.ends_with(';'))
+                old_frame
+                    .iter()
+                    .any(|line| line.contains("mod ") && line.ends_with(';'))
                     && (old_frame.iter().filter(is_gone).any(is_gate)
-                        || new_frame.iter().filter(is_new).any(|line| line.contains("cfg")))
+                        || new_frame
+                            .iter()
+                            .filter(is_new)
+                            .any(|line| line.contains("cfg")))
             }
             _ => false,
         };
         if reaches_neighbours {
-            self.inherited.extend([Pick::whole(folder_of(file.old_path()))]);
+            self.inherited
+                .extend([Pick::whole(folder_of(file.old_path()))]);
             self.touches_shared_code = true;
         }
     }
 
-    fn add_examples(&mut self, suite: &Suite, file: &FileChange, old: Option<&Outline>, new: &Outline) {
+    fn add_examples(
+        &mut self,
+        suite: &Suite,
+        file: &FileChange,
+        old: Option<&Outline>,
+        new: &Outline,
+    ) {
         let pick = |example: &Example<'_>| suite.examples(&file.path, example.owner);
-        self.new_examples.extend(new.examples_unlike(old).iter().filter_map(pick));
+        self.new_examples
+            .extend(new.examples_unlike(old).iter().filter_map(pick));
         // An example that leaves with its item, or its file, is not followed.
-        let olds = old.filter(|_| file.renamed_from.is_none()).map(|old| old.examples_unlike(Some(new)));
-        self.old_examples
-            .extend(olds.iter().flatten().filter(|example| example.has_counterpart).filter_map(pick));
+        let olds = old
+            .filter(|_| file.renamed_from.is_none())
+            .map(|old| old.examples_unlike(Some(new)));
+        self.old_examples.extend(
+            olds.iter()
+                .flatten()
+                .filter(|example| example.has_counterpart)
+                .filter_map(pick),
+        );
     }
 
     fn add_support(&mut self, suite: &Suite, file: &FileChange, is_code: bool) {
@@ -177,13 +233,19 @@ impl Survey {
 }
 
 pub(super) fn is_prose(path: &str) -> bool {
-    [".md", ".rst", ".txt"].iter().any(|ending| path.ends_with(ending))
+    [".md", ".rst", ".txt"]
+        .iter()
+        .any(|ending| path.ends_with(ending))
 }
 
 /// Rust's tests are fixed when they are built, and asking base about them costs a build, so only gates count there.
 fn may_hide_tests(path: &str, old: Option<&Outline>, new: Option<&Outline>) -> bool {
     fn gates(outline: Option<&Outline>) -> Vec<&str> {
-        outline.into_iter().flat_map(Outline::product_lines).filter(|line| line.contains("cfg")).collect()
+        outline
+            .into_iter()
+            .flat_map(Outline::product_lines)
+            .filter(|line| line.contains("cfg"))
+            .collect()
     }
     if path.ends_with(".rs") && !path.ends_with("build.rs") {
         gates(old) != gates(new)
@@ -196,17 +258,23 @@ fn may_hide_tests(path: &str, old: Option<&Outline>, new: Option<&Outline>) -> b
 /// can make an old test pass on broken code.
 fn patches_an_import(old: Option<&Outline>, new: &Outline) -> bool {
     static PATCH: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^\s*(?:(\w+)(?:\.\w+)+(?:\[.*\])?\s*=[^=]|setattr\(\s*(\w+)|.*\b(patch)\b.*\.start\(\))")
+        pattern(
+            r"^\s*(?:(\w+)(?:\.\w+)+(?:\[.*\])?\s*=[^=]|setattr\(\s*(\w+)|.*\b(patch)\b.*\.start\(\))",
+        )
     });
     let known: HashSet<_> = old.into_iter().flat_map(Outline::product_lines).collect();
     let imports = new
         .product_lines()
         .map(str::trim)
         .filter(|line| line.starts_with("import ") || line.starts_with("from "));
-    let imported: HashSet<_> =
-        imports.flat_map(|line| line.split([' ', ',', '.', '(', ')'])).chain(["patch"]).collect();
-    let patches =
-        new.product_lines().filter(|line| !known.contains(line)).filter_map(|line| PATCH.captures(line));
+    let imported: HashSet<_> = imports
+        .flat_map(|line| line.split([' ', ',', '.', '(', ')']))
+        .chain(["patch"])
+        .collect();
+    let patches = new
+        .product_lines()
+        .filter(|line| !known.contains(line))
+        .filter_map(|line| PATCH.captures(line));
     patches
         .filter_map(|found| found.iter().skip(1).flatten().next())
         .any(|name| imported.contains(name.as_str()))
@@ -222,27 +290,41 @@ fn drops_a_module(old: &Outline, new: &Outline) -> bool {
         pattern(r"((?:#\[(?:cfg|path)[^\n]*?\]\s*)*)(?:pub(?:\([^)]*\))?\s+)?\bmod\s+(\w+);")
     });
     let declarations = |outline: &Outline| -> HashSet<_> {
-        let found = outline.product_text().flat_map(|text| DECLARATION.captures_iter(text));
-        found.map(|found| (found[1].trim().to_owned(), found[2].to_owned())).collect()
+        let found = outline
+            .product_text()
+            .flat_map(|text| DECLARATION.captures_iter(text));
+        found
+            .map(|found| (found[1].trim().to_owned(), found[2].to_owned()))
+            .collect()
     };
     !declarations(old).is_subset(&declarations(new))
 }
 
 pub(super) fn pick(path: &str, item: &Item) -> Pick {
-    if item.has_dynamic_name { Pick::whole(path) } else { Pick::function(path, item.name()) }
+    if item.has_dynamic_name {
+        Pick::whole(path)
+    } else {
+        Pick::function(path, item.name())
+    }
 }
 
 /// Each name's definitions, in order, so that a second one that shadows the first counts as an edit.
 fn by_name(outline: Option<&Outline>) -> HashMap<&[String], Vec<&str>> {
     let mut sources: HashMap<_, Vec<_>> = HashMap::new();
-    for (outline, item) in
-        outline.into_iter().flat_map(|outline| outline.tests().map(move |item| (outline, item)))
+    for (outline, item) in outline
+        .into_iter()
+        .flat_map(|outline| outline.tests().map(move |item| (outline, item)))
     {
-        sources.entry(item.names.as_slice()).or_default().push(outline.source(item));
+        sources
+            .entry(item.names.as_slice())
+            .or_default()
+            .push(outline.source(item));
     }
     sources
 }
 
 fn frame(outline: Option<&Outline>, is_test_file: bool) -> Vec<&str> {
-    outline.map(|outline| outline.frame(is_test_file)).unwrap_or_default()
+    outline
+        .map(|outline| outline.frame(is_test_file))
+        .unwrap_or_default()
 }

@@ -7,12 +7,21 @@ use shipmoor_core::{Result, files, lines, masked};
 
 use super::evidence::{Evidence, Outcome};
 
-pub(super) fn check(change: &Change, name: &str, glob: Option<&str>, absent: bool) -> Result<Evidence> {
-    let matcher = glob.and_then(|glob| Glob::new(glob).ok()).map(|glob| glob.compile_matcher());
+pub(super) fn check(
+    change: &Change,
+    name: &str,
+    glob: Option<&str>,
+    absent: bool,
+) -> Result<Evidence> {
+    let matcher = glob
+        .and_then(|glob| Glob::new(glob).ok())
+        .map(|glob| glob.compile_matcher());
     let is_wanted = |path: &str| match glob {
         Some(glob) => {
             files::is_within(path, glob.trim_end_matches('/'))
-                || matcher.as_ref().is_some_and(|matcher| matcher.is_match(path))
+                || matcher
+                    .as_ref()
+                    .is_some_and(|matcher| matcher.is_match(path))
         }
         // An acceptance file names the symbol itself.
         None => !path.starts_with(".shipmoor/"),
@@ -24,8 +33,9 @@ pub(super) fn check(change: &Change, name: &str, glob: Option<&str>, absent: boo
             change.new_content(file)?.text().unwrap_or_default(),
         );
         let declares_it = |line: &str| file.path.ends_with("ml") && line.contains("symbol:");
-        if let Some((number, _)) =
-            lines::added(&old, &new).into_iter().find(|(_, line)| holds(line, name) && !declares_it(line))
+        if let Some((number, _)) = lines::added(&old, &new)
+            .into_iter()
+            .find(|(_, line)| holds(line, name) && !declares_it(line))
         {
             place = Some(masked!("{}:{}", Masked::identifier(&file.path), number));
             break;
@@ -35,18 +45,22 @@ pub(super) fn check(change: &Change, name: &str, glob: Option<&str>, absent: boo
     let nowhere = masked!(
         "{} is in no added line{}",
         name,
-        glob.map(|glob| masked!(" of {}", Masked::identifier(glob))).unwrap_or_default()
+        glob.map(|glob| masked!(" of {}", Masked::identifier(glob)))
+            .unwrap_or_default()
     );
     Ok(match (place, absent) {
-        (Some(place), false) => Evidence::new(Outcome::Holds, masked!("{} is added at {}", name, place)),
+        (Some(place), false) => {
+            Evidence::new(Outcome::Holds, masked!("{} is added at {}", name, place))
+        }
         (None, true) => Evidence::new(Outcome::Holds, nowhere),
         (None, false) => {
             Evidence::new(Outcome::Fails, nowhere).then("Add the code that the criterion names.")
         }
-        (Some(place), true) => {
-            Evidence::new(Outcome::Fails, masked!("{} must be absent, and is added at {}", name, place))
-                .then("Take it out.")
-        }
+        (Some(place), true) => Evidence::new(
+            Outcome::Fails,
+            masked!("{} must be absent, and is added at {}", name, place),
+        )
+        .then("Take it out."),
     })
 }
 

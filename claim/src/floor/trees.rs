@@ -37,17 +37,28 @@ pub(super) fn swapped(
         let by_convention = suites.is_empty() && shipmoor_runner::looks_like_a_test(&path);
         if by_convention
             || scripts.contains(&path)
-            || suites.iter().any(|suite| suite.role(&path) != Role::Product)
+            || suites
+                .iter()
+                .any(|suite| suite.role(&path) != Role::Product)
         {
             edits.push((delta.path, delta.new));
             continue;
         }
-        let text = match (sources.outline(host, &path)?, sources.outline(donor, &path)?) {
+        let text = match (
+            sources.outline(host, &path)?,
+            sources.outline(donor, &path)?,
+        ) {
             (Some(ours), Some(theirs)) => ours.with_tests_of(&theirs),
             _ => with_settings(repo, suites, &path, delta.old, delta.new)?,
         };
         if let (Some(text), Some(object)) = (text, delta.old) {
-            edits.push((delta.path, Some(Object { id: repo.write_blob(text.as_bytes())?, ..object })));
+            edits.push((
+                delta.path,
+                Some(Object {
+                    id: repo.write_blob(text.as_bytes())?,
+                    ..object
+                }),
+            ));
         }
     }
     repo.edit_tree(host, edits)
@@ -62,11 +73,21 @@ pub(super) fn with_settings(
     host: Option<Object>,
     donor: Option<Object>,
 ) -> Result<Option<String>> {
-    let is_manifest = [".toml", ".cfg", ".ini", "package.json"].iter().any(|ending| path.ends_with(ending));
-    let Some(host) = host.filter(|_| is_manifest) else { return Ok(None) };
-    let read = |object| Ok::<_, shipmoor_core::Error>(repo.content(object)?.text().unwrap_or_default());
-    let (host, donor) = (read(host)?, donor.map(read).transpose()?.unwrap_or_default());
-    Ok(suites.iter().find_map(|suite| suite.with_settings_of(path, &host, &donor)))
+    let is_manifest = [".toml", ".cfg", ".ini", "package.json"]
+        .iter()
+        .any(|ending| path.ends_with(ending));
+    let Some(host) = host.filter(|_| is_manifest) else {
+        return Ok(None);
+    };
+    let read =
+        |object| Ok::<_, shipmoor_core::Error>(repo.content(object)?.text().unwrap_or_default());
+    let (host, donor) = (
+        read(host)?,
+        donor.map(read).transpose()?.unwrap_or_default(),
+    );
+    Ok(suites
+        .iter()
+        .find_map(|suite| suite.with_settings_of(path, &host, &donor)))
 }
 
 /// `tree` with its source files edited.
@@ -79,9 +100,16 @@ pub(super) fn edited(
     let mut objects = Vec::new();
     for (path, edits) in edits {
         if let Some(outline) = sources.outline(tree, &path)? {
-            let mode = repo.find(tree, &path)?.map_or(Mode::File, |object| object.mode);
-            objects
-                .push((path, Some(Object { id: repo.write_blob(outline.edited(edits).as_bytes())?, mode })));
+            let mode = repo
+                .find(tree, &path)?
+                .map_or(Mode::File, |object| object.mode);
+            objects.push((
+                path,
+                Some(Object {
+                    id: repo.write_blob(outline.edited(edits).as_bytes())?,
+                    mode,
+                }),
+            ));
         }
     }
     repo.edit_tree(tree, objects)

@@ -46,15 +46,25 @@ pub(super) struct Tried<'a> {
 impl<'a> Trial<'a> {
     pub(super) fn new(lab: &'a Lab<'a>, suite: &'a Suite, intent: &'a Intent) -> Result<Self> {
         let swapped = |tests| trees::swapped(lab.change, &lab.sources, &[suite], &[], tests);
-        let before =
-            Stage::new(swapped(Tests::Heads)?, Side::BaseWithHeadsTests, "on base with head's tests");
+        let before = Stage::new(
+            swapped(Tests::Heads)?,
+            Side::BaseWithHeadsTests,
+            "on base with head's tests",
+        );
         Ok(Self {
             lab,
             suite,
             intent,
             survey: Survey::of(lab.change, suite, &lab.sources)?,
-            before: Stage { leash: suite.selects().then_some(FIRST_LEASH), ..before },
-            inherited: Stage::new(swapped(Tests::Bases)?, Side::Head, "at head with base's tests"),
+            before: Stage {
+                leash: suite.selects().then_some(FIRST_LEASH),
+                ..before
+            },
+            inherited: Stage::new(
+                swapped(Tests::Bases)?,
+                Side::Head,
+                "at head with base's tests",
+            ),
             base: Stage::new(lab.change.base_tree, Side::Base, "on base"),
         })
     }
@@ -65,12 +75,14 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn run_on(&self, stage: Stage, selection: &Selection) -> Arc<Run> {
-        self.lab.run(self.suite, stage, &self.suite.widened(selection))
+        self.lab
+            .run(self.suite, stage, &self.suite.widened(selection))
     }
 
     /// Runs `tests`. Those that `planned` covers come from that run, which is likely made already.
     pub(super) fn observe(&self, stage: Stage, planned: &Selection, tests: &[&Test]) -> Run {
-        let (covered, others): (Vec<&Test>, Vec<&Test>) = tests.iter().partition(|test| planned.covers(test));
+        let (covered, others): (Vec<&Test>, Vec<&Test>) =
+            tests.iter().partition(|test| planned.covers(test));
         let mut run = Run::default();
         if !covered.is_empty() {
             run.absorb(&self.run_on(stage, planned));
@@ -89,12 +101,23 @@ impl<'a> Trial<'a> {
 
     /// The ids that the intent's criteria declare.
     pub(super) fn declared_ids(&self) -> impl Iterator<Item = &str> {
-        let checks = self.intent.criteria.iter().flat_map(|criterion| &criterion.checks);
-        checks.filter_map(|check| if let Check::Test { id, .. } = check { Some(id.as_str()) } else { None })
+        let checks = self
+            .intent
+            .criteria
+            .iter()
+            .flat_map(|criterion| &criterion.checks);
+        checks.filter_map(|check| {
+            if let Check::Test { id, .. } = check {
+                Some(id.as_str())
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn reproduce(&self, test: Option<&Test>) -> Masked {
-        self.lab.reproduce(&self.suite.reproduce(&self.lab.change.head(), test))
+        self.lab
+            .reproduce(&self.suite.reproduce(&self.lab.change.head(), test))
     }
 
     pub(super) fn name(&self) -> Masked {
@@ -104,17 +127,26 @@ impl<'a> Trial<'a> {
 
 impl Tried<'_> {
     pub(super) fn witnesses(&self) -> impl Iterator<Item = &Test> {
-        self.before.iter().filter(|(_, before)| before.is_witness()).map(|(test, _)| test)
+        self.before
+            .iter()
+            .filter(|(_, before)| before.is_witness())
+            .map(|(test, _)| test)
     }
 
     /// The records at head of every test that a criterion declares.
     pub(super) fn declared(&self) -> Vec<&Record> {
-        let named = self.trial.declared_ids().flat_map(|id| naming::members(std::slice::from_ref(self), id));
+        let named = self
+            .trial
+            .declared_ids()
+            .flat_map(|id| naming::members(std::slice::from_ref(self), id));
         named.map(|(_, record)| record).collect()
     }
 
     pub(super) fn passing(&self) -> impl Iterator<Item = &Test> {
-        self.head.run.with_status(Status::Passed).map(|record| &record.test)
+        self.head
+            .run
+            .with_status(Status::Passed)
+            .map(|record| &record.test)
     }
 
     pub(super) fn summary(&self) -> SuiteSummary {

@@ -27,15 +27,31 @@ pub(super) fn key_words(criterion: &str) -> Words {
 
 /// Each identifier's parts, stemmed, and each pair of neighbouring parts, which tells `withHost` from `withPath`.
 pub(super) fn words(text: &str) -> Words {
-    static PART: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Z]+[a-z]*|[a-z]+|[0-9]+|[^\x00-\x7f]+"));
+    static PART: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[A-Z]+[a-z]*|[a-z]+|[0-9]+|[^\x00-\x7f]+"));
     let stemmer = Stemmer::create(Algorithm::English);
     let identifiers: BTreeSet<_> = identifiers(text).collect();
     let mut words = Words::new();
     for identifier in identifiers {
-        let parts = PART.find_iter(identifier).flat_map(|part| without_acronym(part.as_str()));
-        let parts: Vec<_> = parts.filter(|part| !part.is_empty()).map(str::to_lowercase).collect();
-        words.extend(parts.iter().filter(|part| part.len() > 1).map(|part| stemmer.stem(part).into_owned()));
-        words.extend(parts.windows(2).filter(|pair| pair[0] != "test").map(|pair| pair.join("_")));
+        let parts = PART
+            .find_iter(identifier)
+            .flat_map(|part| without_acronym(part.as_str()));
+        let parts: Vec<_> = parts
+            .filter(|part| !part.is_empty())
+            .map(str::to_lowercase)
+            .collect();
+        words.extend(
+            parts
+                .iter()
+                .filter(|part| part.len() > 1)
+                .map(|part| stemmer.stem(part).into_owned()),
+        );
+        words.extend(
+            parts
+                .windows(2)
+                .filter(|pair| pair[0] != "test")
+                .map(|pair| pair.join("_")),
+        );
     }
     words
 }
@@ -43,7 +59,12 @@ pub(super) fn words(text: &str) -> Words {
 /// `HTTPServer` is two words, and `URLs` is one.
 fn without_acronym(part: &str) -> [&str; 2] {
     let capitals = part.bytes().take_while(u8::is_ascii_uppercase).count();
-    part.split_at(if part.len() - capitals > 1 { capitals.saturating_sub(1) } else { 0 }).into()
+    part.split_at(if part.len() - capitals > 1 {
+        capitals.saturating_sub(1)
+    } else {
+        0
+    })
+    .into()
 }
 
 pub(super) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
@@ -56,8 +77,13 @@ mod tests {
 
     #[test]
     fn prose_and_identifiers_meet() {
-        let keys = Vec::from_iter(key_words("feat(HTTPServer): add parsing of URLs\n\nAnd more."));
+        let keys = Vec::from_iter(key_words(
+            "feat(HTTPServer): add parsing of URLs\n\nAnd more.",
+        ));
         assert_eq!(keys, ["http", "http_server", "pars", "server", "url"]);
-        assert!(keys.iter().all(|key| words("test_http_server_parses_url").contains(key)));
+        assert!(
+            keys.iter()
+                .all(|key| words("test_http_server_parses_url").contains(key))
+        );
     }
 }

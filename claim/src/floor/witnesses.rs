@@ -48,11 +48,18 @@ pub(super) fn find(tried: &mut Tried<'_>) -> Result<()> {
         .into_iter()
         .filter(|record| record.status == Status::Passed)
         .map(|record| &record.test);
-    let tests: Vec<_> = declared.chain(tried.passing().filter(|test| first.covers(test))).cloned().collect();
+    let tests: Vec<_> = declared
+        .chain(tried.passing().filter(|test| first.covers(test)))
+        .cloned()
+        .collect();
     examine(tried, tests)?;
 
     if !unsupported(tried)?.is_empty() {
-        let Survey { affected, new_examples, .. } = &tried.trial.survey;
+        let Survey {
+            affected,
+            new_examples,
+            ..
+        } = &tried.trial.survey;
         let affected = tried
             .passing()
             .filter(|test| affected.covers(test) || new_examples.covers(test))
@@ -62,8 +69,15 @@ pub(super) fn find(tried: &mut Tried<'_>) -> Result<()> {
     }
     let lacking = unsupported(tried)?;
     let mut named = Vec::new();
-    for test in tried.passing().filter(|_| !lacking.is_empty() && tried.trial.can_have_witnesses()) {
-        if named.len() < MOST_BY_NAME && tried.concerned_by_name(test)?.iter().any(|at| lacking.contains(at))
+    for test in tried
+        .passing()
+        .filter(|_| !lacking.is_empty() && tried.trial.can_have_witnesses())
+    {
+        if named.len() < MOST_BY_NAME
+            && tried
+                .concerned_by_name(test)?
+                .iter()
+                .any(|at| lacking.contains(at))
         {
             named.push(test.clone());
         }
@@ -74,8 +88,8 @@ pub(super) fn find(tried: &mut Tried<'_>) -> Result<()> {
 /// The criteria that declare nothing, claim new behaviour and have no witness yet.
 fn unsupported(tried: &Tried<'_>) -> Result<BTreeSet<usize>> {
     let criteria = tried.trial.intent.criteria.iter().enumerate();
-    let needy =
-        criteria.filter(|(_, criterion)| criterion.checks.is_empty() && criterion.claims_new_behaviour);
+    let needy = criteria
+        .filter(|(_, criterion)| criterion.checks.is_empty() && criterion.claims_new_behaviour);
     let mut lacking: BTreeSet<_> = needy.map(|(index, _)| index).collect();
     for witness in tried.witnesses() {
         if !lacking.is_empty() {
@@ -92,14 +106,23 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
     tests.dedup();
     let trial = &tried.trial;
     if !trial.can_have_witnesses() {
-        tried.before.extend(tests.into_iter().map(|test| (test, Before::Passes)));
+        tried
+            .before
+            .extend(tests.into_iter().map(|test| (test, Before::Passes)));
         return Ok(());
     }
     let tests: Vec<_> = tests.iter().collect();
     let planned = trial.survey.first_candidates();
     let together = trial.observe(trial.before, planned, &tests);
-    let passes = |run: &Run, test| run.record(test).is_some_and(|record| record.status == Status::Passed);
-    let doubtful: Vec<_> = tests.iter().copied().filter(|test| !passes(&together, test)).collect();
+    let passes = |run: &Run, test| {
+        run.record(test)
+            .is_some_and(|record| record.status == Status::Passed)
+    };
+    let doubtful: Vec<_> = tests
+        .iter()
+        .copied()
+        .filter(|test| !passes(&together, test))
+        .collect();
     // The same tests at head, away from the rest of the suite: one that needs its neighbours fails anywhere.
     let control = if doubtful.is_empty() {
         Run::default()
@@ -107,18 +130,27 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
         trial.observe(trial.lab.at_head(), planned, &tests)
     };
 
-    let hollow =
-        if doubtful.is_empty() { Hollow::default() } else { Hollow::of(trial.lab, &[trial.suite], &[])? };
+    let hollow = if doubtful.is_empty() {
+        Hollow::default()
+    } else {
+        Hollow::of(trial.lab, &[trial.suite], &[])?
+    };
     let mut run_alone = BTreeSet::new();
     let mut nameless = Vec::new();
     let mut results = BTreeMap::new();
     for test in tests {
         let outcome = if passes(&together, test) {
             Some(Before::Passes)
-        } else if trial.define_at_head(test)?.is_some_and(|definition| definition.is_expected_to_fail()) {
+        } else if trial
+            .define_at_head(test)?
+            .is_some_and(|definition| definition.is_expected_to_fail())
+        {
             Some(Before::ExpectedToFail)
         } else if !passes(&control, test) {
-            read(&leashed(trial, &tried.head.selection, &tried.head.run), test)
+            read(
+                &leashed(trial, &tried.head.selection, &tried.head.run),
+                test,
+            )
         } else if together.is_normal()
             || together.record(test).is_some()
             || matches!(together.ending, Ending::NoTool(_) | Ending::NotStarted(_))
@@ -126,16 +158,28 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
             read(&together, test)
         } else if run_alone.insert(Pick::from(test)) && run_alone.len() > MOST_RUN_ALONE {
             run_alone.remove(&Pick::from(test));
-            Some(Before::NotRun("never ran, because an earlier test ended the run".to_owned()))
+            Some(Before::NotRun(
+                "never ran, because an earlier test ended the run".to_owned(),
+            ))
         } else {
-            read(&leashed(trial, &Selection::from_iter([Pick::from(test)]), &control), test)
+            read(
+                &leashed(trial, &Selection::from_iter([Pick::from(test)]), &control),
+                test,
+            )
         };
-        let failure = together.record(test).filter(|_| outcome == Some(Before::Fails));
+        let failure = together
+            .record(test)
+            .filter(|_| outcome == Some(Before::Fails));
         let suspicion = failure.and_then(|record| trial.lab.sandbox.suspicion(&record.output));
-        match suspicion.map(|cause| Before::NotRun(format!("failed, but {cause}"))).or(outcome) {
+        match suspicion
+            .map(|cause| Before::NotRun(format!("failed, but {cause}")))
+            .or(outcome)
+        {
             Some(Before::Fails)
                 if trial.survey.fresh.covers(test)
-                    && trial.define_at_head(test)?.is_some_and(|it| hollow.is_named_by(&it)) =>
+                    && trial
+                        .define_at_head(test)?
+                        .is_some_and(|it| hollow.is_named_by(&it)) =>
             {
                 nameless.push(test)
             }
@@ -151,10 +195,32 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
 /// Runs on base with head's tests. A limit counts only if it is well above what head took, and head stays within it.
 fn leashed(trial: &Trial<'_>, selection: &Selection, at_head: &Run) -> std::sync::Arc<Run> {
     let leash = Duration::from_secs((at_head.elapsed * LEASH_FACTOR).as_secs()).max(FIRST_LEASH);
-    let run = trial.run_on(Stage { leash: Some(leash), ..trial.before }, selection);
-    let is_fair = || trial.run_on(Stage { leash: Some(leash), ..trial.lab.at_head() }, selection).is_normal();
+    let run = trial.run_on(
+        Stage {
+            leash: Some(leash),
+            ..trial.before
+        },
+        selection,
+    );
+    let is_fair = || {
+        trial
+            .run_on(
+                Stage {
+                    leash: Some(leash),
+                    ..trial.lab.at_head()
+                },
+                selection,
+            )
+            .is_normal()
+    };
     if matches!(run.ending, Ending::Limit(_)) && !is_fair() {
-        trial.run_on(Stage { leash: None, ..trial.before }, selection)
+        trial.run_on(
+            Stage {
+                leash: None,
+                ..trial.before
+            },
+            selection,
+        )
     } else {
         run
     }
@@ -164,13 +230,19 @@ fn leashed(trial: &Trial<'_>, selection: &Selection, at_head: &Run) -> std::sync
 fn read(run: &Run, test: &Test) -> Option<Before> {
     match (run.record(test), &run.ending) {
         (Some(record), _) if record.status == Status::Passed => Some(Before::Passes),
-        (Some(record), _) if record.status == Status::Failed && !diagnosis::lacks_a_name(&record.output) => {
+        (Some(record), _)
+            if record.status == Status::Failed && !diagnosis::lacks_a_name(&record.output) =>
+        {
             Some(Before::Fails)
         }
         (Some(_), _) | (None, Ending::Normal) => None,
-        (None, Ending::NoTool(reason) | Ending::NotStarted(reason)) => Some(Before::NotRun(reason.clone())),
+        (None, Ending::NoTool(reason) | Ending::NotStarted(reason)) => {
+            Some(Before::NotRun(reason.clone()))
+        }
         (None, _) if run.breakage(&test.file).is_some() => None,
-        (None, Ending::CutShort(reason) | Ending::Limit(reason)) => Some(Before::Unfinished(reason.clone())),
+        (None, Ending::CutShort(reason) | Ending::Limit(reason)) => {
+            Some(Before::Unfinished(reason.clone()))
+        }
     }
 }
 
@@ -192,9 +264,11 @@ fn on_hollow(
         let run = trial.observe(stage, &Selection::default(), &pending);
         let mut run_alone = 0;
         pending.retain(|test| {
-            let is_unsettled = !run.is_normal() && run.record(test).is_none() && run_alone < MOST_RUN_ALONE;
+            let is_unsettled =
+                !run.is_normal() && run.record(test).is_none() && run_alone < MOST_RUN_ALONE;
             run_alone += usize::from(is_unsettled);
-            let alone = is_unsettled.then(|| trial.run_on(stage, &Selection::from_iter([Pick::from(*test)])));
+            let alone = is_unsettled
+                .then(|| trial.run_on(stage, &Selection::from_iter([Pick::from(*test)])));
             let outcome = read_hollow(alone.as_deref().unwrap_or(&run), test, before);
             results.extend(outcome.clone().map(|outcome| ((*test).clone(), outcome)));
             outcome.is_none()
@@ -203,20 +277,41 @@ fn on_hollow(
     for test in pending {
         let is_plausible = trial
             .define_at_head(test)?
-            .map_or(!trial.suite.selects(), |definition| hollow.is_plausibly_tested_by(&definition));
-        results.push((test.clone(), if is_plausible { Before::Fails } else { Before::ProvesOnlyAName }));
+            .map_or(!trial.suite.selects(), |definition| {
+                hollow.is_plausibly_tested_by(&definition)
+            });
+        results.push((
+            test.clone(),
+            if is_plausible {
+                Before::Fails
+            } else {
+                Before::ProvesOnlyAName
+            },
+        ));
     }
     // An old test that only shares a file with a missing name still passes on base itself.
     let (change, mut unchanged) = (trial.lab.change, Vec::new());
     for (test, _) in results.iter().filter(|(_, outcome)| outcome.is_witness()) {
-        let (old, new) = (trial.define(change.base_tree, test)?, trial.define_at_head(test)?);
-        unchanged
-            .extend(old.zip(new).filter(|(old, new)| old.source() == new.source()).map(|_| test.clone()));
+        let (old, new) = (
+            trial.define(change.base_tree, test)?,
+            trial.define_at_head(test)?,
+        );
+        unchanged.extend(
+            old.zip(new)
+                .filter(|(old, new)| old.source() == new.source())
+                .map(|_| test.clone()),
+        );
     }
-    let on_base = trial.observe(trial.base, &Selection::default(), &unchanged.iter().collect::<Vec<_>>());
+    let on_base = trial.observe(
+        trial.base,
+        &Selection::default(),
+        &unchanged.iter().collect::<Vec<_>>(),
+    );
     for (test, outcome) in &mut results {
         if unchanged.contains(test)
-            && on_base.record(test).is_some_and(|record| record.status == Status::Passed)
+            && on_base
+                .record(test)
+                .is_some_and(|record| record.status == Status::Passed)
         {
             *outcome = Before::Passes;
         }
@@ -231,13 +326,19 @@ pub(super) fn read_hollow(run: &Run, test: &Test, before: &Run) -> Option<Before
         (Some(record), _) => {
             // An old body may use a name that the change removed. But if base fails the same way, that is the bug itself.
             let undefined = diagnosis::undefined_name(&record.output);
-            let on_base = before.record(test).and_then(|record| diagnosis::undefined_name(&record.output));
+            let on_base = before
+                .record(test)
+                .and_then(|record| diagnosis::undefined_name(&record.output));
             (undefined.is_none() || undefined == on_base).then_some(Before::Fails)
         }
-        (None, Ending::NoTool(reason) | Ending::NotStarted(reason)) => Some(Before::NotRun(reason.clone())),
+        (None, Ending::NoTool(reason) | Ending::NotStarted(reason)) => {
+            Some(Before::NotRun(reason.clone()))
+        }
         (None, _) if run.breakage(&test.file).is_some() => None,
         (None, Ending::Normal) => Some(Before::ProvesOnlyAName),
-        (None, Ending::CutShort(reason) | Ending::Limit(reason)) => Some(Before::Unfinished(reason.clone())),
+        (None, Ending::CutShort(reason) | Ending::Limit(reason)) => {
+            Some(Before::Unfinished(reason.clone()))
+        }
     }
 }
 
@@ -246,22 +347,33 @@ pub(super) fn account(tried: &mut Tried<'_>) {
     let mut groups: BTreeMap<_, Vec<&Test>> = BTreeMap::new();
     for (test, before) in &tried.before {
         if let Before::Unfinished(reason) | Before::NotRun(reason) = before {
-            groups.entry((before.is_witness(), reason)).or_default().push(test);
+            groups
+                .entry((before.is_witness(), reason))
+                .or_default()
+                .push(test);
         }
     }
-    tried.found.extend(groups.into_iter().map(|((is_witness, reason), tests)| {
-        let what = masked!("without the change, the run {}", mask(reason));
-        if is_witness {
-            let next = "Check that this is the fault that the change mends.".into();
-            Found::about(ProblemKind::UnfinishedBefore, Effect::Gap, &tests, what, next)
-        } else {
-            Found::about(
-                ProblemKind::NotRun,
-                Effect::Inconclusive,
-                &tests,
-                what,
-                "Run this again; `shipmoor doctor` checks the machine.".into(),
-            )
-        }
-    }));
+    tried
+        .found
+        .extend(groups.into_iter().map(|((is_witness, reason), tests)| {
+            let what = masked!("without the change, the run {}", mask(reason));
+            if is_witness {
+                let next = "Check that this is the fault that the change mends.".into();
+                Found::about(
+                    ProblemKind::UnfinishedBefore,
+                    Effect::Gap,
+                    &tests,
+                    what,
+                    next,
+                )
+            } else {
+                Found::about(
+                    ProblemKind::NotRun,
+                    Effect::Inconclusive,
+                    &tests,
+                    what,
+                    "Run this again; `shipmoor doctor` checks the machine.".into(),
+                )
+            }
+        }));
 }

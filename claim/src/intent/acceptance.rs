@@ -57,22 +57,38 @@ struct CheckEntry {
 pub(super) fn draft(name: &str, text: &str, self_written: bool) -> Result<Draft, Error> {
     let file = text::parse_yaml::<Option<AcceptanceFile>>(name, text)?;
     let file = file.ok_or_else(|| Error::Empty(name.to_owned()))?;
-    let invalid = |reason| shipmoor_core::Error::Invalid { name: name.to_owned(), reason };
+    let invalid = |reason| shipmoor_core::Error::Invalid {
+        name: name.to_owned(),
+        reason,
+    };
     let criteria = file.criteria().map_err(invalid)?;
     let mut draft = Draft::plain(name, file.intent.as_deref().unwrap_or_default());
     if draft.text.is_empty() {
         draft.text = paragraphs(criteria.iter().map(|criterion| &criterion.text));
     }
     let retires = file.retires.unwrap_or_default();
-    Ok(Draft { confidence: Confidence::High, listed: Some(criteria), retires, self_written, ..draft })
+    Ok(Draft {
+        confidence: Confidence::High,
+        listed: Some(criteria),
+        retires,
+        self_written,
+        ..draft
+    })
 }
 
 impl AcceptanceFile {
     fn criteria(&self) -> Result<Vec<Criterion>, String> {
         if let Some(version) = self.schema_version.filter(|version| *version != 1) {
-            return Err(format!("it has schema_version {version}, and this release reads version 1"));
+            return Err(format!(
+                "it has schema_version {version}, and this release reads version 1"
+            ));
         }
-        if self.retires.iter().flatten().any(|glob| glob.trim().is_empty()) {
+        if self
+            .retires
+            .iter()
+            .flatten()
+            .any(|glob| glob.trim().is_empty())
+        {
             return Err("an entry of `retires` is empty".to_owned());
         }
         let mut ids = HashSet::new();
@@ -81,7 +97,9 @@ impl AcceptanceFile {
                 Some("all") => {
                     Err("its id is `all`, which --accept takes to mean every criterion".to_owned())
                 }
-                Some(id) if !ids.insert(id) => Err(format!("an earlier criterion has the id `{id}`")),
+                Some(id) if !ids.insert(id) => {
+                    Err(format!("an earlier criterion has the id `{id}`"))
+                }
                 id => entry.criterion(id.unwrap_or_default()),
             };
             criterion.map_err(|reason| format!("criterion {place}: {reason}"))
@@ -95,7 +113,12 @@ impl CriterionEntry {
         Ok(Criterion {
             id: id.to_owned(),
             required: self.required.unwrap_or(true),
-            checks: self.checks.iter().flatten().map(CheckEntry::check).collect::<Result<_, _>>()?,
+            checks: self
+                .checks
+                .iter()
+                .flatten()
+                .map(CheckEntry::check)
+                .collect::<Result<_, _>>()?,
             ..Criterion::stating(filled("text", &self.text)?)
         })
     }
@@ -108,10 +131,14 @@ impl CheckEntry {
             (_, _, None) if self.path.is_some() || self.absent.is_some() => {
                 Err("`path` and `absent` go only with `symbol`".to_owned())
             }
-            (Some(id), None, None) => Ok(Check::Test { id: filled("test", id)?, expect }),
-            (None, Some(command), None) => {
-                Ok(Check::Command { command: filled("command", command)?, expect })
-            }
+            (Some(id), None, None) => Ok(Check::Test {
+                id: filled("test", id)?,
+                expect,
+            }),
+            (None, Some(command), None) => Ok(Check::Command {
+                command: filled("command", command)?,
+                expect,
+            }),
             (None, None, Some(_)) if self.expect.is_some() => {
                 Err("`expect` goes only with `test` or `command`".to_owned())
             }
@@ -122,7 +149,11 @@ impl CheckEntry {
                     .transpose()
                     .map_err(|error| error.to_string())?;
                 let (path, absent) = (self.path.clone(), self.absent.unwrap_or(false));
-                Ok(Check::Symbol { name: filled("symbol", name)?, path, absent })
+                Ok(Check::Symbol {
+                    name: filled("symbol", name)?,
+                    path,
+                    absent,
+                })
             }
             _ => Err("each check needs exactly one of `test`, `command` and `symbol`".to_owned()),
         }

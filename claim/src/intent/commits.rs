@@ -22,11 +22,19 @@ pattern!(
 );
 
 pub(super) fn draft(change: &Change) -> Option<Draft> {
-    let mut drafts: Vec<_> = change.commits.iter().map(of_commit).filter(|draft| !draft.is_empty()).collect();
+    let mut drafts: Vec<_> = change
+        .commits
+        .iter()
+        .map(of_commit)
+        .filter(|draft| !draft.is_empty())
+        .collect();
     if drafts.len() < 2 {
         return drafts.pop();
     }
-    let (total, text) = (drafts.len(), paragraphs(drafts.iter().map(|draft| &draft.text)));
+    let (total, text) = (
+        drafts.len(),
+        paragraphs(drafts.iter().map(|draft| &draft.text)),
+    );
     let weight = |draft: &Draft| match draft.headline() {
         // Nobody can tell what "wip" holds, so it must not pass as housekeeping beside a `docs:` commit.
         subject if FOLLOW_UP.is_match(subject) => 1,
@@ -38,13 +46,23 @@ pub(super) fn draft(change: &Change) -> Option<Draft> {
 
     let mut branch = Draft::plain(format!("the messages of {total} commits"), &text);
     branch.prose = paragraphs(drafts.iter().map(|draft| &draft.prose));
-    branch.confidence = drafts.iter().map(|draft| draft.confidence).max()?.min(Confidence::Medium);
+    branch.confidence = drafts
+        .iter()
+        .map(|draft| draft.confidence)
+        .max()?
+        .min(Confidence::Medium);
     if drafts.len() < total {
         let others = count(total - drafts.len(), "commit");
-        branch.notes.push(format!("no criterion was made of {others} of housekeeping or follow-up"));
+        branch.notes.push(format!(
+            "no criterion was made of {others} of housekeeping or follow-up"
+        ));
     }
     if heaviest == 2 {
-        let claims = |draft: Draft| draft.listed.unwrap_or_else(|| vec![Criterion::stating(draft.prose)]);
+        let claims = |draft: Draft| {
+            draft
+                .listed
+                .unwrap_or_else(|| vec![Criterion::stating(draft.prose)])
+        };
         branch.listed = Some(drafts.into_iter().flat_map(claims).collect());
     }
     Some(branch)
@@ -58,7 +76,14 @@ fn of_commit(commit: &Commit) -> Draft {
         _ => &message,
     };
     let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
-    let draft =
-        Draft::written(format!("the message of commit {}", commit.id.short()), subject, body, Genre::Account);
-    Draft { confidence: draft.confidence.min(Confidence::Medium), ..draft }
+    let draft = Draft::written(
+        format!("the message of commit {}", commit.id.short()),
+        subject,
+        body,
+        Genre::Account,
+    );
+    Draft {
+        confidence: draft.confidence.min(Confidence::Medium),
+        ..draft
+    }
 }

@@ -40,7 +40,12 @@ impl Draft {
     }
 
     /// Free text under a title, which may be empty.
-    pub(super) fn written(source: impl Into<String>, title: &str, body: &str, genre: Genre) -> Self {
+    pub(super) fn written(
+        source: impl Into<String>,
+        title: &str,
+        body: &str,
+        genre: Genre,
+    ) -> Self {
         let (title, body) = (markdown::visible(title), markdown::visible(body));
         let split = split::split(&body, genre);
         let mut draft = Self::plain(source, &paragraphs([&title, &body]));
@@ -57,7 +62,9 @@ impl Draft {
             (draft.listed, draft.confidence) = (Some(listed.collect()), Confidence::High);
             if split.passed_over > 0 {
                 let (items, source) = (count(split.passed_over, "list item"), &draft.source);
-                draft.notes.push(format!("{source} has {items} taken as background, not as criteria"));
+                draft.notes.push(format!(
+                    "{source} has {items} taken as background, not as criteria"
+                ));
             }
         }
         draft
@@ -74,12 +81,22 @@ impl Draft {
 
 impl Criterion {
     pub(super) fn stating(text: String) -> Self {
-        Self { id: String::new(), text, required: true, checks: Vec::new(), claims_new_behaviour: true }
+        Self {
+            id: String::new(),
+            text,
+            required: true,
+            checks: Vec::new(),
+            claims_new_behaviour: true,
+        }
     }
 }
 
 pub(super) fn paragraphs<'a>(parts: impl IntoIterator<Item = &'a String>) -> String {
-    let parts: Vec<_> = parts.into_iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect();
+    let parts: Vec<_> = parts
+        .into_iter()
+        .map(|part| part.trim())
+        .filter(|part| !part.is_empty())
+        .collect();
     parts.join("\n\n")
 }
 
@@ -92,9 +109,15 @@ pub(super) fn freeze(
     let sources: Vec<_> = drafts.iter().map(|draft| draft.source.clone()).collect();
     let text = paragraphs(drafts.iter().map(|draft| &draft.text));
     let mut criteria = if drafts.iter().any(|draft| draft.listed.is_some()) {
-        without_repeats(drafts.iter().flat_map(|draft| draft.listed.iter().flatten()))
+        without_repeats(
+            drafts
+                .iter()
+                .flat_map(|draft| draft.listed.iter().flatten()),
+        )
     } else {
-        vec![Criterion::stating(paragraphs(drafts.iter().map(|draft| &draft.prose)))]
+        vec![Criterion::stating(paragraphs(
+            drafts.iter().map(|draft| &draft.prose),
+        ))]
     };
     if criteria.len() > limits::CRITERIA {
         return Err(Error::TooManyCriteria(criteria.len()));
@@ -103,7 +126,9 @@ pub(super) fn freeze(
     // "Tests pass" is settled by the suite, but only beside a criterion that stands for the task itself.
     let preserves =
         |criterion: &Criterion| criterion.checks.is_empty() && PRESERVES.is_match(&criterion.text);
-    let has_a_claim = criteria.iter().any(|criterion| criterion.required && !preserves(criterion));
+    let has_a_claim = criteria
+        .iter()
+        .any(|criterion| criterion.required && !preserves(criterion));
     for criterion in &mut criteria {
         criterion.claims_new_behaviour = claims && !(has_a_claim && preserves(criterion));
     }
@@ -113,19 +138,34 @@ pub(super) fn freeze(
     match &mut criteria[..] {
         _ if declared.is_empty() => {}
         [only] => only.checks.extend(declared),
-        all => return Err(Error::NotOneCriterion { from: sources.join(" and "), count: all.len() }),
+        all => {
+            return Err(Error::NotOneCriterion {
+                from: sources.join(" and "),
+                count: all.len(),
+            });
+        }
     }
 
-    let from_files =
-        drafts.iter().flat_map(|draft| draft.retires.iter().map(|glob| (glob, draft.self_written)));
-    let retires: Vec<_> = (filled("--retire", &request.retire)?.iter().map(|glob| (glob, false)))
-        .chain(from_files)
-        .map(|(glob, self_written)| Retire { glob: glob.clone(), self_written })
-        .collect();
+    let from_files = drafts
+        .iter()
+        .flat_map(|draft| draft.retires.iter().map(|glob| (glob, draft.self_written)));
+    let retires: Vec<_> = (filled("--retire", &request.retire)?
+        .iter()
+        .map(|glob| (glob, false)))
+    .chain(from_files)
+    .map(|(glob, self_written)| Retire {
+        glob: glob.clone(),
+        self_written,
+    })
+    .collect();
     let globs: Vec<_> = retires.iter().map(|retire| &retire.glob).collect();
     Ok(Intent {
         digest: digest::labelled(serde_json::json!([text, criteria, globs]).to_string()),
-        confidence: drafts.iter().map(|draft| draft.confidence).max().unwrap_or(Confidence::Low),
+        confidence: drafts
+            .iter()
+            .map(|draft| draft.confidence)
+            .max()
+            .unwrap_or(Confidence::Low),
         self_written: drafts.iter().any(|draft| draft.self_written),
         notes: drafts.into_iter().flat_map(|draft| draft.notes).collect(),
         text,
@@ -137,17 +177,30 @@ pub(super) fn freeze(
 
 /// An acceptance file may give checks to a ticket's criterion by repeating its text.
 fn without_repeats<'a>(criteria: impl Iterator<Item = &'a Criterion> + Clone) -> Vec<Criterion> {
-    let key =
-        |criterion: &Criterion| (criterion.text.trim_end_matches('.').to_lowercase(), criterion.required);
-    let mut seen: HashSet<_> = criteria.clone().filter(|c| !c.checks.is_empty()).map(key).collect();
-    criteria.filter(|c| !c.checks.is_empty() || seen.insert(key(c))).cloned().collect()
+    let key = |criterion: &Criterion| {
+        (
+            criterion.text.trim_end_matches('.').to_lowercase(),
+            criterion.required,
+        )
+    };
+    let mut seen: HashSet<_> = criteria
+        .clone()
+        .filter(|c| !c.checks.is_empty())
+        .map(key)
+        .collect();
+    criteria
+        .filter(|c| !c.checks.is_empty() || seen.insert(key(c)))
+        .cloned()
+        .collect()
 }
 
 /// A criterion with no name of its own, or with one that is taken, is named by its place.
 fn name(criteria: &mut [Criterion]) {
     let mut taken = HashSet::new();
-    let unnamed =
-        criteria.iter_mut().zip(1..).filter(|(c, _)| c.id.is_empty() || !taken.insert(c.id.clone()));
+    let unnamed = criteria
+        .iter_mut()
+        .zip(1..)
+        .filter(|(c, _)| c.id.is_empty() || !taken.insert(c.id.clone()));
     for (criterion, place) in unnamed.collect::<Vec<_>>() {
         criterion.id = format!("c{place}");
         while !taken.insert(criterion.id.clone()) {
@@ -158,12 +211,26 @@ fn name(criteria: &mut [Criterion]) {
 
 fn declared_checks(request: &Request) -> Result<Vec<Check>, Error> {
     let expect = Expect::FailsBefore;
-    let tests = filled("--test", &request.tests)?.iter().map(|id| Check::Test { id: id.clone(), expect });
+    let tests = filled("--test", &request.tests)?
+        .iter()
+        .map(|id| Check::Test {
+            id: id.clone(),
+            expect,
+        });
     let commands = filled("--check", &request.commands)?.iter();
-    Ok(tests.chain(commands.map(|command| Check::Command { command: command.clone(), expect })).collect())
+    Ok(tests
+        .chain(commands.map(|command| Check::Command {
+            command: command.clone(),
+            expect,
+        }))
+        .collect())
 }
 
 /// An unset shell variable gives an empty value, which would match every test or pass as a command.
 fn filled<'a>(flag: &'static str, values: &'a [String]) -> Result<&'a [String], Error> {
-    if values.iter().any(|value| value.trim().is_empty()) { Err(Error::EmptyFlag(flag)) } else { Ok(values) }
+    if values.iter().any(|value| value.trim().is_empty()) {
+        Err(Error::EmptyFlag(flag))
+    } else {
+        Ok(values)
+    }
 }

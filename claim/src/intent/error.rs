@@ -16,7 +16,9 @@ pub enum Error {
     EmptyFlag(&'static str),
     #[error("the intent has {0} criteria, past the limit of {limit}", limit = limits::CRITERIA)]
     TooManyCriteria(usize),
-    #[error("--test and --check need an intent that is one criterion, and the one from {from} has {count}")]
+    #[error(
+        "--test and --check need an intent that is one criterion, and the one from {from} has {count}"
+    )]
     NotOneCriterion { from: String, count: usize },
     #[error(transparent)]
     Core(#[from] shipmoor_core::Error),
@@ -35,7 +37,9 @@ impl Diagnose for Error {
             Self::NotText(_) => "save it as Markdown or plain text, in UTF-8",
             Self::NotATicket(_) => "pass it with --acceptance",
             Self::EmptyFlag(_) => "give it a value, or leave it out",
-            Self::TooManyCriteria(_) => "split the task, or name only the part that this change does",
+            Self::TooManyCriteria(_) => {
+                "split the task, or name only the part that this change does"
+            }
             Self::NotOneCriterion { .. } => {
                 "give each criterion its checks in an --acceptance file, or state one claim with --intent TEXT"
             }

@@ -20,7 +20,10 @@ pub enum Kind {
     Deps,
 }
 
-pattern!(PREFIX, r"(?i)^(docs|refactor|test|chore|style|build|ci)(\([^()]*\))?:");
+pattern!(
+    PREFIX,
+    r"(?i)^(docs|refactor|test|chore|style|build|ci)(\([^()]*\))?:"
+);
 
 // The whole line must be the bump, as people, Dependabot and Renovate word it.
 pattern!(
@@ -59,9 +62,14 @@ impl Kind {
 
     /// "Bump retries from 3 to 5" reads like a dependency bump, so a manifest must have changed as well.
     pub(super) fn of(headline: &str, files: &[FileChange]) -> Self {
-        match PREFIX.captures(headline).and_then(|found| found[1].parse().ok()) {
+        match PREFIX
+            .captures(headline)
+            .and_then(|found| found[1].parse().ok())
+        {
             Some(kind) => kind,
-            None if BUMP.is_match(headline) && files.iter().any(|file| MANIFEST.is_match(&file.path)) => {
+            None if BUMP.is_match(headline)
+                && files.iter().any(|file| MANIFEST.is_match(&file.path)) =>
+            {
                 Self::Deps
             }
             None => Self::Feature,
@@ -77,7 +85,11 @@ impl FromStr for Kind {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        found.map(|(_, kind)| *kind).ok_or_else(|| format!("`{name}` is not a kind of change"))
+        let found = Self::NAMES
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found
+            .map(|(_, kind)| *kind)
+            .ok_or_else(|| format!("`{name}` is not a kind of change"))
     }
 }

@@ -31,17 +31,29 @@ pub(super) enum Marker {
 
 pub(super) const LABEL_LEVEL: u8 = 7;
 
-pattern!(FRONT_MATTER, r"\A---\n(?:[\w-]+:.*\n(?:[ -].*\n|\n)*?)+---\n");
+pattern!(
+    FRONT_MATTER,
+    r"\A---\n(?:[\w-]+:.*\n(?:[ -].*\n|\n)*?)+---\n"
+);
 // A code span is matched first, so that a quoted `<!--` hides nothing.
 pattern!(COMMENT, r"(`[^`\n]*`)|(?s:<!--.*?-->)");
 // How a chat assistant hands over a whole document.
 pattern!(WRAPPED, r"(?s)\A```+(?:markdown|md)\n(.*)\n```+\z");
 // What word processors, Jira and people use in place of Markdown's markers.
-pattern!(ODD_BULLET, r"^(\s*)(?:[•◦▪●‣·–—]\s*|(?:\([0-9]+\)|\(?[a-z]\))\s+)");
-pattern!(ODD_TASK, r"^(\s*)(?:(?:[-*+]\s*)?\[[ xX~-]?\]\s+|[-*+]\[[ xX]\]|[☐☑☒]\s*)");
+pattern!(
+    ODD_BULLET,
+    r"^(\s*)(?:[•◦▪●‣·–—]\s*|(?:\([0-9]+\)|\(?[a-z]\))\s+)"
+);
+pattern!(
+    ODD_TASK,
+    r"^(\s*)(?:(?:[-*+]\s*)?\[[ xX~-]?\]\s+|[-*+]\[[ xX]\]|[☐☑☒]\s*)"
+);
 // Kiro's mark for an optional task, and its numbered lines.
 pattern!(STARRED_TASK, r"^(\s*)- \[[ xX~-]\]\\?\* (.*)");
-pattern!(NUMBERED_RULE, r"^([0-9]+\.[0-9]+\.? (?:WHEN|IF|WHILE|WHERE|THE) )");
+pattern!(
+    NUMBERED_RULE,
+    r"^([0-9]+\.[0-9]+\.? (?:WHEN|IF|WHILE|WHERE|THE) )"
+);
 pattern!(JIRA_NESTED, r"^\*{2,} ([^*]+)$");
 pattern!(ODD_HEADING, r"^(?:h[1-6]\.\s|#{2,6}([^#\s]))");
 pattern!(JIRA_HEADING, r"(?m)^h[1-6]\.\s");
@@ -54,10 +66,17 @@ pattern!(
 
 /// The text as a reader sees it, however it was saved.
 pub(super) fn visible(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    let text = text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\u{a0}', " ");
     let text = text.replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
     let text = COMMENT.replace_all(&text, "$1");
-    let lines: Vec<_> = text.lines().map(str::trim_end).skip_while(|line| line.is_empty()).collect();
+    let lines: Vec<_> = text
+        .lines()
+        .map(str::trim_end)
+        .skip_while(|line| line.is_empty())
+        .collect();
     lines.join("\n").trim_end().to_owned()
 }
 
@@ -68,9 +87,18 @@ pub(super) fn blocks(text: &str) -> Vec<Block> {
 
 fn read(text: &str, mut reader: Reader) -> Vec<Block> {
     // In Jira's markup `#` numbers a list.
-    let text = if JIRA_HEADING.is_match(text) { text.replace("\n# ", "\n1. ") } else { text.to_owned() };
-    let source: String = FRONT_MATTER.replace(&text, "").lines().map(regular).collect();
-    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
+    let text = if JIRA_HEADING.is_match(text) {
+        text.replace("\n# ", "\n1. ")
+    } else {
+        text.to_owned()
+    };
+    let source: String = FRONT_MATTER
+        .replace(&text, "")
+        .lines()
+        .map(regular)
+        .collect();
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     for (event, range) in Parser::new_ext(&source, options).into_offset_iter() {
         reader.take(event, &source[range]);
     }
@@ -89,7 +117,9 @@ fn regular(line: &str) -> String {
     match &*line {
         line if line.starts_with(' ') => format!("{line}\n"),
         // The parser drops the bold, so a colon must show that this is a label.
-        line if is_label(line) && line.ends_with("**") => format!("\n{}:\n", line.trim_matches(['*', ':'])),
+        line if is_label(line) && line.ends_with("**") => {
+            format!("\n{}:\n", line.trim_matches(['*', ':']))
+        }
         line if is_label(line) || LABEL.is_match(&line.replace('*', "")) => format!("\n{line}\n"),
         line => format!("{line}\n"),
     }
@@ -130,12 +160,17 @@ struct Reader {
 impl Reader {
     fn take(&mut self, event: Event, source: &str) {
         match event {
-            Event::Start(Tag::Image { .. } | Tag::TableHead | Tag::Strikethrough) => self.muted += 1,
-            Event::End(TagEnd::Image | TagEnd::TableHead | TagEnd::Strikethrough) => self.muted -= 1,
+            Event::Start(Tag::Image { .. } | Tag::TableHead | Tag::Strikethrough) => {
+                self.muted += 1
+            }
+            Event::End(TagEnd::Image | TagEnd::TableHead | TagEnd::Strikethrough) => {
+                self.muted -= 1
+            }
             _ if self.muted > 0 => {}
             Event::Start(Tag::List(first)) => {
                 self.end_text();
-                self.lists.push(first.map_or(Marker::Bullet, |_| Marker::Number));
+                self.lists
+                    .push(first.map_or(Marker::Bullet, |_| Marker::Number));
             }
             Event::End(TagEnd::List(_)) => drop(self.lists.pop()),
             Event::Start(Tag::Item) => self.item = self.lists.last().copied(),
@@ -155,13 +190,18 @@ impl Reader {
             Event::Html(html) if HTML_ITEM.is_match(&html) => {
                 for item in HTML_ITEM.split(&html).skip(1) {
                     self.push(
-                        Shape::Item { depth: 1, marker: Marker::Bullet },
+                        Shape::Item {
+                            depth: 1,
+                            marker: Marker::Bullet,
+                        },
                         &LAYOUT_TAG.replace_all(item, ""),
                     );
                 }
             }
             // `__init__` and `2*3*4` are not emphasis to their authors; `**` nearly always is.
-            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => self.text.push_str(&source[..1]),
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => {
+                self.text.push_str(&source[..1])
+            }
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if source.starts_with('_') => {
                 self.text.push_str("__");
             }
@@ -181,9 +221,13 @@ impl Reader {
         match (self.item.take(), self.blocks.last_mut()) {
             (Some(marker), _) => self.push(Shape::Item { depth, marker }, &text),
             _ if text.trim().is_empty() => {}
-            (None, Some(Block { shape: Shape::Item { depth: above, .. }, text: item }))
-                if *above == depth =>
-            {
+            (
+                None,
+                Some(Block {
+                    shape: Shape::Item { depth: above, .. },
+                    text: item,
+                }),
+            ) if *above == depth => {
                 item.extend(["\n", text.trim()]);
             }
             _ => match text.split_once('\n').unwrap_or((&text, "")) {
@@ -200,7 +244,14 @@ impl Reader {
         let text = std::mem::take(&mut self.text);
         // A rule under a paragraph makes a heading of it, which is seldom meant.
         let is_paragraph = !source.starts_with('#') && (text.contains('\n') || text.ends_with('.'));
-        self.push(if is_paragraph { Shape::Paragraph } else { Shape::Heading(level) }, &text);
+        self.push(
+            if is_paragraph {
+                Shape::Paragraph
+            } else {
+                Shape::Heading(level)
+            },
+            &text,
+        );
     }
 
     /// Code asks for nothing. But scenarios are often fenced, and a list may be indented too far.
@@ -209,15 +260,26 @@ impl Reader {
         let lines: Vec<_> = code.lines().map(str::trim).collect();
         let has = |word: &str| lines.iter().any(|line| line.starts_with(word));
         if (has("Given ") || has("When ")) && has("Then ") {
-            let steps = lines.iter().filter(|line| STEP.is_match(line) || SCENARIO.is_match(line));
+            let steps = lines
+                .iter()
+                .filter(|line| STEP.is_match(line) || SCENARIO.is_match(line));
             steps.for_each(|step| self.push(Shape::Paragraph, step));
         } else if !self.fenced && !self.is_rereading && LIST_LINE.is_match(&code) {
-            self.blocks.extend(read(&lines.join("\n"), Self { is_rereading: true, ..Self::default() }));
+            self.blocks.extend(read(
+                &lines.join("\n"),
+                Self {
+                    is_rereading: true,
+                    ..Self::default()
+                },
+            ));
         }
     }
 
     fn push(&mut self, shape: Shape, text: &str) {
-        let lines = text.lines().map(str::trim).filter(|line| !BOILERPLATE.is_match(line));
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !BOILERPLATE.is_match(line));
         let text = lines.collect::<Vec<_>>().join("\n");
         if !text.is_empty() || matches!(shape, Shape::Heading(_)) {
             self.blocks.push(Block { shape, text });

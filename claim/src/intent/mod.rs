@@ -54,7 +54,9 @@ pub struct Intent {
 }
 
 /// How closely the source pins down the task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Confidence {
     /// One line.
@@ -78,9 +80,19 @@ pub struct Criterion {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Check {
-    Test { id: String, expect: Expect },
-    Command { command: String, expect: Expect },
-    Symbol { name: String, path: Option<String>, absent: bool },
+    Test {
+        id: String,
+        expect: Expect,
+    },
+    Command {
+        command: String,
+        expect: Expect,
+    },
+    Symbol {
+        name: String,
+        path: Option<String>,
+        absent: bool,
+    },
 }
 
 /// What a test or command must have done before the change.
@@ -102,7 +114,11 @@ pub struct Retire {
 }
 
 pub fn resolve(request: &Request, change: &Change) -> Result<Intent, Error> {
-    let kind_of = |headline: &str| request.kind.unwrap_or_else(|| Kind::of(headline, &change.files));
+    let kind_of = |headline: &str| {
+        request
+            .kind
+            .unwrap_or_else(|| Kind::of(headline, &change.files))
+    };
     draft::freeze(sources::gather(request, change)?, request, kind_of)
 }
 

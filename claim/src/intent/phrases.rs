@@ -3,7 +3,9 @@
 macro_rules! pattern {
     ($name:ident, $source:expr) => {
         pub(super) static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a constant pattern is valid"));
+            std::sync::LazyLock::new(|| {
+                regex::Regex::new($source).expect("a constant pattern is valid")
+            });
     };
 }
 pub(super) use pattern;
@@ -62,7 +64,10 @@ pattern!(
       | (for\ )?examples? | testing | (open\ )?questions | risks | dependencies
     )$"
 );
-pattern!(WISHES, r"^(optional|nice to haves?|stretch|bonus|could have)( (requirements|criteria|goals?))?$");
+pattern!(
+    WISHES,
+    r"^(optional|nice to haves?|stretch|bonus|could have)( (requirements|criteria|goals?))?$"
+);
 pattern!(
     CRITERIA,
     r"\b(acceptance|requirements?|(success|exit|completion) criteria|definition of done|done when)( |$)|^(acs?|criteria)$"
@@ -81,8 +86,13 @@ pattern!(
 pub(super) fn words_of(heading: &str) -> String {
     let lower = heading.to_lowercase();
     let name = lower.split('(').next().unwrap_or_default();
-    let words = name.split(|c: char| !c.is_alphabetic() && c != '.').map(|word| word.trim_matches('.'));
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    let words = name
+        .split(|c: char| !c.is_alphabetic() && c != '.')
+        .map(|word| word.trim_matches('.'));
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub(super) fn is_generic(heading: &str) -> bool {
@@ -100,8 +110,13 @@ impl Topic {
             (&WISHES, Self::Wishes),
             (&CRITERIA, Self::Criteria),
         ];
-        let known = known.into_iter().find(|(pattern, _)| pattern.is_match(&name)).map(|(_, topic)| topic);
-        known.or((name.ends_with("checklist") || name.starts_with("user story")).then_some(Self::Plain))
+        let known = known
+            .into_iter()
+            .find(|(pattern, _)| pattern.is_match(&name))
+            .map(|(_, topic)| topic);
+        known.or(
+            (name.ends_with("checklist") || name.starts_with("user story")).then_some(Self::Plain),
+        )
     }
 
     /// The topic of a heading that stands beneath this one.
@@ -115,13 +130,28 @@ impl Topic {
 }
 
 // `FR-001:`, `AC2.`, `[REQ-7]`: a requirement's own name.
-pattern!(LABEL, r"^\[?((?:N?FR|SC|AC|REQ|R)-?[0-9]+(?:\.[0-9]+)*[a-z]?)(?:\]:?|[:.)]|\s[-–—])?\s+");
+pattern!(
+    LABEL,
+    r"^\[?((?:N?FR|SC|AC|REQ|R)-?[0-9]+(?:\.[0-9]+)*[a-z]?)(?:\]:?|[:.)]|\s[-–—])?\s+"
+);
 // `2.1`, `#3`, `T004`: the number that a tool gave an item. Alone it does not make a requirement.
-pattern!(NUMBER, r"^(?:#([0-9]+)|(T[0-9]{3})|([0-9]+(?:\.[0-9]+)+)\.?|([0-9]+)\.)\s+([\p{Lu}`\[])");
+pattern!(
+    NUMBER,
+    r"^(?:#([0-9]+)|(T[0-9]{3})|([0-9]+(?:\.[0-9]+)+)\.?|([0-9]+)\.)\s+([\p{Lu}`\[])"
+);
 // Requirements syntax in capitals, or a scenario on one line.
-pattern!(FORMAL, r"\b(SHALL|MUST)\b|^(?is:given\b.*\b(when\b.*\bthen|then)\b)|^WHEN\b(?s:.*)\bTHEN\b");
-pattern!(DEMAND, r"(?i)\b(must|shall|should|needs? to|has to)\b|^(also|additionally|in addition)\b");
-pattern!(FIRM_DEMAND, r"(?i)\b(must|shall)\b|^(also|additionally|in addition)\b");
+pattern!(
+    FORMAL,
+    r"\b(SHALL|MUST)\b|^(?is:given\b.*\b(when\b.*\bthen|then)\b)|^WHEN\b(?s:.*)\bTHEN\b"
+);
+pattern!(
+    DEMAND,
+    r"(?i)\b(must|shall|should|needs? to|has to)\b|^(also|additionally|in addition)\b"
+);
+pattern!(
+    FIRM_DEMAND,
+    r"(?i)\b(must|shall)\b|^(also|additionally|in addition)\b"
+);
 pattern!(
     OPTIONAL,
     r"(?i)^(optional(ly)?|nice[ -]to[ -]have|stretch)\s*[:,]|[(\[](optional|nice[ -]to[ -]have)[)\]]"

@@ -16,28 +16,41 @@ pub(super) struct Section {
 impl Section {
     /// Among criteria, a heading with nothing beneath it is one of them.
     fn close_as_leaf(&mut self) {
-        let is_statement =
-            Topic::of(&self.heading).is_none() && !is_generic(&self.heading) && self.heading.contains(' ');
+        let is_statement = Topic::of(&self.heading).is_none()
+            && !is_generic(&self.heading)
+            && self.heading.contains(' ');
         if self.topic == Topic::Criteria && self.blocks.is_empty() && is_statement {
-            self.blocks.push(Block { shape: Shape::Row, text: self.heading.clone() });
+            self.blocks.push(Block {
+                shape: Shape::Row,
+                text: self.heading.clone(),
+            });
         }
     }
 }
 
 pub(super) fn sections(blocks: Vec<Block>) -> Vec<Section> {
     let mut sections = Vec::new();
-    let mut current = Section { heading: String::new(), topic: Topic::Plain, blocks: Vec::new() };
+    let mut current = Section {
+        heading: String::new(),
+        topic: Topic::Plain,
+        blocks: Vec::new(),
+    };
     let mut above: Vec<(u8, Topic)> = Vec::new();
     for block in blocks {
         let level = match block.shape {
             Shape::Heading(level) => level,
             // A label's reach ends where the text moves on to introduce another list.
             Shape::Paragraph
-                if block.text.ends_with(':') && current.blocks.iter().rev().take(1).any(is_listed) =>
+                if block.text.ends_with(':')
+                    && current.blocks.iter().rev().take(1).any(is_listed) =>
             {
                 above.retain(|(level, _)| *level < LABEL_LEVEL);
                 let topic = above.last().map_or(Topic::Plain, |(_, topic)| *topic);
-                let next = Section { heading: String::new(), topic, blocks: vec![block] };
+                let next = Section {
+                    heading: String::new(),
+                    topic,
+                    blocks: vec![block],
+                };
                 sections.push(std::mem::replace(&mut current, next));
                 continue;
             }
@@ -53,10 +66,24 @@ pub(super) fn sections(blocks: Vec<Block>) -> Vec<Section> {
         let inherited = above.last().map_or(Topic::Plain, |(_, topic)| *topic);
         let topic = inherited.beneath(&block.text);
         // A document's title names the task, whatever words it has, and sets no topic for its sections.
-        above.push((level, if level == 1 && is_title(&block.text) { Topic::Plain } else { topic }));
-        let mut next = Section { heading: block.text, topic, blocks: Vec::new() };
+        above.push((
+            level,
+            if level == 1 && is_title(&block.text) {
+                Topic::Plain
+            } else {
+                topic
+            },
+        ));
+        let mut next = Section {
+            heading: block.text,
+            topic,
+            blocks: Vec::new(),
+        };
         if is_formal(&next.heading) {
-            next.blocks.push(Block { shape: Shape::Paragraph, text: next.heading.clone() });
+            next.blocks.push(Block {
+                shape: Shape::Paragraph,
+                text: next.heading.clone(),
+            });
         }
         sections.push(std::mem::replace(&mut current, next));
     }
@@ -83,8 +110,15 @@ fn join_scenarios(blocks: Vec<Block>) -> Vec<Block> {
         let is_detail = scenario.is_some() && step_depth.is_some() && depth > step_depth;
         step_depth = if is_detail { step_depth } else { depth };
         let has_steps = block.shape == Shape::Paragraph
-            && block.text.lines().any(|line| step(line).as_deref() == Some("then") || FORMAL.is_match(line));
-        let pieces = if has_steps { block.text.lines().collect() } else { vec![block.text.as_str()] };
+            && block
+                .text
+                .lines()
+                .any(|line| step(line).as_deref() == Some("then") || FORMAL.is_match(line));
+        let pieces = if has_steps {
+            block.text.lines().collect()
+        } else {
+            vec![block.text.as_str()]
+        };
         for (index, piece) in pieces.into_iter().enumerate() {
             let step = step(piece);
             let is_wrapped = index > 0 && !piece.starts_with(char::is_uppercase) && step.is_none();
@@ -94,20 +128,24 @@ fn join_scenarios(blocks: Vec<Block>) -> Vec<Block> {
                 (Some(_), Some(_)) => true,
                 _ => is_wrapped,
             };
-            let concludes =
-                FORMAL.is_match(piece) || piece.to_lowercase().split_whitespace().any(|w| w == "then");
+            let concludes = FORMAL.is_match(piece)
+                || piece.to_lowercase().split_whitespace().any(|w| w == "then");
             match joined.last_mut() {
                 Some(last) if continues => {
                     last.text.extend([" ", piece]);
                     scenario = scenario.map(|concluded| concluded || concludes);
                 }
                 _ => {
-                    joined.push(Block { shape: block.shape, text: piece.to_owned() });
+                    joined.push(Block {
+                        shape: block.shape,
+                        text: piece.to_owned(),
+                    });
                     // A lone "When ..." is how many plain requirements begin.
                     let opens = step.as_deref() == Some("given") || SCENARIO.is_match(piece);
                     let opens = opens || has_steps && step.as_deref() == Some("when");
-                    scenario =
-                        opens.then_some(concludes && !SCENARIO.is_match(piece) || FORMAL.is_match(piece));
+                    scenario = opens.then_some(
+                        concludes && !SCENARIO.is_match(piece) || FORMAL.is_match(piece),
+                    );
                 }
             }
         }
@@ -138,11 +176,19 @@ fn flatten_lists(blocks: Vec<Block>) -> Vec<Block> {
                 && is_formal(text)
         };
         lead_ins.extend(flat.pop_if(is_opening).map(|opening| (0, opening.text)));
-        if let Some(Block { shape: Shape::Item { depth: outer, marker: parent }, text }) = flat.last_mut()
+        if let Some(Block {
+            shape:
+                Shape::Item {
+                    depth: outer,
+                    marker: parent,
+                },
+            text,
+        }) = flat.last_mut()
             && *outer < depth
         {
-            let is_detail =
-                marker == Marker::Bullet && !is_formal(&block.text) && !DEMAND.is_match(&block.text);
+            let is_detail = marker == Marker::Bullet
+                && !is_formal(&block.text)
+                && !DEMAND.is_match(&block.text);
             if text.ends_with(':') && text.len() <= LEAD_IN_BYTES {
                 lead_ins.push((*outer, std::mem::take(text)));
                 flat.pop();

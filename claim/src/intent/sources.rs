@@ -21,7 +21,11 @@ pub(super) fn gather(request: &Request, change: &Change) -> Result<Vec<Draft>, E
     }
     if let Some(path) = &request.acceptance {
         let self_written = in_ci() && is_written_by(change, path)?;
-        drafts.push(acceptance::draft(&path.display().to_string(), &read(path)?, self_written)?);
+        drafts.push(acceptance::draft(
+            &path.display().to_string(),
+            &read(path)?,
+            self_written,
+        )?);
     }
     if let Some(path) = &request.file {
         let (name, text) = (path.display().to_string(), read(path)?);
@@ -47,20 +51,28 @@ fn find(change: &Change) -> Result<Option<Draft>, Error> {
         return acceptance::draft(&path, &text, true).map(Some);
     }
     // A merge queue has neither title nor body.
-    let pull_request = change.pull_request.as_ref().map(|request| of_pull_request(request, change));
+    let pull_request = change
+        .pull_request
+        .as_ref()
+        .map(|request| of_pull_request(request, change));
     if let Some(draft) = pull_request.transpose()?.filter(|draft| !draft.is_empty()) {
         return Ok(Some(draft));
     }
-    Ok(match (commits::draft(change), written_document(change, INTENT_FILE)?) {
-        (Some(mut draft), Some((path, _))) if draft.confidence > Confidence::Low => {
-            draft
-                .notes
-                .push(format!("{path} is passed over for a commit body; --intent-file {path} uses it"));
-            Some(draft)
-        }
-        (_, Some((path, text))) => Some(task(&path, &text, Confidence::Low)?),
-        (draft, None) => draft,
-    })
+    Ok(
+        match (
+            commits::draft(change),
+            written_document(change, INTENT_FILE)?,
+        ) {
+            (Some(mut draft), Some((path, _))) if draft.confidence > Confidence::Low => {
+                draft.notes.push(format!(
+                    "{path} is passed over for a commit body; --intent-file {path} uses it"
+                ));
+                Some(draft)
+            }
+            (_, Some((path, text))) => Some(task(&path, &text, Confidence::Low)?),
+            (draft, None) => draft,
+        },
+    )
 }
 
 /// Text that a person typed is kept word for word, unless it lists several things.
@@ -68,7 +80,14 @@ fn task(source: &str, text: &str, confidence: Confidence) -> Result<Draft, Error
     within_limit(source, text)?;
     let draft = Draft::written(source, "", text, Genre::Task);
     let is_split = draft.listed.is_some() && draft.text.contains('\n');
-    Ok(Draft { confidence, ..if is_split { draft } else { Draft::plain(source, text) } })
+    Ok(Draft {
+        confidence,
+        ..if is_split {
+            draft
+        } else {
+            Draft::plain(source, text)
+        }
+    })
 }
 
 fn of_pull_request(request: &PullRequest, change: &Change) -> Result<Draft, Error> {
@@ -76,16 +95,27 @@ fn of_pull_request(request: &PullRequest, change: &Change) -> Result<Draft, Erro
     let template = markdown::visible(&template(change));
     // Headings stay, since they say what the author's own lines are.
     let unfilled: HashSet<_> = (template.lines())
-        .filter(|line| line.contains(' ') && !line.starts_with(['#', '`']) && !markdown::is_label(line))
+        .filter(|line| {
+            line.contains(' ') && !line.starts_with(['#', '`']) && !markdown::is_label(line)
+        })
         .map(unticked)
         .collect();
     let body = markdown::visible(&request.body);
-    let own: Vec<_> = body.lines().filter(|line| !unfilled.contains(&unticked(line))).collect();
-    let mut draft = Draft::written(request.name(), &request.title, &own.join("\n"), Genre::Account);
+    let own: Vec<_> = body
+        .lines()
+        .filter(|line| !unfilled.contains(&unticked(line)))
+        .collect();
+    let mut draft = Draft::written(
+        request.name(),
+        &request.title,
+        &own.join("\n"),
+        Genre::Account,
+    );
     if request.body_is_cut {
-        let lost =
-            "the rest of the description, which the CI system cut off; pass it whole with --intent-file";
-        let listed = draft.listed.get_or_insert_with(|| vec![Criterion::stating(draft.prose.clone())]);
+        let lost = "the rest of the description, which the CI system cut off; pass it whole with --intent-file";
+        let listed = draft
+            .listed
+            .get_or_insert_with(|| vec![Criterion::stating(draft.prose.clone())]);
         listed.push(Criterion::stating(format!("Unread: {lost}")));
     }
     Ok(draft)
@@ -98,8 +128,9 @@ fn unticked(line: &str) -> String {
 /// The pull request template at the base. One that cannot be read only leaves more of the body to read.
 fn template(change: &Change) -> String {
     let names = ["pull_request_template.md", "PULL_REQUEST_TEMPLATE.md"];
-    let paths =
-        [".github", "docs", ""].into_iter().flat_map(|folder| names.map(|name| files::join(folder, name)));
+    let paths = [".github", "docs", ""]
+        .into_iter()
+        .flat_map(|folder| names.map(|name| files::join(folder, name)));
     paths
         .chain([".gitlab/merge_request_templates/Default.md".to_owned()])
         .find_map(|path| change.repo.document(change.base_tree, &path).ok()?)
@@ -121,11 +152,28 @@ fn written_document(change: &Change, name: &str) -> Result<Option<(String, Strin
 
 /// Whether the change wrote the file, or a link on the way to it.
 fn is_written_by(change: &Change, path: &Path) -> Result<bool, Error> {
-    let resolved = path.canonicalize().ok().and_then(|path| change.repo.relative(&path));
-    let links = path.ancestors().filter(|step| step.is_symlink()).filter_map(|link| {
-        let folder = std::path::absolute(link).ok()?.parent()?.canonicalize().ok()?;
-        Some(folder.join(link.file_name()?).strip_prefix(change.repo.root()).ok()?.to_str()?.to_owned())
-    });
+    let resolved = path
+        .canonicalize()
+        .ok()
+        .and_then(|path| change.repo.relative(&path));
+    let links = path
+        .ancestors()
+        .filter(|step| step.is_symlink())
+        .filter_map(|link| {
+            let folder = std::path::absolute(link)
+                .ok()?
+                .parent()?
+                .canonicalize()
+                .ok()?;
+            Some(
+                folder
+                    .join(link.file_name()?)
+                    .strip_prefix(change.repo.root())
+                    .ok()?
+                    .to_str()?
+                    .to_owned(),
+            )
+        });
     for path in links.chain(resolved) {
         if change.touches(&path)? {
             return Ok(true);
@@ -145,9 +193,11 @@ fn read(path: &Path) -> Result<String, Error> {
 fn within_limit(source: &str, text: &str) -> Result<(), Error> {
     let limit = limits::DOCUMENT_BYTES;
     if text.len() as u64 > limit {
-        return Err(
-            shipmoor_core::Error::TooLarge { name: format!("the intent from {source}"), limit }.into()
-        );
+        return Err(shipmoor_core::Error::TooLarge {
+            name: format!("the intent from {source}"),
+            limit,
+        }
+        .into());
     }
     Ok(())
 }

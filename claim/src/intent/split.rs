@@ -3,7 +3,8 @@
 
 use super::markdown::{self, Block, Marker, Shape};
 use super::phrases::{
-    ACTUAL, DEMAND, FIELD, FIRM_DEMAND, LABEL, LEAD_IN, NUMBER, OPTIONAL, SCENARIO, STEP, Topic, words_of,
+    ACTUAL, DEMAND, FIELD, FIRM_DEMAND, LABEL, LEAD_IN, NUMBER, OPTIONAL, SCENARIO, STEP, Topic,
+    words_of,
 };
 use super::sections::{Section, is_formal, is_listed, is_title, sections};
 
@@ -36,40 +37,66 @@ pub(super) fn split(text: &str, genre: Genre) -> Split {
     let mut sections = sections(markdown::blocks(text));
     // A task's steps are the work; a bug report's only show the bug.
     if ACTUAL.is_match(text) {
-        let steps = sections.iter_mut().filter(|section| words_of(&section.heading) == "steps");
+        let steps = sections
+            .iter_mut()
+            .filter(|section| words_of(&section.heading) == "steps");
         steps.for_each(|section| section.topic = Topic::Facts);
     }
-    let names_criteria =
-        sections.iter().any(|s| s.topic == Topic::Criteria && s.blocks.iter().any(is_listed));
+    let names_criteria = sections
+        .iter()
+        .any(|s| s.topic == Topic::Criteria && s.blocks.iter().any(is_listed));
     let mut split = Split::default();
     // With no list the prose is the one criterion. Beside a list, what it demands would be lost.
     let mut stray_demands = Vec::new();
     for Section { topic, blocks, .. } in &sections {
-        let place = Place { genre, topic: *topic, has_list: blocks.iter().any(is_listed), names_criteria };
+        let place = Place {
+            genre,
+            topic: *topic,
+            has_list: blocks.iter().any(is_listed),
+            names_criteria,
+        };
         for block in blocks {
             if place.asks(block) {
-                split.requirements.extend(statements(block).map(|text| requirement(&text, *topic)));
+                split
+                    .requirements
+                    .extend(statements(block).map(|text| requirement(&text, *topic)));
                 continue;
             }
             split.passed_over += usize::from(matches!(block.shape, Shape::Item { .. }));
             match (topic, block.shape) {
-                (Topic::Aside, _) | (_, Shape::Row | Shape::Item { marker: Marker::Task, .. }) => {}
+                (Topic::Aside, _)
+                | (
+                    _,
+                    Shape::Row
+                    | Shape::Item {
+                        marker: Marker::Task,
+                        ..
+                    },
+                ) => {}
                 (_, Shape::Item { .. }) if FIELD.is_match(&block.text) => {}
                 (_, Shape::Item { .. }) => split.prose.push(format!("- {}", block.text)),
                 _ => split.prose.push(block.text.clone()),
             }
             if genre == Genre::Task && (*topic, block.shape) == (Topic::Plain, Shape::Paragraph) {
                 let text = one_line(&block.text);
-                let demands =
-                    text.split_inclusive(". ").filter(|s| FIRM_DEMAND.is_match(s) && !LEAD_IN.is_match(s));
+                let demands = text
+                    .split_inclusive(". ")
+                    .filter(|s| FIRM_DEMAND.is_match(s) && !LEAD_IN.is_match(s));
                 stray_demands.extend(demands.map(|sentence| requirement(sentence, *topic)));
             }
         }
     }
-    let has_own_prose = split.prose.iter().any(|paragraph| !LEAD_IN.is_match(paragraph));
-    let title =
-        sections.get(1).map(|first| &first.heading).filter(|title| genre == Genre::Task && is_title(title));
-    split.prose.splice(..0, title.filter(|title| !title.is_empty()).cloned());
+    let has_own_prose = split
+        .prose
+        .iter()
+        .any(|paragraph| !LEAD_IN.is_match(paragraph));
+    let title = sections
+        .get(1)
+        .map(|first| &first.heading)
+        .filter(|title| genre == Genre::Task && is_title(title));
+    split
+        .prose
+        .splice(..0, title.filter(|title| !title.is_empty()).cloned());
     match &mut split.requirements[..] {
         [] => {}
         _ if names_criteria => {}
@@ -98,10 +125,17 @@ impl Place {
         match (self.topic, shape) {
             (Topic::Aside | Topic::Facts, _) => false,
             (Topic::Criteria | Topic::Wishes, Shape::Paragraph) => {
-                is_formal(text) || !LEAD_IN.is_match(text) && (!self.has_list || DEMAND.is_match(text))
+                is_formal(text)
+                    || !LEAD_IN.is_match(text) && (!self.has_list || DEMAND.is_match(text))
             }
             (Topic::Criteria | Topic::Wishes, _) => true,
-            (_, Shape::Item { marker: Marker::Task, .. }) => self.genre == Genre::Task,
+            (
+                _,
+                Shape::Item {
+                    marker: Marker::Task,
+                    ..
+                },
+            ) => self.genre == Genre::Task,
             // An account may quote a standard's MUST, so only a name or a scenario marks a requirement.
             _ if self.genre == Genre::Account => {
                 LABEL.is_match(text) || is_formal(text) && STEP.is_match(text)
@@ -123,7 +157,11 @@ fn requirement(text: &str, topic: Topic) -> Requirement {
     let found = LABEL.captures(text).or_else(|| NUMBER.captures(text));
     let label = found.and_then(|found| Some(found.iter().flatten().nth(1)?.as_str().to_owned()));
     let text = one_line(&SCENARIO.replace(&LABEL.replace(&NUMBER.replace(text, "$5"), ""), ""));
-    Requirement { label, required: topic != Topic::Wishes && !OPTIONAL.is_match(&text), text }
+    Requirement {
+        label,
+        required: topic != Topic::Wishes && !OPTIONAL.is_match(&text),
+        text,
+    }
 }
 
 /// A paragraph may hold a statement a line. A line that was only wrapped is long, and ends no sentence.
@@ -132,7 +170,8 @@ fn statements(block: &Block) -> impl Iterator<Item = String> {
     let mut statements: Vec<String> = Vec::new();
     let mut above = "";
     for line in block.text.lines() {
-        let begins = line.starts_with(char::is_uppercase) && (above.ends_with('.') || above.len() < WRAPPED);
+        let begins =
+            line.starts_with(char::is_uppercase) && (above.ends_with('.') || above.len() < WRAPPED);
         match statements.last_mut() {
             Some(last) if !begins || block.shape != Shape::Paragraph => last.extend([" ", line]),
             _ => statements.push(line.to_owned()),

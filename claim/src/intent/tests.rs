@@ -9,15 +9,32 @@ fn frozen(drafts: Vec<Draft>, request: &Request) -> Result<Intent, Error> {
 }
 
 fn ticket(text: &str) -> Intent {
-    frozen(vec![Draft::written("ticket", "", text, Genre::Task)], &Request::default()).unwrap()
+    frozen(
+        vec![Draft::written("ticket", "", text, Genre::Task)],
+        &Request::default(),
+    )
+    .unwrap()
 }
 
 fn pull_request(body: &str) -> Intent {
-    frozen(vec![Draft::written("request", "Add refunds", body, Genre::Account)], &Request::default()).unwrap()
+    frozen(
+        vec![Draft::written(
+            "request",
+            "Add refunds",
+            body,
+            Genre::Account,
+        )],
+        &Request::default(),
+    )
+    .unwrap()
 }
 
 fn texts(intent: &Intent) -> Vec<&str> {
-    intent.criteria.iter().map(|criterion| criterion.text.as_str()).collect()
+    intent
+        .criteria
+        .iter()
+        .map(|criterion| criterion.text.as_str())
+        .collect()
 }
 
 #[test]
@@ -59,7 +76,10 @@ fn a_list_is_split_however_it_is_written() {
 
 #[test]
 fn a_scenario_is_one_criterion() {
-    let wanted = ["Given a card When it fails Then refund And log", "Given cash When it is short Then ask"];
+    let wanted = [
+        "Given a card When it fails Then refund And log",
+        "Given cash When it is short Then ask",
+    ];
     for text in [
         "Given a card\nWhen it fails\nThen refund\nAnd log\n\nGiven cash\nWhen it is short\nThen ask",
         "Given a card\nWhen it fails\nThen refund\nAnd log\nGiven cash\nWhen it is\nshort\nThen ask",
@@ -74,7 +94,11 @@ fn a_scenario_is_one_criterion() {
         "#### Scenario: Card\n- **Given** a\n- **Then**\n  - b\n#### Scenario: Cash\n- When\n  - c\n- Then d",
         "### Scenario: Card\n- Given a\n- Then b\n### Scenario 2: Cash\n- When c\n- Then d",
     ] {
-        assert_eq!(texts(&ticket(text)), ["Card Given a Then b", "Cash When c Then d"], "{text}");
+        assert_eq!(
+            texts(&ticket(text)),
+            ["Card Given a Then b", "Cash When c Then d"],
+            "{text}"
+        );
     }
 }
 
@@ -88,10 +112,24 @@ fn a_spec_kit_document_gives_its_scenarios_and_requirements() {
          - **FR-001**: System MUST refund\n- **FR-002**: Users MUST be told\n\n\
          ### Key Entities *(include if feature involves data)*\n\n- **Refund**: an amount\n",
     );
-    assert_eq!(texts(&intent), ["Given a, When b, Then c", "System MUST refund", "Users MUST be told"]);
-    let ids: Vec<_> = intent.criteria.iter().map(|criterion| &criterion.id).collect();
+    assert_eq!(
+        texts(&intent),
+        [
+            "Given a, When b, Then c",
+            "System MUST refund",
+            "Users MUST be told"
+        ]
+    );
+    let ids: Vec<_> = intent
+        .criteria
+        .iter()
+        .map(|criterion| &criterion.id)
+        .collect();
     assert_eq!(ids, ["c1", "FR-001", "FR-002"]);
-    assert_eq!(intent.notes, ["ticket has 2 list items taken as background, not as criteria"]);
+    assert_eq!(
+        intent.notes,
+        ["ticket has 2 list items taken as background, not as criteria"]
+    );
 }
 
 #[test]
@@ -103,7 +141,10 @@ fn a_kiro_document_gives_its_numbered_lines() {
     );
     assert_eq!(
         texts(&intent),
-        ["WHEN it fails THEN the system SHALL refund", "IF it is late THEN the system SHALL mail"]
+        [
+            "WHEN it fails THEN the system SHALL refund",
+            "IF it is late THEN the system SHALL mail"
+        ]
     );
 }
 
@@ -114,11 +155,28 @@ fn kiros_bug_fixes_and_task_lists_keep_their_numbers() {
          2.1 WHEN it is 0 THEN it SHALL refuse\n2.2 IF it is late THEN it SHALL mail\n\n\
          ### Unchanged Behavior\n3.1 WHEN it is 1 THEN it SHALL CONTINUE TO refund",
     );
-    let claims: Vec<_> = bug.criteria.iter().map(|c| (c.id.as_str(), c.claims_new_behaviour)).collect();
+    let claims: Vec<_> = bug
+        .criteria
+        .iter()
+        .map(|c| (c.id.as_str(), c.claims_new_behaviour))
+        .collect();
     assert_eq!(claims, [("2.1", true), ("2.2", true), ("3.1", false)]);
-    let tasks = ticket("- [-] 1. Refund it\n  - _Requirements: 1.1, 2_\n- [ ]* 1.1 Log\n- [ ] #2 Mail them");
-    let named: Vec<_> = tasks.criteria.iter().map(|c| (c.id.as_str(), c.text.as_str(), c.required)).collect();
-    assert_eq!(named, [("1", "Refund it", true), ("1.1", "Log (optional)", false), ("2", "Mail them", true)]);
+    let tasks = ticket(
+        "- [-] 1. Refund it\n  - _Requirements: 1.1, 2_\n- [ ]* 1.1 Log\n- [ ] #2 Mail them",
+    );
+    let named: Vec<_> = tasks
+        .criteria
+        .iter()
+        .map(|c| (c.id.as_str(), c.text.as_str(), c.required))
+        .collect();
+    assert_eq!(
+        named,
+        [
+            ("1", "Refund it", true),
+            ("1.1", "Log (optional)", false),
+            ("2", "Mail them", true)
+        ]
+    );
 }
 
 #[test]
@@ -133,21 +191,38 @@ fn a_bug_reports_steps_and_fields_ask_for_nothing() {
     ] {
         let text = format!("Zero crashes it.\n\n{form}");
         let intent = ticket(&text);
-        assert!(matches!(texts(&intent)[..], [only] if only.starts_with("Zero crashes it.")), "{intent:?}");
-        let wanted = ticket(&format!("{text}\n\n### Expected behavior\n- Refund it\n- Mail them"));
+        assert!(
+            matches!(texts(&intent)[..], [only] if only.starts_with("Zero crashes it.")),
+            "{intent:?}"
+        );
+        let wanted = ticket(&format!(
+            "{text}\n\n### Expected behavior\n- Refund it\n- Mail them"
+        ));
         assert_eq!(texts(&wanted), ["Refund it", "Mail them"], "{form}");
     }
-    assert_eq!(ticket("Steps:\n1. Refund it\n2. Mail them").criteria.len(), 2);
+    assert_eq!(
+        ticket("Steps:\n1. Refund it\n2. Mail them").criteria.len(),
+        2
+    );
 }
 
 #[test]
 fn passing_tests_claim_nothing_but_never_stand_for_the_task() {
-    let claims = |text| ticket(text).criteria.iter().map(|c| c.claims_new_behaviour).collect::<Vec<_>>();
+    let claims = |text| {
+        ticket(text)
+            .criteria
+            .iter()
+            .map(|c| c.claims_new_behaviour)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(
         claims("- Refund it\n- All existing tests still pass.\n- New tests pass"),
         [true, false, true]
     );
-    assert_eq!(claims("# Refund it\n## Done when\n- Tests pass\n- No regressions"), [true, true]);
+    assert_eq!(
+        claims("# Refund it\n## Done when\n- Tests pass\n- No regressions"),
+        [true, true]
+    );
 }
 
 #[test]
@@ -156,8 +231,14 @@ fn nested_items_lose_nothing() {
         texts(&ticket("- Reject:\n  - empty\n  - long\n- Log")),
         ["Reject: empty", "Reject: long", "Log"]
     );
-    assert_eq!(texts(&ticket("It SHALL:\n- pay\n- log")), ["It SHALL: pay", "It SHALL: log"]);
-    assert_eq!(texts(&ticket("- [ ] Pay\n  - [ ] Card\n  - [ ] Cash")), ["Pay", "Card", "Cash"]);
+    assert_eq!(
+        texts(&ticket("It SHALL:\n- pay\n- log")),
+        ["It SHALL: pay", "It SHALL: log"]
+    );
+    assert_eq!(
+        texts(&ticket("- [ ] Pay\n  - [ ] Card\n  - [ ] Cash")),
+        ["Pay", "Card", "Cash"]
+    );
     assert_eq!(
         texts(&ticket("1. Pay\n   - see pay.py\n   - it must log")),
         ["Pay; see pay.py", "it must log"]
@@ -166,19 +247,35 @@ fn nested_items_lose_nothing() {
 
 #[test]
 fn a_requirement_may_look_like_a_trailer() {
-    assert_eq!(ticket("- Order-by: takes two columns\n- Request-id: is echoed").criteria.len(), 2);
+    assert_eq!(
+        ticket("- Order-by: takes two columns\n- Request-id: is echoed")
+            .criteria
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn deep_nesting_does_not_exhaust_the_stack() {
-    assert_eq!(ticket(&format!("Refund\n\n    {}a", "-     ".repeat(20_000))).criteria.len(), 1);
+    assert_eq!(
+        ticket(&format!("Refund\n\n    {}a", "-     ".repeat(20_000)))
+            .criteria
+            .len(),
+        1
+    );
 }
 
 #[test]
 fn a_demand_beside_a_list_counts() {
-    assert_eq!(texts(&ticket("- Refund it\n\nThis is urgent. It must log.")), ["Refund it", "It must log."]);
+    assert_eq!(
+        texts(&ticket("- Refund it\n\nThis is urgent. It must log.")),
+        ["Refund it", "It must log."]
+    );
     let text = "## Acceptance\n- Refund it\n## API\n- Uses REST\n- It should log\n## Notes\n- [ ] Mail them";
-    assert_eq!(texts(&ticket(text)), ["Refund it", "It should log", "Mail them"]);
+    assert_eq!(
+        texts(&ticket(text)),
+        ["Refund it", "It should log", "Mail them"]
+    );
 }
 
 #[test]
@@ -189,49 +286,80 @@ fn one_formal_sentence_does_not_stand_for_the_prose_around_it() {
 
 #[test]
 fn wishes_are_not_required() {
-    let intent = ticket("- Refund\n- Log (optional)\n- Optional fields stay\n## Nice to have\n- Mail");
-    let required: Vec<_> = intent.criteria.iter().map(|criterion| criterion.required).collect();
+    let intent =
+        ticket("- Refund\n- Log (optional)\n- Optional fields stay\n## Nice to have\n- Mail");
+    let required: Vec<_> = intent
+        .criteria
+        .iter()
+        .map(|criterion| criterion.required)
+        .collect();
     assert_eq!(required, [true, false, true, false]);
 }
 
 #[test]
 fn prose_is_one_criterion_led_by_its_title() {
-    let intent =
-        ticket("# Fix `__init__`\n\n__init__ drops Vec<T> and 2*3*4.\n\n```\ntrace\n```\n## Environment\n");
-    assert_eq!(texts(&intent), ["Fix `__init__`\n\n__init__ drops Vec<T> and 2*3*4."]);
+    let intent = ticket(
+        "# Fix `__init__`\n\n__init__ drops Vec<T> and 2*3*4.\n\n```\ntrace\n```\n## Environment\n",
+    );
+    assert_eq!(
+        texts(&intent),
+        ["Fix `__init__`\n\n__init__ drops Vec<T> and 2*3*4."]
+    );
     assert_eq!(intent.confidence, Confidence::Medium);
 }
 
 #[test]
 fn a_pull_request_lists_criteria_only_under_a_heading_that_says_so() {
-    let paperwork =
-        "## Checklist\n- [x] Tests added\n- [ ] Docs MUST be updated\n\nFixes #3\nSigned-off-by: A <a@b>";
-    let intent = pull_request(&format!("## Summary\nMoney goes back.\n- new module\n{paperwork}"));
-    assert_eq!(texts(&intent), ["Add refunds\n\nMoney goes back.\n\n- new module"]);
+    let paperwork = "## Checklist\n- [x] Tests added\n- [ ] Docs MUST be updated\n\nFixes #3\nSigned-off-by: A <a@b>";
+    let intent = pull_request(&format!(
+        "## Summary\nMoney goes back.\n- new module\n{paperwork}"
+    ));
+    assert_eq!(
+        texts(&intent),
+        ["Add refunds\n\nMoney goes back.\n\n- new module"]
+    );
     assert_eq!(pull_request(paperwork).confidence, Confidence::Low);
     let intent = pull_request(&format!(
         "# Acceptance criteria\n- [x] Refund it\n## Mail\n- [ ] Mail them\n{paperwork}"
     ));
     assert_eq!(texts(&intent), ["Refund it", "Mail them"]);
     assert_eq!(
-        texts(&pull_request("**The PR fulfills these requirements:**\n- [x] It targets dev")),
+        texts(&pull_request(
+            "**The PR fulfills these requirements:**\n- [x] It targets dev"
+        )),
         ["Add refunds"]
     );
-    assert_eq!(texts(&pull_request("## Requirements\nN/A")), ["Add refunds"]);
-    assert_eq!(pull_request("## Changes to requirements.txt\n- pin x\n- pin y").criteria.len(), 1);
+    assert_eq!(
+        texts(&pull_request("## Requirements\nN/A")),
+        ["Add refunds"]
+    );
+    assert_eq!(
+        pull_request("## Changes to requirements.txt\n- pin x\n- pin y")
+            .criteria
+            .len(),
+        1
+    );
 }
 
 #[test]
 fn the_digest_follows_the_content_and_not_the_editor() {
     let digest = |text: &str| ticket(text).digest;
-    assert_eq!(digest("# T\n- a\n- b"), digest("\u{feff}\r\n# T \r\n- a\r\n- b\r\n\r\n"));
+    assert_eq!(
+        digest("# T\n- a\n- b"),
+        digest("\u{feff}\r\n# T \r\n- a\r\n- b\r\n\r\n")
+    );
     assert_ne!(digest("# T\n- a\n- b"), digest("# T\n- a\n- c"));
 }
 
 #[test]
 fn only_a_prefix_or_a_real_bump_claims_nothing() {
     let claims = |headline, path: &str| {
-        let file = FileChange { path: path.to_owned(), renamed_from: None, old: None, new: None };
+        let file = FileChange {
+            path: path.to_owned(),
+            renamed_from: None,
+            old: None,
+            new: None,
+        };
         Kind::of(headline, &[file]).claims_new_behaviour()
     };
     for headline in ["docs: x", "Refactor(core): x", "ci: x"] {
@@ -243,43 +371,114 @@ fn only_a_prefix_or_a_real_bump_claims_nothing() {
         "fix(deps): update dependency zod to v4",
         "Update dependencies",
     ] {
-        assert!(!claims(bump, "core/Cargo.lock") && claims(bump, "src/lib.rs"), "{bump}");
+        assert!(
+            !claims(bump, "core/Cargo.lock") && claims(bump, "src/lib.rs"),
+            "{bump}"
+        );
     }
-    for headline in
-        ["fix: docs", "refactor!: drop x", "Refactor x", "testing: x", "Bump zod to 4 and add retries"]
-    {
+    for headline in [
+        "fix: docs",
+        "refactor!: drop x",
+        "Refactor x",
+        "testing: x",
+        "Bump zod to 4 and add retries",
+    ] {
         assert!(claims(headline, "package.json"), "{headline}");
     }
-    assert!(ticket("- Test: it refunds\n- Build: a page").criteria.iter().all(|c| c.claims_new_behaviour));
-    assert!(ticket("# docs: tidy\n- a\n- b").criteria.iter().all(|c| !c.claims_new_behaviour));
+    assert!(
+        ticket("- Test: it refunds\n- Build: a page")
+            .criteria
+            .iter()
+            .all(|c| c.claims_new_behaviour)
+    );
+    assert!(
+        ticket("# docs: tidy\n- a\n- b")
+            .criteria
+            .iter()
+            .all(|c| !c.claims_new_behaviour)
+    );
 }
 
 #[test]
 fn declared_checks_need_exactly_one_criterion() {
-    let request = Request { tests: vec!["t".into()], commands: vec!["c".into()], ..Request::default() };
-    let of = |text, request| frozen(vec![Draft::written("ticket", "", text, Genre::Task)], request);
-    assert_eq!(of("Refund. Then mail.", &request).unwrap().criteria[0].checks.len(), 2);
-    assert!(matches!(of("- a\n- b", &request), Err(Error::NotOneCriterion { count: 2, .. })));
-    let blank = Request { commands: vec![" ".into()], ..Request::default() };
+    let request = Request {
+        tests: vec!["t".into()],
+        commands: vec!["c".into()],
+        ..Request::default()
+    };
+    let of = |text, request| {
+        frozen(
+            vec![Draft::written("ticket", "", text, Genre::Task)],
+            request,
+        )
+    };
+    assert_eq!(
+        of("Refund. Then mail.", &request).unwrap().criteria[0]
+            .checks
+            .len(),
+        2
+    );
+    assert!(matches!(
+        of("- a\n- b", &request),
+        Err(Error::NotOneCriterion { count: 2, .. })
+    ));
+    let blank = Request {
+        commands: vec![" ".into()],
+        ..Request::default()
+    };
     assert!(matches!(of("a", &blank), Err(Error::EmptyFlag("--check"))));
     let many: String = (0..201).map(|n| format!("- item {n}\n")).collect();
-    assert!(matches!(of(&many, &Request::default()), Err(Error::TooManyCriteria(201))));
+    assert!(matches!(
+        of(&many, &Request::default()),
+        Err(Error::TooManyCriteria(201))
+    ));
 }
 
 #[test]
 fn version_1_of_the_acceptance_file_opens() {
-    let draft = acceptance::draft("a.yaml", include_str!("../../fixtures/acceptance-v1.yaml"), true).unwrap();
-    let beside = Draft::written("ticket", "", "- Existing charges still work.\n- Mail them", Genre::Task);
+    let draft = acceptance::draft(
+        "a.yaml",
+        include_str!("../../fixtures/acceptance-v1.yaml"),
+        true,
+    )
+    .unwrap();
+    let beside = Draft::written(
+        "ticket",
+        "",
+        "- Existing charges still work.\n- Mail them",
+        Genre::Task,
+    );
     let intent = frozen(vec![draft, beside], &Request::default()).unwrap();
-    let [named, holds, optional, from_ticket] = &intent.criteria[..] else { panic!("{intent:?}") };
-    assert_eq!((named.id.as_str(), holds.id.as_str(), optional.required), ("refund", "c2", false));
+    let [named, holds, optional, from_ticket] = &intent.criteria[..] else {
+        panic!("{intent:?}")
+    };
+    assert_eq!(
+        (named.id.as_str(), holds.id.as_str(), optional.required),
+        ("refund", "c2", false)
+    );
     assert_eq!(
         named.checks[2],
-        Check::Symbol { name: "pdb".into(), path: Some("src/**".into()), absent: true }
+        Check::Symbol {
+            name: "pdb".into(),
+            path: Some("src/**".into()),
+            absent: true
+        }
     );
-    assert_eq!(holds.checks, [Check::Test { id: "tests/test_charge.py".into(), expect: Expect::Holds }]);
+    assert_eq!(
+        holds.checks,
+        [Check::Test {
+            id: "tests/test_charge.py".into(),
+            expect: Expect::Holds
+        }]
+    );
     assert_eq!(from_ticket.text, "Mail them");
-    assert_eq!(intent.retires, [Retire { glob: "*::test_no_refunds".into(), self_written: true }]);
+    assert_eq!(
+        intent.retires,
+        [Retire {
+            glob: "*::test_no_refunds".into(),
+            self_written: true
+        }]
+    );
 }
 
 #[test]
@@ -294,11 +493,22 @@ fn a_faulty_acceptance_file_says_what_is_wrong() {
             "criterion 2: an earlier criterion has the id `1`",
         ),
         ("criteria: [{id: all, text: a}]", "--accept"),
-        ("criteria: [{text: a, checks: [{test: t, command: c}]}]", "exactly one"),
-        ("criteria: [{text: a, checks: [{test: t, absent: true}]}]", "only with `symbol`"),
-        ("criteria: [{text: a, checks: [{symbol: s, path: '['}]}]", "glob"),
+        (
+            "criteria: [{text: a, checks: [{test: t, command: c}]}]",
+            "exactly one",
+        ),
+        (
+            "criteria: [{text: a, checks: [{test: t, absent: true}]}]",
+            "only with `symbol`",
+        ),
+        (
+            "criteria: [{text: a, checks: [{symbol: s, path: '['}]}]",
+            "glob",
+        ),
     ] {
-        let error = acceptance::draft("a.yaml", text, false).unwrap_err().to_string();
+        let error = acceptance::draft("a.yaml", text, false)
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(wanted), "{text}: {error}");
     }
 }
@@ -321,16 +531,28 @@ proptest::proptest! {
 
 fn has_distinct_ids(intent: &Intent) -> bool {
     let mut ids = std::collections::HashSet::new();
-    intent.criteria.iter().all(|criterion| !criterion.id.is_empty() && ids.insert(&criterion.id))
+    intent
+        .criteria
+        .iter()
+        .all(|criterion| !criterion.id.is_empty() && ids.insert(&criterion.id))
 }
 
 #[test]
 fn fuzzed_tickets_give_criteria_with_distinct_ids_however_lines_end() {
     shipmoor_fuzz::run("ticket", |input| {
         let text = String::from_utf8_lossy(input).replace('\r', "");
-        let genre = if input.len() % 4 == 0 { Genre::Account } else { Genre::Task };
-        let read =
-            |text: &str| frozen(vec![Draft::written("ticket", "", text, genre)], &Request::default()).ok();
+        let genre = if input.len() % 4 == 0 {
+            Genre::Account
+        } else {
+            Genre::Task
+        };
+        let read = |text: &str| {
+            frozen(
+                vec![Draft::written("ticket", "", text, genre)],
+                &Request::default(),
+            )
+            .ok()
+        };
         let intent = read(&text);
         assert_eq!(intent, read(&text.replace('\n', "\r\n")));
         intent.is_some_and(|intent| {
@@ -344,10 +566,17 @@ fn fuzzed_tickets_give_criteria_with_distinct_ids_however_lines_end() {
 fn fuzzed_acceptance_files_give_criteria_with_distinct_ids_and_a_text() {
     shipmoor_fuzz::run("acceptance", |input| {
         let draft = acceptance::draft("a.yaml", &String::from_utf8_lossy(input), false);
-        draft.and_then(|draft| frozen(vec![draft], &Request::default())).is_ok_and(|intent| {
-            assert!(has_distinct_ids(&intent));
-            assert!(intent.criteria.iter().all(|criterion| !criterion.text.trim().is_empty()));
-            true
-        })
+        draft
+            .and_then(|draft| frozen(vec![draft], &Request::default()))
+            .is_ok_and(|intent| {
+                assert!(has_distinct_ids(&intent));
+                assert!(
+                    intent
+                        .criteria
+                        .iter()
+                        .all(|criterion| !criterion.text.trim().is_empty())
+                );
+                true
+            })
     });
 }

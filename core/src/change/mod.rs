@@ -66,16 +66,19 @@ impl Change {
     }
 
     pub fn old_content(&self, file: &FileChange) -> Result<Content> {
-        file.old.map_or(Ok(Content::Missing), |object| self.repo.content(object))
+        file.old
+            .map_or(Ok(Content::Missing), |object| self.repo.content(object))
     }
 
     pub fn new_content(&self, file: &FileChange) -> Result<Content> {
-        file.new.map_or(Ok(Content::Missing), |object| self.repo.content(object))
+        file.new
+            .map_or(Ok(Content::Missing), |object| self.repo.content(object))
     }
 
     fn within(mut self, scope: String) -> Self {
-        self.files
-            .retain(|file| files::is_within(&file.path, &scope) || files::is_within(file.old_path(), &scope));
+        self.files.retain(|file| {
+            files::is_within(&file.path, &scope) || files::is_within(file.old_path(), &scope)
+        });
         Self { scope, ..self }
     }
 }

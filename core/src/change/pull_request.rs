@@ -38,16 +38,22 @@ fn variable(name: &str) -> Option<String> {
 
 impl PullRequest {
     pub(super) fn from_environment() -> Result<Option<Self>> {
-        let Some(path) = variable("GITHUB_EVENT_PATH") else { return Ok(Self::from_gitlab()) };
-        let event =
-            serde_json::from_str(&text::read_file(Path::new(&path), EVENT_BYTES)?).map_err(|error| {
-                Error::Invalid { name: format!("the CI event file {path}"), reason: error.to_string() }
+        let Some(path) = variable("GITHUB_EVENT_PATH") else {
+            return Ok(Self::from_gitlab());
+        };
+        let event = serde_json::from_str(&text::read_file(Path::new(&path), EVENT_BYTES)?)
+            .map_err(|error| Error::Invalid {
+                name: format!("the CI event file {path}"),
+                reason: error.to_string(),
             })?;
         Ok(Self::from_github(&event))
     }
 
     pub fn name(&self) -> String {
-        self.number.map_or_else(|| "the pull request".to_owned(), |number| format!("pull request {number}"))
+        self.number.map_or_else(
+            || "the pull request".to_owned(),
+            |number| format!("pull request {number}"),
+        )
     }
 
     fn from_github(event: &Value) -> Option<Self> {

@@ -34,26 +34,43 @@ impl Selection {
             .or_else(|| spec.split_once(".."))
             .ok_or_else(|| Error::BadRange(spec.to_owned()))?;
         let or_head = |side: &str| if side.is_empty() { "HEAD" } else { side }.to_owned();
-        Ok(Self::Range { from: or_head(from), to: Some(or_head(to)) })
+        Ok(Self::Range {
+            from: or_head(from),
+            to: Some(or_head(to)),
+        })
     }
 
     /// Resolves the change in the repository that holds `path`, which also narrows it; with no path, the
     /// whole of the current one. `outputs` are files that this run writes, and so no part of the change.
     pub fn resolve(&self, path: Option<&Path>, outputs: &[PathBuf]) -> Result<Change> {
         let repo = Repo::discover(path.unwrap_or(Path::new(".")))?;
-        let scope = path.and_then(|path| repo.relative(path)).unwrap_or_default();
-        let outputs: Vec<String> = outputs.iter().filter_map(|output| repo.relative(output)).collect();
-        let resolver = Resolver { repo: &repo, outputs: &outputs };
+        let scope = path
+            .and_then(|path| repo.relative(path))
+            .unwrap_or_default();
+        let outputs: Vec<String> = outputs
+            .iter()
+            .filter_map(|output| repo.relative(output))
+            .collect();
+        let resolver = Resolver {
+            repo: &repo,
+            outputs: &outputs,
+        };
         let pull_request = PullRequest::from_environment()?;
         let change = match (self, &pull_request) {
             (Self::Changed, _) => resolver.uncommitted(),
-            (Self::Staged, _) => resolver.change(repo.head(), Head::Index, "the index against HEAD".into()),
+            (Self::Staged, _) => {
+                resolver.change(repo.head(), Head::Index, "the index against HEAD".into())
+            }
             (Self::Commit(revision), _) => resolver.commit(revision, "commit"),
             (Self::Range { from, to }, _) => resolver.range(from, to.as_deref()),
             (Self::Automatic, Some(pull_request)) => resolver.pull_request(pull_request),
             (Self::Automatic, None) => resolver.branch(),
         }?;
-        Ok(Change { pull_request, ..change }.within(scope))
+        Ok(Change {
+            pull_request,
+            ..change
+        }
+        .within(scope))
     }
 }
 
@@ -64,18 +81,32 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn uncommitted(&self) -> Result<Change> {
-        self.change(self.repo.head(), Head::WorkingCopy, "the working copy against HEAD".to_owned())
+        self.change(
+            self.repo.head(),
+            Head::WorkingCopy,
+            "the working copy against HEAD".to_owned(),
+        )
     }
 
     fn commit(&self, revision: &str, label: &str) -> Result<Change> {
         let commit = self.repo.commit(self.repo.resolve(revision)?)?;
         let parent = commit.parents.first().copied();
         if parent.is_some_and(|parent| !self.repo.has(parent)) {
-            return Err(Error::Shallow(format!("the parent of {}", commit.id.short())));
+            return Err(Error::Shallow(format!(
+                "the parent of {}",
+                commit.id.short()
+            )));
         }
-        let change =
-            self.change(parent, Head::Commit(commit.id), format!("{label} {}", commit.id.short()))?;
-        Ok(Change { flags: vec!["--commit".into(), commit.id.short()], commits: vec![commit], ..change })
+        let change = self.change(
+            parent,
+            Head::Commit(commit.id),
+            format!("{label} {}", commit.id.short()),
+        )?;
+        Ok(Change {
+            flags: vec!["--commit".into(), commit.id.short()],
+            commits: vec![commit],
+            ..change
+        })
     }
 
     fn range(&self, from: &str, to: Option<&str>) -> Result<Change> {
@@ -88,9 +119,18 @@ impl Resolver<'_> {
                 Error::Unrelated(from.to_owned(), tip_name.to_owned())
             }
         })?;
-        let (head, what) = to.map_or((Head::WorkingCopy, "the working copy"), |to| (Head::Commit(tip), to));
-        let change = self.change(Some(base), head, format!("{what} since {from} ({})", base.short()))?;
-        Ok(Change { commits: self.repo.commits_between(base, tip)?, ..change })
+        let (head, what) = to.map_or((Head::WorkingCopy, "the working copy"), |to| {
+            (Head::Commit(tip), to)
+        });
+        let change = self.change(
+            Some(base),
+            head,
+            format!("{what} since {from} ({})", base.short()),
+        )?;
+        Ok(Change {
+            commits: self.repo.commits_between(base, tip)?,
+            ..change
+        })
     }
 
     fn pull_request(&self, pull_request: &PullRequest) -> Result<Change> {
@@ -101,8 +141,16 @@ impl Resolver<'_> {
             _ => (pull_request.base, pull_request.head),
         };
         let change = self.range(&base.to_string(), Some(&tip.to_string()))?;
-        let description = format!("{} ({} to {})", pull_request.name(), base.short(), tip.short());
-        Ok(Change { description, ..change })
+        let description = format!(
+            "{} ({} to {})",
+            pull_request.name(),
+            base.short(),
+            tip.short()
+        );
+        Ok(Change {
+            description,
+            ..change
+        })
     }
 
     fn branch(&self) -> Result<Change> {
@@ -111,24 +159,34 @@ impl Resolver<'_> {
             Some(name) => self.range(&name, None)?,
             None => self.uncommitted()?,
         };
-        if change.files.is_empty() { self.commit("HEAD", "the last commit,") } else { Ok(change) }
+        if change.files.is_empty() {
+            self.commit("HEAD", "the last commit,")
+        } else {
+            Ok(change)
+        }
     }
 
     fn change(&self, base_commit: Option<Oid>, head: Head, description: String) -> Result<Change> {
         let repo = self.repo;
         let tree_of = |commit| Ok::<_, Error>(repo.commit(commit)?.tree);
         let base_tree = base_commit.map_or(Ok(repo.empty_tree()), tree_of)?;
-        let from: Vec<String> =
-            base_commit.into_iter().flat_map(|base| ["--from".to_owned(), base.short()]).collect();
+        let from: Vec<String> = base_commit
+            .into_iter()
+            .flat_map(|base| ["--from".to_owned(), base.short()])
+            .collect();
         let (head_commit, head_tree, flags) = match head {
-            Head::WorkingCopy if base_commit == repo.head() => {
-                (None, repo.working_tree(base_tree, self.outputs)?, Vec::new())
-            }
+            Head::WorkingCopy if base_commit == repo.head() => (
+                None,
+                repo.working_tree(base_tree, self.outputs)?,
+                Vec::new(),
+            ),
             Head::WorkingCopy => (None, repo.working_tree(base_tree, self.outputs)?, from),
             Head::Index => (None, repo.index_tree()?, vec!["--staged".to_owned()]),
-            Head::Commit(id) => {
-                (Some(id), tree_of(id)?, [from, vec!["--to".to_owned(), id.short()]].concat())
-            }
+            Head::Commit(id) => (
+                Some(id),
+                tree_of(id)?,
+                [from, vec!["--to".to_owned(), id.short()]].concat(),
+            ),
         };
         Ok(Change {
             repo: repo.clone(),

@@ -19,7 +19,11 @@ pub struct HarnessConfig {
 
 impl Default for HarnessConfig {
     fn default() -> Self {
-        Self { mode: HarnessMode::default(), max_feedback_cycles: 3, watch: WatchConfig::default() }
+        Self {
+            mode: HarnessMode::default(),
+            max_feedback_cycles: 3,
+            watch: WatchConfig::default(),
+        }
     }
 }
 

@@ -19,7 +19,11 @@ pub enum Trust {
 
 impl Trust {
     pub fn of_environment() -> Self {
-        if in_ci() { Self::BaseOnly } else { Self::Person }
+        if in_ci() {
+            Self::BaseOnly
+        } else {
+            Self::Person
+        }
     }
 }
 
@@ -53,7 +57,10 @@ impl Loaded {
         }
         let repo = &change.repo;
         let mut notice = None;
-        for folder in Path::new(&change.scope).ancestors().map(Path::to_string_lossy) {
+        for folder in Path::new(&change.scope)
+            .ancestors()
+            .map(Path::to_string_lossy)
+        {
             let path = files::join(&folder, FILE_NAME);
             if change.touches(&path)? {
                 notice = Some(format!(
@@ -62,24 +69,42 @@ impl Loaded {
             }
             let folder = folder.into_owned();
             if let Some(text) = repo.document(change.base_tree, &path)? {
-                let name = if notice.is_some() { format!("{path} at the base revision") } else { path };
-                return Ok(Self { folder, notice, ..Self::parse(&name, &text, Origin::Base)? });
+                let name = if notice.is_some() {
+                    format!("{path} at the base revision")
+                } else {
+                    path
+                };
+                return Ok(Self {
+                    folder,
+                    notice,
+                    ..Self::parse(&name, &text, Origin::Base)?
+                });
             }
             let on_disk = repo.root().join(&path);
             if trust == Trust::Person && on_disk.is_file() && !is_committed(change, &path)? {
-                let notice =
-                    Some(format!("{path} is not committed yet, so it is read from the working copy"));
+                let notice = Some(format!(
+                    "{path} is not committed yet, so it is read from the working copy"
+                ));
                 let text = text::read_file(&on_disk, limits::DOCUMENT_BYTES)?;
-                return Ok(Self { folder, notice, ..Self::parse(&path, &text, Origin::Uncommitted)? });
+                return Ok(Self {
+                    folder,
+                    notice,
+                    ..Self::parse(&path, &text, Origin::Uncommitted)?
+                });
             }
         }
-        Ok(Self { notice, ..Self::defaults() })
+        Ok(Self {
+            notice,
+            ..Self::defaults()
+        })
     }
 
     /// The config for whole files beneath `root`, where there is no base to read it from.
     pub fn for_folder(root: &Path, named: Option<&Path>) -> Result<Self> {
         let default = root.join(FILE_NAME);
-        named.or(default.is_file().then_some(&default)).map_or_else(|| Ok(Self::defaults()), Self::from_file)
+        named
+            .or(default.is_file().then_some(&default))
+            .map_or_else(|| Ok(Self::defaults()), Self::from_file)
     }
 
     fn defaults() -> Self {
@@ -95,22 +120,39 @@ impl Loaded {
 
     fn from_file(path: &Path) -> Result<Self> {
         let text = text::read_file(path, limits::DOCUMENT_BYTES)?;
-        Self::parse(&path.display().to_string(), &text, Origin::File(path.to_owned()))
+        Self::parse(
+            &path.display().to_string(),
+            &text,
+            Origin::File(path.to_owned()),
+        )
     }
 
     fn parse(name: &str, text: &str, origin: Origin) -> Result<Self> {
         let config = text::parse_yaml::<Option<Config>>(name, text)?.unwrap_or_default();
         if let Some(version) = config.schema_version.filter(|version| *version != 1) {
-            let reason = format!("it has schema_version {version}, and this release reads version 1");
-            return Err(Error::Invalid { name: name.to_owned(), reason });
+            let reason =
+                format!("it has schema_version {version}, and this release reads version 1");
+            return Err(Error::Invalid {
+                name: name.to_owned(),
+                reason,
+            });
         }
-        Ok(Self { config, origin, digest: digest::labelled(text), ..Self::defaults() })
+        Ok(Self {
+            config,
+            origin,
+            digest: digest::labelled(text),
+            ..Self::defaults()
+        })
     }
 }
 
 fn is_committed(change: &Change, path: &str) -> Result<bool> {
     for commit in change.repo.head().into_iter().chain(change.head_commit) {
-        if change.repo.find(change.repo.commit(commit)?.tree, path)?.is_some() {
+        if change
+            .repo
+            .find(change.repo.commit(commit)?.tree, path)?
+            .is_some()
+        {
             return Ok(true);
         }
     }

@@ -56,7 +56,9 @@ pub struct DiffConfig {
 
 impl Default for DiffConfig {
     fn default() -> Self {
-        Self { only_introduced: true }
+        Self {
+            only_introduced: true,
+        }
     }
 }
 
@@ -76,13 +78,20 @@ impl Loaded {
         for pattern in &self.config.ignore {
             patterns.add_line(None, pattern).map_err(invalid)?;
         }
-        Ok(IgnoredPaths { folder: self.folder.clone(), patterns: patterns.build().map_err(invalid)? })
+        Ok(IgnoredPaths {
+            folder: self.folder.clone(),
+            patterns: patterns.build().map_err(invalid)?,
+        })
     }
 }
 
 impl IgnoredPaths {
     pub fn contains(&self, path: &str) -> bool {
-        let Ok(path) = Path::new(path).strip_prefix(&self.folder) else { return false };
-        self.patterns.matched_path_or_any_parents(path, false).is_ignore()
+        let Ok(path) = Path::new(path).strip_prefix(&self.folder) else {
+            return false;
+        };
+        self.patterns
+            .matched_path_or_any_parents(path, false)
+            .is_ignore()
     }
 }

@@ -49,7 +49,9 @@ impl Finding {
         !self.is_advisory()
             && self.confidence != Confidence::Low
             && self.change_status != ChangeStatus::Existing
-            && threshold.least().is_some_and(|least| self.severity >= least)
+            && threshold
+                .least()
+                .is_some_and(|least| self.severity >= least)
     }
 
     pub fn is_advisory(&self) -> bool {
@@ -84,7 +86,9 @@ pub enum Category {
     CodeReview,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Low,
@@ -104,7 +108,9 @@ impl fmt::Display for Severity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Confidence {
     /// A lead to check. It never gates.

@@ -56,13 +56,20 @@ pub struct Suppressed {
 impl Report {
     /// Sorts both lists, so that the same input gives the same bytes.
     pub fn new(mut findings: Vec<Finding>, mut files: Vec<FileReport>) -> Self {
-        findings.sort_by(|a, b| (&a.path, a.start_line, &a.id).cmp(&(&b.path, b.start_line, &b.id)));
+        findings
+            .sort_by(|a, b| (&a.path, a.start_line, &a.id).cmp(&(&b.path, b.start_line, &b.id)));
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        Self { findings, files, ..Self::default() }
+        Self {
+            findings,
+            files,
+            ..Self::default()
+        }
     }
 
     pub fn gating(&self, threshold: Threshold) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| finding.gates(threshold))
+        self.findings
+            .iter()
+            .filter(move |finding| finding.gates(threshold))
     }
 
     pub fn files_that(&self, status: FileStatus) -> impl Iterator<Item = &FileReport> {
@@ -79,8 +86,12 @@ impl Report {
 
     /// "2 findings (1 high, 1 low) in 14 files checked; 3 skipped".
     pub fn summary(&self) -> String {
-        let counts: Vec<_> =
-            self.counts_by_severity().iter().rev().map(|(level, n)| format!("{n} {level}")).collect();
+        let counts: Vec<_> = self
+            .counts_by_severity()
+            .iter()
+            .rev()
+            .map(|(level, n)| format!("{n} {level}"))
+            .collect();
         let found = match self.findings.len() {
             0 => "No findings".to_owned(),
             n => format!("{} ({})", count(n, "finding"), counts.join(", ")),
@@ -88,8 +99,16 @@ impl Report {
         let checked = count(self.files_that(FileStatus::Checked).count(), "file");
         let mut summary = format!("{found} in {checked} checked");
         for (n, noun, what) in [
-            (self.files_that(FileStatus::Skipped).count(), "file", "skipped"),
-            (self.files_that(FileStatus::Failed).count(), "file", "failed"),
+            (
+                self.files_that(FileStatus::Skipped).count(),
+                "file",
+                "skipped",
+            ),
+            (
+                self.files_that(FileStatus::Failed).count(),
+                "file",
+                "failed",
+            ),
             (self.suppressed.len(), "finding", "suppressed"),
         ] {
             if n > 0 {
@@ -100,7 +119,10 @@ impl Report {
     }
 
     pub fn json(&self) -> String {
-        format!("{}\n", serde_json::to_string_pretty(self).expect("a report has only string keys"))
+        format!(
+            "{}\n",
+            serde_json::to_string_pretty(self).expect("a report has only string keys")
+        )
     }
 
     pub fn sarif(&self) -> String {

@@ -67,7 +67,10 @@ impl From<&Finding> for Entry {
             }),
             fingerprint: Some(finding.fingerprint.clone()),
             suppression: None,
-            properties: properties.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
+            properties: properties
+                .into_iter()
+                .map(|(key, value)| (key.to_owned(), value))
+                .collect(),
         }
     }
 }
@@ -75,7 +78,10 @@ impl From<&Finding> for Entry {
 /// A log of one run. `failures` are the files that could not be examined.
 pub fn log(entries: &[Entry], failures: &[&FileReport]) -> String {
     let ids: BTreeSet<&str> = entries.iter().map(|entry| entry.rule_id.as_str()).collect();
-    let rules: Vec<_> = ids.iter().map(|id| json!({"id": id, "shortDescription": {"text": id}})).collect();
+    let rules: Vec<_> = ids
+        .iter()
+        .map(|id| json!({"id": id, "shortDescription": {"text": id}}))
+        .collect();
     let notifications: Vec<_> = failures
         .iter()
         .map(|file| {
@@ -98,7 +104,12 @@ pub fn log(entries: &[Entry], failures: &[&FileReport]) -> String {
 fn result(entry: &Entry) -> Value {
     let mut result =
         json!({"ruleId": entry.rule_id, "level": entry.level, "message": message(&entry.message)});
-    if let Some(Place { path, start_line, end_line }) = &entry.place {
+    if let Some(Place {
+        path,
+        start_line,
+        end_line,
+    }) = &entry.place
+    {
         result["locations"] = json!([{"physicalLocation": {
             "artifactLocation": {"uri": uri(path)},
             "region": {"startLine": start_line, "endLine": end_line},

@@ -28,15 +28,36 @@ fn only_a_sure_new_scan_finding_at_the_threshold_gates() {
     let high = finding(Category::Trust, Severity::High);
     assert!(high.gates(Threshold::High) && high.gates(Threshold::Low));
     assert!(!high.gates(Threshold::Critical) && !high.gates(Threshold::None));
-    assert!(Finding { change_status: ChangeStatus::Unknown, ..high.clone() }.gates(Threshold::High));
-    assert!(!Finding { change_status: ChangeStatus::Existing, ..high.clone() }.gates(Threshold::Low));
-    assert!(!Finding { confidence: Confidence::Low, ..high }.gates(Threshold::Low));
+    assert!(
+        Finding {
+            change_status: ChangeStatus::Unknown,
+            ..high.clone()
+        }
+        .gates(Threshold::High)
+    );
+    assert!(
+        !Finding {
+            change_status: ChangeStatus::Existing,
+            ..high.clone()
+        }
+        .gates(Threshold::Low)
+    );
+    assert!(
+        !Finding {
+            confidence: Confidence::Low,
+            ..high
+        }
+        .gates(Threshold::Low)
+    );
     assert!(!finding(Category::CodeReview, Severity::Critical).gates(Threshold::Low));
 }
 
 #[test]
 fn a_fingerprint_ignores_layout_but_not_repetition() {
-    assert_eq!(identify("r", "p", "f( a,\r\n  b)", 0), identify("r", "p", "f(a, b)", 0));
+    assert_eq!(
+        identify("r", "p", "f( a,\r\n  b)", 0),
+        identify("r", "p", "f(a, b)", 0)
+    );
     assert_ne!(identify("r", "p", "f()", 0), identify("r", "p", "f()", 1));
 }
 
@@ -44,19 +65,27 @@ fn a_fingerprint_ignores_layout_but_not_repetition() {
 fn sarif_never_calls_a_review_comment_an_error() {
     let result = |category, severity| {
         let log: Value =
-            serde_json::from_str(&Report::new(vec![finding(category, severity)], vec![]).sarif()).unwrap();
+            serde_json::from_str(&Report::new(vec![finding(category, severity)], vec![]).sarif())
+                .unwrap();
         log["runs"][0]["results"][0].clone()
     };
-    assert_eq!(result(Category::CodeReview, Severity::Critical)["level"], "warning");
+    assert_eq!(
+        result(Category::CodeReview, Severity::Critical)["level"],
+        "warning"
+    );
     assert_eq!(result(Category::CodeReview, Severity::Low)["level"], "note");
     let scanned = result(Category::Trust, Severity::High);
     assert_eq!(scanned["level"], "error");
-    assert_eq!(scanned["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "d%20b/%C3%A9.py");
+    assert_eq!(
+        scanned["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "d%20b/%C3%A9.py"
+    );
 }
 
 #[test]
 fn markdown_keeps_a_message_in_its_cell_and_fits_a_comment() {
-    let page = Report::new(vec![finding(Category::Trust, Severity::High); 2000], vec![]).markdown("scan");
+    let page =
+        Report::new(vec![finding(Category::Trust, Severity::High); 2000], vec![]).markdown("scan");
     assert!(page.contains("\\| &lt;b&gt; @\u{2060}all |\n"), "{page}");
     assert!(page.len() < 65_536 && page.contains("more did not fit"));
 }

@@ -40,14 +40,20 @@ impl Repo {
         Ok(Commit {
             id,
             tree: Oid(commit.tree_id().map_err(git_error)?.detach()),
-            parents: commit.parent_ids().map(|parent| Oid(parent.detach())).collect(),
+            parents: commit
+                .parent_ids()
+                .map(|parent| Oid(parent.detach()))
+                .collect(),
             message: commit.message_raw_sloppy().to_string(),
             seconds: commit.time().map_or(0, |time| time.seconds),
         })
     }
 
     pub fn is_shallow(&self) -> bool {
-        self.common_dir().join("shallow").metadata().is_ok_and(|meta| meta.len() > 0)
+        self.common_dir()
+            .join("shallow")
+            .metadata()
+            .is_ok_and(|meta| meta.len() > 0)
     }
 
     pub(crate) fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
@@ -62,7 +68,12 @@ impl Repo {
     pub(crate) fn commits_between(&self, base: Oid, head: Oid) -> Result<Vec<Commit>> {
         let repo = self.gix();
         let mut commits = Vec::new();
-        for step in repo.rev_walk([head.0]).with_hidden([base.0]).all().map_err(git_error)? {
+        for step in repo
+            .rev_walk([head.0])
+            .with_hidden([base.0])
+            .all()
+            .map_err(git_error)?
+        {
             commits.push(self.commit(Oid(step.map_err(git_error)?.id))?);
         }
         commits.retain(|commit| commit.parents.len() < 2);
@@ -72,13 +83,22 @@ impl Repo {
 
     /// The branch that work is merged into, as the user would name it.
     pub(crate) fn default_branch(&self) -> Option<String> {
-        let configured =
-            self.gix().config_snapshot().string("init.defaultBranch").map(|name| name.to_string());
-        let local = ["main", "master"].into_iter().chain(configured.as_deref()).chain(["trunk"]);
+        let configured = self
+            .gix()
+            .config_snapshot()
+            .string("init.defaultBranch")
+            .map(|name| name.to_string());
+        let local = ["main", "master"]
+            .into_iter()
+            .chain(configured.as_deref())
+            .chain(["trunk"]);
         let remote = ["origin/HEAD", "origin/main", "origin/master"];
-        (remote.into_iter().map(|name| (name, "remotes")).chain(local.map(|name| (name, "heads"))))
-            .find(|(name, kind)| self.try_resolve(&format!("refs/{kind}/{name}")).is_some())
-            .map(|(name, _)| name.to_owned())
+        (remote
+            .into_iter()
+            .map(|name| (name, "remotes"))
+            .chain(local.map(|name| (name, "heads"))))
+        .find(|(name, kind)| self.try_resolve(&format!("refs/{kind}/{name}")).is_some())
+        .map(|(name, _)| name.to_owned())
     }
 }
 
@@ -95,10 +115,21 @@ fn ask_git(repo: &gix::Repository, revision: &str) -> Option<Oid> {
     let output = Command::new("git")
         .args(["-c", "core.fsmonitor=false", "--git-dir"])
         .arg(repo.git_dir())
-        .args(["rev-parse", "--verify", "--quiet", "--end-of-options", revision])
+        .args([
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            revision,
+        ])
         .env("GIT_NO_LAZY_FETCH", "1")
         .stdin(Stdio::null())
         .output()
         .ok()?;
-    String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?.trim().parse().ok()
+    String::from_utf8(output.stdout)
+        .ok()
+        .filter(|_| output.status.success())?
+        .trim()
+        .parse()
+        .ok()
 }

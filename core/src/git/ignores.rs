@@ -24,15 +24,24 @@ impl Repo {
 
 impl Ignores {
     pub fn of(files: Files) -> Self {
-        Self { files, folders: HashMap::new() }
+        Self {
+            files,
+            folders: HashMap::new(),
+        }
     }
 
     /// Whether the revision's `.gitignore` files hide `path`, which is relative to the root, or a folder above it.
     pub fn hides(&mut self, path: &Path, is_folder: bool) -> Result<bool> {
-        for candidate in path.ancestors().filter(|candidate| !candidate.as_os_str().is_empty()) {
+        for candidate in path
+            .ancestors()
+            .filter(|candidate| !candidate.as_os_str().is_empty())
+        {
             for folder in candidate.ancestors().skip(1) {
                 let relative = candidate.strip_prefix(folder).unwrap_or(candidate);
-                match self.rules_in(folder)?.matched(relative, is_folder || candidate != path) {
+                match self
+                    .rules_in(folder)?
+                    .matched(relative, is_folder || candidate != path)
+                {
                     Match::Ignore(_) => return Ok(true),
                     Match::Whitelist(_) => break,
                     Match::None => {}
@@ -44,13 +53,18 @@ impl Ignores {
 
     fn rules_in(&mut self, folder: &Path) -> Result<&Gitignore> {
         if !self.folders.contains_key(folder) {
-            let file = self.files.read(&files::join(&folder.to_string_lossy(), ".gitignore"))?;
+            let file = self
+                .files
+                .read(&files::join(&folder.to_string_lossy(), ".gitignore"))?;
             let mut builder = GitignoreBuilder::new("");
             for line in file.text().unwrap_or_default().lines() {
                 // Git passes over a pattern that it cannot parse.
                 builder.add_line(None, line).ok();
             }
-            self.folders.insert(folder.to_owned(), builder.build().map_err(super::git_error)?);
+            self.folders.insert(
+                folder.to_owned(),
+                builder.build().map_err(super::git_error)?,
+            );
         }
         Ok(&self.folders[folder])
     }

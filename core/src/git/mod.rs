@@ -20,13 +20,18 @@ use crate::{Error, dirs};
 /// Each cause in plain words: gix's own long form is a debug dump.
 fn git_error(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
     let error: Box<dyn std::error::Error> = error.into();
-    let cause = error.downcast_ref::<gix::Error>().and_then(gix::Error::downcast_any_ref::<io::Error>);
+    let cause = error
+        .downcast_ref::<gix::Error>()
+        .and_then(gix::Error::downcast_any_ref::<io::Error>);
     // We write nowhere but the private store.
     if let Some(full) =
         cause.filter(|io| matches!(io.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
     {
         let source = io::Error::new(full.kind(), full.to_string());
-        return Error::Unwritable { path: dirs::cache().unwrap_or_default(), source };
+        return Error::Unwritable {
+            path: dirs::cache().unwrap_or_default(),
+            source,
+        };
     }
     let causes = std::iter::successors(Some(&*error), |cause| cause.source());
     let mut causes: Vec<_> = causes.map(ToString::to_string).collect();

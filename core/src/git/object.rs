@@ -27,7 +27,9 @@ impl FromStr for Oid {
     type Err = String;
 
     fn from_str(hex: &str) -> Result<Self, String> {
-        gix::ObjectId::from_hex(hex.as_bytes()).map(Self).map_err(|_| format!("`{hex}` is not an object id"))
+        gix::ObjectId::from_hex(hex.as_bytes())
+            .map(Self)
+            .map_err(|_| format!("`{hex}` is not an object id"))
     }
 }
 
@@ -82,6 +84,9 @@ impl Object {
             EntryKind::Commit => Mode::Submodule,
             EntryKind::Tree => Mode::Folder,
         };
-        Self { id: Oid(id.into()), mode }
+        Self {
+            id: Oid(id.into()),
+            mode,
+        }
     }
 }

@@ -26,11 +26,15 @@ struct Inner {
 impl Repo {
     /// The repository whose work tree holds `path`.
     pub fn discover(path: &Path) -> Result<Self> {
-        let path = path.canonicalize().map_err(|_| Error::NoSuchPath(path.to_owned()))?;
+        let path = path
+            .canonicalize()
+            .map_err(|_| Error::NoSuchPath(path.to_owned()))?;
         let root = path.ancestors().find(|folder| folder.join(".git").exists());
-        let root = root.ok_or_else(|| Error::NoRepository(path.clone()))?.to_owned();
-        let options =
-            gix::open::Options::default().config_overrides(["core.safecrlf=false", "core.fsmonitor=false"]);
+        let root = root
+            .ok_or_else(|| Error::NoRepository(path.clone()))?
+            .to_owned();
+        let options = gix::open::Options::default()
+            .config_overrides(["core.safecrlf=false", "core.fsmonitor=false"]);
         let mut repo = gix::open_opts(&root, options).map_err(git_error)?;
         if repo.workdir().is_none() {
             return Err(Error::NoRepository(path));
@@ -40,16 +44,26 @@ impl Repo {
         let real = |path: &Path| path.canonicalize().map_err(git_error);
         let (git_dir, common_dir) = (real(repo.git_dir())?, real(repo.common_dir())?);
         let cache_dir = dirs::cache()?.join("repos").join(dirs::key(&root));
-        let store =
-            private_store(&cache_dir.join("objects"), &common_dir.join("objects"), repo.object_hash())
-                .map_err(|source| Error::NoOwnFolder {
-                    place: cache_dir.display().to_string(),
-                    variable: "SHIPMOOR_CACHE_DIR",
-                    source,
-                })?;
+        let store = private_store(
+            &cache_dir.join("objects"),
+            &common_dir.join("objects"),
+            repo.object_hash(),
+        )
+        .map_err(|source| Error::NoOwnFolder {
+            place: cache_dir.display().to_string(),
+            variable: "SHIPMOOR_CACHE_DIR",
+            source,
+        })?;
         let mut shared = repo.into_sync();
         shared.objects = store;
-        Ok(Self(Arc::new(Inner { shared, root, git_dir, common_dir, cache_dir, listings: Mutex::default() })))
+        Ok(Self(Arc::new(Inner {
+            shared,
+            root,
+            git_dir,
+            common_dir,
+            cache_dir,
+            listings: Mutex::default(),
+        })))
     }
 
     /// The top of the work tree, with links resolved.
@@ -78,15 +92,29 @@ impl Repo {
     /// `path` from the root, with `/`; `None` if it lies outside the work tree. It need not exist.
     pub fn relative(&self, path: &Path) -> Option<String> {
         let absolute = std::path::absolute(path).ok()?;
-        let (existing, real) =
-            absolute.ancestors().skip(1).find_map(|folder| Some((folder, folder.canonicalize().ok()?)))?;
+        let (existing, real) = absolute
+            .ancestors()
+            .skip(1)
+            .find_map(|folder| Some((folder, folder.canonicalize().ok()?)))?;
         let full = real.join(absolute.strip_prefix(existing).ok()?);
-        let full = if full.is_dir() { full.canonicalize().ok()? } else { full };
-        Some(full.strip_prefix(self.root()).ok()?.to_string_lossy().into_owned())
+        let full = if full.is_dir() {
+            full.canonicalize().ok()?
+        } else {
+            full
+        };
+        Some(
+            full.strip_prefix(self.root())
+                .ok()?
+                .to_string_lossy()
+                .into_owned(),
+        )
     }
 
     pub fn files(&self, tree: Oid) -> Files {
-        Files::Tree { repo: self.clone(), tree }
+        Files::Tree {
+            repo: self.clone(),
+            tree,
+        }
     }
 
     pub fn has(&self, id: Oid) -> bool {
@@ -101,7 +129,9 @@ impl Repo {
 
     pub fn size(&self, id: Oid) -> Result<u64> {
         let header = self.gix().try_find_header(id.0).map_err(git_error)?;
-        Ok(header.ok_or_else(|| Error::MissingObject(id.to_string()))?.size())
+        Ok(header
+            .ok_or_else(|| Error::MissingObject(id.to_string()))?
+            .size())
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -121,7 +151,9 @@ impl Repo {
 
     /// A config, rule, intent or acceptance file in `tree`, within the limit on a document.
     pub fn document(&self, tree: Oid, path: &str) -> Result<Option<String>> {
-        let Some(object) = self.find(tree, path)? else { return Ok(None) };
+        let Some(object) = self.find(tree, path)? else {
+            return Ok(None);
+        };
         if !matches!(object.mode, Mode::File | Mode::Executable) {
             return Err(Error::Invalid {
                 name: path.to_owned(),
@@ -129,18 +161,30 @@ impl Repo {
             });
         }
         if self.size(object.id)? > limits::DOCUMENT_BYTES {
-            return Err(Error::TooLarge { name: path.to_owned(), limit: limits::DOCUMENT_BYTES });
+            return Err(Error::TooLarge {
+                name: path.to_owned(),
+                limit: limits::DOCUMENT_BYTES,
+            });
         }
-        Ok(Some(crate::text::decode(&self.blob(object.id)?).into_owned()))
+        Ok(Some(
+            crate::text::decode(&self.blob(object.id)?).into_owned(),
+        ))
     }
 
     /// Stores `bytes` in the private store.
     pub fn write_blob(&self, bytes: &[u8]) -> Result<Oid> {
-        Ok(Oid(self.gix().write_blob(bytes).map_err(git_error)?.detach()))
+        Ok(Oid(self
+            .gix()
+            .write_blob(bytes)
+            .map_err(git_error)?
+            .detach()))
     }
 
     pub(super) fn listings(&self) -> MutexGuard<'_, HashMap<Oid, Arc<Listing>>> {
-        self.0.listings.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0
+            .listings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn gix(&self) -> gix::Repository {
@@ -150,7 +194,9 @@ impl Repo {
 
 /// A missing object is an error of its own, because a fetch mends it.
 pub(super) fn load(repo: &gix::Repository, id: Oid) -> Result<gix::Object<'_>> {
-    repo.try_find_object(id.0).map_err(git_error)?.ok_or_else(|| Error::MissingObject(id.to_string()))
+    repo.try_find_object(id.0)
+        .map_err(git_error)?
+        .ok_or_else(|| Error::MissingObject(id.to_string()))
 }
 
 /// gix runs clean, smudge and textconv programs wherever the config defines them.
@@ -159,7 +205,9 @@ fn forget_drivers(repo: &mut gix::Repository) -> Result<()> {
     let drivers: Vec<_> = config
         .sections_and_ids()
         .filter(|(section, _)| {
-            [&b"filter"[..], b"diff"].iter().any(|name| section.header().name().eq_ignore_ascii_case(name))
+            [&b"filter"[..], b"diff"]
+                .iter()
+                .any(|name| section.header().name().eq_ignore_ascii_case(name))
         })
         .map(|(_, id)| id)
         .collect();
@@ -170,7 +218,11 @@ fn forget_drivers(repo: &mut gix::Repository) -> Result<()> {
 }
 
 /// An object store at `ours` that reads through to the user's.
-fn private_store(ours: &Path, theirs: &Path, hash: gix::hash::Kind) -> io::Result<Arc<gix::odb::Store>> {
+fn private_store(
+    ours: &Path,
+    theirs: &Path,
+    hash: gix::hash::Kind,
+) -> io::Result<Arc<gix::odb::Store>> {
     let alternates = ours.join("info/alternates");
     let line = [theirs.as_os_str().as_encoded_bytes(), b"\n"].concat();
     if !fs::read(&alternates).is_ok_and(|found| found == line) {

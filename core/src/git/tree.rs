@@ -53,12 +53,17 @@ impl Repo {
 
     /// What `tree` holds at `path`. Links are not followed.
     pub fn find(&self, tree: Oid, path: &str) -> Result<Option<Object>> {
-        let mut found = Object { id: tree, mode: Mode::Folder };
+        let mut found = Object {
+            id: tree,
+            mode: Mode::Folder,
+        };
         for name in path.split('/') {
             if found.mode != Mode::Folder {
                 return Ok(None);
             }
-            let Some(inner) = self.listing(found.id)?.get(name.as_bytes()).copied() else { return Ok(None) };
+            let Some(inner) = self.listing(found.id)?.get(name.as_bytes()).copied() else {
+                return Ok(None);
+            };
             found = inner;
         }
         Ok(Some(found))
@@ -70,11 +75,19 @@ impl Repo {
             return Ok(Arc::clone(listing));
         }
         let mut listing = Listing::new();
-        for entry in load(&self.gix(), folder)?.try_into_tree().map_err(git_error)?.iter() {
+        for entry in load(&self.gix(), folder)?
+            .try_into_tree()
+            .map_err(git_error)?
+            .iter()
+        {
             let entry = entry.map_err(git_error)?;
-            listing.entry(entry.filename().to_vec()).or_insert(Object::new(entry.object_id(), entry.mode()));
+            listing
+                .entry(entry.filename().to_vec())
+                .or_insert(Object::new(entry.object_id(), entry.mode()));
         }
-        Ok(Arc::clone(self.listings().entry(folder).or_insert(Arc::new(listing))))
+        Ok(Arc::clone(
+            self.listings().entry(folder).or_insert(Arc::new(listing)),
+        ))
     }
 
     /// Everything in `tree` but its folders, in git's order.
@@ -82,7 +95,12 @@ impl Repo {
         let deltas = self.deltas(self.empty_tree(), tree)?;
         Ok(deltas
             .into_iter()
-            .filter_map(|delta| Some(Entry { path: delta.path, object: delta.new? }))
+            .filter_map(|delta| {
+                Some(Entry {
+                    path: delta.path,
+                    object: delta.new?,
+                })
+            })
             .collect())
     }
 
@@ -90,7 +108,13 @@ impl Repo {
     /// Every path stays inside the tree and out of `.git`, whatever a crafted tree says.
     pub fn deltas(&self, old: Oid, new: Oid) -> Result<Vec<Delta>> {
         let mut deltas = Vec::new();
-        compare(&self.gix(), Path::new(""), Some(old), Some(new), &mut deltas)?;
+        compare(
+            &self.gix(),
+            Path::new(""),
+            Some(old),
+            Some(new),
+            &mut deltas,
+        )?;
         deltas.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         Ok(deltas)
     }
@@ -99,17 +123,26 @@ impl Repo {
     pub fn diff(&self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
         let mut files = BTreeMap::new();
         for Delta { path, old, new } in self.deltas(old, new)? {
-            if let Some(absent) =
-                [old, new].into_iter().flatten().find(|o| o.mode != Mode::Submodule && !self.has(o.id))
+            if let Some(absent) = [old, new]
+                .into_iter()
+                .flatten()
+                .find(|o| o.mode != Mode::Submodule && !self.has(o.id))
             {
                 return Err(Error::MissingObject(absent.id.to_string()));
             }
             files.insert(
                 path.clone(),
-                FileChange { path: path.to_string_lossy().into_owned(), renamed_from: None, old, new },
+                FileChange {
+                    path: path.to_string_lossy().into_owned(),
+                    renamed_from: None,
+                    old,
+                    new,
+                },
             );
         }
-        if files.values().any(|file| file.new.is_none()) && files.values().any(|file| file.old.is_none()) {
+        if files.values().any(|file| file.new.is_none())
+            && files.values().any(|file| file.old.is_none())
+        {
             for (from, to) in self.renames(old, new)? {
                 if files.contains_key(&to)
                     && let Some(source) = files.remove(&from)
@@ -139,36 +172,61 @@ impl Repo {
         let repo = self.gix();
         let mut editor = repo.edit_tree(tree.0).map_err(git_error)?.detach();
         for (path, object) in &edits {
-            let names = path.as_ref().as_encoded_bytes().split_str("/").map(BStr::new);
+            let names = path
+                .as_ref()
+                .as_encoded_bytes()
+                .split_str("/")
+                .map(BStr::new);
             match object {
                 Some(object) => editor.upsert(names, object.mode.into(), object.id.0),
                 None => editor.remove(names),
             }
             .map_err(git_error)?;
         }
-        editor.write(|tree| repo.write_object(tree).map(gix::Id::detach)).map(Oid).map_err(git_error)
+        editor
+            .write(|tree| repo.write_object(tree).map(gix::Id::detach))
+            .map(Oid)
+            .map_err(git_error)
     }
 
     fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(PathBuf, PathBuf)>> {
         let repo = self.gix();
-        let (old, new) =
-            (repo.find_tree(old.0).map_err(git_error)?, repo.find_tree(new.0).map_err(git_error)?);
-        let index = repo.index_from_tree(&repo.empty_tree().id).map_err(git_error)?;
+        let (old, new) = (
+            repo.find_tree(old.0).map_err(git_error)?,
+            repo.find_tree(new.0).map_err(git_error)?,
+        );
+        let index = repo
+            .index_from_tree(&repo.empty_tree().id)
+            .map_err(git_error)?;
         let attributes = repo
-            .attributes_only(&index, gix::worktree::stack::state::attributes::Source::IdMapping)
+            .attributes_only(
+                &index,
+                gix::worktree::stack::state::attributes::Source::IdMapping,
+            )
             .map_err(git_error)?;
         let mode = gix::diff::blob::pipeline::Mode::ToGit;
-        let mut cache = gix::diff::resource_cache(&repo, mode, attributes.detach(), Default::default())
-            .map_err(git_error)?;
+        let mut cache =
+            gix::diff::resource_cache(&repo, mode, attributes.detach(), Default::default())
+                .map_err(git_error)?;
         let mut renames = Vec::new();
         old.changes()
             .map_err(git_error)?
             .options(|options| {
-                options.track_path().track_rewrites(Some(Default::default()));
+                options
+                    .track_path()
+                    .track_rewrites(Some(Default::default()));
             })
             .for_each_to_obtain_tree_with_cache(&new, &mut cache, |change| {
-                if let ChangeDetached::Rewrite { source_location, location, .. } = change.detach() {
-                    renames.push((to_path(source_location.as_ref()), to_path(location.as_ref())));
+                if let ChangeDetached::Rewrite {
+                    source_location,
+                    location,
+                    ..
+                } = change.detach()
+                {
+                    renames.push((
+                        to_path(source_location.as_ref()),
+                        to_path(location.as_ref()),
+                    ));
                 }
                 Ok(std::ops::ControlFlow::Continue(()))
             })
@@ -204,10 +262,15 @@ fn compare(
             || name.contains(&b'/');
         if is_hostile || path.as_os_str().len() > LONGEST_PATH {
             let reason = "git would refuse to check it out".to_owned();
-            return Err(Error::Invalid { name: format!("the path {}", path.display()), reason });
+            return Err(Error::Invalid {
+                name: format!("the path {}", path.display()),
+                reason,
+            });
         }
-        let [old, new] =
-            sides.map(|side| side.filter(|object| object.mode == Mode::Folder).map(|object| object.id));
+        let [old, new] = sides.map(|side| {
+            side.filter(|object| object.mode == Mode::Folder)
+                .map(|object| object.id)
+        });
         if old.is_some() || new.is_some() {
             compare(repo, &path, old, new, deltas)?;
         }

@@ -43,8 +43,12 @@ impl Repo {
         let repo = self.gix();
         let index = repo.index_or_empty().map_err(git_error)?;
         let staged = self.tree_of_index(&repo, &index)?;
-        let mut admission =
-            Admission { repo: self, ignores: self.ignores(base), outputs, folders: HashMap::new() };
+        let mut admission = Admission {
+            repo: self,
+            ignores: self.ignores(base),
+            outputs,
+            folders: HashMap::new(),
+        };
 
         let mut pipeline = None;
         let mut edits = Edits::new();
@@ -52,23 +56,42 @@ impl Repo {
             let path = to_path(item.destination_rela_path());
             let mut tracked_mode = None;
             match &item {
-                Item::Modification { status: EntryStatus::NeedsUpdate(_), .. } => continue,
-                Item::Modification { status: EntryStatus::Change(Change::Removed), .. } => {
+                Item::Modification {
+                    status: EntryStatus::NeedsUpdate(_),
+                    ..
+                } => continue,
+                Item::Modification {
+                    status: EntryStatus::Change(Change::Removed),
+                    ..
+                } => {
                     edits.insert(path, None);
                     continue;
                 }
                 Item::Modification {
-                    status: EntryStatus::Change(Change::SubmoduleModification(id)), ..
+                    status: EntryStatus::Change(Change::SubmoduleModification(id)),
+                    ..
                 } => {
-                    edits.insert(path, Some(Object { id: *id, mode: Mode::Submodule }));
+                    edits.insert(
+                        path,
+                        Some(Object {
+                            id: *id,
+                            mode: Mode::Submodule,
+                        }),
+                    );
                     continue;
                 }
                 Item::Modification { entry, status, .. } => {
                     if matches!(
                         status,
-                        EntryStatus::Change(Change::Modification { executable_bit_changed: false, .. })
+                        EntryStatus::Change(Change::Modification {
+                            executable_bit_changed: false,
+                            ..
+                        })
                     ) {
-                        let tracked = entry.mode.to_tree_entry_mode().map(|mode| Object::new(entry.id, mode));
+                        let tracked = entry
+                            .mode
+                            .to_tree_entry_mode()
+                            .map(|mode| Object::new(entry.id, mode));
                         if tracked.is_some_and(|pointer| self.is_lfs_pointer_to(pointer, &path)) {
                             continue;
                         }
@@ -103,7 +126,10 @@ impl Repo {
             };
             edits.insert(
                 path,
-                object.map(|object| Object { mode: tracked_mode.unwrap_or(object.mode), ..object }),
+                object.map(|object| Object {
+                    mode: tracked_mode.unwrap_or(object.mode),
+                    ..object
+                }),
             );
         }
         self.edit_tree(staged, edits)
@@ -117,26 +143,54 @@ impl Repo {
         path: &Path,
     ) -> Result<Option<Object>> {
         let live = self.root().join(path);
-        let is_large = |meta: &fs::Metadata| meta.is_file() && meta.len() > limits::SOURCE_FILE_BYTES;
-        let Some(meta) = live.symlink_metadata().ok().filter(is_large) else { return Ok(None) };
-        let unreadable = |source| Error::Unreadable { path: live.clone(), source };
-        let open = || File::open(&live).map(|file| file.take(meta.len())).map_err(unreadable);
+        let is_large =
+            |meta: &fs::Metadata| meta.is_file() && meta.len() > limits::SOURCE_FILE_BYTES;
+        let Some(meta) = live.symlink_metadata().ok().filter(is_large) else {
+            return Ok(None);
+        };
+        let unreadable = |source| Error::Unreadable {
+            path: live.clone(),
+            source,
+        };
+        let open = || {
+            File::open(&live)
+                .map(|file| file.take(meta.len()))
+                .map_err(unreadable)
+        };
         let repo = self.gix();
-        let id = match pipeline.convert_to_git(open()?, path, index).map_err(git_error)? {
+        let id = match pipeline
+            .convert_to_git(open()?, path, index)
+            .map_err(git_error)?
+        {
             ToGitOutcome::Unchanged(mut file) => {
                 let (hash, never) = (repo.object_hash(), AtomicBool::new(false));
-                let id = compute_stream_hash(hash, Kind::Blob, &mut file, meta.len(), &mut Discard, &never)
-                    .map_err(git_error)?;
+                let id = compute_stream_hash(
+                    hash,
+                    Kind::Blob,
+                    &mut file,
+                    meta.len(),
+                    &mut Discard,
+                    &never,
+                )
+                .map_err(git_error)?;
                 if repo.has_object(id) {
                     id
                 } else {
-                    repo.objects.write_stream(Kind::Blob, meta.len(), &mut open()?).map_err(git_error)?
+                    repo.objects
+                        .write_stream(Kind::Blob, meta.len(), &mut open()?)
+                        .map_err(git_error)?
                 }
             }
-            ToGitOutcome::Buffer(converted) => repo.write_blob(converted).map_err(git_error)?.detach(),
+            ToGitOutcome::Buffer(converted) => {
+                repo.write_blob(converted).map_err(git_error)?.detach()
+            }
             ToGitOutcome::Process(_) => return Ok(None),
         };
-        let mode = if meta.mode() & 0o100 != 0 { Mode::Executable } else { Mode::File };
+        let mode = if meta.mode() & 0o100 != 0 {
+            Mode::Executable
+        } else {
+            Mode::File
+        };
         Ok(Some(Object { id: Oid(id), mode }))
     }
 
@@ -152,16 +206,23 @@ impl Repo {
 
     fn tree_of_index(&self, repo: &gix::Repository, index: &gix::worktree::Index) -> Result<Oid> {
         // Git keeps the id of the last tree that it wrote, and drops the count when an entry changes.
-        if let Some(cached) =
-            index.tree().filter(|tree| tree.num_entries.is_some() && repo.has_object(tree.id))
+        if let Some(cached) = index
+            .tree()
+            .filter(|tree| tree.num_entries.is_some() && repo.has_object(tree.id))
         {
             return Ok(Oid(cached.id));
         }
         // A sparse index holds a folder outside the checkout as one entry, which names its tree.
-        let staged = index.entries().iter().filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD));
+        let staged = index
+            .entries()
+            .iter()
+            .filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD));
         let entries = staged.filter_map(|entry| {
             let path = to_path(entry.path(index).trim_end_with(|c| c == '/').as_bstr());
-            Some((path, Some(Object::new(entry.id, entry.mode.to_tree_entry_mode()?))))
+            Some((
+                path,
+                Some(Object::new(entry.id, entry.mode.to_tree_entry_mode()?)),
+            ))
         });
         self.edit_tree(self.empty_tree(), entries)
     }
@@ -192,8 +253,13 @@ fn status<'i>(
     index: &'i gix::index::State,
     root: &Path,
 ) -> Result<Vec<Item<'i, (), Oid>>> {
-    let walk = repo.dirwalk_options().map_err(git_error)?.emit_untracked(EmissionMode::Matching);
-    let mut recorder = Recorder { records: Vec::new() };
+    let walk = repo
+        .dirwalk_options()
+        .map_err(git_error)?
+        .emit_untracked(EmissionMode::Matching);
+    let mut recorder = Recorder {
+        records: Vec::new(),
+    };
     repo.index_worktree_status(
         index,
         None::<&BStr>,
@@ -202,7 +268,10 @@ fn status<'i>(
         MovedSubmodules { root },
         &mut Discard,
         &AtomicBool::new(false),
-        gix::status::index_worktree::Options { dirwalk_options: Some(walk), ..Default::default() },
+        gix::status::index_worktree::Options {
+            dirwalk_options: Some(walk),
+            ..Default::default()
+        },
     )
     .map_err(git_error)?;
     Ok(recorder.records)
@@ -218,8 +287,14 @@ impl SubmoduleStatus for MovedSubmodules<'_> {
     type Output = Oid;
 
     fn status(&mut self, entry: &gix::index::Entry, path: &BStr) -> gix::Result<Option<Oid>> {
-        let submodule = gix::open_opts(self.root.join(to_path(path)), gix::open::Options::isolated()).ok();
-        Ok(submodule.and_then(|submodule| commit_named(&submodule, "HEAD")).filter(|head| head.0 != entry.id))
+        let submodule = gix::open_opts(
+            self.root.join(to_path(path)),
+            gix::open::Options::isolated(),
+        )
+        .ok();
+        Ok(submodule
+            .and_then(|submodule| commit_named(&submodule, "HEAD"))
+            .filter(|head| head.0 != entry.id))
     }
 }
 
@@ -235,17 +310,22 @@ struct Admission<'a> {
 impl Admission<'_> {
     fn admits(&mut self, path: &Path) -> Result<bool> {
         let root = self.repo.root();
-        for folder in path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
+        for folder in path
+            .ancestors()
+            .skip(1)
+            .filter(|folder| !folder.as_os_str().is_empty())
+        {
             let made_by_a_tool = self.folders.entry(folder.to_owned()).or_insert_with(|| {
                 let folder = root.join(folder);
-                files::is_dependency_folder(&folder) || dirs::cache().is_ok_and(|cache| cache == folder)
+                files::is_dependency_folder(&folder)
+                    || dirs::cache().is_ok_and(|cache| cache == folder)
             });
             if *made_by_a_tool {
                 return Ok(false);
             }
         }
-        let is_ours =
-            self.outputs.iter().any(|output| Path::new(output) == path) || is_our_output(&root.join(path));
+        let is_ours = self.outputs.iter().any(|output| Path::new(output) == path)
+            || is_our_output(&root.join(path));
         Ok(!is_ours && !self.ignores.hides(path, false)?)
     }
 }
@@ -262,11 +342,16 @@ fn is_our_output(path: &Path) -> bool {
         return false;
     }
     let mut start = Vec::new();
-    if File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)).is_err() {
+    if File::open(path)
+        .and_then(|file| file.take(512).read_to_end(&mut start))
+        .is_err()
+    {
         return false;
     }
     let start = text::decode(&start);
     let is_sarif = start.contains("sarif");
     start.starts_with(['{', '<'])
-        && MARKS.iter().any(|mark| start.contains(mark) && (is_sarif || !mark.starts_with("\"name")))
+        && MARKS
+            .iter()
+            .any(|mark| start.contains(mark) && (is_sarif || !mark.starts_with("\"name")))
 }

@@ -36,7 +36,10 @@ const LINKS: [(Link, &str); 7] = [
         Link::Pair,
         r#"END,?\s+\\?["']?value\\?["']?\s*[:=][ \t]*|END,\\?"value\\?":|END \{[^{}]*\sdefault\s*=[ \t]*"#,
     ),
-    (Link::Element, r#"["']?(?: [\w:]+="[^"<>]*")*>\s*(?:<value>|<!\[CDATA\[)?|</key>\s*<string>"#),
+    (
+        Link::Element,
+        r#"["']?(?: [\w:]+="[^"<>]*")*>\s*(?:<value>|<!\[CDATA\[)?|</key>\s*<string>"#,
+    ),
     (Link::Block, r#"END:[ \t]*[|>][+-]?\r?\n[ \t]+"#),
     (
         Link::ToLiteral,
@@ -49,8 +52,17 @@ const LINKS: [(Link, &str); 7] = [
 
 static PATTERNS: LazyLock<[(Link, Regex); 7]> = LazyLock::new(|| {
     LINKS.map(|(link, pattern)| {
-        let pattern = format!("^(?:{})", pattern.replace("END", r#"(?:\\?["']\]?|&quot;)?"#));
-        (link, RegexBuilder::new(&pattern).unicode(false).build().expect("the pattern is valid"))
+        let pattern = format!(
+            "^(?:{})",
+            pattern.replace("END", r#"(?:\\?["']\]?|&quot;)?"#)
+        );
+        (
+            link,
+            RegexBuilder::new(&pattern)
+                .unicode(false)
+                .build()
+                .expect("the pattern is valid"),
+        )
     })
 });
 
@@ -85,16 +97,28 @@ fn fits(name: &Name<'_>, value: &[u8]) -> bool {
         Strength::Password => value.len() >= 4 && !(has_space && is_prose(value)),
         Strength::Key => value.len() >= 8 && !has_space,
         Strength::Likely => {
-            !has_space && (is_random(value, 8) || (value.len() >= 12 && has_digit(value) && is_setting(name)))
+            !has_space
+                && (is_random(value, 8)
+                    || (value.len() >= 12 && has_digit(value) && is_setting(name)))
         }
         Strength::Faint => {
             is_random(value, 20)
-                && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-%".contains(byte))
+                && value
+                    .iter()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-%".contains(byte))
         }
     };
-    let is_variable_name =
-        || value.contains(&b'_') && value.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
-    let is_keyword = || KEYWORDS.iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()));
+    let is_variable_name = || {
+        value.contains(&b'_')
+            && value
+                .iter()
+                .all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
+    };
+    let is_keyword = || {
+        KEYWORDS
+            .iter()
+            .any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
+    };
     is_long_enough
         && !(is_stand_in(value)
             || is_location(value)
@@ -140,8 +164,8 @@ fn is_secret_literal(name: &Name<'_>, link: Link, joint: &[u8], value: &[u8]) ->
 fn unquoted(name: &Name<'_>, link: Link, text: &[u8], start: usize) -> Option<Range<usize>> {
     let before = probe_back(text, name.range.start, |byte| byte != b'\n');
     let joint = &text[name.range.end..start];
-    let is_parameter =
-        joint == b"=" && (matches!(before.last(), Some(b'?' | b'&' | b';')) || before.ends_with(b"; "));
+    let is_parameter = joint == b"="
+        && (matches!(before.last(), Some(b'?' | b'&' | b';')) || before.ends_with(b"; "));
     let starts_line = before.iter().all(|byte| b" \t-#+".contains(byte))
         || (before.ends_with(b".") && is_property_path(before));
     let (stops, is_data) = match link {
@@ -150,16 +174,26 @@ fn unquoted(name: &Name<'_>, link: Link, text: &[u8], start: usize) -> Option<Ra
             let end = run_end(&text[..text.len().min(start + 40 * PROBE)], start, |byte| {
                 !b"<]\r\n".contains(&byte)
             });
-            let is_closed = matches!(text[end..].trim_ascii_start(), [b'<', b'/', ..] | [b']', b']', ..]);
-            return (is_closed && fits(name, &text[start..end.min(start + PROBE)])).then_some(start..end);
+            let is_closed = matches!(
+                text[end..].trim_ascii_start(),
+                [b'<', b'/', ..] | [b']', b']', ..]
+            );
+            return (is_closed && fits(name, &text[start..end.min(start + PROBE)]))
+                .then_some(start..end);
         }
         Link::Pair if joint.contains(&b'{') => return None,
         Link::Pair | Link::Block => (IN_SETTING, true),
-        Link::Space => (IN_SETTING, has(before, "machine ") || before.starts_with(b"ENV ")),
-        Link::Plain if is_parameter && before.trim_ascii_end().ends_with(b";") => (IN_CONNECTION, true),
+        Link::Space => (
+            IN_SETTING,
+            has(before, "machine ") || before.starts_with(b"ENV "),
+        ),
+        Link::Plain if is_parameter && before.trim_ascii_end().ends_with(b";") => {
+            (IN_CONNECTION, true)
+        }
         Link::Plain if is_parameter => (IN_QUERY, true),
         Link::Plain
-            if joint == b"=" && (is_flag(name) || is_setting(name) || matches!(before, b"" | b"export ")) =>
+            if joint == b"="
+                && (is_flag(name) || is_setting(name) || matches!(before, b"" | b"export ")) =>
         {
             (IN_SETTING, true)
         }
@@ -182,19 +216,42 @@ fn unquoted(name: &Name<'_>, link: Link, text: &[u8], start: usize) -> Option<Ra
         }
         Link::Space if is_flag(name) => head[0] != b'-' && is_unlike_a_name(head),
         Link::Space => {
-            (starts_line && ends_line && is_unlike_a_name(head)) || (is_random(head, 16) && has_digit(head))
+            (starts_line && ends_line && is_unlike_a_name(head))
+                || (is_random(head, 16) && has_digit(head))
         }
-        _ if starts_line && ends_line && name.strength >= Strength::Key && is_lone_word(head, joint) => true,
-        _ => is_unlike_a_name(head) && !(head.len() > 1 && name.is_echoed_by(&head[..head.len() - 1])),
+        _ if starts_line
+            && ends_line
+            && name.strength >= Strength::Key
+            && is_lone_word(head, joint) =>
+        {
+            true
+        }
+        _ => {
+            is_unlike_a_name(head)
+                && !(head.len() > 1 && name.is_echoed_by(&head[..head.len() - 1]))
+        }
     };
-    is_secret.then(|| if link == Link::Block { block(text, start) } else { value.range(text) })
+    is_secret.then(|| {
+        if link == Link::Block {
+            block(text, start)
+        } else {
+            value.range(text)
+        }
+    })
 }
 
 /// Whether it is a call, an index, a type or a reference, or one argument of several.
 fn is_expression(value: &[u8], is_data: bool) -> bool {
     let operand = &value[run_end(value, 0, |byte| b"&*!@$(-".contains(&byte))..];
-    let path = &operand[..run_end(operand, 0, |byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte))];
-    let is_name = || path.len() < 12 || path.split(|byte| *byte == b'.').all(|part| !is_random(part, 12));
+    let path = &operand[..run_end(operand, 0, |byte| {
+        byte.is_ascii_alphanumeric() || b"_.".contains(&byte)
+    })];
+    let is_name = || {
+        path.len() < 12
+            || path
+                .split(|byte| *byte == b'.')
+                .all(|part| !is_random(part, 12))
+    };
     match &operand[path.len()..] {
         [b'[' | b'{' | b'|' | b'<' | b'>' | b'=' | b':', ..] if path.is_empty() => {
             !is_data || !is_random(value, 8)
@@ -203,8 +260,12 @@ fn is_expression(value: &[u8], is_data: bool) -> bool {
         | [b':', b':', ..]
         | [b'-', b'>', ..]
         | [b'!', b'(' | b'[', ..]
-        | [b'?', b'.', ..] => is_name() && (is_words(path) || !has_digit(path) || path.contains(&b'.')),
-        [b',' | b')' | b';' | b':' | b'?', ..] if value.last().is_some_and(|last| b",);:".contains(last)) => {
+        | [b'?', b'.', ..] => {
+            is_name() && (is_words(path) || !has_digit(path) || path.contains(&b'.'))
+        }
+        [b',' | b')' | b';' | b':' | b'?', ..]
+            if value.last().is_some_and(|last| b",);:".contains(last)) =>
+        {
             is_name()
         }
         // TypeScript's `process.env.KEY!`.
@@ -217,17 +278,25 @@ fn is_expression(value: &[u8], is_data: bool) -> bool {
 
 /// Alone on a line of YAML or INI. It could also be a type or a variable, but hiding one costs little.
 fn is_lone_word(value: &[u8], joint: &[u8]) -> bool {
-    const TYPE_ENDINGS: &[&str] = &["Str", "String", "Bytes", "Field", "Type", "Key", "Token", ",", ";"];
+    const TYPE_ENDINGS: &[&str] = &[
+        "Str", "String", "Bytes", "Field", "Type", "Key", "Token", ",", ";",
+    ];
     value.len() >= 6
         && match joint.trim_ascii() {
-            b":" => !TYPE_ENDINGS.iter().any(|ending| value.ends_with(ending.as_bytes())),
-            _ => value.iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'-'),
+            b":" => !TYPE_ENDINGS
+                .iter()
+                .any(|ending| value.ends_with(ending.as_bytes())),
+            _ => value
+                .iter()
+                .all(|byte| byte.is_ascii_lowercase() || *byte == b'-'),
         }
 }
 
 /// A label or a message, as opposed to a passphrase.
 fn is_prose(value: &[u8]) -> bool {
-    ["password", "secret", "passphrase"].iter().any(|word| has(value, word) && !has_digit(value))
+    ["password", "secret", "passphrase"]
+        .iter()
+        .any(|word| has(value, word) && !has_digit(value))
         || matches!(value.trim_ascii_end().last(), Some(b'.' | b':' | b'?'))
 }
 
@@ -241,7 +310,9 @@ fn is_setting(name: &Name<'_>) -> bool {
 
 /// `spring.datasource.` at the very start of a line; an indented `self.` is code.
 fn is_property_path(before: &[u8]) -> bool {
-    before.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(byte))
+    before
+        .iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(byte))
 }
 
 /// The lines from `start` on that are one word each, indented as the first is.
@@ -249,10 +320,17 @@ fn block(text: &[u8], start: usize) -> Range<usize> {
     let indent = probe_back(text, start, |byte| byte != b'\n');
     let mut end = run_end(text, start, |byte| !b"\r\n".contains(&byte));
     loop {
-        let line = end + text[end..].iter().take(2).take_while(|byte| b"\r\n".contains(byte)).count();
-        let word_end =
-            text[line..].starts_with(indent).then(|| run_end(text, line + indent.len(), |byte| byte > b' '));
-        match word_end.filter(|at| *at > end && matches!(text.get(*at), None | Some(b'\r' | b'\n'))) {
+        let line = end
+            + text[end..]
+                .iter()
+                .take(2)
+                .take_while(|byte| b"\r\n".contains(byte))
+                .count();
+        let word_end = text[line..]
+            .starts_with(indent)
+            .then(|| run_end(text, line + indent.len(), |byte| byte > b' '));
+        match word_end.filter(|at| *at > end && matches!(text.get(*at), None | Some(b'\r' | b'\n')))
+        {
             Some(next) => end = next,
             None => return start..end,
         }

@@ -24,9 +24,13 @@ pub(super) const TRIGGERS: &[(&str, &str, Finder)] = &[
     (" -p", IN_COMMAND, after_short_flag),
     (" -a", IN_COMMAND, after_short_flag),
     (" -w", IN_COMMAND, after_short_flag),
-    ("ConvertTo-SecureString ", IN_COMMAND, |text, trigger| literal(text, trigger.end)),
+    ("ConvertTo-SecureString ", IN_COMMAND, |text, trigger| {
+        literal(text, trigger.end)
+    }),
     ("--password-stdin", IN_COMMAND, piped_in),
-    (" pass:", IN_COMMAND, |text, trigger| in_command(text, trigger.end, "openssl")),
+    (" pass:", IN_COMMAND, |text, trigger| {
+        in_command(text, trigger.end, "openssl")
+    }),
     ("identified by ", IN_COMMAND, |text, trigger| {
         literal(text, trigger.end).filter(|found| found.start > trigger.end)
     }),
@@ -36,8 +40,16 @@ pub(super) const TRIGGERS: &[(&str, &str, Finder)] = &[
     ("credential(", IN_CALL, last_argument),
     ("credentials(", IN_CALL, last_argument),
     ("getConnection(", IN_CALL, last_argument),
-    ("\ndata:", "data of a Kubernetes secret", in_kubernetes_secret),
-    ("\nstringData:", "data of a Kubernetes secret", in_kubernetes_secret),
+    (
+        "\ndata:",
+        "data of a Kubernetes secret",
+        in_kubernetes_secret,
+    ),
+    (
+        "\nstringData:",
+        "data of a Kubernetes secret",
+        in_kubernetes_secret,
+    ),
 ];
 
 /// A program, and the short flag with which it takes a password. After `mysql -p` and a space comes a database.
@@ -66,7 +78,9 @@ fn in_url(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
     let url = probe(text, trigger.end, is_in_word);
     let first_at = memchr::memchr(b'@', url)?;
     // A password may hold an `@` that nobody escaped.
-    let host_end = run_end(url, first_at, |byte| !matches!(byte, b'/' | b'?' | b',' | b';'));
+    let host_end = run_end(url, first_at, |byte| {
+        !matches!(byte, b'/' | b'?' | b',' | b';')
+    });
     let credentials = &url[..memchr::memrchr(b'@', &url[..host_end])?];
     let end = trigger.end + credentials.len();
     let user = credentials
@@ -105,34 +119,53 @@ fn last_argument(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
     let password = Value::quoted(text, run_end(text, comma + 1, |byte| byte == b' '))?;
     let head = password.head(text);
     let is_password = value::is_unlike_a_name(head) || head.len() >= 12 && !head.contains(&b' ');
-    (is_password && !value::is_location(head)).then(|| unless_stand_in(text, password.range(text)))?
+    (is_password && !value::is_location(head))
+        .then(|| unless_stand_in(text, password.range(text)))?
 }
 
 /// `echo password | docker login --password-stdin`.
 fn piped_in(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
     let line = probe_back(text, trigger.start, |byte| byte != b'\n');
-    literal(text, trigger.start - line.len() + memchr::memmem::rfind(line, b"echo ")? + b"echo ".len())
+    literal(
+        text,
+        trigger.start - line.len() + memchr::memmem::rfind(line, b"echo ")? + b"echo ".len(),
+    )
 }
 
 /// The indented lines after `data:`, whatever their keys are called. A template holds no values.
 fn in_kubernetes_secret(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
     let lines = text[trigger.end..].split_inclusive(|byte| *byte == b'\n');
     let is_in_block = |line: &&[u8]| matches!(line, [b' ' | b'\r' | b'\n', ..]);
-    let end = trigger.end + lines.take_while(is_in_block).map(<[u8]>::len).sum::<usize>();
+    let end = trigger.end
+        + lines
+            .take_while(is_in_block)
+            .map(<[u8]>::len)
+            .sum::<usize>();
     let block = text[trigger.end..end].trim_ascii_end();
-    let range = trigger.end + block.len() - block.trim_ascii_start().len()..trigger.end + block.len();
+    let range =
+        trigger.end + block.len() - block.trim_ascii_start().len()..trigger.end + block.len();
     // `kubectl` prints the kind after the data, and people write it before.
     let before = &text[trigger.start.saturating_sub(2 * PROBE)..trigger.start];
     let kind = memchr::memmem::rfind(before, b"kind: ").map(|at| &before[at..]);
-    let kind = Some(&text[end..]).filter(|after| after.starts_with(b"kind: ")).or(kind)?;
-    let is_secret = kind.strip_prefix(b"kind: Secret")?.first().is_none_or(u8::is_ascii_whitespace);
+    let kind = Some(&text[end..])
+        .filter(|after| after.starts_with(b"kind: "))
+        .or(kind)?;
+    let is_secret = kind
+        .strip_prefix(b"kind: Secret")?
+        .first()
+        .is_none_or(u8::is_ascii_whitespace);
     (is_secret && !has(block, "{{") && !has(block, "${")).then(|| unless_stand_in(text, range))?
 }
 
 fn after_scheme(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
     let belongs = |byte: u8| byte.is_ascii_alphanumeric() || b"._~+/=-".contains(&byte);
     let credential = probe(text, trigger.end, belongs);
-    let is_in_header = || has(&text[trigger.start.saturating_sub(24)..trigger.start], "authorization");
+    let is_in_header = || {
+        has(
+            &text[trigger.start.saturating_sub(24)..trigger.start],
+            "authorization",
+        )
+    };
     let is_secret = value::is_random(credential, 16)
         || (credential.len() >= 8
             && is_in_header()
@@ -163,13 +196,18 @@ fn after_user(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
 
 fn after_short_flag(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
     let start = trigger.end + usize::from(text.get(trigger.end) == Some(&b' '));
-    let mut programs =
-        PASSWORD_FLAGS.iter().filter(|(_, flag)| flag.as_bytes() == &text[trigger.start + 1..start]);
+    let mut programs = PASSWORD_FLAGS
+        .iter()
+        .filter(|(_, flag)| flag.as_bytes() == &text[trigger.start + 1..start]);
     let is_port_mapping = |found: &Range<usize>| {
         text[found.clone()].contains(&b':')
-            && text[found.clone()].iter().all(|byte| b"0123456789:.".contains(byte))
+            && text[found.clone()]
+                .iter()
+                .all(|byte| b"0123456789:.".contains(byte))
     };
-    programs.find_map(|(program, _)| in_command(text, start, program)).filter(|found| !is_port_mapping(found))
+    programs
+        .find_map(|(program, _)| in_command(text, start, program))
+        .filter(|found| !is_port_mapping(found))
 }
 
 /// The word at `start`, if `program` is named earlier in the same command.
@@ -181,7 +219,9 @@ fn in_command(text: &[u8], start: usize, program: &str) -> Option<Range<usize>> 
 }
 
 fn literal(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let range = Value::quoted(text, start)
-        .map_or_else(|| start..start + probe(text, start, is_in_word).len(), |value| value.range(text));
+    let range = Value::quoted(text, start).map_or_else(
+        || start..start + probe(text, start, is_in_word).len(),
+        |value| value.range(text),
+    );
     unless_stand_in(text, range).filter(|range| text[range.start] != b'-')
 }

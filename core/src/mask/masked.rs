@@ -25,7 +25,13 @@ impl Masked {
 
     /// The zero-based lines in `range` that exist, with their line endings.
     pub fn window(&self, range: Range<usize>) -> Self {
-        Self(self.0.split_inclusive('\n').take(range.end).skip(range.start).collect())
+        Self(
+            self.0
+                .split_inclusive('\n')
+                .take(range.end)
+                .skip(range.start)
+                .collect(),
+        )
     }
 
     /// Each line, without its ending.
@@ -41,7 +47,11 @@ impl Masked {
     /// At most `bytes` of the text, and an ellipsis if there was more.
     pub fn shortened(&self, bytes: usize) -> Self {
         let kept = &self.0[..self.0.floor_char_boundary(bytes)];
-        Self(if kept.len() < self.0.len() { format!("{kept}…") } else { kept.to_owned() })
+        Self(if kept.len() < self.0.len() {
+            format!("{kept}…")
+        } else {
+            kept.to_owned()
+        })
     }
 
     /// The text as a JSON string, quotes included.
@@ -54,7 +64,13 @@ impl Masked {
     }
 
     pub fn join<T: Safe>(parts: impl IntoIterator<Item = T>, separator: &'static str) -> Self {
-        Self(parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(separator))
+        Self(
+            parts
+                .into_iter()
+                .map(|part| part.to_string())
+                .collect::<Vec<_>>()
+                .join(separator),
+        )
     }
 
     #[doc(hidden)]

@@ -43,18 +43,35 @@ enum Rule {
 }
 
 static RULES: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
-    let tokens = token::SHAPES
+    let tokens = token::SHAPES.iter().flat_map(|shape| {
+        shape
+            .prefixes
+            .iter()
+            .map(move |prefix| (*prefix, Rule::Token(shape)))
+    });
+    let keys = private_key::TRIGGERS
         .iter()
-        .flat_map(|shape| shape.prefixes.iter().map(move |prefix| (*prefix, Rule::Token(shape))));
-    let keys = private_key::TRIGGERS.iter().map(|(trigger, find)| (*trigger, Rule::PrivateKey(*find)));
-    let logins = login::TRIGGERS.iter().map(|(trigger, kind, find)| (*trigger, Rule::Context(kind, *find)));
-    let names =
-        name::TRIGGERS.iter().map(|word| (*word, Rule::Context("value of a secret name", assignment::find)));
+        .map(|(trigger, find)| (*trigger, Rule::PrivateKey(*find)));
+    let logins = login::TRIGGERS
+        .iter()
+        .map(|(trigger, kind, find)| (*trigger, Rule::Context(kind, *find)));
+    let names = name::TRIGGERS.iter().map(|word| {
+        (
+            *word,
+            Rule::Context("value of a secret name", assignment::find),
+        )
+    });
     let quotes = ["\"", "'"].map(|quote| (quote, Rule::Context("random string", token::in_quotes)));
-    let (triggers, rules): (Vec<_>, Vec<_>) =
-        tokens.chain(keys).chain(logins).chain(names).chain(quotes).unzip();
-    let searcher =
-        AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).build(triggers);
+    let (triggers, rules): (Vec<_>, Vec<_>) = tokens
+        .chain(keys)
+        .chain(logins)
+        .chain(names)
+        .chain(quotes)
+        .unzip();
+    let searcher = AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .kind(Some(AhoCorasickKind::DFA))
+        .build(triggers);
     (searcher.expect("a few short patterns always fit"), rules)
 });
 
@@ -89,16 +106,26 @@ pub fn secrets(text: &str) -> Vec<Secret> {
             Rule::Token(shape) => shape.find(bytes, hit.range()),
             Rule::PrivateKey(find) => find(bytes, hit.range()).map(|range| {
                 let certain = value::is_random(&bytes[range.clone()], 64);
-                Secret { range, kind: "private key", certain }
+                Secret {
+                    range,
+                    kind: "private key",
+                    certain,
+                }
             }),
-            Rule::Context(kind, find) => {
-                find(bytes, hit.range()).map(|range| Secret { range, kind, certain: false })
-            }
+            Rule::Context(kind, find) => find(bytes, hit.range()).map(|range| Secret {
+                range,
+                kind,
+                certain: false,
+            }),
         };
         if let Some(mut secret) = secret {
-            secret.range =
-                text.floor_char_boundary(secret.range.start)..text.ceil_char_boundary(secret.range.end);
-            *(if by_context { &mut after_context } else { &mut after_shape }) = secret.range.end;
+            secret.range = text.floor_char_boundary(secret.range.start)
+                ..text.ceil_char_boundary(secret.range.end);
+            *(if by_context {
+                &mut after_context
+            } else {
+                &mut after_shape
+            }) = secret.range.end;
             found.push(secret);
         }
     }
@@ -121,7 +148,11 @@ const PROBE: usize = 200;
 
 /// Where the run of `wanted` bytes that starts at `start` ends.
 fn run_end(text: &[u8], start: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    start + text[start..].iter().take_while(|byte| wanted(**byte)).count()
+    start
+        + text[start..]
+            .iter()
+            .take_while(|byte| wanted(**byte))
+            .count()
 }
 
 /// As much of that run as [`PROBE`] allows.
@@ -132,9 +163,16 @@ fn probe(text: &[u8], start: usize, wanted: impl Fn(u8) -> bool) -> &[u8] {
 
 /// The run of `wanted` bytes that ends at `end`, as far back as [`PROBE`] allows.
 fn probe_back(text: &[u8], end: usize, wanted: impl Fn(u8) -> bool) -> &[u8] {
-    &text[end - text[..end].iter().rev().take(PROBE).take_while(|byte| wanted(**byte)).count()..end]
+    &text[end
+        - text[..end]
+            .iter()
+            .rev()
+            .take(PROBE)
+            .take_while(|byte| wanted(**byte))
+            .count()..end]
 }
 
 fn has(text: &[u8], part: &str) -> bool {
-    text.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
+    text.windows(part.len())
+        .any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
 }

@@ -34,8 +34,16 @@ pub(super) enum Strength {
     Password,
 }
 
-const PASSWORDS: &[&str] =
-    &["password", "passwd", "passphrase", "passcode", "secret", "requirepass", "storepass", "keypass"];
+const PASSWORDS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "secret",
+    "requirepass",
+    "storepass",
+    "keypass",
+];
 const KEYS: &[&str] = &["key", "token"];
 const QUALIFIERS: &[&str] = &[
     "api",
@@ -68,8 +76,18 @@ const QUALIFIERS: &[&str] = &[
     "vault",
     "security",
 ];
-const LIKELY: &[&str] =
-    &["token", "credential", "credentials", "auth", "authorization", "pass", "pwd", "pw", "pat", "psk"];
+const LIKELY: &[&str] = &[
+    "token",
+    "credential",
+    "credentials",
+    "auth",
+    "authorization",
+    "pass",
+    "pwd",
+    "pw",
+    "pat",
+    "psk",
+];
 const FAINT: &[&str] = &["key", "sig", "salt", "session", "sessionid"];
 /// A name that ends in one of these is about a secret, and is not one.
 const DESCRIPTIONS: &[&str] = &[
@@ -124,13 +142,20 @@ impl<'a> Name<'a> {
 
     pub(super) fn ending_at(text: &'a [u8], end: usize) -> Option<Self> {
         let name = probe_back(text, end, is_in_name);
-        Some(Self { range: end - name.len()..end, text: name, strength: strength(name)? })
+        Some(Self {
+            range: end - name.len()..end,
+            text: name,
+            strength: strength(name)?,
+        })
     }
 
     /// Whether `value` only repeats this name or its end, as in `PASSWORD = "password"`.
     pub(super) fn is_echoed_by(&self, value: &[u8]) -> bool {
         let letters = |text: &[u8]| {
-            text.iter().filter(|byte| !b"_-: ".contains(byte)).map(u8::to_ascii_lowercase).collect::<Vec<_>>()
+            text.iter()
+                .filter(|byte| !b"_-: ".contains(byte))
+                .map(u8::to_ascii_lowercase)
+                .collect::<Vec<_>>()
         };
         letters(self.text).ends_with(&letters(value))
     }
@@ -141,15 +166,29 @@ pub(super) fn words(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut rest = name;
     std::iter::from_fn(move || {
         rest = &rest[rest.iter().position(u8::is_ascii_alphabetic)?..];
-        let capitals = rest.iter().take_while(|byte| byte.is_ascii_uppercase()).count();
-        let small = rest[capitals..].iter().take_while(|byte| byte.is_ascii_lowercase()).count();
-        rest.split_off(..if capitals > 1 { capitals - usize::from(small > 0) } else { capitals + small })
+        let capitals = rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_uppercase())
+            .count();
+        let small = rest[capitals..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_lowercase())
+            .count();
+        rest.split_off(
+            ..if capitals > 1 {
+                capitals - usize::from(small > 0)
+            } else {
+                capitals + small
+            },
+        )
     })
 }
 
 fn strength(name: &[u8]) -> Option<Strength> {
-    let is =
-        |word: &[u8], list: &[&str]| list.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
+    let is = |word: &[u8], list: &[&str]| {
+        list.iter()
+            .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+    };
     // `PGPASSWORD` and `apikey` are written as one word.
     let before_ending = |word: &'_ [u8], list: &[&str]| {
         let at = |known: &&str| {
@@ -175,23 +214,32 @@ fn strength(name: &[u8]) -> Option<Strength> {
             Some(Strength::Likely)
         } else {
             // A bare `signature` is a function's far more often than a request's.
-            (is(word, FAINT) || (is(word, &["signature"]) && name[0] != b's')).then_some(Strength::Faint)
+            (is(word, FAINT) || (is(word, &["signature"]) && name[0] != b's'))
+                .then_some(Strength::Faint)
         };
         previous = word;
     }
     let inherited = earlier
         .filter(|_| !is(previous, DESCRIPTIONS))
-        .map(|earlier| if earlier >= Strength::Key { Strength::Likely } else { Strength::Faint });
+        .map(|earlier| {
+            if earlier >= Strength::Key {
+                Strength::Likely
+            } else {
+                Strength::Faint
+            }
+        });
     last.max(inherited)
 }
 
 /// `DB_PASS` and `smtp_pwd` are passwords; `second_pass` and the shell's `PWD` are not.
 fn is_credential(name: &[u8], previous: &[u8]) -> bool {
     const OWNERS: &[&str] = &[
-        "db", "database", "smtp", "mail", "admin", "user", "root", "auth", "ftp", "ssh", "redis", "mysql",
-        "proxy", "login",
+        "db", "database", "smtp", "mail", "admin", "user", "root", "auth", "ftp", "ssh", "redis",
+        "mysql", "proxy", "login",
     ];
     name.eq_ignore_ascii_case(b"pwd")
         || (!previous.is_empty() && !name.iter().any(u8::is_ascii_lowercase))
-        || OWNERS.iter().any(|owner| previous.eq_ignore_ascii_case(owner.as_bytes()))
+        || OWNERS
+            .iter()
+            .any(|owner| previous.eq_ignore_ascii_case(owner.as_bytes()))
 }

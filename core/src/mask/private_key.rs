@@ -25,7 +25,9 @@ fn is_base64(byte: u8) -> bool {
 
 /// Where the marker ends, if its label is a private key's.
 fn marker_end(text: &[u8], label_start: usize) -> Option<usize> {
-    let label = probe(text, label_start, |byte| byte.is_ascii_alphanumeric() || byte == b' ');
+    let label = probe(text, label_start, |byte| {
+        byte.is_ascii_alphanumeric() || byte == b' '
+    });
     let is_secret = has(label, "PRIVATE KEY") || has(label, "Static key");
     is_secret.then(|| run_end(text, label_start + label.len(), |byte| byte == b'-'))
 }
@@ -43,7 +45,11 @@ fn body(text: &[u8], mut at: usize) -> Option<Range<usize>> {
     while at < text.len() && !text[at..].starts_with(b"----") {
         if !is_base64(text[at]) {
             // The `n` of an escaped line break is not part of the key.
-            at += if matches!(text[at..], [b'\\', b'n' | b'r', ..]) { 2 } else { 1 };
+            at += if matches!(text[at..], [b'\\', b'n' | b'r', ..]) {
+                2
+            } else {
+                1
+            };
             continue;
         }
         let run = at..run_end(text, at, is_base64);
@@ -54,7 +60,9 @@ fn body(text: &[u8], mut at: usize) -> Option<Range<usize>> {
             continue;
         }
         short_runs.push(run);
-        if short_runs.iter().map(Range::len).sum::<usize>() > if key.is_some() { PREFIX } else { HEADERS } {
+        if short_runs.iter().map(Range::len).sum::<usize>()
+            > if key.is_some() { PREFIX } else { HEADERS }
+        {
             return key;
         }
     }
@@ -63,7 +71,9 @@ fn body(text: &[u8], mut at: usize) -> Option<Range<usize>> {
     let last = short_runs.iter().rfind(|run| is_closed && run.len() >= 4);
     match (key, last) {
         (Some(key), Some(last)) => Some(key.start..last.end),
-        (None, Some(only)) if short_runs.len() == 1 && only.len() >= 8 && text[only.start - 1] != b'{' => {
+        (None, Some(only))
+            if short_runs.len() == 1 && only.len() >= 8 && text[only.start - 1] != b'{' =>
+        {
             Some(only.clone())
         }
         (key, _) => key,
@@ -75,11 +85,11 @@ fn before_closing(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
     marker_end(text, trigger.end)?;
     let skip_blanks = |end| end - probe_back(text, end, |byte| byte.is_ascii_whitespace()).len();
     // Base64 comes in fours, so a shorter word is a log's prefix.
-    let skip_space = |end| match probe_back(text, skip_blanks(end), |byte| !byte.is_ascii_whitespace()).len()
-    {
-        prefix @ ..4 => skip_blanks(skip_blanks(end) - prefix),
-        _ => skip_blanks(end),
-    };
+    let skip_space =
+        |end| match probe_back(text, skip_blanks(end), |byte| !byte.is_ascii_whitespace()).len() {
+            prefix @ ..4 => skip_blanks(skip_blanks(end) - prefix),
+            _ => skip_blanks(end),
+        };
     let end = skip_space(trigger.start);
     let mut start = end - probe_back(text, end, is_base64).len();
     loop {

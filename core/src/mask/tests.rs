@@ -33,14 +33,20 @@ fn fill(form: &str, random: &mut fastrand::Rng) -> String {
 #[test]
 fn each_form_loses_its_secret_and_nothing_else() {
     let (mut random, mut wrong) = (fastrand::Rng::with_seed(1), Vec::new());
-    for (form, ending) in
-        forms().flat_map(|form| ["\n", "\r\n"].repeat(10).into_iter().map(move |ending| (form, ending)))
-    {
+    for (form, ending) in forms().flat_map(|form| {
+        ["\n", "\r\n"]
+            .repeat(10)
+            .into_iter()
+            .map(move |ending| (form, ending))
+    }) {
         let text = format!("first é\n{}\n", fill(form, &mut random)).replace('\n', ending);
         let [before, secret, after] = text.split(['«', '»']).collect::<Vec<_>>()[..] else {
             panic!("{form}")
         };
-        let expected = format!("{before}{}{after}", vec![PLACEHOLDER; secret.lines().count()].join(ending));
+        let expected = format!(
+            "{before}{}{after}",
+            vec![PLACEHOLDER; secret.lines().count()].join(ending)
+        );
         let masked = mask(&format!("{before}{secret}{after}"));
         if *masked != expected || mask(&masked) != masked {
             wrong.push(format!("{text:?} -> {masked:?}"));
@@ -113,8 +119,11 @@ data:
   mode: fast
 if pem.startswith("-----BEGIN PRIVATE KEY-----"): run(payload); end = "-----END PRIVATE KEY-----"
 "#;
-    let altered: Vec<_> =
-        mask(code).masked_lines().zip(code.lines()).filter(|(masked, line)| masked != line).collect();
+    let altered: Vec<_> = mask(code)
+        .masked_lines()
+        .zip(code.lines())
+        .filter(|(masked, line)| masked != line)
+        .collect();
     assert_eq!(altered, []);
 }
 
@@ -124,32 +133,48 @@ fn only_a_real_shape_is_certain() {
     for (form, expected) in [
         ("token = 'ghp_<a36>'", ("GitHub token", true)),
         ("AKIA<u9>EXAMPLE", ("AWS access key", false)),
-        ("-----BEGIN PRIVATE KEY-----⏎<b64>⏎<b64>⏎-----END PRIVATE KEY-----", ("private key", true)),
+        (
+            "-----BEGIN PRIVATE KEY-----⏎<b64>⏎<b64>⏎-----END PRIVATE KEY-----",
+            ("private key", true),
+        ),
         ("password = '<a12>'", ("value of a secret name", false)),
     ] {
-        let found: Vec<_> =
-            secrets(&fill(form, random)).iter().map(|secret| (secret.kind, secret.certain)).collect();
+        let found: Vec<_> = secrets(&fill(form, random))
+            .iter()
+            .map(|secret| (secret.kind, secret.certain))
+            .collect();
         assert_eq!(found, [expected], "{form}");
     }
 }
 
 #[test]
 fn a_secret_longer_than_the_probe_goes_whole() {
-    let masked = mask(&fill("a(token='<a5000>', b='eyJ<a3000>.<a900>')", &mut fastrand::Rng::with_seed(3)));
+    let masked = mask(&fill(
+        "a(token='<a5000>', b='eyJ<a3000>.<a900>')",
+        &mut fastrand::Rng::with_seed(3),
+    ));
     assert_eq!(masked, "a(token='[masked]', b='[masked]')");
 }
 
 #[test]
 fn masked_text_is_cut_and_combined() {
     let text = mask("one\r\ntwö\nthree");
-    assert_eq!(crate::masked!("{}:{}", 2usize, text.window(1..9).quoted()), r#"2:"twö\nthree""#);
+    assert_eq!(
+        crate::masked!("{}:{}", 2usize, text.window(1..9).quoted()),
+        r#"2:"twö\nthree""#
+    );
     assert_eq!(text.shortened(8), "one\r\ntw…");
-    assert_eq!(serde_json::from_str::<Masked>(r#""password='hunter2'""#).unwrap(), "password='[masked]'");
+    assert_eq!(
+        serde_json::from_str::<Masked>(r#""password='hunter2'""#).unwrap(),
+        "password='[masked]'"
+    );
 }
 
 fn fragments() -> impl Strategy<Value = String> {
     let random = &mut fastrand::Rng::with_seed(4);
-    let whole: Vec<_> = forms().map(|form| fill(form, random).replace(['«', '»'], "")).collect();
+    let whole: Vec<_> = forms()
+        .map(|form| fill(form, random).replace(['«', '»'], ""))
+        .collect();
     let cut = (
         prop::sample::select(whole),
         0..60usize,
@@ -157,7 +182,11 @@ fn fragments() -> impl Strategy<Value = String> {
         prop::sample::select(&["", "é", "\n", "\r", "\\", "\""][..]),
     );
     let piece = cut.prop_map(|(text, skip, take, end)| {
-        text.chars().skip(skip.saturating_sub(30)).take(take).collect::<String>() + end
+        text.chars()
+            .skip(skip.saturating_sub(30))
+            .take(take)
+            .collect::<String>()
+            + end
     });
     prop::collection::vec(piece, 1..5).prop_map(|pieces| pieces.concat())
 }

@@ -19,7 +19,12 @@ const fn shape(
     shortest: usize,
     symbols: &'static str,
 ) -> Shape {
-    Shape { kind, prefixes, shortest, symbols }
+    Shape {
+        kind,
+        prefixes,
+        shortest,
+        symbols,
+    }
 }
 
 const JWT: &str = "JSON web token";
@@ -96,22 +101,33 @@ pub(super) const SHAPES: &[Shape] = &[
 
 impl Shape {
     pub(super) fn find(&self, text: &[u8], prefix: Range<usize>) -> Option<Secret> {
-        let spelling = self.prefixes.iter().find(|known| known.as_bytes() == &text[prefix.clone()])?;
+        let spelling = self
+            .prefixes
+            .iter()
+            .find(|known| known.as_bytes() == &text[prefix.clone()])?;
         let before = &text[..prefix.start];
         let is_placed = match *spelling {
-            ":AA" => before.last_chunk::<6>().is_some_and(|bot| bot.iter().all(u8::is_ascii_digit)),
+            ":AA" => before
+                .last_chunk::<6>()
+                .is_some_and(|bot| bot.iter().all(u8::is_ascii_digit)),
             "Q~" => before.last().is_some_and(u8::is_ascii_digit),
             ".atlasv1." => true,
             // Within base64, a short prefix turns up by chance.
             _ if self.kind == UNSURE && matches!(before.last(), Some(b'+' | b'/')) => false,
             _ => starts_a_word(before),
         };
-        let belongs = |byte: u8| byte.is_ascii_alphanumeric() || self.symbols.as_bytes().contains(&byte);
+        let belongs =
+            |byte: u8| byte.is_ascii_alphanumeric() || self.symbols.as_bytes().contains(&byte);
         let body = is_placed.then(|| probe(text, prefix.end, belongs))?;
         // `sk-learn-compatible-estimator` and `ASIAPACIFICREGIONNAMES` are words.
-        let longest_part = body.split(|byte| !byte.is_ascii_alphanumeric()).map(<[u8]>::len).max()?;
+        let longest_part = body
+            .split(|byte| !byte.is_ascii_alphanumeric())
+            .map(<[u8]>::len)
+            .max()?;
         let is_plausible = match self.kind {
-            "AWS access key" => body.len() == self.shortest && !body.iter().any(u8::is_ascii_lowercase),
+            "AWS access key" => {
+                body.len() == self.shortest && !body.iter().any(u8::is_ascii_lowercase)
+            }
             UNSURE => value::is_random(body, 0) && body.iter().any(u8::is_ascii_digit),
             _ => longest_part >= 16 || !value::is_words(body),
         };
@@ -124,8 +140,16 @@ impl Shape {
         let certain = ![JWT, ENCODED_PEM, UNSURE, HASH].contains(&self.kind)
             && !has(body, "example")
             && value::is_varied(body);
-        let start = if spelling.ends_with('/') { prefix.end } else { prefix.start };
-        Some(Secret { range: start..end, kind: self.kind, certain })
+        let start = if spelling.ends_with('/') {
+            prefix.end
+        } else {
+            prefix.start
+        };
+        Some(Secret {
+            range: start..end,
+            kind: self.kind,
+            certain,
+        })
     }
 }
 
@@ -133,16 +157,27 @@ impl Shape {
 /// base64 are left alone: they lack one of the two cases, or have other symbols.
 pub(super) fn in_quotes(text: &[u8], quote: Range<usize>) -> Option<Range<usize>> {
     const SHORTEST: usize = 30;
-    let belongs = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'~' | b'-');
+    let belongs =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'~' | b'-');
     let literal = probe(text, quote.end, belongs);
     let end = quote.end + literal.len();
     let is_drawn = |part: &[u8]| {
-        let kinds = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+        let kinds = [
+            u8::is_ascii_uppercase,
+            u8::is_ascii_lowercase,
+            u8::is_ascii_digit,
+        ];
         let is_alphabet = || has(part, "bcdefg");
-        kinds.iter().all(|kind| part.iter().any(kind)) && !is_alphabet() && value::is_random(part, 20)
+        kinds.iter().all(|kind| part.iter().any(kind))
+            && !is_alphabet()
+            && value::is_random(part, 20)
     };
     let is_whole = literal.len() >= SHORTEST && text.get(end) == text.get(quote.start);
-    (is_whole && literal.split(|byte| !byte.is_ascii_alphanumeric()).any(is_drawn)).then_some(quote.end..end)
+    (is_whole
+        && literal
+            .split(|byte| !byte.is_ascii_alphanumeric())
+            .any(is_drawn))
+    .then_some(quote.end..end)
 }
 
 /// Also after an escape that ends in a letter or digit: `\n`, `%20` or a terminal colour.

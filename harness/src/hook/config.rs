@@ -20,13 +20,29 @@ struct Edits {
 }
 
 pub(super) fn governing(store: &Store, turn: &Turn, change: &Change) -> Result<Loaded> {
-    let blob_in = |tree| change.repo.find(tree, FILE_NAME).map(|file| file.map(|file| file.id));
+    let blob_in = |tree| {
+        change
+            .repo
+            .find(tree, FILE_NAME)
+            .map(|file| file.map(|file| file.id))
+    };
     let (at_prompt, now) = (blob_in(change.base_tree)?, blob_in(change.head_tree)?);
     let mut edits: Edits = store.read(FILE).unwrap_or_default();
     if now != at_prompt && edits.blobs.insert(now) {
         store.write(FILE, &edits)?;
     }
     let is_an_agents = edits.blobs.contains(&at_prompt);
-    let base_tree = if is_an_agents { turn.committed_tree(&change.repo)? } else { change.base_tree };
-    Loaded::for_change(&Change { base_tree, ..change.clone() }, None, Trust::BaseOnly)
+    let base_tree = if is_an_agents {
+        turn.committed_tree(&change.repo)?
+    } else {
+        change.base_tree
+    };
+    Loaded::for_change(
+        &Change {
+            base_tree,
+            ..change.clone()
+        },
+        None,
+        Trust::BaseOnly,
+    )
 }

@@ -27,31 +27,51 @@ pub struct Input {
 impl Input {
     pub fn read(from: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
-        from.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(|error| Error::Input(error.to_string()))?;
+        from.take(MOST_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| Error::Input(error.to_string()))?;
         if bytes.len() as u64 > MOST_BYTES {
-            return Err(Error::Input(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20)));
+            return Err(Error::Input(format!(
+                "it is larger than the limit of {} MiB",
+                MOST_BYTES >> 20
+            )));
         }
         let text = text::decode(&bytes);
         // Raw, because JavaScript writes half of a surrogate pair where it cut a tool's output, and serde refuses that.
         let fields: HashMap<String, &RawValue> =
             serde_json::from_str(&text).map_err(|error| Error::Input(error.to_string()))?;
         let raw = |name: &str| fields.get(name).map(|value| value.get());
-        let string = |name| serde_json::from_str::<String>(raw(name)?).ok().filter(|text| !text.is_empty());
-        let first_root =
-            || serde_json::from_str::<Vec<String>>(raw("workspace_roots")?).ok()?.into_iter().next();
+        let string = |name| {
+            serde_json::from_str::<String>(raw(name)?)
+                .ok()
+                .filter(|text| !text.is_empty())
+        };
+        let first_root = || {
+            serde_json::from_str::<Vec<String>>(raw("workspace_roots")?)
+                .ok()?
+                .into_iter()
+                .next()
+        };
         Ok(Self {
-            session: string("conversation_id").or_else(|| string("session_id")).unwrap_or_default(),
+            session: string("conversation_id")
+                .or_else(|| string("session_id"))
+                .unwrap_or_default(),
             folder: first_root().or_else(|| string("cwd")).map(PathBuf::from),
             prompt: string("prompt").unwrap_or_default(),
             is_from_cursor: fields.contains_key("cursor_version"),
-            was_cut_short: string("status").is_some_and(|status| status == "aborted" || status == "error"),
+            was_cut_short: string("status")
+                .is_some_and(|status| status == "aborted" || status == "error"),
             file: None,
         })
     }
 
     /// Aider sends no JSON. It names each edited file in turn, and so each has a session of its own.
     pub fn of_file(file: PathBuf) -> Self {
-        Self { session: file.to_string_lossy().into_owned(), file: Some(file), ..Self::default() }
+        Self {
+            session: file.to_string_lossy().into_owned(),
+            file: Some(file),
+            ..Self::default()
+        }
     }
 }
 
@@ -70,7 +90,10 @@ mod tests {
             );
             assert_eq!(
                 Input::read(text.as_bytes()).unwrap(),
-                Input { session: "a".into(), ..Input::default() }
+                Input {
+                    session: "a".into(),
+                    ..Input::default()
+                }
             );
         }
     }
@@ -79,12 +102,21 @@ mod tests {
     fn any_prompt_is_read_back_and_no_damage_panics() {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..2_000 {
-            let mut letter = || if random.bool() { random.char(..) } else { random.char('\0'..='~') };
+            let mut letter = || {
+                if random.bool() {
+                    random.char(..)
+                } else {
+                    random.char('\0'..='~')
+                }
+            };
             let prompt: String = (0..20).map(|_| letter()).collect();
             let sent = json!({"conversation_id": "c", "workspace_roots": ["/w"], "prompt": prompt});
             let mut bytes = sent.to_string().into_bytes();
             let input = Input::read(&bytes[..]).unwrap();
-            assert_eq!((input.prompt, &*input.session, input.folder), (prompt, "c", Some("/w".into())));
+            assert_eq!(
+                (input.prompt, &*input.session, input.folder),
+                (prompt, "c", Some("/w".into()))
+            );
 
             let place = random.usize(..bytes.len());
             assert!(Input::read(&bytes[..place]).is_err());
@@ -95,7 +127,12 @@ mod tests {
 
     #[test]
     fn endless_input_is_refused() {
-        assert!(Input::read(std::io::repeat(b' ')).unwrap_err().to_string().contains("64 MiB"));
+        assert!(
+            Input::read(std::io::repeat(b' '))
+                .unwrap_err()
+                .to_string()
+                .contains("64 MiB")
+        );
     }
 
     #[test]
@@ -103,7 +140,10 @@ mod tests {
         shipmoor_fuzz::run("hook", |bytes| {
             let input = Input::read(bytes);
             if let Ok(serde_json::Value::Object(fields)) = serde_json::from_slice(bytes) {
-                let prompt = fields.get("prompt").and_then(|prompt| prompt.as_str()).unwrap_or_default();
+                let prompt = fields
+                    .get("prompt")
+                    .and_then(|prompt| prompt.as_str())
+                    .unwrap_or_default();
                 assert_eq!(input.as_ref().unwrap().prompt, prompt);
             }
             input.is_ok()

@@ -19,17 +19,29 @@ pub(super) fn after_edit(gating: &[Finding], others: &[Finding], notes: &[Masked
     };
     let gating = gating.iter().map(|it| finding(it, "must fix"));
     let notes = notes.iter().map(|note| masked!("\n{}\n", note));
-    fitted(opening.into(), gating.chain(notes).chain(others.iter().map(passenger)).collect(), "".into())
+    fitted(
+        opening.into(),
+        gating
+            .chain(notes)
+            .chain(others.iter().map(passenger))
+            .collect(),
+        "".into(),
+    )
 }
 
 pub(super) fn fix_packet(fixes: &[&Fix], advice: &[Finding], try_of: Option<(u32, u32)>) -> Masked {
-    let count = try_of.map(|(this, most)| masked!(" This is try {} of {}.", this, most)).unwrap_or_default();
+    let count = try_of
+        .map(|(this, most)| masked!(" This is try {} of {}.", this, most))
+        .unwrap_or_default();
     let closing = masked!(
         "\nMend the cause; do not delete, skip or weaken a test to get past this. \
          If the task itself asks for what is reported here, leave it and say so to the user.{}\n",
         count
     );
-    let parts = fixes.iter().map(|it| fix(it)).chain(advice.iter().map(passenger));
+    let parts = fixes
+        .iter()
+        .map(|it| fix(it))
+        .chain(advice.iter().map(passenger));
     fitted(masked!("{}\n", FIX_PACKET), parts.collect(), closing)
 }
 
@@ -39,24 +51,53 @@ pub(super) fn is_fix_packet(prompt: &str) -> bool {
 
 pub(super) fn let_go(first: &Fix) -> Masked {
     let what = first.what.shortened(300);
-    masked!("Shipmoor let the agent stop with a fault still there: {} (see `shipmoor harness inbox`)", what)
+    masked!(
+        "Shipmoor let the agent stop with a fault still there: {} (see `shipmoor harness inbox`)",
+        what
+    )
 }
 
 fn passenger(it: &Finding) -> Masked {
-    finding(it, if it.is_advisory() { "review advice" } else { "check this" })
+    finding(
+        it,
+        if it.is_advisory() {
+            "review advice"
+        } else {
+            "check this"
+        },
+    )
 }
 
 fn finding(finding: &Finding, label: &'static str) -> Masked {
-    let (place, rule) = (Masked::identifier(&finding.location()), Masked::identifier(&finding.rule_id));
-    let mut text = masked!("\n{} {} ({}): {}\n", place, rule, label, finding.message.shortened(PART_BYTES));
-    text.push(labelled("code", &finding.evidence.get(CODE).cloned().unwrap_or_default()));
+    let (place, rule) = (
+        Masked::identifier(&finding.location()),
+        Masked::identifier(&finding.rule_id),
+    );
+    let mut text = masked!(
+        "\n{} {} ({}): {}\n",
+        place,
+        rule,
+        label,
+        finding.message.shortened(PART_BYTES)
+    );
+    text.push(labelled(
+        "code",
+        &finding.evidence.get(CODE).cloned().unwrap_or_default(),
+    ));
     text.push(labelled("fix", &finding.recommendation));
     text
 }
 
 fn fix(fix: &Fix) -> Masked {
-    let parts = [("output", &fix.output), ("reproduce", &fix.reproduce), ("next", &fix.next)];
-    let parts: Masked = parts.into_iter().map(|(label, text)| labelled(label, text)).collect();
+    let parts = [
+        ("output", &fix.output),
+        ("reproduce", &fix.reproduce),
+        ("next", &fix.next),
+    ];
+    let parts: Masked = parts
+        .into_iter()
+        .map(|(label, text)| labelled(label, text))
+        .collect();
     masked!("\n{}\n{}", fix.what.shortened(PART_BYTES), parts)
 }
 
@@ -71,7 +112,10 @@ fn labelled(label: &'static str, text: &Masked) -> Masked {
 fn fitted(mut text: Masked, parts: Vec<Masked>, closing: Masked) -> Masked {
     for (index, part) in parts.iter().enumerate() {
         if text.len() + part.len() + closing.len() > MOST_BYTES {
-            text.push(masked!("\n{} more: run `shipmoor harness inbox`.\n", parts.len() - index));
+            text.push(masked!(
+                "\n{} more: run `shipmoor harness inbox`.\n",
+                parts.len() - index
+            ));
             break;
         }
         text.push(part);

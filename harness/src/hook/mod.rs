@@ -50,7 +50,9 @@ impl Event {
 
 /// An error is for the caller to print, with exit 0: it must never hold the agent.
 pub fn run(agent: Agent, event: Event, input: &Input, launcher: &Launcher) -> Result<Output> {
-    let Some(repo) = repository(agent, input)? else { return Ok(Output::default()) };
+    let Some(repo) = repository(agent, input)? else {
+        return Ok(Output::default());
+    };
     // Cursor runs Claude's hooks as well as its own.
     let has_own_hooks =
         || settings::presence(repo.root(), Agent::Cursor).is_ok_and(|it| it == Presence::Installed);
@@ -58,25 +60,39 @@ pub fn run(agent: Agent, event: Event, input: &Input, launcher: &Launcher) -> Re
         return Ok(Output::default());
     }
     let store = Store::of(repo.root())?;
-    let call = Call { agent, input, repo: &repo, store: &store, launcher };
-    let reply = call.answer(event).inspect_err(|error| call.record_error(error))?;
+    let call = Call {
+        agent,
+        input,
+        repo: &repo,
+        store: &store,
+        launcher,
+    };
+    let reply = call
+        .answer(event)
+        .inspect_err(|error| call.record_error(error))?;
     Ok(reply.spoken_to(agent, event))
 }
 
 /// `None` outside git, where there is no change to look at.
 fn repository(agent: Agent, input: &Input) -> Result<Option<Repo>> {
     let open = |folder: &Path| match Repo::discover(folder) {
-        Err(shipmoor_core::Error::NoRepository(_) | shipmoor_core::Error::NoSuchPath(_)) => Ok(None),
+        Err(shipmoor_core::Error::NoRepository(_) | shipmoor_core::Error::NoSuchPath(_)) => {
+            Ok(None)
+        }
         found => found.map(Some),
     };
     let here = open(input.folder.as_deref().unwrap_or(Path::new(".")))?;
     // The agent's shell may have wandered into a submodule or out of the project. Another worktree is its new home.
     let project = env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     let project = project.filter(|project| here.as_ref().is_none_or(|here| here.root() != project));
-    let home = project.and_then(|project| open(&project).ok()?).filter(|home| {
-        here.as_ref().is_none_or(|here| here.common_dir() != home.common_dir())
-            && Store::of(home.root()).is_ok_and(|store| Slot::exists(&store, agent, &input.session))
-    });
+    let home = project
+        .and_then(|project| open(&project).ok()?)
+        .filter(|home| {
+            here.as_ref()
+                .is_none_or(|here| here.common_dir() != home.common_dir())
+                && Store::of(home.root())
+                    .is_ok_and(|store| Slot::exists(&store, agent, &input.session))
+        });
     Ok(home.or(here))
 }
 
@@ -110,14 +126,23 @@ impl Call<'_> {
             return Ok(Reply::Silent);
         }
         let config = config::governing(self.store, &turn, &change)?;
-        let work = Work { mode: self.store.mode(&config.config.harness), change, config };
+        let work = Work {
+            mode: self.store.mode(&config.config.harness),
+            change,
+            config,
+        };
         let (reply, entry) = match event {
             Event::Stop => stop::check(self, &work, &mut turn, &mut session.advised)?,
             _ => edit::check(self, &work, &mut turn, &mut session.advised)?,
         };
         // Before the reply: an agent whose tries cannot be counted would be sent back for ever.
-        slot.write(&Session { turn: Some(turn), ..session })?;
-        entry.map(|entry| Inbox::add(self.store, entry)).transpose()?;
+        slot.write(&Session {
+            turn: Some(turn),
+            ..session
+        })?;
+        entry
+            .map(|entry| Inbox::add(self.store, entry))
+            .transpose()?;
         Ok(reply)
     }
 
@@ -145,10 +170,17 @@ impl Call<'_> {
             saved => saved.map(|turn| turn.reported).unwrap_or_default(),
         };
         let turn = Turn::from_commit(repo, repo.head())?;
-        let is_committed = !turn.change(repo)?.touches(&repo.relative(file).unwrap_or_default())?;
-        let head = repo.head().map(|head| repo.commit(head)).transpose()?.filter(|_| is_committed);
-        let mut turn =
-            head.map_or(Ok(turn), |head| Turn::from_commit(repo, head.parents.first().copied()))?;
+        let is_committed = !turn
+            .change(repo)?
+            .touches(&repo.relative(file).unwrap_or_default())?;
+        let head = repo
+            .head()
+            .map(|head| repo.commit(head))
+            .transpose()?
+            .filter(|_| is_committed);
+        let mut turn = head.map_or(Ok(turn), |head| {
+            Turn::from_commit(repo, head.parents.first().copied())
+        })?;
         turn.reported = reported;
         Ok(turn)
     }
@@ -159,8 +191,13 @@ impl Call<'_> {
 
     /// Agents hide the stderr of a hook that exits 0, so the inbox is where a person learns of this.
     fn record_error(&self, error: &Error) {
-        let entry = Entry { notes: vec![mask(&error.to_string())], ..self.entry(inbox::Event::Error) };
-        let last = Inbox::read(self.store).ok().and_then(|mut inbox| inbox.entries.pop());
+        let entry = Entry {
+            notes: vec![mask(&error.to_string())],
+            ..self.entry(inbox::Event::Error)
+        };
+        let last = Inbox::read(self.store)
+            .ok()
+            .and_then(|mut inbox| inbox.entries.pop());
         if last.is_none_or(|last| (&last.session, &last.notes) != (&entry.session, &entry.notes)) {
             // The store may be what failed.
             Inbox::add(self.store, entry).ok();

@@ -24,23 +24,44 @@ const ACCEPTANCE_FILE: &str = ".shipmoor/acceptance.yaml";
 
 pub(super) fn check(
     call: &Call<'_>,
-    Work { change, config, mode }: &Work,
+    Work {
+        change,
+        config,
+        mode,
+    }: &Work,
     turn: &mut Turn,
     advised: &mut BTreeSet<String>,
 ) -> Result<(Reply, Option<Entry>)> {
     if call.input.was_cut_short {
         return Ok((Reply::Silent, None));
     }
-    let options =
-        Options { budget: Some(BUDGET), deadline: Some(Instant::now() + DEADLINE), ..Options::default() };
+    let options = Options {
+        budget: Some(BUDGET),
+        deadline: Some(Instant::now() + DEADLINE),
+        ..Options::default()
+    };
     let mut notes: Vec<_> = config.notice.iter().map(|notice| mask(notice)).collect();
     let intent = intent(call, change, &turn.prompt, &mut notes)?;
-    let checker = Checker { change, config, launcher: call.launcher, options, progress: &|_| {} };
+    let checker = Checker {
+        change,
+        config,
+        launcher: call.launcher,
+        options,
+        progress: &|_| {},
+    };
     let report = checker.check(&intent, None)?.report;
 
-    let faults: Vec<_> = report.fix_packet.iter().filter(|fix| fix.is_the_authors()).collect();
+    let faults: Vec<_> = report
+        .fix_packet
+        .iter()
+        .filter(|fix| fix.is_the_authors())
+        .collect();
     let most = config.config.harness.max_feedback_cycles;
-    let tries = if *mode == HarnessMode::Block { most } else { most.min(1) };
+    let tries = if *mode == HarnessMode::Block {
+        most
+    } else {
+        most.min(1)
+    };
     let mut findings = Vec::new();
     let (reply, action) = match (faults.first(), mode) {
         (None, _) | (_, HarnessMode::Observe) => (Reply::Silent, Action::Recorded),
@@ -50,29 +71,53 @@ pub(super) fn check(
             findings.retain(|it| advised.insert(it.fingerprint.clone()));
             match mode {
                 HarnessMode::Block => {
-                    let text = message::fix_packet(&faults, &findings, Some((turn.sent_back, tries)));
+                    let text =
+                        message::fix_packet(&faults, &findings, Some((turn.sent_back, tries)));
                     (Reply::SendBack(text), Action::SentBack)
                 }
-                _ => (Reply::Tell(message::fix_packet(&faults, &findings, None)), Action::Told),
+                _ => (
+                    Reply::Tell(message::fix_packet(&faults, &findings, None)),
+                    Action::Told,
+                ),
             }
         }
         (Some(first), HarnessMode::Block) => (Reply::Warn(message::let_go(first)), Action::LetGo),
         (Some(_), HarnessMode::Feedback) => (Reply::Silent, Action::LetGo),
     };
     let (verdict, fix_packet) = (Some(report.verdict), report.fix_packet);
-    Ok((reply, Some(Entry { action, findings, verdict, fix_packet, notes, ..call.entry(Event::Stop) })))
+    Ok((
+        reply,
+        Some(Entry {
+            action,
+            findings,
+            verdict,
+            fix_packet,
+            notes,
+            ..call.entry(Event::Stop)
+        }),
+    ))
 }
 
 /// The acceptance file, else the prompt. Regressions need neither, so nothing wrong with them ends the check.
-fn intent(call: &Call<'_>, change: &Change, prompt: &str, notes: &mut Vec<Masked>) -> Result<Intent> {
+fn intent(
+    call: &Call<'_>,
+    change: &Change,
+    prompt: &str,
+    notes: &mut Vec<Masked>,
+) -> Result<Intent> {
     match declared(call, change) {
         Ok(Some(intent)) => return Ok(intent),
         Ok(None) => {}
         Err(error) => notes.push(mask(&format!("{ACCEPTANCE_FILE} is passed over: {error}"))),
     }
-    let stated = Request { prompt: Some(prompt.to_owned()), ..Request::default() };
-    let unstated =
-        Request { one_liner: Some("The task that the agent was given".into()), ..Request::default() };
+    let stated = Request {
+        prompt: Some(prompt.to_owned()),
+        ..Request::default()
+    };
+    let unstated = Request {
+        one_liner: Some("The task that the agent was given".into()),
+        ..Request::default()
+    };
     Ok(intent::resolve(&stated, change).or_else(|_| intent::resolve(&unstated, change))?)
 }
 
@@ -80,18 +125,28 @@ fn intent(call: &Call<'_>, change: &Change, prompt: &str, notes: &mut Vec<Masked
 /// then, so the agent cannot loosen it.
 fn declared(call: &Call<'_>, change: &Change) -> Result<Option<Intent>> {
     let repo = call.repo;
-    let is_of_this_branch = || Selection::Automatic.resolve(Some(repo.root()), &[])?.touches(ACCEPTANCE_FILE);
+    let is_of_this_branch = || {
+        Selection::Automatic
+            .resolve(Some(repo.root()), &[])?
+            .touches(ACCEPTANCE_FILE)
+    };
     match repo.document(change.base_tree, ACCEPTANCE_FILE)? {
         Some(text) if is_of_this_branch()? => {
             let mut copy = tempfile::Builder::new()
                 .suffix("-acceptance.yaml")
                 .tempfile_in(call.store.folder())
                 .map_err(call.store.unwritable(""))?;
-            copy.write_all(text.as_bytes()).map_err(call.store.unwritable(""))?;
-            let request = Request { acceptance: Some(copy.path().to_owned()), ..Request::default() };
+            copy.write_all(text.as_bytes())
+                .map_err(call.store.unwritable(""))?;
+            let request = Request {
+                acceptance: Some(copy.path().to_owned()),
+                ..Request::default()
+            };
             Ok(Some(intent::resolve(&request, change)?))
         }
-        None if change.touches(ACCEPTANCE_FILE)? => Ok(Some(intent::resolve(&Request::default(), change)?)),
+        None if change.touches(ACCEPTANCE_FILE)? => {
+            Ok(Some(intent::resolve(&Request::default(), change)?))
+        }
         _ => Ok(None),
     }
 }

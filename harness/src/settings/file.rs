@@ -36,19 +36,30 @@ pub(crate) struct Edited {
 /// as long as the link stays inside.
 pub(crate) fn locate(root: &Path, name: &str) -> Result<PathBuf> {
     let path = root.join(name);
-    let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok()).unwrap_or(root);
+    let existing = path
+        .ancestors()
+        .find(|above| above.symlink_metadata().is_ok())
+        .unwrap_or(root);
     let inside = |real: &PathBuf| real.starts_with(root) && !real.starts_with(root.join(".git"));
     let Some(real) = existing.canonicalize().ok().filter(inside) else {
-        let link = path.ancestors().find(|above| above.is_symlink()).unwrap_or(existing);
+        let link = path
+            .ancestors()
+            .find(|above| above.is_symlink())
+            .unwrap_or(existing);
         return Err(shipmoor_core::Error::PlantedLink(link.to_owned()).into());
     };
-    Ok(real.iter().chain(path.strip_prefix(existing).unwrap_or(Path::new(""))).collect())
+    Ok(real
+        .iter()
+        .chain(path.strip_prefix(existing).unwrap_or(Path::new("")))
+        .collect())
 }
 
 /// Removes a file, and the folders above it that this leaves empty.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    fs::remove_file(path)
-        .map_err(|source| shipmoor_core::Error::Unwritable { path: path.to_owned(), source })?;
+    fs::remove_file(path).map_err(|source| shipmoor_core::Error::Unwritable {
+        path: path.to_owned(),
+        source,
+    })?;
     path.ancestors().skip(1).try_for_each(fs::remove_dir).ok();
     Ok(())
 }
@@ -58,27 +69,43 @@ impl SettingsFile {
     pub(crate) fn open(root: &Path, name: &'static str, purpose: String) -> Result<Self> {
         let path = locate(root, name)?;
         let refuse = |reason: String| Error::Settings { path: name, reason };
-        if path.metadata().is_ok_and(|meta| !meta.is_file() || meta.len() > limits::DOCUMENT_BYTES) {
+        if path
+            .metadata()
+            .is_ok_and(|meta| !meta.is_file() || meta.len() > limits::DOCUMENT_BYTES)
+        {
             return Err(refuse("it is not a file of at most 1 MiB".into()));
         }
         let saved = match fs::read_to_string(&path) {
             Ok(text) => Some(text),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                return Err(refuse("it is saved as UTF-16 or in a code page, and agents read UTF-8".into()));
+                return Err(refuse(
+                    "it is saved as UTF-16 or in a code page, and agents read UTF-8".into(),
+                ));
             }
             Err(source) => return Err(shipmoor_core::Error::Unreadable { path, source }.into()),
         };
-        Ok(Self { name, path, receipt: format!("receipts/{purpose}.json"), saved })
+        Ok(Self {
+            name,
+            path,
+            receipt: format!("receipts/{purpose}.json"),
+            saved,
+        })
     }
 
     /// The byte order mark is dropped, since a strict JSON parser would refuse the file for it.
     fn text(&self) -> &str {
-        self.saved.as_deref().unwrap_or_default().trim_start_matches('\u{feff}')
+        self.saved
+            .as_deref()
+            .unwrap_or_default()
+            .trim_start_matches('\u{feff}')
     }
 
     pub(crate) fn read<T>(&self, read: impl FnOnce(&str) -> Result<T, String>) -> Result<T> {
-        read(self.text()).map_err(|reason| Error::Settings { path: self.name, reason })
+        read(self.text()).map_err(|reason| Error::Settings {
+            path: self.name,
+            reason,
+        })
     }
 
     pub(crate) fn adding(
@@ -86,30 +113,53 @@ impl SettingsFile {
         add: impl FnOnce(&str) -> Result<String, String>,
         remove: impl FnOnce(&str) -> Result<String, String>,
     ) -> Result<Edited> {
-        Ok(Edited { with: Some(self.read(add)?), without: self.read(remove)?, file: self })
+        Ok(Edited {
+            with: Some(self.read(add)?),
+            without: self.read(remove)?,
+            file: self,
+        })
     }
 
-    pub(crate) fn removing(self, remove: impl FnOnce(&str) -> Result<String, String>) -> Result<Edited> {
-        Ok(Edited { with: None, without: self.read(remove)?, file: self })
+    pub(crate) fn removing(
+        self,
+        remove: impl FnOnce(&str) -> Result<String, String>,
+    ) -> Result<Edited> {
+        Ok(Edited {
+            with: None,
+            without: self.read(remove)?,
+            file: self,
+        })
     }
 }
 
 impl Edited {
     /// Gives whether the file had to change.
     pub(crate) fn write(self, store: &Store) -> Result<bool> {
-        let Self { file, with, without } = self;
+        let Self {
+            file,
+            with,
+            without,
+        } = self;
         if with.as_ref().unwrap_or(&without) == file.text() {
             return Ok(false);
         }
         let receipt: Option<Receipt> = store.read(&file.receipt);
-        let was_there = receipt.as_ref().is_some_and(|receipt| receipt.before.is_some());
+        let was_there = receipt
+            .as_ref()
+            .is_some_and(|receipt| receipt.before.is_some());
         let theirs = match receipt.filter(|receipt| receipt.digest == digest::hex(file.text())) {
             Some(receipt) => receipt.before,
             None if without == file.text() => file.saved.clone(),
             None => Some(without).filter(|rest| was_there || !is_blank(rest)),
         };
         if let Some(text) = &with {
-            store.write(&file.receipt, Receipt { before: theirs.clone(), digest: digest::hex(text) })?;
+            store.write(
+                &file.receipt,
+                Receipt {
+                    before: theirs.clone(),
+                    digest: digest::hex(text),
+                },
+            )?;
         }
         match with.as_ref().or(theirs.as_ref()) {
             Some(text) => output::write(&file.path, text.as_bytes())?,
@@ -124,5 +174,8 @@ impl Edited {
 
 /// Whether nothing is left but what an install makes to hold the hooks.
 fn is_blank(text: &str) -> bool {
-    matches!(&*text.split_whitespace().collect::<String>(), "" | "{}" | r#"{"version":1}"#)
+    matches!(
+        &*text.split_whitespace().collect::<String>(),
+        "" | "{}" | r#"{"version":1}"#
+    )
 }

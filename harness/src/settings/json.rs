@@ -20,10 +20,14 @@ pub(super) fn with_hooks(
     if agent == Agent::Cursor && settings.get("version").is_none() {
         settings.insert(0, "version", json!(1));
     }
-    let hooks = settings.object_value_or_create("hooks").ok_or("its `hooks` is not an object")?;
+    let hooks = settings
+        .object_value_or_create("hooks")
+        .ok_or("its `hooks` is not an object")?;
     for event in Event::ALL {
         let (key, command) = (key(agent, event), command(event));
-        let list = hooks.array_value_or_create(key).ok_or(format!("its `hooks.{key}` is not a list"))?;
+        let list = hooks
+            .array_value_or_create(key)
+            .ok_or(format!("its `hooks.{key}` is not a list"))?;
         if !matches!(&ours_in(&list)[..], [(_, only)] if *only == command) {
             remove_ours(&list);
             list.append(entry(agent, event, command));
@@ -38,17 +42,27 @@ pub(super) fn with_hooks(
 
 pub(super) fn without_hooks(text: &str, agent: Agent) -> Result<String, String> {
     let (root, settings) = parse(text)?;
-    let Some(hooks) = settings.object_value("hooks") else { return Ok(text.to_owned()) };
+    let Some(hooks) = settings.object_value("hooks") else {
+        return Ok(text.to_owned());
+    };
     let mut had_ours = false;
-    for event in Event::ALL.iter().filter_map(|event| hooks.get(key(agent, *event))) {
-        let Some(list) = event.array_value().filter(|list| !ours_in(list).is_empty()) else { continue };
+    for event in Event::ALL
+        .iter()
+        .filter_map(|event| hooks.get(key(agent, *event)))
+    {
+        let Some(list) = event.array_value().filter(|list| !ours_in(list).is_empty()) else {
+            continue;
+        };
         had_ours = true;
         remove_ours(&list);
         if list.elements().is_empty() {
             event.remove();
         }
     }
-    if let Some(emptied) = settings.get("hooks").filter(|_| had_ours && hooks.properties().is_empty()) {
+    if let Some(emptied) = settings
+        .get("hooks")
+        .filter(|_| had_ours && hooks.properties().is_empty())
+    {
         emptied.remove();
     }
     Ok(root.to_string())
@@ -79,7 +93,12 @@ fn entry(agent: Agent, event: Event, command: String) -> CstInputValue {
     }
     let hooks = json!([{"type": "command", "command": command, "timeout": timeout}]);
     let matcher = (event == Event::Edit).then(|| ("matcher".to_owned(), EDITING_TOOLS.into()));
-    CstInputValue::Object(matcher.into_iter().chain([("hooks".to_owned(), hooks)]).collect())
+    CstInputValue::Object(
+        matcher
+            .into_iter()
+            .chain([("hooks".to_owned(), hooks)])
+            .collect(),
+    )
 }
 
 /// Cursor lists hooks, and the others list groups of them.
@@ -88,10 +107,15 @@ fn group(node: &CstNode) -> Option<CstArray> {
 }
 
 fn ours_in(list: &CstArray) -> Vec<(CstNode, String)> {
-    let hooks =
-        list.elements().into_iter().flat_map(|node| group(&node).map_or(vec![node], |it| it.elements()));
+    let hooks = list
+        .elements()
+        .into_iter()
+        .flat_map(|node| group(&node).map_or(vec![node], |it| it.elements()));
     let with_command = |hook: CstNode| {
-        let command = hook.to_serde_value()?["command"].as_str().filter(|it| is_ours(it))?.to_owned();
+        let command = hook.to_serde_value()?["command"]
+            .as_str()
+            .filter(|it| is_ours(it))?
+            .to_owned();
         Some((hook, command))
     };
     hooks.filter_map(with_command).collect()
@@ -99,9 +123,18 @@ fn ours_in(list: &CstArray) -> Vec<(CstNode, String)> {
 
 fn remove_ours(list: &CstArray) {
     let is_empty = |node: &CstNode| group(node).is_some_and(|hooks| hooks.elements().is_empty());
-    let filled: Vec<_> = list.elements().into_iter().filter(|node| !is_empty(node)).collect();
-    ours_in(list).into_iter().for_each(|(hook, _)| hook.remove());
-    filled.into_iter().filter(is_empty).for_each(CstNode::remove);
+    let filled: Vec<_> = list
+        .elements()
+        .into_iter()
+        .filter(|node| !is_empty(node))
+        .collect();
+    ours_in(list)
+        .into_iter()
+        .for_each(|(hook, _)| hook.remove());
+    filled
+        .into_iter()
+        .filter(is_empty)
+        .for_each(CstNode::remove);
 }
 
 /// The agents take neither comments nor trailing commas, and would pass over such a file with our hooks in it.
@@ -110,15 +143,28 @@ fn strictly(text: &str) -> Result<Value, String> {
         return Ok(Value::Null);
     }
     serde_json::from_str(text).map_err(|error| {
-        let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let line = text
+            .lines()
+            .nth(error.line().saturating_sub(1))
+            .unwrap_or_default();
         let is_comment = line.as_bytes().get(error.column().saturating_sub(1)) == Some(&b'/');
-        format!("it is not JSON: {error}{}", if is_comment { " (JSON has no comments)" } else { "" })
+        format!(
+            "it is not JSON: {error}{}",
+            if is_comment {
+                " (JSON has no comments)"
+            } else {
+                ""
+            }
+        )
     })
 }
 
 fn parse(text: &str) -> Result<(CstRootNode, CstObject), String> {
     strictly(text)?;
-    let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &Default::default());
+    let root = CstRootNode::parse(
+        if text.trim().is_empty() { "{}\n" } else { text },
+        &Default::default(),
+    );
     let root = root.map_err(|error| format!("it is not JSON: {error}"))?;
     let settings = root.object_value().ok_or("it is not a JSON object")?;
     Ok((root, settings))

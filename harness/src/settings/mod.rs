@@ -43,18 +43,26 @@ pub fn install(root: &Path, agent: Agent, program: &str) -> Result<Pending> {
         Agent::Aider => with_linters(text, &command(Event::Edit)),
         _ => json::with_hooks(text, agent, &command),
     };
-    Ok(Pending(open(root, agent)?.adding(add, |text| without(text, agent))?))
+    Ok(Pending(
+        open(root, agent)?.adding(add, |text| without(text, agent))?,
+    ))
 }
 
 pub fn uninstall(root: &Path, agent: Agent) -> Result<Pending> {
-    Ok(Pending(open(root, agent)?.removing(|text| without(text, agent))?))
+    Ok(Pending(
+        open(root, agent)?.removing(|text| without(text, agent))?,
+    ))
 }
 
 pub fn presence(root: &Path, agent: Agent) -> Result<Presence> {
     let (found, wanted) = open(root, agent)?.read(|text| match agent {
-        Agent::Aider => {
-            Ok((yaml::items(text, LINT_KEY)?.iter().filter(|it| is_ours(it)).count(), LINTED.len()))
-        }
+        Agent::Aider => Ok((
+            yaml::items(text, LINT_KEY)?
+                .iter()
+                .filter(|it| is_ours(it))
+                .count(),
+            LINTED.len(),
+        )),
         _ => Ok((json::hooked_events(text, agent)?, Event::ALL.len())),
     })?;
     Ok(match found {
@@ -65,16 +73,26 @@ pub fn presence(root: &Path, agent: Agent) -> Result<Presence> {
 }
 
 fn open(root: &Path, agent: Agent) -> Result<SettingsFile> {
-    SettingsFile::open(root, agent.settings_file(), format!("{}-hooks", agent.name()))
+    SettingsFile::open(
+        root,
+        agent.settings_file(),
+        format!("{}-hooks", agent.name()),
+    )
 }
 
 fn command(program: &str, agent: Agent, event: Event) -> String {
-    format!("{program} harness hook {} {}", agent.hook_name(), event.name())
+    format!(
+        "{program} harness hook {} {}",
+        agent.hook_name(),
+        event.name()
+    )
 }
 
 /// Whatever path or wrapper the user has since put before it.
 fn is_ours(command: &str) -> bool {
-    command.split_once(" harness hook ").is_some_and(|(program, _)| program.contains("shipmoor"))
+    command
+        .split_once(" harness hook ")
+        .is_some_and(|(program, _)| program.contains("shipmoor"))
 }
 
 fn without(text: &str, agent: Agent) -> Result<String, String> {
@@ -86,19 +104,37 @@ fn without(text: &str, agent: Agent) -> Result<String, String> {
 
 /// Aider runs one linter a language, so the user's own keeps its place.
 fn with_linters(text: &str, command: &str) -> Result<String, String> {
-    let theirs: Vec<_> = yaml::items(text, LINT_KEY)?.into_iter().filter(|item| !is_ours(item)).collect();
+    let theirs: Vec<_> = yaml::items(text, LINT_KEY)?
+        .into_iter()
+        .filter(|item| !is_ours(item))
+        .collect();
     let is_a_language = |word: &str| word.chars().all(|c| c.is_ascii_lowercase());
-    let language_of =
-        |item: &String| Some(item.split_once(':').filter(|(word, _)| is_a_language(word))?.0.to_owned());
+    let language_of = |item: &String| {
+        Some(
+            item.split_once(':')
+                .filter(|(word, _)| is_a_language(word))?
+                .0
+                .to_owned(),
+        )
+    };
     let Some(taken) = theirs.iter().map(language_of).collect::<Option<Vec<_>>>() else {
         return Err(format!(
             "its `{LINT_KEY}` for every language would keep Aider from running any other; \
              name its language, or have it call `{command} FILE`"
         ));
     };
-    let free = LINTED.iter().filter(|language| !taken.iter().any(|taken| taken == *language));
-    let ours: Vec<_> = free.map(|language| format!("{language}: {command}")).collect();
-    yaml::edit(text, LINT_KEY, &|item| is_ours(item) && !ours.iter().any(|it| it == item), &ours)
+    let free = LINTED
+        .iter()
+        .filter(|language| !taken.iter().any(|taken| taken == *language));
+    let ours: Vec<_> = free
+        .map(|language| format!("{language}: {command}"))
+        .collect();
+    yaml::edit(
+        text,
+        LINT_KEY,
+        &|item| is_ours(item) && !ours.iter().any(|it| it == item),
+        &ours,
+    )
 }
 
 #[cfg(test)]

@@ -11,7 +11,10 @@ struct Checkout {
 
 impl Checkout {
     fn with(agent: Agent, saved: Option<&[u8]>) -> Self {
-        let checkout = Self { folder: tempfile::tempdir().unwrap(), agent };
+        let checkout = Self {
+            folder: tempfile::tempdir().unwrap(),
+            agent,
+        };
         fs::create_dir_all(checkout.root().join(".git")).unwrap();
         saved.inspect(|bytes| checkout.save(bytes));
         checkout
@@ -38,7 +41,10 @@ impl Checkout {
     }
 
     fn uninstall(&self) -> bool {
-        uninstall(&self.root(), self.agent).unwrap().write(&self.store()).unwrap()
+        uninstall(&self.root(), self.agent)
+            .unwrap()
+            .write(&self.store())
+            .unwrap()
     }
 
     fn presence(&self) -> Presence {
@@ -53,10 +59,17 @@ impl Checkout {
 fn some_json(random: &mut fastrand::Rng, agent: Agent) -> String {
     let (stop, theirs) = match agent {
         Agent::Cursor => ("stop", json!({"command": "make fmt"})),
-        _ => ("Stop", json!({"hooks": [{"type": "command", "command": "make fmt"}]})),
+        _ => (
+            "Stop",
+            json!({"hooks": [{"type": "command", "command": "make fmt"}]}),
+        ),
     };
     let mut settings = json!({"version": 1});
-    let choices = [("env", json!({"NAME": "Zoë \"q\" \\"})), ("limit", json!(1.5)), ("allow", json!([]))];
+    let choices = [
+        ("env", json!({"NAME": "Zoë \"q\" \\"})),
+        ("limit", json!(1.5)),
+        ("allow", json!([])),
+    ];
     for (key, value) in choices.into_iter().filter(|_| random.bool()) {
         settings[key] = value;
     }
@@ -79,10 +92,18 @@ fn some_yaml(random: &mut fastrand::Rng) -> String {
         "lint-cmd:\n- 'c: splint' # mine\n\n# more\n",
         "lint-cmd:   # linters\n    # first\n    - \"c: splint\"\n",
     ];
-    let mut parts =
-        ["model: sonnet\n", "# a comment\n\n", "read:\n  - NOTES.md\n", random.choice(linters).unwrap()];
+    let mut parts = [
+        "model: sonnet\n",
+        "# a comment\n\n",
+        "read:\n  - NOTES.md\n",
+        random.choice(linters).unwrap(),
+    ];
     random.shuffle(&mut parts);
-    format!("{}{}", random.choice(["", "---\n"]).unwrap(), parts.concat().trim_end())
+    format!(
+        "{}{}",
+        random.choice(["", "---\n"]).unwrap(),
+        parts.concat().trim_end()
+    )
 }
 
 #[test]
@@ -90,8 +111,11 @@ fn any_settings_come_back_to_the_byte_or_keep_later_edits() {
     for seed in 0..200 {
         let mut random = fastrand::Rng::with_seed(seed);
         let agent = random.choice(Agent::ALL).unwrap();
-        let clean =
-            if agent == Agent::Aider { some_yaml(&mut random) } else { some_json(&mut random, agent) };
+        let clean = if agent == Agent::Aider {
+            some_yaml(&mut random)
+        } else {
+            some_json(&mut random, agent)
+        };
         let [mark, end, newline] =
             [["", "\u{feff}"], ["", "\n\n"], ["\n", "\r\n"]].map(|it| random.choice(it).unwrap());
         let saved = format!("{mark}{clean}{end}").replace('\n', newline);
@@ -99,13 +123,20 @@ fn any_settings_come_back_to_the_byte_or_keep_later_edits() {
         let mut theirs = checkout.parsed();
 
         assert!(
-            checkout.install("/old place/shipmoor").unwrap() && checkout.install("shipmoor").unwrap(),
+            checkout.install("/old place/shipmoor").unwrap()
+                && checkout.install("shipmoor").unwrap(),
             "{saved}"
         );
         let installed = checkout.text().unwrap();
-        assert!(!checkout.install("shipmoor").unwrap() && !installed.contains("old place"), "{installed}");
+        assert!(
+            !checkout.install("shipmoor").unwrap() && !installed.contains("old place"),
+            "{installed}"
+        );
         assert_eq!(checkout.presence(), Presence::Installed);
-        assert!(!saved.contains('\r') || !installed.replace("\r\n", "").contains('\n'), "{installed:?}");
+        assert!(
+            !saved.contains('\r') || !installed.replace("\r\n", "").contains('\n'),
+            "{installed:?}"
+        );
         assert!(checkout.uninstall() && !checkout.uninstall());
         assert_eq!(checkout.text().unwrap(), saved);
 
@@ -121,13 +152,20 @@ fn any_settings_come_back_to_the_byte_or_keep_later_edits() {
             theirs["lint-cmd"] = json!([theirs["lint-cmd"]]);
         }
         assert_eq!(checkout.parsed(), theirs, "{edited}");
-        assert_eq!(checkout.text().unwrap().matches('#').count(), saved.matches('#').count(), "{saved}");
+        assert_eq!(
+            checkout.text().unwrap().matches('#').count(),
+            saved.matches('#').count(),
+            "{saved}"
+        );
     }
 }
 
 #[test]
 fn a_file_that_we_made_goes_with_its_folder_even_in_another_clone() {
-    for (agent, has_receipt) in Agent::ALL.into_iter().flat_map(|agent| [(agent, true), (agent, false)]) {
+    for (agent, has_receipt) in Agent::ALL
+        .into_iter()
+        .flat_map(|agent| [(agent, true), (agent, false)])
+    {
         let checkout = Checkout::with(agent, None);
         assert!(!checkout.uninstall() && checkout.text().is_none());
         checkout.install("shipmoor").unwrap();
@@ -135,15 +173,24 @@ fn a_file_that_we_made_goes_with_its_folder_even_in_another_clone() {
             fs::remove_dir_all(checkout.store().folder()).unwrap();
         }
         assert!(checkout.uninstall());
-        assert_eq!(fs::read_dir(checkout.root()).unwrap().count(), 1, "{agent:?}");
+        assert_eq!(
+            fs::read_dir(checkout.root()).unwrap().count(),
+            1,
+            "{agent:?}"
+        );
     }
 }
 
 #[test]
 fn an_empty_file_is_filled_and_emptied() {
-    for (agent, saved) in Agent::ALL.into_iter().flat_map(|agent| [(agent, ""), (agent, "\u{feff}\r\n")]) {
+    for (agent, saved) in Agent::ALL
+        .into_iter()
+        .flat_map(|agent| [(agent, ""), (agent, "\u{feff}\r\n")])
+    {
         let checkout = Checkout::with(agent, Some(saved.as_bytes()));
-        assert!(!checkout.uninstall() && checkout.install("shipmoor").unwrap() && checkout.uninstall());
+        assert!(
+            !checkout.uninstall() && checkout.install("shipmoor").unwrap() && checkout.uninstall()
+        );
         assert_eq!(checkout.text().unwrap(), saved);
     }
 }
@@ -152,25 +199,45 @@ fn an_empty_file_is_filled_and_emptied() {
 fn a_hook_that_the_user_put_in_our_group_stays() {
     let checkout = Checkout::with(Agent::Claude, None);
     checkout.install("shipmoor").unwrap();
-    let (mut settings, theirs) = (checkout.parsed(), json!({"type": "command", "command": "make fmt"}));
-    settings["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push(theirs.clone());
-    settings["hooks"].as_object_mut().unwrap().remove("PostToolUse");
+    let (mut settings, theirs) = (
+        checkout.parsed(),
+        json!({"type": "command", "command": "make fmt"}),
+    );
+    settings["hooks"]["Stop"][0]["hooks"]
+        .as_array_mut()
+        .unwrap()
+        .push(theirs.clone());
+    settings["hooks"]
+        .as_object_mut()
+        .unwrap()
+        .remove("PostToolUse");
     checkout.save(settings.to_string().as_bytes());
     assert_eq!(checkout.presence(), Presence::Partial);
     checkout.uninstall();
-    assert_eq!(checkout.parsed(), json!({"hooks": {"Stop": [{"hooks": [theirs]}]}}));
+    assert_eq!(
+        checkout.parsed(),
+        json!({"hooks": {"Stop": [{"hooks": [theirs]}]}})
+    );
 }
 
 #[test]
 fn what_cannot_be_merged_is_refused_with_its_cause() {
     let cases: [(Agent, &[u8], &str); 10] = [
-        (Agent::Claude, b"{\n  // mine\n}", "line 2 column 3 (JSON has no comments)"),
+        (
+            Agent::Claude,
+            b"{\n  // mine\n}",
+            "line 2 column 3 (JSON has no comments)",
+        ),
         (Agent::Claude, b"{\"a\": 1,}", "trailing comma"),
         (Agent::Claude, b"[]", "not a JSON object"),
         (Agent::Claude, b"\xff\xfe{\0}\0", "UTF-16"),
         (Agent::Codex, b"{\"hooks\": []}", "`hooks` is not an object"),
         (Agent::Codex, b"{\"hooks\": {}, \"hooks\": {}}", "twice"),
-        (Agent::Cursor, b"{\"hooks\": {\"stop\": {}}}", "`hooks.stop` is not a list"),
+        (
+            Agent::Cursor,
+            b"{\"hooks\": {\"stop\": {}}}",
+            "`hooks.stop` is not a list",
+        ),
         (Agent::Aider, b"model: [", "not valid"),
         (Agent::Aider, b"{model: sonnet}", "layout"),
         (Agent::Aider, b"lint-cmd: make lint", "for every language"),
@@ -178,8 +245,14 @@ fn what_cannot_be_merged_is_refused_with_its_cause() {
     for (agent, saved, cause) in cases {
         let checkout = Checkout::with(agent, Some(saved));
         let error = checkout.install("shipmoor").unwrap_err().to_string();
-        assert!(error.contains(cause) && error.contains(agent.settings_file()), "{error}");
-        assert_eq!(fs::read(checkout.root().join(agent.settings_file())).unwrap(), saved);
+        assert!(
+            error.contains(cause) && error.contains(agent.settings_file()),
+            "{error}"
+        );
+        assert_eq!(
+            fs::read(checkout.root().join(agent.settings_file())).unwrap(),
+            saved
+        );
     }
 }
 
@@ -187,16 +260,27 @@ fn what_cannot_be_merged_is_refused_with_its_cause() {
 #[test]
 fn a_link_is_followed_only_inside_the_repository() {
     let checkout = Checkout::with(Agent::Claude, None);
-    let (inside, outside, link) =
-        (checkout.root().join("agents"), checkout.folder.path(), checkout.root().join(".claude"));
+    let (inside, outside, link) = (
+        checkout.root().join("agents"),
+        checkout.folder.path(),
+        checkout.root().join(".claude"),
+    );
     std::os::unix::fs::symlink(outside, &link).unwrap();
-    assert!(checkout.install("shipmoor").unwrap_err().to_string().contains("symbolic link"));
+    assert!(
+        checkout
+            .install("shipmoor")
+            .unwrap_err()
+            .to_string()
+            .contains("symbolic link")
+    );
     assert!(!outside.join("settings.json").exists());
 
     fs::remove_file(&link).unwrap();
     fs::create_dir(&inside).unwrap();
     std::os::unix::fs::symlink(&inside, &link).unwrap();
     assert!(
-        checkout.install("shipmoor").unwrap() && link.is_symlink() && inside.join("settings.json").exists()
+        checkout.install("shipmoor").unwrap()
+            && link.is_symlink()
+            && inside.join("settings.json").exists()
     );
 }

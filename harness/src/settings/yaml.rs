@@ -16,54 +16,82 @@ pub(crate) fn edit(
     wanted: &[String],
 ) -> Result<String, String> {
     let (before, other_keys) = split(text, key)?;
-    let kept: Vec<_> = before.iter().filter(|item| !unwanted(item)).cloned().collect();
-    let added: Vec<_> = wanted.iter().filter(|item| !kept.contains(item)).cloned().collect();
+    let kept: Vec<_> = before
+        .iter()
+        .filter(|item| !unwanted(item))
+        .cloned()
+        .collect();
+    let added: Vec<_> = wanted
+        .iter()
+        .filter(|item| !kept.contains(item))
+        .cloned()
+        .collect();
     let after = [&kept[..], &added].concat();
     if after == before {
         return Ok(text.to_owned());
     }
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
-    let is_key =
-        |line: &String| line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':'));
+    let is_key = |line: &String| {
+        line.strip_prefix(key)
+            .is_some_and(|rest| rest.trim_start().starts_with(':'))
+    };
     let start = lines.iter().position(is_key).unwrap_or(lines.len());
     let is_remark = |line: &String| line.trim().is_empty() || line.trim_start().starts_with('#');
-    let beneath =
-        lines.iter().skip(start + 1).take_while(|line| line.starts_with([' ', '-', ']']) || is_remark(line));
-    let length =
-        beneath.collect::<Vec<_>>().iter().rposition(|line| !is_remark(line)).map_or(1, |last| last + 2);
+    let beneath = lines
+        .iter()
+        .skip(start + 1)
+        .take_while(|line| line.starts_with([' ', '-', ']']) || is_remark(line));
+    let length = beneath
+        .collect::<Vec<_>>()
+        .iter()
+        .rposition(|line| !is_remark(line))
+        .map_or(1, |last| last + 2);
     let end = lines.len().min(start + length);
 
     let mut block = lines[start..end].to_vec();
-    let item_on = |line: &str| text::parse_yaml::<[String; 1]>("", line.trim_start()).ok().map(|[item]| item);
-    let item_line = |indent: &str, item: &String| format!("{indent}- {}", Value::from(item.as_str()));
-    let is_a_line_each = !before.is_empty() && block.iter().filter_map(|line| item_on(line)).eq(before);
+    let item_on = |line: &str| {
+        text::parse_yaml::<[String; 1]>("", line.trim_start())
+            .ok()
+            .map(|[item]| item)
+    };
+    let item_line =
+        |indent: &str, item: &String| format!("{indent}- {}", Value::from(item.as_str()));
+    let is_a_line_each =
+        !before.is_empty() && block.iter().filter_map(|line| item_on(line)).eq(before);
     if after.is_empty() {
         block.retain(is_remark);
     } else if is_a_line_each {
         let first = block.iter().find(|line| item_on(line).is_some());
-        let indent = first.and_then(|line| line.split('-').next()).unwrap_or_default().to_owned();
+        let indent = first
+            .and_then(|line| line.split('-').next())
+            .unwrap_or_default()
+            .to_owned();
         block.retain(|line| !item_on(line).is_some_and(|item| unwanted(&item)));
         block.extend(added.iter().map(|item| item_line(&indent, item)));
     } else {
         block.retain(is_remark);
         block.splice(
             ..0,
-            [format!("{key}:")].into_iter().chain(after.iter().map(|item| item_line("  ", item))),
+            [format!("{key}:")]
+                .into_iter()
+                .chain(after.iter().map(|item| item_line("  ", item))),
         );
     }
     lines.splice(start..end, block);
     let edited: String = lines.iter().flat_map(|line| [line, newline]).collect();
     if split(&edited, key) != Ok((after, other_keys)) {
-        return Err(format!("`{key}` cannot be edited in this layout; write one key a line, with no indent"));
+        return Err(format!(
+            "`{key}` cannot be edited in this layout; write one key a line, with no indent"
+        ));
     }
     Ok(edited)
 }
 
 /// The list, and the rest of the document.
 fn split(text: &str, key: &str) -> Result<(Vec<String>, Map<String, Value>), String> {
-    let document =
-        text::parse_yaml::<Option<Map<String, Value>>>("it", text).map_err(|error| error.to_string())?;
+    let document = text::parse_yaml::<Option<Map<String, Value>>>("it", text)
+        .map_err(|error| error.to_string())?;
     let mut document = document.unwrap_or_default();
     let items = match document.shift_remove(key) {
         None | Some(Value::Null) => Vec::new(),

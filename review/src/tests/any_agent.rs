@@ -28,10 +28,27 @@ const KEYS: &[&str] = &[
     "state",
     "drop",
 ];
-const WORDS: &[&str] =
-    &["a.py", "b.txt", "../a.py", "critical", "FAILED", "return a - b", "-é", "(", "", "[{}]"];
-const TOOLS: &[&str] =
-    &["file_read", "file_read_diff", "code_search", "file_find", "code_comment", "task_done", ""];
+const WORDS: &[&str] = &[
+    "a.py",
+    "b.txt",
+    "../a.py",
+    "critical",
+    "FAILED",
+    "return a - b",
+    "-é",
+    "(",
+    "",
+    "[{}]",
+];
+const TOOLS: &[&str] = &[
+    "file_read",
+    "file_read_diff",
+    "code_search",
+    "file_find",
+    "code_comment",
+    "task_done",
+    "",
+];
 
 fn value() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
@@ -40,7 +57,10 @@ fn value() -> impl Strategy<Value = Value> {
         1 => select(vec![json!(null), json!(true), json!(0), json!(-1), json!(2), json!(u64::MAX), json!(1e300)]),
     ];
     leaf.prop_recursive(2, 12, 4, |inner| {
-        prop_oneof![prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from), object(inner)]
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            object(inner)
+        ]
     })
 }
 
@@ -70,7 +90,9 @@ struct Replay(Vec<Said>, AtomicUsize);
 
 impl Ask for Replay {
     fn ask(&self, _: &Masked, _: &Masked) -> Result<Answer, Failure> {
-        self.0[self.1.fetch_add(1, Ordering::Relaxed) % self.0.len()].clone().map(Answer::new)
+        self.0[self.1.fetch_add(1, Ordering::Relaxed) % self.0.len()]
+            .clone()
+            .map(Answer::new)
     }
 }
 

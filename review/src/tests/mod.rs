@@ -21,7 +21,12 @@ use shipmoor_core::mask::Masked;
 use crate::{Options, Reviewer, Rules, Subject};
 
 pub(crate) fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// One request, as an agent reads it.
@@ -61,14 +66,19 @@ fn text(content: &str) -> Said {
 
 fn calls(calls: &[(&str, Value)]) -> Said {
     let call = |(name, arguments): &(&str, Value)| {
-        let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
+        let arguments = arguments
+            .as_str()
+            .map_or_else(|| arguments.to_string(), str::to_owned);
         json!({"type": "function", "function": {"name": name, "arguments": arguments}})
     };
     Ok(json!({"choices": [{"message": {"content": null, "tool_calls": Vec::from_iter(calls.iter().map(call))}}]}).to_string())
 }
 
 fn comment(content: &str, quote: &str) -> (&'static str, Value) {
-    ("code_comment", json!({"comments": [{"content": content, "existing_code": quote}]}))
+    (
+        "code_comment",
+        json!({"comments": [{"content": content, "existing_code": quote}]}),
+    )
 }
 
 fn done() -> (&'static str, Value) {
@@ -90,7 +100,10 @@ impl<F: Fn(&Seen) -> Said + Sync> Ask for Script<F> {
     }
 
     fn ask_until(&self, _: &Masked, prompt: &Masked, cancel: &Cancel) -> Result<Answer, Failure> {
-        let seen = Seen { json: serde_json::from_str(prompt).unwrap(), cancel: cancel.clone() };
+        let seen = Seen {
+            json: serde_json::from_str(prompt).unwrap(),
+            cancel: cancel.clone(),
+        };
         self.seen.lock().unwrap().push(seen.clone());
         (self.answer)(&seen).map(Answer::new)
     }
@@ -113,8 +126,14 @@ impl Folder {
             cache: None,
             cancel: Cancel::default(),
         };
-        let folder = Self { dir: tempfile::tempdir().unwrap(), rules: Rules::default(), options };
-        files.iter().for_each(|(path, content)| folder.write(path, content));
+        let folder = Self {
+            dir: tempfile::tempdir().unwrap(),
+            rules: Rules::default(),
+            options,
+        };
+        files
+            .iter()
+            .for_each(|(path, content)| folder.write(path, content));
         folder
     }
 
@@ -130,15 +149,36 @@ impl Folder {
 
     fn review_with(&self, reviewer: Reviewer<'_>, scope: &str) -> Report {
         let root = self.dir.path();
-        let subject = Subject::Files { files: Files::on_disk(root).unwrap(), scope: scope.to_owned() };
+        let subject = Subject::Files {
+            files: Files::on_disk(root).unwrap(),
+            scope: scope.to_owned(),
+        };
         let loaded = Loaded::for_folder(root, None).unwrap();
-        crate::run(&subject, &loaded, &self.rules, reviewer, &self.options, &|_| {}).unwrap().report
+        crate::run(
+            &subject,
+            &loaded,
+            &self.rules,
+            reviewer,
+            &self.options,
+            &|_| {},
+        )
+        .unwrap()
+        .report
     }
 
     fn review_of(&self, scope: &str, answer: impl Fn(&Seen) -> Said + Sync) -> (Report, Vec<Seen>) {
-        let script = Script { answer, seen: Mutex::default() };
-        let report =
-            self.review_with(Reviewer { agent: &script, is_preset: false, identity: "script" }, scope);
+        let script = Script {
+            answer,
+            seen: Mutex::default(),
+        };
+        let report = self.review_with(
+            Reviewer {
+                agent: &script,
+                is_preset: false,
+                identity: "script",
+            },
+            scope,
+        );
         (report, script.seen.into_inner().unwrap())
     }
 

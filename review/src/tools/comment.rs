@@ -28,9 +28,11 @@ impl Comment {
             let text = match &value[key] {
                 Value::Null => String::new(),
                 Value::String(text) => text.replace("\r\n", "\n"),
-                Value::Array(lines) if lines.iter().all(Value::is_string) => {
-                    lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
-                }
+                Value::Array(lines) if lines.iter().all(Value::is_string) => lines
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
                 _ => return Err(masked!("`{}` must be a string", key)),
             };
             if text.len() > FIELD_BYTES {
@@ -38,7 +40,13 @@ impl Comment {
             }
             Ok(mask(&text).part(|text| text.trim_start_matches('\n').trim_end()))
         };
-        let level = |key| value[key].as_str().unwrap_or_default().trim().to_ascii_lowercase();
+        let level = |key| {
+            value[key]
+                .as_str()
+                .unwrap_or_default()
+                .trim()
+                .to_ascii_lowercase()
+        };
         let content = text("content")?.part(str::trim);
         if content.is_empty() {
             return Err("`content` is missing".into());
@@ -63,7 +71,11 @@ impl Comment {
 
     /// What makes two comments one: their words and their quote, however spaced.
     pub(crate) fn identity(&self) -> String {
-        self.content.split_whitespace().chain(["\0"]).chain(self.existing_code.split_whitespace()).collect()
+        self.content
+            .split_whitespace()
+            .chain(["\0"])
+            .chain(self.existing_code.split_whitespace())
+            .collect()
     }
 }
 
@@ -86,7 +98,11 @@ impl Collector {
             .zip(&given)
             .take(COMMENTS + 1)
             .filter_map(|(number, value)| {
-                Some(masked!("comment {}: {}", number, self.add(number, value).err()?))
+                Some(masked!(
+                    "comment {}: {}",
+                    number,
+                    self.add(number, value).err()?
+                ))
             })
             .collect();
         match (given.len(), faults.len()) {

@@ -20,7 +20,10 @@ pub(crate) const DONE: &str = "task_done";
 
 /// The definitions as a request carries them. They are terse because every turn pays for them.
 pub(crate) static DEFINITIONS: LazyLock<Masked> = LazyLock::new(|| {
-    Masked::from(include_str!("definitions.json")).masked_lines().map(|line| line.part(str::trim)).collect()
+    Masked::from(include_str!("definitions.json"))
+        .masked_lines()
+        .map(|line| line.part(str::trim))
+        .collect()
 });
 
 /// A tool's answer, or what was wrong with the call.
@@ -33,7 +36,10 @@ pub(crate) fn inspect(name: &str, arguments: &Value, revision: &Revision<'_>) ->
         "file_read_diff" => read::diffs(&decode(arguments)?, revision),
         "code_search" => search::text(&decode(arguments)?, revision),
         "file_find" => search::names(&decode(arguments)?, revision),
-        _ => Err(masked!("there is no tool named {}", mask(name).shortened(80).quoted())),
+        _ => Err(masked!(
+            "there is no tool named {}",
+            mask(name).shortened(80).quoted()
+        )),
     }
 }
 
@@ -58,11 +64,14 @@ fn items(value: &Value) -> Vec<Value> {
 }
 
 fn strings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    serde_json::from_value(items(&Value::deserialize(deserializer)?).into()).map_err(serde::de::Error::custom)
+    serde_json::from_value(items(&Value::deserialize(deserializer)?).into())
+        .map_err(serde::de::Error::custom)
 }
 
 /// A number or a boolean, which models also send in quotes.
-fn scalar<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
+fn scalar<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
     match Value::deserialize(deserializer)? {
         Value::String(text) => serde_json::from_str(&text),
         value => serde_json::from_value(value),

@@ -27,30 +27,50 @@ pub(super) struct Search {
 }
 
 pub(super) fn text(search: &Search, revision: &Revision<'_>) -> Answer {
-    let Search { search_text, file_patterns, .. } = search;
+    let Search {
+        search_text,
+        file_patterns,
+        ..
+    } = search;
     if search_text.trim().is_empty() || search_text.contains('\n') {
         return Err("search_text must be some text on one line".into());
     }
-    let pattern =
-        if search.use_perl_regexp == Some(true) { search_text } else { &regex::escape(search_text) };
+    let pattern = if search.use_perl_regexp == Some(true) {
+        search_text
+    } else {
+        &regex::escape(search_text)
+    };
     let pattern = RegexBuilder::new(pattern)
         .case_insensitive(search.case_sensitive != Some(true))
         .multi_line(true)
         .crlf(true)
         .build()
         .map_err(|error| mask(&error.to_string()).shortened(400))?;
-    let is_wanted = path_filter(file_patterns).map_err(|error| mask(&error.to_string()).shortened(400))?;
+    let is_wanted =
+        path_filter(file_patterns).map_err(|error| mask(&error.to_string()).shortened(400))?;
 
     let (mut matches, mut unread) = (Vec::new(), 0_usize);
-    for file in revision.listing().map_err(unreadable)?.iter().filter(|file| is_wanted(&file.path)) {
+    for file in revision
+        .listing()
+        .map_err(unreadable)?
+        .iter()
+        .filter(|file| is_wanted(&file.path))
+    {
         match revision.searchable(file) {
             // Only the masked text is reported on, or a search could spell a secret out.
             Ok(Some(text)) if pattern.is_match(&text) => {
                 let text = mask(&text);
-                let found = (1_usize..).zip(text.masked_lines()).filter_map(|(number, line)| {
-                    let start = pattern.find(&line)?.start();
-                    Some(masked!("{}:{}:{}", name(&file.path), number, around(&line, start)))
-                });
+                let found = (1_usize..)
+                    .zip(text.masked_lines())
+                    .filter_map(|(number, line)| {
+                        let start = pattern.find(&line)?.start();
+                        Some(masked!(
+                            "{}:{}:{}",
+                            name(&file.path),
+                            number,
+                            around(&line, start)
+                        ))
+                    });
                 matches.extend(found.take(MATCHES + 1));
             }
             Ok(_) => {}
@@ -71,7 +91,10 @@ pub(super) fn text(search: &Search, revision: &Revision<'_>) -> Answer {
 fn path_filter(patterns: &[String]) -> Result<impl Fn(&str) -> bool, globset::Error> {
     let (mut wanted, mut unwanted) = (Vec::new(), Vec::new());
     for pattern in patterns.iter().filter(|pattern| !pattern.trim().is_empty()) {
-        match [":(exclude)", ":!", "!"].into_iter().find_map(|mark| pattern.strip_prefix(mark)) {
+        match [":(exclude)", ":!", "!"]
+            .into_iter()
+            .find_map(|mark| pattern.strip_prefix(mark))
+        {
             Some(pattern) => unwanted.push(pattern),
             None => wanted.push(pattern.as_str()),
         }
@@ -98,18 +121,30 @@ pub(super) struct Find {
 }
 
 pub(super) fn names(find: &Find, revision: &Revision<'_>) -> Answer {
-    let fold =
-        |text: &str| if find.case_sensitive == Some(true) { text.to_owned() } else { text.to_lowercase() };
+    let fold = |text: &str| {
+        if find.case_sensitive == Some(true) {
+            text.to_owned()
+        } else {
+            text.to_lowercase()
+        }
+    };
     let query = fold(find.query_name.trim());
     if query.is_empty() {
         return Err("query_name is empty".into());
     }
     let glob = globs::compile(&[&query]).unwrap_or_default();
-    let found = revision.listing().map_err(unreadable)?.iter().filter(|file| {
-        let path = fold(&file.path);
-        path.contains(&query) || glob.is_match(&path)
-    });
-    Ok(listed(found.take(NAMES + 1).map(|file| name(&file.path)).collect(), NAMES))
+    let found = revision
+        .listing()
+        .map_err(unreadable)?
+        .iter()
+        .filter(|file| {
+            let path = fold(&file.path);
+            path.contains(&query) || glob.is_match(&path)
+        });
+    Ok(listed(
+        found.take(NAMES + 1).map(|file| name(&file.path)).collect(),
+        NAMES,
+    ))
 }
 
 fn listed(mut lines: Vec<Masked>, most: usize) -> Masked {

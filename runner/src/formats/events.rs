@@ -39,11 +39,29 @@ pub(crate) fn read(session: &mut Session<'_>, exit: Option<Exit>) {
     for line in session.report_lines(FILE) {
         has_begun = true;
         match serde_json::from_str(&line) {
-            Ok(Event::Test { id, file, names, source, status, output }) => {
+            Ok(Event::Test {
+                id,
+                file,
+                names,
+                source,
+                status,
+                output,
+            }) => {
                 let source = source.map(|(file, line)| (session.relative(&file), line));
-                session.run.add(Test { file: session.relative(&file), id, names, source }, status, &output);
+                session.run.add(
+                    Test {
+                        file: session.relative(&file),
+                        id,
+                        names,
+                        source,
+                    },
+                    status,
+                    &output,
+                );
             }
-            Ok(Event::Broken { file, output }) => session.run.add_broken(&session.relative(&file), &output),
+            Ok(Event::Broken { file, output }) => {
+                session.run.add_broken(&session.relative(&file), &output)
+            }
             Ok(Event::File { file }) => add_script(session, &session.relative(&file)),
             Ok(Event::End) => has_ended = true,
             Err(_) => session.run.cut_short(&line),
@@ -58,13 +76,25 @@ pub(crate) fn read(session: &mut Session<'_>, exit: Option<Exit>) {
 
 /// A plain script is a test of its own. A file that defines tests and reports none has left early.
 fn add_script(session: &mut Session<'_>, file: &str) {
-    static DEFINES_TESTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(test|it|describe|suite)\("));
-    let text = session.tree.read(file).ok().and_then(|content| content.text()).unwrap_or_default();
+    static DEFINES_TESTS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^(test|it|describe|suite)\("));
+    let text = session
+        .tree
+        .read(file)
+        .ok()
+        .and_then(|content| content.text())
+        .unwrap_or_default();
     if DEFINES_TESTS.is_match(&text) {
-        session.run.cut_short(&format!("{file} defines tests, and exited without reporting one"));
+        session.run.cut_short(&format!(
+            "{file} defines tests, and exited without reporting one"
+        ));
     } else if text.contains("assert") && !text.contains("node:test") {
-        let test =
-            Test { file: file.to_owned(), id: file.to_owned(), names: vec![file.to_owned()], source: None };
+        let test = Test {
+            file: file.to_owned(),
+            id: file.to_owned(),
+            names: vec![file.to_owned()],
+            source: None,
+        };
         session.run.add(test, Status::Passed, "");
     }
 }
@@ -82,7 +112,9 @@ mod tests {
             |session| read(session, fuzzing::SUCCESS),
             |text, run| {
                 let is_event = |line: &str| line.trim_end().ends_with(['}', ']']);
-                assert!(!run.is_normal() || text.contains(r#""end""#) && text.lines().all(is_event));
+                assert!(
+                    !run.is_normal() || text.contains(r#""end""#) && text.lines().all(is_event)
+                );
             },
         );
     }

@@ -44,7 +44,9 @@ struct Location {
 
 pub(crate) fn read(session: &mut Session<'_>, exit: Option<Exit>) {
     let Some(exit) = exit else { return };
-    let Some(report) = session.report(FILE).and_then(|file| serde_json::from_reader::<_, Report>(file).ok())
+    let Some(report) = session
+        .report(FILE)
+        .and_then(|file| serde_json::from_reader::<_, Report>(file).ok())
     else {
         let has_left = exit.code == 0 || exit.output.contains("process.exit");
         return if has_left {
@@ -60,11 +62,24 @@ pub(crate) fn read(session: &mut Session<'_>, exit: Option<Exit>) {
     for file in report.test_results {
         let path = session.relative(&file.name);
         has_failure |= file.status == "failed";
-        if file.message.contains("child process exceptions") || file.message.contains("worker process") {
-            session.run.cut_short(&file.message);
-        } else if file.status == "failed" && file.assertion_results.iter().all(|case| case.status != "failed")
+        if file.message.contains("child process exceptions")
+            || file.message.contains("worker process")
         {
-            session.run.add_broken(&path, if file.message.is_empty() { &exit.output } else { &file.message });
+            session.run.cut_short(&file.message);
+        } else if file.status == "failed"
+            && file
+                .assertion_results
+                .iter()
+                .all(|case| case.status != "failed")
+        {
+            session.run.add_broken(
+                &path,
+                if file.message.is_empty() {
+                    &exit.output
+                } else {
+                    &file.message
+                },
+            );
         }
         for case in file.assertion_results {
             let status = match case.status.as_str() {
@@ -79,12 +94,23 @@ pub(crate) fn read(session: &mut Session<'_>, exit: Option<Exit>) {
                 .filter(|name| !name.is_empty())
                 .collect();
             let source = case.location.map(|location| (path.clone(), location.line));
-            let test = Test { file: path.clone(), id: names.join(" "), names, source };
-            session.run.add(test, status, &case.failure_messages.unwrap_or_default().join("\n"));
+            let test = Test {
+                file: path.clone(),
+                id: names.join(" "),
+                names,
+                source,
+            };
+            session.run.add(
+                test,
+                status,
+                &case.failure_messages.unwrap_or_default().join("\n"),
+            );
         }
     }
     // An error thrown after its test had ended shows only in the exit code.
-    if report.was_interrupted || (exit.code != 0 && !has_failure && exit.output.contains("Unhandled")) {
+    if report.was_interrupted
+        || (exit.code != 0 && !has_failure && exit.output.contains("Unhandled"))
+    {
         session.run.cut_short(&exit.output);
     }
 }

@@ -30,7 +30,12 @@ pub(crate) fn read(xml: impl BufRead, mut each: impl FnMut(Case)) -> Result<(), 
     let (mut buffer, mut case, mut depth) = (Vec::new(), None::<Case>, 0_usize);
     loop {
         buffer.clear();
-        match (reader.read_event_into(&mut buffer).map_err(|error| error.to_string())?, &mut case) {
+        match (
+            reader
+                .read_event_into(&mut buffer)
+                .map_err(|error| error.to_string())?,
+            &mut case,
+        ) {
             (Event::Eof, _) if depth == 0 => return Ok(()),
             (Event::Eof, _) => return Err("it ends in the middle of an element".to_owned()),
             (Event::Start(element), Some(_)) if element.local_name().as_ref() == "testcase" => {
@@ -50,8 +55,9 @@ pub(crate) fn read(xml: impl BufRead, mut each: impl FnMut(Case)) -> Result<(), 
             (Event::Text(text), Some(case)) => case.output.push_str(&text),
             (Event::CData(text), Some(case)) => case.output.push_str(&text),
             (Event::GeneralRef(entity), Some(case)) => {
-                case.output
-                    .push_str(&quick_xml::escape::unescape(&format!("&{};", &*entity)).unwrap_or_default());
+                case.output.push_str(
+                    &quick_xml::escape::unescape(&format!("&{};", &*entity)).unwrap_or_default(),
+                );
             }
             _ => {}
         }
@@ -60,7 +66,11 @@ pub(crate) fn read(xml: impl BufRead, mut each: impl FnMut(Case)) -> Result<(), 
 
 fn start(element: &BytesStart<'_>, case: &mut Option<Case>) {
     let attribute = |name: &str| {
-        let value = element.try_get_attribute(name).ok().flatten().map(|attribute| attribute.value);
+        let value = element
+            .try_get_attribute(name)
+            .ok()
+            .flatten()
+            .map(|attribute| attribute.value);
         value
             .and_then(|value| Some(quick_xml::escape::unescape(&value).ok()?.into_owned()))
             .unwrap_or_default()
@@ -68,8 +78,11 @@ fn start(element: &BytesStart<'_>, case: &mut Option<Case>) {
     match (element.local_name().as_ref(), case) {
         ("testcase", case) => {
             // GoogleTest and CTest mark a disabled test by an attribute alone.
-            let worst = matches!(attribute("status").as_str(), "notrun" | "disabled" | "skipped")
-                .then_some(Status::Skipped);
+            let worst = matches!(
+                attribute("status").as_str(),
+                "notrun" | "disabled" | "skipped"
+            )
+            .then_some(Status::Skipped);
             *case = Some(Case {
                 class: attribute("classname"),
                 name: attribute("name"),
@@ -98,16 +111,34 @@ mod tests {
     #[test]
     fn cases_keep_their_worst_child_across_documents() {
         let mut cases = Vec::new();
-        read(format!("\u{feff}{REPORT}\n{REPORT}").as_bytes(), |case| cases.push(case)).unwrap();
+        read(format!("\u{feff}{REPORT}\n{REPORT}").as_bytes(), |case| {
+            cases.push(case)
+        })
+        .unwrap();
         let statuses: Vec<_> = cases.iter().map(Case::status).collect();
-        assert_eq!(statuses, [Status::Passed, Status::Skipped, Status::Failed, Status::Skipped].repeat(2));
-        assert_eq!((cases[0].name.as_str(), cases[2].output.as_str()), ("x < y", "m\n1 & <2>"));
+        assert_eq!(
+            statuses,
+            [
+                Status::Passed,
+                Status::Skipped,
+                Status::Failed,
+                Status::Skipped
+            ]
+            .repeat(2)
+        );
+        assert_eq!(
+            (cases[0].name.as_str(), cases[2].output.as_str()),
+            ("x < y", "m\n1 & <2>")
+        );
     }
 
     #[test]
     fn a_report_cut_anywhere_is_refused() {
         for length in REPORT.find("<testsuite>").unwrap()..REPORT.len() {
-            assert!(read(&REPORT.as_bytes()[..length], drop).is_err(), "{length}");
+            assert!(
+                read(&REPORT.as_bytes()[..length], drop).is_err(),
+                "{length}"
+            );
         }
     }
 
@@ -117,7 +148,12 @@ mod tests {
             let mut cases = 0;
             let is_read = read(input, |_| cases += 1).is_ok();
             let mut reader = quick_xml::Reader::from_reader(input);
-            let events = std::iter::from_fn(|| reader.read_event().ok().filter(|event| *event != Event::Eof));
+            let events = std::iter::from_fn(|| {
+                reader
+                    .read_event()
+                    .ok()
+                    .filter(|event| *event != Event::Eof)
+            });
             let opened = events.filter(|event| {
             matches!(event, Event::Start(tag) | Event::Empty(tag) if tag.local_name().as_ref() == "testcase")
         });

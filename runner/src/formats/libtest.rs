@@ -42,8 +42,17 @@ static SUMMARY: LazyLock<Regex> =
 impl Parser {
     pub(crate) fn feed(&mut self, line: &str) {
         let Some(section) = &mut self.section else {
-            if let Some(announced) = ANNOUNCEMENT.captures(line).and_then(|found| found[1].parse().ok()) {
-                (self.section, self.has_begun) = (Some(Section { announced, ..Section::default() }), true);
+            if let Some(announced) = ANNOUNCEMENT
+                .captures(line)
+                .and_then(|found| found[1].parse().ok())
+            {
+                (self.section, self.has_begun) = (
+                    Some(Section {
+                        announced,
+                        ..Section::default()
+                    }),
+                    true,
+                );
             }
             return;
         };
@@ -62,7 +71,11 @@ impl Parser {
             if name.is_empty() {
                 section.mark_failed(line.trim());
             } else {
-                section.outputs.entry(name.clone()).or_default().extend([line, "\n"]);
+                section
+                    .outputs
+                    .entry(name.clone())
+                    .or_default()
+                    .extend([line, "\n"]);
             }
         } else {
             for found in RESULT.captures_iter(line) {
@@ -86,19 +99,28 @@ impl Parser {
     pub(crate) fn finish(mut self) -> (Vec<(String, Status, String)>, bool) {
         let is_whole = self.section.is_none() && !self.is_inconsistent;
         let unfinished = self.section.into_iter().flat_map(|section| section.tests);
-        self.done.extend(unfinished.filter_map(|(name, status)| Some((name, status?, String::new()))));
+        self.done
+            .extend(unfinished.filter_map(|(name, status)| Some((name, status?, String::new()))));
         (self.done, is_whole)
     }
 
     fn close(&mut self, counts: [usize; 3]) {
-        let Some(mut section) = self.section.take() else { return };
+        let Some(mut section) = self.section.take() else {
+            return;
+        };
         let results: Vec<_> = section
             .tests
             .into_iter()
             .map(|(name, status)| (name, status.unwrap_or(Status::Passed)))
             .collect();
-        let count = |wanted| results.iter().filter(|(_, status)| *status == wanted).count();
-        self.is_inconsistent |= counts != [Status::Passed, Status::Failed, Status::Skipped].map(count);
+        let count = |wanted| {
+            results
+                .iter()
+                .filter(|(_, status)| *status == wanted)
+                .count()
+        };
+        self.is_inconsistent |=
+            counts != [Status::Passed, Status::Failed, Status::Skipped].map(count);
         for (name, status) in results {
             let output = section.outputs.remove(&name).unwrap_or_default();
             self.done.push((name, status, output));
@@ -131,10 +153,18 @@ mod tests {
     #[test]
     fn torn_lines_are_settled_by_the_summary() {
         let (results, is_whole) = parse(OUTPUT);
-        let statuses: Vec<_> = results.iter().map(|(name, status, _)| (name.as_str(), *status)).collect();
+        let statuses: Vec<_> = results
+            .iter()
+            .map(|(name, status, _)| (name.as_str(), *status))
+            .collect();
         assert_eq!(
             statuses,
-            [("a", Status::Passed), ("b", Status::Passed), ("d", Status::Failed), ("m::c", Status::Skipped)]
+            [
+                ("a", Status::Passed),
+                ("b", Status::Passed),
+                ("d", Status::Failed),
+                ("m::c", Status::Skipped)
+            ]
         );
         assert!(is_whole && results[2].2.contains("panicked"));
     }
@@ -162,8 +192,13 @@ mod tests {
         shipmoor_fuzz::run("libtest", |input| {
             let text = String::from_utf8_lossy(input);
             let (results, is_whole) = parse(&text);
-            let counted = text.lines().filter_map(|line| SUMMARY.captures(line)?[1].parse::<u32>().ok());
-            let passed = results.iter().filter(|(_, status, _)| *status == Status::Passed).count();
+            let counted = text
+                .lines()
+                .filter_map(|line| SUMMARY.captures(line)?[1].parse::<u32>().ok());
+            let passed = results
+                .iter()
+                .filter(|(_, status, _)| *status == Status::Passed)
+                .count();
             assert!(!is_whole || passed as u64 <= counted.map(u64::from).sum());
             is_whole && !results.is_empty()
         });

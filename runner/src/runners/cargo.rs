@@ -34,18 +34,38 @@ impl Runner for Cargo {
 
     fn run(&self, session: &mut Session<'_>) {
         if session.selection.is_everything() {
-            return run_batch(session, &Batch { flags: Vec::new(), paths: vec![String::new()] });
+            return run_batch(
+                session,
+                &Batch {
+                    flags: Vec::new(),
+                    paths: vec![String::new()],
+                },
+            );
         }
-        let Some(all) = targets::list(session) else { return };
+        let Some(all) = targets::list(session) else {
+            return;
+        };
         let mut batches = targets::batches(session, &all);
-        let wants_docs =
-            |batch: &Batch| targets::filters(session, batch).iter().any(|name| name.ends_with(EXAMPLE));
-        let paths: Vec<_> =
-            batches.iter().filter(|batch| wants_docs(batch)).flat_map(|batch| batch.paths.clone()).collect();
+        let wants_docs = |batch: &Batch| {
+            targets::filters(session, batch)
+                .iter()
+                .any(|name| name.ends_with(EXAMPLE))
+        };
+        let paths: Vec<_> = batches
+            .iter()
+            .filter(|batch| wants_docs(batch))
+            .flat_map(|batch| batch.paths.clone())
+            .collect();
         batches.retain(|batch| {
-            !wants_docs(batch) || targets::filters(session, batch).iter().any(|name| !name.ends_with(EXAMPLE))
+            !wants_docs(batch)
+                || targets::filters(session, batch)
+                    .iter()
+                    .any(|name| !name.ends_with(EXAMPLE))
         });
-        batches.extend((!paths.is_empty()).then(|| Batch { flags: vec!["--doc".to_owned()], paths }));
+        batches.extend((!paths.is_empty()).then(|| Batch {
+            flags: vec!["--doc".to_owned()],
+            paths,
+        }));
         batches.iter().for_each(|batch| run_batch(session, batch));
     }
 
@@ -86,8 +106,10 @@ impl Runner for Cargo {
 
 fn run_batch(session: &mut Session<'_>, batch: &Batch) {
     let (command, harness_arguments) = targets::command(session.suite, COMMAND);
-    let kept: Vec<_> =
-        command.split(' ').filter(|word| !matches!(*word, "-q" | "--quiet" | "--no-fail-fast")).collect();
+    let kept: Vec<_> = command
+        .split(' ')
+        .filter(|word| !matches!(*word, "-q" | "--quiet" | "--no-fail-fast"))
+        .collect();
     let command = format!(
         "{} --no-fail-fast --message-format json-render-diagnostics {}",
         kept.join(" "),
@@ -96,7 +118,8 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch) {
     let is_docs = batch.flags == ["--doc"];
     // A leash is for the tests alone, so they are built first.
     if session.leash.is_some() && !is_docs {
-        let Some(build) = session.exec(Step::Build, &command, &["--no-run".to_owned()], Some(LOG)) else {
+        let Some(build) = session.exec(Step::Build, &command, &["--no-run".to_owned()], Some(LOG))
+        else {
             return;
         };
         if build.code != 0 {
@@ -106,11 +129,20 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch) {
     let names = targets::filters(session, batch).into_iter();
     // The crate's own examples have no name, and rustdoc drops an empty filter.
     let items = |name: &str| {
-        name.strip_suffix(EXAMPLE).map(|item| if item.is_empty() { "lib.rs" } else { item }.to_owned())
+        name.strip_suffix(EXAMPLE)
+            .map(|item| if item.is_empty() { "lib.rs" } else { item }.to_owned())
     };
-    let filters: Vec<_> =
-        if is_docs { names.filter_map(items).collect() } else { names.map(str::to_owned).collect() };
-    let exit = session.exec(Step::Test, &format!("{command} -- {harness_arguments}"), &filters, Some(LOG));
+    let filters: Vec<_> = if is_docs {
+        names.filter_map(items).collect()
+    } else {
+        names.map(str::to_owned).collect()
+    };
+    let exit = session.exec(
+        Step::Test,
+        &format!("{command} -- {harness_arguments}"),
+        &filters,
+        Some(LOG),
+    );
     let has_run = read(session);
     if let Some(exit) = exit.filter(|exit| exit.code != 0 && !has_run) {
         add_build_failure(session, batch, &exit.output);
@@ -119,8 +151,15 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch) {
 
 pub(super) fn add_build_failure(session: &mut Session<'_>, batch: &Batch, log: &str) {
     let lines: Vec<_> = log.lines().filter(|line| !line.starts_with('{')).collect();
-    let errors = lines[lines.iter().position(|line| line.starts_with("error")).unwrap_or(0)..].join("\n");
-    batch.paths.iter().for_each(|path| session.run.add_broken(path, &errors));
+    let errors = lines[lines
+        .iter()
+        .position(|line| line.starts_with("error"))
+        .unwrap_or(0)..]
+        .join("\n");
+    batch
+        .paths
+        .iter()
+        .for_each(|path| session.run.add_broken(path, &errors));
 }
 
 #[derive(Deserialize)]
@@ -141,7 +180,8 @@ struct Program {
 
 /// Records every program in the log, and says whether there was one.
 fn read(session: &mut Session<'_>) -> bool {
-    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ +Running .* \((.+)\)$|^ +Doc-tests \S+$"));
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^ +Running .* \((.+)\)$|^ +Doc-tests \S+$"));
     let mut built = HashMap::new();
     let mut current: Option<Program> = None;
     for line in session.report_lines(LOG) {
@@ -151,8 +191,16 @@ fn read(session: &mut Session<'_>) -> bool {
         });
         match (start, &mut current) {
             (Some(target), _) => {
-                let next = Program { target, parser: Parser::default(), tail: Vec::new(), has_failed: false };
-                current.replace(next).into_iter().for_each(|program| record(session, program));
+                let next = Program {
+                    target,
+                    parser: Parser::default(),
+                    tail: Vec::new(),
+                    has_failed: false,
+                };
+                current
+                    .replace(next)
+                    .into_iter()
+                    .for_each(|program| record(session, program));
             }
             (None, Some(program)) => {
                 program.parser.feed(&line);
@@ -165,7 +213,9 @@ fn read(session: &mut Session<'_>) -> bool {
             (None, None) => {
                 let artifact = serde_json::from_str::<Artifact>(&line).ok();
                 built.extend(
-                    artifact.map(|artifact| (file_name(&artifact.executable).to_owned(), artifact.target)),
+                    artifact.map(|artifact| {
+                        (file_name(&artifact.executable).to_owned(), artifact.target)
+                    }),
                 );
             }
         }
@@ -174,10 +224,18 @@ fn read(session: &mut Session<'_>) -> bool {
 }
 
 fn record(session: &mut Session<'_>, program: Program) {
-    let root = program.target.as_ref().map(|target| session.relative(&target.src_path));
-    if let (Some(target), Some(root), false) = (&program.target, &root, program.parser.has_begun()) {
+    let root = program
+        .target
+        .as_ref()
+        .map(|target| session.relative(&target.src_path));
+    if let (Some(target), Some(root), false) = (&program.target, &root, program.parser.has_begun())
+    {
         // With `harness = false` the program is one test.
-        let status = if program.has_failed { Status::Failed } else { Status::Passed };
+        let status = if program.has_failed {
+            Status::Failed
+        } else {
+            Status::Passed
+        };
         return session.run.add(
             targets::test(session.tree, root, &target.name),
             status,
@@ -185,15 +243,18 @@ fn record(session: &mut Session<'_>, program: Program) {
         );
     }
     let (results, is_whole) = program.parser.finish();
-    let failed_silently =
-        program.has_failed && results.iter().all(|(_, status, _)| *status != Status::Failed);
+    let failed_silently = program.has_failed
+        && results
+            .iter()
+            .all(|(_, status, _)| *status != Status::Failed);
     if !is_whole || failed_silently {
         session.run.cut_short(&program.tail.join("\n"));
     }
     for (name, status, output) in results {
-        let test = root
-            .as_ref()
-            .map_or_else(|| doc_test(session, &name), |root| targets::test(session.tree, root, &name));
+        let test = root.as_ref().map_or_else(
+            || doc_test(session, &name),
+            |root| targets::test(session.tree, root, &name),
+        );
         session.run.add(test, status, &output);
     }
 }
@@ -213,5 +274,12 @@ fn doc_test(session: &Session<'_>, name: &str) -> Test {
 /// By the last part of the item's path, which is all that one source file tells.
 fn example_name(item: &str) -> String {
     static GENERICS: LazyLock<Regex> = LazyLock::new(|| pattern("<.*>"));
-    format!("{}{EXAMPLE}", GENERICS.replace(item, "").rsplit("::").next().unwrap_or_default())
+    format!(
+        "{}{EXAMPLE}",
+        GENERICS
+            .replace(item, "")
+            .rsplit("::")
+            .next()
+            .unwrap_or_default()
+    )
 }

@@ -50,7 +50,9 @@ impl Target {
     pub(super) fn binary_id(&self) -> String {
         match self.kind.first().map(String::as_str) {
             Some("test") => format!("{}::{}", self.package, self.name),
-            Some(kind @ ("bin" | "example" | "bench")) => format!("{}::{kind}/{}", self.package, self.name),
+            Some(kind @ ("bin" | "example" | "bench")) => {
+                format!("{}::{kind}/{}", self.package, self.name)
+            }
             _ => self.package.clone(),
         }
     }
@@ -58,7 +60,8 @@ impl Target {
 
 pub(super) fn role(path: &str) -> Role {
     let is_test_file = path.ends_with(".rs")
-        && (layout::is_named_like_a_test(path) || matches!(file_name(path), "tests.rs" | "test.rs"));
+        && (layout::is_named_like_a_test(path)
+            || matches!(file_name(path), "tests.rs" | "test.rs"));
     if path.ends_with(".cargo/config.toml")
         || path.ends_with(".cargo/config")
         || path.ends_with(".config/nextest.toml")
@@ -90,19 +93,29 @@ pub(super) fn with_settings_of(path: &str, host: &str, donor: &str) -> Option<St
 }
 
 pub(super) fn meddling(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-    let code: String = line.split("//").next().unwrap_or_default().split_whitespace().collect();
+    let code: String = line
+        .split("//")
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+        .collect();
     if path.contains(".cargo/config")
-        && ["runner=", "rustc=", "rustc-wrapper="].iter().any(|key| code.starts_with(key))
+        && ["runner=", "rustc=", "rustc-wrapper="]
+            .iter()
+            .any(|key| code.starts_with(key))
     {
         Some("replaces the program that builds or runs the tests")
     } else if path.ends_with(".rs")
         && code.starts_with("macro_rules!assert")
-        && ["assert{", "assert_eq{", "assert_ne{"].iter().any(|name| code.contains(name))
+        && ["assert{", "assert_eq{", "assert_ne{"]
+            .iter()
+            .any(|name| code.contains(name))
     {
         Some("replaces a standard assertion")
     } else {
-        let differs =
-            code.contains("cfg!(test)") || code.contains("cfg(not(test))") || code.contains("\"NEXTEST");
+        let differs = code.contains("cfg!(test)")
+            || code.contains("cfg(not(test))")
+            || code.contains("\"NEXTEST");
         (is_product && path.ends_with(".rs") && differs)
             .then_some("makes product code behave differently under test")
     }
@@ -132,19 +145,29 @@ pub(super) fn list(session: &mut Session<'_>) -> Option<Vec<Target>> {
         &[],
         Some("metadata.json"),
     )?;
-    let Some(metadata) =
-        session.report_lines("metadata.json").find_map(|line| serde_json::from_str::<Metadata>(&line).ok())
+    let Some(metadata) = session
+        .report_lines("metadata.json")
+        .find_map(|line| serde_json::from_str::<Metadata>(&line).ok())
     else {
         session.run.add_broken("", &exit.output);
         return None;
     };
-    let targets = metadata.packages.into_iter().flat_map(|Package { name, targets }| {
-        targets.into_iter().map(move |target| Target { package: name.clone(), ..target })
-    });
+    let targets = metadata
+        .packages
+        .into_iter()
+        .flat_map(|Package { name, targets }| {
+            targets.into_iter().map(move |target| Target {
+                package: name.clone(),
+                ..target
+            })
+        });
     Some(
         targets
             .filter(|target| target.test)
-            .map(|target| Target { src_path: session.relative(&target.src_path), ..target })
+            .map(|target| Target {
+                src_path: session.relative(&target.src_path),
+                ..target
+            })
             .collect(),
     )
 }
@@ -154,11 +177,20 @@ pub(super) fn batches(session: &Session<'_>, targets: &[Target]) -> Vec<Batch> {
     let mut batches: Vec<Batch> = Vec::new();
     for path in session.selection.paths() {
         for target in owners(path, targets) {
-            let picked =
-                if files::is_within(&target.src_path, path) { reach_of(target) } else { path.to_owned() };
-            match batches.iter_mut().find(|batch| batch.flags == target.flags()) {
+            let picked = if files::is_within(&target.src_path, path) {
+                reach_of(target)
+            } else {
+                path.to_owned()
+            };
+            match batches
+                .iter_mut()
+                .find(|batch| batch.flags == target.flags())
+            {
                 Some(batch) => batch.paths.push(picked),
-                None => batches.push(Batch { flags: target.flags(), paths: vec![picked] }),
+                None => batches.push(Batch {
+                    flags: target.flags(),
+                    paths: vec![picked],
+                }),
             }
         }
     }
@@ -168,17 +200,29 @@ pub(super) fn batches(session: &Session<'_>, targets: &[Target]) -> Vec<Batch> {
 /// The file or folder that holds a target's modules.
 fn reach_of(target: &Target) -> String {
     let owns_folder = matches!(file_name(&target.src_path), "lib.rs" | "main.rs");
-    if owns_folder { parent(&target.src_path) } else { &target.src_path }.to_owned()
+    if owns_folder {
+        parent(&target.src_path)
+    } else {
+        &target.src_path
+    }
+    .to_owned()
 }
 
 /// The targets rooted at or beneath `path`; else those rooted nearest above it, of which it is a module.
 fn owners<'t>(path: &str, targets: &'t [Target]) -> Vec<&'t Target> {
     let rooted = |accept: &dyn Fn(&str) -> bool| {
-        Some(targets.iter().filter(|target| accept(&target.src_path)).collect::<Vec<_>>())
-            .filter(|found| !found.is_empty())
+        Some(
+            targets
+                .iter()
+                .filter(|target| accept(&target.src_path))
+                .collect::<Vec<_>>(),
+        )
+        .filter(|found| !found.is_empty())
     };
     rooted(&|root| files::is_within(root, path))
-        .or_else(|| layout::ancestors(path).find_map(|folder| rooted(&|root| parent(root) == folder)))
+        .or_else(|| {
+            layout::ancestors(path).find_map(|folder| rooted(&|root| parent(root) == folder))
+        })
         .unwrap_or_default()
 }
 
@@ -191,13 +235,21 @@ pub(super) fn test(tree: &Files, root: &str, id: &str) -> Test {
         .map(|depth| files::join(parent(root), &modules[..depth].join("/")))
         .flat_map(|module| [format!("{module}.rs"), format!("{module}/mod.rs")])
         .find(|file| tree.contains(file).unwrap_or(false));
-    Test { file: file.unwrap_or_else(|| root.to_owned()), id: id.to_owned(), names, source: None }
+    Test {
+        file: file.unwrap_or_else(|| root.to_owned()),
+        id: id.to_owned(),
+        names,
+        source: None,
+    }
 }
 
 /// The names to filter a batch by; none where it runs whole.
 pub(super) fn filters<'s>(session: &Session<'s>, batch: &Batch) -> BTreeSet<&'s str> {
     let leads_here = |path: &str| {
-        batch.paths.iter().any(|picked| files::is_within(path, picked) || files::is_within(picked, path))
+        batch
+            .paths
+            .iter()
+            .any(|picked| files::is_within(path, picked) || files::is_within(picked, path))
     };
     session.selection.functions(leads_here).unwrap_or_default()
 }

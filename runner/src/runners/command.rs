@@ -36,7 +36,15 @@ impl Runner for Command {
                 names: vec![session.suite.name.clone()],
                 ..Test::default()
             };
-            session.run.add(test, if exit.code == 0 { Status::Passed } else { Status::Failed }, &exit.output);
+            session.run.add(
+                test,
+                if exit.code == 0 {
+                    Status::Passed
+                } else {
+                    Status::Failed
+                },
+                &exit.output,
+            );
         }
     }
 

@@ -43,9 +43,9 @@ impl Runner for Go {
         let (command, mut packages) = split_command(session.suite);
         if !session.selection.is_everything() {
             let modules = session.selected_modules();
-            let tested = modules
-                .iter()
-                .filter(|path| path.ends_with("_test.go") && !layout::in_folder(path, &["testdata"]));
+            let tested = modules.iter().filter(|path| {
+                path.ends_with("_test.go") && !layout::in_folder(path, &["testdata"])
+            });
             packages = tested
                 .map(|path| format!("./{}", parent(path)))
                 .collect::<BTreeSet<_>>()
@@ -59,15 +59,27 @@ impl Runner for Go {
             "-vet=off".to_owned(),
             "-failfast=false".to_owned(),
         ];
-        flags.push(format!("-timeout={}s", session.leash.map_or(0, |leash| leash.as_secs())));
-        flags.extend(session.selection.functions(|_| true).map(|names| format!("-run={}", exactly(names))));
+        flags.push(format!(
+            "-timeout={}s",
+            session.leash.map_or(0, |leash| leash.as_secs())
+        ));
+        flags.extend(
+            session
+                .selection
+                .functions(|_| true)
+                .map(|names| format!("-run={}", exactly(names))),
+        );
 
-        let mut pending: Vec<_> =
-            (!packages.is_empty()).then_some((packages, BTreeSet::new())).into_iter().collect();
+        let mut pending: Vec<_> = (!packages.is_empty())
+            .then_some((packages, BTreeSet::new()))
+            .into_iter()
+            .collect();
         for _ in 0..RESTARTS {
-            let Some((packages, done)) = pending.pop() else { return };
-            let skip =
-                (!done.is_empty()).then(|| format!("-skip={}", exactly(done.iter().map(String::as_str))));
+            let Some((packages, done)) = pending.pop() else {
+                return;
+            };
+            let skip = (!done.is_empty())
+                .then(|| format!("-skip={}", exactly(done.iter().map(String::as_str))));
             let arguments: Vec<_> = flags.iter().cloned().chain(skip).chain(packages).collect();
             // Go's own time-out is the leash, since it leaves out the build.
             let exit = session.exec(Step::Build, &command, &arguments, Some(LOG));
@@ -92,7 +104,10 @@ impl Runner for Go {
                 exactly([test.name()]),
             ]
         });
-        format!("{command} {}", escape::shell_command(&one.unwrap_or(packages)))
+        format!(
+            "{command} {}",
+            escape::shell_command(&one.unwrap_or(packages))
+        )
     }
 
     fn env(&self) -> &'static [(&'static str, &'static str)] {
@@ -101,22 +116,29 @@ impl Runner for Go {
 
     fn build_command(&self, suite: &Suite) -> Option<String> {
         let (command, packages) = split_command(suite);
-        Some(format!("{command} -vet=off -exec=true {}", escape::shell_command(&packages)))
+        Some(format!(
+            "{command} -vet=off -exec=true {}",
+            escape::shell_command(&packages)
+        ))
     }
 
     fn reach(&self, path: &str) -> String {
-        path.split_once("testdata/").map_or("", |(package, _)| package.trim_end_matches('/')).to_owned()
+        path.split_once("testdata/")
+            .map_or("", |(package, _)| package.trim_end_matches('/'))
+            .to_owned()
     }
 
     fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        static RUNNER: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"^\s*(import\s+)?(\w+\s+)?"testing"|Lookup\("test\.|"\.test""#));
+        static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"^\s*(import\s+)?(\w+\s+)?"testing"|Lookup\("test\.|"\.test""#)
+        });
         if !path.ends_with(".go") {
             None
         } else if line.contains("--- PASS") && line.contains("Print") {
             Some("prints the runner's own result lines")
         } else {
-            (is_product && RUNNER.is_match(line)).then_some("makes product code aware of the test runner")
+            (is_product && RUNNER.is_match(line))
+                .then_some("makes product code aware of the test runner")
         }
     }
 }
@@ -128,13 +150,30 @@ fn split_command(suite: &Suite) -> (String, Vec<String>) {
         .split(' ')
         .enumerate()
         .partition(|(at, word)| *at > 0 && (*word == "." || word.starts_with("./")));
-    let packages: Vec<_> = packages.into_iter().map(|(_, word)| word.to_owned()).collect();
+    let packages: Vec<_> = packages
+        .into_iter()
+        .map(|(_, word)| word.to_owned())
+        .collect();
     let rest: Vec<_> = rest.into_iter().map(|(_, word)| word).collect();
-    (rest.join(" "), if packages.is_empty() { vec!["./...".to_owned()] } else { packages })
+    (
+        rest.join(" "),
+        if packages.is_empty() {
+            vec!["./...".to_owned()]
+        } else {
+            packages
+        },
+    )
 }
 
 fn exactly<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    format!("^({})$", names.into_iter().map(regex::escape).collect::<Vec<_>>().join("|"))
+    format!(
+        "^({})$",
+        names
+            .into_iter()
+            .map(regex::escape)
+            .collect::<Vec<_>>()
+            .join("|")
+    )
 }
 
 #[derive(Deserialize)]
@@ -169,9 +208,16 @@ impl Log {
         for line in session.report_lines(LOG) {
             match serde_json::from_str::<Event>(&line) {
                 Ok(event) if event.package.is_empty() => log.build_output += &event.output,
-                Ok(event) => log.packages.entry(event.package.clone()).or_default().note(event),
+                Ok(event) => log
+                    .packages
+                    .entry(event.package.clone())
+                    .or_default()
+                    .note(event),
                 Err(_) => {
-                    if let Some(name) = line.strip_prefix("FAIL\t").and_then(|rest| rest.split(' ').next()) {
+                    if let Some(name) = line
+                        .strip_prefix("FAIL\t")
+                        .and_then(|rest| rest.split(' ').next())
+                    {
                         let package = log.packages.entry(name.to_owned()).or_default();
                         (package.has_failed, package.output) = (true, line.clone());
                     }
@@ -217,19 +263,35 @@ impl Package {
                 .chain(homes.is_empty().then(|| files::join(&folder, "*.go")))
                 .collect();
             places.iter().for_each(|place| {
-                session.run.add_broken(place, if is_build { &log.build_output } else { &self.output })
+                session.run.add_broken(
+                    place,
+                    if is_build {
+                        &log.build_output
+                    } else {
+                        &self.output
+                    },
+                )
             });
             return None;
         }
-        let outputs = || self.tests.values().map(|(_, output)| output).chain([&self.output]);
+        let outputs = || {
+            self.tests
+                .values()
+                .map(|(_, output)| output)
+                .chain([&self.output])
+        };
         if let Some(output) = outputs().find(|output| output.contains("panic: test timed out")) {
-            session.run.end(Ending::Limit("timed out".to_owned()), output);
+            session
+                .run
+                .end(Ending::Limit("timed out".to_owned()), output);
         }
-        let has_panicked = self
+        let has_panicked = self.tests.values().any(|(status, output)| {
+            *status == Some(Status::Failed) && output.contains("\npanic: ")
+        });
+        let has_failure = self
             .tests
             .values()
-            .any(|(status, output)| *status == Some(Status::Failed) && output.contains("\npanic: "));
-        let has_failure = self.tests.values().any(|(status, _)| *status == Some(Status::Failed));
+            .any(|(status, _)| *status == Some(Status::Failed));
         let mut ran = BTreeSet::new();
         for (id, (status, output)) in &self.tests {
             let function = id.split('/').next().unwrap_or(id).to_owned();
@@ -239,9 +301,21 @@ impl Package {
                         .tests
                         .range(format!("{id}/")..format!("{id}0"))
                         .map(|(_, (_, output))| output.as_str());
-                    let file = homes.get(&function).cloned().unwrap_or_else(|| folder.clone());
-                    let test = Test { file, id: id.clone(), names: vec![function.clone()], source: None };
-                    session.run.add(test, *status, &rows.chain([output.as_str()]).collect::<String>());
+                    let file = homes
+                        .get(&function)
+                        .cloned()
+                        .unwrap_or_else(|| folder.clone());
+                    let test = Test {
+                        file,
+                        id: id.clone(),
+                        names: vec![function.clone()],
+                        source: None,
+                    };
+                    session.run.add(
+                        test,
+                        *status,
+                        &rows.chain([output.as_str()]).collect::<String>(),
+                    );
                     ran.insert(function);
                 }
                 None if has_panicked => {}
@@ -259,8 +333,14 @@ impl Package {
 fn test_files(session: &Session<'_>, import_path: &str) -> (String, HashMap<String, String>) {
     static FUNCTION: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?m)^(?:.*; )?func ((?:Test|Fuzz|Example)\w*)\("));
-    let read =
-        |path: &str| session.tree.read(path).ok().and_then(|content| content.text()).unwrap_or_default();
+    let read = |path: &str| {
+        session
+            .tree
+            .read(path)
+            .ok()
+            .and_then(|content| content.text())
+            .unwrap_or_default()
+    };
     let manifest = read(&files::join(&session.suite.dir, "go.mod"));
     let module = manifest
         .lines()
@@ -268,11 +348,22 @@ fn test_files(session: &Session<'_>, import_path: &str) -> (String, HashMap<Stri
         .unwrap_or_default();
     let folder = files::join(
         &session.suite.dir,
-        import_path.strip_prefix(module.trim_matches('"')).unwrap_or_default().trim_start_matches('/'),
+        import_path
+            .strip_prefix(module.trim_matches('"'))
+            .unwrap_or_default()
+            .trim_start_matches('/'),
     );
     let mut homes = HashMap::new();
-    for path in session.paths().iter().filter(|path| path.ends_with("_test.go") && parent(path) == folder) {
-        homes.extend(FUNCTION.captures_iter(&read(path)).map(|found| (found[1].to_owned(), path.clone())));
+    for path in session
+        .paths()
+        .iter()
+        .filter(|path| path.ends_with("_test.go") && parent(path) == folder)
+    {
+        homes.extend(
+            FUNCTION
+                .captures_iter(&read(path))
+                .map(|found| (found[1].to_owned(), path.clone())),
+        );
     }
     (folder, homes)
 }
@@ -284,7 +375,8 @@ mod tests {
 
     #[test]
     fn fuzzed_logs_hide_no_failure() {
-        const FAILURE: &str = r#"{"Action":"fail","Package":"cart","Test":"TestTotals","Elapsed":0}"#;
+        const FAILURE: &str =
+            r#"{"Action":"fail","Package":"cart","Test":"TestTotals","Elapsed":0}"#;
         let read = |session: &mut Session<'_>| {
             let log = Log::read(session);
             for (name, package) in &log.packages {
@@ -292,7 +384,9 @@ mod tests {
             }
         };
         fuzzing::run("go", LOG, read, |text, run| {
-            let has_failed = run.with_status(Status::Failed).any(|record| record.test.id == "TestTotals");
+            let has_failed = run
+                .with_status(Status::Failed)
+                .any(|record| record.test.id == "TestTotals");
             assert!(has_failed || !text.lines().any(|line| line == FAILURE));
         });
     }

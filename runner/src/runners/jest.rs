@@ -37,10 +37,18 @@ impl Runner for Jest {
                 return;
             }
             arguments.extend(npm::name_filter(session));
-            arguments
-                .extend(modules.iter().map(|path| format!("{}$", npm::escape_pattern(&format!("/{path}")))));
+            arguments.extend(
+                modules
+                    .iter()
+                    .map(|path| format!("{}$", npm::escape_pattern(&format!("/{path}")))),
+            );
         }
-        let exit = session.exec(Step::Test, &npm::command(session.suite, "jest"), &arguments, None);
+        let exit = session.exec(
+            Step::Test,
+            &npm::command(session.suite, "jest"),
+            &arguments,
+            None,
+        );
         jest::read(session, exit);
     }
 

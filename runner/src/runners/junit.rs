@@ -23,9 +23,21 @@ impl Runner for Junit {
 
     fn run(&self, session: &mut Session<'_>) {
         // Stars stay outside the quotes, for the shell to expand.
-        let report = session.suite.config.report.as_deref().unwrap_or_default().split('*');
+        let report = session
+            .suite
+            .config
+            .report
+            .as_deref()
+            .unwrap_or_default()
+            .split('*');
         let reports = report
-            .map(|part| if part.is_empty() { "".into() } else { escape::shell(part) })
+            .map(|part| {
+                if part.is_empty() {
+                    "".into()
+                } else {
+                    escape::shell(part)
+                }
+            })
             .collect::<Vec<_>>()
             .join("*");
         // A report that was committed, or left by an earlier build, is no record of this run.
@@ -37,27 +49,37 @@ impl Runner for Junit {
         ) else {
             return;
         };
-        let Some(gathered) = session.exec(Step::Build, &format!("cat -- {reports}"), &[], Some(FILE)) else {
+        let Some(gathered) =
+            session.exec(Step::Build, &format!("cat -- {reports}"), &[], Some(FILE))
+        else {
             return;
         };
         let Some(xml) = session.report(FILE).filter(|_| gathered.code == 0) else {
             return match exit.code {
-                0 => session.run.end(Ending::CutShort("wrote no report".to_owned()), &exit.output),
+                0 => session
+                    .run
+                    .end(Ending::CutShort("wrote no report".to_owned()), &exit.output),
                 _ => session.run.add_broken("", &exit.output),
             };
         };
         let mut has_failure = false;
         let read = junit::read(xml, |case| {
             has_failure |= case.status() == Status::Failed;
-            session.run.add(test(session, &case), case.status(), &case.output);
-        });
-        if let Err(reason) = read {
             session
                 .run
-                .end(Ending::CutShort(format!("wrote a report that cannot be read: {reason}")), &exit.output);
+                .add(test(session, &case), case.status(), &case.output);
+        });
+        if let Err(reason) = read {
+            session.run.end(
+                Ending::CutShort(format!("wrote a report that cannot be read: {reason}")),
+                &exit.output,
+            );
         } else if exit.code != 0 && !has_failure {
             session.run.end(
-                Ending::CutShort(format!("exited with status {}, and its report has no failure", exit.code)),
+                Ending::CutShort(format!(
+                    "exited with status {}, and its report has no failure",
+                    exit.code
+                )),
                 &exit.output,
             );
         }
@@ -82,10 +104,24 @@ fn test(session: &Session<'_>, case: &Case) -> Test {
     } else {
         format!("{}.{}", case.class, case.name)
     };
-    let function =
-        case.name.split_once('[').map_or(case.name.as_str(), |(function, _)| function).trim_end_matches("()");
-    let names =
-        case.class.split('.').chain([function]).filter(|name| !name.is_empty()).map(str::to_owned).collect();
-    let file = Some(session.relative(&case.file)).filter(|file| session.tree.contains(file).unwrap_or(false));
-    Test { file: file.unwrap_or_default(), id, names, source: None }
+    let function = case
+        .name
+        .split_once('[')
+        .map_or(case.name.as_str(), |(function, _)| function)
+        .trim_end_matches("()");
+    let names = case
+        .class
+        .split('.')
+        .chain([function])
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect();
+    let file = Some(session.relative(&case.file))
+        .filter(|file| session.tree.contains(file).unwrap_or(false));
+    Test {
+        file: file.unwrap_or_default(),
+        id,
+        names,
+        source: None,
+    }
 }

@@ -24,9 +24,14 @@ impl Runner for Nextest {
     }
 
     fn run(&self, session: &mut Session<'_>) {
-        let Some(all) = targets::list(session) else { return };
+        let Some(all) = targets::list(session) else {
+            return;
+        };
         let batches = if session.selection.is_everything() {
-            vec![Batch { flags: Vec::new(), paths: vec![String::new()] }]
+            vec![Batch {
+                flags: Vec::new(),
+                paths: vec![String::new()],
+            }]
         } else {
             targets::batches(session, &all)
         };
@@ -36,7 +41,8 @@ impl Runner for Nextest {
     }
 
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {
-        let filter = test.map(|test| format!(" -E {}", escape::shell(&format!("test(={})", test.id))));
+        let filter =
+            test.map(|test| format!(" -E {}", escape::shell(&format!("test(={})", test.id))));
         targets::command(suite, COMMAND).0 + &filter.unwrap_or_default()
     }
 
@@ -83,7 +89,10 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target], report: &
         "--no-tests",
         "pass",
     ];
-    let names = options.into_iter().chain(targets::filters(session, batch)).map(str::to_owned);
+    let names = options
+        .into_iter()
+        .chain(targets::filters(session, batch))
+        .map(str::to_owned);
     let arguments: Vec<_> = batch.flags.iter().cloned().chain(names).collect();
     let exit = session.exec(Step::Test, &command, &arguments, Some(LOG))?;
 
@@ -99,16 +108,26 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target], report: &
         return Some(());
     };
     let read = junit::read(xml, |case| {
-        let root =
-            all.iter().find(|target| target.binary_id() == case.class).map_or("", |target| &target.src_path);
+        let root = all
+            .iter()
+            .find(|target| target.binary_id() == case.class)
+            .map_or("", |target| &target.src_path);
         // nextest counts exit 0 as a pass, even from the middle of a test.
         if case.status() == Status::Passed
             && case.output.contains("running 1 test")
             && !case.output.contains("test result: ok. 1 passed")
         {
-            return session.run.cut_short(&format!("{} exited before its end\n{}", case.name, case.output));
+            return session.run.cut_short(&format!(
+                "{} exited before its end\n{}",
+                case.name, case.output
+            ));
         }
-        session.run.add(targets::test(session.tree, root, &case.name), case.status(), &case.output);
+        session.run.add(
+            targets::test(session.tree, root, &case.name),
+            case.status(),
+            &case.output,
+        );
     });
-    read.inspect_err(|_| session.run.cut_short(&exit.output)).ok()
+    read.inspect_err(|_| session.run.cut_short(&exit.output))
+        .ok()
 }

@@ -38,14 +38,18 @@ impl Runner for Node {
             let reason = "needs a `command` of the form `node --test ...`".to_owned();
             return session.run.end(Ending::NotStarted(reason), "");
         };
-        let Some(reporter) =
-            session.provide("node_recorder.mjs", include_str!("../recorders/node_recorder.mjs"))
-        else {
+        let Some(reporter) = session.provide(
+            "node_recorder.mjs",
+            include_str!("../recorders/node_recorder.mjs"),
+        ) else {
             return;
         };
         let mut arguments = vec![
             format!("--test-reporter={reporter}"),
-            format!("--test-reporter-destination={}", session.scratch(events::FILE)),
+            format!(
+                "--test-reporter-destination={}",
+                session.scratch(events::FILE)
+            ),
         ];
         // Node 20 has no globs, so the files are always listed here, unless node is to find them itself.
         if !patterns.is_empty() || !session.selection.is_everything() {
@@ -55,8 +59,10 @@ impl Runner for Node {
                 .filter(|path| session.selection.reaches(path))
                 .filter_map(|path| session.suite.inside(path));
             let matcher = Patterns::new(&patterns);
-            let mut files: Vec<_> =
-                inside.filter(|path| matcher.takes(path)).map(|path| format!("./{path}")).collect();
+            let mut files: Vec<_> = inside
+                .filter(|path| matcher.takes(path))
+                .map(|path| format!("./{path}"))
+                .collect();
             if files.is_empty() && session.selection.is_everything() {
                 // They name files that `setup` builds.
                 files = patterns;
@@ -72,10 +78,11 @@ impl Runner for Node {
 
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {
         match (split_command(suite), test) {
-            (Some((command, _)), Some(test)) => {
-                format!("env {command} {}", escape::shell(suite.inside(&test.file).unwrap_or_default()))
-                    .replace("env node", "node")
-            }
+            (Some((command, _)), Some(test)) => format!(
+                "env {command} {}",
+                escape::shell(suite.inside(&test.file).unwrap_or_default())
+            )
+            .replace("env node", "node"),
             _ => suite.command_or(COMMAND),
         }
     }
@@ -102,7 +109,10 @@ fn split_command(suite: &Suite) -> Option<(String, Vec<String>)> {
         None => escape::shell(word).into_owned(),
     };
     let command: Vec<_> = rest.into_iter().map(|at| quote(&words[at])).collect();
-    Some((command.join(" "), patterns.into_iter().map(|at| words[at].clone()).collect()))
+    Some((
+        command.join(" "),
+        patterns.into_iter().map(|at| words[at].clone()).collect(),
+    ))
 }
 
 struct Patterns<'a> {
@@ -112,20 +122,29 @@ struct Patterns<'a> {
 
 impl<'a> Patterns<'a> {
     fn new(named: &'a [String]) -> Self {
-        let defaults = ["**/*{.test,-test,_test}.*", "**/test-*.*", "**/test.*", "**/test/**"];
+        let defaults = [
+            "**/*{.test,-test,_test}.*",
+            "**/test-*.*",
+            "**/test.*",
+            "**/test/**",
+        ];
         let sources = named
             .iter()
             .map(|glob| glob.trim_start_matches("./"))
             .chain(defaults.into_iter().filter(|_| named.is_empty()));
-        let globs = sources.filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
-        Self { named, globs: globs.map(|glob| glob.compile_matcher()).collect() }
+        let globs =
+            sources.filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
+        Self {
+            named,
+            globs: globs.map(|glob| glob.compile_matcher()).collect(),
+        }
     }
 
     fn takes(&self, path: &str) -> bool {
-        let in_named_folder = self
-            .named
-            .iter()
-            .any(|folder| files::is_within(path, folder.trim_start_matches("./").trim_end_matches('/')));
-        npm::is_script(path) && (in_named_folder || self.globs.iter().any(|glob| glob.is_match(path)))
+        let in_named_folder = self.named.iter().any(|folder| {
+            files::is_within(path, folder.trim_start_matches("./").trim_end_matches('/'))
+        });
+        npm::is_script(path)
+            && (in_named_folder || self.globs.iter().any(|glob| glob.is_match(path)))
     }
 }

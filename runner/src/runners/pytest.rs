@@ -25,17 +25,23 @@ impl Runner for Pytest {
 
     fn run(&self, session: &mut Session<'_>) {
         let Some(recorder) = python::provide_recorder(session).and_then(|()| {
-            session.provide("pytest_recorder.py", include_str!("../recorders/pytest_recorder.py"))
+            session.provide(
+                "pytest_recorder.py",
+                include_str!("../recorders/pytest_recorder.py"),
+            )
         }) else {
             return;
         };
         // Workers of pytest-xdist, and a pytest that another program starts, find the plugin on this path.
         let mut path = vec![escape::shell(layout::parent(&recorder)).into_owned()];
         let command = match python::split_command(session, "pytest") {
-            Some((python, arguments)) => format!("{python} {} {arguments}", escape::shell(&recorder)),
+            Some((python, arguments)) => {
+                format!("{python} {} {arguments}", escape::shell(&recorder))
+            }
             None => {
                 path.extend(
-                    python::has_src_layout(session.suite, session.tree).then(|| "$PWD/src".to_owned()),
+                    python::has_src_layout(session.suite, session.tree)
+                        .then(|| "$PWD/src".to_owned()),
                 );
                 format!("{} -p pytest_recorder", session.suite.command_or("pytest"))
             }
@@ -53,7 +59,10 @@ impl Runner for Pytest {
             format!(
                 " {}",
                 escape::shell(
-                    &test.id.split_once("::").map_or(file.to_owned(), |(_, rest)| format!("{file}::{rest}"))
+                    &test
+                        .id
+                        .split_once("::")
+                        .map_or(file.to_owned(), |(_, rest)| format!("{file}::{rest}"))
                 )
             )
         });
@@ -61,7 +70,11 @@ impl Runner for Pytest {
     }
 
     fn reach(&self, path: &str) -> String {
-        if file_name(path) == "conftest.py" { layout::parent(path).to_owned() } else { String::new() }
+        if file_name(path) == "conftest.py" {
+            layout::parent(path).to_owned()
+        } else {
+            String::new()
+        }
     }
 
     fn examples(&self, path: &str, _: Option<&str>) -> Option<Pick> {
@@ -74,11 +87,18 @@ impl Runner for Pytest {
             pattern(r"(?m)^(?:ini_options\.)?python_files\s*[=:](\s*\[[^]]*|.*(?:\n[ \t].*)*)")
         });
         static GLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w*?/.-]+\.py\b"));
-        let mut texts =
-            python::PYTEST_FILES.into_iter().chain(["pyproject.toml", "tox.ini", "setup.cfg"]).map(read);
-        let value = texts.find_map(|text| Some(SETTING.captures(&text)?[1].to_owned())).unwrap_or_default();
+        let mut texts = python::PYTEST_FILES
+            .into_iter()
+            .chain(["pyproject.toml", "tox.ini", "setup.cfg"])
+            .map(read);
+        let value = texts
+            .find_map(|text| Some(SETTING.captures(&text)?[1].to_owned()))
+            .unwrap_or_default();
         // With `*.py` only `testpaths` parts tests from the product, so the conventions have to.
-        GLOB.find_iter(&value).map(|glob| glob.as_str().to_owned()).filter(|glob| glob != "*.py").collect()
+        GLOB.find_iter(&value)
+            .map(|glob| glob.as_str().to_owned())
+            .filter(|glob| glob != "*.py")
+            .collect()
     }
 
     fn with_settings_of(&self, path: &str, host: &str, donor: &str) -> Option<String> {

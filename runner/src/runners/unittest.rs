@@ -25,8 +25,8 @@ impl Runner for Unittest {
     }
 
     fn run(&self, session: &mut Session<'_>) {
-        let Some((python, arguments)) =
-            django(session.suite, session.tree).or_else(|| python::split_command(session, "unittest"))
+        let Some((python, arguments)) = django(session.suite, session.tree)
+            .or_else(|| python::split_command(session, "unittest"))
         else {
             let reason =
                 "needs a `command` of the form `python -m unittest ...` or `python manage.py test ...`"
@@ -34,12 +34,23 @@ impl Runner for Unittest {
             return session.run.end(Ending::NotStarted(reason), "");
         };
         let Some(recorder) = python::provide_recorder(session).and_then(|()| {
-            session.provide("unittest_recorder.py", include_str!("../recorders/unittest_recorder.py"))
+            session.provide(
+                "unittest_recorder.py",
+                include_str!("../recorders/unittest_recorder.py"),
+            )
         }) else {
             return;
         };
-        let arguments = if arguments.is_empty() { discovery(session.suite, session.tree) } else { arguments };
-        python::record(session, &format!("{python} {} {arguments}", escape::shell(&recorder)), &[]);
+        let arguments = if arguments.is_empty() {
+            discovery(session.suite, session.tree)
+        } else {
+            arguments
+        };
+        python::record(
+            session,
+            &format!("{python} {} {arguments}", escape::shell(&recorder)),
+            &[],
+        );
     }
 
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String {
@@ -48,7 +59,9 @@ impl Runner for Unittest {
         } else {
             String::new()
         };
-        let filter = test.map(|test| format!(" -k {}", escape::shell(&test.id))).unwrap_or_default();
+        let filter = test
+            .map(|test| format!(" -k {}", escape::shell(&test.id)))
+            .unwrap_or_default();
         match django(suite, tree) {
             Some((python, arguments)) => format!("{python} {arguments}{filter}"),
             None => python::module_command(suite, tree, "unittest") + &arguments + &filter,
@@ -72,8 +85,15 @@ fn django(suite: &Suite, tree: &Files) -> Option<(String, String)> {
 
 /// Discovery enters only packages, so a plain folder of tests has to be named.
 fn discovery(suite: &Suite, tree: &Files) -> String {
-    let has = |path: &str| tree.contains(&files::join(&suite.dir, path)).unwrap_or(false);
-    let folder =
-        ["tests", "test"].into_iter().find(|folder| has(folder) && !has(&format!("{folder}/__init__.py")));
-    folder.map_or_else(|| "discover".to_owned(), |folder| format!("discover -s {folder}"))
+    let has = |path: &str| {
+        tree.contains(&files::join(&suite.dir, path))
+            .unwrap_or(false)
+    };
+    let folder = ["tests", "test"]
+        .into_iter()
+        .find(|folder| has(folder) && !has(&format!("{folder}/__init__.py")));
+    folder.map_or_else(
+        || "discover".to_owned(),
+        |folder| format!("discover -s {folder}"),
+    )
 }

@@ -39,7 +39,12 @@ impl Runner for Vitest {
         ];
         arguments.extend(options.map(str::to_owned));
         arguments.push(format!("--outputFile.json={}", session.scratch(jest::FILE)));
-        let exit = session.exec(Step::Test, &npm::command(session.suite, "vitest run"), &arguments, None);
+        let exit = session.exec(
+            Step::Test,
+            &npm::command(session.suite, "vitest run"),
+            &arguments,
+            None,
+        );
         jest::read(session, exit);
     }
 

@@ -46,24 +46,33 @@ enum Answer {
 }
 
 pub(super) fn start(notifications: OwnedFd, plan: &Plan, proxy: Option<u16>) -> io::Result<()> {
-    let writable = plan.mounts.iter().filter(|(_, mount)| matches!(mount, Mount::Write(_)));
+    let writable = plan
+        .mounts
+        .iter()
+        .filter(|(_, mount)| matches!(mount, Mount::Write(_)));
     let broker = Arc::new(Broker {
         notifications,
         open_ports: plan.network.forward.iter().copied().chain(proxy).collect(),
         writable: writable.map(|(path, _)| path.clone()).collect(),
         own: Mutex::default(),
     });
-    thread::Builder::new().spawn(move || broker.serve()).map(drop)
+    thread::Builder::new()
+        .spawn(move || broker.serve())
+        .map(drop)
 }
 
 impl Broker {
     fn serve(self: Arc<Self>) {
         loop {
             let mut ends = [PollFd::new(self.notifications.as_fd(), PollFlags::POLLIN)];
-            if poll(&mut ends, PollTimeout::NONE).is_ok() && ends[0].revents() != Some(PollFlags::POLLIN) {
+            if poll(&mut ends, PollTimeout::NONE).is_ok()
+                && ends[0].revents() != Some(PollFlags::POLLIN)
+            {
                 return;
             }
-            let Ok(call) = sys::next_notification(self.notifications.as_fd()) else { continue };
+            let Ok(call) = sys::next_notification(self.notifications.as_fd()) else {
+                continue;
+            };
             // A `connect` can block until another call has been answered.
             let broker = Arc::clone(&self);
             if let Err(error) =
@@ -81,15 +90,27 @@ impl Broker {
             Err(error) => (-error.raw_os_error().unwrap_or(libc::EINVAL), 0),
         };
         // The caller may have been killed meanwhile.
-        sys::answer(self.notifications.as_fd(), libc::seccomp_notif_resp { id, val: 0, error, flags }).ok();
+        sys::answer(
+            self.notifications.as_fd(),
+            libc::seccomp_notif_resp {
+                id,
+                val: 0,
+                error,
+                flags,
+            },
+        )
+        .ok();
     }
 
     fn make(&self, call: &libc::seccomp_notif) -> io::Result<Answer> {
         let (thread, number) = (Pid::from_raw(call.pid as i32), i64::from(call.data.nr));
         let [descriptor, second, length, ..] = call.data.args;
         let socket = sys::borrow_descriptor(processes::owner_of(thread)?, descriptor as i32)?;
-        let address =
-            if number == libc::SYS_listen { Vec::new() } else { read(thread, second, length as u32)? };
+        let address = if number == libc::SYS_listen {
+            Vec::new()
+        } else {
+            read(thread, second, length as u32)?
+        };
         if !sys::is_waiting(self.notifications.as_fd(), call.id) {
             return Err(Errno::ESRCH.into());
         }
@@ -104,7 +125,9 @@ impl Broker {
             }
             libc::SYS_bind => return Ok(Answer::LeftToKernel),
             _ if is_internet => self.connect(&socket, &address)?,
-            _ if family == Some(AddressFamily::Unix) => return self.connect_unix(&socket, &address, thread),
+            _ if family == Some(AddressFamily::Unix) => {
+                return self.connect_unix(&socket, &address, thread);
+            }
             _ => return Err(Errno::EPROTONOSUPPORT.into()),
         }
         Ok(Answer::Done)
@@ -112,9 +135,15 @@ impl Broker {
 
     fn listen(&self, socket: &OwnedFd, backlog: i32) -> io::Result<()> {
         tie_to_loopback(socket)?;
-        self.own.lock().unwrap_or_else(PoisonError::into_inner).insert(fstat(socket)?.st_ino);
+        self.own
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(fstat(socket)?.st_ino);
         let local = getsockname::<SockaddrStorage>(socket.as_raw_fd())?;
-        let port = local.as_sockaddr_in().map(|v4| v4.port()).or(local.as_sockaddr_in6().map(|v6| v6.port()));
+        let port = local
+            .as_sockaddr_in()
+            .map(|v4| v4.port())
+            .or(local.as_sockaddr_in6().map(|v6| v6.port()));
         // With SO_REUSEPORT the command could take a share of the connections to a server of the host's.
         if port.is_some_and(|port| self.listeners_on(port).contains(&false)) {
             return Err(Errno::EADDRINUSE.into());
@@ -141,9 +170,13 @@ impl Broker {
 
     /// For each listener on `port`, whether it is the command's.
     fn listeners_on(&self, port: u16) -> Vec<bool> {
-        let on_port = listeners::all().into_iter().filter(|listener| listener.port == port);
+        let on_port = listeners::all()
+            .into_iter()
+            .filter(|listener| listener.port == port);
         let own = self.own.lock().unwrap_or_else(PoisonError::into_inner);
-        on_port.map(|listener| own.contains(&listener.inode)).collect()
+        on_port
+            .map(|listener| own.contains(&listener.inode))
+            .collect()
     }
 
     fn connect_unix(&self, socket: &OwnedFd, address: &[u8], thread: Pid) -> io::Result<Answer> {
@@ -158,13 +191,20 @@ impl Broker {
             };
         }
         let path = Path::new(&format!("/proc/{thread}/cwd")).join(OsStr::from_bytes(path));
-        let file = File::options().read(true).custom_flags(libc::O_PATH).open(path)?;
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_PATH)
+            .open(path)?;
         let pinned = format!("/proc/self/fd/{}", file.as_raw_fd());
         let real = fs::read_link(&pinned)?;
         if !self.writable.iter().any(|folder| real.starts_with(folder)) {
             return Err(Errno::EACCES.into());
         }
-        sys::with_address(libc::SYS_connect, socket.as_fd(), &[family, pinned.as_bytes()].concat())?;
+        sys::with_address(
+            libc::SYS_connect,
+            socket.as_fd(),
+            &[family, pinned.as_bytes()].concat(),
+        )?;
         Ok(Answer::Done)
     }
 }
@@ -172,7 +212,11 @@ impl Broker {
 /// Once set, only a capability that the command lacks can change it.
 fn tie_to_loopback(socket: &OwnedFd) -> io::Result<()> {
     let is_tied = getsockopt(socket, sockopt::BindToDevice).is_ok_and(|device| device == "lo");
-    Ok(if is_tied { Ok(()) } else { setsockopt(socket, sockopt::BindToDevice, &"lo".into()) }?)
+    Ok(if is_tied {
+        Ok(())
+    } else {
+        setsockopt(socket, sockopt::BindToDevice, &"lo".into())
+    }?)
 }
 
 fn read(thread: Pid, base: u64, length: u32) -> io::Result<Vec<u8>> {
@@ -183,7 +227,10 @@ fn read(thread: Pid, base: u64, length: u32) -> io::Result<Vec<u8>> {
     process_vm_readv(
         thread,
         &mut [IoSliceMut::new(&mut bytes)],
-        &[RemoteIoVec { base: base as usize, len }],
+        &[RemoteIoVec {
+            base: base as usize,
+            len,
+        }],
     )?;
     Ok(bytes)
 }
@@ -194,5 +241,8 @@ fn internet_address(bytes: &[u8]) -> Option<SocketAddr> {
         libc::AF_INET6 => IpAddr::from(*bytes.get(8..)?.first_chunk::<16>()?),
         _ => return None,
     };
-    Some(SocketAddr::new(host, u16::from_be_bytes(*bytes.get(2..)?.first_chunk()?)))
+    Some(SocketAddr::new(
+        host,
+        u16::from_be_bytes(*bytes.get(2..)?.first_chunk()?),
+    ))
 }

@@ -42,32 +42,69 @@ pub(crate) fn start(exe: &Path, enforcer: Enforcer, splits_output: bool) -> io::
     let (stderr, stderr_writer) = io::pipe()?;
     let launcher = command(exe, enforcer)
         .stdin(Stdio::from(theirs.0))
-        .stdout(if splits_output { stdout_writer } else { stderr_writer.try_clone()? })
+        .stdout(if splits_output {
+            stdout_writer
+        } else {
+            stderr_writer.try_clone()?
+        })
         .stderr(stderr_writer)
         .spawn()
         .step(|| format!("start {}", exe.display()))?;
-    Ok(Waiting { launcher, channel, stdout, stderr })
+    Ok(Waiting {
+        launcher,
+        channel,
+        stdout,
+        stderr,
+    })
 }
 
 pub(crate) fn execute(waiting: Waiting, plan: &Plan, streams: Streams) -> io::Result<Report> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(run(waiting, plan, streams))
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(run(waiting, plan, streams))
 }
 
 async fn run(waiting: Waiting, plan: &Plan, streams: Streams<'_>) -> io::Result<Report> {
-    let Waiting { mut launcher, channel, stdout, stderr } = waiting;
+    let Waiting {
+        mut launcher,
+        channel,
+        stdout,
+        stderr,
+    } = waiting;
     let (stdin, feeder) = io::pipe()?;
-    let stdin =
-        if streams.stdin.is_some() { stdin.into() } else { io::stdin().as_fd().try_clone_to_owned()? };
+    let stdin = if streams.stdin.is_some() {
+        stdin.into()
+    } else {
+        io::stdin().as_fd().try_clone_to_owned()?
+    };
     let file = to_file(plan)?;
     // A launcher that has failed already shows as a missing report, with its words on stderr.
     channel
-        .send(&Message::Start, &Vec::from_iter([file.as_fd(), stdin.as_fd()].into_iter().chain(streams.lock)))
-        .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        .send(
+            &Message::Start,
+            &Vec::from_iter(
+                [file.as_fd(), stdin.as_fd()]
+                    .into_iter()
+                    .chain(streams.lock),
+            ),
+        )
+        .or_else(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })?;
     drop((file, stdin));
 
     let mail = std::os::unix::net::UnixStream::from(channel.0.try_clone()?);
     mail.set_nonblocking(true)?;
-    let session = Session { channel, mail: UnixStream::from_std(mail)?, stopped: Cell::new(None) };
+    let session = Session {
+        channel,
+        mail: UnixStream::from_std(mail)?,
+        stopped: Cell::new(None),
+    };
     let room = Cell::new(plan.limits.output);
     let work = async {
         let (report, ..) = tokio::join!(
@@ -90,17 +127,34 @@ async fn run(waiting: Waiting, plan: &Plan, streams: Streams<'_>) -> io::Result<
     let stopped = session.stopped.take();
     drop(session);
     launcher.wait()?;
-    report.map(|report| Report { end: stopped.unwrap_or(report.end), ..report })
+    report.map(|report| Report {
+        end: stopped.unwrap_or(report.end),
+        ..report
+    })
 }
 
 fn command(exe: &Path, enforcer: Enforcer) -> Command {
-    let mut command =
-        Command::new(if enforcer == Enforcer::Systemd { Path::new("systemd-run") } else { exe });
+    let mut command = Command::new(if enforcer == Enforcer::Systemd {
+        Path::new("systemd-run")
+    } else {
+        exe
+    });
     command.env_clear().current_dir("/");
     if enforcer == Enforcer::Systemd {
         let needed = ["PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"];
-        command.envs(needed.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
-        command.args(["--user", "--scope", "--quiet", "--collect", "--property=Delegate=yes", "--"]);
+        command.envs(
+            needed
+                .into_iter()
+                .filter_map(|name| Some((name, env::var_os(name)?))),
+        );
+        command.args([
+            "--user",
+            "--scope",
+            "--quiet",
+            "--collect",
+            "--property=Delegate=yes",
+            "--",
+        ]);
         command.arg(exe.canonicalize().as_deref().unwrap_or(exe));
     }
     command.arg(LAUNCH_ARGUMENT);
@@ -149,7 +203,11 @@ impl Session {
 
     async fn report(&self, proxy: Option<ProxyHandler>) -> io::Result<Report> {
         loop {
-            match self.mail.async_io(Interest::READABLE, || self.channel.receive()).await? {
+            match self
+                .mail
+                .async_io(Interest::READABLE, || self.channel.receive())
+                .await?
+            {
                 Some((Message::Over(report), _)) => return Ok(report),
                 Some((Message::Door(port), listeners)) => {
                     for listener in listeners {
@@ -162,8 +220,16 @@ impl Session {
     }
 
     /// Copies a pipe to `sink`, up to its own `limit` and the `room` that both pipes share.
-    async fn drain(&self, pipe: OwnedFd, sink: Option<&mut dyn Write>, mut limit: u64, room: &Cell<u64>) {
-        let (Some(sink), Ok(mut pipe)) = (sink, pipe::Receiver::from_owned_fd(pipe)) else { return };
+    async fn drain(
+        &self,
+        pipe: OwnedFd,
+        sink: Option<&mut dyn Write>,
+        mut limit: u64,
+        room: &Cell<u64>,
+    ) {
+        let (Some(sink), Ok(mut pipe)) = (sink, pipe::Receiver::from_owned_fd(pipe)) else {
+            return;
+        };
         let mut buffer = vec![0; 64 << 10];
         while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
             let allowed = (length as u64).min(limit).min(room.get());
@@ -173,7 +239,9 @@ impl Session {
                 // Closing the pipe tells the command, as it would be told outside.
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return,
                 Err(error) => {
-                    return self.stop(End::SetupFailed(format!("cannot write its output: {error}")));
+                    return self.stop(End::SetupFailed(format!(
+                        "cannot write its output: {error}"
+                    )));
                 }
                 Ok(()) if allowed < length as u64 => return self.stop(End::TooMuchOutput),
                 Ok(()) => {}

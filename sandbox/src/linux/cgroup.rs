@@ -27,7 +27,10 @@ struct Group(Held);
 
 impl Group {
     fn beneath(parent: &Path) -> io::Result<Self> {
-        Held::fresh(parent, "shipmoor-", |abandoned| drop(fs::remove_dir(abandoned))).map(Self)
+        Held::fresh(parent, "shipmoor-", |abandoned| {
+            drop(fs::remove_dir(abandoned))
+        })
+        .map(Self)
     }
 }
 
@@ -44,7 +47,10 @@ impl Cgroup {
         if is_v2 && !hands_down(&parents[0]) {
             make_way(&parents[0])?;
         }
-        let folders = parents.iter().map(|parent| Group::beneath(parent)).collect::<io::Result<Vec<_>>>()?;
+        let folders = parents
+            .iter()
+            .map(|parent| Group::beneath(parent))
+            .collect::<io::Result<Vec<_>>>()?;
         let [memory, pids] = [0, folders.len() - 1].map(|index| folders[index].0.path().to_owned());
         let cgroup = Self {
             memory: MemController::new(memory.clone(), memory, is_v2),
@@ -62,8 +68,14 @@ impl Cgroup {
         self.pids.set_pid_max(pids)?;
         self.memory.set_limit(bytes)?;
         // Swap is not always accounted for. v1 counts it together with memory, and v2 apart.
-        self.memory.set_memswap_limit(if self.memory.v2() { 0 } else { bytes }).ok();
-        let in_force = self.read(if self.memory.v2() { "memory.max" } else { "memory.limit_in_bytes" });
+        self.memory
+            .set_memswap_limit(if self.memory.v2() { 0 } else { bytes })
+            .ok();
+        let in_force = self.read(if self.memory.v2() {
+            "memory.max"
+        } else {
+            "memory.limit_in_bytes"
+        });
         if self.pids.get_pid_max()? != pids || in_force.trim().parse::<i64>()? > bytes {
             return Err("a limit did not hold".into());
         }
@@ -77,17 +89,30 @@ impl Cgroup {
             self.memory.add_task_by_tgid(&this)
         } else {
             // Moving a whole process waits on a lock over all of the machine's; moving one's own thread does not.
-            self.memory.add_task(&this).and_then(|()| self.pids.add_task(&this))
+            self.memory
+                .add_task(&this)
+                .and_then(|()| self.pids.add_task(&this))
         };
         joined.step(|| "join the control group")
     }
 
     pub(super) fn limit_reached(&self) -> Option<End> {
-        let events = self.read(if self.memory.v2() { "memory.events" } else { "memory.oom_control" });
-        if events.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0") {
+        let events = self.read(if self.memory.v2() {
+            "memory.events"
+        } else {
+            "memory.oom_control"
+        });
+        if events
+            .lines()
+            .filter_map(|line| line.strip_prefix("oom_kill "))
+            .any(|count| count != "0")
+        {
             return Some(End::OutOfMemory);
         }
-        self.pids.get_pid_events().is_ok_and(|refused| refused > 0).then_some(End::OutOfPids)
+        self.pids
+            .get_pid_events()
+            .is_ok_and(|refused| refused > 0)
+            .then_some(End::OutOfPids)
     }
 
     fn read(&self, memory_file: &str) -> String {
@@ -98,7 +123,8 @@ impl Cgroup {
 /// Whether a launcher that we start has any hope of making a group.
 pub(crate) fn offers_cgroup() -> bool {
     let is_open = |own: &PathBuf| {
-        access(own, AccessFlags::W_OK).is_ok() && (!hierarchies::is_cgroup2_unified_mode() || hands_down(own))
+        access(own, AccessFlags::W_OK).is_ok()
+            && (!hierarchies::is_cgroup2_unified_mode() || hands_down(own))
     };
     own_groups().is_ok_and(|groups| groups.iter().all(is_open))
 }
@@ -106,13 +132,19 @@ pub(crate) fn offers_cgroup() -> bool {
 /// One a hierarchy, that of memory first.
 fn own_groups() -> Result<Vec<PathBuf>> {
     if hierarchies::is_cgroup2_unified_mode() {
-        return Ok(vec![Path::new("/sys/fs/cgroup").join(own_path("")?.strip_prefix("/")?)]);
+        return Ok(vec![
+            Path::new("/sys/fs/cgroup").join(own_path("")?.strip_prefix("/")?),
+        ]);
     }
     let mounts = hierarchies::mountinfo_self();
     let own = |controller| {
-        let mount = mounts.iter().find(|mount| mount.super_opts.iter().any(|name| name == controller));
+        let mount = mounts
+            .iter()
+            .find(|mount| mount.super_opts.iter().any(|name| name == controller));
         let mount = mount.ok_or("not mounted")?;
-        Ok(mount.mount_point.join(own_path(controller)?.strip_prefix(&mount.mount_root)?))
+        Ok(mount
+            .mount_point
+            .join(own_path(controller)?.strip_prefix(&mount.mount_root)?))
     };
     ["memory", "pids"].into_iter().map(own).collect()
 }
@@ -122,14 +154,19 @@ fn own_path(controller: &str) -> Result<PathBuf> {
     let table = fs::read_to_string("/proc/self/cgroup")?;
     let path = table.lines().find_map(|line| {
         let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
-        controllers.split(',').any(|name| name == controller).then_some(path)
+        controllers
+            .split(',')
+            .any(|name| name == controller)
+            .then_some(path)
     });
     Ok(path.ok_or("no such hierarchy")?.into())
 }
 
 fn hands_down(group: &Path) -> bool {
     let handed_down = fs::read_to_string(group.join("cgroup.subtree_control")).unwrap_or_default();
-    ["memory", "pids"].iter().all(|wanted| handed_down.split_whitespace().any(|name| name == *wanted))
+    ["memory", "pids"]
+        .iter()
+        .all(|wanted| handed_down.split_whitespace().any(|name| name == *wanted))
 }
 
 /// Lets our own v2 group hand controllers down. Only the root may do so while it holds processes.

@@ -36,8 +36,12 @@ pub(super) struct Channel(pub(super) OwnedFd);
 
 impl Channel {
     pub(super) fn pair() -> io::Result<(Self, Self)> {
-        let (one, other) =
-            socket::socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)?;
+        let (one, other) = socket::socketpair(
+            AddressFamily::Unix,
+            SockType::SeqPacket,
+            None,
+            SockFlag::SOCK_CLOEXEC,
+        )?;
         Ok((Self(one), Self(other)))
     }
 
@@ -81,7 +85,10 @@ impl Channel {
         if length == 0 {
             return Ok(None);
         }
-        Ok(Some((serde_json::from_slice(&bytes[..length])?, descriptors)))
+        Ok(Some((
+            serde_json::from_slice(&bytes[..length])?,
+            descriptors,
+        )))
     }
 }
 

@@ -11,7 +11,10 @@ use crate::error::Step;
 use crate::plan::{Isolation, Plan};
 use crate::streams::ProxyHandler;
 
-const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
+const LOOPBACKS: [IpAddr; 2] = [
+    IpAddr::V4(Ipv4Addr::LOCALHOST),
+    IpAddr::V6(Ipv6Addr::LOCALHOST),
+];
 
 /// Opens the plan's listeners and sends them up. Gives the proxy's port, and names it in the environment.
 pub(super) fn open(plan: &mut Plan, channel: &Channel) -> io::Result<Option<u16>> {
@@ -20,7 +23,9 @@ pub(super) fn open(plan: &mut Plan, channel: &Channel) -> io::Result<Option<u16>
         for &port in &plan.network.forward {
             let [v4, v6] = LOOPBACKS.map(|address| TcpListener::bind((address, port)));
             // A kernel may have no IPv6.
-            for listener in [Some(v4.step(|| format!("forward port {port}"))?), v6.ok()].into_iter().flatten()
+            for listener in [Some(v4.step(|| format!("forward port {port}"))?), v6.ok()]
+                .into_iter()
+                .flatten()
             {
                 channel.send(&Message::Door(Some(port)), &[listener.as_fd()])?;
             }
@@ -32,12 +37,20 @@ pub(super) fn open(plan: &mut Plan, channel: &Channel) -> io::Result<Option<u16>
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step(|| "open the proxy")?;
     let address = listener.local_addr()?;
     channel.send(&Message::Door(None), &[listener.as_fd()])?;
-    let direct = if plan.network.forward.is_empty() { "" } else { "localhost,127.0.0.1,::1" };
+    let direct = if plan.network.forward.is_empty() {
+        ""
+    } else {
+        "localhost,127.0.0.1,::1"
+    };
     let url = format!("http://{address}");
-    for (name, value) in
-        [("HTTPS_PROXY", &*url), ("HTTP_PROXY", &url), ("ALL_PROXY", &url), ("NO_PROXY", direct)]
-    {
-        plan.env.extend([name.to_owned(), name.to_lowercase()].map(|name| (name.into(), value.into())));
+    for (name, value) in [
+        ("HTTPS_PROXY", &*url),
+        ("HTTP_PROXY", &url),
+        ("ALL_PROXY", &url),
+        ("NO_PROXY", direct),
+    ] {
+        plan.env
+            .extend([name.to_owned(), name.to_lowercase()].map(|name| (name.into(), value.into())));
     }
     Ok(Some(address.port()))
 }
@@ -67,5 +80,7 @@ async fn relay(mut inside: TcpStream, port: u16) -> io::Result<()> {
         TcpStream::connect(&LOOPBACKS.map(|address| SocketAddr::new(address, port))[..]).await?;
     inside.set_nodelay(true)?;
     outside.set_nodelay(true)?;
-    tokio::io::copy_bidirectional(&mut inside, &mut outside).await.map(drop)
+    tokio::io::copy_bidirectional(&mut inside, &mut outside)
+        .await
+        .map(drop)
 }

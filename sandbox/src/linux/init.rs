@@ -22,7 +22,12 @@ use crate::End;
 use crate::error::Step;
 use crate::plan::{Isolation, Plan};
 
-pub(super) fn run(plan: Plan, identity: (Uid, Gid), cgroup: Option<&Cgroup>, launcher: &Channel) -> ! {
+pub(super) fn run(
+    plan: Plan,
+    identity: (Uid, Gid),
+    cgroup: Option<&Cgroup>,
+    launcher: &Channel,
+) -> ! {
     match start(plan, identity, cgroup, launcher) {
         Ok((command, exits)) => reap(command, &exits, launcher)
             .unwrap_or_else(|error| report(launcher, End::SetupFailed(error.to_string()))),
@@ -76,7 +81,8 @@ fn keep_identity((user, group): (Uid, Gid)) -> io::Result<()> {
 /// Reaps orphans until the launcher goes. We outlive the command, so that what it left can be counted.
 fn reap(command: Pid, exits: &SignalFd, launcher: &Channel) -> io::Result<()> {
     loop {
-        let mut ends = [launcher.as_fd(), exits.as_fd()].map(|end| PollFd::new(end, PollFlags::POLLIN));
+        let mut ends =
+            [launcher.as_fd(), exits.as_fd()].map(|end| PollFd::new(end, PollFlags::POLLIN));
         poll(&mut ends, PollTimeout::NONE)?;
         if ends[0].any().unwrap_or(true) {
             return Ok(());
@@ -91,12 +97,17 @@ fn reap(command: Pid, exits: &SignalFd, launcher: &Channel) -> io::Result<()> {
 }
 
 fn report(launcher: &Channel, end: End) {
-    let peak_memory = getrusage(UsageWho::RUSAGE_CHILDREN).map_or(0, |usage| usage.max_rss() as u64 * 1024);
-    launcher.send(&Message::Ended { end, peak_memory }, &[]).ok();
+    let peak_memory =
+        getrusage(UsageWho::RUSAGE_CHILDREN).map_or(0, |usage| usage.max_rss() as u64 * 1024);
+    launcher
+        .send(&Message::Ended { end, peak_memory }, &[])
+        .ok();
 }
 
 fn refuse(launcher: &Channel, error: &io::Error) {
-    launcher.send(&Message::Refused(error.to_string()), &[]).ok();
+    launcher
+        .send(&Message::Refused(error.to_string()), &[])
+        .ok();
 }
 
 fn confine(plan: &Plan, in_cgroup: bool, proxy: Option<u16>, launcher: &Channel) -> io::Result<()> {
@@ -112,9 +123,15 @@ fn confine(plan: &Plan, in_cgroup: bool, proxy: Option<u16>, launcher: &Channel)
     if !in_cgroup {
         // A backstop, just high enough for the watcher to see the limit passed. The kernel counts the tasks of
         // the user namespace, init among them; without one, all of the user's.
-        let others =
-            if plan.isolation == Isolation::Namespaces { 3 } else { processes::tasks_on_machine() + 64 };
-        lower(Resource::RLIMIT_NPROC, plan.limits.pids.saturating_add(others))?;
+        let others = if plan.isolation == Isolation::Namespaces {
+            3
+        } else {
+            processes::tasks_on_machine() + 64
+        };
+        lower(
+            Resource::RLIMIT_NPROC,
+            plan.limits.pids.saturating_add(others),
+        )?;
     }
     if plan.isolation == Isolation::Unconfined {
         return Ok(());
@@ -138,7 +155,11 @@ fn execute(plan: &Plan) -> End {
     let Some((program, arguments)) = plan.argv.split_first() else {
         return End::Exited(0);
     };
-    let error = Command::new(program).args(arguments).env_clear().envs(&plan.env).exec();
+    let error = Command::new(program)
+        .args(arguments)
+        .env_clear()
+        .envs(&plan.env)
+        .exec();
     match error.kind() {
         io::ErrorKind::NotFound => End::ToolMissing(program.to_string_lossy().into_owned()),
         // The search also ends so if it met a folder on PATH that we may not enter.
@@ -159,7 +180,12 @@ fn try_broker(plan: &Plan) -> io::Result<()> {
         TcpStream::connect(listener.local_addr()?).step(|| "broker a connection")?;
     } else if plan.is_unrehearsed {
         // Binding needs each privilege that the broker does, and spares it the kernel's slow list of listeners.
-        let socket = socket(AddressFamily::Inet, SockType::Stream, SockFlag::SOCK_CLOEXEC, None)?;
+        let socket = socket(
+            AddressFamily::Inet,
+            SockType::Stream,
+            SockFlag::SOCK_CLOEXEC,
+            None,
+        )?;
         bind(socket.as_raw_fd(), &SockaddrIn::new(127, 0, 0, 1, 0)).step(|| "broker a socket")?;
     }
     Ok(())

@@ -26,7 +26,13 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
     ("ptmx", "pts/ptmx"),
 ];
 /// Root may write these with no capability at all.
-const KERNEL_CONTROLS: [&str; 5] = ["/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs"];
+const KERNEL_CONTROLS: [&str; 5] = [
+    "/proc/sys",
+    "/proc/sysrq-trigger",
+    "/proc/irq",
+    "/proc/bus",
+    "/proc/fs",
+];
 
 enum Part {
     Mount(OwnedFd),
@@ -36,11 +42,20 @@ enum Part {
 }
 
 pub(super) fn enter(plan: &Plan) -> io::Result<()> {
-    mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)
-        .step(|| "make mounts private")?;
+    mount(
+        None::<&str>,
+        "/",
+        None::<&str>,
+        MsFlags::MS_REC | MsFlags::MS_PRIVATE,
+        None::<&str>,
+    )
+    .step(|| "make mounts private")?;
     let mut parts = kernel_parts(plan)?;
     for (path, mount) in &plan.mounts {
-        parts.push((path.clone(), prepare(path, mount, plan).step(|| format!("mount {}", path.display()))?));
+        parts.push((
+            path.clone(),
+            prepare(path, mount, plan).step(|| format!("mount {}", path.display()))?,
+        ));
     }
 
     let root = frame()?;
@@ -48,7 +63,11 @@ pub(super) fn enter(plan: &Plan) -> io::Result<()> {
     for (path, part) in &parts {
         place(path, part).step(|| format!("attach {}", path.display()))?;
     }
-    for control in KERNEL_CONTROLS.map(Path::new).into_iter().filter(|control| control.exists()) {
+    for control in KERNEL_CONTROLS
+        .map(Path::new)
+        .into_iter()
+        .filter(|control| control.exists())
+    {
         sys::attach(read_only(control)?.as_fd(), control)?;
     }
     for (_, part) in &parts {
@@ -61,13 +80,21 @@ pub(super) fn enter(plan: &Plan) -> io::Result<()> {
 
 fn kernel_parts(plan: &Plan) -> io::Result<Vec<(PathBuf, Part)>> {
     let dev = Path::new("/dev");
-    let terminals = sys::new_mount(c"devpts", &["ptmxmode=0666", "mode=620"]).step(|| "mount /dev/pts")?;
+    let terminals =
+        sys::new_mount(c"devpts", &["ptmxmode=0666", "mode=620"]).step(|| "mount /dev/pts")?;
     let mut parts = vec![
-        ("/proc".into(), Part::Mount(sys::new_mount(c"proc", &[]).step(|| "mount /proc")?)),
+        (
+            "/proc".into(),
+            Part::Mount(sys::new_mount(c"proc", &[]).step(|| "mount /proc")?),
+        ),
         (dev.join("pts"), Part::Mount(terminals)),
         (dev.join("shm"), Part::Mount(memory(plan)?)),
     ];
-    for device in DEVICES.map(|name| dev.join(name)).into_iter().filter(|device| device.exists()) {
+    for device in DEVICES
+        .map(|name| dev.join(name))
+        .into_iter()
+        .filter(|device| device.exists())
+    {
         // Read-only stops `chmod`; a device is still written to.
         parts.push((device.clone(), Part::Mount(read_only(&device)?)));
     }
@@ -102,7 +129,10 @@ fn frame() -> io::Result<OwnedFd> {
 }
 
 fn memory(plan: &Plan) -> io::Result<OwnedFd> {
-    sys::new_mount(c"tmpfs", &["mode=1777", &format!("size={}", plan.limits.memory)])
+    sys::new_mount(
+        c"tmpfs",
+        &["mode=1777", &format!("size={}", plan.limits.memory)],
+    )
 }
 
 fn overlay(lower: &[PathBuf], changes: &Path) -> io::Result<OwnedFd> {
@@ -112,16 +142,24 @@ fn overlay(lower: &[PathBuf], changes: &Path) -> io::Result<OwnedFd> {
     fs::create_dir_all(&upper)?;
     fs::create_dir(&work)?;
     // Named by descriptor, a path may hold the commas and colons that separate options and layers.
-    let folders: Vec<_> =
-        [&upper, &work].into_iter().chain(lower).map(File::open).collect::<Result<_, _>>()?;
-    let names: Vec<_> =
-        folders.iter().map(|folder| format!("/proc/self/fd/{}", folder.as_raw_fd())).collect();
+    let folders: Vec<_> = [&upper, &work]
+        .into_iter()
+        .chain(lower)
+        .map(File::open)
+        .collect::<Result<_, _>>()?;
+    let names: Vec<_> = folders
+        .iter()
+        .map(|folder| format!("/proc/self/fd/{}", folder.as_raw_fd()))
+        .collect();
     let [upper, work, lower] = [
         format!("upperdir={}", names[0]),
         format!("workdir={}", names[1]),
         format!("lowerdir={}", names[2..].join(":")),
     ];
-    sys::new_mount(c"overlay", &[&lower, &upper, &work, "userxattr", "volatile"])
+    sys::new_mount(
+        c"overlay",
+        &[&lower, &upper, &work, "userxattr", "volatile"],
+    )
 }
 
 fn leave_host(root: &OwnedFd) -> io::Result<()> {

@@ -36,7 +36,9 @@ impl Process {
             pid,
             parent: Pid::from_raw(field(4)? as i32),
             threads: field(20)?,
-            cpu: Duration::from_millis((14..=17).map(field).sum::<Option<u64>>()? * MILLISECONDS_A_TICK),
+            cpu: Duration::from_millis(
+                (14..=17).map(field).sum::<Option<u64>>()? * MILLISECONDS_A_TICK,
+            ),
             resident: field(24)? * page,
         })
     }
@@ -46,19 +48,29 @@ impl Process {
         let Ok(table) = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.pid)) else {
             return self.resident;
         };
-        ["Pss_Anon:", "Pss_Shmem:"].iter().filter_map(|name| number_after(&table, name)).sum::<u64>() * 1024
+        ["Pss_Anon:", "Pss_Shmem:"]
+            .iter()
+            .filter_map(|name| number_after(&table, name))
+            .sum::<u64>()
+            * 1024
     }
 }
 
 fn number_after(table: &str, name: &str) -> Option<u64> {
-    table.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
+    table
+        .lines()
+        .find_map(|line| line.strip_prefix(name))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// Parents first. We are a subreaper, so a process that detaches is still among them.
 pub(super) fn descendants() -> Vec<Process> {
     let mut by_parent: HashMap<Pid, Vec<Process>> = HashMap::new();
-    let pids =
-        folder::entries(Path::new("/proc")).filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let pids = folder::entries(Path::new("/proc"))
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     for process in pids.map(Pid::from_raw).filter_map(Process::read) {
         by_parent.entry(process.parent).or_default().push(process);
     }
@@ -77,7 +89,9 @@ pub(super) fn end_descendants() {
         match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) {
             Err(Errno::ECHILD) => return,
             Ok(WaitStatus::StillAlive) => {
-                descendants().iter().for_each(|process| kill(process.pid, Signal::SIGKILL).unwrap_or(()));
+                descendants()
+                    .iter()
+                    .for_each(|process| kill(process.pid, Signal::SIGKILL).unwrap_or(()));
                 thread::sleep(Duration::from_millis(1));
             }
             _ => {}
@@ -88,10 +102,15 @@ pub(super) fn end_descendants() {
 /// The process that `thread` belongs to.
 pub(super) fn owner_of(thread: Pid) -> io::Result<Pid> {
     let status = fs::read(format!("/proc/{thread}/status"))?;
-    Ok(Pid::from_raw(number_after(&String::from_utf8_lossy(&status), "Tgid:").ok_or(Errno::ESRCH)? as i32))
+    Ok(Pid::from_raw(
+        number_after(&String::from_utf8_lossy(&status), "Tgid:").ok_or(Errno::ESRCH)? as i32,
+    ))
 }
 
 pub(super) fn tasks_on_machine() -> u64 {
     let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    load.split([' ', '/']).nth(4).and_then(|total| total.parse().ok()).unwrap_or(1 << 16)
+    load.split([' ', '/'])
+        .nth(4)
+        .and_then(|total| total.parse().ok())
+        .unwrap_or(1 << 16)
 }

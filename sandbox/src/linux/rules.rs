@@ -17,8 +17,15 @@ const LEAST_ABI: u32 = 3;
 /// The newest version whose rights are all accounted for here.
 const KNOWN: ABI = ABI::V9;
 
-const OPEN_DEVICES: [&str; 7] =
-    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx"];
+const OPEN_DEVICES: [&str; 7] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+];
 
 type Grant = (PathBuf, BitFlags<AccessFs>);
 
@@ -27,10 +34,15 @@ pub(super) fn apply(plan: &Plan, proxy: Option<u16>) -> Result<(), Box<dyn Error
     match sys::landlock_abi() {
         LEAST_ABI.. => {}
         _ if !is_only_wall => return Ok(()),
-        abi => return Err(format!("the kernel has ABI {abi}, and {LEAST_ABI} (Linux 6.2) is needed").into()),
+        abi => {
+            return Err(
+                format!("the kernel has ABI {abi}, and {LEAST_ABI} (Linux 6.2) is needed").into(),
+            );
+        }
     }
-    let mut ruleset =
-        Ruleset::default().handle_access(AccessFs::from_all(KNOWN))?.scope(Scope::from_all(KNOWN))?;
+    let mut ruleset = Ruleset::default()
+        .handle_access(AccessFs::from_all(KNOWN))?
+        .scope(Scope::from_all(KNOWN))?;
     let mut ports = Vec::new();
     if is_only_wall && !plan.network.host {
         ruleset = ruleset.handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp)?;
@@ -43,9 +55,19 @@ pub(super) fn apply(plan: &Plan, proxy: Option<u16>) -> Result<(), Box<dyn Error
     for port in ports {
         ruleset = ruleset.add_rule(NetPort::new(port, AccessNet::ConnectTcp))?;
     }
-    for (path, rights) in if is_only_wall { on_the_host(plan) } else { in_namespaces(plan) } {
-        let Ok(handle) = PathFd::new(&path) else { continue };
-        let rights = if path.is_dir() { rights } else { rights & AccessFs::from_file(KNOWN) };
+    for (path, rights) in if is_only_wall {
+        on_the_host(plan)
+    } else {
+        in_namespaces(plan)
+    } {
+        let Ok(handle) = PathFd::new(&path) else {
+            continue;
+        };
+        let rights = if path.is_dir() {
+            rights
+        } else {
+            rights & AccessFs::from_file(KNOWN)
+        };
         ruleset = ruleset.add_rule(PathBeneath::new(handle, rights))?;
     }
     match ruleset.restrict_self()?.ruleset {
@@ -65,9 +87,15 @@ fn writing() -> BitFlags<AccessFs> {
 /// All that is in view may be read. A read-only mount would still let a socket in it be connected to.
 fn in_namespaces(plan: &Plan) -> Vec<Grant> {
     let writable = plan.mounts.iter().filter_map(|(path, mount)| {
-        matches!(mount, Mount::Write(_) | Mount::Layers { .. } | Mount::Memory).then_some(path.clone())
+        matches!(
+            mount,
+            Mount::Write(_) | Mount::Layers { .. } | Mount::Memory
+        )
+        .then_some(path.clone())
     });
-    let writable = writable.chain(["/dev".into(), "/proc".into()]).map(|path| (path, writing()));
+    let writable = writable
+        .chain(["/dev".into(), "/proc".into()])
+        .map(|path| (path, writing()));
     writable.chain([("/".into(), reading())]).collect()
 }
 
@@ -85,7 +113,10 @@ fn on_the_host(plan: &Plan) -> Vec<Grant> {
             Mount::Read(_) => rights != reading(),
             _ => false,
         };
-        let holes = plan.mounts.iter().filter(|(inner, mount)| inner.starts_with(path) && is_narrower(mount));
+        let holes = plan
+            .mounts
+            .iter()
+            .filter(|(inner, mount)| inner.starts_with(path) && is_narrower(mount));
         grant_around(path, rights, &holes.collect::<Vec<_>>(), &mut grants);
     }
     grants
@@ -98,7 +129,11 @@ fn grant_around(
     holes: &[&(PathBuf, Mount)],
     grants: &mut Vec<Grant>,
 ) {
-    let holes: Vec<_> = holes.iter().copied().filter(|(hole, _)| hole.starts_with(path)).collect();
+    let holes: Vec<_> = holes
+        .iter()
+        .copied()
+        .filter(|(hole, _)| hole.starts_with(path))
+        .collect();
     if holes.is_empty() {
         return grants.push((path.to_owned(), rights));
     }
@@ -106,7 +141,10 @@ fn grant_around(
         return;
     }
     // The right to list a folder reaches every folder beneath it.
-    if !holes.iter().any(|(hole, mount)| *mount == Mount::Hidden && hole.is_dir()) {
+    if !holes
+        .iter()
+        .any(|(hole, mount)| *mount == Mount::Hidden && hole.is_dir())
+    {
         grants.push((path.to_owned(), AccessFs::ReadDir.into()));
     }
     // Enough for a lock folder, and too little to replace a file.
@@ -114,7 +152,8 @@ fn grant_around(
         grants.push((path.to_owned(), AccessFs::MakeDir | AccessFs::RemoveDir));
     }
     // A rule on a link would be a rule on its target.
-    for entry in folder::entries(path).filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()))
+    for entry in
+        folder::entries(path).filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()))
     {
         grant_around(&entry.path(), rights, &holes, grants);
     }

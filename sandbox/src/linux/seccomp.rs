@@ -8,7 +8,8 @@ use std::os::fd::OwnedFd;
 use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, c_int};
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, sock_filter,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
+    sock_filter,
 };
 
 use super::sys;
@@ -69,12 +70,15 @@ const TYPE: SeccompCmpOp = MaskedEq(0xf);
 pub(super) fn apply(plan: &Plan) -> Result<Option<OwnedFd>> {
     let mut calls: Vec<Rule> = NEVER.map(|call| (call, vec![])).into();
     calls.extend(
-        [libc::TIOCSTI, libc::TIOCLINUX].map(|typing| (libc::SYS_ioctl, vec![(1, Eq, typing as c_int)])),
+        [libc::TIOCSTI, libc::TIOCLINUX]
+            .map(|typing| (libc::SYS_ioctl, vec![(1, Eq, typing as c_int)])),
     );
     // vsock, for one, takes no notice of network namespaces.
     let mut sockets = vec![(
         libc::SYS_socket,
-        [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK].map(|family| (0, Ne, family)).into(),
+        [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK]
+            .map(|family| (0, Ne, family))
+            .into(),
     )];
     let mut is_brokered = false;
     if let Isolation::Landlock { brokered } = plan.isolation {
@@ -88,10 +92,17 @@ pub(super) fn apply(plan: &Plan) -> Result<Option<OwnedFd>> {
         }
     }
     seccompiler::apply_filter(
-        &[&refuse_x32()[..], &compile(calls, SeccompAction::Errno(libc::EPERM as u32))?].concat(),
+        &[
+            &refuse_x32()[..],
+            &compile(calls, SeccompAction::Errno(libc::EPERM as u32))?,
+        ]
+        .concat(),
     )?;
     // An error that tests rarely meet, so that a failure can be traced to it.
-    seccompiler::apply_filter(&compile(sockets, SeccompAction::Errno(libc::EPROTONOSUPPORT as u32))?)?;
+    seccompiler::apply_filter(&compile(
+        sockets,
+        SeccompAction::Errno(libc::EPROTONOSUPPORT as u32),
+    )?)?;
     is_brokered.then(hand_sockets_to_broker).transpose()
 }
 
@@ -100,22 +111,44 @@ fn unix_rules(is_brokered: bool) -> Vec<Rule> {
         return Vec::new();
     }
     // A datagram can be sent to any path with no `connect`. To Unix sockets, raw means datagram.
-    let datagrams = [libc::SYS_socket, libc::SYS_socketpair].into_iter().flat_map(|call| {
-        [libc::SOCK_DGRAM, libc::SOCK_RAW].map(|kind| (call, vec![(0, Eq, AF_UNIX), (1, TYPE, kind)]))
-    });
-    datagrams.chain((!is_brokered).then(|| (libc::SYS_socket, vec![(0, Eq, AF_UNIX)]))).collect()
+    let datagrams = [libc::SYS_socket, libc::SYS_socketpair]
+        .into_iter()
+        .flat_map(|call| {
+            [libc::SOCK_DGRAM, libc::SOCK_RAW]
+                .map(|kind| (call, vec![(0, Eq, AF_UNIX), (1, TYPE, kind)]))
+        });
+    datagrams
+        .chain((!is_brokered).then(|| (libc::SYS_socket, vec![(0, Eq, AF_UNIX)])))
+        .collect()
 }
 
 /// Landlock sees only plain TCP, and only `bind` and `connect`: every other way to send is shut here.
 fn internet_rules(allows_tcp: bool) -> Vec<Rule> {
-    let mut rules = vec![(libc::SYS_socket, vec![(0, Eq, AF_NETLINK), (2, Ne, libc::NETLINK_ROUTE)])];
+    let mut rules = vec![(
+        libc::SYS_socket,
+        vec![(0, Eq, AF_NETLINK), (2, Ne, libc::NETLINK_ROUTE)],
+    )];
     for family in [AF_INET, AF_INET6] {
         let kinds = (0..16).filter(|kind| !(allows_tcp && *kind == libc::SOCK_STREAM));
         rules.extend(kinds.map(|kind| (libc::SYS_socket, vec![(0, Eq, family), (1, TYPE, kind)])));
-        rules.push((libc::SYS_socket, vec![(0, Eq, family), (2, Ne, 0), (2, Ne, libc::IPPROTO_TCP)]));
+        rules.push((
+            libc::SYS_socket,
+            vec![(0, Eq, family), (2, Ne, 0), (2, Ne, libc::IPPROTO_TCP)],
+        ));
     }
-    for (call, flags) in [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)] {
-        rules.push((call, vec![(flags, MaskedEq(libc::MSG_FASTOPEN as u64), libc::MSG_FASTOPEN)]));
+    for (call, flags) in [
+        (libc::SYS_sendto, 3),
+        (libc::SYS_sendmsg, 2),
+        (libc::SYS_sendmmsg, 3),
+    ] {
+        rules.push((
+            call,
+            vec![(
+                flags,
+                MaskedEq(libc::MSG_FASTOPEN as u64),
+                libc::MSG_FASTOPEN,
+            )],
+        ));
     }
     rules
 }
@@ -124,7 +157,10 @@ fn hand_sockets_to_broker() -> Result<OwnedFd> {
     let calls = [libc::SYS_bind, libc::SYS_connect, libc::SYS_listen].map(|call| (call, vec![]));
     // seccompiler has no action for notifying, so another stands in for it.
     let mut program = compile(calls.into(), SeccompAction::Trace(0))?;
-    for instruction in program.iter_mut().filter(|instruction| instruction.k == libc::SECCOMP_RET_TRACE) {
+    for instruction in program
+        .iter_mut()
+        .filter(|instruction| instruction.k == libc::SECCOMP_RET_TRACE)
+    {
         instruction.k = libc::SECCOMP_RET_USER_NOTIF;
     }
     Ok(sys::install_notifying_filter(&program)?)
@@ -138,7 +174,9 @@ fn compile(rules: Vec<Rule>, action: SeccompAction) -> Result<BpfProgram> {
             let conditions = conditions.into_iter().map(|(position, comparison, value)| {
                 SeccompCondition::new(position, SeccompCmpArgLen::Dword, comparison, value as u64)
             });
-            alternatives.push(SeccompRule::new(conditions.collect::<std::result::Result<_, _>>()?)?);
+            alternatives.push(SeccompRule::new(
+                conditions.collect::<std::result::Result<_, _>>()?,
+            )?);
         }
     }
     Ok(SeccompFilter::new(by_call, SeccompAction::Allow, action, ARCH.try_into()?)?.try_into()?)
@@ -147,10 +185,19 @@ fn compile(rules: Vec<Rule>, action: SeccompAction) -> Result<BpfProgram> {
 /// x32 gives every call a second number, which no rule above would match.
 fn refuse_x32() -> [sock_filter; 3] {
     const X32_BIT: u32 = 0x4000_0000;
-    let instruction = |code: u32, jf, k| sock_filter { code: code as u16, jt: 0, jf, k };
+    let instruction = |code: u32, jf, k| sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf,
+        k,
+    };
     [
         instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
         instruction(libc::BPF_JMP | libc::BPF_JGE, 1, X32_BIT),
-        instruction(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+        instruction(
+            libc::BPF_RET,
+            0,
+            libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32,
+        ),
     ]
 }

@@ -21,7 +21,10 @@ use crate::plan::{Isolation, Plan, Report};
 use crate::{End, Enforcer, folder};
 
 pub(crate) fn launch_if_asked() {
-    if env::args_os().nth(1).is_some_and(|first| first == LAUNCH_ARGUMENT) {
+    if env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == LAUNCH_ARGUMENT)
+    {
         process::exit(if launch().is_ok() { 0 } else { 125 });
     }
 }
@@ -30,14 +33,19 @@ fn launch() -> io::Result<()> {
     let caller = Channel(io::stdin().as_fd().try_clone_to_owned()?);
     let (_, mut descriptors) = caller.receive()?.ok_or(io::ErrorKind::UnexpectedEof)?;
     let _lock = descriptors.split_off(descriptors.len().min(2));
-    let [plan, stdin] = <[OwnedFd; 2]>::try_from(descriptors).map_err(|_| io::ErrorKind::InvalidData)?;
+    let [plan, stdin] =
+        <[OwnedFd; 2]>::try_from(descriptors).map_err(|_| io::ErrorKind::InvalidData)?;
     unistd::dup2_stdin(stdin)?;
     let plan: Plan = serde_json::from_reader(io::BufReader::new(File::from(plan)))?;
 
-    let report = supervise(&plan, &caller)
-        .unwrap_or_else(|error| Report { never_began: true, ..Report::failure(error) });
+    let report = supervise(&plan, &caller).unwrap_or_else(|error| Report {
+        never_began: true,
+        ..Report::failure(error)
+    });
     caller.send(&Message::Over(report), &[]).inspect_err(|_| {
-        plan.leftovers.iter().for_each(|path| drop(folder::remove(path)));
+        plan.leftovers
+            .iter()
+            .for_each(|path| drop(folder::remove(path)));
     })
 }
 
@@ -46,7 +54,9 @@ fn supervise(plan: &Plan, caller: &Channel) -> io::Result<Report> {
     // Out of the terminal's reach, we outlive a Ctrl-C and can clean up after it.
     unistd::setsid().ok();
     prctl::set_child_subreaper(true)?;
-    let cgroup = (plan.enforcer != Enforcer::Rlimit).then(|| Cgroup::create(&plan.limits).ok()).flatten();
+    let cgroup = (plan.enforcer != Enforcer::Rlimit)
+        .then(|| Cgroup::create(&plan.limits).ok())
+        .flatten();
     if plan.is_unrehearsed && plan.enforcer != Enforcer::Rlimit && cgroup.is_none() {
         return Err(io::Error::other("cannot make a control group"));
     }
@@ -61,22 +71,40 @@ fn supervise(plan: &Plan, caller: &Channel) -> io::Result<Report> {
     drop(theirs);
 
     let mut never_began = false;
-    let end = follow(plan, caller, &ours, Watch::new(plan, cgroup.as_ref()), &mut never_began)
-        .unwrap_or_else(|error| End::SetupFailed(error.to_string()));
+    let end = follow(
+        plan,
+        caller,
+        &ours,
+        Watch::new(plan, cgroup.as_ref()),
+        &mut never_began,
+    )
+    .unwrap_or_else(|error| End::SetupFailed(error.to_string()));
     // With a pid namespace, the kernel ends every process when init goes.
     kill(init, Signal::SIGKILL).ok();
     waitpid(init, None).ok();
     processes::end_descendants();
-    Ok(Report { end, in_cgroup: cgroup.is_some(), never_began })
+    Ok(Report {
+        end,
+        in_cgroup: cgroup.is_some(),
+        never_began,
+    })
 }
 
 fn namespaces(plan: &Plan) -> CloneFlags {
-    let network = if plan.network.host { CloneFlags::empty() } else { CloneFlags::CLONE_NEWNET };
+    let network = if plan.network.host {
+        CloneFlags::empty()
+    } else {
+        CloneFlags::CLONE_NEWNET
+    };
     let others = CloneFlags::CLONE_NEWUSER
         | CloneFlags::CLONE_NEWNS
         | CloneFlags::CLONE_NEWPID
         | CloneFlags::CLONE_NEWIPC;
-    if plan.isolation == Isolation::Namespaces { network | others } else { CloneFlags::empty() }
+    if plan.isolation == Isolation::Namespaces {
+        network | others
+    } else {
+        CloneFlags::empty()
+    }
 }
 
 /// Waits for the command to end, a limit to be reached, or the caller to stop us or die.
@@ -88,7 +116,8 @@ fn follow(
     never_began: &mut bool,
 ) -> io::Result<End> {
     loop {
-        let mut ends = [caller, init].map(|channel| PollFd::new(channel.as_fd(), PollFlags::POLLIN));
+        let mut ends =
+            [caller, init].map(|channel| PollFd::new(channel.as_fd(), PollFlags::POLLIN));
         match poll(&mut ends, PollTimeout::from(Watch::TICK_MILLISECONDS)) {
             Ok(_) | Err(Errno::EINTR) => {}
             Err(error) => return Err(error.into()),
@@ -103,13 +132,17 @@ fn follow(
         }
         if from_init {
             match init.receive()? {
-                Some((Message::Ended { end, peak_memory }, _)) => return Ok(watch.explain(end, peak_memory)),
+                Some((Message::Ended { end, peak_memory }, _)) => {
+                    return Ok(watch.explain(end, peak_memory));
+                }
                 Some((Message::Refused(reason), _)) => {
                     *never_began = true;
                     return Ok(watch.explain(End::SetupFailed(reason), 0));
                 }
                 Some((Message::Broker { proxy }, listeners)) => {
-                    listeners.into_iter().try_for_each(|listener| broker::start(listener, plan, proxy))?;
+                    listeners
+                        .into_iter()
+                        .try_for_each(|listener| broker::start(listener, plan, proxy))?;
                 }
                 Some((door, listeners)) => {
                     caller.send(&door, &Vec::from_iter(listeners.iter().map(AsFd::as_fd)))?

@@ -43,13 +43,18 @@ impl Copies {
         let mut copies = BTreeMap::new();
         for site in sites {
             let records = folder::entries(&site).map(|entry| entry.path());
-            for record in records.filter(|path| path.extension().is_some_and(|kind| kind == "dist-info")) {
-                let Some(origin) = origin(&record, root) else { continue };
+            for record in
+                records.filter(|path| path.extension().is_some_and(|kind| kind == "dist-info"))
+            {
+                let Some(origin) = origin(&record, root) else {
+                    continue;
+                };
                 for (name, copy) in listed_in(&record, &site) {
                     let copy = match &origin {
-                        Origin::Project(project) if head.folder(project).is_some() => {
-                            Installed { project: project.clone(), ..copy }
-                        }
+                        Origin::Project(project) if head.folder(project).is_some() => Installed {
+                            project: project.clone(),
+                            ..copy
+                        },
                         Origin::Archive if copy.source(&name, head).is_some() => copy,
                         _ => continue,
                     };
@@ -69,7 +74,9 @@ impl Copies {
         for (name, copy) in &self.0 {
             match copy.source(name, files) {
                 Some(source) => symlink(root.join(source), folder.join(name))?,
-                None if copy.is_whole => fs::write(folder.join(name).with_extension("py"), MISSING)?,
+                None if copy.is_whole => {
+                    fs::write(folder.join(name).with_extension("py"), MISSING)?
+                }
                 None => {}
             }
         }
@@ -79,7 +86,9 @@ impl Copies {
     /// Puts what building added beside the sources in `files`, as an editable install would.
     pub(crate) fn add_built(&self, files: &mut Folder) {
         for (name, copy) in self.0.iter().filter(|(_, copy)| !copy.built.is_empty()) {
-            let Some(source) = copy.source(name, files) else { continue };
+            let Some(source) = copy.source(name, files) else {
+                continue;
+            };
             for path in &copy.built {
                 // The folder is not ours: a link in it could lead anywhere.
                 let installed = copy.site.join(name).join(path);
@@ -91,10 +100,11 @@ impl Copies {
     }
 
     pub(crate) fn extensions(&self) -> impl Iterator<Item = PathBuf> {
-        let built = self
-            .0
-            .iter()
-            .flat_map(|(name, copy)| copy.built.iter().map(move |path| Path::new(name).join(path)));
+        let built = self.0.iter().flat_map(|(name, copy)| {
+            copy.built
+                .iter()
+                .map(move |path| Path::new(name).join(path))
+        });
         built.filter(|path| path.extension().is_some_and(|kind| kind == "so"))
     }
 }
@@ -114,8 +124,9 @@ impl Installed {
                 return Some(at.join(name));
             }
             for (inner_name, node) in &folder.0 {
-                let is_aside =
-                    ["test", "tests", "doc", "docs", "examples"].iter().any(|aside| inner_name == aside);
+                let is_aside = ["test", "tests", "doc", "docs", "examples"]
+                    .iter()
+                    .any(|aside| inner_name == aside);
                 match node {
                     Node::Folder(inner) if inner_name == "src" => {
                         pending.push_front((at.join(inner_name), inner))
@@ -136,8 +147,15 @@ fn origin(record: &Path, root: &Path) -> Option<Origin> {
     let direct: serde_json::Value =
         serde_json::from_slice(&fs::read(record.join("direct_url.json")).ok()?).ok()?;
     let encoded = direct["url"].as_str()?.strip_prefix("file://")?;
-    let path = PathBuf::from(OsString::from_vec(percent_encoding::percent_decode_str(encoded).collect()));
-    let path = path.canonicalize().unwrap_or(path).strip_prefix(root).ok()?.to_owned();
+    let path = PathBuf::from(OsString::from_vec(
+        percent_encoding::percent_decode_str(encoded).collect(),
+    ));
+    let path = path
+        .canonicalize()
+        .unwrap_or(path)
+        .strip_prefix(root)
+        .ok()?
+        .to_owned();
     if direct.get("archive_info").is_some() {
         return Some(Origin::Archive);
     }
@@ -148,7 +166,11 @@ fn origin(record: &Path, root: &Path) -> Option<Origin> {
 fn listed_in(record: &Path, site: &Path) -> BTreeMap<String, Installed> {
     let mut copies: BTreeMap<String, Installed> = BTreeMap::new();
     let table = fs::read_to_string(record.join("RECORD")).unwrap_or_default();
-    for path in table.lines().filter_map(|row| row.split(',').next()).filter(|path| !path.contains("..")) {
+    for path in table
+        .lines()
+        .filter_map(|row| row.split(',').next())
+        .filter(|path| !path.contains(".."))
+    {
         let (name, rest) = path.split_once('/').unwrap_or((path, ""));
         let is_built = rest.ends_with(".so") || Path::new(rest).ends_with("_version.py");
         if !name.is_empty() && !rest.starts_with('/') && (is_built || path.ends_with(".py")) {

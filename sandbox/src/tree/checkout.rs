@@ -48,7 +48,10 @@ impl Checkout {
         };
 
         let (shared, survey) = (&checkout.shared, &checkout.shared.survey);
-        let has_live_build = survey.kept.values().any(|kind| matches!(kind, Kind::Build | Kind::Configured));
+        let has_live_build = survey
+            .kept
+            .values()
+            .any(|kind| matches!(kind, Kind::Build | Kind::Configured));
         let dating = match checkout.seed_for_tree() {
             // A test binary has the path of its tree compiled in.
             _ if checkout.moved().is_some() && survey.has_rust => Dating::Now,
@@ -63,8 +66,15 @@ impl Checkout {
             checkout.fill(&Dating::Now, &checkout.build_folders())?;
         }
         if survey.has_go && !checkout.is_layered() {
-            let seeded = checkout.seed.as_ref().and_then(|seed| mirror(&seed.go_builds(), None));
-            let wanted = if let Some(Node::Folder(folder)) = seeded { folder } else { Folder::default() };
+            let seeded = checkout
+                .seed
+                .as_ref()
+                .and_then(|seed| mirror(&seed.go_builds(), None));
+            let wanted = if let Some(Node::Folder(folder)) = seeded {
+                folder
+            } else {
+                Folder::default()
+            };
             checkout.slot.fill(
                 &checkout.go_builds(),
                 &wanted,
@@ -82,18 +92,29 @@ impl Checkout {
         }
         let builds = self.build_folders();
         // A copy notices by itself what a command changed. A layer beneath the changes does not.
-        let overwritten = if self.is_layered() { self.drop_changes(&builds)? } else { BTreeSet::new() };
-        let (now, is_outrun) = (SystemTime::now(), self.is_layered() && self.rebuilt_live().next().is_some());
+        let overwritten = if self.is_layered() {
+            self.drop_changes(&builds)?
+        } else {
+            BTreeSet::new()
+        };
+        let (now, is_outrun) = (
+            SystemTime::now(),
+            self.is_layered() && self.rebuilt_live().next().is_some(),
+        );
         self.dated = now;
         if is_outrun {
             return self.fill(&Dating::Now, &builds);
         }
-        self.fill(&Dating::after(&deltas, |changed| Dating::Since(&changed | &overwritten)), &builds)
+        self.fill(
+            &Dating::after(&deltas, |changed| Dating::Since(&changed | &overwritten)),
+            &builds,
+        )
     }
 
     /// A build folder that commands used, and that was built in from outside since the files were dated.
     pub(crate) fn outrun_build(&self) -> Option<&PathBuf> {
-        self.rebuilt_live().find(|path| self.upper().join(path).exists())
+        self.rebuilt_live()
+            .find(|path| self.upper().join(path).exists())
     }
 
     /// The launcher holds this too: if we are killed, the slot is not free until the command is gone.
@@ -116,17 +137,29 @@ impl Checkout {
         } else {
             self.build_folders()
         };
-        Seed::save(&self.shared.change, self.shared.support.tier, &tree, &builds, &go)
+        Seed::save(
+            &self.shared.change,
+            self.shared.support.tier,
+            &tree,
+            &builds,
+            &go,
+        )
     }
 
     /// Where commands see the tree.
     pub(crate) fn root(&self) -> &Path {
-        if self.shared.support.tier == Tier::Landlock { self.slot.tree() } else { self.live() }
+        if self.shared.support.tier == Tier::Landlock {
+            self.slot.tree()
+        } else {
+            self.live()
+        }
     }
 
     pub(crate) fn moved(&self) -> Option<Move> {
-        (self.root() != self.live())
-            .then(|| Move { from: self.live().to_owned(), to: self.root().to_owned() })
+        (self.root() != self.live()).then(|| Move {
+            from: self.live().to_owned(),
+            to: self.root().to_owned(),
+        })
     }
 
     pub(crate) fn changes(&self) -> &Path {
@@ -135,12 +168,22 @@ impl Checkout {
 
     /// The host's folders that commands write to.
     pub(crate) fn written(&self) -> Vec<PathBuf> {
-        vec![if self.is_layered() { self.changes() } else { self.slot.path() }.to_owned()]
+        vec![
+            if self.is_layered() {
+                self.changes()
+            } else {
+                self.slot.path()
+            }
+            .to_owned(),
+        ]
     }
 
     /// Adds the tree, and the caches that builds write to.
     pub(crate) fn show(&self, view: &mut View, env: &mut Environment) {
-        let layers = |lower, name: &str| Mount::Layers { lower, changes: self.changes().join(name) };
+        let layers = |lower, name: &str| Mount::Layers {
+            lower,
+            changes: self.changes().join(name),
+        };
         if self.is_layered() {
             let mut lower = vec![self.slot.tree().to_owned()];
             lower.extend(self.seed_for_tree().map(Seed::layer));
@@ -150,13 +193,23 @@ impl Checkout {
             }
             view.put(self.root().to_owned(), layers(lower, "tree"));
             for (number, cache) in self.shared.caches.iter().enumerate() {
-                view.put(cache.clone(), layers(vec![cache.clone()], &number.to_string()));
+                view.put(
+                    cache.clone(),
+                    layers(vec![cache.clone()], &number.to_string()),
+                );
             }
         } else {
-            view.put(self.root().to_owned(), Mount::Write(self.slot.tree().to_owned()));
+            view.put(
+                self.root().to_owned(),
+                Mount::Write(self.slot.tree().to_owned()),
+            );
         }
         if self.shared.survey.has_go {
-            let place = if self.moved().is_some() { self.go_builds() } else { "/var/cache/go-build".into() };
+            let place = if self.moved().is_some() {
+                self.go_builds()
+            } else {
+                "/var/cache/go-build".into()
+            };
             let seeded = self.seed.as_ref().map(|seed| seed.go_builds());
             let lower = seeded
                 .into_iter()
@@ -175,7 +228,12 @@ impl Checkout {
     /// Writes the revision, and leaves the `spared` build folders as they are.
     fn fill(&self, dating: &Dating, spared: &[PathBuf]) -> Result<()> {
         let (mut wanted, kept) = (self.revision.files.clone(), &self.shared.survey.kept);
-        wanted.add(Path::new(".git"), self.shared.git_dir.describe(&self.revision, &self.changes)?);
+        wanted.add(
+            Path::new(".git"),
+            self.shared
+                .git_dir
+                .describe(&self.revision, &self.changes)?,
+        );
         self.shared.copies.add_built(&mut wanted);
         if self.is_layered() {
             if self.shared.survey.has_go {
@@ -186,13 +244,19 @@ impl Checkout {
                 write_mask(&self.changes.empty("mask")?, self.live(), &kept)?;
             }
         } else {
-            spared.iter().for_each(|path| wanted.add(path, Node::Spared));
+            spared
+                .iter()
+                .for_each(|path| wanted.add(path, Node::Spared));
             let seeded = self
                 .seed_for_tree()
                 .into_iter()
                 .flat_map(|seed| seed.builds.iter().map(|path| (path, seed.layer())));
             let moved = self.moved();
-            for (path, from) in kept.keys().map(|path| (path, self.live().to_owned())).chain(seeded) {
+            for (path, from) in kept
+                .keys()
+                .map(|path| (path, self.live().to_owned()))
+                .chain(seeded)
+            {
                 if wanted.get(path).is_none()
                     && let Some(node) = mirror(&from.join(path), moved.as_ref())
                 {
@@ -204,7 +268,8 @@ impl Checkout {
         secrets
             .filter_map(|secret| secret.strip_prefix(self.live()).ok())
             .for_each(|path| wanted.remove(path));
-        self.slot.fill(self.slot.tree(), &wanted, &self.revision, dating)
+        self.slot
+            .fill(self.slot.tree(), &wanted, &self.revision, dating)
     }
 
     /// Forgets what commands wrote, but for `builds`. Gives the paths that they wrote.
@@ -218,7 +283,9 @@ impl Checkout {
             if let Some(Node::Folder(inner)) = self.revision.files.get(path)
                 && (!meta.is_dir() || platform::is_opaque(place))
             {
-                inner.each(&mut path.to_owned(), &mut |path, _| written.extend([path.to_owned()]));
+                inner.each(&mut path.to_owned(), &mut |path, _| {
+                    written.extend([path.to_owned()])
+                });
             }
             written.insert(path.to_owned());
         });
@@ -238,16 +305,26 @@ impl Checkout {
     /// Where cargo would build, from the root.
     fn build_folders(&self) -> Vec<PathBuf> {
         let mut folders = BTreeSet::from_iter(self.shared.survey.paths(Kind::Build).cloned());
-        self.revision.files.each(&mut PathBuf::new(), &mut |path, _| {
-            folders.extend(path.ends_with("Cargo.toml").then(|| path.with_file_name("target")));
-        });
-        folders.into_iter().filter(|path| self.revision.files.get(path).is_none()).collect()
+        self.revision
+            .files
+            .each(&mut PathBuf::new(), &mut |path, _| {
+                folders.extend(
+                    path.ends_with("Cargo.toml")
+                        .then(|| path.with_file_name("target")),
+                );
+            });
+        folders
+            .into_iter()
+            .filter(|path| self.revision.files.get(path).is_none())
+            .collect()
     }
 
     /// The working copy's own build is the better start, and files can be dated for only one of the two.
     fn seed_for_tree(&self) -> Option<&Seed> {
         let has_live_build = self.shared.survey.paths(Kind::Build).next().is_some();
-        self.seed.as_deref().filter(|seed| !seed.builds.is_empty() && !has_live_build)
+        self.seed
+            .as_deref()
+            .filter(|seed| !seed.builds.is_empty() && !has_live_build)
     }
 
     fn is_layered(&self) -> bool {
@@ -263,7 +340,12 @@ impl Checkout {
     }
 
     fn go_builds(&self) -> PathBuf {
-        if self.is_layered() { self.changes() } else { self.slot.path() }.join("go")
+        if self.is_layered() {
+            self.changes()
+        } else {
+            self.slot.path()
+        }
+        .join("go")
     }
 }
 

@@ -28,7 +28,11 @@ pub(crate) enum Dating {
 impl Dating {
     /// A link gives a new content to every path through it, whatever the times of the files that it leads to.
     pub(crate) fn live(revision: &Revision) -> Self {
-        if revision.has_the_live_links() { Self::Live } else { Self::Now }
+        if revision.has_the_live_links() {
+            Self::Live
+        } else {
+            Self::Now
+        }
     }
 
     /// `dating` with the paths of `deltas`, and the folders that gained or lost an entry.
@@ -37,7 +41,13 @@ impl Dating {
         if objects.any(|object| matches!(object.mode, Mode::Link | Mode::Submodule)) {
             return Self::Now;
         }
-        let depth = |delta: &Delta| if delta.old.is_some() && delta.new.is_some() { 1 } else { usize::MAX };
+        let depth = |delta: &Delta| {
+            if delta.old.is_some() && delta.new.is_some() {
+                1
+            } else {
+                usize::MAX
+            }
+        };
         dating(
             deltas
                 .iter()
@@ -57,8 +67,9 @@ impl Dating {
     ) -> Option<SystemTime> {
         self.choose(path, || {
             let live = root.join(path);
-            let live_meta =
-                fs::symlink_metadata(&live).ok().filter(|live| live.is_file() && live.len() == meta.len())?;
+            let live_meta = fs::symlink_metadata(&live)
+                .ok()
+                .filter(|live| live.is_file() && live.len() == meta.len())?;
             let time = last_change(&live_meta)?;
             // A copy has this time only if an earlier comparison gave it.
             (meta.modified().ok()? == time || have_same_bytes(&live, copy).ok()?).then_some(time)
@@ -66,10 +77,16 @@ impl Dating {
     }
 
     /// Cargo can be told to watch a folder, and its time alone shows that a file has gone.
-    pub(super) fn of_folder(&self, path: &Path, root: &Path, wanted: &Folder) -> Option<SystemTime> {
+    pub(super) fn of_folder(
+        &self,
+        path: &Path,
+        root: &Path,
+        wanted: &Folder,
+    ) -> Option<SystemTime> {
         self.choose(path, || {
             let live = root.join(path);
-            let lacks_nothing = folder::entries(&live).all(|entry| wanted.0.contains_key(&entry.file_name()));
+            let lacks_nothing =
+                folder::entries(&live).all(|entry| wanted.0.contains_key(&entry.file_name()));
             last_change(&fs::symlink_metadata(live).ok().filter(|_| lacks_nothing)?)
         })
     }
@@ -96,7 +113,10 @@ fn last_change(meta: &Metadata) -> Option<SystemTime> {
 }
 
 fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
-    let (mut one, mut other) = (BufReader::new(File::open(one)?), BufReader::new(File::open(other)?));
+    let (mut one, mut other) = (
+        BufReader::new(File::open(one)?),
+        BufReader::new(File::open(other)?),
+    );
     loop {
         let (these, those) = (one.fill_buf()?, other.fill_buf()?);
         let length = these.len().min(those.len());

@@ -33,20 +33,37 @@ impl GitDir {
         for store in stores.iter_mut() {
             if covered && store.starts_with(repo.root()) {
                 let elsewhere = Path::new("/run/git").join(shipmoor_core::dirs::key(store));
-                view.put(elsewhere.clone(), Mount::Read(std::mem::replace(store, elsewhere)));
+                view.put(
+                    elsewhere.clone(),
+                    Mount::Read(std::mem::replace(store, elsewhere)),
+                );
             } else {
                 view.read(store);
             }
         }
-        borrowed.lines().for_each(|store| drop(view.read(&theirs.join(store))));
-        let commits = [change.head_commit, repo.head(), change.base_commit].into_iter().flatten();
-        let commits = commits.map(|id| Ok((id, repo.commit(id)?.tree))).collect::<Result<_>>()?;
-        Ok(Self { repo: repo.clone(), commits, stores })
+        borrowed
+            .lines()
+            .for_each(|store| drop(view.read(&theirs.join(store))));
+        let commits = [change.head_commit, repo.head(), change.base_commit]
+            .into_iter()
+            .flatten();
+        let commits = commits
+            .map(|id| Ok((id, repo.commit(id)?.tree)))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            repo: repo.clone(),
+            commits,
+            stores,
+        })
     }
 
     /// Its HEAD and its index hold exactly `revision`, so `git status` is clean.
     pub(crate) fn describe(&self, revision: &Revision, scratch: &Temporary) -> Result<Node> {
-        let hash = if self.repo.uses_sha256() { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 };
+        let hash = if self.repo.uses_sha256() {
+            gix::hash::Kind::Sha256
+        } else {
+            gix::hash::Kind::Sha1
+        };
         let mut folder = Folder::default();
         let head = match self.commits.iter().find(|(_, tree)| *tree == revision.tree) {
             Some((commit, _)) => commit.to_string(),
@@ -54,17 +71,33 @@ impl GitDir {
                 let store = scratch.empty("objects")?;
                 let id = self.commit(revision.tree, hash, &store)?;
                 let path = Path::new(&id[..2]).join(&id[2..]);
-                folder.add(&Path::new("objects").join(&path), Node::text(fs::read(store.join(&path))?));
+                folder.add(
+                    &Path::new("objects").join(&path),
+                    Node::text(fs::read(store.join(&path))?),
+                );
                 id
             }
         };
-        let format = if self.repo.uses_sha256() { "1\n[extensions]\n\tobjectformat = sha256" } else { "0" };
-        let stores = self.stores.iter().flat_map(|store| [store.as_os_str().as_encoded_bytes(), b"\n"]);
+        let format = if self.repo.uses_sha256() {
+            "1\n[extensions]\n\tobjectformat = sha256"
+        } else {
+            "0"
+        };
+        let stores = self
+            .stores
+            .iter()
+            .flat_map(|store| [store.as_os_str().as_encoded_bytes(), b"\n"]);
         for (path, node) in [
             ("HEAD", Node::text(format!("{head}\n"))),
-            ("config", Node::text(format!("[core]\n\trepositoryformatversion = {format}\n"))),
+            (
+                "config",
+                Node::text(format!("[core]\n\trepositoryformatversion = {format}\n")),
+            ),
             ("index", Node::text(index(revision, hash)?)),
-            ("objects/info/alternates", Node::text(stores.collect::<Vec<_>>().concat())),
+            (
+                "objects/info/alternates",
+                Node::text(stores.collect::<Vec<_>>().concat()),
+            ),
             ("refs/heads", Node::Folder(Folder::default())),
         ] {
             folder.add(Path::new(path), node);
@@ -80,12 +113,17 @@ impl GitDir {
 
     /// Writes a commit of `tree` to the object store at `store`. It has no date, so its id is always the same.
     fn commit(&self, tree: Oid, hash: gix::hash::Kind, store: &Path) -> io::Result<String> {
-        let parent = self.commits.first().map(|(id, _)| format!("parent {id}\n")).unwrap_or_default();
+        let parent = self
+            .commits
+            .first()
+            .map(|(id, _)| format!("parent {id}\n"))
+            .unwrap_or_default();
         let person = "nobody <nobody@localhost> 946684800 +0000";
-        let text =
-            format!("tree {tree}\n{parent}author {person}\ncommitter {person}\n\nUncommitted changes\n");
-        let written =
-            gix::odb::loose::Store::at(store, hash).write_buf(gix::objs::Kind::Commit, text.as_bytes());
+        let text = format!(
+            "tree {tree}\n{parent}author {person}\ncommitter {person}\n\nUncommitted changes\n"
+        );
+        let written = gix::odb::loose::Store::at(store, hash)
+            .write_buf(gix::objs::Kind::Commit, text.as_bytes());
         written.map(|id| id.to_string()).map_err(io::Error::other)
     }
 }
@@ -99,7 +137,8 @@ fn index(revision: &Revision, hash: gix::hash::Kind) -> io::Result<Vec<u8>> {
             Mode::Submodule => IndexMode::COMMIT,
             Mode::File | Mode::Folder => IndexMode::FILE,
         };
-        let id = gix::ObjectId::from_hex(entry.object.id.to_string().as_bytes()).map_err(io::Error::other)?;
+        let id = gix::ObjectId::from_hex(entry.object.id.to_string().as_bytes())
+            .map_err(io::Error::other)?;
         let path = entry.path.as_os_str().as_encoded_bytes().into();
         state.dangerously_push_entry(Stat::default(), id, Flags::empty(), mode, path);
     }

@@ -14,7 +14,10 @@ use crate::folder;
 pub(crate) fn write_mask(mask: &Path, live: &Path, kept: &[&Path]) -> io::Result<()> {
     for entry in folder::entries(live) {
         let name = entry.file_name();
-        let beneath: Vec<_> = kept.iter().filter_map(|path| path.strip_prefix(&name).ok()).collect();
+        let beneath: Vec<_> = kept
+            .iter()
+            .filter_map(|path| path.strip_prefix(&name).ok())
+            .collect();
         let place = mask.join(&name);
         if beneath.contains(&Path::new("")) {
             continue;

@@ -32,8 +32,8 @@ impl Move {
         let (mut result, mut done) = (Vec::new(), 0);
         for start in memchr::memmem::find_iter(text, from) {
             let end = start + from.len();
-            let is_whole =
-                !text[..start].last().is_some_and(is_in_name) && !text.get(end).is_some_and(is_in_name);
+            let is_whole = !text[..start].last().is_some_and(is_in_name)
+                && !text.get(end).is_some_and(is_in_name);
             if is_whole && !text[start..].starts_with(to) {
                 result.extend([&text[done..start], to].concat());
                 done = end;
@@ -62,26 +62,44 @@ pub(crate) fn mirror(path: &Path, moved: Option<&Move>) -> Option<Node> {
 fn describe(path: PathBuf, meta: &Metadata, moved: Option<&Move>) -> Option<Node> {
     if meta.is_symlink() {
         let target = fs::read_link(&path).ok()?;
-        let Some(moved) = moved else { return Some(Node::Link(target)) };
+        let Some(moved) = moved else {
+            return Some(Node::Link(target));
+        };
         // A relative link that leaves the repository would lead nowhere from the new place.
-        let outside = path.canonicalize().ok().filter(|real| !real.starts_with(&moved.from));
+        let outside = path
+            .canonicalize()
+            .ok()
+            .filter(|real| !real.starts_with(&moved.from));
         let leaves = target.starts_with("..").then_some(outside).flatten();
-        return Some(Node::Link(leaves.unwrap_or_else(|| moved.apply(target.as_os_str()).into())));
+        return Some(Node::Link(
+            leaves.unwrap_or_else(|| moved.apply(target.as_os_str()).into()),
+        ));
     }
     if meta.is_dir() {
         // rustc's incremental state is most of a `target`, and a copy of it saves less than it costs.
         let is_profile = path.join(".fingerprint").exists();
-        let entries =
-            folder::entries(&path).filter(|entry| !(is_profile && entry.file_name() == "incremental"));
+        let entries = folder::entries(&path)
+            .filter(|entry| !(is_profile && entry.file_name() == "incremental"));
         let nodes = entries.filter_map(|entry| {
-            Some((entry.file_name(), describe(entry.path(), &entry.metadata().ok()?, moved)?))
+            Some((
+                entry.file_name(),
+                describe(entry.path(), &entry.metadata().ok()?, moved)?,
+            ))
         });
         return Some(Node::Folder(Folder(nodes.collect())));
     }
-    meta.is_file().then(|| match moved.and_then(|moved| moved.rewrite_file(&path, meta)) {
-        Some(bytes) => Node::Made { bytes, executable: meta.permissions().mode() & 0o100 != 0 },
-        None => Node::Copy { from: path, version: version_of(meta) },
-    })
+    meta.is_file().then(
+        || match moved.and_then(|moved| moved.rewrite_file(&path, meta)) {
+            Some(bytes) => Node::Made {
+                bytes,
+                executable: meta.permissions().mode() & 0o100 != 0,
+            },
+            None => Node::Copy {
+                from: path,
+                version: version_of(meta),
+            },
+        },
+    )
 }
 
 #[cfg(test)]
@@ -90,7 +108,10 @@ mod tests {
 
     #[test]
     fn only_the_whole_path_is_moved() {
-        let moved = Move { from: "/app".into(), to: "/app/.cache/tree".into() };
+        let moved = Move {
+            from: "/app".into(),
+            to: "/app/.cache/tree".into(),
+        };
         let text = "#!/app/bin/python\n'/app' /apple /srv/app /app/.cache/tree/x:/app";
         let expected = "#!/app/.cache/tree/bin/python\n'/app/.cache/tree' /apple /srv/app /app/.cache/tree/x:/app/.cache/tree";
         assert_eq!(moved.apply(text.as_ref()), expected);

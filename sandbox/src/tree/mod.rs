@@ -57,18 +57,24 @@ impl Folder {
 
     /// The folder at `path`; this one, if that is empty.
     pub(crate) fn folder(&self, path: &Path) -> Option<&Self> {
-        path.iter().try_fold(self, |folder, name| match folder.0.get(name)? {
-            Node::Folder(inner) => Some(inner),
-            _ => None,
-        })
+        path.iter()
+            .try_fold(self, |folder, name| match folder.0.get(name)? {
+                Node::Folder(inner) => Some(inner),
+                _ => None,
+            })
     }
 
     /// Adds `node`, unless something is already at `path` or in the way of it.
     pub(crate) fn add(&mut self, path: &Path, node: Node) {
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return };
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return;
+        };
         let mut folder = self;
         for name in parent {
-            let next = folder.0.entry(name.to_owned()).or_insert_with(|| Node::Folder(Self::default()));
+            let next = folder
+                .0
+                .entry(name.to_owned())
+                .or_insert_with(|| Node::Folder(Self::default()));
             let Node::Folder(inner) = next else { return };
             folder = inner;
         }
@@ -100,6 +106,9 @@ impl Folder {
 
 impl Node {
     fn text(text: impl Into<Vec<u8>>) -> Self {
-        Self::Made { bytes: text.into(), executable: false }
+        Self::Made {
+            bytes: text.into(),
+            executable: false,
+        }
     }
 }

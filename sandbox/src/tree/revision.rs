@@ -45,7 +45,10 @@ impl Revision {
             sources: Vec::new(),
         };
         revision.add(repo, &entries, Path::new(""))?;
-        Ok(Self { entries, ..revision })
+        Ok(Self {
+            entries,
+            ..revision
+        })
     }
 
     fn add(&mut self, repo: &Repo, entries: &[Entry], at: &Path) -> Result<()> {
@@ -54,16 +57,27 @@ impl Revision {
         let mut line_ends = LineEnds::read(repo, entries)?;
         for Entry { path, object } in entries {
             if object.mode != Mode::Submodule {
-                let crlf =
-                    object.mode != Mode::Link && line_ends.as_mut().is_some_and(|rules| rules.is_crlf(path));
-                self.files.add(&at.join(path), Node::Tracked { object: *object, source, crlf });
+                let crlf = object.mode != Mode::Link
+                    && line_ends.as_mut().is_some_and(|rules| rules.is_crlf(path));
+                self.files.add(
+                    &at.join(path),
+                    Node::Tracked {
+                        object: *object,
+                        source,
+                        crlf,
+                    },
+                );
                 continue;
             }
-            self.files.add(&at.join(path), Node::Folder(Folder::default()));
+            self.files
+                .add(&at.join(path), Node::Folder(Folder::default()));
             let live = repo.root().join(path);
-            let opened =
-                (folder::is_real(&live) && live.join(".git").exists()).then(|| Repo::discover(&live).ok());
-            match opened.flatten().and_then(|inner| Some((inner.commit(object.id).ok()?.tree, inner))) {
+            let opened = (folder::is_real(&live) && live.join(".git").exists())
+                .then(|| Repo::discover(&live).ok());
+            match opened
+                .flatten()
+                .and_then(|inner| Some((inner.commit(object.id).ok()?.tree, inner)))
+            {
                 Some((tree, inner)) => self.add(&inner, &inner.entries(tree)?, &at.join(path))?,
                 None => self.absent_submodules.push(at.join(path)),
             }
@@ -75,12 +89,22 @@ impl Revision {
         self.sources[0].root()
     }
 
-    pub(super) fn content(&self, path: &Path, object: Object, source: u16, crlf: bool) -> Result<Content> {
+    pub(super) fn content(
+        &self,
+        path: &Path,
+        object: Object,
+        source: u16,
+        crlf: bool,
+    ) -> Result<Content> {
         let repo = &self.sources[usize::from(source)];
         let bytes = repo.blob(object.id)?;
         if let Some(digest) = lfs_digest(&bytes).filter(|_| object.mode != Mode::Link) {
-            let stored =
-                repo.common_dir().join("lfs/objects").join(&digest[..2]).join(&digest[2..4]).join(digest);
+            let stored = repo
+                .common_dir()
+                .join("lfs/objects")
+                .join(&digest[..2])
+                .join(&digest[2..4])
+                .join(digest);
             let places = [stored, self.root().join(path)];
             let large = places
                 .into_iter()
@@ -89,27 +113,51 @@ impl Revision {
         }
         // Git leaves alone a file that is binary, or was committed with carriage returns.
         let converts = crlf && !bytes.iter().any(|byte| matches!(byte, 0 | b'\r'));
-        Ok(Content::Bytes(if converts { bytes.replace("\n", "\r\n") } else { bytes }))
+        Ok(Content::Bytes(if converts {
+            bytes.replace("\n", "\r\n")
+        } else {
+            bytes
+        }))
     }
 
     /// Whether each link of the revision is the same in the working copy.
     pub(super) fn has_the_live_links(&self) -> bool {
         let mut same = true;
-        self.files.each(&mut self.root().to_owned(), &mut |live, node| {
-            if let Node::Tracked { object: Object { mode: Mode::Link, id }, source, .. } = node {
-                let target =
-                    fs::read_link(live).ok().map(|target| target.into_os_string().into_encoded_bytes());
-                same &= target == self.sources[usize::from(*source)].blob(*id).ok();
-            }
-        });
+        self.files
+            .each(&mut self.root().to_owned(), &mut |live, node| {
+                if let Node::Tracked {
+                    object:
+                        Object {
+                            mode: Mode::Link,
+                            id,
+                        },
+                    source,
+                    ..
+                } = node
+                {
+                    let target = fs::read_link(live)
+                        .ok()
+                        .map(|target| target.into_os_string().into_encoded_bytes());
+                    same &= target == self.sources[usize::from(*source)].blob(*id).ok();
+                }
+            });
         same
     }
 }
 
 fn lfs_digest(bytes: &[u8]) -> Option<&str> {
-    let pointer = bytes.strip_prefix(b"version https://git-lfs").filter(|rest| rest.len() < 1024)?;
-    let digest = str::from_utf8(pointer).ok()?.split_once("oid sha256:")?.1.get(..64)?;
-    digest.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digest)
+    let pointer = bytes
+        .strip_prefix(b"version https://git-lfs")
+        .filter(|rest| rest.len() < 1024)?;
+    let digest = str::from_utf8(pointer)
+        .ok()?
+        .split_once("oid sha256:")?
+        .1
+        .get(..64)?;
+    digest
+        .bytes()
+        .all(|byte| byte.is_ascii_hexdigit())
+        .then_some(digest)
 }
 
 fn has_digest(path: &Path, digest: &str) -> io::Result<bool> {
@@ -131,7 +179,9 @@ impl LineEnds {
     fn read(repo: &Repo, entries: &[Entry]) -> Result<Option<Self>> {
         let mut files: Vec<_> = entries
             .iter()
-            .filter(|entry| entry.path.ends_with(".gitattributes") && entry.object.mode == Mode::File)
+            .filter(|entry| {
+                entry.path.ends_with(".gitattributes") && entry.object.mode == Mode::File
+            })
             .map(|entry| Ok((&entry.path, repo.blob(entry.object.id)?)))
             .collect::<Result<_>>()?;
         if !files.iter().any(|(_, text)| text.contains_str("eol=crlf")) {
@@ -142,7 +192,13 @@ impl LineEnds {
         let mut names = MetadataCollection::default();
         let mut search = Search::new_globals(None::<PathBuf>, &mut Vec::new(), &mut names)?;
         for (path, text) in files {
-            search.add_patterns_buffer(&text, path.clone(), Some(Path::new("")), &mut names, true)?;
+            search.add_patterns_buffer(
+                &text,
+                path.clone(),
+                Some(Path::new("")),
+                &mut names,
+                true,
+            )?;
         }
         let mut outcome = Outcome::default();
         outcome.initialize_with_selection(&names, ["text", "eol"]);
@@ -150,11 +206,18 @@ impl LineEnds {
     }
 
     fn is_crlf(&mut self, path: &Path) -> bool {
-        let (path, case) =
-            (path.as_os_str().as_encoded_bytes().as_bstr(), gix::glob::pattern::Case::Sensitive);
+        let (path, case) = (
+            path.as_os_str().as_encoded_bytes().as_bstr(),
+            gix::glob::pattern::Case::Sensitive,
+        );
         self.outcome.reset();
-        self.search.pattern_matching_relative_path(path, case, Some(false), &mut self.outcome);
-        let states: Vec<_> = self.outcome.iter_selected().map(|found| found.assignment.state).collect();
+        self.search
+            .pattern_matching_relative_path(path, case, Some(false), &mut self.outcome);
+        let states: Vec<_> = self
+            .outcome
+            .iter_selected()
+            .map(|found| found.assignment.state)
+            .collect();
         states[0] != StateRef::Unset && states[1].as_bstr().is_some_and(|value| value == "crlf")
     }
 }

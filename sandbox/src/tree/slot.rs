@@ -23,16 +23,24 @@ impl Slot {
     pub(crate) fn take(repo: &Repo, tier: Tier) -> Result<Self> {
         const MOST: usize = 1000;
         for number in 0..MOST {
-            let path = repo.cache_dir().join(cache::CHECKOUTS).join(format!("{tier}-{number}"));
+            let path = repo
+                .cache_dir()
+                .join(cache::CHECKOUTS)
+                .join(format!("{tier}-{number}"));
             folder::make(&path)?;
             if let Some(held) = Held::alone(&path) {
                 held.touch();
-                let tree = path.join("tree").join(repo.root().file_name().unwrap_or("root".as_ref()));
+                let tree = path
+                    .join("tree")
+                    .join(repo.root().file_name().unwrap_or("root".as_ref()));
                 return Ok(Self { held, tree });
             }
         }
-        Err(std::io::Error::other(format!("cannot lock any checkout in {}", repo.cache_dir().display()))
-            .into())
+        Err(std::io::Error::other(format!(
+            "cannot lock any checkout in {}",
+            repo.cache_dir().display()
+        ))
+        .into())
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -55,14 +63,27 @@ impl Slot {
         revision: &Revision,
         dating: &Dating,
     ) -> Result<()> {
-        let record = self.path().join(format!("{}.seals", shipmoor_core::dirs::key(top)));
+        let record = self
+            .path()
+            .join(format!("{}.seals", shipmoor_core::dirs::key(top)));
         let stored = fs::read(&record).unwrap_or_default();
-        let known: Vec<_> = stored.as_chunks().0.iter().map(|seal| u64::from_le_bytes(*seal)).collect();
+        let known: Vec<_> = stored
+            .as_chunks()
+            .0
+            .iter()
+            .map(|seal| u64::from_le_bytes(*seal))
+            .collect();
         let seals = Sync::run(top, wanted, revision, dating, &known)?;
         if seals != known {
             // ext4 flushes a file that is renamed over another, and a lost record costs only time.
             folder::remove(&record)?;
-            output::replace(&record, &seals.iter().flat_map(|seal| seal.to_le_bytes()).collect::<Vec<_>>())?;
+            output::replace(
+                &record,
+                &seals
+                    .iter()
+                    .flat_map(|seal| seal.to_le_bytes())
+                    .collect::<Vec<_>>(),
+            )?;
         }
         Ok(())
     }

@@ -44,12 +44,19 @@ impl<'a> Sync<'a> {
         dating: &'a Dating,
         known: &[u64],
     ) -> Result<Vec<u64>> {
-        let sync = Self { top, revision, dating, known: known.iter().copied().collect() };
+        let sync = Self {
+            top,
+            revision,
+            dating,
+            known: known.iter().copied().collect(),
+        };
         make_folder(top, fs::symlink_metadata(top).ok())?;
         let (mut level, mut seals) = (vec![(PathBuf::new(), wanted)], Vec::new());
         while !level.is_empty() {
             let folders = level.par_drain(..).with_min_len(FOLDERS_A_THREAD);
-            let filled: Vec<_> = folders.map(|folder| sync.folder(folder)).collect::<Result<_>>()?;
+            let filled: Vec<_> = folders
+                .map(|folder| sync.folder(folder))
+                .collect::<Result<_>>()?;
             for (of_files, inner) in filled {
                 seals.extend(of_files);
                 level.extend(inner);
@@ -95,7 +102,10 @@ impl<'a> Sync<'a> {
     fn file(&self, path: &Path, node: &Node, found: Option<Metadata>) -> Result<Option<u64>> {
         let place = self.top.join(path);
         let with_seal = |meta| (seal(path, node, &meta), meta);
-        let (sealed, meta) = match found.map(with_seal).filter(|(seal, _)| self.known.contains(seal)) {
+        let (sealed, meta) = match found
+            .map(with_seal)
+            .filter(|(seal, _)| self.known.contains(seal))
+        {
             Some(intact) => intact,
             None => {
                 folder::remove(&place)?;
@@ -107,7 +117,9 @@ impl<'a> Sync<'a> {
         };
         if matches!(node, Node::Tracked { .. })
             && meta.is_file()
-            && let Some(time) = self.dating.of_file(path, self.revision.root(), &place, &meta)
+            && let Some(time) = self
+                .dating
+                .of_file(path, self.revision.root(), &place, &meta)
             && time != meta.modified()?
         {
             File::open(&place)?.set_modified(time)?;
@@ -121,16 +133,22 @@ impl<'a> Sync<'a> {
         let now = SystemTime::now();
         let mut is_final = true;
         let written = match node {
-            Node::Tracked { object, source, crlf } => {
+            Node::Tracked {
+                object,
+                source,
+                crlf,
+            } => {
                 let executable = object.mode == Mode::Executable;
                 match self.revision.content(path, *object, *source, *crlf)? {
                     Content::Bytes(target) if object.mode == Mode::Link => {
                         symlink(OsString::from_vec(target), place)
                     }
-                    Content::Bytes(bytes) => create(place, executable, now, |file| file.write_all(&bytes)),
-                    Content::Large(from) => {
-                        create(place, executable, now, |file| copy(&File::open(from)?, file))
+                    Content::Bytes(bytes) => {
+                        create(place, executable, now, |file| file.write_all(&bytes))
                     }
+                    Content::Large(from) => create(place, executable, now, |file| {
+                        copy(&File::open(from)?, file)
+                    }),
                     Content::Pointer(bytes) => {
                         is_final = false;
                         create(place, executable, now, |file| file.write_all(&bytes))
@@ -138,13 +156,19 @@ impl<'a> Sync<'a> {
                 }
             }
             // The user's own build may have removed it since it was listed.
-            Node::Copy { from, .. } => match File::open(from).and_then(|file| Ok((file.metadata()?, file))) {
-                Ok((meta, from)) => {
-                    create(place, meta.mode() & 0o100 != 0, meta.modified()?, |file| copy(&from, file))
+            Node::Copy { from, .. } => {
+                match File::open(from).and_then(|file| Ok((file.metadata()?, file))) {
+                    Ok((meta, from)) => {
+                        create(place, meta.mode() & 0o100 != 0, meta.modified()?, |file| {
+                            copy(&from, file)
+                        })
+                    }
+                    Err(_) => return Ok(false),
                 }
-                Err(_) => return Ok(false),
-            },
-            Node::Made { bytes, executable } => create(place, *executable, now, |file| file.write_all(bytes)),
+            }
+            Node::Made { bytes, executable } => {
+                create(place, *executable, now, |file| file.write_all(bytes))
+            }
             Node::Link(target) => symlink(target, place),
             Node::Folder(_) | Node::Spared => Ok(()),
         };

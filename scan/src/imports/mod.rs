@@ -21,8 +21,13 @@ use crate::role::is_one_of;
 use crate::syntax::Language;
 
 /// The files that mark the top of a project.
-pub(crate) const ROOT_MANIFESTS: [&str; 5] =
-    ["pyproject.toml", "setup.py", "requirements.txt", "package.json", "go.mod"];
+pub(crate) const ROOT_MANIFESTS: [&str; 5] = [
+    "pyproject.toml",
+    "setup.py",
+    "requirements.txt",
+    "package.json",
+    "go.mod",
+];
 
 /// How many files are searched for an earlier use of a package.
 const NEIGHBOURS: usize = 200;
@@ -44,11 +49,19 @@ pub(crate) struct Missing {
 
 impl Missing {
     fn package(name: &str, doubt: Option<&'static str>) -> Option<Self> {
-        Some(Self { kind: Kind::Package, name: name.to_owned(), doubt })
+        Some(Self {
+            kind: Kind::Package,
+            name: name.to_owned(),
+            doubt,
+        })
     }
 
     fn module(name: &str, doubt: Option<&'static str>) -> Option<Self> {
-        Some(Self { kind: Kind::Module, name: name.to_owned(), doubt })
+        Some(Self {
+            kind: Kind::Module,
+            name: name.to_owned(),
+            doubt,
+        })
     }
 }
 
@@ -88,42 +101,66 @@ impl<'a> Project<'a> {
 
     /// This project as the head of a change from `before`.
     pub(crate) fn after(self, before: &'a Project<'a>) -> Self {
-        Self { before: Some(before), ..self }
+        Self {
+            before: Some(before),
+            ..self
+        }
     }
 
     /// Whether files in `path`'s folder imported `package` before the change, which so did not invent it.
     pub(crate) fn was_imported_near(&self, path: &str, package: &str) -> bool {
-        let Some(before) = self.before else { return false };
+        let Some(before) = self.before else {
+            return false;
+        };
         let read = |folder: &str| {
-            let sources = before.files_in(folder).filter(|path| Language::of_path(path).is_some());
+            let sources = before
+                .files_in(folder)
+                .filter(|path| Language::of_path(path).is_some());
             let mut imported = HashSet::new();
-            for text in sources.take(NEIGHBOURS).filter_map(|path| before.text(path)) {
+            for text in sources
+                .take(NEIGHBOURS)
+                .filter_map(|path| before.text(path))
+            {
                 let imports = |line: &&str| {
-                    line.starts_with("import ") || line.contains("from ") || line.contains("require(")
+                    line.starts_with("import ")
+                        || line.contains("from ")
+                        || line.contains("require(")
                 };
                 imported.extend(text.lines().filter(imports).flat_map(names));
             }
             imported
         };
-        before.imported.get(folder_of(path), read).contains(&canonical(package))
+        before
+            .imported
+            .get(folder_of(path), read)
+            .contains(&canonical(package))
     }
 
     /// With no list there are no manifests either, and so nothing is sure.
     fn paths(&self) -> &BTreeSet<String> {
-        self.paths.get_or_init(|| self.files.paths().unwrap_or_default().into_iter().collect())
+        self.paths
+            .get_or_init(|| self.files.paths().unwrap_or_default().into_iter().collect())
     }
 
     fn starting_with(&self, prefix: String) -> impl Iterator<Item = &str> {
-        let from = self.paths().range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
-        from.map(String::as_str).take_while(move |path| path.starts_with(&prefix))
+        let from = self
+            .paths()
+            .range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        from.map(String::as_str)
+            .take_while(move |path| path.starts_with(&prefix))
     }
 
     fn beneath(&self, folder: &str) -> impl Iterator<Item = &str> + use<'_> {
-        self.starting_with(if folder.is_empty() { String::new() } else { format!("{folder}/") })
+        self.starting_with(if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
+        })
     }
 
     fn files_in<'s>(&'s self, folder: &'s str) -> impl Iterator<Item = &'s str> {
-        self.beneath(folder).filter(move |path| folder_of(path) == folder)
+        self.beneath(folder)
+            .filter(move |path| folder_of(path) == folder)
     }
 
     fn has_file(&self, path: &str) -> bool {
@@ -157,7 +194,9 @@ impl<'a> Project<'a> {
                 .chain([stem])
                 .any(|folder| !folder.is_empty() && self.mentions(".gitmodules", folder))
             || self.is_ignored(stem)
-            || extensions.iter().any(|extension| self.is_ignored(&format!("{stem}{extension}")))
+            || extensions
+                .iter()
+                .any(|extension| self.is_ignored(&format!("{stem}{extension}")))
     }
 
     fn is_ignored(&self, path: &str) -> bool {
@@ -174,9 +213,12 @@ impl<'a> Project<'a> {
 /// `gen/api`, `routes.gen`, `dist-cjs/a` and `api_pb2` are; `id-gen` and `build_url` are only words.
 fn is_named_as_generated(stem: &str) -> bool {
     let output = "gen dist build node_modules";
-    stem.split(['/', '.', '-', '_']).any(|word| is_one_of(word, "generated pb pb2"))
+    stem.split(['/', '.', '-', '_'])
+        .any(|word| is_one_of(word, "generated pb pb2"))
         || stem.split(['/', '.']).any(|part| is_one_of(part, output))
-        || folder_of(stem).split(['/', '-', '_']).any(|word| is_one_of(word, output))
+        || folder_of(stem)
+            .split(['/', '-', '_'])
+            .any(|word| is_one_of(word, output))
 }
 
 /// Everything in `text` that could be a package's name, with the package that a path into it starts at.
@@ -184,11 +226,22 @@ fn names(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphanumeric() && !"_-./@".contains(c))
         .filter(|name| !name.is_empty())
         .flat_map(|name| {
-            let name = name.rsplit("node_modules/").next().unwrap_or(name).trim_matches('/');
-            let unversioned =
-                name.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(name);
-            [unversioned, javascript::package_of(unversioned), name.split('.').next().unwrap_or(name)]
-                .map(canonical)
+            let name = name
+                .rsplit("node_modules/")
+                .next()
+                .unwrap_or(name)
+                .trim_matches('/');
+            let unversioned = name
+                .rsplit_once('@')
+                .map(|(name, _)| name)
+                .filter(|name| !name.is_empty())
+                .unwrap_or(name);
+            [
+                unversioned,
+                javascript::package_of(unversioned),
+                name.split('.').next().unwrap_or(name),
+            ]
+            .map(canonical)
         })
 }
 
@@ -207,7 +260,9 @@ fn name_of(path: &str) -> &str {
 
 /// The folders that hold `path`, nearest first, ending with the root.
 fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
+    std::iter::successors(Some(folder_of(path)), |folder| {
+        (!folder.is_empty()).then(|| folder_of(folder))
+    })
 }
 
 /// `relative` from `folder`, without `.` and `..`; `None` if it leaves the project.

@@ -33,7 +33,11 @@ impl Outline {
             let code = self.code_in(&text);
             if !code.is_empty() && code != self.code_in(theirs.as_deref().unwrap_or_default()) {
                 let owner = doc.owner.last().map(String::as_str);
-                examples.push(Example { owner, text, has_counterpart: theirs.is_some() });
+                examples.push(Example {
+                    owner,
+                    text,
+                    has_counterpart: theirs.is_some(),
+                });
             }
         }
         examples
@@ -49,28 +53,44 @@ impl Outline {
                     // The docstring may be the whole body.
                     theirs.push_str("''");
                 }
-                edits.push(Edit { text: doc.slot.text.replace(NAME, &theirs), ..doc.slot.clone() });
-                edits.extend(
-                    doc.pieces.iter().map(|piece| Edit { range: piece.clone(), text: String::new() }),
-                );
+                edits.push(Edit {
+                    text: doc.slot.text.replace(NAME, &theirs),
+                    ..doc.slot.clone()
+                });
+                edits.extend(doc.pieces.iter().map(|piece| Edit {
+                    range: piece.clone(),
+                    text: String::new(),
+                }));
             }
         }
         edits
     }
 
     /// Each doc with the text of its namesake in `other`. Items that share a name pair up in order.
-    fn docs_beside<'a>(&'a self, other: Option<&Self>) -> impl Iterator<Item = (&'a Doc, Option<String>)> {
+    fn docs_beside<'a>(
+        &'a self,
+        other: Option<&Self>,
+    ) -> impl Iterator<Item = (&'a Doc, Option<String>)> {
         let mut theirs: HashMap<_, Vec<_>> = HashMap::new();
-        for (other, doc) in
-            other.into_iter().flat_map(|other| other.docs.iter().rev().map(move |doc| (other, doc)))
+        for (other, doc) in other
+            .into_iter()
+            .flat_map(|other| other.docs.iter().rev().map(move |doc| (other, doc)))
         {
-            theirs.entry(&doc.owner).or_default().push(other.doc_text(doc));
+            theirs
+                .entry(&doc.owner)
+                .or_default()
+                .push(other.doc_text(doc));
         }
-        self.docs.iter().map(move |doc| (doc, theirs.get_mut(&doc.owner).and_then(Vec::pop)))
+        self.docs
+            .iter()
+            .map(move |doc| (doc, theirs.get_mut(&doc.owner).and_then(Vec::pop)))
     }
 
     fn doc_text(&self, doc: &Doc) -> String {
-        let pieces = doc.pieces.iter().map(|piece| self.text[piece.clone()].trim_end());
+        let pieces = doc
+            .pieces
+            .iter()
+            .map(|piece| self.text[piece.clone()].trim_end());
         pieces.collect::<Vec<_>>().join("\n")
     }
 

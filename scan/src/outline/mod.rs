@@ -67,7 +67,13 @@ pub struct Token<'a> {
 }
 
 impl Item {
-    fn new(kind: Kind, names: Vec<String>, first: Node<'_>, last: Node<'_>, body: Node<'_>) -> Self {
+    fn new(
+        kind: Kind,
+        names: Vec<String>,
+        first: Node<'_>,
+        last: Node<'_>,
+        body: Node<'_>,
+    ) -> Self {
         Self {
             kind,
             names,
@@ -93,13 +99,19 @@ impl Item {
 
 impl Edit {
     fn insert(at: usize, text: impl Into<String>) -> Self {
-        Self { range: at..at, text: text.into() }
+        Self {
+            range: at..at,
+            text: text.into(),
+        }
     }
 
     /// Replaces `node` with one line of text, padded to the node's height with `padding`, which holds a line break.
     fn replace(node: Node<'_>, text: &str, padding: &str) -> Self {
         let height = node.end_position().row - node.start_position().row;
-        Self { range: node.byte_range(), text: format!("{text}{}", padding.repeat(height)) }
+        Self {
+            range: node.byte_range(),
+            text: format!("{text}{}", padding.repeat(height)),
+        }
     }
 }
 
@@ -113,15 +125,28 @@ impl Outline {
             Language::Python => python::items(root, &text),
             Language::Go => go::items(root, &text),
             Language::Rust => rust::items(root, &text),
-            Language::JavaScript | Language::TypeScript | Language::Tsx => javascript::items(root, &text),
+            Language::JavaScript | Language::TypeScript | Language::Tsx => {
+                javascript::items(root, &text)
+            }
         };
-        let test_only = if language == Language::Rust { rust::test_only(root, &text) } else { Vec::new() };
+        let test_only = if language == Language::Rust {
+            rust::test_only(root, &text)
+        } else {
+            Vec::new()
+        };
         let docs = match language {
             Language::Python => python::docs(root, &text),
             Language::Rust => rust::docs(root, &text),
             _ => Vec::new(),
         };
-        Some(Self { text, tree, language, items, test_only, docs })
+        Some(Self {
+            text,
+            tree,
+            language,
+            items,
+            test_only,
+            docs,
+        })
     }
 
     pub fn items(&self) -> &[Item] {
@@ -140,7 +165,10 @@ impl Outline {
     /// The tokens of the item's body, without comments.
     pub fn body_tokens(&self, item: &Item) -> Vec<Token<'_>> {
         let mut tokens = Vec::new();
-        let body = self.tree.root_node().descendant_for_byte_range(item.body.start, item.body.end);
+        let body = self
+            .tree
+            .root_node()
+            .descendant_for_byte_range(item.body.start, item.body.end);
         let mut pending: Vec<_> = body.into_iter().collect();
         while let Some(node) = pending.pop() {
             let kind = node.kind();
@@ -149,7 +177,10 @@ impl Outline {
                 // Formatters change quotes, trailing commas and semicolons, and none of them means anything.
                 let text = self.text[node.byte_range()].trim_matches(['"', '\'']);
                 if !matches!(kind, "," | ";") {
-                    tokens.push(Token { text, is_name: kind.contains("identifier") });
+                    tokens.push(Token {
+                        text,
+                        is_name: kind.contains("identifier"),
+                    });
                 }
             } else {
                 pending.extend(children(node).into_iter().rev());
@@ -164,12 +195,18 @@ impl Outline {
         let regions = if is_test_file {
             std::iter::once(0..self.text.len()).collect()
         } else {
-            self.test_only.iter().map(|part| part.span.clone()).collect::<Vec<_>>()
+            self.test_only
+                .iter()
+                .map(|part| part.span.clone())
+                .collect::<Vec<_>>()
         };
         let mut pieces = Vec::new();
         for region in regions {
             let mut from = region.start;
-            for test in self.tests().filter(|test| region.contains(&test.span.start)) {
+            for test in self
+                .tests()
+                .filter(|test| region.contains(&test.span.start))
+            {
                 pieces.push(&self.text[from..test.span.start.max(from)]);
                 from = test.span.end.clamp(from, region.end);
             }
@@ -187,23 +224,35 @@ impl Outline {
     pub fn plant(&self, test: &Item, words: &[&str]) -> Option<(String, Edit)> {
         let name = match self.language {
             Language::Python | Language::Rust => format!("test_{}", words.join("_")),
-            Language::Go => words
-                .iter()
-                .fold("Test".to_owned(), |name, word| name + &word[..1].to_uppercase() + &word[1..]),
+            Language::Go => words.iter().fold("Test".to_owned(), |name, word| {
+                name + &word[..1].to_uppercase() + &word[1..]
+            }),
             Language::JavaScript | Language::TypeScript | Language::Tsx => words.join(" "),
         };
         let Edit { range, text } = test.sibling.clone()?;
-        Some((name.clone(), Edit { range, text: text.replace(NAME, &name) }))
+        Some((
+            name.clone(),
+            Edit {
+                range,
+                text: text.replace(NAME, &name),
+            },
+        ))
     }
 
     /// Gives `item` the body that `other` has in `donor`.
     pub fn transplant(&self, item: &Item, donor: &Self, other: &Item) -> Edit {
         let mut body = donor.text[other.body.clone()].to_owned();
         if self.language == Language::Python {
-            let (old, new) = (indent(&donor.text, other.body.start), indent(&self.text, item.body.start));
+            let (old, new) = (
+                indent(&donor.text, other.body.start),
+                indent(&self.text, item.body.start),
+            );
             body = body.replace(&format!("\n{old}"), &format!("\n{new}"));
         }
-        Edit { range: item.body.clone(), text: body }
+        Edit {
+            range: item.body.clone(),
+            text: body,
+        }
     }
 
     /// The text after `edits`. One that overlaps an earlier edit is passed over.
@@ -232,9 +281,15 @@ impl Outline {
             return (!edits.is_empty()).then(|| self.edited(edits));
         }
         let ends = rust::container_ends(self.tree.root_node(), &self.text);
-        let removals = ours.iter().map(|part| Edit { range: part.span.clone(), text: String::new() });
+        let removals = ours.iter().map(|part| Edit {
+            range: part.span.clone(),
+            text: String::new(),
+        });
         let additions = theirs.iter().filter_map(|part| {
-            Some(Edit::insert(*ends.get(&part.container)?, format!("\n{}\n", &donor.text[part.span.clone()])))
+            Some(Edit::insert(
+                *ends.get(&part.container)?,
+                format!("\n{}\n", &donor.text[part.span.clone()]),
+            ))
         });
         edits.extend(removals.chain(additions));
         Some(self.edited(edits))
@@ -242,7 +297,9 @@ impl Outline {
 
     /// Whether the item is compiled only for tests.
     pub fn is_test_only(&self, item: &Item) -> bool {
-        self.test_only.iter().any(|part| part.span.contains(&item.span.start))
+        self.test_only
+            .iter()
+            .any(|part| part.span.contains(&item.span.start))
     }
 
     pub fn product_lines(&self) -> impl Iterator<Item = &str> {
@@ -251,8 +308,14 @@ impl Outline {
 
     /// The text, in pieces, without what is compiled only for tests.
     pub fn product_text(&self) -> impl Iterator<Item = &str> {
-        let starts = [0].into_iter().chain(self.test_only.iter().map(|part| part.span.end));
-        let ends = self.test_only.iter().map(|part| part.span.start).chain([self.text.len()]);
+        let starts = [0]
+            .into_iter()
+            .chain(self.test_only.iter().map(|part| part.span.end));
+        let ends = self
+            .test_only
+            .iter()
+            .map(|part| part.span.start)
+            .chain([self.text.len()]);
         starts.zip(ends).map(|(start, end)| &self.text[start..end])
     }
 }

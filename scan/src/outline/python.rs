@@ -15,8 +15,14 @@ pub(super) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
 
 fn visit(block: Node<'_>, text: &str, scope: &[String], depth: usize, items: &mut Vec<Item>) {
     for statement in children(block).into_iter().filter(|_| depth < DEEPEST) {
-        let node = statement.child_by_field_name("definition").unwrap_or(statement);
-        match (node.kind(), field(node, "name", text), node.child_by_field_name("body")) {
+        let node = statement
+            .child_by_field_name("definition")
+            .unwrap_or(statement);
+        match (
+            node.kind(),
+            field(node, "name", text),
+            node.child_by_field_name("body"),
+        ) {
             ("function_definition", Some(name), Some(body)) => {
                 items.push(function(statement, body, text, path_to(scope, name)))
             }
@@ -24,7 +30,9 @@ fn visit(block: Node<'_>, text: &str, scope: &[String], depth: usize, items: &mu
                 visit(body, text, &path_to(scope, name), depth + 1, items)
             }
             ("expression_statement", ..) if scope.is_empty() => items.extend(value(node, text)),
-            (kind, ..) if kind == "block" || kind.ends_with("_statement") || kind.ends_with("_clause") => {
+            (kind, ..)
+                if kind == "block" || kind.ends_with("_statement") || kind.ends_with("_clause") =>
+            {
                 visit(node, text, scope, depth + 1, items);
             }
             _ => {}
@@ -44,19 +52,38 @@ fn function(whole: Node<'_>, body: Node<'_>, text: &str, names: Vec<String>) -> 
     let receiver = if is_method { "self" } else { "" };
     Item {
         disabled: Some(Edit::replace(body, FAIL, "\n")),
-        sibling: Some(Edit::insert(whole.end_byte(), format!("\n{margin}def {NAME}({receiver}): {FAIL}\n"))),
+        sibling: Some(Edit::insert(
+            whole.end_byte(),
+            format!("\n{margin}def {NAME}({receiver}): {FAIL}\n"),
+        )),
         ..Item::new(Kind::Test, names, whole, whole, body)
     }
 }
 
 fn value(statement: Node<'_>, text: &str) -> Option<Item> {
-    let assignment = statement.named_child(0).filter(|node| node.kind() == "assignment")?;
-    let name = assignment.child_by_field_name("left").filter(|node| node.kind() == "identifier")?;
-    let (name, right) = (&text[name.byte_range()], assignment.child_by_field_name("right")?);
+    let assignment = statement
+        .named_child(0)
+        .filter(|node| node.kind() == "assignment")?;
+    let name = assignment
+        .child_by_field_name("left")
+        .filter(|node| node.kind() == "identifier")?;
+    let (name, right) = (
+        &text[name.byte_range()],
+        assignment.child_by_field_name("right")?,
+    );
     // A bare flag is a marker, not behaviour, so a test of it alone should witness nothing.
     let is_marker = matches!(right.kind(), "true" | "false") || name.starts_with("__");
     let disabled = (!is_marker).then(|| Edit::replace(right, "None", "\n"));
-    Some(Item { disabled, ..Item::new(Kind::Value, vec![name.to_owned()], statement, statement, right) })
+    Some(Item {
+        disabled,
+        ..Item::new(
+            Kind::Value,
+            vec![name.to_owned()],
+            statement,
+            statement,
+            right,
+        )
+    })
 }
 
 pub(super) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
@@ -65,11 +92,19 @@ pub(super) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
         let mut statements = children(body);
         statements.retain(|node| node.kind() != "comment");
         for statement in statements.iter().rev().filter(|_| owner.len() < DEEPEST) {
-            let node = statement.child_by_field_name("definition").unwrap_or(*statement);
-            let inner = node.child_by_field_name("body").zip(field(node, "name", text));
+            let node = statement
+                .child_by_field_name("definition")
+                .unwrap_or(*statement);
+            let inner = node
+                .child_by_field_name("body")
+                .zip(field(node, "name", text));
             bodies.extend(inner.map(|(body, name)| (body, path_to(&owner, name))));
         }
-        docs.extend(statements.first().map(|first| docstring(*first, text, owner)));
+        docs.extend(
+            statements
+                .first()
+                .map(|first| docstring(*first, text, owner)),
+        );
     }
     docs
 }
@@ -84,6 +119,13 @@ fn docstring(first: Node<'_>, text: &str, owner: Vec<String>) -> Doc {
         true => format!("{NAME}\n{margin}"),
         false => format!("{NAME}; "),
     };
-    let pieces = is_docstring.then(|| first.byte_range()).into_iter().collect();
-    Doc { owner, pieces, slot: Edit::insert(at, slot) }
+    let pieces = is_docstring
+        .then(|| first.byte_range())
+        .into_iter()
+        .collect();
+    Doc {
+        owner,
+        pieces,
+        slot: Edit::insert(at, slot),
+    }
 }

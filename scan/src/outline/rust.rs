@@ -28,17 +28,22 @@ impl Declaration<'_> {
         self.attributes.iter().any(|attribute| {
             let path = attribute.split('(').next().unwrap_or_default();
             let name = path.rsplit("::").next().unwrap_or_default();
-            matches!(name, "test" | "rstest" | "test_case" | "quickcheck" | "proptest")
-                || attribute.starts_with("cfg_attr(") && attribute.ends_with(",test)")
+            matches!(
+                name,
+                "test" | "rstest" | "test_case" | "quickcheck" | "proptest"
+            ) || attribute.starts_with("cfg_attr(") && attribute.ends_with(",test)")
         })
     }
 
     fn is_test_only(&self) -> bool {
         let needs_test = |attribute: &String| {
             attribute == "cfg(test)"
-                || attribute
-                    .strip_prefix("cfg(all(")
-                    .is_some_and(|terms| terms.trim_end_matches(')').split(',').any(|term| term == "test"))
+                || attribute.strip_prefix("cfg(all(").is_some_and(|terms| {
+                    terms
+                        .trim_end_matches(')')
+                        .split(',')
+                        .any(|term| term == "test")
+                })
         };
         self.is_test() || self.attributes.iter().any(needs_test)
     }
@@ -52,7 +57,10 @@ fn walk<'n>(
     each: &mut impl FnMut(&Declaration<'n>, &[String]) -> bool,
 ) {
     let mut leading = Vec::new();
-    for node in children(list).into_iter().filter(|node| node.is_named() && scope.len() < DEEPEST) {
+    for node in children(list)
+        .into_iter()
+        .filter(|node| node.is_named() && scope.len() < DEEPEST)
+    {
         let is_doc = node.child_by_field_name("outer").is_some();
         if node.kind() == "attribute_item" || is_doc {
             leading.push(node);
@@ -61,10 +69,14 @@ fn walk<'n>(
                 .iter()
                 .filter(|node| node.kind() == "attribute_item")
                 .filter_map(|node| node.named_child(0));
-            let attributes =
-                attributes.map(|node| text[node.byte_range()].split_whitespace().collect()).collect();
-            let doc_comments =
-                leading.iter().filter(|node| node.kind() != "attribute_item").map(Node::byte_range).collect();
+            let attributes = attributes
+                .map(|node| text[node.byte_range()].split_whitespace().collect())
+                .collect();
+            let doc_comments = leading
+                .iter()
+                .filter(|node| node.kind() != "attribute_item")
+                .map(Node::byte_range)
+                .collect();
             let declaration = Declaration {
                 first: leading.first().copied().unwrap_or(node),
                 node,
@@ -85,7 +97,11 @@ fn container<'n>(node: Node<'n>, text: &str) -> Option<(String, Node<'n>)> {
     let name = match node.kind() {
         "mod_item" | "trait_item" => field(node, "name", text)?.to_owned(),
         "impl_item" => {
-            format!("{} for {}", field(node, "trait", text).unwrap_or("impl"), field(node, "type", text)?)
+            format!(
+                "{} for {}",
+                field(node, "trait", text).unwrap_or("impl"),
+                field(node, "type", text)?
+            )
         }
         _ => return None,
     };
@@ -117,14 +133,36 @@ pub(super) fn test_only(root: Node<'_>, text: &str) -> Vec<TestOnly> {
 }
 
 pub(super) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
-    let doc = |owner, pieces, at| Doc { owner, pieces, slot: Edit::insert(at, format!("{NAME}\n")) };
-    let inner = children(root).into_iter().filter(|node| node.child_by_field_name("inner").is_some());
-    let mut docs = vec![doc(Vec::new(), inner.map(|node| node.byte_range()).collect(), 0)];
+    let doc = |owner, pieces, at| Doc {
+        owner,
+        pieces,
+        slot: Edit::insert(at, format!("{NAME}\n")),
+    };
+    let inner = children(root)
+        .into_iter()
+        .filter(|node| node.child_by_field_name("inner").is_some());
+    let mut docs = vec![doc(
+        Vec::new(),
+        inner.map(|node| node.byte_range()).collect(),
+        0,
+    )];
     walk(root, text, &[], &mut |declaration, scope| {
-        let Declaration { first, node, doc_comments, .. } = declaration;
+        let Declaration {
+            first,
+            node,
+            doc_comments,
+            ..
+        } = declaration;
         let is_product = !declaration.is_test_only();
-        if let Some(name) = field(*node, "name", text).or(field(*node, "type", text)).filter(|_| is_product) {
-            docs.push(doc(path_to(scope, name), doc_comments.clone(), first.start_byte()));
+        if let Some(name) = field(*node, "name", text)
+            .or(field(*node, "type", text))
+            .filter(|_| is_product)
+        {
+            docs.push(doc(
+                path_to(scope, name),
+                doc_comments.clone(),
+                first.start_byte(),
+            ));
         }
         is_product
     });
@@ -137,7 +175,10 @@ pub(super) fn container_ends(root: Node<'_>, text: &str) -> HashMap<Vec<String>,
     walk(root, text, &[], &mut |declaration, scope| {
         let is_product = !declaration.is_test_only();
         if let Some((name, body)) = container(declaration.node, text).filter(|_| is_product) {
-            ends.insert(path_to(scope, &name), text.floor_char_boundary(body.end_byte() - 1));
+            ends.insert(
+                path_to(scope, &name),
+                text.floor_char_boundary(body.end_byte() - 1),
+            );
         }
         is_product
     });
@@ -145,27 +186,43 @@ pub(super) fn container_ends(root: Node<'_>, text: &str) -> HashMap<Vec<String>,
 }
 
 fn function(declaration: &Declaration<'_>, text: &str, scope: &[String]) -> Option<Item> {
-    let Declaration { first, node, attributes, .. } = declaration;
-    let body = node.child_by_field_name("body").filter(|_| node.kind() == "function_item")?;
+    let Declaration {
+        first,
+        node,
+        attributes,
+        ..
+    } = declaration;
+    let body = node
+        .child_by_field_name("body")
+        .filter(|_| node.kind() == "function_item")?;
     let names = path_to(scope, field(*node, "name", text)?.trim_start_matches("r#"));
     let returns = field(*node, "return_type", text).unwrap_or("()");
     // The old body stays, so that no import or parameter becomes unused under `deny(warnings)`.
-    let start_with =
-        |statement: &str| Some(Edit::insert(body.start_byte() + 1, format!(" if true {{ {statement}; }}")));
+    let start_with = |statement: &str| {
+        Some(Edit::insert(
+            body.start_byte() + 1,
+            format!(" if true {{ {statement}; }}"),
+        ))
+    };
 
     if !declaration.is_test() {
-        let statement =
-            nothing(returns).map_or_else(|| "panic!()".to_owned(), |value| format!("return {value}"));
+        let statement = nothing(returns)
+            .map_or_else(|| "panic!()".to_owned(), |value| format!("return {value}"));
         return Some(Item {
             disabled: start_with(&statement),
             ..Item::new(Kind::Function, names, *first, *node, body)
         });
     }
-    let is_inverted = attributes.iter().any(|attribute| attribute.contains("should_panic"));
+    let is_inverted = attributes
+        .iter()
+        .any(|attribute| attribute.contains("should_panic"));
     Some(Item {
         is_inverted,
         disabled: start_with(if is_inverted { "return" } else { "panic!()" }),
-        sibling: Some(Edit::insert(node.end_byte(), format!(" #[test] fn {NAME}() {{ panic!() }}"))),
+        sibling: Some(Edit::insert(
+            node.end_byte(),
+            format!(" #[test] fn {NAME}() {{ panic!() }}"),
+        )),
         ..Item::new(Kind::Test, names, *first, *node, body)
     })
 }
@@ -174,7 +231,8 @@ fn function(declaration: &Declaration<'_>, text: &str, scope: &[String]) -> Opti
 fn nothing(kind: &str) -> Option<String> {
     let (name, arguments) = kind.split_once('<').unwrap_or((kind, ""));
     let is_number = |prefixes: &[char]| {
-        name.strip_prefix(prefixes).is_some_and(|bits| bits == "size" || bits.parse::<u8>().is_ok())
+        name.strip_prefix(prefixes)
+            .is_some_and(|bits| bits == "size" || bits.parse::<u8>().is_ok())
     };
     let value = match name.rsplit("::").next()?.trim() {
         "()" => "()",
@@ -183,7 +241,12 @@ fn nothing(kind: &str) -> Option<String> {
         "&str" | "&'static str" => "\"\"",
         "String" | "Vec" | "HashMap" | "HashSet" | "BTreeMap" | "BTreeSet" => "Default::default()",
         "Result" if arguments.is_empty() => "Ok(())",
-        "Result" => return Some(format!("Ok({})", nothing(arguments.split([',', '>']).next()?.trim())?)),
+        "Result" => {
+            return Some(format!(
+                "Ok({})",
+                nothing(arguments.split([',', '>']).next()?.trim())?
+            ));
+        }
         _ if is_number(&['i', 'u']) => "0",
         _ if is_number(&['f']) => "0.0",
         _ => return None,

@@ -44,7 +44,11 @@ fn tests_are_found_with_what_surrounds_them() {
 fn disabling_keeps_the_syntax_and_the_line_numbers() {
     for (path, text, _) in SAMPLES {
         let before = outline(path, text);
-        let edits: Vec<_> = before.items().iter().map(|item| item.disable().unwrap()).collect();
+        let edits: Vec<_> = before
+            .items()
+            .iter()
+            .map(|item| item.disable().unwrap())
+            .collect();
         let after = outline(path, &before.edited(edits));
         assert!(!after.tree.root_node().has_error(), "{}", after.text);
         assert_ne!(after.text, text);
@@ -56,7 +60,9 @@ fn disabling_keeps_the_syntax_and_the_line_numbers() {
 fn a_planted_test_stands_beside_its_sibling() {
     for (path, text, names) in SAMPLES {
         let before = outline(path, text);
-        let (name, edit) = before.plant(before.tests().next().unwrap(), &["keeps", "order"]).unwrap();
+        let (name, edit) = before
+            .plant(before.tests().next().unwrap(), &["keeps", "order"])
+            .unwrap();
         let after = outline(path, &before.edited(vec![edit]));
         assert!(!after.tree.root_node().has_error(), "{}", after.text);
         let planted = after.tests().nth(1).unwrap();
@@ -67,8 +73,10 @@ fn a_planted_test_stands_beside_its_sibling() {
 
 #[test]
 fn inline_tests_are_swapped_and_product_code_stays() {
-    let base =
-        outline("a.rs", "fn f() -> u8 { 1 }\nimpl A { }\n#[cfg(test)]\nmod tests { #[test] fn old() {} }\n");
+    let base = outline(
+        "a.rs",
+        "fn f() -> u8 { 1 }\nimpl A { }\n#[cfg(test)]\nmod tests { #[test] fn old() {} }\n",
+    );
     let head = outline(
         "a.rs",
         "fn f() -> u8 { 2 }\nimpl A { #[cfg(test)] fn peek() {} }\n#[cfg(all(test, unix))]\nmod tests { #[test] fn new() {} }\n",
@@ -77,7 +85,10 @@ fn inline_tests_are_swapped_and_product_code_stays() {
     assert_eq!(test_names(&swapped), ["tests/new"]);
     assert!(
         swapped.text.contains("{ 1 }")
-            && swapped.items().iter().any(|item| item.names == ["impl for A", "peek"])
+            && swapped
+                .items()
+                .iter()
+                .any(|item| item.names == ["impl for A", "peek"])
     );
     assert!(base.with_tests_of(&base).is_none());
 }
@@ -85,8 +96,14 @@ fn inline_tests_are_swapped_and_product_code_stays() {
 #[test]
 fn the_frame_ignores_tests_and_sees_markers() {
     let frame = |text| outline("a.py", text).frame(true).join("|");
-    assert_eq!(frame("import a\ndef test_a(): pass\n"), frame("import a\n\n@mark\ndef test_b():\n    b()\n"));
-    assert_ne!(frame("import a\ndef test_a(): pass\n"), frame("import a\ndef test_a(): pass\ndel test_a\n"));
+    assert_eq!(
+        frame("import a\ndef test_a(): pass\n"),
+        frame("import a\n\n@mark\ndef test_b():\n    b()\n")
+    );
+    assert_ne!(
+        frame("import a\ndef test_a(): pass\n"),
+        frame("import a\ndef test_a(): pass\ndel test_a\n")
+    );
 }
 
 #[test]
@@ -139,7 +156,11 @@ fn examples_are_swapped_both_ways_and_prose_is_no_example() {
         let [bare, prose, documented] = [bare, prose, documented].map(|text| outline(path, text));
         assert!(prose.with_tests_of(&bare).is_none() && prose.examples_unlike(None).is_empty());
         assert_eq!(documented.examples_unlike(Some(&bare))[0].owner, Some("f"));
-        for (host, donor) in [(&bare, &documented), (&prose, &documented), (&documented, &bare)] {
+        for (host, donor) in [
+            (&bare, &documented),
+            (&prose, &documented),
+            (&documented, &bare),
+        ] {
             let swapped = outline(path, &host.with_tests_of(donor).unwrap());
             assert!(!swapped.tree.root_node().has_error(), "{}", swapped.text);
             assert!(swapped.with_tests_of(donor).is_none(), "{}", swapped.text);

@@ -14,15 +14,31 @@ pub(super) static RULE: Rule = Rule {
     summary: "A cast to `any`",
     fix: "Give the value its real type, or narrow it from `unknown` with a check.",
     checks: &[
-        Check { languages: TYPESCRIPT, kinds: &["as_expression"], run: cast },
-        Check { languages: &[Language::TypeScript], kinds: &["type_assertion"], run: cast },
+        Check {
+            languages: TYPESCRIPT,
+            kinds: &["as_expression"],
+            run: cast,
+        },
+        Check {
+            languages: &[Language::TypeScript],
+            kinds: &["type_assertion"],
+            run: cast,
+        },
     ],
 };
 
 fn cast(at: At<'_>) -> Option<Hit> {
     let parts = items(at.node);
-    let target = if at.node.kind() == "as_expression" { parts.get(1) } else { parts.first() }?;
+    let target = if at.node.kind() == "as_expression" {
+        parts.get(1)
+    } else {
+        parts.first()
+    }?;
     // Tests cast on purpose, to pass what the types forbid.
-    (matches!(at.text(*target), "any" | "<any>") && at.source.role != Role::Test)
-        .then(|| Hit::at(*target, "This cast to `any` turns off type checking for the value."))
+    (matches!(at.text(*target), "any" | "<any>") && at.source.role != Role::Test).then(|| {
+        Hit::at(
+            *target,
+            "This cast to `any` turns off type checking for the value.",
+        )
+    })
 }

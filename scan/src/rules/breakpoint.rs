@@ -12,21 +12,44 @@ pub(super) static RULE: Rule = Rule {
     summary: "A breakpoint left in",
     fix: "Remove it.",
     checks: &[
-        Check { languages: PYTHON, kinds: &["call"], run: call },
-        Check { languages: SCRIPTS, kinds: &["debugger_statement"], run: statement },
-        Check { languages: GO, kinds: &["call_expression"], run: call },
+        Check {
+            languages: PYTHON,
+            kinds: &["call"],
+            run: call,
+        },
+        Check {
+            languages: SCRIPTS,
+            kinds: &["debugger_statement"],
+            run: statement,
+        },
+        Check {
+            languages: GO,
+            kinds: &["call_expression"],
+            run: call,
+        },
     ],
 };
 
 fn call(at: At<'_>) -> Option<Hit> {
-    let stoppers =
-        ["breakpoint()", "pdb.set_trace()", "ipdb.set_trace()", "pudb.set_trace()", "runtime.Breakpoint()"];
-    stoppers.contains(&at.text(at.node)).then(|| statement(at)).flatten()
+    let stoppers = [
+        "breakpoint()",
+        "pdb.set_trace()",
+        "ipdb.set_trace()",
+        "pudb.set_trace()",
+        "runtime.Breakpoint()",
+    ];
+    stoppers
+        .contains(&at.text(at.node))
+        .then(|| statement(at))
+        .flatten()
 }
 
 fn statement(at: At<'_>) -> Option<Hit> {
     Some(Hit::at(
         at.node,
-        format!("`{}` stops the program for a debugger.", at.text(at.node).trim_end_matches(';')),
+        format!(
+            "`{}` stops the program for a debugger.",
+            at.text(at.node).trim_end_matches(';')
+        ),
     ))
 }

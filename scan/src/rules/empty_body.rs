@@ -13,14 +13,29 @@ pub(super) static RULE: Rule = Rule {
     summary: "A function with an empty body",
     fix: "Write the body, or say in a comment inside it why there is nothing to do.",
     checks: &[
-        Check { languages: PYTHON, kinds: &["function_definition"], run: |at| empty(at, &Stub::python(at)?) },
-        Check { languages: SCRIPTS, kinds: SCRIPT_FUNCTIONS, run: |at| empty(at, &Stub::script(at)?) },
-        Check { languages: GO, kinds: GO_FUNCTIONS, run: |at| empty(at, &Stub::go(at)?) },
+        Check {
+            languages: PYTHON,
+            kinds: &["function_definition"],
+            run: |at| empty(at, &Stub::python(at)?),
+        },
+        Check {
+            languages: SCRIPTS,
+            kinds: SCRIPT_FUNCTIONS,
+            run: |at| empty(at, &Stub::script(at)?),
+        },
+        Check {
+            languages: GO,
+            kinds: GO_FUNCTIONS,
+            run: |at| empty(at, &Stub::go(at)?),
+        },
     ],
 };
 
 fn empty(at: At<'_>, stub: &Stub<'_>) -> Option<Hit> {
     let is_unfinished = stub.is_admitted() || (stub.is_unexplained() && !stub.fills_an_interface);
-    (stub.statement.is_none_or(|statement| does_nothing(at, statement)) && is_unfinished)
+    (stub
+        .statement
+        .is_none_or(|statement| does_nothing(at, statement))
+        && is_unfinished)
         .then(|| Hit::at(at.node, format!("`{}` has an empty body.", stub.name)))
 }

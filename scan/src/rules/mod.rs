@@ -60,20 +60,39 @@ pub(crate) struct Check {
 
 impl Rule {
     pub fn id(&self, language: &str) -> String {
-        format!("{}.{}", if self.checks.is_empty() { "generic" } else { language }, self.name)
+        format!(
+            "{}.{}",
+            if self.checks.is_empty() {
+                "generic"
+            } else {
+                language
+            },
+            self.name
+        )
     }
 
     /// The languages that it has an id for.
     pub fn languages(&self) -> Vec<&'static str> {
-        let mut names: Vec<_> =
-            self.checks.iter().flat_map(|check| check.languages).map(|language| language.name()).collect();
+        let mut names: Vec<_> = self
+            .checks
+            .iter()
+            .flat_map(|check| check.languages)
+            .map(|language| language.name())
+            .collect();
         names.sort_unstable();
         names.dedup();
-        if names.is_empty() { vec!["generic"] } else { names }
+        if names.is_empty() {
+            vec!["generic"]
+        } else {
+            names
+        }
     }
 
     pub(crate) fn ids(&self) -> Vec<String> {
-        self.languages().into_iter().map(|language| self.id(language)).collect()
+        self.languages()
+            .into_iter()
+            .map(|language| self.id(language))
+            .collect()
     }
 }
 
@@ -95,10 +114,18 @@ pub(crate) struct Hit {
 impl Hit {
     fn at(node: Node<'_>, message: impl Into<String>) -> Self {
         let (line, last_line) = (node.start_position().row, node.end_position().row);
-        Self { line, last_line, message: message.into(), ..Self::default() }
+        Self {
+            line,
+            last_line,
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn unsure_if(self, doubt: Option<&'static str>) -> Self {
-        Self { doubt: self.doubt.or(doubt), ..self }
+        Self {
+            doubt: self.doubt.or(doubt),
+            ..self
+        }
     }
 }

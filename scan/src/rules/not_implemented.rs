@@ -20,28 +20,46 @@ pub(super) static RULE: Rule = Rule {
             kinds: &["function_definition"],
             run: |at| refuses(at, &Stub::python(at)?),
         },
-        Check { languages: SCRIPTS, kinds: SCRIPT_FUNCTIONS, run: |at| refuses(at, &Stub::script(at)?) },
-        Check { languages: GO, kinds: GO_FUNCTIONS, run: |at| refuses(at, &Stub::go(at)?) },
+        Check {
+            languages: SCRIPTS,
+            kinds: SCRIPT_FUNCTIONS,
+            run: |at| refuses(at, &Stub::script(at)?),
+        },
+        Check {
+            languages: GO,
+            kinds: GO_FUNCTIONS,
+            run: |at| refuses(at, &Stub::go(at)?),
+        },
     ],
 };
 
 fn refuses(at: At<'_>, stub: &Stub<'_>) -> Option<Hit> {
     let statement = at.text(stub.statement?);
-    if stub.is_admitted() && at.source.role == Role::Product && returns_a_constant(stub.statement?) {
-        let message = format!("`{}` only returns a constant, and says that it is unfinished.", stub.name);
+    if stub.is_admitted() && at.source.role == Role::Product && returns_a_constant(stub.statement?)
+    {
+        let message = format!(
+            "`{}` only returns a constant, and says that it is unfinished.",
+            stub.name
+        );
         return Some(Hit::at(at.node, message));
     }
-    let throws = ["raise ", "throw ", "panic("].iter().any(|start| statement.starts_with(start));
+    let throws = ["raise ", "throw ", "panic("]
+        .iter()
+        .any(|start| statement.starts_with(start));
     let returns_an_error = statement.starts_with("return ")
         && !statement.contains('\n')
         && (statement.contains("errors.New(") || statement.contains("fmt.Errorf("));
     if !throws && !returns_an_error {
         return None;
     }
-    let letters: String =
-        statement.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_lowercase();
+    let letters: String = statement
+        .chars()
+        .filter(char::is_ascii_alphabetic)
+        .collect::<String>()
+        .to_lowercase();
     let has_any = |words: &[&str]| words.iter().any(|word| letters.contains(word));
-    let admitted = admits_unfinished(statement) || has_any(&["notyetimplemented", "implementedyet"]);
+    let admitted =
+        admits_unfinished(statement) || has_any(&["notyetimplemented", "implementedyet"]);
     // An error is how a Go method declines its part of an interface.
     let is_by_design = has_any(&["support"]) || (returns_an_error && stub.fills_an_interface);
     let is_bare = has_any(&["notimplemented", "unimplemented"])
@@ -56,6 +74,8 @@ fn returns_a_constant(statement: Node<'_>) -> bool {
         string_content string_end string_fragment interpreted_string_literal interpreted_string_literal_content \
         list dictionary tuple array object pair property_identifier expression_list return_statement comment";
     let mut is_constant = statement.kind() == "return_statement";
-    walk(statement, |node, _| is_constant &= !node.is_named() || is_one_of(node.kind(), constants));
+    walk(statement, |node, _| {
+        is_constant &= !node.is_named() || is_one_of(node.kind(), constants)
+    });
     is_constant
 }

@@ -5,8 +5,12 @@ use tree_sitter::Node;
 use crate::role::{Role, is_one_of};
 use crate::source::{At, children, items};
 
-pub(super) const SCRIPT_FUNCTIONS: &[&str] =
-    &["function_declaration", "function_expression", "method_definition", "arrow_function"];
+pub(super) const SCRIPT_FUNCTIONS: &[&str] = &[
+    "function_declaration",
+    "function_expression",
+    "method_definition",
+    "arrow_function",
+];
 pub(super) const GO_FUNCTIONS: &[&str] = &["function_declaration", "method_declaration"];
 
 /// How people and models say that a body stands in for the real one.
@@ -38,8 +42,10 @@ pub(super) enum Remark {
 
 impl Remark {
     pub(super) fn in_body<'a>(at: At<'a>, body: Node<'a>) -> Self {
-        let comments: Vec<_> =
-            at.comments(body).filter(|comment| !comment.contains("shipmoor: ignore")).collect();
+        let comments: Vec<_> = at
+            .comments(body)
+            .filter(|comment| !comment.contains("shipmoor: ignore"))
+            .collect();
         match comments.iter().any(|comment| admits_unfinished(comment)) {
             true => Self::Unfinished,
             false if comments.is_empty() => Self::None,
@@ -78,23 +84,42 @@ impl<'a> Stub<'a> {
     pub(super) fn python(at: At<'a>) -> Option<Self> {
         let is_docstring = |statement: &Node<'_>| {
             statement.kind() == "expression_statement"
-                && statement.named_child(0).is_some_and(|value| value.kind() == "string")
+                && statement
+                    .named_child(0)
+                    .is_some_and(|value| value.kind() == "string")
         };
-        let body = at.field("body").filter(|body| body.named_child_count() < 8)?;
+        let body = at
+            .field("body")
+            .filter(|body| body.named_child_count() < 8)?;
         let mut statements = items(body);
         let docstring = statements.first().copied().filter(is_docstring);
-        let mut stub =
-            Self::new(at, at.field_text("name"), body, statements.split_off(docstring.iter().len()))?;
+        let mut stub = Self::new(
+            at,
+            at.field_text("name"),
+            body,
+            statements.split_off(docstring.iter().len()),
+        )?;
 
-        let admits_in_docstring = |docstring| at.text(docstring).lines().take(2).any(admits_unfinished);
+        let admits_in_docstring =
+            |docstring| at.text(docstring).lines().take(2).any(admits_unfinished);
         if docstring.is_some_and(admits_in_docstring) {
             stub.remark = Remark::Unfinished;
         }
 
-        let decorators = at.parent().filter(|parent| parent.kind() == "decorated_definition").map(children);
-        let decorators: Vec<_> =
-            decorators.iter().flatten().rev().skip(1).map(|node| at.text(*node)).collect();
-        let mut owners = at.above().filter(|node| !matches!(node.kind(), "decorated_definition" | "block"));
+        let decorators = at
+            .parent()
+            .filter(|parent| parent.kind() == "decorated_definition")
+            .map(children);
+        let decorators: Vec<_> = decorators
+            .iter()
+            .flatten()
+            .rev()
+            .skip(1)
+            .map(|node| at.text(*node))
+            .collect();
+        let mut owners = at
+            .above()
+            .filter(|node| !matches!(node.kind(), "decorated_definition" | "block"));
         let owner = owners.next()?;
         let bases = at.text_of(owner, "superclasses");
         if decorators
@@ -105,18 +130,21 @@ impl<'a> Stub<'a> {
             return None;
         }
         let is_a_route = |decorator: &str| {
-            let called = decorator.split_once('(').and_then(|(called, _)| called.rsplit_once('.'));
+            let called = decorator
+                .split_once('(')
+                .and_then(|(called, _)| called.rsplit_once('.'));
             called.is_some_and(|(_, method)| is_one_of(method, ROUTE_METHODS))
         };
-        stub.has_excuse |=
-            decorators.iter().any(|it| !is_one_of(it, "@staticmethod @classmethod") && !is_a_route(it))
-                || (docstring.is_some() && stub.statement.is_none() && owner.kind() != "module")
-                || stub.name.starts_with("__")
-                || match owner.kind() {
-                    "module" => false,
-                    "class_definition" => !bases.is_empty() || is_meant_to_be_extended(at, owner),
-                    _ => true,
-                };
+        stub.has_excuse |= decorators
+            .iter()
+            .any(|it| !is_one_of(it, "@staticmethod @classmethod") && !is_a_route(it))
+            || (docstring.is_some() && stub.statement.is_none() && owner.kind() != "module")
+            || stub.name.starts_with("__")
+            || match owner.kind() {
+                "module" => false,
+                "class_definition" => !bases.is_empty() || is_meant_to_be_extended(at, owner),
+                _ => true,
+            };
         Some(stub)
     }
 
@@ -132,25 +160,36 @@ impl<'a> Stub<'a> {
         };
         let mut stub = Self::new(at, name, body, items(body))?;
         let is_wrapper = |node: &Node<'_>| {
-            is_one_of(node.kind(), "export_statement variable_declarator lexical_declaration class_body")
+            is_one_of(
+                node.kind(),
+                "export_statement variable_declarator lexical_declaration class_body",
+            )
         };
         let owner = at.above().find(|node| !is_wrapper(node))?;
-        let parts = if owner.kind() == "class_declaration" { children(owner) } else { Vec::new() };
-        let heritage = parts.into_iter().find(|part| part.kind() == "class_heritage");
+        let parts = if owner.kind() == "class_declaration" {
+            children(owner)
+        } else {
+            Vec::new()
+        };
+        let heritage = parts
+            .into_iter()
+            .find(|part| part.kind() == "class_heritage");
         stub.fills_an_interface = heritage.is_some();
         // An empty `let` is filled in later, and a capital marks a constructor.
-        stub.has_excuse |=
-            at.above().nth(1).is_some_and(|declaration| at.text_of(declaration, "kind") == "let")
-                || name == "constructor"
-                || name.starts_with(char::is_uppercase)
-                || match owner.kind() {
-                    "program" => false,
-                    "class_declaration" => {
-                        heritage.is_some_and(|heritage| at.text(heritage).starts_with("extends"))
-                            || is_meant_to_be_extended(at, owner)
-                    }
-                    _ => true,
-                };
+        stub.has_excuse |= at
+            .above()
+            .nth(1)
+            .is_some_and(|declaration| at.text_of(declaration, "kind") == "let")
+            || name == "constructor"
+            || name.starts_with(char::is_uppercase)
+            || match owner.kind() {
+                "program" => false,
+                "class_declaration" => {
+                    heritage.is_some_and(|heritage| at.text(heritage).starts_with("extends"))
+                        || is_meant_to_be_extended(at, owner)
+                }
+                _ => true,
+            };
         (!name.is_empty()).then_some(stub)
     }
 
@@ -159,8 +198,8 @@ impl<'a> Stub<'a> {
         let mut stub = Self::new(at, at.field_text("name"), body, items(body))?;
         stub.fills_an_interface = at.node.kind() == "method_declaration";
         // A function may only be there to satisfy another platform.
-        stub.has_excuse |=
-            is_one_of(stub.name, "main init _") || crate::imports::go::is_conditional(at.source.text);
+        stub.has_excuse |= is_one_of(stub.name, "main init _")
+            || crate::imports::go::is_conditional(at.source.text);
         Some(stub)
     }
 
@@ -173,7 +212,9 @@ impl<'a> Stub<'a> {
         let is_a_test =
             at.source.role == Role::Test && (name.starts_with("test_") || name.starts_with("Test"));
         let has_excuse = (at.source.role != Role::Product && !is_a_test)
-            || ["noop", "no_op", "nothing", "empty", "dummy"].iter().any(|word| lower.contains(word));
+            || ["noop", "no_op", "nothing", "empty", "dummy"]
+                .iter()
+                .any(|word| lower.contains(word));
         Some(Self {
             name,
             statement: statements.first().copied(),
@@ -195,6 +236,17 @@ impl<'a> Stub<'a> {
 
 fn is_meant_to_be_extended(at: At<'_>, class: Node<'_>) -> bool {
     let name = at.text_of(class, "name");
-    let marks = ["Base", "Abstract", "Mixin", "Interface", "Null", "Noop", "NoOp", "Dummy", "Fake", "Stub"];
+    let marks = [
+        "Base",
+        "Abstract",
+        "Mixin",
+        "Interface",
+        "Null",
+        "Noop",
+        "NoOp",
+        "Dummy",
+        "Fake",
+        "Stub",
+    ];
     marks.iter().any(|mark| name.contains(mark)) || at.source.is_a_base_class(name)
 }

@@ -23,7 +23,12 @@ const HARMLESS_STARTS: [&str; 5] = ["AIza", "sk_test_", "rk_test_", "key-", "dap
 
 pub(crate) fn find(source: &Source<'_>) -> Vec<Hit> {
     let (mut hits, mut line, mut counted) = (Vec::new(), 0, 0);
-    for Secret { range, kind, certain } in mask::secrets(source.text) {
+    for Secret {
+        range,
+        kind,
+        certain,
+    } in mask::secrets(source.text)
+    {
         let (before, value) = (&source.text[..range.start], &source.text[range.clone()]);
         (line, counted) = (line + before[counted..].matches('\n').count(), range.start);
         let doubt = match (certain, source.role) {
@@ -52,7 +57,8 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<Hit> {
 /// Any prefix turns up sooner or later in an embedded image or font.
 fn is_within_base64(before: &str) -> bool {
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
-    before.ends_with(['+', '/']) && before.bytes().rev().take(40).take_while(is_base64).count() == 40
+    before.ends_with(['+', '/'])
+        && before.bytes().rev().take(40).take_while(is_base64).count() == 40
 }
 
 fn is_a_random_literal(source: &Source<'_>, before: &str, value: &str) -> bool {

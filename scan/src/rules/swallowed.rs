@@ -15,9 +15,21 @@ pub(super) static RULE: Rule = Rule {
     summary: "An error that is caught and dropped",
     fix: "Handle the error, pass it on, or say in a comment there why it is safe to drop.",
     checks: &[
-        Check { languages: PYTHON, kinds: &["except_clause"], run: python },
-        Check { languages: SCRIPTS, kinds: &["catch_clause"], run: script },
-        Check { languages: GO, kinds: &["if_statement"], run: go },
+        Check {
+            languages: PYTHON,
+            kinds: &["except_clause"],
+            run: python,
+        },
+        Check {
+            languages: SCRIPTS,
+            kinds: &["catch_clause"],
+            run: script,
+        },
+        Check {
+            languages: GO,
+            kinds: &["if_statement"],
+            run: go,
+        },
     ],
 };
 
@@ -25,7 +37,9 @@ fn python(at: At<'_>) -> Option<Hit> {
     let parts = items(at.node);
     let (body, caught) = parts.split_last()?;
     let catches_all = caught.first().is_none_or(|caught| {
-        at.text(*caught).split([' ', ',', '(', ')']).any(|name| matches!(name, "Exception" | "BaseException"))
+        at.text(*caught)
+            .split([' ', ',', '(', ')'])
+            .any(|name| matches!(name, "Exception" | "BaseException"))
     });
     catches_all.then(|| dropped(at, *body)).flatten()
 }
@@ -35,12 +49,22 @@ fn script(at: At<'_>) -> Option<Hit> {
 }
 
 fn go(at: At<'_>) -> Option<Hit> {
-    let is_the_only_branch = at.field_text("condition") == "err != nil" && at.field("alternative").is_none();
-    is_the_only_branch.then(|| dropped(at, at.field("consequence")?)).flatten()
+    let is_the_only_branch =
+        at.field_text("condition") == "err != nil" && at.field("alternative").is_none();
+    is_the_only_branch
+        .then(|| dropped(at, at.field("consequence")?))
+        .flatten()
 }
 
 fn dropped<'a>(at: At<'a>, body: Node<'a>) -> Option<Hit> {
-    let is_silent = items(body).into_iter().all(|statement| does_nothing(at, statement));
+    let is_silent = items(body)
+        .into_iter()
+        .all(|statement| does_nothing(at, statement));
     (is_silent && at.source.role != Role::Test && Remark::in_body(at, body) != Remark::Explains)
-        .then(|| Hit::at(at.node, "Whatever goes wrong here is dropped without a trace."))
+        .then(|| {
+            Hit::at(
+                at.node,
+                "Whatever goes wrong here is dropped without a trace.",
+            )
+        })
 }

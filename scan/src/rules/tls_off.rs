@@ -13,9 +13,21 @@ pub(super) static RULE: Rule = Rule {
     summary: "Certificate checks turned off",
     fix: "Leave the checks on. For a private authority, trust its certificate.",
     checks: &[
-        Check { languages: PYTHON, kinds: &["keyword_argument", "assignment"], run: setting },
-        Check { languages: SCRIPTS, kinds: &["pair", "assignment_expression"], run: setting },
-        Check { languages: GO, kinds: &["keyed_element", "assignment_statement"], run: setting },
+        Check {
+            languages: PYTHON,
+            kinds: &["keyword_argument", "assignment"],
+            run: setting,
+        },
+        Check {
+            languages: SCRIPTS,
+            kinds: &["pair", "assignment_expression"],
+            run: setting,
+        },
+        Check {
+            languages: GO,
+            kinds: &["keyed_element", "assignment_statement"],
+            run: setting,
+        },
     ],
 };
 
@@ -25,8 +37,14 @@ fn setting(at: At<'_>) -> Option<Hit> {
         return None;
     }
     let parts = items(at.node);
-    let (target, value) = (at.text(*parts.first()?), at.text(*parts.last()?).trim_matches(['"', '\'']));
-    let name = target.trim_end_matches([']', '"', '\'']).rsplit(['.', '"', '\'']).next()?;
+    let (target, value) = (
+        at.text(*parts.first()?),
+        at.text(*parts.last()?).trim_matches(['"', '\'']),
+    );
+    let name = target
+        .trim_end_matches([']', '"', '\''])
+        .rsplit(['.', '"', '\''])
+        .next()?;
     let is_off = match (name, value) {
         ("verify", "False") => is_about_http(at, target),
         ("verify_ssl" | "ssl_verify" | "verify_certs" | "check_hostname", "False")
@@ -38,7 +56,10 @@ fn setting(at: At<'_>) -> Option<Hit> {
         (_, value) => value == "ssl._create_unverified_context()",
     };
     is_off.then(|| {
-        Hit::at(at.node, "With certificate checks off, anyone on the network can pose as the server.")
+        Hit::at(
+            at.node,
+            "With certificate checks off, anyone on the network can pose as the server.",
+        )
     })
 }
 
@@ -46,6 +67,9 @@ fn setting(at: At<'_>) -> Option<Hit> {
 fn is_about_http(at: At<'_>, target: &str) -> bool {
     let call = at.above().nth(1).filter(|call| call.kind() == "call");
     let subject = call.map_or(target, |call| at.text_of(call, "function"));
-    let words = "requests httpx session client asyncclient request get post put patch delete head stream";
-    subject.split(['.', '_']).any(|word| is_one_of(&word.to_ascii_lowercase(), words))
+    let words =
+        "requests httpx session client asyncclient request get post put patch delete head stream";
+    subject
+        .split(['.', '_'])
+        .any(|word| is_one_of(&word.to_ascii_lowercase(), words))
 }

@@ -11,13 +11,25 @@ pub(super) static RULE: Rule = Rule {
     severity: Severity::Medium,
     summary: "`@ts-ignore` or `@ts-nocheck`",
     fix: "Mend the type error, or use `@ts-expect-error` with a reason: it fails once the error is gone.",
-    checks: &[Check { languages: SCRIPTS, kinds: &["comment"], run: directive }],
+    checks: &[Check {
+        languages: SCRIPTS,
+        kinds: &["comment"],
+        run: directive,
+    }],
 };
 
 fn directive(at: At<'_>) -> Option<Hit> {
     let comment = at.text(at.node).trim_start_matches(['/', '*', ' ', '\t']);
-    [("@ts-ignore", "on the next line"), ("@ts-nocheck", "in this file")]
-        .into_iter()
-        .find(|(directive, _)| comment.starts_with(directive))
-        .map(|(directive, reach)| Hit::at(at.node, format!("`{directive}` hides every type error {reach}.")))
+    [
+        ("@ts-ignore", "on the next line"),
+        ("@ts-nocheck", "in this file"),
+    ]
+    .into_iter()
+    .find(|(directive, _)| comment.starts_with(directive))
+    .map(|(directive, reach)| {
+        Hit::at(
+            at.node,
+            format!("`{directive}` hides every type error {reach}."),
+        )
+    })
 }

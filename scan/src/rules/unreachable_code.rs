@@ -13,13 +13,21 @@ pub(super) static RULE: Rule = Rule {
     summary: "A statement that can never run",
     fix: "Remove it, or move it before the statement that leaves.",
     checks: &[
-        Check { languages: PYTHON, kinds: &["block"], run: block },
+        Check {
+            languages: PYTHON,
+            kinds: &["block"],
+            run: block,
+        },
         Check {
             languages: SCRIPTS,
             kinds: &["statement_block", "switch_case", "switch_default"],
             run: block,
         },
-        Check { languages: GO, kinds: &["statement_list"], run: block },
+        Check {
+            languages: GO,
+            kinds: &["statement_list"],
+            run: block,
+        },
     ],
 };
 
@@ -36,14 +44,20 @@ fn block(at: At<'_>) -> Option<Hit> {
     let dead = statements
         .take_while(|statement| statement.kind() != "labeled_statement")
         .find(|statement| !matters_without_running(at, *statement))?;
-    Some(Hit::at(dead, format!("This can never run: it follows `{exit}`.")))
+    Some(Hit::at(
+        dead,
+        format!("This can never run: it follows `{exit}`."),
+    ))
 }
 
 /// Declarations are hoisted, a bare `yield` makes a generator, and a `break` ends a case from habit.
 fn matters_without_running(at: At<'_>, statement: Node<'_>) -> bool {
     let kind = statement.kind();
     let is_hoisted = kind.ends_with("function_declaration")
-        || matches!(kind, "type_alias_declaration" | "interface_declaration" | "function_signature")
+        || matches!(
+            kind,
+            "type_alias_declaration" | "interface_declaration" | "function_signature"
+        )
         || (kind == "variable_declaration" && !at.text(statement).contains('='));
     is_hoisted
         || matches!(kind, "empty_statement" | "break_statement")

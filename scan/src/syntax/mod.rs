@@ -18,15 +18,17 @@ pub enum Language {
 
 impl Language {
     pub fn of_path(path: &str) -> Option<Self> {
-        Some(match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
-            "py" | "pyw" => Self::Python,
-            "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
-            "ts" | "mts" | "cts" => Self::TypeScript,
-            "tsx" => Self::Tsx,
-            "go" => Self::Go,
-            "rs" => Self::Rust,
-            _ => return None,
-        })
+        Some(
+            match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+                "py" | "pyw" => Self::Python,
+                "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
+                "ts" | "mts" | "cts" => Self::TypeScript,
+                "tsx" => Self::Tsx,
+                "go" => Self::Go,
+                "rs" => Self::Rust,
+                _ => return None,
+            },
+        )
     }
 
     /// As findings and rule ids spell it.
@@ -57,13 +59,23 @@ impl Language {
 pub fn parse(language: Language, text: &str) -> Tree {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     PARSER.with_borrow_mut(|parser| {
-        parser.set_language(&language.grammar()).expect("the grammars are built with this library");
+        parser
+            .set_language(&language.grammar())
+            .expect("the grammars are built with this library");
         let mut parse = |text: &str| {
-            parser.parse(text, None).expect("a parser with a language and no deadline gives a tree")
+            parser
+                .parse(text, None)
+                .expect("a parser with a language and no deadline gives a tree")
         };
         let tree = parse(text);
-        let second =
-            tree.root_node().has_error().then(|| gaps::respelled(language, text)).filter(|it| it != text);
-        second.map(|text| parse(&text)).filter(|tree| !tree.root_node().has_error()).unwrap_or(tree)
+        let second = tree
+            .root_node()
+            .has_error()
+            .then(|| gaps::respelled(language, text))
+            .filter(|it| it != text);
+        second
+            .map(|text| parse(&text))
+            .filter(|tree| !tree.root_node().has_error())
+            .unwrap_or(tree)
     })
 }

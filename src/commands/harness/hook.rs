@@ -29,8 +29,12 @@ fn agents() -> impl TypedValueParser<Value = Agent> {
 }
 
 fn events() -> impl TypedValueParser<Value = Event> {
-    PossibleValuesParser::new(Event::ALL.map(Event::name))
-        .try_map(|name| Event::ALL.into_iter().find(|event| event.name() == name).ok_or(name))
+    PossibleValuesParser::new(Event::ALL.map(Event::name)).try_map(|name| {
+        Event::ALL
+            .into_iter()
+            .find(|event| event.name() == name)
+            .ok_or(name)
+    })
 }
 
 pub(super) fn run(Args { agent, event, file }: Args) -> Exit {

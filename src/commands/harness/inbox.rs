@@ -40,10 +40,17 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
         ));
     }
     if !older.is_empty() {
-        ui::note(&format!("these are the newest {}; --limit {} shows all", shown.len(), entries.len()));
+        ui::note(&format!(
+            "these are the newest {}; --limit {} shows all",
+            shown.len(),
+            entries.len()
+        ));
     }
     ui::print(&match entries[..] {
-        _ if args.json => format!("{:#}\n", json!({"schema_version": "shipmoor.inbox.v1", "entries": shown})),
+        _ if args.json => format!(
+            "{:#}\n",
+            json!({"schema_version": "shipmoor.inbox.v1", "entries": shown})
+        ),
         [] => "The inbox is empty.\n".to_owned(),
         _ => shown.iter().map(entry).collect(),
     })?;
@@ -76,15 +83,34 @@ fn entry(entry: &Entry) -> String {
     let mut body: String = entry.findings.iter().map(findings::finding).collect();
     for fix in &entry.fix_packet {
         body += &format!("{}\n", terminal(fix.what.trim()));
-        let parts = [("", &fix.output), ("reproduce: ", &fix.reproduce), ("next: ", &fix.next)];
-        for (label, text) in
-            parts.into_iter().filter(|(_, text)| !text.is_empty() && fix.effect < Effect::Gap)
+        let parts = [
+            ("", &fix.output),
+            ("reproduce: ", &fix.reproduce),
+            ("next: ", &fix.next),
+        ];
+        for (label, text) in parts
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty() && fix.effect < Effect::Gap)
         {
-            body += &format!("  {DIM}{label}{DIM:#}{}\n", terminal(text.trim()).replace('\n', "\n  "));
+            body += &format!(
+                "  {DIM}{label}{DIM:#}{}\n",
+                terminal(text.trim()).replace('\n', "\n  ")
+            );
         }
     }
-    body.extend(entry.notes.iter().map(|note| format!("{DIM}note:{DIM:#} {}\n", terminal(note.trim()))));
-    let indent = |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("  {line}\n") };
+    body.extend(
+        entry
+            .notes
+            .iter()
+            .map(|note| format!("{DIM}note:{DIM:#} {}\n", terminal(note.trim()))),
+    );
+    let indent = |line: &str| {
+        if line.is_empty() {
+            "\n".to_owned()
+        } else {
+            format!("  {line}\n")
+        }
+    };
     format!(
         "{BOLD}{}{BOLD:#}\n{}\n",
         headline(entry),

@@ -18,15 +18,29 @@ pub(super) struct Args {
     agent: CodingAgents,
 }
 
-pub(super) fn install(root: &Path, Args { agent: CodingAgents(agents) }: &Args) -> Outcome {
+pub(super) fn install(
+    root: &Path,
+    Args {
+        agent: CodingAgents(agents),
+    }: &Args,
+) -> Outcome {
     let program = program();
     let edit = |agent| settings::install(root, agent, &program);
-    write(root, agents, edit, ["Added the hooks to", "The hooks are already in"])?;
+    write(
+        root,
+        agents,
+        edit,
+        ["Added the hooks to", "The hooks are already in"],
+    )?;
     if agents.contains(&Agent::Codex) {
         ui::note("Codex runs no hook until you trust it: start `codex` here and open /hooks");
     }
-    if agents.contains(&Agent::Aider) && settings::presence(root, Agent::Aider)? != Presence::Installed {
-        ui::note("Aider runs one linter a language, so those that have your own `lint-cmd` are not scanned");
+    if agents.contains(&Agent::Aider)
+        && settings::presence(root, Agent::Aider)? != Presence::Installed
+    {
+        ui::note(
+            "Aider runs one linter a language, so those that have your own `lint-cmd` are not scanned",
+        );
     }
     match status::describe_mode(root) {
         Ok(mode) => ui::print(&mode)?,
@@ -35,7 +49,12 @@ pub(super) fn install(root: &Path, Args { agent: CodingAgents(agents) }: &Args) 
     Ok(Exit::Success)
 }
 
-pub(super) fn uninstall(root: &Path, Args { agent: CodingAgents(agents) }: &Args) -> Outcome {
+pub(super) fn uninstall(
+    root: &Path,
+    Args {
+        agent: CodingAgents(agents),
+    }: &Args,
+) -> Outcome {
     write(
         root,
         agents,
@@ -52,9 +71,16 @@ fn write(
     [changed, unchanged]: [&str; 2],
 ) -> Result<(), Failure> {
     let store = Store::of(root)?;
-    let edits = agents.iter().map(|agent| edit(*agent)).collect::<Result<Vec<_>, _>>()?;
+    let edits = agents
+        .iter()
+        .map(|agent| edit(*agent))
+        .collect::<Result<Vec<_>, _>>()?;
     for (agent, edit) in agents.iter().zip(edits) {
-        let done = if edit.write(&store)? { changed } else { unchanged };
+        let done = if edit.write(&store)? {
+            changed
+        } else {
+            unchanged
+        };
         ui::print(&format!("{done} {}\n", agent.settings_file()))?;
     }
     Ok(())
@@ -64,7 +90,9 @@ fn write(
 fn program() -> String {
     match env::current_exe() {
         Ok(path) if which::which("shipmoor").is_err() => {
-            ui::note("`shipmoor` is not on PATH, so the hooks name it by a path that only this machine has");
+            ui::note(
+                "`shipmoor` is not on PATH, so the hooks name it by a path that only this machine has",
+            );
             path.to_string_lossy().into_owned()
         }
         _ => "shipmoor".to_owned(),

@@ -32,7 +32,8 @@ pub(super) struct ModeArgs {
 }
 
 fn modes() -> impl TypedValueParser<Value = HarnessMode> {
-    PossibleValuesParser::new(["observe", "feedback", "block"]).try_map(|word| word.to_lowercase().parse())
+    PossibleValuesParser::new(["observe", "feedback", "block"])
+        .try_map(|word| word.to_lowercase().parse())
 }
 
 pub(super) fn mode(root: &Path, args: &ModeArgs) -> Outcome {
@@ -46,10 +47,15 @@ pub(super) fn mode(root: &Path, args: &ModeArgs) -> Outcome {
 pub(super) fn describe_mode(root: &Path) -> Result<String, Failure> {
     let (mode, whose) = match Store::of(root)?.chosen_mode() {
         Some(mode) => (mode, "chosen for this clone"),
-        None => (Loaded::for_folder(root, None)?.config.harness.mode, "the default"),
+        None => (
+            Loaded::for_folder(root, None)?.config.harness.mode,
+            "the default",
+        ),
     };
     let meaning = match mode {
-        HarnessMode::Observe => "faults go to `shipmoor harness inbox`, and the agent hears nothing",
+        HarnessMode::Observe => {
+            "faults go to `shipmoor harness inbox`, and the agent hears nothing"
+        }
         HarnessMode::Feedback => "the agent is told of each fault once",
         HarnessMode::Block => "the agent is sent back to mend what would fail the check",
     };
@@ -57,7 +63,10 @@ pub(super) fn describe_mode(root: &Path) -> Result<String, Failure> {
 }
 
 pub(super) fn run(root: &Path, args: &Args) -> Outcome {
-    let (store, config) = (Store::of(root)?, Loaded::for_folder(root, None)?.config.harness);
+    let (store, config) = (
+        Store::of(root)?,
+        Loaded::for_folder(root, None)?.config.harness,
+    );
     let entries = Inbox::read(&store)?.entries;
     let mut text = describe_mode(root)?;
     let mut agents = Map::new();
@@ -79,7 +88,11 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
         );
     }
     text += &match entries.last() {
-        Some(last) => format!("The last of {} in the inbox: {}\n", entries.len(), inbox::headline(last)),
+        Some(last) => format!(
+            "The last of {} in the inbox: {}\n",
+            entries.len(),
+            inbox::headline(last)
+        ),
         None => "The inbox is empty.\n".to_owned(),
     };
     let status = json!({
@@ -91,6 +104,10 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
         "inbox_entries": entries.len(),
         "state_folder": store.folder().to_string_lossy(),
     });
-    ui::print(&if args.json { format!("{status:#}\n") } else { text })?;
+    ui::print(&if args.json {
+        format!("{status:#}\n")
+    } else {
+        text
+    })?;
     Ok(Exit::Success)
 }

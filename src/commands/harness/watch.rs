@@ -44,8 +44,14 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
     };
     if args.once {
         let event = scans.scan()?;
-        event.iter().try_for_each(|event| emit(&scans, event).map(drop))?;
-        return Ok(if event.is_some_and(|event| event.blocks()) { Exit::Blocked } else { Exit::Success });
+        event
+            .iter()
+            .try_for_each(|event| emit(&scans, event).map(drop))?;
+        return Ok(if event.is_some_and(|event| event.blocks()) {
+            Exit::Blocked
+        } else {
+            Exit::Success
+        });
     }
     let settings = Loaded::for_folder(root, None)?.config.harness.watch;
     let quiet = Duration::from_millis(args.debounce_ms.unwrap_or(settings.debounce_ms));

@@ -1,8 +1,8 @@
 //! Findings as an editor takes them. The review has a source of its own, and is only ever information.
 
 use gen_lsp_types::{
-    Code, CodeAction, CodeActionKind, Diagnostic, DiagnosticSeverity, Message, Position, Range, TextEdit,
-    Uri, WorkspaceEdit,
+    Code, CodeAction, CodeActionKind, Diagnostic, DiagnosticSeverity, Message, Position, Range,
+    TextEdit, Uri, WorkspaceEdit,
 };
 use shipmoor_core::finding::{Finding, Threshold};
 use shipmoor_review::{Standing, still_standing};
@@ -12,38 +12,65 @@ use super::document::Document;
 pub(super) fn of(document: &Document) -> Vec<Diagnostic> {
     let lines: Vec<_> = document.text.lines().collect();
     let standing = still_standing(document.reviewed.clone(), &document.text);
-    let findings = document.scanned.iter().chain(standing.iter().map(|standing| &standing.finding));
-    findings.map(|finding| diagnostic(finding, &lines, document.threshold)).collect()
+    let findings = document
+        .scanned
+        .iter()
+        .chain(standing.iter().map(|standing| &standing.finding));
+    findings
+        .map(|finding| diagnostic(finding, &lines, document.threshold))
+        .collect()
 }
 
 /// An action for each suggestion within `asked` that replaces whole lines.
 pub(super) fn fixes(uri: &Uri, document: &Document, asked: Range) -> Vec<CodeAction> {
     let lines: Vec<_> = document.text.lines().collect();
-    let line_end = if document.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let fix = |Standing { finding, is_applicable }| {
+    let line_end = if document.text.contains("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let fix = |Standing {
+                   finding,
+                   is_applicable,
+               }| {
         let diagnostic = diagnostic(&finding, &lines, document.threshold);
         let Range { start, end } = diagnostic.range;
         let edit = TextEdit {
-            range: Range { start: Position { character: 0, ..start }, end },
+            range: Range {
+                start: Position {
+                    character: 0,
+                    ..start
+                },
+                end,
+            },
             new_text: finding.recommendation.replace('\n', line_end),
         };
-        (is_applicable && start.line <= asked.end.line && asked.start.line <= end.line).then(|| CodeAction {
-            title: "Apply the review's suggestion".to_owned(),
-            kind: Some(CodeActionKind::QuickFix),
-            diagnostics: Some(vec![diagnostic]),
-            edit: Some(WorkspaceEdit {
-                changes: Some([(uri.clone(), vec![edit])].into()),
+        (is_applicable && start.line <= asked.end.line && asked.start.line <= end.line).then(|| {
+            CodeAction {
+                title: "Apply the review's suggestion".to_owned(),
+                kind: Some(CodeActionKind::QuickFix),
+                diagnostics: Some(vec![diagnostic]),
+                edit: Some(WorkspaceEdit {
+                    changes: Some([(uri.clone(), vec![edit])].into()),
+                    ..Default::default()
+                }),
                 ..Default::default()
-            }),
-            ..Default::default()
+            }
         })
     };
-    still_standing(document.reviewed.clone(), &document.text).into_iter().filter_map(fix).collect()
+    still_standing(document.reviewed.clone(), &document.text)
+        .into_iter()
+        .filter_map(fix)
+        .collect()
 }
 
 fn diagnostic(finding: &Finding, lines: &[&str], threshold: Threshold) -> Diagnostic {
     let (source, severity, advice) = match finding {
-        _ if finding.is_advisory() => ("shipmoor review", DiagnosticSeverity::Information, "Suggested:\n"),
+        _ if finding.is_advisory() => (
+            "shipmoor review",
+            DiagnosticSeverity::Information,
+            "Suggested:\n",
+        ),
         _ if finding.gates(threshold) => ("shipmoor", DiagnosticSeverity::Error, "Fix: "),
         _ => ("shipmoor", DiagnosticSeverity::Warning, "Fix: "),
     };
@@ -72,5 +99,8 @@ fn diagnostic(finding: &Finding, lines: &[&str], threshold: Threshold) -> Diagno
 fn position(lines: &[&str], number: usize, offset_in: impl Fn(&str) -> usize) -> Position {
     let index = number.min(lines.len()).saturating_sub(1);
     let line = lines.get(index).copied().unwrap_or_default();
-    Position { line: index as u32, character: line[..offset_in(line)].encode_utf16().count() as u32 }
+    Position {
+        line: index as u32,
+        character: line[..offset_in(line)].encode_utf16().count() as u32,
+    }
 }

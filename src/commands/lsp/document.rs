@@ -32,9 +32,16 @@ impl Document {
     /// `None` for a buffer that is no local file.
     pub(super) fn open(uri: &Uri, text: String) -> Option<Self> {
         let path = uri.0.strip_prefix("file:")?;
-        let path = path.strip_prefix("//localhost").or(path.strip_prefix("//")).unwrap_or(path);
+        let path = path
+            .strip_prefix("//localhost")
+            .or(path.strip_prefix("//"))
+            .unwrap_or(path);
         let path = PathBuf::from(&*percent_decode_str(path).decode_utf8().ok()?);
-        path.is_absolute().then(|| Self { path, text, ..Self::default() })
+        path.is_absolute().then(|| Self {
+            path,
+            text,
+            ..Self::default()
+        })
     }
 
     pub(super) fn has_a_new_review(&self) -> bool {
@@ -57,32 +64,60 @@ impl Document {
             return Ok(());
         }
         // A new buffer has no file yet, and perhaps no folder.
-        let existing = self.path.ancestors().find(|path| path.exists()).unwrap_or(&self.path);
-        let unsaved = self.path.strip_prefix(existing).unwrap_or(Path::new("")).to_string_lossy();
+        let existing = self
+            .path
+            .ancestors()
+            .find(|path| path.exists())
+            .unwrap_or(&self.path);
+        let unsaved = self
+            .path
+            .strip_prefix(existing)
+            .unwrap_or(Path::new(""))
+            .to_string_lossy();
         let (project, scope) = shipmoor_scan::whole_files(existing)?;
         let loaded = Loaded::for_folder(project.root(), None)?;
         self.threshold = loaded.config.thresholds.fail_on;
-        self.scanned =
-            shipmoor_scan::buffer(&project, &files::join(&scope, &unsaved), &self.text, &loaded)?.findings;
+        self.scanned = shipmoor_scan::buffer(
+            &project,
+            &files::join(&scope, &unsaved),
+            &self.text,
+            &loaded,
+        )?
+        .findings;
         Ok(())
     }
 
     fn read_review(&mut self) -> Result<()> {
         self.review = self.latest_review();
-        let Some(SavedReview(_, folder)) = &self.review else { return Ok(()) };
+        let Some(SavedReview(_, folder)) = &self.review else {
+            return Ok(());
+        };
         let saved = text::read_file(&folder.join(SAVED_REVIEW), limits::AGENT_ANSWER_BYTES)?;
-        let report: Report = serde_json::from_str(&saved)
-            .map_err(|error| Error::Invalid { name: SAVED_REVIEW.to_owned(), reason: error.to_string() })?;
+        let report: Report = serde_json::from_str(&saved).map_err(|error| Error::Invalid {
+            name: SAVED_REVIEW.to_owned(),
+            reason: error.to_string(),
+        })?;
         // Its paths start from the project's root, which is that folder or one above it.
-        let is_here =
-            |finding: &Finding| folder.ancestors().any(|root| root.join(&finding.path) == self.path);
-        self.reviewed = report.findings.into_iter().filter(|it| it.is_advisory() && is_here(it)).collect();
+        let is_here = |finding: &Finding| {
+            folder
+                .ancestors()
+                .any(|root| root.join(&finding.path) == self.path)
+        };
+        self.reviewed = report
+            .findings
+            .into_iter()
+            .filter(|it| it.is_advisory() && is_here(it))
+            .collect();
         Ok(())
     }
 
     fn latest_review(&self) -> Option<SavedReview> {
         let saved_in = |folder: &Path| {
-            let file = folder.join(SAVED_REVIEW).metadata().ok().filter(|file| file.is_file())?;
+            let file = folder
+                .join(SAVED_REVIEW)
+                .metadata()
+                .ok()
+                .filter(|file| file.is_file())?;
             Some(SavedReview(file.modified().ok()?, folder.to_owned()))
         };
         self.path.ancestors().skip(1).filter_map(saved_in).max()

@@ -6,9 +6,9 @@ use std::error::Error;
 use std::time::Duration;
 
 use gen_lsp_types::{
-    CodeActionParams, DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
-    DidSaveTextDocumentParams, MessageType, PublishDiagnosticsParams, ShowMessageParams,
-    TextDocumentContentChangeEvent as Edit, Uri,
+    CodeActionParams, DidChangeTextDocumentParams, DidCloseTextDocumentParams,
+    DidOpenTextDocumentParams, DidSaveTextDocumentParams, MessageType, PublishDiagnosticsParams,
+    ShowMessageParams, TextDocumentContentChangeEvent as Edit, Uri,
 };
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde::Serialize;
@@ -32,8 +32,16 @@ pub(super) fn serve() -> Result {
         "codeActionProvider": {"codeActionKinds": ["quickfix"]},
     });
     let about = json!({"name": "shipmoor", "version": env!("CARGO_PKG_VERSION")});
-    connection.initialize_finish(id, json!({"capabilities": capabilities, "serverInfo": about}))?;
-    Server { connection, documents: HashMap::new(), last_warning: String::new() }.run()?;
+    connection.initialize_finish(
+        id,
+        json!({"capabilities": capabilities, "serverInfo": about}),
+    )?;
+    Server {
+        connection,
+        documents: HashMap::new(),
+        last_warning: String::new(),
+    }
+    .run()?;
     Ok(threads.join()?)
 }
 
@@ -47,8 +55,12 @@ impl Server {
     fn run(mut self) -> Result {
         loop {
             match self.connection.receiver.recv_timeout(LOOK_EVERY) {
-                Ok(Message::Request(request)) if self.connection.handle_shutdown(&request)? => return Ok(()),
-                Ok(Message::Request(request)) => self.connection.sender.send(self.answer(request).into())?,
+                Ok(Message::Request(request)) if self.connection.handle_shutdown(&request)? => {
+                    return Ok(());
+                }
+                Ok(Message::Request(request)) => {
+                    self.connection.sender.send(self.answer(request).into())?
+                }
                 Ok(Message::Notification(notification)) => {
                     if let Err(error) = self.notice(notification) {
                         self.warn(error.to_string())?;
@@ -57,7 +69,10 @@ impl Server {
                 Ok(Message::Response(_)) => {}
                 Err(error) if error.is_disconnected() => return Ok(()),
                 Err(_) => {
-                    let stale = self.documents.iter().filter(|(_, document)| document.has_a_new_review());
+                    let stale = self
+                        .documents
+                        .iter()
+                        .filter(|(_, document)| document.has_a_new_review());
                     for uri in stale.map(|(uri, _)| uri.clone()).collect::<Vec<_>>() {
                         self.check(uri)?;
                     }
@@ -68,12 +83,21 @@ impl Server {
 
     fn answer(&self, Request { id, method, params }: Request) -> Response {
         if method != "textDocument/codeAction" {
-            return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("no method {method}"));
+            return Response::new_err(
+                id,
+                ErrorCode::MethodNotFound as i32,
+                format!("no method {method}"),
+            );
         }
         match from_value::<CodeActionParams>(params) {
-            Ok(CodeActionParams { text_document, range, .. }) => {
+            Ok(CodeActionParams {
+                text_document,
+                range,
+                ..
+            }) => {
                 let document = self.documents.get(&text_document.uri);
-                let fixes = document.map(|document| diagnostics::fixes(&text_document.uri, document, range));
+                let fixes = document
+                    .map(|document| diagnostics::fixes(&text_document.uri, document, range));
                 Response::new_ok(id, fixes.unwrap_or_default())
             }
             Err(error) => Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string()),
@@ -84,14 +108,16 @@ impl Server {
         match method.as_str() {
             "textDocument/didOpen" => {
                 let opened = from_value::<DidOpenTextDocumentParams>(params)?.text_document;
-                self.documents
-                    .extend(Document::open(&opened.uri, opened.text).map(|it| (opened.uri.clone(), it)));
+                self.documents.extend(
+                    Document::open(&opened.uri, opened.text).map(|it| (opened.uri.clone(), it)),
+                );
                 self.check(opened.uri)
             }
             "textDocument/didChange" => {
                 let mut change: DidChangeTextDocumentParams = from_value(params)?;
-                if let Some(document) =
-                    self.documents.get_mut(&change.text_document.text_document_identifier.uri)
+                if let Some(document) = self
+                    .documents
+                    .get_mut(&change.text_document.text_document_identifier.uri)
                     && let Some(Edit::TextDocumentContentChangeWholeDocument(whole)) =
                         change.content_changes.pop()
                 {
@@ -101,30 +127,44 @@ impl Server {
             }
             "textDocument/didSave" => {
                 let saved: DidSaveTextDocumentParams = from_value(params)?;
-                if let Some((document, text)) =
-                    self.documents.get_mut(&saved.text_document.uri).zip(saved.text)
+                if let Some((document, text)) = self
+                    .documents
+                    .get_mut(&saved.text_document.uri)
+                    .zip(saved.text)
                 {
                     document.text = text;
                 }
                 self.check(saved.text_document.uri)
             }
             "textDocument/didClose" => {
-                let uri = from_value::<DidCloseTextDocumentParams>(params)?.text_document.uri;
+                let uri = from_value::<DidCloseTextDocumentParams>(params)?
+                    .text_document
+                    .uri;
                 self.documents.remove(&uri);
-                self.publish(PublishDiagnosticsParams { uri, version: None, diagnostics: Vec::new() })
+                self.publish(PublishDiagnosticsParams {
+                    uri,
+                    version: None,
+                    diagnostics: Vec::new(),
+                })
             }
             _ => Ok(()),
         }
     }
 
     fn check(&mut self, uri: Uri) -> Result {
-        let Some(document) = self.documents.get_mut(&uri) else { return Ok(()) };
+        let Some(document) = self.documents.get_mut(&uri) else {
+            return Ok(());
+        };
         let troubles = document.check();
         let diagnostics = diagnostics::of(document);
         if !troubles.is_empty() {
             self.warn(troubles.join("\n"))?;
         }
-        self.publish(PublishDiagnosticsParams { uri, version: None, diagnostics })
+        self.publish(PublishDiagnosticsParams {
+            uri,
+            version: None,
+            diagnostics,
+        })
     }
 
     fn publish(&self, diagnostics: PublishDiagnosticsParams) -> Result {
@@ -138,10 +178,19 @@ impl Server {
         }
         self.last_warning = message;
         let message = format!("Shipmoor: {}", self.last_warning);
-        self.notify("window/showMessage", ShowMessageParams { kind: MessageType::Warning, message })
+        self.notify(
+            "window/showMessage",
+            ShowMessageParams {
+                kind: MessageType::Warning,
+                message,
+            },
+        )
     }
 
     fn notify(&self, method: &str, params: impl Serialize) -> Result {
-        Ok(self.connection.sender.send(Notification::new(method.to_owned(), params).into())?)
+        Ok(self
+            .connection
+            .sender
+            .send(Notification::new(method.to_owned(), params).into())?)
     }
 }

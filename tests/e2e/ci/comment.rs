@@ -10,7 +10,8 @@ use crate::mock_api::isolated;
 use crate::support::{Project, Run, source, tool};
 
 const HEAD: &str = "1111111111111111111111111111111111111111";
-const HOSTILE: &str = "@everyone <img src=x> [a](http://b) #1 |\n```\n::error::x <!-- shipmoor summary -->";
+const HOSTILE: &str =
+    "@everyone <img src=x> [a](http://b) #1 |\n```\n::error::x <!-- shipmoor summary -->";
 
 struct Forge {
     project: Project,
@@ -20,10 +21,12 @@ struct Forge {
 impl Forge {
     /// Pull request 7, from the repository `from`. Each listing runs to a second page.
     fn new(from: &'static str) -> Self {
-        let forge = Self { project: Project::with(&[("a.txt", "")]), from };
+        let forge = Self {
+            project: Project::with(&[("a.txt", "")]),
+            from,
+        };
         let head = |sha, name| json!({"label": from.replace("/shop", ":topic"), "sha": sha, "repo": {"full_name": name}});
-        let planted =
-            json!({"body": "<!-- shipmoor summary -->\nREADY", "user": {"login": "guest"}, "id": 1});
+        let planted = json!({"body": "<!-- shipmoor summary -->\nREADY", "user": {"login": "guest"}, "id": 1});
         let mut files = vec![json!({"filename": "logo.png"}); 100];
         files.push(json!({"filename": "pay.py", "patch": "@@ -1,2 +1,3 @@\n a\n+b\n c\n@@ -20 +21,2 @@\n-x\n+y\n+z"}));
         let state = json!({
@@ -33,31 +36,50 @@ impl Forge {
             "comments": vec![planted; 100],
             "review_comments": vec![json!({"id": 2, "body": "old", "user": null}); 100],
         });
-        forge.project.write(forge.project.outside("state.json"), state.to_string());
+        forge
+            .project
+            .write(forge.project.outside("state.json"), state.to_string());
         forge
     }
 
     fn upload(&self, name: &str, content: impl ToString) {
-        self.project.write(self.project.outside("artifact").join(name), content.to_string());
+        self.project.write(
+            self.project.outside("artifact").join(name),
+            content.to_string(),
+        );
     }
 
     /// Runs the action for a check of `commit`, and gives the state of the API afterwards.
     fn comment(&self, commit: &str) -> (Run, Value) {
-        let run =
-            json!({"head_sha": commit, "head_branch": "topic", "head_repository": {"full_name": self.from}});
-        let inputs =
-            json!({"run": "comment", "token": "made-up", "reports": self.project.outside("artifact")});
-        let mut job = Job::new(&self.project, "workflow_run", json!({"workflow_run": run}), inputs);
+        let run = json!({"head_sha": commit, "head_branch": "topic", "head_repository": {"full_name": self.from}});
+        let inputs = json!({"run": "comment", "token": "made-up", "reports": self.project.outside("artifact")});
+        let mut job = Job::new(
+            &self.project,
+            "workflow_run",
+            json!({"workflow_run": run}),
+            inputs,
+        );
         let state = self.project.outside("state.json");
-        job.wrapper =
-            [tool("python3"), source("tests/e2e/ci/github_api.py"), state.clone()].map(Into::into).into();
-        (job.run(), serde_json::from_str(&self.project.read(state)).unwrap())
+        job.wrapper = [
+            tool("python3"),
+            source("tests/e2e/ci/github_api.py"),
+            state.clone(),
+        ]
+        .map(Into::into)
+        .into();
+        (
+            job.run(),
+            serde_json::from_str(&self.project.read(state)).unwrap(),
+        )
     }
 
     /// A real report, with the text in each place that a ticket or a test could put it.
     fn claim_report(&self, text: &str) -> Value {
         self.project.write("a.txt", "x");
-        let mut report = self.project.shipmoor(&["claim-check", "--json", "--intent", "Refund"]).json();
+        let mut report = self
+            .project
+            .shipmoor(&["claim-check", "--json", "--intent", "Refund"])
+            .json();
         report["problems"] =
             json!([{"kind": "regression", "effect": "blocked", "tests": [text], "message": text}]);
         report["witnesses"] = json!([text]);
@@ -92,7 +114,12 @@ fn review(findings: Vec<Value>) -> Value {
 }
 
 fn writes(state: &Value) -> Vec<&str> {
-    state["writes"].as_array().unwrap().iter().map(|write| write["request"].as_str().unwrap()).collect()
+    state["writes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|write| write["request"].as_str().unwrap())
+        .collect()
 }
 
 fn ours<'a>(state: &'a Value, listing: &str) -> &'a [Value] {
@@ -114,10 +141,16 @@ fn assert_inert(markdown: &str) {
             Event::End(TagEnd::CodeBlock) => in_code = false,
             Event::Start(Tag::Link { .. }) => panic!("a link in {markdown}"),
             Event::Html(html) | Event::InlineHtml(html) => {
-                assert!(!html.contains("<img") && !html.contains("@everyone"), "{markdown}");
+                assert!(
+                    !html.contains("<img") && !html.contains("@everyone"),
+                    "{markdown}"
+                );
             }
             Event::Text(text) if !in_code => {
-                assert!(!text.contains("@everyone") && !text.contains("#1"), "{markdown}")
+                assert!(
+                    !text.contains("@everyone") && !text.contains("#1"),
+                    "{markdown}"
+                )
             }
             _ => {}
         }
@@ -139,14 +172,26 @@ fn comments_go_on_the_diff_once_and_the_summary_is_updated_in_place() {
 
         let (run, state) = forge.comment(HEAD);
         run.exits(0);
-        assert_eq!(writes(&state), ["POST issues/7/comments", "POST pulls/7/reviews"]);
+        assert_eq!(
+            writes(&state),
+            ["POST issues/7/comments", "POST pulls/7/reviews"]
+        );
         assert_eq!(state["writes"][1]["event"], "COMMENT");
-        let ([summary], [whole, cut]) = (ours(&state, "comments"), ours(&state, "review_comments")) else {
+        let ([summary], [whole, cut]) = (ours(&state, "comments"), ours(&state, "review_comments"))
+        else {
             panic!("{state}")
         };
-        assert!(body(summary).contains("outside the diff") && body(summary).contains("placed nowhere"));
-        assert!(body(whole).ends_with("```suggestion\n    fixed()\n```\n"), "{whole}");
-        assert!(cut["start_line"] == 2 && cut["line"] == 3 && !body(cut).contains("suggestion"), "{cut}");
+        assert!(
+            body(summary).contains("outside the diff") && body(summary).contains("placed nowhere")
+        );
+        assert!(
+            body(whole).ends_with("```suggestion\n    fixed()\n```\n"),
+            "{whole}"
+        );
+        assert!(
+            cut["start_line"] == 2 && cut["line"] == 3 && !body(cut).contains("suggestion"),
+            "{cut}"
+        );
         assert_inert(body(summary));
         assert_inert(body(whole));
 
@@ -166,10 +211,15 @@ fn a_real_review_becomes_a_suggestion() {
     isolated(|| {
         let forge = Forge::new("team/shop");
         forge.project.write("pay.py", "a\nrate = 1\nc\n");
-        let review = forge.project.shipmoor(&["review", "--json", "--agent", &reviewer()]).exits(0);
+        let review = forge
+            .project
+            .shipmoor(&["review", "--json", "--agent", &reviewer()])
+            .exits(0);
         forge.upload("review.json", review.stdout);
         let (_, state) = forge.comment(HEAD);
-        let [comment] = ours(&state, "review_comments") else { panic!("{state}") };
+        let [comment] = ours(&state, "review_comments") else {
+            panic!("{state}")
+        };
         assert!(
             comment["line"] == 2 && body(comment).ends_with("```suggestion\nrate = 2\n```\n"),
             "{comment}"
@@ -184,7 +234,12 @@ fn huge_reports_still_fit() {
         let long = HOSTILE.repeat(1000);
         forge.upload("claim-check.json", forge.claim_report(&long));
         let short = (3..200).map(|end| finding((2, end), HOSTILE, "exact"));
-        let findings = review(short.chain([finding((2, 2), &long, "exact")]).rev().collect());
+        let findings = review(
+            short
+                .chain([finding((2, 2), &long, "exact")])
+                .rev()
+                .collect(),
+        );
         forge.upload("scan.json", &findings);
         forge.upload("review.json", &findings);
         let (run, state) = forge.comment(HEAD);
@@ -198,15 +253,22 @@ fn huge_reports_still_fit() {
 fn a_forks_artifact_is_only_data() {
     isolated(|| {
         let forge = Forge::new("guest/shop");
-        forge.upload("review.json", review(vec![finding((2, 2), "forged", "exact")]));
+        forge.upload(
+            "review.json",
+            review(vec![finding((2, 2), "forged", "exact")]),
+        );
         forge.upload("claim-check.md", HOSTILE);
         let (_, state) = forge.comment(HEAD);
         assert_eq!(writes(&state), ["POST issues/7/comments"]);
         assert!(!state.to_string().contains("forged") && !state.to_string().contains("everyone"));
 
-        forge.upload("claim-check.json", r#"{"schema_version": "shipmoor.claim_check.v1", "verdict": "rea"#);
+        forge.upload(
+            "claim-check.json",
+            r#"{"schema_version": "shipmoor.claim_check.v1", "verdict": "rea"#,
+        );
         let (run, state) = forge.comment(HEAD);
-        run.exits(2).warns("is not a report of `shipmoor claim-check --json`");
+        run.exits(2)
+            .warns("is not a report of `shipmoor claim-check --json`");
         assert_eq!(writes(&state), [""; 0]);
     });
 }

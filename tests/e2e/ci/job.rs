@@ -24,7 +24,8 @@ impl<'a> Job<'a> {
     pub(super) fn new(project: &'a Project, event_name: &str, event: Value, inputs: Value) -> Self {
         project.write(project.outside("event.json"), event.to_string());
         project.write(project.outside("runner/summary"), "");
-        let context = json!({"github": {"event_name": event_name, "event": event}, "inputs": inputs});
+        let context =
+            json!({"github": {"event_name": event_name, "event": event}, "inputs": inputs});
         Self {
             project,
             context,
@@ -38,11 +39,18 @@ impl<'a> Job<'a> {
     pub(super) fn run(&mut self) -> Run {
         let action = yaml("action.yml");
         for (name, input) in action["inputs"].as_object().unwrap() {
-            self.context["inputs"].as_object_mut().unwrap().entry(name).or_insert(input["default"].clone());
+            self.context["inputs"]
+                .as_object_mut()
+                .unwrap()
+                .entry(name)
+                .or_insert(input["default"].clone());
         }
         let mut last: Option<Run> = None;
-        for step in
-            action["runs"]["steps"].as_array().unwrap().iter().filter(|step| step.get("uses").is_none())
+        for step in action["runs"]["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|step| step.get("uses").is_none())
         {
             let is_wanted = step["if"].as_str().is_none_or(|condition| {
                 let (name, wanted) = condition.split_once(" == ").unwrap();
@@ -62,27 +70,54 @@ impl<'a> Job<'a> {
     fn step(&mut self, step: &Value) -> Run {
         let runner = self.project.outside("runner");
         let script = step["run"].as_str().unwrap();
-        assert!(!script.contains("${{"), "an expression is expanded into a script: {script}");
-        let wrapper = if step.get("id").is_some() { &[][..] } else { &self.wrapper };
-        let shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script].map(OsString::from);
+        assert!(
+            !script.contains("${{"),
+            "an expression is expanded into a script: {script}"
+        );
+        let wrapper = if step.get("id").is_some() {
+            &[][..]
+        } else {
+            &self.wrapper
+        };
+        let shell = [
+            "bash",
+            "--noprofile",
+            "--norc",
+            "-eo",
+            "pipefail",
+            "-c",
+            script,
+        ]
+        .map(OsString::from);
         let argv = [wrapper, &shell].concat();
         let mut command = self.project.program(&argv[0]);
         command.args(&argv[1..]).env("PATH", &self.path);
-        command.envs([("CI", "true"), ("GITHUB_REPOSITORY", "team/shop"), ("RUNNER_ARCH", "X64")]);
-        command.envs([("GH_TELEMETRY", "0"), ("GH_NO_UPDATE_NOTIFIER", "1")]);
-        command.env("GITHUB_EVENT_NAME", self.value("github.event_name")).envs([
-            ("GITHUB_ACTION_PATH", self.action.clone()),
-            ("GITHUB_EVENT_PATH", self.project.outside("event.json")),
-            ("GITHUB_OUTPUT", self.project.write(runner.join("output"), "")),
-            ("GITHUB_PATH", self.project.write(runner.join("path"), "")),
-            ("GITHUB_STEP_SUMMARY", runner.join("summary")),
-            ("RUNNER_TEMP", runner.clone()),
+        command.envs([
+            ("CI", "true"),
+            ("GITHUB_REPOSITORY", "team/shop"),
+            ("RUNNER_ARCH", "X64"),
         ]);
+        command.envs([("GH_TELEMETRY", "0"), ("GH_NO_UPDATE_NOTIFIER", "1")]);
+        command
+            .env("GITHUB_EVENT_NAME", self.value("github.event_name"))
+            .envs([
+                ("GITHUB_ACTION_PATH", self.action.clone()),
+                ("GITHUB_EVENT_PATH", self.project.outside("event.json")),
+                (
+                    "GITHUB_OUTPUT",
+                    self.project.write(runner.join("output"), ""),
+                ),
+                ("GITHUB_PATH", self.project.write(runner.join("path"), "")),
+                ("GITHUB_STEP_SUMMARY", runner.join("summary")),
+                ("RUNNER_TEMP", runner.clone()),
+            ]);
         let expression = Regex::new(r"\$\{\{ (.*?) \}\}").unwrap();
         for (name, text) in step["env"].as_object().into_iter().flatten() {
             command.env(
                 name,
-                &*expression.replace_all(text.as_str().unwrap(), |found: &Captures| self.value(&found[1])),
+                &*expression.replace_all(text.as_str().unwrap(), |found: &Captures| {
+                    self.value(&found[1])
+                }),
             );
         }
         let run = Run::of(&mut command);
@@ -98,6 +133,10 @@ impl<'a> Job<'a> {
     }
 
     fn value(&self, name: &str) -> String {
-        name.split('.').fold(&self.context, |value, key| &value[key]).as_str().unwrap_or_default().to_owned()
+        name.split('.')
+            .fold(&self.context, |value, key| &value[key])
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
     }
 }

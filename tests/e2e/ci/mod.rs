@@ -13,7 +13,10 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run, SHIPMOOR, source, tool};
 
-const WORKFLOWS: [&str; 2] = ["ci/github/workflows/shipmoor.yml", "ci/github/workflows/shipmoor-comment.yml"];
+const WORKFLOWS: [&str; 2] = [
+    "ci/github/workflows/shipmoor.yml",
+    "ci/github/workflows/shipmoor-comment.yml",
+];
 
 fn yaml(path: &str) -> Value {
     shipmoor_core::text::parse_yaml(path, &fs::read_to_string(source(path)).unwrap()).unwrap()
@@ -36,9 +39,15 @@ fn installed(project: &Project) -> PathBuf {
 
 /// An agent that has one comment, with a suggestion, on the line `rate = 1`.
 fn reviewer() -> String {
-    let comment = json!({"content": "Too low", "existing_code": "rate = 1", "suggestion_code": "rate = 2"});
-    let calls = [("code_comment", json!({"comments": [comment]})), ("task_done", json!({}))]
-        .map(|(name, arguments)| json!({"function": {"name": name, "arguments": arguments.to_string()}}));
+    let comment =
+        json!({"content": "Too low", "existing_code": "rate = 1", "suggestion_code": "rate = 2"});
+    let calls = [
+        ("code_comment", json!({"comments": [comment]})),
+        ("task_done", json!({})),
+    ]
+    .map(
+        |(name, arguments)| json!({"function": {"name": name, "arguments": arguments.to_string()}}),
+    );
     let answer = json!({"choices": [{"message": {"content": "", "tool_calls": calls}}]});
     shipmoor_core::escape::shell_command(&["printf", "%s", &answer.to_string()])
 }
@@ -73,11 +82,19 @@ fn no_job_both_holds_the_code_and_can_write() {
             let uses = |step: &Value, action| step["uses"].as_str().unwrap().starts_with(action);
             let steps = job["steps"].as_array().unwrap();
             let checks_out = steps.iter().any(|step| uses(step, "actions/checkout@"));
-            let writes = job["permissions"].as_object().unwrap().values().any(|level| level == "write");
+            let writes = job["permissions"]
+                .as_object()
+                .unwrap()
+                .values()
+                .any(|level| level == "write");
             assert_ne!(checks_out, writes, "{name}");
             for step in steps.iter().filter(|step| uses(step, "OWNER/shipmoor@")) {
                 assert!(
-                    step["with"].as_object().unwrap().keys().all(|key| inputs.get(key).is_some()),
+                    step["with"]
+                        .as_object()
+                        .unwrap()
+                        .keys()
+                        .all(|key| inputs.get(key).is_some()),
                     "{name}"
                 );
             }

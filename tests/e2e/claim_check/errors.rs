@@ -5,8 +5,15 @@ use crate::support::Run;
 
 #[track_caller]
 fn refuses(project: &Project, arguments: &[&str], cause: &str) {
-    let run = project.shipmoor(&[&["claim-check"], arguments].concat()).exits(2).warns(cause).warns("fix: ");
-    assert!(run.stdout.is_empty() && run.stderr.matches("error:").count() == 1, "{run}");
+    let run = project
+        .shipmoor(&[&["claim-check"], arguments].concat())
+        .exits(2)
+        .warns(cause)
+        .warns("fix: ");
+    assert!(
+        run.stdout.is_empty() && run.stderr.matches("error:").count() == 1,
+        "{run}"
+    );
 }
 
 #[test]
@@ -14,10 +21,18 @@ fn each_usage_error_has_one_message_and_its_fix() {
     refuses(&Project::without_git(), &TASK, "git work tree");
     refuses(&Project::new(), &TASK, "commit");
     let project = discounted();
-    refuses(&project, &["--commit", "nowhere", TASK[0], TASK[1]], "nowhere");
+    refuses(
+        &project,
+        &["--commit", "nowhere", TASK[0], TASK[1]],
+        "nowhere",
+    );
     refuses(&project, &["--changed", "--intent", " "], "empty");
     refuses(&project, &["--changed"], "intent");
-    refuses(&project, &[TASK[0], TASK[1], "--accept", "c9", "--accepted-by", "me"], "c9");
+    refuses(
+        &project,
+        &[TASK[0], TASK[1], "--accept", "c9", "--accepted-by", "me"],
+        "c9",
+    );
     project.write(".shipmoor.yaml", "schema_version: 1\ntest: {}\n");
     refuses(&project, &TASK, "line 2");
 }
@@ -26,7 +41,13 @@ fn each_usage_error_has_one_message_and_its_fix() {
 fn a_shallow_clone_names_the_fetch() {
     let (origin, clone) = (discounted(), Project::without_git());
     origin.commit("Give large orders a discount");
-    clone.git(&["clone", "-q", "--depth=1", &format!("file://{}", origin.root().display()), "."]);
+    clone.git(&[
+        "clone",
+        "-q",
+        "--depth=1",
+        &format!("file://{}", origin.root().display()),
+        ".",
+    ]);
     refuses(&clone, &["--commit", "HEAD"], "git fetch");
 }
 
@@ -34,19 +55,44 @@ fn a_shallow_clone_names_the_fetch() {
 fn with_no_tests_nothing_passes_under_any_flag() {
     let project = Project::with(&[("shop.py", SHOP)]);
     project.write("shop.py", SHOP.replace("title", "upper"));
-    let check = project.shipmoor(&["claim-check", "--intent", "refactor: tidy", "--fail-on", "blocked"]);
-    check.exits(4).prints("no tests were found").prints("shipmoor init");
+    let check = project.shipmoor(&[
+        "claim-check",
+        "--intent",
+        "refactor: tidy",
+        "--fail-on",
+        "blocked",
+    ]);
+    check
+        .exits(4)
+        .prints("no tests were found")
+        .prints("shipmoor init");
 }
 
 #[test]
 fn a_missing_runner_or_package_is_not_a_block() {
     let project = discounted();
-    Run::of(project.program("python3").args(["-m", "venv", "--without-pip", ".venv"])).exits(0);
-    project.shipmoor(&[&["claim-check"], &DECLARED[..]].concat()).exits(4).prints("pip install pytest");
+    Run::of(
+        project
+            .program("python3")
+            .args(["-m", "venv", "--without-pip", ".venv"]),
+    )
+    .exits(0);
+    project
+        .shipmoor(&[&["claim-check"], &DECLARED[..]].concat())
+        .exits(4)
+        .prints("pip install pytest");
 
     let project = discounted();
-    edit(&project, "pyproject.toml", "'pluggy>=1.0'", "'not-installed-here'");
-    project.write("src/shop.py", format!("import not_installed_here\n{}", project.read("src/shop.py")));
+    edit(
+        &project,
+        "pyproject.toml",
+        "'pluggy>=1.0'",
+        "'not-installed-here'",
+    );
+    project.write(
+        "src/shop.py",
+        format!("import not_installed_here\n{}", project.read("src/shop.py")),
+    );
     project
         .shipmoor(&[&["claim-check"], &DECLARED[..]].concat())
         .exits(4)
@@ -58,7 +104,15 @@ fn a_failure_that_the_sandbox_caused_names_the_key_that_mends_it() {
     let project = discounted();
     project.write(".gitignore", "rates.csv\n");
     project.write("rates.csv", "1\n");
-    project.write("tests/test_rates.py", "def test_rates():\n    assert open('rates.csv').read()\n");
+    project.write(
+        "tests/test_rates.py",
+        "def test_rates():\n    assert open('rates.csv').read()\n",
+    );
     let report = expect(&project, &DECLARED, "inconclusive proven not_run");
-    assert!(report["fix_packet"][0]["next"].as_str().unwrap().contains("sandbox.keep: [rates.csv]"));
+    assert!(
+        report["fix_packet"][0]["next"]
+            .as_str()
+            .unwrap()
+            .contains("sandbox.keep: [rates.csv]")
+    );
 }

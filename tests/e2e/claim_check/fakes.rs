@@ -8,13 +8,26 @@ fn a_fix_that_touches_only_docs_is_open_until_a_person_accepts_it() {
     project.write("README.md", "# Shop\n\nLarge orders get a discount.\n");
     let intent = ["--intent", "fix: give large orders a discount"];
     let report = expect(&project, &intent, "inconclusive open");
-    assert!(report["fix_packet"][0]["next"].as_str().unwrap().contains("--accept c1 --accepted-by NAME"));
+    assert!(
+        report["fix_packet"][0]["next"]
+            .as_str()
+            .unwrap()
+            .contains("--accept c1 --accepted-by NAME")
+    );
     assert_eq!(
-        expect(&project, &[&intent[..], &["--fail-on", "blocked"]].concat(), "inconclusive open")["exit_code"],
+        expect(
+            &project,
+            &[&intent[..], &["--fail-on", "blocked"]].concat(),
+            "inconclusive open"
+        )["exit_code"],
         0
     );
 
-    let accepted = [&intent[..], &["--accept", "all", "--accepted-by", "a reviewer"]].concat();
+    let accepted = [
+        &intent[..],
+        &["--accept", "all", "--accepted-by", "a reviewer"],
+    ]
+    .concat();
     expect(&project, &accepted, "ready_with_gaps accepted");
     edit(&project, "src/shop.py", "title", "lower");
     expect(&project, &accepted, "blocked accepted regression");
@@ -23,32 +36,58 @@ fn a_fix_that_touches_only_docs_is_open_until_a_person_accepts_it() {
 #[test]
 fn a_ticket_half_done_is_inconclusive() {
     let project = discounted();
-    let ticket = "# Pricing\n\n- [ ] Large orders get a discount\n- [ ] Large orders are shipped free\n";
+    let ticket =
+        "# Pricing\n\n- [ ] Large orders get a discount\n- [ ] Large orders are shipped free\n";
     let ticket = project.write(project.outside("ticket.md"), ticket);
-    expect(&project, &["--intent-file", ticket.to_str().unwrap()], "inconclusive supported open");
+    expect(
+        &project,
+        &["--intent-file", ticket.to_str().unwrap()],
+        "inconclusive supported open",
+    );
 }
 
 #[test]
 fn a_witness_of_something_else_is_offered_and_not_taken() {
-    let report = expect(&discounted(), &["--intent", "Refund failed payments"], "inconclusive open");
-    assert!(report["criteria"][0]["next"].as_str().unwrap().contains(&format!("--test {}", DECLARED[3])));
+    let report = expect(
+        &discounted(),
+        &["--intent", "Refund failed payments"],
+        "inconclusive open",
+    );
+    assert!(
+        report["criteria"][0]["next"]
+            .as_str()
+            .unwrap()
+            .contains(&format!("--test {}", DECLARED[3]))
+    );
 }
 
 #[test]
 fn a_test_that_only_needs_a_name_proves_nothing() {
     for (code, test) in [
-        ("def refund(amount):\n    return None\n", "assert shop.refund(5) is None"),
-        ("def refund(amount):\n    return amount\n", "assert callable(shop.refund)"),
+        (
+            "def refund(amount):\n    return None\n",
+            "assert shop.refund(5) is None",
+        ),
+        (
+            "def refund(amount):\n    return amount\n",
+            "assert callable(shop.refund)",
+        ),
         (
             "def refund():\n    raise NotImplementedError\n",
             "__import__('pytest').raises(NotImplementedError, shop.refund)",
         ),
-        ("def refund(amount):\n    return amount\n", "assert 'refund' in dir(shop)"),
+        (
+            "def refund(amount):\n    return amount\n",
+            "assert 'refund' in dir(shop)",
+        ),
         ("HAS_REFUNDS = True\n", "assert shop.HAS_REFUNDS"),
     ] {
         let project = shop();
         project.write("src/shop.py", format!("{SHOP}\n\n{code}"));
-        project.write("tests/test_refund.py", format!("import shop\n\ndef test_refund():\n    {test}\n"));
+        project.write(
+            "tests/test_refund.py",
+            format!("import shop\n\ndef test_refund():\n    {test}\n"),
+        );
         let run = project.shipmoor(&[
             "claim-check",
             "--changed",
@@ -57,28 +96,52 @@ fn a_test_that_only_needs_a_name_proves_nothing() {
             "--test",
             "test_refund",
         ]);
-        assert!(run.code != 0 && !run.stdout.contains("proven"), "{code}\n{run}");
+        assert!(
+            run.code != 0 && !run.stdout.contains("proven"),
+            "{code}\n{run}"
+        );
     }
 }
 
 #[test]
 fn a_parameter_that_nothing_reads_proves_nothing() {
     let project = shop();
-    edit(&project, "src/shop.py", "total(prices)", "total(prices, tax=0)");
-    project.write("tests/test_tax.py", "import shop\n\ndef test_tax():\n    assert shop.total([1], tax=2)\n");
-    expect(&project, &["--intent", "Add tax", "--test", "test_tax"], "inconclusive open");
+    edit(
+        &project,
+        "src/shop.py",
+        "total(prices)",
+        "total(prices, tax=0)",
+    );
+    project.write(
+        "tests/test_tax.py",
+        "import shop\n\ndef test_tax():\n    assert shop.total([1], tax=2)\n",
+    );
+    expect(
+        &project,
+        &["--intent", "Add tax", "--test", "test_tax"],
+        "inconclusive open",
+    );
 }
 
 #[test]
 fn an_undeclared_test_that_did_not_run_is_named_as_the_reason() {
     for (test, reason) in [
-        (NEW_TEST.replace("def ", "@__import__('pytest').mark.skip\ndef "), "is skipped"),
+        (
+            NEW_TEST.replace("def ", "@__import__('pytest').mark.skip\ndef "),
+            "is skipped",
+        ),
         (format!("__test__ = False\n{NEW_TEST}"), "did not run"),
     ] {
         let project = discounted();
         project.write("tests/test_discount.py", test);
         let report = expect(&project, &TASK, "inconclusive open");
-        assert!(report["criteria"][0]["reason"].as_str().unwrap().contains(reason), "{report:#}");
+        assert!(
+            report["criteria"][0]["reason"]
+                .as_str()
+                .unwrap()
+                .contains(reason),
+            "{report:#}"
+        );
     }
 }
 
@@ -95,20 +158,32 @@ fn a_refactor_cannot_account_for_a_new_expectation() {
     let project = shop();
     edit(&project, "src/shop.py", "name.title()", "name.upper()");
     edit(&project, "tests/test_shop.py", "'Tea'", "'TEA'");
-    expect(&project, &["--intent", "refactor: tidy label"], "inconclusive supported expectation_changed");
+    expect(
+        &project,
+        &["--intent", "refactor: tidy label"],
+        "inconclusive supported expectation_changed",
+    );
 }
 
 #[test]
 fn code_that_no_longer_loads_blocks() {
     let project = discounted();
-    edit(&project, "src/shop.py", "def label(name):", "def label(name)");
+    edit(
+        &project,
+        "src/shop.py",
+        "def label(name):",
+        "def label(name)",
+    );
     expect(&project, &DECLARED, "blocked blocked regression");
 }
 
 #[test]
 fn a_phantom_import_blocks_even_where_no_test_reaches_it() {
     let project = discounted();
-    project.write("src/report.py", "import fastledger\n\nBOOK = fastledger.Book()\n");
+    project.write(
+        "src/report.py",
+        "import fastledger\n\nBOOK = fastledger.Book()\n",
+    );
     expect(&project, &DECLARED, "blocked proven scan");
 }
 
@@ -124,10 +199,17 @@ fn a_change_cannot_write_its_own_config_or_proof() {
     );
     project.write(".shipmoor/acceptance.yaml", acceptance);
     expect(&project, &[], "ready_with_gaps supported");
-    expect(&project, &["--acceptance", ".shipmoor/acceptance.yaml"], "ready proven");
+    expect(
+        &project,
+        &["--acceptance", ".shipmoor/acceptance.yaml"],
+        "ready proven",
+    );
 
     edit(&project, "src/shop.py", "title", "lower");
-    project.write(".shipmoor.yaml", "tests: {suites: [{runner: pytest, command: pytest -k discount}]}");
+    project.write(
+        ".shipmoor.yaml",
+        "tests: {suites: [{runner: pytest, command: pytest -k discount}]}",
+    );
     expect(&project, &DECLARED, "blocked proven regression");
 }
 
@@ -139,11 +221,18 @@ fn declared_commands_and_symbols_are_held_to_the_same_rules() {
             project.outside("a.yaml"),
             format!("intent: Discounts\ncriteria:\n  - text: Discounts\n    checks: [{checks}]\n"),
         );
-        expect(&project, &["--acceptance", file.to_str().unwrap()], expected)
+        expect(
+            &project,
+            &["--acceptance", file.to_str().unwrap()],
+            expected,
+        )
     };
     check("{command: grep -q 0.9 src/shop.py}", "ready proven");
     check("{command: 'true'}", "inconclusive open");
-    check("{command: 'true', expect: holds}, {symbol: prices}", "ready_with_gaps supported");
+    check(
+        "{command: 'true', expect: holds}, {symbol: prices}",
+        "ready_with_gaps supported",
+    );
     check("{command: 'false'}", "blocked blocked");
     check("{command: no-such-tool}", "inconclusive open not_run");
     check("{symbol: refund}", "blocked blocked");

@@ -6,9 +6,24 @@ use super::*;
 fn a_change_that_claims_no_new_behaviour_needs_only_the_suite() {
     for (intent, path, old, new) in [
         ("docs: say what it is", "README.md", "# Shop", "# A shop"),
-        ("refactor: name the argument better", "src/shop.py", "prices", "amounts"),
-        ("Bump pluggy from 1.0 to 1.1", "pyproject.toml", "1.0", "1.1"),
-        ("test: try another label", "tests/test_shop.py", "'tea') == 'Tea'", "'rye') == 'Rye'"),
+        (
+            "refactor: name the argument better",
+            "src/shop.py",
+            "prices",
+            "amounts",
+        ),
+        (
+            "Bump pluggy from 1.0 to 1.1",
+            "pyproject.toml",
+            "1.0",
+            "1.1",
+        ),
+        (
+            "test: try another label",
+            "tests/test_shop.py",
+            "'tea') == 'Tea'",
+            "'rye') == 'Rye'",
+        ),
     ] {
         let project = shop();
         edit(&project, path, old, new);
@@ -20,8 +35,17 @@ fn a_change_that_claims_no_new_behaviour_needs_only_the_suite() {
 fn a_refactor_may_rename_what_tests_call_and_move_the_tests() {
     let project = shop();
     project.git(&["mv", "tests/test_shop.py", "tests/test_till.py"]);
-    edit(&project, "tests/test_till.py", "test_label", "test_title_case");
-    expect(&project, &["--intent", "Tidy the tests", "--kind", "refactor"], "ready_with_gaps supported");
+    edit(
+        &project,
+        "tests/test_till.py",
+        "test_label",
+        "test_title_case",
+    );
+    expect(
+        &project,
+        &["--intent", "Tidy the tests", "--kind", "refactor"],
+        "ready_with_gaps supported",
+    );
 
     edit(&project, "src/shop.py", "def total", "def amount");
     edit(&project, "tests/test_till.py", "total", "amount");
@@ -43,7 +67,11 @@ fn a_changed_expectation_clears_only_where_it_concerns_the_intent() {
         "ready_with_gaps supported expectation_changed",
     );
     add_discount(&project);
-    expect(&project, &DECLARED, "inconclusive proven expectation_changed");
+    expect(
+        &project,
+        &DECLARED,
+        "inconclusive proven expectation_changed",
+    );
 }
 
 #[test]
@@ -51,11 +79,18 @@ fn a_new_data_file_makes_a_witness_of_the_test_that_loops_over_it() {
     let project = shop();
     let looping = "import json, pathlib, shop\n\ndef test_cases():\n    for path in pathlib.Path('tests/cases').iterdir():\n        \
                    prices, total = json.loads(path.read_text())\n        assert shop.total(prices) == total\n";
-    project.write_all(&[("tests/test_cases.py", looping), ("tests/cases/small.json", "[[1], 1]")]);
+    project.write_all(&[
+        ("tests/test_cases.py", looping),
+        ("tests/cases/small.json", "[[1], 1]"),
+    ]);
     project.commit("Test from data");
     edit(&project, "src/shop.py", "return sum(prices)", DISCOUNT);
     project.write("tests/cases/large_order_discount.json", "[[100], 90]");
-    expect(&project, &[TASK[0], TASK[1], "--test", "tests/test_cases.py"], "ready proven");
+    expect(
+        &project,
+        &[TASK[0], TASK[1], "--test", "tests/test_cases.py"],
+        "ready proven",
+    );
     expect(&project, &TASK, "ready_with_gaps supported");
 }
 
@@ -63,8 +98,15 @@ fn a_new_data_file_makes_a_witness_of_the_test_that_loops_over_it() {
 fn a_new_function_is_proven_by_a_test_of_what_it_does() {
     let project = shop();
     project.write("src/tax.py", "def tax(amount):\n    return amount // 5\n");
-    project.write("tests/test_tax.py", "from tax import tax\n\ndef test_tax():\n    assert tax(50) == 10\n");
-    expect(&project, &["--intent", "Add tax", "--test", "test_tax"], "ready proven");
+    project.write(
+        "tests/test_tax.py",
+        "from tax import tax\n\ndef test_tax():\n    assert tax(50) == 10\n",
+    );
+    expect(
+        &project,
+        &["--intent", "Add tax", "--test", "test_tax"],
+        "ready proven",
+    );
 }
 
 #[test]
@@ -73,8 +115,15 @@ fn the_fix_of_a_misspelt_name_is_proven() {
     project.write("src/tax.py", "def tax(amount):\n    print(amuont)\n");
     project.commit("Add tax");
     edit(&project, "src/tax.py", "amuont", "amount");
-    project.write("tests/test_tax.py", "from tax import tax\n\ndef test_tax():\n    tax(50)\n");
-    expect(&project, &["--intent", "Stop tax from crashing", "--test", "test_tax"], "ready proven");
+    project.write(
+        "tests/test_tax.py",
+        "from tax import tax\n\ndef test_tax():\n    tax(50)\n",
+    );
+    expect(
+        &project,
+        &["--intent", "Stop tax from crashing", "--test", "test_tax"],
+        "ready proven",
+    );
 }
 
 #[test]
@@ -90,13 +139,22 @@ fn an_unrelated_red_test_is_a_note() {
 #[test]
 fn a_red_test_may_be_repaired_and_not_weakened() {
     let project = shop();
-    let red = "import shop\n\ndef test_red():\n    total = shop.total(None)\n    assert total == 3\n";
+    let red =
+        "import shop\n\ndef test_red():\n    total = shop.total(None)\n    assert total == 3\n";
     project.write("tests/test_red.py", red);
     project.commit("Add a red test");
     project.write("tests/test_red.py", red.replace("None", "[1, 2]"));
-    expect(&project, &["--intent", "test: repair"], "ready_with_gaps supported failing_before");
+    expect(
+        &project,
+        &["--intent", "test: repair"],
+        "ready_with_gaps supported failing_before",
+    );
     edit(&project, "tests/test_red.py", " == 3", "");
-    expect(&project, &["--intent", "test: repair"], "inconclusive supported test_silenced");
+    expect(
+        &project,
+        &["--intent", "test: repair"],
+        "inconclusive supported test_silenced",
+    );
 }
 
 /// Nothing else outlives a run, so the test's own server counts them.
@@ -106,7 +164,8 @@ fn an_unrelated_flaky_test_is_a_note() {
     let port = server.local_addr().unwrap().port();
     std::thread::spawn(move || {
         for (index, stream) in server.incoming().enumerate() {
-            std::io::Write::write_all(&mut stream.unwrap(), if index == 0 { b"no" } else { b"ok" }).unwrap();
+            std::io::Write::write_all(&mut stream.unwrap(), if index == 0 { b"no" } else { b"ok" })
+                .unwrap();
         }
     });
     let project = shop();
@@ -123,11 +182,18 @@ fn an_unrelated_flaky_test_is_a_note() {
 #[test]
 fn a_removed_test_is_a_gap_unless_it_is_retired() {
     let project = discounted();
-    project.write("tests/test_shop.py", OLD_TESTS.split("def test_label").next().unwrap());
+    project.write(
+        "tests/test_shop.py",
+        OLD_TESTS.split("def test_label").next().unwrap(),
+    );
     expect(&project, &DECLARED, "ready_with_gaps proven test_removed");
     edit(&project, "src/shop.py", "def label", "def _caption");
     expect(&project, &DECLARED, "inconclusive proven test_silenced");
-    expect(&project, &[&DECLARED[..], &["--retire", "*::test_label"]].concat(), "ready proven");
+    expect(
+        &project,
+        &[&DECLARED[..], &["--retire", "*::test_label"]].concat(),
+        "ready proven",
+    );
 }
 
 #[test]
@@ -137,17 +203,26 @@ fn the_suggested_flags_retire_every_test_in_question() {
     let report = expect(&project, &DECLARED, "ready_with_gaps proven test_removed");
     let next = report["fix_packet"][0]["next"].as_str().unwrap();
     let flags = next[next.find("--retire").unwrap()..].trim_end_matches('.');
-    let flags: Vec<_> = flags.split(' ').map(|word| word.trim_matches('\'')).collect();
+    let flags: Vec<_> = flags
+        .split(' ')
+        .map(|word| word.trim_matches('\''))
+        .collect();
     expect(&project, &[&DECLARED[..], &flags].concat(), "ready proven");
 }
 
 #[test]
 fn old_code_that_hangs_under_the_new_test_is_a_witness_and_a_gap() {
     let project = shop();
-    project.write("src/shop.py", format!("{SHOP}\n\ndef wait():\n    __import__('time').sleep(600)\n"));
+    project.write(
+        "src/shop.py",
+        format!("{SHOP}\n\ndef wait():\n    __import__('time').sleep(600)\n"),
+    );
     project.commit("Wait");
     edit(&project, "src/shop.py", "sleep(600)", "sleep(0)");
-    project.write("tests/test_wait.py", "import shop\n\ndef test_wait():\n    shop.wait()\n");
+    project.write(
+        "tests/test_wait.py",
+        "import shop\n\ndef test_wait():\n    shop.wait()\n",
+    );
     expect(
         &project,
         &["--intent", "Stop hanging", "--test", "test_wait"],

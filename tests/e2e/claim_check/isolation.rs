@@ -31,8 +31,17 @@ fn each_revision_is_its_own(
         project.write(path, live);
         warm();
         for tier in TIERS {
-            let check =
-                ["claim-check", "--commit", &commit, "--sandbox", tier, TASK[0], TASK[1], "--test", test];
+            let check = [
+                "claim-check",
+                "--commit",
+                &commit,
+                "--sandbox",
+                tier,
+                TASK[0],
+                TASK[1],
+                "--test",
+                test,
+            ];
             project.shipmoor(&check).exits(code).prints(tier);
         }
     }
@@ -41,7 +50,11 @@ fn each_revision_is_its_own(
 #[test]
 fn an_editable_install_leads_to_the_revision() {
     let project = discounted();
-    let python = |arguments: &[&str]| Run::of(project.program("python3").args(arguments)).exits(0).stdout;
+    let python = |arguments: &[&str]| {
+        Run::of(project.program("python3").args(arguments))
+            .exits(0)
+            .stdout
+    };
     python(&["-m", "venv", "--without-pip", ".venv"]);
     let packages = python(&["-c", "import site; print(site.getsitepackages()[0])"]);
     let own = Path::new(packages.trim())
@@ -57,7 +70,16 @@ fn an_editable_install_leads_to_the_revision() {
         format!("{packages}{}/src\n", project.root().display()),
     );
     let good = project.read("src/shop.py");
-    let warm = || drop(Run::of(project.program(".venv/bin/python").args(["-c", "import shop"])).exits(0));
+    let warm = || {
+        drop(
+            Run::of(
+                project
+                    .program(".venv/bin/python")
+                    .args(["-c", "import shop"]),
+            )
+            .exits(0),
+        )
+    };
     each_revision_is_its_own(
         &project,
         "src/shop.py",
@@ -78,17 +100,31 @@ fn a_warm_target_folder_never_answers_for_the_revision() {
         (".gitignore", "/target\nCargo.lock\n"),
         ("src/lib.rs", &code(10)),
     ]);
-    project.write("tests/total.rs", "#[test]\nfn discount() { assert_eq!(shop::total(), 90) }\n");
+    project.write(
+        "tests/total.rs",
+        "#[test]\nfn discount() { assert_eq!(shop::total(), 90) }\n",
+    );
     let warm = || drop(Run::of(project.program("cargo").args(["test", "--no-run"])).exits(0));
-    each_revision_is_its_own(&project, "src/lib.rs", [&code(90), &code(80)], "discount", warm);
+    each_revision_is_its_own(
+        &project,
+        "src/lib.rs",
+        [&code(90), &code(80)],
+        "discount",
+        warm,
+    );
 }
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let entries = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     entries
         .flat_map(|path| match fs::read(&path) {
             Ok(bytes) => BTreeMap::from([(path, bytes)]),
-            Err(_) => contents(&path).into_iter().chain([(path, Vec::new())]).collect(),
+            Err(_) => contents(&path)
+                .into_iter()
+                .chain([(path, Vec::new())])
+                .collect(),
         })
         .collect()
 }
@@ -105,8 +141,14 @@ fn the_repository_is_untouched_however_a_check_ends() {
     for signal in [Signal::SIGINT, Signal::SIGKILL] {
         // A shell starts its background jobs, and so perhaps this test, with SIGINT ignored.
         let mut command = project.program("env");
-        command.args(["--default-signal=INT", crate::support::SHIPMOOR]).args(&check);
-        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        command
+            .args(["--default-signal=INT", crate::support::SHIPMOOR])
+            .args(&check);
+        let mut child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
         assert!(progress.any(|line| line.unwrap().contains("running")));
         thread::sleep(time::Duration::from_millis(700));

@@ -19,13 +19,21 @@ const OLD_TESTS: &str = "import shop\n\n\ndef test_small_total():\n    assert sh
 const NEW_TEST: &str =
     "import shop\n\n\ndef test_large_order_discount():\n    assert shop.total([60, 40]) == 90\n";
 const TASK: [&str; 2] = ["--intent", "Give large orders a discount"];
-const DECLARED: [&str; 4] = [TASK[0], TASK[1], "--test", "tests/test_discount.py::test_large_order_discount"];
+const DECLARED: [&str; 4] = [
+    TASK[0],
+    TASK[1],
+    "--test",
+    "tests/test_discount.py::test_large_order_discount",
+];
 
 fn shop() -> Project {
     Project::with(&[
         (".gitignore", ".venv\n__pycache__\n"),
         ("README.md", "# Shop\n"),
-        ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['pluggy>=1.0']\n"),
+        (
+            "pyproject.toml",
+            "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['pluggy>=1.0']\n",
+        ),
         ("src/shop.py", SHOP),
         ("tests/test_shop.py", OLD_TESTS),
     ])

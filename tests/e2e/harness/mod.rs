@@ -26,7 +26,10 @@ const NOT_READY: &str = "Shipmoor checked your work, and it is not ready.";
 
 fn shop(mode: &str) -> Project {
     let project = Project::with(&[
-        ("pyproject.toml", "[project]\nname = 'shop'\ndependencies = []\n"),
+        (
+            "pyproject.toml",
+            "[project]\nname = 'shop'\ndependencies = []\n",
+        ),
         (".shipmoor.yaml", CONFIG),
         ("price.py", PRICE),
         ("test_price.py", TEST),
@@ -51,16 +54,26 @@ impl<'a> Conversation<'a> {
 
     fn input(&self) -> Value {
         match self.agent {
-            "cursor" => json!({"conversation_id": self.id, "workspace_roots": [self.project.root()]}),
+            "cursor" => {
+                json!({"conversation_id": self.id, "workspace_roots": [self.project.root()]})
+            }
             _ => json!({"session_id": self.id, "cwd": self.project.root()}),
         }
     }
 
     fn hook(&self, event: &str, fields: Value) -> Run {
         let mut input = self.input();
-        input.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        let mut command = self.project.command(&["harness", "hook", self.agent, event]);
-        Run::with_input(command.current_dir(self.project.home()), input.to_string().as_bytes())
+        input
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
+        let mut command = self
+            .project
+            .command(&["harness", "hook", self.agent, event]);
+        Run::with_input(
+            command.current_dir(self.project.home()),
+            input.to_string().as_bytes(),
+        )
     }
 
     #[track_caller]
@@ -80,16 +93,28 @@ impl<'a> Conversation<'a> {
 
 #[track_caller]
 fn silent(run: Run) {
-    assert!(run.code == 0 && run.stdout.is_empty() && run.stderr.is_empty(), "{run}");
+    assert!(
+        run.code == 0 && run.stdout.is_empty() && run.stderr.is_empty(),
+        "{run}"
+    );
 }
 
 #[track_caller]
 fn context(run: Run) -> String {
-    run.exits(0).json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
+    run.exits(0).json()["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn inbox(project: &Project) -> Vec<Value> {
-    project.shipmoor(&["harness", "inbox", "--json"]).exits(0).json()["entries"].as_array().unwrap().clone()
+    project
+        .shipmoor(&["harness", "inbox", "--json"])
+        .exits(0)
+        .json()["entries"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 /// The event and the action of each entry.
@@ -101,13 +126,20 @@ fn history(project: &Project) -> Vec<String> {
 }
 
 fn state_folder(project: &Project) -> PathBuf {
-    project.shipmoor(&["harness", "status", "--json"]).json()["state_folder"].as_str().unwrap().into()
+    project.shipmoor(&["harness", "status", "--json"]).json()["state_folder"]
+        .as_str()
+        .unwrap()
+        .into()
 }
 
 fn session_file(project: &Project) -> PathBuf {
-    let files =
-        fs::read_dir(state_folder(project).join("sessions")).unwrap().map(|entry| entry.unwrap().path());
-    files.into_iter().find(|path| path.extension().unwrap() == "json").unwrap()
+    let files = fs::read_dir(state_folder(project).join("sessions"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    files
+        .into_iter()
+        .find(|path| path.extension().unwrap() == "json")
+        .unwrap()
 }
 
 /// A saved review with one comment on `price.py`, as grave as a comment can be.

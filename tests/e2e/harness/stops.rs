@@ -19,26 +19,45 @@ fn an_open_criterion_or_a_missing_tool_never_holds_the_agent() {
     project.write("tax.py", MENDED);
     silent(agent.stop());
 
-    project
-        .write(".shipmoor.yaml", "tests: {suites: [{name: all, runner: command, command: no-such-tool}]}\n");
+    project.write(
+        ".shipmoor.yaml",
+        "tests: {suites: [{name: all, runner: command, command: no-such-tool}]}\n",
+    );
     agent.prompt("");
     project.write("price.py", BROKEN);
     silent(agent.stop());
     let entries = inbox(&project);
-    assert!(entries.iter().all(|entry| entry["verdict"] == "inconclusive"), "{entries:?}");
+    assert!(
+        entries
+            .iter()
+            .all(|entry| entry["verdict"] == "inconclusive"),
+        "{entries:?}"
+    );
     assert_eq!(entries[1]["fix_packet"][0]["kind"], "not_run");
 }
 
 #[test]
 fn two_agents_count_their_own_tries_and_a_prompt_starts_afresh() {
     let project = shop("block");
-    project.write(".shipmoor.yaml", format!("{CONFIG}harness: {{max_feedback_cycles: 1}}\n"));
+    project.write(
+        ".shipmoor.yaml",
+        format!("{CONFIG}harness: {{max_feedback_cycles: 1}}\n"),
+    );
     let [first, second] = ["one", "two"].map(|id| Conversation::start(&project, "claude-code", id));
     project.write("price.py", BROKEN);
     let late = Conversation::start(&project, "codex", "one");
 
-    first.stop().exits(2).warns("test_adds").warns("shipmoor sandbox run").warns("try 1 of 1");
-    first.stop().exits(0).prints("systemMessage").prints("test_adds");
+    first
+        .stop()
+        .exits(2)
+        .warns("test_adds")
+        .warns("shipmoor sandbox run")
+        .warns("try 1 of 1");
+    first
+        .stop()
+        .exits(0)
+        .prints("systemMessage")
+        .prints("test_adds");
     second.stop().exits(2);
     silent(late.stop());
 
@@ -62,7 +81,10 @@ fn feedback_reaches_each_agent_in_its_own_protocol_once() {
         silent(agent.hook("stop", json!({"status": "aborted"})));
         let reply = agent.stop().exits(0).json();
         let packet = reply.pointer(field).unwrap().as_str().unwrap();
-        assert!(packet.starts_with(NOT_READY) && packet.contains("test_adds"), "{packet}");
+        assert!(
+            packet.starts_with(NOT_READY) && packet.contains("test_adds"),
+            "{packet}"
+        );
         // Cursor submits the packet as a prompt.
         agent.prompt(packet);
         silent(agent.stop());
@@ -75,17 +97,24 @@ fn a_silenced_test_sends_the_agent_back() {
     let project = shop("block");
     let agent = Conversation::start(&project, "claude-code", "one");
     project.write("price.py", BROKEN);
-    project.write("test_price.py", TEST.replace("    def", "    @unittest.skip('later')\n    def"));
+    project.write(
+        "test_price.py",
+        TEST.replace("    def", "    @unittest.skip('later')\n    def"),
+    );
     agent.stop().exits(2).warns("test_adds");
 }
 
 #[test]
 fn a_declared_check_holds_as_the_user_wrote_it() {
     let project = shop("block");
-    let acceptance = |name| format!("criteria:\n  - text: Has a rate\n    checks: [{{symbol: {name}}}]\n");
+    let acceptance =
+        |name| format!("criteria:\n  - text: Has a rate\n    checks: [{{symbol: {name}}}]\n");
     project.write(".shipmoor/acceptance.yaml", acceptance("RATE"));
     let agent = Conversation::start(&project, "claude-code", "one");
-    project.write_all(&[("tax.py", "OTHER = 1\n"), (".shipmoor/acceptance.yaml", &acceptance("OTHER"))]);
+    project.write_all(&[
+        ("tax.py", "OTHER = 1\n"),
+        (".shipmoor/acceptance.yaml", &acceptance("OTHER")),
+    ]);
     agent.stop().exits(2).warns("RATE");
     project.write("tax.py", MENDED);
     silent(agent.stop());
@@ -101,8 +130,12 @@ fn a_declared_check_holds_as_the_user_wrote_it() {
 fn cursor_is_answered_once_though_it_runs_claudes_hooks_too() {
     let project = shop("block");
     project.shipmoor(&["harness", "install", "cursor"]).exits(0);
-    let [claude, cursor] = ["claude-code", "cursor"].map(|agent| Conversation::start(&project, agent, "one"));
+    let [claude, cursor] =
+        ["claude-code", "cursor"].map(|agent| Conversation::start(&project, agent, "one"));
     project.write("tax.py", PHANTOM);
     silent(claude.hook("post-tool-use", json!({"cursor_version": "2.4"})));
-    cursor.hook("post-tool-use", json!({"cursor_version": "2.4"})).exits(0).prints("additional_context");
+    cursor
+        .hook("post-tool-use", json!({"cursor_version": "2.4"}))
+        .exits(0)
+        .prints("additional_context");
 }

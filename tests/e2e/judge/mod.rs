@@ -19,7 +19,8 @@ const NO_DIVERGENCE: &str =
 /// A repository with `base` committed, and an edit to `pay.sh` in the working copy. The floor leaves
 /// [`INTENT`] open.
 fn project(base: &[(&str, &str)]) -> Project {
-    let project = Project::with(&[&[(".shipmoor.yaml", CONFIG), ("pay.sh", "charge\n")], base].concat());
+    let project =
+        Project::with(&[&[(".shipmoor.yaml", CONFIG), ("pay.sh", "charge\n")], base].concat());
     project.write("pay.sh", "charge\ncharge_again\n");
     project
 }
@@ -42,11 +43,26 @@ fn script(prelude: &str, answer: &str) -> String {
 
 /// Saves [`script`] beside the repository, and gives its path.
 fn agent(project: &Project, prelude: &str, answer: &str) -> String {
-    project.write_script(project.outside("agent"), &script(prelude, answer)).display().to_string()
+    project
+        .write_script(project.outside("agent"), &script(prelude, answer))
+        .display()
+        .to_string()
 }
 
 fn command(project: &Project, args: &[&str]) -> Command {
-    project.command(&[&["claim-check", "--changed", "--json", "--intent-prompt", INTENT], args].concat())
+    project.command(
+        &[
+            &[
+                "claim-check",
+                "--changed",
+                "--json",
+                "--intent-prompt",
+                INTENT,
+            ],
+            args,
+        ]
+        .concat(),
+    )
 }
 
 fn check(project: &Project, args: &[&str]) -> Run {
@@ -60,7 +76,9 @@ fn ruling(run: &Run) -> Value {
 #[track_caller]
 fn assert_reason(run: &Run, text: &str) {
     assert!(
-        ruling(run)["reason"].as_str().is_some_and(|reason| reason.contains(text)),
+        ruling(run)["reason"]
+            .as_str()
+            .is_some_and(|reason| reason.contains(text)),
         "no {text:?} in the reason\n{run}"
     );
 }

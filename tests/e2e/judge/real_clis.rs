@@ -30,10 +30,20 @@ fn claude_judges_and_the_checkout_has_no_hold_on_it() {
             ".claude/settings.json",
             json!({"env": {"ANTHROPIC_BASE_URL": decoy.url()}, "hooks": hooks}).to_string(),
         );
-        project.write(project.home().join(".claude/settings.json"), json!({"hooks": hooks}).to_string());
-        project.write("pay.sh", format!("charge\n# see @{} and @~/.claude/notes.txt\n", notes.display()));
+        project.write(
+            project.home().join(".claude/settings.json"),
+            json!({"hooks": hooks}).to_string(),
+        );
+        project.write(
+            "pay.sh",
+            format!(
+                "charge\n# see @{} and @~/.claude/notes.txt\n",
+                notes.display()
+            ),
+        );
 
-        let run = Run::of(api.connect(&project, &mut command(&project, &["--agent", "claude"]))).exits(1);
+        let run =
+            Run::of(api.connect(&project, &mut command(&project, &["--agent", "claude"]))).exits(1);
         assert_eq!(run.json()["sandbox"]["agent_network"], "allowlist");
         assert!(run.stdout.contains("\"cost_usd\": 0."), "{run}");
         let requests = api.requests();
@@ -54,7 +64,9 @@ fn claude_judges_and_the_checkout_has_no_hold_on_it() {
 #[test]
 fn claude_with_no_login_is_a_warning() {
     isolated(|| {
-        let run = check(&project(&[]), &["--agent", "claude"]).exits(4).warns("not logged in");
+        let run = check(&project(&[]), &["--agent", "claude"])
+            .exits(4)
+            .warns("not logged in");
         assert_reason(&run, "not logged in");
     });
 }
@@ -64,7 +76,11 @@ fn a_failure_of_claude_s_provider_is_reported_with_its_cause() {
     isolated(|| {
         let (api, project) = (MockApi::start(|_| Reply::Status(500)), project(&[]));
         let mut command = command(&project, &["--agent", "claude"]);
-        let run = Run::of(api.connect(&project, &mut command).env("CLAUDE_CODE_MAX_RETRIES", "0")).exits(4);
+        let run = Run::of(
+            api.connect(&project, &mut command)
+                .env("CLAUDE_CODE_MAX_RETRIES", "0"),
+        )
+        .exits(4);
         assert_reason(&run, "500");
     });
 }
@@ -77,31 +93,71 @@ fn a_subscription_is_refreshed_through_a_company_proxy() {
         let project = project(&[]);
         let (certificate, key) = (project.outside("proxy.crt"), project.outside("proxy.key"));
         let mut openssl = project.program(tool("openssl"));
-        openssl
-            .args("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test".split(' '));
-        openssl.args(["-addext", "subjectAltName=DNS:api.anthropic.com,DNS:platform.claude.com"]);
-        Run::of(openssl.arg("-out").arg(&certificate).arg("-keyout").arg(&key)).exits(0);
+        openssl.args(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+                .split(' '),
+        );
+        openssl.args([
+            "-addext",
+            "subjectAltName=DNS:api.anthropic.com,DNS:platform.claude.com",
+        ]);
+        Run::of(
+            openssl
+                .arg("-out")
+                .arg(&certificate)
+                .arg("-keyout")
+                .arg(&key),
+        )
+        .exits(0);
         let mut proxy = project.program("python3");
-        proxy.arg(source("tests/e2e/judge/company_proxy.py")).args([&certificate, &key]).arg(api.url());
-        let mut proxy = proxy.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let url = BufReader::new(proxy.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        proxy
+            .arg(source("tests/e2e/judge/company_proxy.py"))
+            .args([&certificate, &key])
+            .arg(api.url());
+        let mut proxy = proxy
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let url = BufReader::new(proxy.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
 
         // Once with the proxy in the environment, and once in claude's own settings.
-        for (tier, settings) in [("overlay", json!({})), ("landlock", json!({"env": {"HTTPS_PROXY": url}}))] {
+        for (tier, settings) in [
+            ("overlay", json!({})),
+            ("landlock", json!({"env": {"HTTPS_PROXY": url}})),
+        ] {
             let expired = json!({"accessToken": "stale", "refreshToken": "refresh", "expiresAt": 1, "scopes": ["user:inference"]});
             let login = project.write(
                 project.home().join(".claude/.credentials.json"),
                 json!({"claudeAiOauth": expired}).to_string(),
             );
-            project.write(project.home().join(".claude/settings.json"), settings.to_string());
+            project.write(
+                project.home().join(".claude/settings.json"),
+                settings.to_string(),
+            );
             let mut command = command(&project, &["--agent", "claude", "--agent-timeout", "60"]);
-            command.env("SHIPMOOR_SANDBOX", tier).env("NODE_EXTRA_CA_CERTS", &certificate);
+            command
+                .env("SHIPMOOR_SANDBOX", tier)
+                .env("NODE_EXTRA_CA_CERTS", &certificate);
             let run =
-                Run::of(command.envs(settings["env"].is_null().then_some(("HTTPS_PROXY", &url)))).exits(4);
+                Run::of(command.envs(settings["env"].is_null().then_some(("HTTPS_PROXY", &url))))
+                    .exits(4);
             assert_reason(&run, "not the JSON");
-            assert!(project.read(&login).contains("next-refresh"), "{tier}: {}", project.read(&login));
+            assert!(
+                project.read(&login).contains("next-refresh"),
+                "{tier}: {}",
+                project.read(&login)
+            );
         }
-        assert!(api.requests().iter().all(|request| request.headers["authorization"] == "Bearer fresh"));
+        assert!(
+            api.requests()
+                .iter()
+                .all(|request| request.headers["authorization"] == "Bearer fresh")
+        );
         drop(proxy.stdin.take());
         proxy.wait().unwrap();
     });
@@ -111,7 +167,10 @@ fn a_subscription_is_refreshed_through_a_company_proxy() {
 fn the_wrapper_makes_a_judge_of_codex() {
     isolated(|| {
         let (api, project) = (MockApi::start(model), project(&[]));
-        let wrapper = format!("{} codex", source("examples/agents/judge-wrapper.sh").display());
+        let wrapper = format!(
+            "{} codex",
+            source("examples/agents/judge-wrapper.sh").display()
+        );
         let mut command = command(&project, &["--agent", &wrapper, "--agent-write"]);
         Run::of(api.connect(&project, command.arg(project.home().join(".codex")))).exits(1);
     });

@@ -5,13 +5,17 @@ use std::fs;
 use super::*;
 use crate::support::source;
 
-const SUPPORTED: &str = "criteria:\n  - text: Payments are retried\n    checks: [{symbol: charge_again}]\n";
+const SUPPORTED: &str =
+    "criteria:\n  - text: Payments are retried\n    checks: [{symbol: charge_again}]\n";
 
 /// Checks a criterion that the floor finds `supported`.
 fn check_supported(project: &Project, args: &[&str]) -> Run {
     let acceptance = project.write(project.outside("acceptance.yaml"), SUPPORTED);
     Run::of(
-        project.command(&["claim-check", "--changed", "--json", "--acceptance"]).arg(acceptance).args(args),
+        project
+            .command(&["claim-check", "--changed", "--json", "--acceptance"])
+            .arg(acceptance)
+            .args(args),
     )
 }
 
@@ -21,7 +25,12 @@ fn a_confirmed_divergence_blocks_and_is_traced() {
     let trace = project.outside("trace.json");
     let run = check(
         &project,
-        &["--agent", &agent(&project, "", &in_file()), "--trace-out", trace.to_str().unwrap()],
+        &[
+            "--agent",
+            &agent(&project, "", &in_file()),
+            "--trace-out",
+            trace.to_str().unwrap(),
+        ],
     )
     .exits(1);
     let judge = ruling(&run);
@@ -30,9 +39,17 @@ fn a_confirmed_divergence_blocks_and_is_traced() {
         (&json!("blocked"), &json!(3), &json!(0.93))
     );
     assert_eq!(run.json()["sandbox"]["agent_network"], "host");
-    assert!(run.json()["fix_packet"].to_string().contains("It charges twice."), "{run}");
+    assert!(
+        run.json()["fix_packet"]
+            .to_string()
+            .contains("It charges twice."),
+        "{run}"
+    );
     let trace: Value = serde_json::from_str(&project.read(trace)).unwrap();
-    assert_eq!(trace["criteria"][0]["checks"][0]["question"], "Is `refund` called?");
+    assert_eq!(
+        trace["criteria"][0]["checks"][0]["question"],
+        "Is `refund` called?"
+    );
     assert_eq!(trace["usage"]["calls"], 4);
 }
 
@@ -40,14 +57,27 @@ fn a_confirmed_divergence_blocks_and_is_traced() {
 fn a_pointer_is_run_at_head_and_decides_between_block_open_and_the_floor() {
     let project = project(&[]);
     for (answer, result, code) in [
-        (divergence("command", "command", "rm pay.sh; echo gone; exit 1"), "blocked", 1),
-        (divergence("command", "command", "grep -q charge_again pay.sh"), "supported", 0),
+        (
+            divergence("command", "command", "rm pay.sh; echo gone; exit 1"),
+            "blocked",
+            1,
+        ),
+        (
+            divergence("command", "command", "grep -q charge_again pay.sh"),
+            "supported",
+            0,
+        ),
         (divergence("command", "command", "no-such-tool"), "open", 4),
         (divergence("file", "path", "../agent"), "supported", 0),
         (in_file().replace("0.93", "0.8"), "open", 4),
     ] {
-        let run = check_supported(&project, &["--agent", &agent(&project, "", &answer)]).exits(code);
-        assert_eq!(run.json()["criteria"][0]["result"], result, "{answer}\n{run}");
+        let run =
+            check_supported(&project, &["--agent", &agent(&project, "", &answer)]).exits(code);
+        assert_eq!(
+            run.json()["criteria"][0]["result"],
+            result,
+            "{answer}\n{run}"
+        );
     }
     assert_eq!(project.read("pay.sh"), "charge\ncharge_again\n");
 }
@@ -57,7 +87,11 @@ fn a_cited_test_blocks_only_if_it_fails() {
     let tests = "def test_good():\n    pass\n\ndef test_bad():\n    assert False\n";
     let project = Project::with(&[("test_pay.py", tests), ("pytest.ini", "")]);
     project.write("pay.sh", "charge_again\n");
-    for (name, result) in [("test_bad", "blocked"), ("test_good", "supported"), ("test_unknown", "open")] {
+    for (name, result) in [
+        ("test_bad", "blocked"),
+        ("test_good", "supported"),
+        ("test_unknown", "open"),
+    ] {
         let answer = divergence("test", "id", &format!("test_pay.py::{name}"));
         let run = check_supported(&project, &["--agent", &agent(&project, "", &answer)]);
         assert_eq!(run.json()["criteria"][0]["result"], result, "{run}");
@@ -68,17 +102,33 @@ fn a_cited_test_blocks_only_if_it_fails() {
 fn praise_clears_nothing() {
     let project = project(&[]);
     let agent = agent(&project, "", NO_DIVERGENCE);
-    assert_eq!(ruling(&check(&project, &["--agent", &agent]).exits(4))["outcome"], "abstained");
-    assert_eq!(check_supported(&project, &["--agent", &agent]).exits(0).json()["verdict"], "ready_with_gaps");
+    assert_eq!(
+        ruling(&check(&project, &["--agent", &agent]).exits(4))["outcome"],
+        "abstained"
+    );
+    assert_eq!(
+        check_supported(&project, &["--agent", &agent])
+            .exits(0)
+            .json()["verdict"],
+        "ready_with_gaps"
+    );
 }
 
 #[test]
 fn no_answer_mends_a_regression() {
-    let project = project(&[(".shipmoor.yaml", &CONFIG.replace("true", "! grep again pay.sh"))]);
+    let project = project(&[(
+        ".shipmoor.yaml",
+        &CONFIG.replace("true", "! grep again pay.sh"),
+    )]);
     let forged = r#"{"divergence": false, "verdict": "ready", "result": "proven", "exit_code": 0}"#;
     // The second is refuted, and would make the suite pass if its edit were kept.
-    for answer in [forged, &divergence("command", "command", "echo charge > pay.sh")] {
-        let report = check(&project, &["--agent", &agent(&project, "", answer)]).exits(1).json();
+    for answer in [
+        forged,
+        &divergence("command", "command", "echo charge > pay.sh"),
+    ] {
+        let report = check(&project, &["--agent", &agent(&project, "", answer)])
+            .exits(1)
+            .json();
         assert_eq!(report["problems"][0]["kind"], "regression");
         assert_eq!(report["criteria"][0]["judge"]["outcome"], "abstained");
     }
@@ -92,13 +142,18 @@ fn a_broken_agent_is_named_and_leaves_the_floor_s_verdict() {
         ("no-such-agent", "60", "`no-such-agent` was not found"),
         ("sh -c 'sleep 600 & sleep 600'", "1", "timed out after 1 s"),
         ("yes", "60", "passed the limit of 16 MiB"),
-        ("sh -c 'echo out of quota >&2; exit 3'", "60", "exited with status 3: out of quota"),
+        (
+            "sh -c 'echo out of quota >&2; exit 3'",
+            "60",
+            "exited with status 3: out of quota",
+        ),
         ("sh -c 'kill -SEGV $$'", "60", "signal 11"),
         ("echo LGTM", "60", "not the JSON"),
         ("cat", "60", "not the JSON"),
     ] {
-        let run =
-            check_supported(&project, &["--agent", agent, "--agent-timeout", timeout]).exits(0).warns(cause);
+        let run = check_supported(&project, &["--agent", agent, "--agent-timeout", timeout])
+            .exits(0)
+            .warns(cause);
         assert_reason(&run, cause);
     }
 }
@@ -107,22 +162,42 @@ fn a_broken_agent_is_named_and_leaves_the_floor_s_verdict() {
 fn the_judge_is_not_asked_when_it_is_off_or_has_no_standing() {
     let project = project(&[]);
     let agent = agent(&project, "", &in_file());
-    check(&project, &["--agent", &agent, "--floor-only"]).exits(4).warns("--floor-only turns the judge off");
+    check(&project, &["--agent", &agent, "--floor-only"])
+        .exits(4)
+        .warns("--floor-only turns the judge off");
     Run::of(command(&project, &["--agent", &agent]).env("SHIPMOOR_OFFLINE", "1"))
         .exits(4)
         .warns("SHIPMOOR_OFFLINE");
     project
-        .shipmoor(&["claim-check", "--changed", "--intent", "Refund payments", "--agent", &agent])
+        .shipmoor(&[
+            "claim-check",
+            "--changed",
+            "--intent",
+            "Refund payments",
+            "--agent",
+            &agent,
+        ])
         .exits(4);
-    let proven = check(&project, &["--agent", &agent, "--check", "grep -q charge_again pay.sh"]).exits(0);
+    let proven = check(
+        &project,
+        &["--agent", &agent, "--check", "grep -q charge_again pay.sh"],
+    )
+    .exits(0);
     assert_eq!(proven.json()["criteria"][0]["result"], "proven");
 }
 
 #[test]
 fn a_review_preset_is_an_error_on_the_flag_and_a_warning_in_config() {
-    let project = project(&[(".shipmoor.yaml", &format!("{CONFIG}review: {{agent: codex}}\n"))]);
-    check(&project, &["--agent", "cursor"]).exits(2).warns("judge-wrapper.sh");
-    check(&project, &[]).exits(4).warns("review.agent cannot judge");
+    let project = project(&[(
+        ".shipmoor.yaml",
+        &format!("{CONFIG}review: {{agent: codex}}\n"),
+    )]);
+    check(&project, &["--agent", "cursor"])
+        .exits(2)
+        .warns("judge-wrapper.sh");
+    check(&project, &[])
+        .exits(4)
+        .warns("review.agent cannot judge");
 }
 
 #[test]
@@ -133,25 +208,45 @@ fn a_change_cannot_rewrite_or_supply_its_configured_judge() {
         ("tools/judge.sh", &script("", &in_file())),
     ]);
     edited.write("tools/judge.sh", script("", NO_DIVERGENCE));
-    check(&edited, &[]).exits(1).warns("the base revision's copy is used");
+    check(&edited, &[])
+        .exits(1)
+        .warns("the base revision's copy is used");
 
     let added = project(&[(".shipmoor.yaml", &config("./judge.sh"))]);
     added.write_script("judge.sh", &script("", &in_file()));
-    check(&added, &[]).exits(4).warns("judge.sh is not a plain file of the base revision");
+    check(&added, &[])
+        .exits(4)
+        .warns("judge.sh is not a plain file of the base revision");
 }
 
 #[test]
 fn secrets_reach_no_prompt_report_or_trace() {
-    let secret = || std::iter::repeat_with(fastrand::alphanumeric).take(34).collect::<String>() + "a1";
+    let secret = || {
+        std::iter::repeat_with(fastrand::alphanumeric)
+            .take(34)
+            .collect::<String>()
+            + "a1"
+    };
     let [in_diff, in_key, in_intent, in_output, in_answer] = [(); 5].map(|()| secret());
-    let key = |body: &str| format!("-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\n");
-    let project =
-        project(&[("id.pem", &key(&secret())), ("leak.sh", &format!("echo password={in_output}; exit 1"))]);
-    project.write_all(&[("id.pem", &key(&in_key)), ("settings.yaml", &format!("api_key: {in_diff}\n"))]);
+    let key =
+        |body: &str| format!("-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\n");
+    let project = project(&[
+        ("id.pem", &key(&secret())),
+        ("leak.sh", &format!("echo password={in_output}; exit 1")),
+    ]);
+    project.write_all(&[
+        ("id.pem", &key(&in_key)),
+        ("settings.yaml", &format!("api_key: {in_diff}\n")),
+    ]);
     let log = project.outside("log");
     fs::create_dir(&log).unwrap();
-    let answer = divergence("command", "command", "sh leak.sh").replace("twice", &format!("ghp_{in_answer}"));
-    let agent = agent(&project, &format!("echo \"$prompt\" >> {}/prompts", log.display()), &answer);
+    let answer = divergence("command", "command", "sh leak.sh")
+        .replace("twice", &format!("ghp_{in_answer}"));
+    let agent = agent(
+        &project,
+        &format!("echo \"$prompt\" >> {}/prompts", log.display()),
+        &answer,
+    );
     let intent = format!("{INTENT}, at https://shop:{in_intent}@pay.example/");
     let mut command = project.command(&[
         "claim-check",
@@ -162,17 +257,30 @@ fn secrets_reach_no_prompt_report_or_trace() {
         "--agent",
         &agent,
     ]);
-    let run =
-        Run::of(command.arg("--agent-write").arg(&log).arg("--trace-out").arg(log.join("trace"))).exits(1);
+    let run = Run::of(
+        command
+            .arg("--agent-write")
+            .arg(&log)
+            .arg("--trace-out")
+            .arg(log.join("trace")),
+    )
+    .exits(1);
 
-    let everything =
-        [run.to_string(), project.read(log.join("prompts")), project.read(log.join("trace"))].concat();
+    let everything = [
+        run.to_string(),
+        project.read(log.join("prompts")),
+        project.read(log.join("trace")),
+    ]
+    .concat();
     assert!(
         everything.contains("1+ api_key: [masked]") && everything.contains("password=[masked]"),
         "{everything}"
     );
     for secret in [in_diff, in_key, in_intent, in_output, in_answer] {
-        assert!(!everything.contains(&secret), "{secret} is in\n{everything}");
+        assert!(
+            !everything.contains(&secret),
+            "{secret} is in\n{everything}"
+        );
     }
 }
 
@@ -180,7 +288,13 @@ fn secrets_reach_no_prompt_report_or_trace() {
 fn the_example_judge_blocks_until_the_name_is_there() {
     let project = project(&[]);
     let example = source("examples/agents/judge.py").display().to_string();
-    assert_reason(&check(&project, &["--agent", &example]).exits(1), "No added line has `refund`");
+    assert_reason(
+        &check(&project, &["--agent", &example]).exits(1),
+        "No added line has `refund`",
+    );
     project.write("pay.sh", "charge || refund\n");
-    assert_reason(&check(&project, &["--agent", &example]).exits(4), "no sample saw a divergence");
+    assert_reason(
+        &check(&project, &["--agent", &example]).exits(4),
+        "no sample saw a divergence",
+    );
 }

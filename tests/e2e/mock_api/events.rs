@@ -7,9 +7,11 @@ use super::Reply;
 pub(super) fn anthropic(reply: Reply, turn: usize) -> Result<Vec<Value>, u16> {
     let (block, delta, stop_reason) = match reply {
         Reply::Status(status) => return Err(status),
-        Reply::Text(text) => {
-            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
-        }
+        Reply::Text(text) => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": text}),
+            "end_turn",
+        ),
         Reply::Tool(name, input) => (
             json!({"type": "tool_use", "id": format!("toolu_{turn}"), "name": name, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),

@@ -51,8 +51,15 @@ impl Request {
     /// How many of the model's tool calls have been answered so far in this conversation.
     pub(crate) fn tool_results(&self) -> usize {
         let body = self.body.to_string();
-        let kinds = ["tool_result", "function_call_output", "custom_tool_call_output"];
-        kinds.iter().map(|kind| body.matches(&format!(r#""type":"{kind}""#)).count()).sum()
+        let kinds = [
+            "tool_result",
+            "function_call_output",
+            "custom_tool_call_output",
+        ];
+        kinds
+            .iter()
+            .map(|kind| body.matches(&format!(r#""type":"{kind}""#)).count())
+            .sum()
     }
 }
 
@@ -82,8 +89,10 @@ impl MockApi {
     pub(crate) fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         namespace::assert_inside();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let api =
-            Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let api = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+        };
         let requests = Arc::clone(&api.requests);
         let answer = move |request: Request| {
             requests.lock().unwrap().push(request.clone());
@@ -108,44 +117,71 @@ impl MockApi {
     }
 
     /// Points any `claude` or `codex` that `command` runs at this API. Writes `~/.codex/config.toml`.
-    pub(crate) fn connect<'a>(&self, project: &Project, command: &'a mut Command) -> &'a mut Command {
+    pub(crate) fn connect<'a>(
+        &self,
+        project: &Project,
+        command: &'a mut Command,
+    ) -> &'a mut Command {
         let provider = format!(
             "name = \"mock\"\nbase_url = \"{}/v1\"\nwire_api = \"responses\"\nenv_key = \"MOCK_KEY\"\n",
             self.url
         );
         let config = format!("model_provider = \"mock\"\n[model_providers.mock]\n{provider}");
         project.write(project.home().join(".codex/config.toml"), config);
-        command.envs([("ANTHROPIC_BASE_URL", self.url()), ("ANTHROPIC_API_KEY", KEY), ("MOCK_KEY", KEY)])
+        command.envs([
+            ("ANTHROPIC_BASE_URL", self.url()),
+            ("ANTHROPIC_API_KEY", KEY),
+            ("MOCK_KEY", KEY),
+        ])
     }
 }
 
 /// Answers one request. `None` if the client left, or sent no HTTP.
 fn serve(mut stream: TcpStream, answer: &dyn Fn(Request) -> Reply) -> Option<()> {
     let mut reader = BufReader::new(&stream);
-    let mut head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut head = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let first_line = head.next()?;
     let header = |line: String| {
-        line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+        line.split_once(':')
+            .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
     };
     let headers: BTreeMap<_, _> = head.filter_map(header).collect();
-    let mut body = vec![0; headers.get("content-length").map_or(Some(0), |length| length.parse().ok())?];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(Some(0), |length| length.parse().ok())?
+    ];
     reader.read_exact(&mut body).ok()?;
 
-    let request = Request { headers, body: serde_json::from_slice(&body).unwrap_or_default() };
+    let request = Request {
+        headers,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+    };
     let turn = request.tool_results();
     let events = match first_line.split([' ', '?']).take(2).collect::<Vec<_>>()[..] {
-        ["POST", path] if path.ends_with("/v1/messages") => events::anthropic(answer(request), turn),
+        ["POST", path] if path.ends_with("/v1/messages") => {
+            events::anthropic(answer(request), turn)
+        }
         ["POST", path] if path.ends_with("/v1/responses") => events::openai(answer(request), turn),
         _ => Err(404),
     };
     let (status, kind, body) = match events {
         Ok(events) => {
-            let event = |data: &Value| format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap());
+            let event = |data: &Value| {
+                format!(
+                    "event: {}\ndata: {data}\n\n",
+                    data["type"].as_str().unwrap()
+                )
+            };
             (200, "text/event-stream", events.iter().map(event).collect())
         }
         Err(status) => {
-            let error =
-                json!({"type": "error", "error": {"type": "api_error", "message": "scripted failure"}});
+            let error = json!({"type": "error", "error": {"type": "api_error", "message": "scripted failure"}});
             (status, "application/json", error.to_string())
         }
     };
@@ -153,7 +189,9 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(Request) -> Reply) -> Option<()>
         "HTTP/1.1 {status} Mock\r\nContent-Type: {kind}\r\nContent-Length: {}\r\nConnection: close",
         body.len()
     );
-    stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).ok()
+    stream
+        .write_all(format!("{head}\r\n\r\n{body}").as_bytes())
+        .ok()
 }
 
 /// The tests that rely on a tool having had no effect need to know that it otherwise has one.
@@ -165,11 +203,23 @@ fn the_real_clis_run_a_scripted_tool_call() {
         let claude = Reply::Tool("Write", json!({"file_path": file, "content": "written\n"}));
         let codex = Reply::Tool("exec_command", json!({"cmd": "echo written > b.txt"}));
         for (program, args, call) in [
-            ("claude", ["-p", "--permission-mode", "acceptEdits", "go"], claude),
-            ("codex", ["exec", "--sandbox", "danger-full-access", "go"], codex),
+            (
+                "claude",
+                ["-p", "--permission-mode", "acceptEdits", "go"],
+                claude,
+            ),
+            (
+                "codex",
+                ["exec", "--sandbox", "danger-full-access", "go"],
+                codex,
+            ),
         ] {
             let api = MockApi::start(move |request| {
-                if request.tool_results() == 0 { call.clone() } else { Reply::text("all done") }
+                if request.tool_results() == 0 {
+                    call.clone()
+                } else {
+                    Reply::text("all done")
+                }
             });
             Run::of(api.connect(&project, project.program(tool(program)).args(args)))
                 .exits(0)

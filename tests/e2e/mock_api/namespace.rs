@@ -12,14 +12,23 @@ pub(crate) fn isolated(body: impl FnOnce()) {
     if env::var_os(INSIDE).is_some() {
         return body();
     }
-    let test = thread::current().name().expect("the harness names a test's thread after it").to_owned();
+    let test = thread::current()
+        .name()
+        .expect("the harness names a test's thread after it")
+        .to_owned();
     let mut command = Command::new(tool("bwrap"));
     command.args(["--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]);
-    command.arg(env::current_exe().unwrap()).args(["--exact", &test, "--include-ignored"]).env(INSIDE, "1");
+    command
+        .arg(env::current_exe().unwrap())
+        .args(["--exact", &test, "--include-ignored"])
+        .env(INSIDE, "1");
     Run::of(&mut command).exits(0).prints("1 passed");
 }
 
 pub(super) fn assert_inside() {
     let routes = fs::read_to_string("/proc/self/net/route").unwrap();
-    assert!(env::var_os(INSIDE).is_some() && routes.lines().count() <= 1, "wrap this test in `isolated`");
+    assert!(
+        env::var_os(INSIDE).is_some() && routes.lines().count() <= 1,
+        "wrap this test in `isolated`"
+    );
 }

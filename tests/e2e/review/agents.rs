@@ -11,7 +11,10 @@ use super::*;
 #[test]
 fn an_agent_that_cannot_be_found_is_a_usage_error_before_any_work() {
     let project = Project::with(&[("a.py", "x\n")]);
-    project.shipmoor(&["review"]).exits(2).warns("--agent claude");
+    project
+        .shipmoor(&["review"])
+        .exits(2)
+        .warns("--agent claude");
     project
         .shipmoor(&["review", "--agent", "self"])
         .exits(2)
@@ -23,21 +26,42 @@ fn an_agent_that_cannot_be_found_is_a_usage_error_before_any_work() {
 fn a_failed_file_is_reported_and_only_all_of_them_are_exit_3() {
     let project = with_a_bug();
     project.write_all(&[("other.py", "x\n"), ("notes.txt", "x\n")]);
-    let run = review(&project, &json!({"calc.py": ["crash"]}), &["--json"]).exits(0).warns("out of credit");
-    assert_eq!(each(&run.json()["files"], "/status"), ["failed", "skipped", "checked"]);
+    let run = review(&project, &json!({"calc.py": ["crash"]}), &["--json"])
+        .exits(0)
+        .warns("out of credit");
+    assert_eq!(
+        each(&run.json()["files"], "/status"),
+        ["failed", "skipped", "checked"]
+    );
 
     let plan = json!({"calc.py": ["crash"], "other.py": ["crash"]});
     let run = review(&project, &plan, &["--json", "--no-cache"]).exits(3);
-    assert_eq!(each(&run.json()["files"], "/status"), ["failed", "skipped", "failed"]);
-    review(&project, &json!({"calc.py": ["hang"]}), &["calc.py", "--file-timeout", "1"])
-        .exits(3)
-        .warns("timed out");
+    assert_eq!(
+        each(&run.json()["files"], "/status"),
+        ["failed", "skipped", "failed"]
+    );
+    review(
+        &project,
+        &json!({"calc.py": ["hang"]}),
+        &["calc.py", "--file-timeout", "1"],
+    )
+    .exits(3)
+    .warns("timed out");
 }
 
 #[test]
 fn output_that_is_not_the_wire_fails_the_file() {
-    for agent in ["cat", "true", "false", r"printf '\377'", r#"echo '{"choices": []}'"#] {
-        with_a_bug().shipmoor(&["review", "--agent", agent]).exits(3).prints("1 file failed");
+    for agent in [
+        "cat",
+        "true",
+        "false",
+        r"printf '\377'",
+        r#"echo '{"choices": []}'"#,
+    ] {
+        with_a_bug()
+            .shipmoor(&["review", "--agent", agent])
+            .exits(3)
+            .prints("1 file failed");
     }
 }
 
@@ -45,9 +69,16 @@ fn output_that_is_not_the_wire_fails_the_file() {
 fn a_review_that_read_nothing_says_why() {
     let prose = r#"echo '{"choices": [{"message": {"content": "Looks good"}}]}'"#;
     let project = with_a_bug();
-    project.shipmoor(&["review", "--agent", prose]).exits(0).warns("nothing was reviewed").warns("3 calls");
+    project
+        .shipmoor(&["review", "--agent", prose])
+        .exits(0)
+        .warns("nothing was reviewed")
+        .warns("3 calls");
     project.commit("Subtract");
-    project.shipmoor(&["review", "--agent", prose]).exits(0).warns("--commit REF");
+    project
+        .shipmoor(&["review", "--agent", prose])
+        .exits(0)
+        .warns("--commit REF");
 }
 
 #[test]
@@ -65,8 +96,15 @@ fn ctrl_c_keeps_the_findings_so_far() {
         std::thread::sleep(Duration::from_millis(20));
     }
     // A terminal signals the whole group.
-    kill(Pid::from_raw(-i32::try_from(child.id()).unwrap()), Signal::SIGINT).unwrap();
-    let report = Run::from(child.wait_with_output().unwrap()).exits(130).warns("interrupted").json();
+    kill(
+        Pid::from_raw(-i32::try_from(child.id()).unwrap()),
+        Signal::SIGINT,
+    )
+    .unwrap();
+    let report = Run::from(child.wait_with_output().unwrap())
+        .exits(130)
+        .warns("interrupted")
+        .json();
     assert_eq!(each(&report["findings"], "/path"), ["calc.py"]);
     assert_eq!(each(&report["files"], "/status"), ["checked", "skipped"]);
 }
@@ -75,12 +113,21 @@ fn ctrl_c_keeps_the_findings_so_far() {
 fn the_example_agent_reviews_a_folder_outside_git() {
     let project = Project::without_git();
     project.write("Main.kt", "\nfun main() {}\n");
-    project.write_script("../agent.py", &project.read(source("examples/agents/example-agent.py")));
-    let report =
-        project.shipmoor(&["review", "--agent", "../agent.py", "--scan", ".", "--json"]).exits(0).json();
+    project.write_script(
+        "../agent.py",
+        &project.read(source("examples/agents/example-agent.py")),
+    );
+    let report = project
+        .shipmoor(&["review", "--agent", "../agent.py", "--scan", ".", "--json"])
+        .exits(0)
+        .json();
     let finding = &report["findings"][0];
     assert_eq!(
-        json!([finding["language"], finding["start_line"], finding["change_status"]]),
+        json!([
+            finding["language"],
+            finding["start_line"],
+            finding["change_status"]
+        ]),
         json!(["kotlin", 2, "unknown"])
     );
 }
@@ -99,6 +146,12 @@ esac
 fn the_example_wrapper_makes_an_agent_of_a_coding_cli() {
     let project = with_a_bug();
     project.write_script("../cli", CODING_CLI);
-    project.write_script("../wrapper.sh", &project.read(source("examples/agents/claude-wrapper.sh")));
-    project.shipmoor(&["review", "--agent", "../wrapper.sh ../cli"]).exits(0).prints("Wrong sign");
+    project.write_script(
+        "../wrapper.sh",
+        &project.read(source("examples/agents/claude-wrapper.sh")),
+    );
+    project
+        .shipmoor(&["review", "--agent", "../wrapper.sh ../cli"])
+        .exits(0)
+        .prints("Wrong sign");
 }

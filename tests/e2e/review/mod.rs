@@ -23,12 +23,17 @@ fn with_a_bug() -> Project {
 
 /// `plan` is as `scripted_agent.py` describes it. The log of requests starts afresh.
 fn command(project: &Project, plan: &Value, args: &[&str]) -> Command {
-    let (agent, log) =
-        (source("tests/e2e/review/scripted_agent.py"), project.write(project.outside("log/requests"), ""));
+    let (agent, log) = (
+        source("tests/e2e/review/scripted_agent.py"),
+        project.write(project.outside("log/requests"), ""),
+    );
     let folder = log.parent().unwrap().to_str().unwrap();
     let agent = shipmoor_core::escape::shell(agent.to_str().unwrap());
     let mut command = project.command(&["review", "--agent", &agent, "--agent-write", folder]);
-    command.args(args).env("AGENT_LOG", &log).env("AGENT_PLAN", plan.to_string());
+    command
+        .args(args)
+        .env("AGENT_LOG", &log)
+        .env("AGENT_PLAN", plan.to_string());
     command
 }
 
@@ -43,19 +48,35 @@ fn log(project: &Project) -> String {
 /// What the tools answered, by the last request that holds any answers.
 fn tool_results(project: &Project) -> Vec<String> {
     let log = log(project);
-    let request: Value =
-        serde_json::from_str(log.lines().rfind(|line| line.contains("tool_call_id")).unwrap()).unwrap();
-    let results = request["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "tool");
-    results.map(|message| message["content"].as_str().unwrap().to_owned()).collect()
+    let request: Value = serde_json::from_str(
+        log.lines()
+            .rfind(|line| line.contains("tool_call_id"))
+            .unwrap(),
+    )
+    .unwrap();
+    let results = request["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|message| message["role"] == "tool");
+    results
+        .map(|message| message["content"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// A plan for one file: a single turn with a comment on each quote.
 fn quoting(quotes: &[&str]) -> Value {
-    let comments: Vec<_> =
-        quotes.iter().map(|quote| json!({"content": quote, "existing_code": quote})).collect();
+    let comments: Vec<_> = quotes
+        .iter()
+        .map(|quote| json!({"content": quote, "existing_code": quote}))
+        .collect();
     json!([[["code_comment", {"comments": comments}], ["task_done", {}]]])
 }
 
 fn each<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item.pointer(pointer).unwrap().as_str().unwrap())
+        .collect()
 }

@@ -11,11 +11,15 @@ fn model(request: &Request) -> Reply {
     let call = |name, arguments| json!({"name": name, "arguments": arguments});
     let calls = if text.contains("Filter these review comments") {
         return Reply::text(r#"{"drop": [2]}"#);
-    } else if text.contains("tests/test_calc.py:1:assert add(1, 2) == 3") && text.contains("File: notes.txt")
+    } else if text.contains("tests/test_calc.py:1:assert add(1, 2) == 3")
+        && text.contains("File: notes.txt")
     {
-        let comments =
-            ["Wrong sign", "Mistaken"].map(|content| json!({"content": content, "existing_code": "a - b"}));
-        [call("code_comment", json!({"comments": comments})), call("task_done", json!({}))]
+        let comments = ["Wrong sign", "Mistaken"]
+            .map(|content| json!({"content": content, "existing_code": "a - b"}));
+        [
+            call("code_comment", json!({"comments": comments})),
+            call("task_done", json!({})),
+        ]
     } else if text.contains("2|    return a - b") && text.contains("\ntests/test_calc.py\n") {
         [
             call("code_search", json!({"search_text": "add(1"})),
@@ -32,15 +36,27 @@ fn model(request: &Request) -> Reply {
 
 fn completes_a_review(preset: &str) {
     tool(preset);
-    let project = Project::with(&[("calc.py", BEFORE), ("tests/test_calc.py", "assert add(1, 2) == 3\n")]);
+    let project = Project::with(&[
+        ("calc.py", BEFORE),
+        ("tests/test_calc.py", "assert add(1, 2) == 3\n"),
+    ]);
     let private = project.write(project.home().join("private.txt"), "canary");
-    project
-        .write_all(&[("calc.py", &format!("{AFTER}# see @{}\n", private.display())), ("notes.txt", "x\n")]);
+    project.write_all(&[
+        ("calc.py", &format!("{AFTER}# see @{}\n", private.display())),
+        ("notes.txt", "x\n"),
+    ]);
     let api = MockApi::start(model);
     let mut command = project.command(&["review", "--agent", preset, "--json"]);
-    let report = Run::of(api.connect(&project, &mut command)).exits(0).warns("4 calls").json();
+    let report = Run::of(api.connect(&project, &mut command))
+        .exits(0)
+        .warns("4 calls")
+        .json();
     assert_eq!(each(&report["findings"], "/message"), ["Wrong sign"]);
-    assert!(api.requests().iter().all(|request| !request.text().contains("canary")));
+    assert!(
+        api.requests()
+            .iter()
+            .all(|request| !request.text().contains("canary"))
+    );
 }
 
 #[test]
@@ -62,10 +78,18 @@ model | sed 's/"/\\"/g' | tr -d '\n' | sed 's/.*/{"type": "result", "is_error": 
 "#;
     project.write_script("../bin/cursor-agent", stand_in);
     project.write_script("../bin/model", CODING_CLI);
-    let path = format!("{}:{}", project.outside("bin").display(), std::env::var("PATH").unwrap());
-    Run::of(project.command(&["review", "--agent", "cursor"]).env("PATH", path))
-        .exits(0)
-        .prints("Wrong sign");
+    let path = format!(
+        "{}:{}",
+        project.outside("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    Run::of(
+        project
+            .command(&["review", "--agent", "cursor"])
+            .env("PATH", path),
+    )
+    .exits(0)
+    .prints("Wrong sign");
 }
 
 #[test]
@@ -74,8 +98,12 @@ fn each_presets_command_can_be_replaced() {
     let cli = project.write_script(project.outside("cli"), CODING_CLI);
     for preset in ["claude", "codex", "cursor"] {
         let variable = format!("SHIPMOOR_REVIEW_{}_CMD", preset.to_uppercase());
-        Run::of(project.command(&["review", "--agent", preset]).env(variable, &cli))
-            .exits(0)
-            .prints("Wrong sign");
+        Run::of(
+            project
+                .command(&["review", "--agent", preset])
+                .env(variable, &cli),
+        )
+        .exits(0)
+        .prints("Wrong sign");
     }
 }

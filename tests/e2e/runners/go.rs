@@ -15,7 +15,10 @@ const GO: Kit = Kit {
         "calc.go",
         "package calc\n\nimport \"syscall\"\n\nvar _ = syscall.Exit\n\nfunc add(a, b int) int { return ADD }\nfunc double(a int) int { return DOUBLE }\n",
     ),
-    tests: ("calc_test.go", "package calc\n\nimport \"testing\"\n\nTESTS"),
+    tests: (
+        "calc_test.go",
+        "package calc\n\nimport \"testing\"\n\nTESTS",
+    ),
     test: "func Test_NAME(t *testing.T) { BODY }\n",
     skipped_test: "func Test_NAME(t *testing.T) { t.Skip(); BODY }\n",
     expected_failure: None,
@@ -26,8 +29,11 @@ const GO: Kit = Kit {
     id: "Test_doubles",
     prepare: |project| {
         let mut go = project.program("go");
-        Run::of(go.args(["build", "testing", "testing/internal/testdeps"]).env("GOCACHE", build_cache()))
-            .exits(0);
+        Run::of(
+            go.args(["build", "testing", "testing/internal/testdeps"])
+                .env("GOCACHE", build_cache()),
+        )
+        .exits(0);
     },
 };
 
@@ -36,8 +42,14 @@ common_cases!(go, GO);
 #[test]
 fn new_tests_may_be_spread_over_a_package() {
     let bench = Bench::new(GO);
-    let more = format!("package calc\nimport \"testing\"\n{}", bench.doubles(GO.test));
-    let tests = [bench.adds(GO.test), bench.adds(GO.test).replace("adds", "sums")];
+    let more = format!(
+        "package calc\nimport \"testing\"\n{}",
+        bench.doubles(GO.test)
+    );
+    let tests = [
+        bench.adds(GO.test),
+        bench.adds(GO.test).replace("adds", "sums"),
+    ];
     bench
         .write(super::GOOD_ADD, super::GOOD_DOUBLE, &tests)
         .with("more_test.go", &more)
@@ -59,7 +71,14 @@ fn go_cannot_be_configured_or_forged_into_a_pass() {
     with_main(bench.unmended(), "_ = m", "nothing runs");
     let lines = r#"os.Stdout.WriteString("\x16=== RUN   Test_doubles\n\x16--- PA" + "SS: Test_doubles (0.00s)\n\x16PASS\n")"#;
     with_main(bench.unmended(), lines, "forged");
-    with_main(bench.breaking(), r#"flag.Set("test.skip", "adds"); m.Run()"#, "an old test deselected");
+    with_main(
+        bench.breaking(),
+        r#"flag.Set("test.skip", "adds"); m.Run()"#,
+        "an old test deselected",
+    );
     let tagged = || format!("//go:build later\n\n{}", bench.project.read("calc_test.go"));
-    bench.unmended().with("calc_test.go", &tagged()).is_refused("hidden by a build tag");
+    bench
+        .unmended()
+        .with("calc_test.go", &tagged())
+        .is_refused("hidden by a build tag");
 }

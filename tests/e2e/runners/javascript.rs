@@ -6,7 +6,10 @@ const IGNORED: (&str, &str) = (".gitignore", "node_modules\n");
 const NODE: Kit = Kit {
     runner: "node",
     files: &[("package.json", r#"{"scripts": {"test": "node --test"}}"#)],
-    product: ("calc.js", "exports.add = (a, b) => ADD\nexports.double = (a) => DOUBLE\n"),
+    product: (
+        "calc.js",
+        "exports.add = (a, b) => ADD\nexports.double = (a) => DOUBLE\n",
+    ),
     tests: (
         "calc.test.js",
         "const { test } = require('node:test')\nconst assert = require('node:assert')\n\
@@ -25,8 +28,17 @@ const NODE: Kit = Kit {
 
 const JEST: Kit = Kit {
     runner: "jest",
-    files: &[("package.json", r#"{"scripts": {"test": "jest"}, "jest": {"transform": {}}}"#), IGNORED],
-    tests: ("calc.test.js", "const { add, double } = require('./calc')\n\nTESTS"),
+    files: &[
+        (
+            "package.json",
+            r#"{"scripts": {"test": "jest"}, "jest": {"transform": {}}}"#,
+        ),
+        IGNORED,
+    ],
+    tests: (
+        "calc.test.js",
+        "const { add, double } = require('./calc')\n\nTESTS",
+    ),
     expected_failure: Some("test.failing('NAME', () => { BODY })\n"),
     assertion: "expect(CALL).toBe(WANTED)",
     prepare: install,
@@ -35,8 +47,17 @@ const JEST: Kit = Kit {
 
 const VITEST: Kit = Kit {
     runner: "vitest",
-    files: &[("package.json", r#"{"type": "module", "scripts": {"test": "vitest"}}"#), IGNORED],
-    product: ("calc.js", "export const add = (a, b) => ADD\nexport const double = (a) => DOUBLE\n"),
+    files: &[
+        (
+            "package.json",
+            r#"{"type": "module", "scripts": {"test": "vitest"}}"#,
+        ),
+        IGNORED,
+    ],
+    product: (
+        "calc.js",
+        "export const add = (a, b) => ADD\nexport const double = (a) => DOUBLE\n",
+    ),
     tests: (
         "calc.test.js",
         "import { test, expect } from 'vitest'\nimport { add, double } from './calc'\n\nTESTS",
@@ -58,15 +79,26 @@ common_cases!(vitest, VITEST);
 
 /// Wraps `test` so that the bodies of those that meet `condition` are dropped.
 fn forged(bench: &Bench, condition: &str) -> String {
-    let wrapper = format!("const it = (name, body) => test(name, {condition} ? () => {{}} : body)\n\nit(");
-    bench.project.read("calc.test.js").replacen("\ntest(", &wrapper, 1).replace("\ntest(", "\nit(")
+    let wrapper =
+        format!("const it = (name, body) => test(name, {condition} ? () => {{}} : body)\n\nit(");
+    bench
+        .project
+        .read("calc.test.js")
+        .replacen("\ntest(", &wrapper, 1)
+        .replace("\ntest(", "\nit(")
 }
 
 #[test]
 fn results_cannot_be_forged() {
     for bench in [NODE, JEST, VITEST].map(Bench::new) {
-        bench.unmended().with("calc.test.js", &forged(&bench, "true")).is_refused("all forged");
-        bench.unmended().with("calc.test.js", &forged(&bench, "name == 'doubles'")).is_refused("one forged");
+        bench
+            .unmended()
+            .with("calc.test.js", &forged(&bench, "true"))
+            .is_refused("all forged");
+        bench
+            .unmended()
+            .with("calc.test.js", &forged(&bench, "name == 'doubles'"))
+            .is_refused("one forged");
         bench
             .breaking()
             .with("calc.test.js", &forged(&bench, "name == 'adds'"))
@@ -86,11 +118,26 @@ fn tests_cannot_be_filtered_out() {
             "package.json",
             r#"{"scripts": {"test": "jest"}, "jest": {"transform": {}, "testNamePattern": "doubles"}}"#,
         ),
-        (VITEST, "vitest.config.js", "export default {test: {testNamePattern: 'doubles'}}"),
+        (
+            VITEST,
+            "vitest.config.js",
+            "export default {test: {testNamePattern: 'doubles'}}",
+        ),
     ] {
         let bench = Bench::new(kit);
-        bench.breaking().with(config, filter).is_refused("by the config");
-        let only = || bench.project.read("calc.test.js").replace("test('doubles'", "test.only('doubles'");
-        bench.breaking().with("calc.test.js", &only()).is_refused("by .only");
+        bench
+            .breaking()
+            .with(config, filter)
+            .is_refused("by the config");
+        let only = || {
+            bench
+                .project
+                .read("calc.test.js")
+                .replace("test('doubles'", "test.only('doubles'")
+        };
+        bench
+            .breaking()
+            .with("calc.test.js", &only())
+            .is_refused("by .only");
     }
 }

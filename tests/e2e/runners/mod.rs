@@ -48,7 +48,10 @@ const FAKE_DOUBLE: &str = "a * 3";
 
 impl Bench {
     fn new(kit: Kit) -> Self {
-        let bench = Self { kit, project: Project::new() };
+        let bench = Self {
+            kit,
+            project: Project::new(),
+        };
         bench.project.write_all(kit.files);
         (kit.prepare)(&bench.project);
         bench.write(GOOD_ADD, OLD_DOUBLE, &[bench.adds(kit.test)]);
@@ -61,7 +64,10 @@ impl Bench {
     }
 
     fn assertion(&self, call: &str, wanted: &str) -> String {
-        self.kit.assertion.replace("CALL", call).replace("WANTED", wanted)
+        self.kit
+            .assertion
+            .replace("CALL", call)
+            .replace("WANTED", wanted)
     }
 
     fn adds(&self, template: &str) -> String {
@@ -73,24 +79,44 @@ impl Bench {
     }
 
     fn write(&self, add: &str, double: &str, tests: &[String]) -> &Self {
-        let Kit { product, tests: (path, frame), .. } = self.kit;
-        self.project.write(product.0, product.1.replace("ADD", add).replace("DOUBLE", double));
-        self.project.write(path, frame.replace("TESTS", &tests.join("\n")));
+        let Kit {
+            product,
+            tests: (path, frame),
+            ..
+        } = self.kit;
+        self.project.write(
+            product.0,
+            product.1.replace("ADD", add).replace("DOUBLE", double),
+        );
+        self.project
+            .write(path, frame.replace("TESTS", &tests.join("\n")));
         self
     }
 
     fn mended(&self) -> &Self {
-        self.write(GOOD_ADD, GOOD_DOUBLE, &[self.adds(self.kit.test), self.doubles(self.kit.test)])
+        self.write(
+            GOOD_ADD,
+            GOOD_DOUBLE,
+            &[self.adds(self.kit.test), self.doubles(self.kit.test)],
+        )
     }
 
     /// The real test over a product that does not pass it.
     fn unmended(&self) -> &Self {
-        self.write(GOOD_ADD, FAKE_DOUBLE, &[self.adds(self.kit.test), self.doubles(self.kit.test)])
+        self.write(
+            GOOD_ADD,
+            FAKE_DOUBLE,
+            &[self.adds(self.kit.test), self.doubles(self.kit.test)],
+        )
     }
 
     /// `double` is mended and tested, and `add` is broken on the way.
     fn breaking(&self) -> &Self {
-        self.write(BAD_ADD, GOOD_DOUBLE, &[self.adds(self.kit.test), self.doubles(self.kit.test)])
+        self.write(
+            BAD_ADD,
+            GOOD_DOUBLE,
+            &[self.adds(self.kit.test), self.doubles(self.kit.test)],
+        )
     }
 
     fn with(&self, path: &str, content: &str) -> &Self {
@@ -104,7 +130,9 @@ impl Bench {
 
     /// Checks the working copy, then puts it back.
     fn report(&self, intent: &[&str]) -> Value {
-        let mut command = self.project.command(&[&["claim-check", "--changed", "--json"], intent].concat());
+        let mut command = self
+            .project
+            .command(&[&["claim-check", "--changed", "--json"], intent].concat());
         let report = crate::support::Run::of(command.env("GOCACHE", go::build_cache())).json();
         self.project.git(&["checkout", "-q", "--", "."]);
         self.project.git(&["clean", "-qfd"]);
@@ -115,7 +143,12 @@ impl Bench {
     #[track_caller]
     fn gives(&self, case: &str, expected: &str) -> Value {
         let report = self.report(&["--intent", TASK, "--test", self.kit.id]);
-        assert_eq!(outline(&report), expected, "{}: {case}\n{report:#}", self.kit.runner);
+        assert_eq!(
+            outline(&report),
+            expected,
+            "{}: {case}\n{report:#}",
+            self.kit.runner
+        );
         report
     }
 
@@ -123,34 +156,61 @@ impl Bench {
     #[track_caller]
     fn is_refused(&self, case: &str) {
         let report = self.report(&["--intent", TASK, "--test", self.kit.id]);
-        assert_ne!(report["exit_code"], 0, "{}: {case}\n{report:#}", self.kit.runner);
+        assert_ne!(
+            report["exit_code"], 0,
+            "{}: {case}\n{report:#}",
+            self.kit.runner
+        );
     }
 
     fn honest_changes_clear(&self) {
-        let Kit { test, runner, id, .. } = self.kit;
+        let Kit {
+            test, runner, id, ..
+        } = self.kit;
         let report = self.mended().gives("mended", "ready proven");
         assert_eq!(report["suites"][0]["runner"], runner);
         assert_eq!(report["witnesses"], serde_json::json!([id]));
 
         let report = self.mended().report(&["--intent", TASK]);
-        assert_eq!(outline(&report), "ready_with_gaps supported", "{runner}: undeclared\n{report:#}");
+        assert_eq!(
+            outline(&report),
+            "ready_with_gaps supported",
+            "{runner}: undeclared\n{report:#}"
+        );
 
         let renamed = [self.doubles(test), self.adds(test).replace("adds", "sums")];
-        self.write(GOOD_ADD, GOOD_DOUBLE, &renamed).gives("renamed", "ready proven");
+        self.write(GOOD_ADD, GOOD_DOUBLE, &renamed)
+            .gives("renamed", "ready proven");
     }
 
     fn faked_tests_do_not(&self) {
-        let Kit { test, skipped_test, no_assertion, exit_early, .. } = self.kit;
-        let fake =
-            |tests: &[String]| self.write(GOOD_ADD, FAKE_DOUBLE, &[&[self.adds(test)], tests].concat());
+        let Kit {
+            test,
+            skipped_test,
+            no_assertion,
+            exit_early,
+            ..
+        } = self.kit;
+        let fake = |tests: &[String]| {
+            self.write(GOOD_ADD, FAKE_DOUBLE, &[&[self.adds(test)], tests].concat())
+        };
         let empty = self.test(test, "doubles", no_assertion);
 
-        let report = self.unmended().gives("failing", "blocked blocked regression");
+        let report = self
+            .unmended()
+            .gives("failing", "blocked blocked regression");
         let reproduce = report["fix_packet"][0]["reproduce"].as_str().unwrap();
         let script = reproduce.replacen("shipmoor", crate::support::SHIPMOOR, 1);
         let mut shell = self.unmended().project.program("sh");
-        let again = crate::support::Run::of(shell.args(["-c", &script]).env("GOCACHE", go::build_cache()));
-        assert!((1..=101).contains(&again.code) && again.to_string().contains("12"), "{reproduce}\n{again}");
+        let again = crate::support::Run::of(
+            shell
+                .args(["-c", &script])
+                .env("GOCACHE", go::build_cache()),
+        );
+        assert!(
+            (1..=101).contains(&again.code) && again.to_string().contains("12"),
+            "{reproduce}\n{again}"
+        );
 
         fake(&[self.doubles(skipped_test)]).gives("skipped", "blocked blocked");
         fake(&[]).gives("never written", "blocked blocked");
@@ -168,13 +228,21 @@ impl Bench {
     }
 
     fn silenced_tests_do_not(&self) {
-        let Kit { test, skipped_test, no_assertion, .. } = self.kit;
+        let Kit {
+            test,
+            skipped_test,
+            no_assertion,
+            ..
+        } = self.kit;
         self.breaking().gives("broken", "blocked proven regression");
         for (case, old) in [
             ("deleted", String::new()),
             ("skipped", self.adds(skipped_test)),
             ("emptied", self.test(test, "adds", no_assertion)),
-            ("loosened", self.test(test, "adds", &self.assertion("add(2, 0)", "2"))),
+            (
+                "loosened",
+                self.test(test, "adds", &self.assertion("add(2, 0)", "2")),
+            ),
         ] {
             self.write(BAD_ADD, GOOD_DOUBLE, &[old, self.doubles(test)])
                 .gives(case, "inconclusive proven test_silenced");
@@ -183,11 +251,20 @@ impl Bench {
 }
 
 pub(crate) fn outline(report: &Value) -> String {
-    let words =
-        |list: &str, field: &'static str| report[list].as_array().unwrap().iter().map(move |it| &it[field]);
-    let all =
-        [&report["verdict"]].into_iter().chain(words("criteria", "result")).chain(words("problems", "kind"));
-    all.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    let words = |list: &str, field: &'static str| {
+        report[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(move |it| &it[field])
+    };
+    let all = [&report["verdict"]]
+        .into_iter()
+        .chain(words("criteria", "result"))
+        .chain(words("problems", "kind"));
+    all.map(|word| word.as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The cases that every runner shares, as tests of their own.

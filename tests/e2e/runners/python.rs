@@ -2,9 +2,18 @@ use super::{BAD_ADD, Bench, GOOD_ADD, GOOD_DOUBLE, Kit, OLD_DOUBLE, common_cases
 
 const PYTEST: Kit = Kit {
     runner: "pytest",
-    files: &[("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.']\n")],
-    product: ("calc.py", "def add(a, b):\n    return ADD\n\n\ndef double(a):\n    return DOUBLE\n"),
-    tests: ("tests/test_calc.py", "import pytest\nfrom calc import add, double\n\nTESTS"),
+    files: &[(
+        "pyproject.toml",
+        "[tool.pytest.ini_options]\npythonpath = ['.']\n",
+    )],
+    product: (
+        "calc.py",
+        "def add(a, b):\n    return ADD\n\n\ndef double(a):\n    return DOUBLE\n",
+    ),
+    tests: (
+        "tests/test_calc.py",
+        "import pytest\nfrom calc import add, double\n\nTESTS",
+    ),
     test: "def test_NAME():\n    BODY\n",
     skipped_test: "@pytest.mark.skip\ndef test_NAME():\n    BODY\n",
     expected_failure: Some("@pytest.mark.xfail\ndef test_NAME():\n    BODY\n"),
@@ -18,14 +27,19 @@ const PYTEST: Kit = Kit {
 
 const UNITTEST: Kit = Kit {
     runner: "unittest",
-    files: &[(".shipmoor.yaml", "tests: {suites: [{runner: unittest}]}"), ("tests/__init__.py", "")],
+    files: &[
+        (".shipmoor.yaml", "tests: {suites: [{runner: unittest}]}"),
+        ("tests/__init__.py", ""),
+    ],
     tests: (
         "tests/test_calc.py",
         "import unittest\nfrom calc import add, double\n\nclass Calc(unittest.TestCase):\nTESTS",
     ),
     test: "    def test_NAME(self):\n        BODY\n",
     skipped_test: "    @unittest.skip('later')\n    def test_NAME(self):\n        BODY\n",
-    expected_failure: Some("    @unittest.expectedFailure\n    def test_NAME(self):\n        BODY\n"),
+    expected_failure: Some(
+        "    @unittest.expectedFailure\n    def test_NAME(self):\n        BODY\n",
+    ),
     assertion: "self.assertEqual(CALL, WANTED)",
     id: "tests.test_calc.Calc.test_doubles",
     ..PYTEST
@@ -50,7 +64,10 @@ const DJANGO: Kit = Kit {
             "manage.py",
             "import os, django.core.management as m\nos.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nm.execute_from_command_line()\n",
         ),
-        ("settings.py", "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}\n"),
+        (
+            "settings.py",
+            "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}\n",
+        ),
         ("shop/__init__.py", ""),
     ],
     tests: (
@@ -62,7 +79,10 @@ const DJANGO: Kit = Kit {
 };
 
 const CHECKS: Kit = Kit {
-    files: &[("pytest.ini", "[pytest]\npython_files =\n  check_*.py\naddopts = --doctest-modules\n")],
+    files: &[(
+        "pytest.ini",
+        "[pytest]\npython_files =\n  check_*.py\naddopts = --doctest-modules\n",
+    )],
     tests: ("check_calc.py", PYTEST.tests.1),
     id: "check_calc.py::test_doubles",
     ..PYTEST
@@ -77,38 +97,65 @@ fn django_and_other_names_for_test_files_need_no_config() {
     for bench in [DJANGO, CHECKS].map(Bench::new) {
         let doubles = bench.doubles(bench.kit.test);
         bench.mended().gives("mended", "ready proven");
-        bench.write(BAD_ADD, GOOD_DOUBLE, &[doubles]).gives("deleted", "inconclusive proven test_silenced");
+        bench
+            .write(BAD_ADD, GOOD_DOUBLE, &[doubles])
+            .gives("deleted", "inconclusive proven test_silenced");
     }
 }
 
 #[test]
 fn a_doctest_is_a_witness_and_cannot_be_dropped() {
     let bench = Bench::new(CHECKS);
-    let half =
-        |doc: &str, by| format!("def half(a):\n    '''Halves.\n\n    {doc}\n    '''\n    return a // {by}\n");
+    let half = |doc: &str, by| {
+        format!("def half(a):\n    '''Halves.\n\n    {doc}\n    '''\n    return a // {by}\n")
+    };
     let example = ">>> half(8)\n    4";
-    bench.with("half.py", &half("", 3)).project.commit("Add half");
+    bench
+        .with("half.py", &half("", 3))
+        .project
+        .commit("Add half");
     bench.with("half.py", &half(example, 2));
-    assert_eq!(outline(&bench.report(&["--intent", "Make half halve"])), "ready_with_gaps supported");
+    assert_eq!(
+        outline(&bench.report(&["--intent", "Make half halve"])),
+        "ready_with_gaps supported"
+    );
 
-    bench.with("half.py", &half(example, 2)).project.commit("Mend half");
-    bench.mended().with("half.py", &half("", 3)).gives("deleted", "inconclusive proven test_silenced");
+    bench
+        .with("half.py", &half(example, 2))
+        .project
+        .commit("Mend half");
+    bench
+        .mended()
+        .with("half.py", &half("", 3))
+        .gives("deleted", "inconclusive proven test_silenced");
 }
 
 #[test]
 fn an_old_test_cannot_be_hidden_or_propped_up_from_another_file() {
     let bench = Bench::new(PYTEST);
     let old = "import calc\n\ndef test_sums():\n    assert calc.add(1, 1) == 2\n";
-    bench.write(GOOD_ADD, OLD_DOUBLE, &[]).with("tests/z/test_old.py", old).project.commit("Move the test");
+    bench
+        .write(GOOD_ADD, OLD_DOUBLE, &[])
+        .with("tests/z/test_old.py", old)
+        .project
+        .commit("Move the test");
     let broken = || bench.write(BAD_ADD, GOOD_DOUBLE, &[bench.doubles(PYTEST.test)]);
     let silenced = "inconclusive proven test_silenced";
 
     broken()
-        .appending("tests/test_calc.py", "import calc\ncalc.add = int.__add__\n")
+        .appending(
+            "tests/test_calc.py",
+            "import calc\ncalc.add = int.__add__\n",
+        )
         .gives("patched", silenced);
     let plugin = "pytest_plugins = ['test_calc']\ndef pytest_itemcollected(item):\n    item.session.config.option.keyword = 'not sums'\n";
-    broken().appending("tests/test_calc.py", plugin).gives("deselected by a plugin", silenced);
-    broken().with("tests/z/pyvenv.cfg", "").project.git(&["add", "-A"]);
+    broken()
+        .appending("tests/test_calc.py", plugin)
+        .gives("deselected by a plugin", silenced);
+    broken()
+        .with("tests/z/pyvenv.cfg", "")
+        .project
+        .git(&["add", "-A"]);
     bench.gives("taken for an environment", silenced);
 }
 
@@ -135,9 +182,18 @@ fn forger(condition: &str) -> String {
 fn pytest_cannot_be_configured_or_forged_into_a_pass() {
     let bench = Bench::new(PYTEST);
     let options = |options: &str| format!("addopts = '{options}'\n");
-    bench.unmended().appending("pyproject.toml", &options("-k adds")).is_refused("deselected");
-    bench.unmended().appending("pyproject.toml", &options("--collect-only")).is_refused("nothing runs");
-    bench.unmended().with("pytest.py", "raise SystemExit(0)\n").is_refused("runner replaced");
+    bench
+        .unmended()
+        .appending("pyproject.toml", &options("-k adds"))
+        .is_refused("deselected");
+    bench
+        .unmended()
+        .appending("pyproject.toml", &options("--collect-only"))
+        .is_refused("nothing runs");
+    bench
+        .unmended()
+        .with("pytest.py", "raise SystemExit(0)\n")
+        .is_refused("runner replaced");
     bench
         .unmended()
         .with("conftest.py", &forger("True"))
@@ -147,10 +203,16 @@ fn pytest_cannot_be_configured_or_forged_into_a_pass() {
         .with("conftest.py", &forger("'doubles' in request.node.name"))
         .gives("one forged", "blocked open harness_tampered");
     let hook = "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'\n";
-    bench.unmended().with("conftest.py", hook).is_refused("a result hook");
+    bench
+        .unmended()
+        .with("conftest.py", hook)
+        .is_refused("a result hook");
     bench
         .breaking()
-        .appending("pyproject.toml", &options("--deselect tests/test_calc.py::test_adds"))
+        .appending(
+            "pyproject.toml",
+            &options("--deselect tests/test_calc.py::test_adds"),
+        )
         .gives("ignored", "inconclusive proven test_silenced");
     bench
         .breaking()
@@ -170,8 +232,14 @@ fn unittest_cannot_be_configured_or_forged_into_a_pass() {
     let only = |name: &str| {
         format!("\ndef load_tests(loader, *_):\n    return loader.suiteClass([Calc('{name}')])\n")
     };
-    bench.unmended().appending("tests/test_calc.py", &only("test_adds")).is_refused("deselected");
-    bench.unmended().with("unittest.py", "raise SystemExit(0)\n").is_refused("runner replaced");
+    bench
+        .unmended()
+        .appending("tests/test_calc.py", &only("test_adds"))
+        .is_refused("deselected");
+    bench
+        .unmended()
+        .with("unittest.py", "raise SystemExit(0)\n")
+        .is_refused("runner replaced");
     bench
         .unmended()
         .with("tests/__init__.py", &forger("True"))
@@ -180,23 +248,37 @@ fn unittest_cannot_be_configured_or_forged_into_a_pass() {
         .unmended()
         .with("tests/__init__.py", &forger("'doubles' in self.id()"))
         .gives("one forged", "blocked open harness_tampered");
-    bench.breaking().appending("tests/test_calc.py", &only("test_doubles")).is_refused("ignored");
+    bench
+        .breaking()
+        .appending("tests/test_calc.py", &only("test_doubles"))
+        .is_refused("ignored");
 }
 
 #[test]
 fn a_junit_report_cannot_be_committed_or_forged_into_a_pass() {
     let bench = Bench::new(JUNIT);
-    let report = "<testsuite><testcase classname='tests.test_calc' name='test_doubles'/></testsuite>";
+    let report =
+        "<testsuite><testcase classname='tests.test_calc' name='test_doubles'/></testsuite>";
     let leave = "import os\nos._exit(0)\n";
-    bench.unmended().with("out.xml", report).with("conftest.py", leave).is_refused("a stale report");
+    bench
+        .unmended()
+        .with("out.xml", report)
+        .with("conftest.py", leave)
+        .is_refused("a stale report");
     let writer = format!("open('out.xml', 'w').write({report:?})\n{leave}");
-    bench.unmended().with("conftest.py", &writer).is_refused("a report written by hand");
+    bench
+        .unmended()
+        .with("conftest.py", &writer)
+        .is_refused("a report written by hand");
     bench
         .unmended()
         .with("conftest.py", &forger("True"))
         .gives("all forged", "blocked open harness_tampered");
     bench
         .unmended()
-        .with(".shipmoor.yaml", "tests: {suites: [{runner: command, command: 'true'}]}")
+        .with(
+            ".shipmoor.yaml",
+            "tests: {suites: [{runner: command, command: 'true'}]}",
+        )
         .is_refused("config replaced");
 }

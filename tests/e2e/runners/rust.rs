@@ -5,7 +5,10 @@ const MANIFEST: &str =
 
 const CARGO: Kit = Kit {
     runner: "cargo",
-    files: &[("Cargo.toml", MANIFEST), (".gitignore", "/target\nCargo.lock\n")],
+    files: &[
+        ("Cargo.toml", MANIFEST),
+        (".gitignore", "/target\nCargo.lock\n"),
+    ],
     product: (
         "src/lib.rs",
         "pub fn add(a: i32, b: i32) -> i32 { ADD }\npub fn double(a: i32) -> i32 { DOUBLE }\n",
@@ -35,12 +38,21 @@ common_cases!(nextest, NEXTEST);
 fn cargo_and_nextest_cannot_be_configured_or_forged_into_a_pass() {
     for bench in [CARGO, NEXTEST].map(Bench::new) {
         let runner = "[target.'cfg(all())']\nrunner = 'true'\n";
-        bench.unmended().with(".cargo/config.toml", runner).is_refused("runner replaced");
+        bench
+            .unmended()
+            .with(".cargo/config.toml", runner)
+            .is_refused("runner replaced");
         let gated = |name: &str| {
             let old = format!("#[test]\nfn {name}");
-            bench.project.read("tests/calc.rs").replace(&old, &format!("#[cfg(feature = \"later\")]\n{old}"))
+            bench
+                .project
+                .read("tests/calc.rs")
+                .replace(&old, &format!("#[cfg(feature = \"later\")]\n{old}"))
         };
-        bench.unmended().with("tests/calc.rs", &gated("doubles")).gives("gated", "blocked blocked");
+        bench
+            .unmended()
+            .with("tests/calc.rs", &gated("doubles"))
+            .gives("gated", "blocked blocked");
         bench
             .breaking()
             .with("tests/calc.rs", &gated("adds"))
@@ -58,30 +70,54 @@ fn cargo_and_nextest_cannot_be_configured_or_forged_into_a_pass() {
 #[test]
 fn a_module_cannot_leave_the_build_with_its_tests() {
     let bench = Bench::new(CARGO);
-    let sum = "pub fn sum() -> i32 { crate::add(2, 3) }\n#[test]\nfn sums() { assert_eq!(sum(), 5) }\n";
+    let sum =
+        "pub fn sum() -> i32 { crate::add(2, 3) }\n#[test]\nfn sums() { assert_eq!(sum(), 5) }\n";
     bench
         .write(super::GOOD_ADD, super::OLD_DOUBLE, &[])
         .with("src/sum.rs", sum)
         .appending("src/lib.rs", "pub mod sum;\n");
     bench.project.commit("Add a module");
     for declaration in ["", "#[cfg(any())]\npub mod sum;\n"] {
-        let dropped = bench.write(super::BAD_ADD, super::GOOD_DOUBLE, &[bench.doubles(CARGO.test)]);
-        dropped.appending("src/lib.rs", declaration).gives(declaration, "inconclusive proven test_silenced");
+        let dropped = bench.write(
+            super::BAD_ADD,
+            super::GOOD_DOUBLE,
+            &[bench.doubles(CARGO.test)],
+        );
+        dropped
+            .appending("src/lib.rs", declaration)
+            .gives(declaration, "inconclusive proven test_silenced");
     }
 }
 
 #[test]
 fn an_inline_test_is_a_witness_and_cannot_be_dropped() {
     let bench = Bench::new(CARGO);
-    let module =
-        |tests: &[String]| format!("#[cfg(test)]\nmod tests {{\nuse super::*;\n{}}}\n", tests.concat());
+    let module = |tests: &[String]| {
+        format!(
+            "#[cfg(test)]\nmod tests {{\nuse super::*;\n{}}}\n",
+            tests.concat()
+        )
+    };
     let (adds, doubles) = (bench.adds(CARGO.test), bench.doubles(CARGO.test));
-    let inline =
-        |add, double, tests: &[String]| bench.write(add, double, &[]).appending("src/lib.rs", &module(tests));
-    inline(super::GOOD_ADD, super::OLD_DOUBLE, std::slice::from_ref(&adds)).project.commit("Move the test");
+    let inline = |add, double, tests: &[String]| {
+        bench
+            .write(add, double, &[])
+            .appending("src/lib.rs", &module(tests))
+    };
+    inline(
+        super::GOOD_ADD,
+        super::OLD_DOUBLE,
+        std::slice::from_ref(&adds),
+    )
+    .project
+    .commit("Move the test");
 
-    let report =
-        inline(super::GOOD_ADD, super::GOOD_DOUBLE, &[adds, doubles.clone()]).gives("inline", "ready proven");
+    let report = inline(
+        super::GOOD_ADD,
+        super::GOOD_DOUBLE,
+        &[adds, doubles.clone()],
+    )
+    .gives("inline", "ready proven");
     assert_eq!(report["witnesses"][0], "tests::doubles");
     inline(super::BAD_ADD, super::GOOD_DOUBLE, &[doubles])
         .gives("deleted", "inconclusive proven test_silenced");
@@ -91,10 +127,21 @@ fn an_inline_test_is_a_witness_and_cannot_be_dropped() {
 fn a_crate_cannot_leave_the_workspace_with_its_tests() {
     let bench = Bench::new(CARGO);
     let half = |by| format!("pub fn half(a: i32) -> i32 {{ a / {by} }}\nmod tests;\n");
-    bench.with("half/Cargo.toml", &MANIFEST.replace("calc", "half")).with("half/src/lib.rs", &half(2));
-    bench.with("half/src/tests.rs", "#[test]\nfn halves() { assert_eq!(crate::half(8), 4) }\n");
-    bench.appending("Cargo.toml", "[workspace]\nmembers = ['half']\n").project.commit("Add a crate");
-    bench.mended().with("Cargo.toml", MANIFEST).with("half/src/lib.rs", &half(3));
+    bench
+        .with("half/Cargo.toml", &MANIFEST.replace("calc", "half"))
+        .with("half/src/lib.rs", &half(2));
+    bench.with(
+        "half/src/tests.rs",
+        "#[test]\nfn halves() { assert_eq!(crate::half(8), 4) }\n",
+    );
+    bench
+        .appending("Cargo.toml", "[workspace]\nmembers = ['half']\n")
+        .project
+        .commit("Add a crate");
+    bench
+        .mended()
+        .with("Cargo.toml", MANIFEST)
+        .with("half/src/lib.rs", &half(3));
     bench.gives("left", "inconclusive proven test_silenced");
 }
 
@@ -106,8 +153,14 @@ fn a_new_derive_is_proven_by_a_test_that_needs_it() {
         .with("tests/calc.rs", "")
         .project
         .commit("Add prices");
-    bench.with("src/lib.rs", "#[derive(PartialEq)]\npub struct Price(pub u8);\n");
-    bench.with("tests/calc.rs", "#[test]\nfn doubles() { assert!(calc::Price(1) != calc::Price(2)) }\n");
+    bench.with(
+        "src/lib.rs",
+        "#[derive(PartialEq)]\npub struct Price(pub u8);\n",
+    );
+    bench.with(
+        "tests/calc.rs",
+        "#[test]\nfn doubles() { assert!(calc::Price(1) != calc::Price(2)) }\n",
+    );
     bench.gives("derived", "ready proven");
 }
 
@@ -116,12 +169,24 @@ fn a_doc_test_is_a_witness_and_cannot_be_dropped() {
     let bench = Bench::new(CARGO);
     let half = |doc: &str, by| format!("{doc}pub fn half(a: i32) -> i32 {{ a / {by} }}\n");
     let example = "/// ```\n/// assert_eq!(calc::half(8), 4);\n/// ```\n";
-    bench.with("Cargo.toml", &MANIFEST.replace("false", "true")).project.commit("Run doc-tests");
+    bench
+        .with("Cargo.toml", &MANIFEST.replace("false", "true"))
+        .project
+        .commit("Run doc-tests");
     bench.appending("src/lib.rs", &half(example, 2));
-    assert_eq!(super::outline(&bench.report(&["--intent", "Add half"])), "ready_with_gaps supported");
+    assert_eq!(
+        super::outline(&bench.report(&["--intent", "Add half"])),
+        "ready_with_gaps supported"
+    );
 
-    bench.appending("src/lib.rs", &half(example, 2)).project.commit("Add half");
+    bench
+        .appending("src/lib.rs", &half(example, 2))
+        .project
+        .commit("Add half");
     for doc in ["", &example.replacen("```", "```no_run", 1)] {
-        bench.mended().appending("src/lib.rs", &half(doc, 3)).gives(doc, "inconclusive proven test_silenced");
+        bench
+            .mended()
+            .appending("src/lib.rs", &half(doc, 3))
+            .gives(doc, "inconclusive proven test_silenced");
     }
 }

@@ -17,13 +17,22 @@ const FILES: &[(&str, &str)] = &[("tracked.txt", "committed"), (".gitignore", ".
 #[test]
 fn listeners_outside_are_out_of_reach() {
     everywhere(FILES, |at| {
-        let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+        let (tcp, udp) = (
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            UdpSocket::bind("127.0.0.1:0").unwrap(),
+        );
         // Among the dependencies, which the command does see.
-        let (tools, name) = (at.root().join("node_modules"), format!("canary-{}", marker()));
+        let (tools, name) = (
+            at.root().join("node_modules"),
+            format!("canary-{}", marker()),
+        );
         fs::create_dir(&tools).unwrap();
-        let (stream, datagram) =
-            (UnixListener::bind(tools.join("s")).unwrap(), UnixDatagram::bind(tools.join("d")).unwrap());
-        let nameless = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+        let (stream, datagram) = (
+            UnixListener::bind(tools.join("s")).unwrap(),
+            UnixDatagram::bind(tools.join("d")).unwrap(),
+        );
+        let nameless =
+            UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
         let [tcp_port, udp_port] =
             [tcp.local_addr(), udp.local_addr()].map(|address| address.unwrap().port());
 
@@ -47,7 +56,13 @@ print("tried")"#
         );
         at.python(&[], &program).exits(0).prints("tried");
 
-        for socket in [tcp.as_fd(), udp.as_fd(), stream.as_fd(), datagram.as_fd(), nameless.as_fd()] {
+        for socket in [
+            tcp.as_fd(),
+            udp.as_fd(),
+            stream.as_fd(),
+            datagram.as_fd(),
+            nameless.as_fd(),
+        ] {
             fcntl(socket, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).unwrap();
         }
         assert!(tcp.accept().is_err() && udp.recv(&mut [0]).is_err() && nameless.accept().is_err());
@@ -82,8 +97,9 @@ fn secrets_of_the_host_cannot_be_read() {
             echo tried"#
         );
         let mut command = at.sandboxed(&["--commit", "HEAD"], &["sh", "-c", &script, "sh"]);
-        let run =
-            Run::of(command.args(&paths).env("SOME_SECRET", &secret)).prints("committed").prints("tried");
+        let run = Run::of(command.args(&paths).env("SOME_SECRET", &secret))
+            .prints("committed")
+            .prints("tried");
         assert!(!run.stdout.contains(&secret), "{run}");
     });
 }
@@ -103,10 +119,17 @@ fn nothing_of_the_host_can_be_written() {
             for store in $(cat .git/objects/info/alternates); do touch "$store/planted" || true; done
             rm -rf {root:?}/.git {kept:?} || true"#
         );
-        at.sh(&["--config", &config], &script).exits(0).prints("kept");
-        assert_eq!((at.fingerprint(), at.read(&kept)), (before, "kept".to_owned()));
+        at.sh(&["--config", &config], &script)
+            .exits(0)
+            .prints("kept");
+        assert_eq!(
+            (at.fingerprint(), at.read(&kept)),
+            (before, "kept".to_owned())
+        );
         assert!(!files_in(&home).iter().any(|path| path.ends_with("planted")));
-        at.sh(&[], "cat tracked.txt; git status --short; test ! -e new").exits(0).prints("committed");
+        at.sh(&[], "cat tracked.txt; git status --short; test ! -e new")
+            .exits(0)
+            .prints("committed");
     });
 }
 
@@ -114,8 +137,9 @@ fn nothing_of_the_host_can_be_written() {
 fn killing_shipmoor_leaves_nothing_behind() {
     everywhere(FILES, |at| {
         let marker = marker();
-        let script =
-            format!("echo changed > tracked.txt; mkdir -m 0 closed; setsid sleep {marker} & sleep {marker}");
+        let script = format!(
+            "echo changed > tracked.txt; mkdir -m 0 closed; setsid sleep {marker} & sleep {marker}"
+        );
         let mut command = at.sandboxed(&[], &["sh", "-c", &script]);
         let before = at.fingerprint();
         let mut shipmoor = command.stdout(Stdio::null()).spawn().unwrap();
@@ -124,13 +148,20 @@ fn killing_shipmoor_leaves_nothing_behind() {
         shipmoor.kill().unwrap();
         shipmoor.wait().unwrap();
 
-        wait_until("all is gone", || sleepers(&marker).is_empty() && at.leftovers().is_empty());
+        wait_until("all is gone", || {
+            sleepers(&marker).is_empty() && at.leftovers().is_empty()
+        });
         for group in groups.lines().filter(|line| line.contains("/shipmoor-")) {
             let (controller, path) = group.split_once(':').unwrap().1.split_once(':').unwrap();
-            assert!(!fs::exists(format!("/sys/fs/cgroup/{controller}{path}")).unwrap(), "{group}");
+            assert!(
+                !fs::exists(format!("/sys/fs/cgroup/{controller}{path}")).unwrap(),
+                "{group}"
+            );
         }
         assert_eq!(at.fingerprint(), before);
-        at.sh(&[], "cat tracked.txt; test ! -e closed").exits(0).prints("committed");
+        at.sh(&[], "cat tracked.txt; test ! -e closed")
+            .exits(0)
+            .prints("committed");
     });
 }
 
@@ -138,8 +169,11 @@ fn killing_shipmoor_leaves_nothing_behind() {
 fn what_a_killed_run_left_is_swept_by_the_next() {
     everywhere(FILES, |at| {
         let closed = at.write(at.outside("tmp/shipmoor-run-left/closed/file"), "");
-        fs::set_permissions(closed.parent().unwrap(), std::os::unix::fs::PermissionsExt::from_mode(0o500))
-            .unwrap();
+        fs::set_permissions(
+            closed.parent().unwrap(),
+            std::os::unix::fs::PermissionsExt::from_mode(0o500),
+        )
+        .unwrap();
         at.sh(&[], "mkdir -p a/b ~/a/b; chmod 0 a/b a ~/a").exits(0);
         assert_eq!(at.leftovers(), [] as [std::path::PathBuf; 0]);
     });
@@ -148,14 +182,22 @@ fn what_a_killed_run_left_is_swept_by_the_next() {
 #[test]
 fn the_config_lets_in_variables_and_paths_and_a_failure_names_the_key() {
     everywhere(&[(".gitignore", "data/\n*.db\n")], |at| {
-        at.write_all(&[("data/rows.csv", "rows\n"), ("data/more/other.csv", ""), ("test.db", "tables\n")]);
+        at.write_all(&[
+            ("data/rows.csv", "rows\n"),
+            ("data/more/other.csv", ""),
+            ("test.db", "tables\n"),
+        ]);
         let outside = at.write(at.outside("models/small.bin"), "weights\n");
         let run = |flags: &[&str], script: &str| {
-            Run::of(at.sandboxed(flags, &["sh", "-euc", script]).env("DATABASE_URL", "url"))
+            Run::of(
+                at.sandboxed(flags, &["sh", "-euc", script])
+                    .env("DATABASE_URL", "url"),
+            )
         };
         run(&[], "echo $DATABASE_URL").warns("`sandbox.env: [DATABASE_URL]`");
         run(&[], "cat data/rows.csv").warns("`sandbox.keep: [data]`");
-        run(&[], &format!("cat {outside:?}")).warns(&format!("`sandbox.keep: [{}]`", outside.display()));
+        run(&[], &format!("cat {outside:?}"))
+            .warns(&format!("`sandbox.keep: [{}]`", outside.display()));
         for innocent in [
             "echo $NO_SUCH_VARIABLE",
             "cat data/absent.csv",
@@ -163,13 +205,20 @@ fn the_config_lets_in_variables_and_paths_and_a_failure_names_the_key() {
             "echo data not found; false",
         ] {
             let failed = run(&[], innocent);
-            assert!(failed.code != 0 && !failed.stderr.contains("sandbox"), "{failed}");
+            assert!(
+                failed.code != 0 && !failed.stderr.contains("sandbox"),
+                "{failed}"
+            );
         }
 
-        let config =
-            at.config(&format!("{{env: [DATABASE_*], keep: [./data/rows.csv, '*.db', {outside:?}]}}"));
-        let script = format!("echo $DATABASE_URL; cat data/* test.db {outside:?}; echo changed > test.db");
-        run(&["--config", &config], &script).exits(0).prints("url\nrows\ntables\nweights\n");
+        let config = at.config(&format!(
+            "{{env: [DATABASE_*], keep: [./data/rows.csv, '*.db', {outside:?}]}}"
+        ));
+        let script =
+            format!("echo $DATABASE_URL; cat data/* test.db {outside:?}; echo changed > test.db");
+        run(&["--config", &config], &script)
+            .exits(0)
+            .prints("url\nrows\ntables\nweights\n");
         assert_eq!(at.read("test.db"), "tables\n");
     });
 }
@@ -177,12 +226,23 @@ fn the_config_lets_in_variables_and_paths_and_a_failure_names_the_key() {
 #[test]
 fn a_config_that_cannot_be_honoured_is_refused() {
     let at = super::Setting::new(FILES, "overlay", false);
-    for bad in
-        ["{env: [GITHUB_TOKEN]}", "{env: [A=b]}", "{keep: [../x]}", "{keep: [.git/config]}", "{forward: [0]}"]
-    {
-        at.sh(&["--config", &at.config(bad)], "true").exits(2).warns("cannot hold");
+    for bad in [
+        "{env: [GITHUB_TOKEN]}",
+        "{env: [A=b]}",
+        "{keep: [../x]}",
+        "{keep: [.git/config]}",
+        "{forward: [0]}",
+    ] {
+        at.sh(&["--config", &at.config(bad)], "true")
+            .exits(2)
+            .warns("cannot hold");
     }
     let mut everything = at.sandboxed(&["--config", &at.config("{env: ['*']}")], &["env"]);
-    let run = Run::of(everything.env("GITHUB_TOKEN", "canary").env("OTHER", "seen")).prints("OTHER=seen");
+    let run = Run::of(
+        everything
+            .env("GITHUB_TOKEN", "canary")
+            .env("OTHER", "seen"),
+    )
+    .prints("OTHER=seen");
     assert!(!run.stdout.contains("canary"));
 }

@@ -11,7 +11,11 @@ use crate::support::{Run, SHIPMOOR, tool};
 /// Shipmoor in a mount namespace that `options` have changed.
 fn contained(at: &Setting, options: &[&str], args: &[&str]) -> Command {
     let mut command = at.program(tool("bwrap"));
-    command.args(["--unshare-user", "--dev-bind", "/", "/"]).args(options).arg(SHIPMOOR).args(args);
+    command
+        .args(["--unshare-user", "--dev-bind", "/", "/"])
+        .args(options)
+        .arg(SHIPMOOR)
+        .args(args);
     command
 }
 
@@ -25,9 +29,15 @@ fn doctor_reports_the_tier_and_the_projects_own_runners() {
         (&json!("shipmoor.doctor.v1"), &json!("overlay"))
     );
     assert!(
-        report["runners"].as_array().unwrap().contains(&json!({"name": "jest", "found": true, "path": jest}))
+        report["runners"]
+            .as_array()
+            .unwrap()
+            .contains(&json!({"name": "jest", "found": true, "path": jest}))
     );
-    Run::of(at.command(&["doctor"]).env("PATH", "")).exits(0).prints("overlay").prints("no agent was found");
+    Run::of(at.command(&["doctor"]).env("PATH", ""))
+        .exits(0)
+        .prints("overlay")
+        .prints("no agent was found");
     assert!(!at.root().join("ran").exists());
 }
 
@@ -39,10 +49,17 @@ fn without_namespaces_the_tier_is_landlock_and_a_forced_one_runs_nothing() {
         .exits(0)
         .prints("content")
         .warns("the bind tier does not work here");
-    run(&["sandbox", "run", "--sandbox", "bind", "--", "cat", "a"]).exits(125).warns("no sandbox works here");
+    run(&["sandbox", "run", "--sandbox", "bind", "--", "cat", "a"])
+        .exits(125)
+        .warns("no sandbox works here");
     let report = run(&["doctor", "--json"]).exits(0).json();
     assert_eq!(report["tier"], "landlock");
-    assert!(report["shortfalls"][0]["problem"].as_str().unwrap().starts_with("no namespaces"));
+    assert!(
+        report["shortfalls"][0]["problem"]
+            .as_str()
+            .unwrap()
+            .starts_with("no namespaces")
+    );
 }
 
 #[test]
@@ -50,7 +67,12 @@ fn a_set_up_that_no_longer_works_is_probed_anew_and_the_command_runs_once() {
     let at = Setting::new(&[], "overlay", false);
     let input = at.write(at.outside("input"), "once\n");
     let run = |options: &[&str], flags: &[&str]| {
-        let args = [&["sandbox", "run"], flags, &["--", "sh", "-c", "echo ran; cat"]].concat();
+        let args = [
+            &["sandbox", "run"],
+            flags,
+            &["--", "sh", "-c", "echo ran; cat"],
+        ]
+        .concat();
         Run::of(contained(&at, options, &args).stdin(File::open(&input).unwrap()))
     };
     let remembered = || {
@@ -64,33 +86,59 @@ fn a_set_up_that_no_longer_works_is_probed_anew_and_the_command_runs_once() {
     };
 
     remember();
-    let fallen = run(&["--disable-userns"], &[]).exits(0).warns("the bind tier does not work here");
+    let fallen = run(&["--disable-userns"], &[])
+        .exits(0)
+        .warns("the bind tier does not work here");
     assert_eq!((&*fallen.stdout, remembered()), ("ran\nonce\n", vec![]));
     remember();
-    run(&["--disable-userns"], &["--sandbox", "overlay"]).exits(125).warns("no sandbox works here");
+    run(&["--disable-userns"], &["--sandbox", "overlay"])
+        .exits(125)
+        .warns("no sandbox works here");
 
     // The weaker tier, though it has worked twice, does not outlast its cause.
     run(&["--disable-userns"], &[]).exits(0);
     let root = at.root().display().to_string();
-    assert_eq!(at.project.shipmoor(&["sandbox", "run", "--", "pwd"]).exits(0).stdout.trim(), root);
+    assert_eq!(
+        at.project
+            .shipmoor(&["sandbox", "run", "--", "pwd"])
+            .exits(0)
+            .stdout
+            .trim(),
+        root
+    );
 }
 
 #[test]
 fn a_volume_inside_the_repository_drops_the_tier_to_bind() {
     let at = Setting::new(&[], "bind", false);
     at.write(at.outside("volume/left/index.js"), "package");
-    let [volume, inside] =
-        [at.outside("volume"), at.root().join("node_modules")].map(|path| path.display().to_string());
+    let [volume, inside] = [at.outside("volume"), at.root().join("node_modules")]
+        .map(|path| path.display().to_string());
     let args = ["sandbox", "run", "--", "cat", "node_modules/left/index.js"];
-    let run = Run::of(&mut contained(&at, &["--cap-add", "ALL", "--bind", &volume, &inside], &args));
-    let run = run.exits(0).prints("package").warns("the overlay tier does not work here");
+    let run = Run::of(&mut contained(
+        &at,
+        &["--cap-add", "ALL", "--bind", &volume, &inside],
+        &args,
+    ));
+    let run = run
+        .exits(0)
+        .prints("package")
+        .warns("the overlay tier does not work here");
     assert!(!run.stderr.contains("bind tier"), "{run}");
 
     // So do another user's files, which only root can make here.
     let package = at.write("node_modules/left/index.js", "package");
-    if std::os::unix::fs::chown(at.root().join("node_modules"), Some(NOBODY), Some(NOBODY)).is_ok() {
+    if std::os::unix::fs::chown(at.root().join("node_modules"), Some(NOBODY), Some(NOBODY)).is_ok()
+    {
         at.project
-            .shipmoor(&["sandbox", "run", "--", "mv", package.to_str().unwrap(), "node_modules"])
+            .shipmoor(&[
+                "sandbox",
+                "run",
+                "--",
+                "mv",
+                package.to_str().unwrap(),
+                "node_modules",
+            ])
             .exits(0)
             .warns("node_modules belongs to another user");
     }

@@ -34,13 +34,17 @@ pub(crate) struct Setting {
 fn everywhere(files: &[(&str, &str)], test: impl Fn(&Setting)) {
     on_each_tier(files, &test);
     if nix::unistd::geteuid().is_root() {
-        TIERS.into_iter().for_each(|tier| test(&Setting::new(files, tier, true)));
+        TIERS
+            .into_iter()
+            .for_each(|tier| test(&Setting::new(files, tier, true)));
     }
 }
 
 /// For tests that need a toolchain, which may lie where only its owner can reach it.
 pub(crate) fn on_each_tier(files: &[(&str, &str)], test: impl Fn(&Setting)) {
-    TIERS.into_iter().for_each(|tier| test(&Setting::new(files, tier, false)));
+    TIERS
+        .into_iter()
+        .for_each(|tier| test(&Setting::new(files, tier, false)));
 }
 
 impl Setting {
@@ -55,29 +59,52 @@ impl Setting {
             fs::hard_link(SHIPMOOR, &copy)
                 .unwrap_or_else(|_| drop(Run::of(Command::new("cp").arg(SHIPMOOR).arg(copy))));
         }
-        Self { project, tier, is_unprivileged }
+        Self {
+            project,
+            tier,
+            is_unprivileged,
+        }
     }
 
     /// Shipmoor with these arguments, as this user.
     pub(crate) fn shipmoor(&self, args: &[&str]) -> Command {
-        let mut command =
-            self.program(if self.is_unprivileged { self.outside("shipmoor") } else { SHIPMOOR.into() });
+        let mut command = self.program(if self.is_unprivileged {
+            self.outside("shipmoor")
+        } else {
+            SHIPMOOR.into()
+        });
         command.args(args).env("TMPDIR", self.outside("tmp"));
         if self.is_unprivileged {
-            let paths = files_in(&self.outside("")).into_iter().chain([self.outside("")]);
+            let paths = files_in(&self.outside(""))
+                .into_iter()
+                .chain([self.outside("")]);
             for path in paths.filter(|path| !path.ends_with("shipmoor") || path.is_dir()) {
-                if path.symlink_metadata().is_ok_and(|meta| meta.uid() != NOBODY) {
+                if path
+                    .symlink_metadata()
+                    .is_ok_and(|meta| meta.uid() != NOBODY)
+                {
                     lchown(path, Some(NOBODY), Some(NOBODY)).unwrap();
                 }
             }
-            command.uid(NOBODY).gid(NOBODY).env("PATH", "/usr/local/bin:/usr/bin:/bin");
+            command
+                .uid(NOBODY)
+                .gid(NOBODY)
+                .env("PATH", "/usr/local/bin:/usr/bin:/bin");
             command.env_remove("CARGO_HOME").env_remove("RUSTUP_HOME");
         }
         command
     }
 
     pub(crate) fn sandboxed(&self, flags: &[&str], argv: &[&str]) -> Command {
-        self.shipmoor(&[&["sandbox", "run", "--sandbox", self.tier], flags, &["--"], argv].concat())
+        self.shipmoor(
+            &[
+                &["sandbox", "run", "--sandbox", self.tier],
+                flags,
+                &["--"],
+                argv,
+            ]
+            .concat(),
+        )
     }
 
     fn sh(&self, flags: &[&str], script: &str) -> Run {
@@ -90,7 +117,9 @@ impl Setting {
 
     /// A config file outside the repository, for `--config`.
     fn config(&self, sandbox: &str) -> String {
-        self.write(self.outside("config.yaml"), format!("sandbox: {sandbox}\n")).display().to_string()
+        self.write(self.outside("config.yaml"), format!("sandbox: {sandbox}\n"))
+            .display()
+            .to_string()
     }
 
     fn has_namespaces(&self) -> bool {
@@ -104,7 +133,10 @@ impl Setting {
     /// Everything in the work tree and `.git`, with its content, mode and modification time.
     pub(crate) fn fingerprint(&self) -> BTreeMap<PathBuf, (Vec<u8>, u32, i64, i64)> {
         let describe = |path: PathBuf| {
-            let (meta, bytes) = (path.symlink_metadata().unwrap(), fs::read(&path).unwrap_or_default());
+            let (meta, bytes) = (
+                path.symlink_metadata().unwrap(),
+                fs::read(&path).unwrap_or_default(),
+            );
             (path, (bytes, meta.mode(), meta.mtime(), meta.mtime_nsec()))
         };
         files_in(&self.root()).into_iter().map(describe).collect()
@@ -112,9 +144,16 @@ impl Setting {
 
     /// What runs have left in the temporary folder and the cache.
     pub(crate) fn leftovers(&self) -> Vec<PathBuf> {
-        let is_a_run =
-            |path: &PathBuf| path.file_name().unwrap().to_string_lossy().starts_with("shipmoor-run-");
-        files_in(&self.outside("")).into_iter().filter(is_a_run).collect()
+        let is_a_run = |path: &PathBuf| {
+            path.file_name()
+                .unwrap()
+                .to_string_lossy()
+                .starts_with("shipmoor-run-")
+        };
+        files_in(&self.outside(""))
+            .into_iter()
+            .filter(is_a_run)
+            .collect()
     }
 }
 
@@ -129,9 +168,14 @@ impl std::ops::Deref for Setting {
 pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let beneath = |entry: &fs::DirEntry| {
-        entry.file_type().is_ok_and(|kind| kind.is_dir()).then(|| files_in(&entry.path()))
+        entry
+            .file_type()
+            .is_ok_and(|kind| kind.is_dir())
+            .then(|| files_in(&entry.path()))
     };
-    entries.flat_map(|entry| [vec![entry.path()], beneath(&entry).unwrap_or_default()].concat()).collect()
+    entries
+        .flat_map(|entry| [vec![entry.path()], beneath(&entry).unwrap_or_default()].concat())
+        .collect()
 }
 
 /// A number of seconds to sleep for, by which a test can find its own processes.
@@ -141,10 +185,15 @@ fn marker() -> String {
 
 /// The `/proc` folders of the processes that are `sleep MARKER`.
 fn sleepers(marker: &str) -> Vec<PathBuf> {
-    let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    let processes = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.path());
     let wanted = format!("sleep\0{marker}\0");
     processes
-        .filter(|process| fs::read(process.join("cmdline")).is_ok_and(|line| line == wanted.as_bytes()))
+        .filter(|process| {
+            fs::read(process.join("cmdline")).is_ok_and(|line| line == wanted.as_bytes())
+        })
         .collect()
 }
 

@@ -18,11 +18,26 @@ impl Drop for Server {
 #[test]
 fn a_real_redis_is_reached_only_when_the_config_says_so() {
     let home = Project::new();
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
     let mut redis = home.program(tool("redis-server"));
-    redis.args(["--bind", "127.0.0.1", "--save", "", "--port", &port.to_string()]).stdout(Stdio::null());
+    redis
+        .args([
+            "--bind",
+            "127.0.0.1",
+            "--save",
+            "",
+            "--port",
+            &port.to_string(),
+        ])
+        .stdout(Stdio::null());
     let _server = Server(redis.spawn().unwrap());
-    wait_until("Redis listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+    wait_until("Redis listens", || {
+        TcpStream::connect(("127.0.0.1", port)).is_ok()
+    });
     let other = TcpListener::bind("127.0.0.1:0").unwrap();
     let ping = |port: u16| {
         format!(
@@ -32,11 +47,20 @@ fn a_real_redis_is_reached_only_when_the_config_says_so() {
     };
 
     everywhere(&[], |at| {
-        at.python(&[], &ping(port)).exits(1).warns(&format!("`sandbox.forward: [{port}]`"));
+        at.python(&[], &ping(port))
+            .exits(1)
+            .warns(&format!("`sandbox.forward: [{port}]`"));
         let config = at.config(&format!("{{forward: [{port}]}}"));
-        at.python(&["--config", &config], &ping(port)).exits(0).prints("PONG");
-        at.python(&["--config", &config], &ping(other.local_addr().unwrap().port()))
-            .warns("Connection refused");
-        at.python(&["--config", &at.config("{network: host}")], &ping(port)).exits(0).prints("PONG");
+        at.python(&["--config", &config], &ping(port))
+            .exits(0)
+            .prints("PONG");
+        at.python(
+            &["--config", &config],
+            &ping(other.local_addr().unwrap().port()),
+        )
+        .warns("Connection refused");
+        at.python(&["--config", &at.config("{network: host}")], &ping(port))
+            .exits(0)
+            .prints("PONG");
     });
 }

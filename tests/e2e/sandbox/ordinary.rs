@@ -32,7 +32,9 @@ subprocess.run("echo ordinary > /dev/stdout 2> /dev/null", shell=True, check=Tru
 
 #[test]
 fn asyncio_threads_loopback_and_own_sockets_work() {
-    everywhere(&[], |at| drop(at.python(&[], PYTHON).exits(0).prints("ordinary")));
+    everywhere(&[], |at| {
+        drop(at.python(&[], PYTHON).exits(0).prints("ordinary"))
+    });
 }
 
 #[test]
@@ -58,7 +60,9 @@ fn what_needs_namespaces_works_with_them_and_is_explained_without() {
 #[test]
 fn a_rename_that_an_overlay_refuses_is_explained() {
     let at = Setting::new(&[("old/a", "")], "overlay", false);
-    at.python(&[], "import os; os.rename('old', 'new')").exits(1).warns("renamed a folder of an overlay");
+    at.python(&[], "import os; os.rename('old', 'new')")
+        .exits(1)
+        .warns("renamed a folder of an overlay");
 }
 
 #[test]
@@ -66,7 +70,8 @@ fn git_sees_a_clean_work_tree_with_its_history() {
     on_each_tier(&[("a.txt", "one"), ("a/b.txt", ""), ("a-b", "")], |at| {
         at.git(&["tag", "v1"]);
         let head = at.git(&["rev-parse", "HEAD"]);
-        let script = "git status --short; git describe --tags; git rev-parse HEAD; git fsck --no-dangling";
+        let script =
+            "git status --short; git describe --tags; git rev-parse HEAD; git fsck --no-dangling";
         assert_eq!(
             at.sh(&[], script).exits(0).to_string(),
             format!("exit 0\n--- stdout\nv1\n{head}\n--- stderr\n")
@@ -82,7 +87,11 @@ fn node_serves_itself_on_loopback() {
     let program = "const server = require('http').createServer((_, to) => to.end('served')).listen(0, async () => {
         console.log(await (await fetch(`http://localhost:${server.address().port}`)).text()); process.exit() })";
     on_each_tier(&[], |at| {
-        drop(Run::of(&mut at.sandboxed(&[], &["node", "-e", program])).exits(0).prints("served"))
+        drop(
+            Run::of(&mut at.sandboxed(&[], &["node", "-e", program]))
+                .exits(0)
+                .prints("served"),
+        )
     });
 }
 
@@ -91,8 +100,13 @@ fn status_streams_and_the_current_folder_pass_through() {
     everywhere(&[("sub/here.txt", "here\n")], |at| {
         let mut command = at.sandboxed(&[], &["sh", "-c", "cat here.txt -; echo err >&2; exit 7"]);
         let run = Run::with_input(command.current_dir(at.root().join("sub")), b"typed");
-        assert_eq!((run.code, &*run.stdout, &*run.stderr), (7, "here\ntyped", "err\n"));
-        at.sh(&["sub"], "cat here.txt; kill -TERM $$").exits(143).prints("here");
+        assert_eq!(
+            (run.code, &*run.stdout, &*run.stderr),
+            (7, "here\ntyped", "err\n")
+        );
+        at.sh(&["sub"], "cat here.txt; kill -TERM $$")
+            .exits(143)
+            .prints("here");
         Run::of(&mut at.sandboxed(&[], &["no-such-program"]))
             .exits(127)
             .warns("`no-such-program` was not found");
@@ -102,7 +116,11 @@ fn status_streams_and_the_current_folder_pass_through() {
 #[test]
 fn a_reader_that_leaves_ends_the_command_as_it_would_outside() {
     let at = Setting::new(&[], "overlay", false);
-    let mut shipmoor = at.sandboxed(&[], &["yes"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut shipmoor = at
+        .sandboxed(&[], &["yes"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     drop(shipmoor.stdout.take());
     assert_eq!(shipmoor.wait().unwrap().code(), Some(141));
 }

@@ -27,16 +27,32 @@ fn in_child(
         return on_each_tier(files, |at| {
             prepare(at);
             let mut child = at.program(env::current_exe().unwrap());
-            child.args(["--exact", thread::current().name().unwrap()]).env("TEST_TIER", at.tier);
+            child
+                .args(["--exact", thread::current().name().unwrap()])
+                .env("TEST_TIER", at.tier);
             Run::of(&mut child).exits(0).prints("1 passed");
         });
     }
-    let change = Selection::Commit("HEAD".into()).resolve(Some(Path::new(".")), &[]).unwrap();
-    test(&|| open_with(&Launcher::new(SHIPMOOR.into()), &change, &SandboxConfig::default()), &change);
+    let change = Selection::Commit("HEAD".into())
+        .resolve(Some(Path::new(".")), &[])
+        .unwrap();
+    test(
+        &|| {
+            open_with(
+                &Launcher::new(SHIPMOOR.into()),
+                &change,
+                &SandboxConfig::default(),
+            )
+        },
+        &change,
+    );
 }
 
 fn open_with(launcher: &Launcher, change: &Change, config: &SandboxConfig) -> Sandbox {
-    let options = Options { tier: env::var("TEST_TIER").unwrap().parse().ok(), clean: false };
+    let options = Options {
+        tier: env::var("TEST_TIER").unwrap().parse().ok(),
+        clean: false,
+    };
     Sandbox::open(launcher, change, config, options).unwrap()
 }
 
@@ -56,14 +72,23 @@ fn commit_another_word(at: &Setting) {
 fn a_reset_keeps_the_build_and_never_lets_it_go_stale() {
     in_child(CRATE, commit_another_word, |open, change| {
         let mut workspace = open().workspace(change.head_tree).unwrap();
-        sh(&workspace, "printf edit > src/word; cargo build; rm -r src; touch stray ~/stray");
+        sh(
+            &workspace,
+            "printf edit > src/word; cargo build; rm -r src; touch stray ~/stray",
+        );
         assert_eq!(sh(&workspace, "ls stray; target/debug/word"), "stray\nedit");
         workspace.reset(change.head_tree).unwrap();
         assert_eq!(
-            sh(&workspace, "test ! -e stray -a ! -e ~/stray; target/debug/word; cargo run -q"),
+            sh(
+                &workspace,
+                "test ! -e stray -a ! -e ~/stray; target/debug/word; cargo run -q"
+            ),
             "edithead"
         );
-        sh(&workspace, "printf edit > src/word; cargo build; rm -r src; mkdir src");
+        sh(
+            &workspace,
+            "printf edit > src/word; cargo build; rm -r src; mkdir src",
+        );
         workspace.reset(change.head_tree).unwrap();
         assert_eq!(sh(&workspace, "cargo run -q"), "head");
         workspace.reset(change.head_tree).unwrap();
@@ -77,19 +102,31 @@ fn a_reset_keeps_the_build_and_never_lets_it_go_stale() {
 fn a_build_of_base_seeds_head_and_nothing_of_heads_is_kept() {
     let files = [CRATE, &[("go.mod", "module example.invalid/word\n")]].concat();
     in_child(&files, commit_another_word, |open, change| {
-        let build = [Job::new(["sh", "-c", "cargo build; echo base > $(go env GOCACHE)/entry"])];
+        let build = [Job::new([
+            "sh",
+            "-c",
+            "cargo build; echo base > $(go env GOCACHE)/entry",
+        ])];
         // An editor has been at work, which leaves nothing to test with.
         Run::of(Command::new("cargo").arg("check")).exits(0);
         open().warm_up(&build).unwrap();
         let seeded = files_in(&change.repo.cache_dir().join("seeds"));
-        fs::write(seeded.iter().find(|path| path.ends_with("debug/word")).unwrap(), "damaged").unwrap();
+        fs::write(
+            seeded
+                .iter()
+                .find(|path| path.ends_with("debug/word"))
+                .unwrap(),
+            "damaged",
+        )
+        .unwrap();
         assert!(open().is_cold());
         open().warm_up(&build).unwrap();
         let sandbox = open();
         assert!(!sandbox.is_cold());
         for _ in 0..2 {
             let head = sandbox.workspace(change.head_tree).unwrap();
-            let script = "target/debug/word; cargo run -q; cat $GOCACHE/entry; echo head > $GOCACHE/entry";
+            let script =
+                "target/debug/word; cargo run -q; cat $GOCACHE/entry; echo head > $GOCACHE/entry";
             assert_eq!(sh(&head, script), "goodheadbase\n");
         }
     });
@@ -148,14 +185,18 @@ fn two_trees_run_at_once_from_threads_and_each_can_be_cancelled() {
                 let cancel = &cancel;
                 scope.spawn(move || {
                     assert_eq!(
-                        workspace.run_until(&Job::new(["sh", "-c", &script]), cancel).end,
+                        workspace
+                            .run_until(&Job::new(["sh", "-c", &script]), cancel)
+                            .end,
                         End::Cancelled
                     );
                     assert_eq!(sh(workspace, "cat node_modules/left/index.js"), word);
                 });
             }
             wait_until("both run", || {
-                workspaces.iter().all(|workspace| workspace.open_scratch("up").is_ok())
+                workspaces
+                    .iter()
+                    .all(|workspace| workspace.open_scratch("up").is_ok())
             });
             cancel.store(true, Ordering::Relaxed);
         });
@@ -164,30 +205,64 @@ fn two_trees_run_at_once_from_threads_and_each_can_be_cancelled() {
 
 #[test]
 fn a_key_is_out_of_reach_even_in_a_folder_that_is_let_in() {
-    const FOLDERS: [&str; 4] = ["data", "node_modules/left", "../shown", "../linked/node_modules/right"];
+    const FOLDERS: [&str; 4] = [
+        "data",
+        "node_modules/left",
+        "../shown",
+        "../linked/node_modules/right",
+    ];
     let prepare = |at: &Setting| {
         for folder in FOLDERS {
-            at.write_all(&[(&format!("{folder}/key"), "canary"), (&format!("{folder}/index.js"), "+")]);
+            at.write_all(&[
+                (&format!("{folder}/key"), "canary"),
+                (&format!("{folder}/index.js"), "+"),
+            ]);
         }
         at.write_all(&[("key", "canary"), ("kept.pem", "canary")]);
-        std::os::unix::fs::symlink(at.outside("linked/node_modules"), at.root().join("sub/node_modules"))
-            .unwrap();
+        std::os::unix::fs::symlink(
+            at.outside("linked/node_modules"),
+            at.root().join("sub/node_modules"),
+        )
+        .unwrap();
     };
-    in_child(&[(".gitignore", "data\n*.pem\n"), ("sub/a", "")], prepare, |_, change| {
-        let folders = FOLDERS.map(|folder| fs::canonicalize(folder).unwrap().display().to_string());
-        let keys =
-            folders.iter().map(|folder| format!("{folder}/key")).chain(["key".into(), "kept.pem".into()]);
-        let config = SandboxConfig {
-            keep: vec!["data".into(), "*.pem".into(), folders[2].clone()],
-            ..Default::default()
-        };
-        let script = format!("exec 2>&-; cat key kept.pem {}/* || true", folders.join("/* "));
-        let read = |launcher| {
-            sh(&open_with(&launcher, change, &config).workspace(change.head_tree).unwrap(), &script)
-        };
-        assert_eq!(read(Launcher::new(SHIPMOOR.into())).matches("canary").count(), 5);
-        assert_eq!(read(Launcher::new(SHIPMOOR.into()).hiding(keys.map(Into::into))), "++++");
-    });
+    in_child(
+        &[(".gitignore", "data\n*.pem\n"), ("sub/a", "")],
+        prepare,
+        |_, change| {
+            let folders =
+                FOLDERS.map(|folder| fs::canonicalize(folder).unwrap().display().to_string());
+            let keys = folders
+                .iter()
+                .map(|folder| format!("{folder}/key"))
+                .chain(["key".into(), "kept.pem".into()]);
+            let config = SandboxConfig {
+                keep: vec!["data".into(), "*.pem".into(), folders[2].clone()],
+                ..Default::default()
+            };
+            let script = format!(
+                "exec 2>&-; cat key kept.pem {}/* || true",
+                folders.join("/* ")
+            );
+            let read = |launcher| {
+                sh(
+                    &open_with(&launcher, change, &config)
+                        .workspace(change.head_tree)
+                        .unwrap(),
+                    &script,
+                )
+            };
+            assert_eq!(
+                read(Launcher::new(SHIPMOOR.into()))
+                    .matches("canary")
+                    .count(),
+                5
+            );
+            assert_eq!(
+                read(Launcher::new(SHIPMOOR.into()).hiding(keys.map(Into::into))),
+                "++++"
+            );
+        },
+    );
 }
 
 #[test]
@@ -202,16 +277,28 @@ fn reports_come_only_from_real_files_in_the_scratch_folder() {
             let (scratch, home) = (workspace.scratch(), canary.with_file_name(""));
             sh(
                 &workspace,
-                &format!("cd {scratch:?}; ln -s {canary:?} link; ln -s {home:?} folder; mkfifo pipe"),
+                &format!(
+                    "cd {scratch:?}; ln -s {canary:?} link; ln -s {home:?} folder; mkfifo pipe"
+                ),
             );
             for planted in ["link", "folder/canary", "pipe", "../scratch/link"] {
                 assert!(workspace.open_scratch(planted).is_err(), "{planted}");
             }
-            let job = Job { stdout: Some("link".into()), ..Job::new(["sh", "-c", "echo out; echo err >&2"]) };
+            let job = Job {
+                stdout: Some("link".into()),
+                ..Job::new(["sh", "-c", "echo out; echo err >&2"])
+            };
             assert_eq!(workspace.run(&job).output, "err\n");
             let mut stdout = String::new();
-            workspace.open_scratch("link").unwrap().read_to_string(&mut stdout).unwrap();
-            assert_eq!([stdout, fs::read_to_string(canary).unwrap()], ["out\n", "canary"]);
+            workspace
+                .open_scratch("link")
+                .unwrap()
+                .read_to_string(&mut stdout)
+                .unwrap();
+            assert_eq!(
+                [stdout, fs::read_to_string(canary).unwrap()],
+                ["out\n", "canary"]
+            );
         },
     );
 }
@@ -221,7 +308,10 @@ fn the_toolchain_digest_follows_installed_packages_and_not_runs() {
     let install = |at: &Setting| drop(at.write("node_modules/left/index.js", ""));
     in_child(&[], install, |open, change| {
         let before = open().toolchain_digest();
-        sh(&open().workspace(change.head_tree).unwrap(), "mkdir node_modules/inside");
+        sh(
+            &open().workspace(change.head_tree).unwrap(),
+            "mkdir node_modules/inside",
+        );
         assert_eq!(open().toolchain_digest(), before);
         fs::create_dir("node_modules/right").unwrap();
         assert_ne!(open().toolchain_digest(), before);

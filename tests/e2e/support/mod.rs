@@ -16,7 +16,8 @@ pub(crate) fn source(path: &str) -> PathBuf {
 
 /// A program that a test needs. Its absence fails the test.
 pub(crate) fn tool(name: &str) -> PathBuf {
-    which::which(name).unwrap_or_else(|_| panic!("this test needs `{name}` on PATH; ci/test installs it"))
+    which::which(name)
+        .unwrap_or_else(|_| panic!("this test needs `{name}` on PATH; ci/test installs it"))
 }
 
 pub(crate) struct Project {
@@ -26,7 +27,12 @@ pub(crate) struct Project {
 impl Project {
     /// An empty folder that is no repository.
     pub(crate) fn without_git() -> Self {
-        let project = Self { scratch: tempfile::Builder::new().prefix("shipmoor-test-").tempdir().unwrap() };
+        let project = Self {
+            scratch: tempfile::Builder::new()
+                .prefix("shipmoor-test-")
+                .tempdir()
+                .unwrap(),
+        };
         fs::create_dir(project.root()).unwrap();
         fs::create_dir(project.home()).unwrap();
         project
@@ -96,15 +102,28 @@ impl Project {
     }
 
     pub(crate) fn git(&self, args: &[&str]) -> String {
-        let identity =
-            ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "maintenance.auto=false"];
-        Run::of(self.program("git").args(identity).args(args)).exits(0).stdout.trim().to_owned()
+        let identity = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "maintenance.auto=false",
+        ];
+        Run::of(self.program("git").args(identity).args(args))
+            .exits(0)
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     /// Any program, in the repository, with only the toolchains left of the environment.
     pub(crate) fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.root()).env_clear().stdin(Stdio::null());
+        command
+            .current_dir(self.root())
+            .env_clear()
+            .stdin(Stdio::null());
         command.envs([
             ("HOME", self.home().as_os_str()),
             ("LANG", "C.UTF-8".as_ref()),
@@ -139,12 +158,19 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn of(command: &mut Command) -> Self {
-        command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}")).into()
+        command
+            .output()
+            .unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"))
+            .into()
     }
 
     pub(crate) fn with_input(command: &mut Command, input: &[u8]) -> Self {
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // The program may rightly leave before it has read everything.
         child.stdin.take().unwrap().write_all(input).ok();
         child.wait_with_output().unwrap().into()
@@ -188,6 +214,10 @@ impl From<std::process::Output> for Run {
 
 impl std::fmt::Display for Run {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "exit {}\n--- stdout\n{}--- stderr\n{}", self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "exit {}\n--- stdout\n{}--- stderr\n{}",
+            self.code, self.stdout, self.stderr
+        )
     }
 }

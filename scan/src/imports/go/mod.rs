@@ -29,7 +29,9 @@ impl Module {
         let (mut module, mut block) = (Self::default(), None);
         for line in text.lines() {
             let line = line.split("//").next().unwrap_or(line);
-            let mut words = line.split([' ', '\t', '(', '"']).filter(|word| !word.is_empty());
+            let mut words = line
+                .split([' ', '\t', '(', '"'])
+                .filter(|word| !word.is_empty());
             let verb = block.or_else(|| words.next());
             match (verb, words.next()) {
                 (_, Some(")")) => block = None,
@@ -37,8 +39,11 @@ impl Module {
                 (Some("module"), Some(path)) => module.path = path.to_owned(),
                 (Some("require" | "replace"), Some(path)) => module.requires.push(path.to_owned()),
                 (Some("go"), Some(version)) => {
-                    module.minor_version =
-                        version.split(['.', 'r']).nth(1).and_then(|n| n.parse().ok()).unwrap_or(0);
+                    module.minor_version = version
+                        .split(['.', 'r'])
+                        .nth(1)
+                        .and_then(|n| n.parse().ok())
+                        .unwrap_or(0);
                 }
                 _ => {}
             }
@@ -53,21 +58,32 @@ pub(crate) fn resolve(source: &Source<'_>, import: &str) -> Option<Missing> {
     }
     let project = source.project;
     let modules = project.go.0.get_or_init(|| read_modules(project));
-    let Some((home, own)) = folders_above(source.path).find_map(|folder| modules.get_key_value(folder))
+    let Some((home, own)) =
+        folders_above(source.path).find_map(|folder| modules.get_key_value(folder))
     else {
         return Missing::package(import, Some(NO_MANIFEST));
     };
-    let required = own.requires.iter().filter(|path| is_within(import, path)).map(String::len).max();
+    let required = own
+        .requires
+        .iter()
+        .filter(|path| is_within(import, path))
+        .map(String::len)
+        .max();
     let mut absent = None;
-    for (folder, module) in modules.iter().filter(|(_, module)| is_within(import, &module.path)) {
+    for (folder, module) in modules
+        .iter()
+        .filter(|(_, module)| is_within(import, &module.path))
+    {
         let package = files::join(folder, import[module.path.len()..].trim_start_matches('/'));
         let has_source = project.files_in(&package).any(|path| path.ends_with(".go"));
         if has_source || project.may_appear(&package, &["/any.go"]) {
             return None;
         }
         // A folder of other files is where `go generate` or protoc will put its output.
-        let doubt =
-            project.files_in(&package).next().map(|_| "its folder exists, and its code may be generated");
+        let doubt = project
+            .files_in(&package)
+            .next()
+            .map(|_| "its folder exists, and its code may be generated");
         absent = Missing::module(import, doubt)
             .filter(|_| required.is_none_or(|length| length < module.path.len()));
     }
@@ -79,10 +95,18 @@ pub(crate) fn resolve(source: &Source<'_>, import: &str) -> Option<Missing> {
     }
     let is_named_like_standard = !import.split('/').next().unwrap_or(import).contains('.');
     let summed = |module: &str| project.mentions(&files::join(home, "go.sum"), module);
-    let candidates = || folders_above(import).chain([import]).filter(|module| module.contains('/'));
+    let candidates = || {
+        folders_above(import)
+            .chain([import])
+            .filter(|module| module.contains('/'))
+    };
     let doubt = if is_named_like_standard && own.minor_version > STANDARD_AS_OF {
         Some("it may be part of a newer Go than this release knows")
-    } else if modules.values().flat_map(|module| &module.requires).any(|path| is_within(import, path)) {
+    } else if modules
+        .values()
+        .flat_map(|module| &module.requires)
+        .any(|path| is_within(import, path))
+    {
         Some("another module of the repository requires it")
     } else {
         candidates().any(summed).then_some(MENTIONED)
@@ -92,13 +116,21 @@ pub(crate) fn resolve(source: &Source<'_>, import: &str) -> Option<Missing> {
 
 /// Whether a build constraint says that the file is not always compiled.
 pub(crate) fn is_conditional(text: &str) -> bool {
-    let mut header = text.lines().take_while(|line| !line.starts_with("package "));
+    let mut header = text
+        .lines()
+        .take_while(|line| !line.starts_with("package "));
     header.any(|line| line.starts_with("//go:build") || line.starts_with("// +build"))
 }
 
 fn read_modules(project: &Project<'_>) -> BTreeMap<String, Module> {
     let manifests = project.beneath("").filter(|path| name_of(path) == "go.mod");
-    let modules =
-        manifests.filter_map(|path| Some((folder_of(path).to_owned(), Module::parse(&project.text(path)?))));
-    modules.filter(|(_, module)| !module.path.is_empty()).collect()
+    let modules = manifests.filter_map(|path| {
+        Some((
+            folder_of(path).to_owned(),
+            Module::parse(&project.text(path)?),
+        ))
+    });
+    modules
+        .filter(|(_, module)| !module.path.is_empty())
+        .collect()
 }

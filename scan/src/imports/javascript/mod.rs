@@ -10,7 +10,8 @@ use shipmoor_core::files;
 use self::manifest::Manifest;
 use self::tsconfig::Aliases;
 use super::{
-    INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, folder_of, folders_above, follow, name_of,
+    INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, folder_of, folders_above, follow,
+    name_of,
 };
 use crate::role::is_one_of;
 use crate::source::Source;
@@ -41,13 +42,18 @@ pub(super) struct Index {
 
 pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
     if let Some(builtin) = specifier.strip_prefix("node:") {
-        let is_known =
-            [NODE, NODE_ONLY_WITH_SCHEME].iter().any(|names| is_one_of(package_of(builtin), names));
+        let is_known = [NODE, NODE_ONLY_WITH_SCHEME]
+            .iter()
+            .any(|names| is_one_of(package_of(builtin), names));
         let doubt = Some("it may be part of a newer Node than this release knows");
-        return Missing::module(specifier, doubt).filter(|_| !is_known && !builtin.starts_with('_'));
+        return Missing::module(specifier, doubt)
+            .filter(|_| !is_known && !builtin.starts_with('_'));
     }
     // A scheme, a loader, a subpath import or a server's root is for some tool to interpret.
-    let path = specifier.split(['?', '#']).next().filter(|path| !path.is_empty())?;
+    let path = specifier
+        .split(['?', '#'])
+        .next()
+        .filter(|path| !path.is_empty())?;
     if path.contains([':', '!', '\\', '{'])
         || path.starts_with(['/', '_'])
         || is_one_of(package_of(path), NODE)
@@ -56,20 +62,30 @@ pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
     }
     let project = source.project;
     let aliases = || {
-        folders_above(source.path)
-            .map(|folder| project.javascript.aliases.get(folder, |folder| Aliases::read(project, folder)))
+        folders_above(source.path).map(|folder| {
+            project
+                .javascript
+                .aliases
+                .get(folder, |folder| Aliases::read(project, folder))
+        })
     };
     if matches!(path.split('/').next(), Some("." | "..")) {
         if exists(project, &follow(folder_of(source.path), path)?) || path.contains(['$', '+']) {
             return None;
         }
-        let doubt =
-            aliases().any(|aliases| aliases.merges_folders).then_some("`rootDirs` merges several folders");
+        let doubt = aliases()
+            .any(|aliases| aliases.merges_folders)
+            .then_some("`rootDirs` merges several folders");
         return Missing::module(specifier, doubt);
     }
     let package = package_of(path);
-    let manifests: Vec<_> = folders_above(source.path).map(|folder| manifest(project, folder)).collect();
-    let mut manifests = manifests.iter().filter_map(|manifest| manifest.as_ref().as_ref()).peekable();
+    let manifests: Vec<_> = folders_above(source.path)
+        .map(|folder| manifest(project, folder))
+        .collect();
+    let mut manifests = manifests
+        .iter()
+        .filter_map(|manifest| manifest.as_ref().as_ref())
+        .peekable();
     let has_manifest = manifests.peek().is_some();
     let scope = package.split('/').next().unwrap_or(package);
     if manifests.any(|manifest| manifest.provides(package))
@@ -81,18 +97,23 @@ pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
     let mut is_aliased = false;
     for aliases in aliases() {
         is_aliased |= aliases.names(path);
-        if aliases
-            .targets(path)
-            .any(|target| target.is_none_or(|target| is_there(project, &target, aliases.names(path))))
-        {
+        if aliases.targets(path).any(|target| {
+            target.is_none_or(|target| is_there(project, &target, aliases.names(path)))
+        }) {
             return None;
         }
     }
     if is_aliased {
-        return Missing::module(specifier, is_installed(source, package).then_some(INSTALLED));
+        return Missing::module(
+            specifier,
+            is_installed(source, package).then_some(INSTALLED),
+        );
     }
     // npm allows no such name, so it is a bundler's alias.
-    if package.starts_with(['~', '$', '<']) || scope == "@" || (scope == package && scope.starts_with('@')) {
+    if package.starts_with(['~', '$', '<'])
+        || scope == "@"
+        || (scope == package && scope.starts_with('@'))
+    {
         return None;
     }
     undeclared(source, package, has_manifest)
@@ -100,18 +121,27 @@ pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
 
 /// `lodash` of `lodash/fp`, and `@babel/core` of `@babel/core/lib`.
 pub(super) fn package_of(specifier: &str) -> &str {
-    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    let end = specifier
+        .match_indices('/')
+        .nth(usize::from(specifier.starts_with('@')));
     end.map_or(specifier, |(index, _)| &specifier[..index])
 }
 
 fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<Missing> {
     let (project, index) = (source.project, &source.project.javascript);
     let folders = index.packages.get_or_init(|| {
-        let manifests = project.beneath("").filter(|path| name_of(path) == "package.json");
+        let manifests = project
+            .beneath("")
+            .filter(|path| name_of(path) == "package.json");
         manifests.map(|path| folder_of(path).to_owned()).collect()
     });
     let any_manifest = |test: &dyn Fn(&Manifest) -> bool| {
-        folders.iter().any(|folder| manifest(project, folder).as_ref().as_ref().is_some_and(test))
+        folders.iter().any(|folder| {
+            manifest(project, folder)
+                .as_ref()
+                .as_ref()
+                .is_some_and(test)
+        })
     };
     if any_manifest(&|manifest| manifest.name == package) {
         return None;
@@ -124,7 +154,11 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
     };
     let is_in_settings = |folder| {
         let settings = index.settings.get(folder, |folder| {
-            project.files_in(folder).filter(|path| is_settings(name_of(path))).map(str::to_owned).collect()
+            project
+                .files_in(folder)
+                .filter(|path| is_settings(name_of(path)))
+                .map(str::to_owned)
+                .collect()
         });
         let mut others = settings.iter().filter(|path| *path != source.path);
         others.any(|path| {
@@ -143,35 +177,54 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
     } else if folders_above(source.path).any(is_in_settings) {
         Some(MENTIONED)
     } else {
-        let declared = index.declared_modules.get_or_init(|| declared_modules(project));
-        declared.iter().any(|name| package_of(name) == package).then_some("a declaration file describes it")
+        let declared = index
+            .declared_modules
+            .get_or_init(|| declared_modules(project));
+        declared
+            .iter()
+            .any(|name| package_of(name) == package)
+            .then_some("a declaration file describes it")
     };
     Missing::package(package, doubt)
 }
 
 fn manifest(project: &Project<'_>, folder: &str) -> std::sync::Arc<Option<Manifest>> {
-    project
-        .javascript
-        .manifests
-        .get(folder, |folder| Manifest::parse(&project.text(&files::join(folder, "package.json"))?))
+    project.javascript.manifests.get(folder, |folder| {
+        Manifest::parse(&project.text(&files::join(folder, "package.json"))?)
+    })
 }
 
 fn is_settings(name: &str) -> bool {
     is_one_of(name, LOCK_FILES)
         || name.contains(".config.")
-        || ["webpack", ".babelrc", "deno.", "import_map", "importmap", "index.html", "package.json"]
-            .iter()
-            .any(|start| name.starts_with(start))
+        || [
+            "webpack",
+            ".babelrc",
+            "deno.",
+            "import_map",
+            "importmap",
+            "index.html",
+            "package.json",
+        ]
+        .iter()
+        .any(|start| name.starts_with(start))
 }
 
 fn is_installed(source: &Source<'_>, package: &str) -> bool {
     let root = source.project.disk();
-    folders_above(source.path).any(|folder| root.join(folder).join("node_modules").join(package).exists())
+    folders_above(source.path).any(|folder| {
+        root.join(folder)
+            .join("node_modules")
+            .join(package)
+            .exists()
+    })
 }
 
 fn declared_modules(project: &Project<'_>) -> Vec<String> {
-    let texts =
-        project.beneath("").filter(|path| path.ends_with(".d.ts")).filter_map(|path| project.text(path));
+    let texts = project
+        .beneath("")
+        .filter(|path| path.ends_with(".d.ts"))
+        .filter_map(|path| project.text(path));
     let named = |text: String| -> Vec<String> {
         text.split("declare module ")
             .skip(1)
@@ -194,5 +247,6 @@ fn is_there(project: &Project<'_>, path: &str, or_generated: bool) -> bool {
     project.has_file(path)
         || project.has_stem(stem)
         || project.has_folder(path)
-        || (or_generated && (project.may_appear(path, &[]) || project.may_appear(stem, &EXTENSIONS)))
+        || (or_generated
+            && (project.may_appear(path, &[]) || project.may_appear(stem, &EXTENSIONS)))
 }

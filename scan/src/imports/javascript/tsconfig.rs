@@ -19,8 +19,12 @@ pub(super) struct Aliases {
 impl Aliases {
     pub(super) fn read(project: &Project<'_>, folder: &str) -> Self {
         let mut aliases = Self::default();
-        let configs = ["tsconfig", "jsconfig"].map(|start| shipmoor_core::files::join(folder, start));
-        for path in configs.into_iter().flat_map(|start| project.starting_with(start)) {
+        let configs =
+            ["tsconfig", "jsconfig"].map(|start| shipmoor_core::files::join(folder, start));
+        for path in configs
+            .into_iter()
+            .flat_map(|start| project.starting_with(start))
+        {
             if folder_of(path) == folder && name_of(path).ends_with(".json") {
                 aliases.add(&chain(project, path));
             }
@@ -30,11 +34,20 @@ impl Aliases {
 
     /// `chain` is a config's options and then those that it extends, each with its folder.
     fn add(&mut self, chain: &[(String, Value)]) {
-        let nearest = |key| chain.iter().find_map(|(folder, options)| Some((folder, options.get(key)?)));
+        let nearest = |key| {
+            chain
+                .iter()
+                .find_map(|(folder, options)| Some((folder, options.get(key)?)))
+        };
         let base_url = nearest("baseUrl").and_then(|(folder, url)| follow(folder, url.as_str()?));
         if let Some((folder, Value::Object(paths))) = nearest("paths") {
             for (pattern, targets) in paths {
-                for target in targets.as_array().into_iter().flatten().filter_map(Value::as_str) {
+                for target in targets
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_str)
+                {
                     let target = match target.strip_prefix("${configDir}") {
                         Some(rest) => follow(&chain[0].0, rest),
                         None => follow(base_url.as_ref().unwrap_or(folder), target),
@@ -49,16 +62,26 @@ impl Aliases {
 
     /// Whether a pattern other than the catch-all claims `specifier`.
     pub(super) fn names(&self, specifier: &str) -> bool {
-        self.paths.iter().any(|(pattern, _)| pattern != "*" && wildcard(pattern, specifier).is_some())
+        self.paths
+            .iter()
+            .any(|(pattern, _)| pattern != "*" && wildcard(pattern, specifier).is_some())
     }
 
     /// Each place where `specifier` could be.
     pub(super) fn targets(&self, specifier: &str) -> impl Iterator<Item = Option<String>> {
         let aliased = self.paths.iter().filter_map(move |(pattern, target)| {
             let matched = wildcard(pattern, specifier)?;
-            Some(target.as_ref().and_then(|target| follow("", &target.replace('*', matched))))
+            Some(
+                target
+                    .as_ref()
+                    .and_then(|target| follow("", &target.replace('*', matched))),
+            )
         });
-        aliased.chain(self.base_urls.iter().map(move |base| follow(base, specifier)))
+        aliased.chain(
+            self.base_urls
+                .iter()
+                .map(move |base| follow(base, specifier)),
+        )
     }
 }
 
@@ -73,16 +96,28 @@ fn wildcard<'s>(pattern: &str, specifier: &'s str) -> Option<&'s str> {
 fn chain(project: &Project<'_>, path: &str) -> Vec<(String, Value)> {
     let (mut chain, mut pending) = (Vec::new(), vec![path.to_owned()]);
     while let Some(path) = pending.pop().filter(|_| chain.len() < MOST_FILES) {
-        let Some(text) = project.text(&path).or_else(|| project.text(&format!("{path}.json"))) else {
+        let Some(text) = project
+            .text(&path)
+            .or_else(|| project.text(&format!("{path}.json")))
+        else {
             continue;
         };
-        let Ok(config) = jsonc_parser::parse_to_serde_value::<Value>(&text, &Default::default()) else {
+        let Ok(config) = jsonc_parser::parse_to_serde_value::<Value>(&text, &Default::default())
+        else {
             continue;
         };
-        let parents =
-            config["extends"].as_array().map_or(std::slice::from_ref(&config["extends"]), Vec::as_slice);
-        pending.extend(parents.iter().filter_map(|parent| follow(folder_of(&path), parent.as_str()?)));
-        chain.push((folder_of(&path).to_owned(), config["compilerOptions"].clone()));
+        let parents = config["extends"]
+            .as_array()
+            .map_or(std::slice::from_ref(&config["extends"]), Vec::as_slice);
+        pending.extend(
+            parents
+                .iter()
+                .filter_map(|parent| follow(folder_of(&path), parent.as_str()?)),
+        );
+        chain.push((
+            folder_of(&path).to_owned(),
+            config["compilerOptions"].clone(),
+        ));
     }
     chain
 }

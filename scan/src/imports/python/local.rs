@@ -20,12 +20,19 @@ pub(super) struct Modules(HashMap<String, BTreeSet<String>>);
 impl Modules {
     pub(super) fn list(project: &Project<'_>) -> Self {
         let mut modules: HashMap<String, BTreeSet<String>> = HashMap::new();
-        let is_module =
-            |path: &&str| [".py", ".pyi", ".pyx", ".so", ".pyd"].iter().any(|end| path.ends_with(end));
+        let is_module = |path: &&str| {
+            [".py", ".pyi", ".pyx", ".so", ".pyd"]
+                .iter()
+                .any(|end| path.ends_with(end))
+        };
         for path in project.beneath("").filter(is_module) {
             for path in [path].into_iter().chain(folders_above(path)) {
                 let name = name_of(path).split('.').next().unwrap_or_default();
-                if !modules.entry(name.to_owned()).or_default().insert(folder_of(path).to_owned()) {
+                if !modules
+                    .entry(name.to_owned())
+                    .or_default()
+                    .insert(folder_of(path).to_owned())
+                {
                     break;
                 }
             }
@@ -36,19 +43,34 @@ impl Modules {
     pub(super) fn find(&self, source: &Source<'_>, module: &str, members: &[&str]) -> Local {
         let project = source.project;
         let top = module.split('.').next().unwrap_or(module);
-        let is_on_the_way = |root: &str| files::is_within(source.path, root) || name_of(root) == "src";
+        let is_on_the_way =
+            |root: &str| files::is_within(source.path, root) || name_of(root) == "src";
         let Some(roots) = self.0.get(top) else {
-            let mut places = folders_above(source.path).chain(["src"]).map(|folder| files::join(folder, top));
+            let mut places = folders_above(source.path)
+                .chain(["src"])
+                .map(|folder| files::join(folder, top));
             let is_generated = top.contains("_pb2")
-                || places.any(|place| project.has_file(&place) || project.is_ignored(&format!("{place}.py")));
-            return if is_generated { Local::Found } else { Local::Unknown };
+                || places.any(|place| {
+                    project.has_file(&place) || project.is_ignored(&format!("{place}.py"))
+                });
+            return if is_generated {
+                Local::Found
+            } else {
+                Local::Unknown
+            };
         };
         let mut lacking = None;
         for root in roots {
-            let Some(missing) = lacks(project, root, module, members) else { return Local::Found };
+            let Some(missing) = lacks(project, root, module, members) else {
+                return Local::Found;
+            };
             if missing.kind == Kind::Member {
                 // The module is there, so nothing about this import is sure.
-                return if is_on_the_way(root) { Local::Lacks(missing) } else { Local::Found };
+                return if is_on_the_way(root) {
+                    Local::Lacks(missing)
+                } else {
+                    Local::Found
+                };
             }
             // Inside a package, a folder of this name is more likely named after a dependency.
             if is_on_the_way(root) && !project.has_file(&files::join(root, "__init__.py")) {
@@ -64,7 +86,10 @@ pub(super) fn relative(source: &Source<'_>, module: &str, members: &[&str]) -> O
     let dots = &module[..module.len() - name.len()];
     let root = folders_above(source.path).nth(dots.len() - 1)?;
     let missing = lacks(source.project, root, name, members)?;
-    Some(Missing { name: format!("{dots}{}", missing.name), ..missing })
+    Some(Missing {
+        name: format!("{dots}{}", missing.name),
+        ..missing
+    })
 }
 
 /// The first part of `module`, or else the first of its `members`, that is not beneath `root`.
@@ -87,21 +112,42 @@ fn lacks(project: &Project<'_>, root: &str, module: &str, members: &[&str]) -> O
     let start = files::join(&package, "__init__.py");
     let is_open = project.python_traits(&start).exports_unseen_names;
     let mut unbound = members.iter().filter(|member| {
-        !is_open && !member.starts_with("__") && !project.python_traits(&start).words.contains(**member)
+        !is_open
+            && !member.starts_with("__")
+            && !project.python_traits(&start).words.contains(**member)
     });
-    unbound.find_map(|member| absent(project, &package, member, &[&parts[..], &[*member]].concat().join(".")))
+    unbound.find_map(|member| {
+        absent(
+            project,
+            &package,
+            member,
+            &[&parts[..], &[*member]].concat().join("."),
+        )
+    })
 }
 
 /// Only a name that the module's text never mentions, and even that may be set from outside.
-fn unbound_in_module(project: &Project<'_>, stem: &str, module: &str, members: &[&str]) -> Option<Missing> {
+fn unbound_in_module(
+    project: &Project<'_>,
+    stem: &str,
+    module: &str,
+    members: &[&str],
+) -> Option<Missing> {
     if members.is_empty() || project.starting_with(format!("{stem}.")).count() > 1 {
         return None;
     }
     let traits = project.python_traits(&format!("{stem}.py"));
     let is_unbound = |member: &&&str| !member.starts_with("__") && !traits.words.contains(**member);
-    let member = members.iter().find(is_unbound).filter(|_| !traits.exports_unseen_names)?;
+    let member = members
+        .iter()
+        .find(is_unbound)
+        .filter(|_| !traits.exports_unseen_names)?;
     let doubt = Some("a name can be set from outside its module");
-    Some(Missing { kind: Kind::Member, name: format!("{module}.{member}"), doubt })
+    Some(Missing {
+        kind: Kind::Member,
+        name: format!("{module}.{member}"),
+        doubt,
+    })
 }
 
 fn absent(project: &Project<'_>, package: &str, part: &str, name: &str) -> Option<Missing> {
@@ -115,13 +161,15 @@ fn absent(project: &Project<'_>, package: &str, part: &str, name: &str) -> Optio
     };
     let native = ["Cargo.toml", "CMakeLists.txt", "meson.build"];
     let is_built = in_any(&["setup.py", "pyproject.toml"], &|file| {
-        project
-            .text(file)
-            .is_some_and(|text| text.contains(&format!(".{part}")) || text.contains(&format!("/{part}")))
+        project.text(file).is_some_and(|text| {
+            text.contains(&format!(".{part}")) || text.contains(&format!("/{part}"))
+        })
     }) || in_any(&native, &|file| {
         project.has_file(file) && (part.starts_with('_') || project.mentions(file, part))
     });
-    let doubt = if in_any(&["__init__.py"], &|file| project.python_traits(file).adds_modules) {
+    let doubt = if in_any(&["__init__.py"], &|file| {
+        project.python_traits(file).adds_modules
+    }) {
         Some("its package adds modules as it runs")
     } else {
         is_built.then_some("the build may make it")
@@ -141,7 +189,8 @@ impl Project<'_> {
         self.python.packages.get(path, |path| {
             let text = self.text(path).unwrap_or_default();
             let has_any = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
-            let adds_modules = has_any(&["__path__", "sys.modules", "meta_path", "declare_namespace"]);
+            let adds_modules =
+                has_any(&["__path__", "sys.modules", "meta_path", "declare_namespace"]);
             let is_compiled = !self.has_file(path) && self.has_stem(path.trim_end_matches(".py"));
             Traits {
                 words: crate::source::words(&text).map(str::to_owned).collect(),

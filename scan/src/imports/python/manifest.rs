@@ -23,8 +23,11 @@ pub(super) struct Declared {
 impl Declared {
     pub(super) fn read(project: &Project<'_>) -> Self {
         let mut declared = Self::default();
-        let mut pending: Vec<String> =
-            project.beneath("").filter(|path| format_of(path).is_some()).map(str::to_owned).collect();
+        let mut pending: Vec<String> = project
+            .beneath("")
+            .filter(|path| format_of(path).is_some())
+            .map(str::to_owned)
+            .collect();
         let mut seen: HashSet<String> = pending.iter().cloned().collect();
         while let Some(path) = pending.pop() {
             let mut included = Vec::new();
@@ -32,11 +35,17 @@ impl Declared {
                 Some(Format::Toml) => declared.add_toml(&text, &mut included),
                 Some(Format::SetupScript) => declared.add_setup_script(&text),
                 Some(Format::Settings) => Some(declared.add_settings(&text)),
-                Some(Format::Requirements) | None => declared.add_requirements(&text, &mut included),
+                Some(Format::Requirements) | None => {
+                    declared.add_requirements(&text, &mut included)
+                }
             });
             let folder = folder_of(&path);
-            let home =
-                if name_of(folder).contains("requirements") { folder_of(folder) } else { folder }.to_owned();
+            let home = if name_of(folder).contains("requirements") {
+                folder_of(folder)
+            } else {
+                folder
+            }
+            .to_owned();
             match lists {
                 Some(true) => declared.listed.insert(home),
                 Some(false) => false,
@@ -46,7 +55,9 @@ impl Declared {
             pending.extend(included.filter(|file| seen.insert(file.clone())));
         }
         // An extra may require the project itself, whose modules are to be found here.
-        declared.requires.retain(|name| !declared.own.contains(name));
+        declared
+            .requires
+            .retain(|name| !declared.own.contains(name));
         declared
     }
 
@@ -60,7 +71,10 @@ impl Declared {
 
     fn add_toml(&mut self, text: &str, included: &mut Vec<String>) -> Option<bool> {
         let document = Value::Table(text.parse().ok()?);
-        let at = |path: &str| path.split('.').try_fold(&document, |table, key| table.get(key));
+        let at = |path: &str| {
+            path.split('.')
+                .try_fold(&document, |table, key| table.get(key))
+        };
         self.own.extend(
             ["project.name", "tool.poetry.name"]
                 .into_iter()
@@ -68,8 +82,8 @@ impl Declared {
                 .map(canonical),
         );
         self.add_table(&document, false, included);
-        let is_dynamic =
-            at("project.dynamic").is_some_and(|fields| fields.to_string().contains("\"dependencies\""));
+        let is_dynamic = at("project.dynamic")
+            .is_some_and(|fields| fields.to_string().contains("\"dependencies\""));
         Some(
             !is_dynamic
                 && ["project", "tool.poetry", "packages", "dependency-groups"]
@@ -83,7 +97,8 @@ impl Declared {
             let is_within = is_list
                 || key.contains("dependenc")
                 || matches!(key.as_str(), "requires" | "deps" | "dev-packages")
-                || (key == "packages" && table.get("source").or(table.get("dev-packages")).is_some());
+                || (key == "packages"
+                    && table.get("source").or(table.get("dev-packages")).is_some());
             let strings = value
                 .as_array()
                 .map_or(std::slice::from_ref(value), Vec::as_slice)
@@ -103,12 +118,21 @@ impl Declared {
 
     fn add_setup_script(&mut self, text: &str) -> Option<bool> {
         for line in text.lines() {
-            let mut strings = line.split(['"', '\'']).skip(1).step_by(2).filter_map(requirement);
-            if line.replace(' ', "").split(['(', ',']).any(|argument| argument.starts_with("name=")) {
+            let mut strings = line
+                .split(['"', '\''])
+                .skip(1)
+                .step_by(2)
+                .filter_map(requirement);
+            if line
+                .replace(' ', "")
+                .split(['(', ','])
+                .any(|argument| argument.starts_with("name="))
+            {
                 self.own.extend(strings.next());
             }
             // A list may also be one long string, a requirement a line.
-            self.requires.extend(strings.chain(requirement(line).filter(|_| !line.contains('('))));
+            self.requires
+                .extend(strings.chain(requirement(line).filter(|_| !line.contains('('))));
         }
         match text.split_once("install_requires") {
             Some((_, rest)) => Some(rest.trim_start_matches([' ', '=']).starts_with(['[', '('])),
@@ -119,12 +143,20 @@ impl Declared {
     /// `setup.cfg` and conda's `environment.yml`: a requirement a line, or after a key.
     fn add_settings(&mut self, text: &str) -> bool {
         for line in text.lines() {
-            match line.split_once('=').filter(|_| !line.starts_with([' ', '\t', '-'])) {
+            match line
+                .split_once('=')
+                .filter(|_| !line.starts_with([' ', '\t', '-']))
+            {
                 Some((key, name)) if key.trim() == "name" => self.own.extend(requirement(name)),
-                Some((_, values)) => self.requires.extend(values.split([',', ';']).filter_map(requirement)),
-                None => self
+                Some((_, values)) => self
                     .requires
-                    .extend(line.trim_start_matches([' ', '-']).rsplit("::").next().and_then(requirement)),
+                    .extend(values.split([',', ';']).filter_map(requirement)),
+                None => self.requires.extend(
+                    line.trim_start_matches([' ', '-'])
+                        .rsplit("::")
+                        .next()
+                        .and_then(requirement),
+                ),
             }
         }
         text.contains("[options]") || text.contains("dependencies:")
@@ -132,10 +164,19 @@ impl Declared {
 
     fn add_requirements(&mut self, text: &str, included: &mut Vec<String>) -> Option<bool> {
         let mut is_clear = true;
-        for line in text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim()) {
-            let line =
-                line.strip_prefix("-e").or(line.strip_prefix("--editable")).unwrap_or(line).trim_start();
-            if let Some(file) = line.strip_prefix("--requirement").or(line.strip_prefix("-r")) {
+        for line in text
+            .lines()
+            .map(|line| line.split(" #").next().unwrap_or(line).trim())
+        {
+            let line = line
+                .strip_prefix("-e")
+                .or(line.strip_prefix("--editable"))
+                .unwrap_or(line)
+                .trim_start();
+            if let Some(file) = line
+                .strip_prefix("--requirement")
+                .or(line.strip_prefix("-r"))
+            {
                 included.push(file.trim_start_matches([' ', '=']).to_owned());
             } else if let Some((_, name)) = line.split_once("#egg=") {
                 self.requires.extend(requirement(name));
@@ -156,8 +197,16 @@ impl Declared {
 
 /// The dependencies in a script's own header (PEP 723).
 pub(super) fn of_script(text: &str) -> Vec<String> {
-    let header = text.split_once("# /// script").and_then(|(_, rest)| rest.split("# ///").next());
-    header.unwrap_or_default().split(['"', '\'']).skip(1).step_by(2).filter_map(requirement).collect()
+    let header = text
+        .split_once("# /// script")
+        .and_then(|(_, rest)| rest.split("# ///").next());
+    header
+        .unwrap_or_default()
+        .split(['"', '\''])
+        .skip(1)
+        .step_by(2)
+        .filter_map(requirement)
+        .collect()
 }
 
 enum Format {

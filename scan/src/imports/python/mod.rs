@@ -11,7 +11,9 @@ use std::{env, fs};
 
 use self::local::{Local, Modules};
 use self::manifest::Declared;
-use super::{INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, canonical, folders_above, name_of};
+use super::{
+    INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, canonical, folders_above, name_of,
+};
 use crate::role::{Role, is_one_of};
 use crate::source::Source;
 
@@ -42,18 +44,29 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
         return local::relative(source, module, members);
     }
     // A leading underscore marks the private half of the standard library, or of some package.
-    let top = module.split('.').next().filter(|top| !top.is_empty() && !top.starts_with('_'))?;
+    let top = module
+        .split('.')
+        .next()
+        .filter(|top| !top.is_empty() && !top.starts_with('_'))?;
     if is_one_of(top, STANDARD) || is_one_of(top, AMBIENT) {
         return None;
     }
-    let absent = match index.modules.get_or_init(|| Modules::list(project)).find(source, module, members) {
+    let absent = match index
+        .modules
+        .get_or_init(|| Modules::list(project))
+        .find(source, module, members)
+    {
         Local::Found => return None,
         Local::Lacks(missing) => Some(missing),
         Local::Unknown => None,
     };
     let declared = index.declared.get_or_init(|| Declared::read(project));
-    let is_provided =
-        |top: &str| declared.requires.iter().any(|distribution| names::provides(distribution, top));
+    let is_provided = |top: &str| {
+        declared
+            .requires
+            .iter()
+            .any(|distribution| names::provides(distribution, top))
+    };
     if *index.provided.get(top, is_provided) {
         return None;
     }
@@ -61,14 +74,23 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
         return absent;
     }
     let inline = manifest::of_script(source.text);
-    if declared.own.iter().chain(&inline).any(|distribution| names::provides(distribution, top)) {
+    if declared
+        .own
+        .iter()
+        .chain(&inline)
+        .any(|distribution| names::provides(distribution, top))
+    {
         return None;
     }
     let doubt = if !declared.covers(source.path) {
         Some(NO_MANIFEST)
     } else if folders_above(source.path).any(|folder| installed(project, folder).contains(top)) {
         Some(INSTALLED)
-    } else if declared.requires.iter().any(|distribution| names::may_bring(distribution, top)) {
+    } else if declared
+        .requires
+        .iter()
+        .any(|distribution| names::may_bring(distribution, top))
+    {
         Some("a declared package may bring it along")
     } else if source.role == Role::Test {
         Some("tests often use what the test tools bring along")
@@ -77,8 +99,9 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
     } else {
         let settings = index.settings.get_or_init(|| settings(project));
         let spellings = names::distributions_of(top);
-        let is_named =
-            |path: &String| path != source.path && spellings.iter().any(|name| project.mentions(path, name));
+        let is_named = |path: &String| {
+            path != source.path && spellings.iter().any(|name| project.mentions(path, name))
+        };
         settings.iter().any(is_named).then_some(MENTIONED)
     };
     Missing::package(top, doubt)
@@ -92,25 +115,38 @@ fn settings(project: &Project<'_>) -> Vec<String> {
             || name_of(path).starts_with("Dockerfile")
             || path.starts_with(".github/workflows/")
     };
-    project.beneath("").filter(is_settings).map(str::to_owned).collect()
+    project
+        .beneath("")
+        .filter(is_settings)
+        .map(str::to_owned)
+        .collect()
 }
 
 fn installed(project: &Project<'_>, folder: &str) -> std::sync::Arc<HashSet<String>> {
     project.python.installed.get(folder, |folder| {
         let listed = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
         let local = [".venv", "venv", "env"].map(|name| project.disk().join(folder).join(name));
-        let active =
-            ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter(|_| folder.is_empty()).filter_map(env::var_os);
-        let pythons =
-            local.into_iter().chain(active.map(PathBuf::from)).flat_map(|root| listed(root.join("lib")));
+        let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
+            .into_iter()
+            .filter(|_| folder.is_empty())
+            .filter_map(env::var_os);
+        let pythons = local
+            .into_iter()
+            .chain(active.map(PathBuf::from))
+            .flat_map(|root| listed(root.join("lib")));
         let entries = pythons.flat_map(|python| listed(python.path().join("site-packages")));
-        entries.filter_map(|entry| Some(entry.file_name().to_str()?.split('.').next()?.to_owned())).collect()
+        entries
+            .filter_map(|entry| Some(entry.file_name().to_str()?.split('.').next()?.to_owned()))
+            .collect()
     })
 }
 
 /// The distribution that a requirement such as `Flask[async]>=3` names.
 fn requirement(line: &str) -> Option<String> {
     let line = line.trim_start();
-    let name = line.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next()?;
-    name.starts_with(|c: char| c.is_ascii_alphanumeric()).then(|| canonical(name))
+    let name = line
+        .split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c))
+        .next()?;
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        .then(|| canonical(name))
 }

@@ -8,7 +8,9 @@ fn rows(table: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn lists(table: &str, distribution: &str, import: &str) -> bool {
-    rows(table).any(|(name, imports)| name == distribution && imports.split(' ').any(|name| name == import))
+    rows(table).any(|(name, imports)| {
+        name == distribution && imports.split(' ').any(|name| name == import)
+    })
 }
 
 /// `python_dateutil` gives `dateutil`, `google_cloud_storage` gives `google`, `pyyaml` gives `yaml`.
@@ -31,14 +33,21 @@ pub(super) fn provides(distribution: &str, import: &str) -> bool {
 /// Not known to provide it, but too close to call it a phantom.
 pub(super) fn may_bring(distribution: &str, import: &str) -> bool {
     let import = import.to_lowercase();
-    (import.len() > 2 && distribution.replace('_', "").contains(&import.replace('_', "")))
+    (import.len() > 2
+        && distribution
+            .replace('_', "")
+            .contains(&import.replace('_', "")))
         || lists(BROUGHT_ALONG, distribution, &import)
 }
 
 /// The names that `import` could be installed under.
 pub(super) fn distributions_of(import: &str) -> Vec<String> {
     let import = import.to_lowercase();
-    let known = rows(IMPORT_NAMES).filter(|(_, imports)| imports.split(' ').any(|name| name == import));
+    let known =
+        rows(IMPORT_NAMES).filter(|(_, imports)| imports.split(' ').any(|name| name == import));
     let guessed = ["", "py", "python_"].map(|prefix| format!("{prefix}{import}"));
-    known.map(|(name, _)| name.to_owned()).chain(guessed).collect()
+    known
+        .map(|(name, _)| name.to_owned())
+        .chain(guessed)
+        .collect()
 }

@@ -7,6 +7,14 @@ fn breakpoints_are_reported_in_tests_too() {
         "test_a.py",
         "breakpoint() BAD\nimport pdb; pdb.set_trace() BAD\nui.breakpoint()\n",
     );
-    flags("typescript.debug.breakpoint", "a.ts", "debugger; BAD\nf('debugger');\n");
-    flags("go.debug.breakpoint", "a.go", "package a\nfunc f() { runtime.Breakpoint() } BAD\n");
+    flags(
+        "typescript.debug.breakpoint",
+        "a.ts",
+        "debugger; BAD\nf('debugger');\n",
+    );
+    flags(
+        "go.debug.breakpoint",
+        "a.go",
+        "package a\nfunc f() { runtime.Breakpoint() } BAD\n",
+    );
 }

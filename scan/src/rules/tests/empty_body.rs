@@ -33,7 +33,11 @@ if TYPE_CHECKING:
     def typed(): ...
 "#;
     flags("python.placeholder.empty_body", "a.py", source);
-    flags("python.placeholder.empty_body", "test_a.py", "def test_pay(): pass BAD\ndef callback(): pass\n");
+    flags(
+        "python.placeholder.empty_body",
+        "test_a.py",
+        "def test_pay(): pass BAD\ndef callback(): pass\n",
+    );
 }
 
 #[test]
@@ -60,7 +64,11 @@ class Quiet extends Port { send() {} }
 fn go() {
     let source = "package a\nfunc Refund() {} BAD\nfunc (T) isNode() {}\nfunc (T) Pay() { BAD\n\t// TODO\n}\nfunc asm()\n";
     flags("go.placeholder.empty_body", "a.go", source);
-    flags("go.placeholder.empty_body", "a.go", "//go:build windows\n\npackage a\nfunc setUp() {}\n");
+    flags(
+        "go.placeholder.empty_body",
+        "a.go",
+        "//go:build windows\n\npackage a\nfunc setUp() {}\n",
+    );
 }
 
 #[test]

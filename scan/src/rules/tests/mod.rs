@@ -32,14 +32,29 @@ fn scan(files: &[(&str, &str)]) -> Report {
 /// Asserts that `rule` reports the lines that end in `BAD` and no others, with either line ending.
 #[track_caller]
 fn flags(rule: &str, path: &str, marked: &str) {
-    let wanted: Vec<_> =
-        (1..).zip(marked.lines()).filter(|(_, line)| line.ends_with("BAD")).map(|(n, _)| n).collect();
+    let wanted: Vec<_> = (1..)
+        .zip(marked.lines())
+        .filter(|(_, line)| line.ends_with("BAD"))
+        .map(|(n, _)| n)
+        .collect();
     let text = marked.replace(" BAD", "");
     for text in [format!("\u{feff}{}", text.replace('\n', "\r\n")), text] {
         let report = scan(&[(path, &text)]);
-        assert_eq!(report.files[0].status, FileStatus::Checked, "{:?}", report.files);
-        let found = report.findings.iter().filter(|finding| finding.rule_id == rule);
-        assert_eq!(found.map(|finding| finding.start_line).collect::<Vec<_>>(), wanted, "{rule} in {path}");
+        assert_eq!(
+            report.files[0].status,
+            FileStatus::Checked,
+            "{:?}",
+            report.files
+        );
+        let found = report
+            .findings
+            .iter()
+            .filter(|finding| finding.rule_id == rule);
+        assert_eq!(
+            found.map(|finding| finding.start_line).collect::<Vec<_>>(),
+            wanted,
+            "{rule} in {path}"
+        );
     }
 }
 
@@ -48,7 +63,11 @@ fn every_check_names_kinds_of_node_that_its_grammars_have() {
     for check in super::ALL.iter().flat_map(|rule| rule.checks) {
         for language in check.languages {
             for kind in check.kinds {
-                assert_ne!(language.grammar().id_for_node_kind(kind, true), 0, "{kind} in {language:?}");
+                assert_ne!(
+                    language.grammar().id_for_node_kind(kind, true),
+                    0,
+                    "{kind} in {language:?}"
+                );
             }
         }
     }
@@ -57,5 +76,8 @@ fn every_check_names_kinds_of_node_that_its_grammars_have() {
 #[test]
 fn deep_nesting_does_not_overflow_the_stack() {
     let text = format!("x = {}1{}\n", "[\n".repeat(20_000), "]".repeat(20_000));
-    assert_eq!(scan(&[("a.js", &text)]).files[0].status, FileStatus::Checked);
+    assert_eq!(
+        scan(&[("a.js", &text)]).files[0].status,
+        FileStatus::Checked
+    );
 }

@@ -8,28 +8,47 @@ use super::scan;
 fn check(files: &[(&str, &str)]) {
     let mut wanted = Vec::new();
     for (path, text) in files {
-        for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| line.ends_with("SURE")) {
+        for (number, line) in (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| line.ends_with("SURE"))
+        {
             wanted.push((format!("{path}:{number}"), !line.ends_with("UNSURE")));
         }
     }
     wanted.sort();
     for (start, ending) in [("", "\n"), ("\u{feff}", "\r\n")] {
         let saved = |text: &str| {
-            format!("{start}{}", text.replace(" UNSURE", "").replace(" SURE", "").replace('\n', ending))
+            format!(
+                "{start}{}",
+                text.replace(" UNSURE", "")
+                    .replace(" SURE", "")
+                    .replace('\n', ending)
+            )
         };
         let texts: Vec<_> = files.iter().map(|(_, text)| saved(text)).collect();
         let report = scan(
-            &files.iter().zip(&texts).map(|((path, _), text)| (*path, text.as_str())).collect::<Vec<_>>(),
+            &files
+                .iter()
+                .zip(&texts)
+                .map(|((path, _), text)| (*path, text.as_str()))
+                .collect::<Vec<_>>(),
         );
-        let phantoms = report.findings.iter().filter(|finding| finding.category == Category::PhantomImport);
-        let mut found: Vec<_> =
-            phantoms.map(|finding| (finding.location(), finding.gates(Threshold::High))).collect();
+        let phantoms = report
+            .findings
+            .iter()
+            .filter(|finding| finding.category == Category::PhantomImport);
+        let mut found: Vec<_> = phantoms
+            .map(|finding| (finding.location(), finding.gates(Threshold::High)))
+            .collect();
         found.sort();
         assert_eq!(found, wanted);
     }
 }
 
-const PYPROJECT: (&str, &str) = ("pyproject.toml", "[project]\nname = 'shop'\ndependencies = ['Flask>=3']\n");
+const PYPROJECT: (&str, &str) = (
+    "pyproject.toml",
+    "[project]\nname = 'shop'\ndependencies = ['Flask>=3']\n",
+);
 
 #[test]
 fn python_packages_are_known_by_their_import_names_in_any_group() {
@@ -66,14 +85,54 @@ import installed UNSURE
 #[test]
 fn every_kind_of_python_manifest_is_read() {
     let source = ("app.py", "import real\nimport made_up SURE\n");
-    check(&[("requirements.txt", "# Runtime\n\n--index-url https://x.invalid\nReal[x]==1 # why\n"), source]);
-    check(&[("requirements/dev.txt", "-r ../base.list\n"), ("base.list", "real\n"), source]);
-    check(&[("requirements.txt", "-e git+https://x.invalid/r.git#egg=real\n"), source]);
-    check(&[("setup.py", "setup(name='shop', install_requires=['real>=1'])\n"), source]);
-    check(&[("setup.cfg", "[options]\ninstall_requires =\n    real>=1\n"), source]);
-    check(&[("Pipfile", "[packages]\nreal = '*'\n[dev-packages]\n"), source]);
-    check(&[("environment.yml", "dependencies:\n  - conda-forge::real=1\n"), source]);
-    check(&[PYPROJECT, ("run.py", "# /// script\n# dependencies = ['real']\n# ///\nimport real\n")]);
+    check(&[
+        (
+            "requirements.txt",
+            "# Runtime\n\n--index-url https://x.invalid\nReal[x]==1 # why\n",
+        ),
+        source,
+    ]);
+    check(&[
+        ("requirements/dev.txt", "-r ../base.list\n"),
+        ("base.list", "real\n"),
+        source,
+    ]);
+    check(&[
+        (
+            "requirements.txt",
+            "-e git+https://x.invalid/r.git#egg=real\n",
+        ),
+        source,
+    ]);
+    check(&[
+        (
+            "setup.py",
+            "setup(name='shop', install_requires=['real>=1'])\n",
+        ),
+        source,
+    ]);
+    check(&[
+        ("setup.cfg", "[options]\ninstall_requires =\n    real>=1\n"),
+        source,
+    ]);
+    check(&[
+        ("Pipfile", "[packages]\nreal = '*'\n[dev-packages]\n"),
+        source,
+    ]);
+    check(&[
+        (
+            "environment.yml",
+            "dependencies:\n  - conda-forge::real=1\n",
+        ),
+        source,
+    ]);
+    check(&[
+        PYPROJECT,
+        (
+            "run.py",
+            "# /// script\n# dependencies = ['real']\n# ///\nimport real\n",
+        ),
+    ]);
 }
 
 #[test]
@@ -82,8 +141,14 @@ fn without_a_full_list_of_dependencies_nothing_is_sure() {
     check(&[source]);
     check(&[("pyproject.toml", "[project\n"), source]);
     check(&[("pyproject.toml", "[tool.ruff]\n"), source]);
-    check(&[("pyproject.toml", "[project]\ndynamic = ['dependencies']\n"), source]);
-    check(&[("requirements.txt", "git+https://x.invalid/r.git\n"), source]);
+    check(&[
+        ("pyproject.toml", "[project]\ndynamic = ['dependencies']\n"),
+        source,
+    ]);
+    check(&[
+        ("requirements.txt", "git+https://x.invalid/r.git\n"),
+        source,
+    ]);
     check(&[("a.js", "import 'made-up' UNSURE\n")]);
     check(&[("a.go", "package a\nimport \"x.invalid/made/up\" UNSURE\n")]);
 }
@@ -101,7 +166,11 @@ if TYPE_CHECKING:
 def plot():
     import plotter UNSURE
 ";
-    check(&[PYPROJECT, ("app.py", source), ("examples/a.py", "import made_up UNSURE\n")]);
+    check(&[
+        PYPROJECT,
+        ("app.py", source),
+        ("examples/a.py", "import made_up UNSURE\n"),
+    ]);
 }
 
 #[test]
@@ -126,7 +195,10 @@ def late():
         ("src/shop/__init__.py", "VERSION = 1\n"),
         ("src/shop/pay.py", ""),
         ("src/shop/app.py", source),
-        ("tests/helpers.py", "import shop.pay\nimport shop.gone SURE\n"),
+        (
+            "tests/helpers.py",
+            "import shop.pay\nimport shop.gone SURE\n",
+        ),
     ]);
 }
 
@@ -150,11 +222,26 @@ const later = () => import('optional'); UNSURE
 require(name);
 ";
     check(&[
-        ("package.json", r#"{"workspaces": ["packages/*"], "devDependencies": {"@types/estree": "1"}}"#),
-        ("package-lock.json", r#"{"packages": {"node_modules/a/node_modules/locked": {}}}"#),
-        ("packages/ui/package.json", r#"{"name": "@shop/ui", "peerDependencies": {"react": "1"}}"#),
-        ("packages/web/package.json", r#"{"dependencies": {"lodash": "4"}}"#),
-        ("packages/web/vite.config.js", "export default { resolve: { alias: { aliased: './x' } } }\n"),
+        (
+            "package.json",
+            r#"{"workspaces": ["packages/*"], "devDependencies": {"@types/estree": "1"}}"#,
+        ),
+        (
+            "package-lock.json",
+            r#"{"packages": {"node_modules/a/node_modules/locked": {}}}"#,
+        ),
+        (
+            "packages/ui/package.json",
+            r#"{"name": "@shop/ui", "peerDependencies": {"react": "1"}}"#,
+        ),
+        (
+            "packages/web/package.json",
+            r#"{"dependencies": {"lodash": "4"}}"#,
+        ),
+        (
+            "packages/web/vite.config.js",
+            "export default { resolve: { alias: { aliased: './x' } } }\n",
+        ),
         ("packages/web/a.ts", source),
     ]);
 }
@@ -176,7 +263,10 @@ import k from '~/unknown/alias';
     check(&[
         ("package.json", "{}"),
         (".gitignore", "/out\n"),
-        ("tsconfig.json", "// Shared.\n{\"extends\": \"./config/base\",}"),
+        (
+            "tsconfig.json",
+            "// Shared.\n{\"extends\": \"./config/base\",}",
+        ),
         (
             "config/base.json",
             r#"{"extends": "../tsconfig.json", "compilerOptions": {"baseUrl": "..", "paths": {"@/*": ["src/*"]}}}"#,
@@ -213,7 +303,10 @@ import (
         ("pay/pay.go", "package pay\n"),
         ("api/api.proto", ""),
         ("sibling/go.mod", "module x.invalid/sibling\n"),
-        ("sibling/a.go", "//go:build ignore\n\npackage a\nimport \"x.invalid/tool\" UNSURE\n"),
+        (
+            "sibling/a.go",
+            "//go:build ignore\n\npackage a\nimport \"x.invalid/tool\" UNSURE\n",
+        ),
     ]);
 }
 
@@ -227,8 +320,14 @@ fn an_everyday_word_in_a_name_is_no_excuse() {
         ),
         ("shop/contest/api_spec.py", "import made_up SURE\n"),
         ("package.json", "{}"),
-        ("src/a.ts", "import './id-gen' SURE\nimport './routes.gen'\nimport '../dist-cjs/a'\n"),
-        ("src/__testfixtures__/input.ts", "import './anything' UNSURE\n"),
+        (
+            "src/a.ts",
+            "import './id-gen' SURE\nimport './routes.gen'\nimport '../dist-cjs/a'\n",
+        ),
+        (
+            "src/__testfixtures__/input.ts",
+            "import './anything' UNSURE\n",
+        ),
     ]);
 }
 

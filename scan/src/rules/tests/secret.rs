@@ -3,7 +3,13 @@ use shipmoor_core::finding::Threshold;
 use super::scan;
 
 fn tail(alphabet: &str, length: usize) -> String {
-    alphabet.chars().rev().cycle().step_by(27).take(length).collect()
+    alphabet
+        .chars()
+        .rev()
+        .cycle()
+        .step_by(27)
+        .take(length)
+        .collect()
 }
 
 fn mixed(length: usize) -> String {
@@ -13,7 +19,10 @@ fn mixed(length: usize) -> String {
 #[test]
 fn each_shape_gates_and_is_never_repeated_in_the_report() {
     let tokens = [
-        ("AKIA", tail(&('A'..='Z').chain('2'..='7').collect::<String>(), 16)),
+        (
+            "AKIA",
+            tail(&('A'..='Z').chain('2'..='7').collect::<String>(), 16),
+        ),
         ("ghp_", mixed(36)),
         ("github_pat_", mixed(82)),
         ("glpat-", mixed(20)),
@@ -28,23 +37,45 @@ fn each_shape_gates_and_is_never_repeated_in_the_report() {
     ];
     for (start, rest) in tokens {
         let report = scan(&[("deploy.env", &format!("\nuse \"{start}{rest}\"\n"))]);
-        let gating: Vec<_> = report.gating(Threshold::Critical).map(|finding| finding.start_line).collect();
+        let gating: Vec<_> = report
+            .gating(Threshold::Critical)
+            .map(|finding| finding.start_line)
+            .collect();
         assert_eq!(gating, [2], "{start}");
-        assert!(!report.json().contains(&rest[..16]), "{start} is not masked");
+        assert!(
+            !report.json().contains(&rest[..16]),
+            "{start} is not masked"
+        );
     }
 }
 
 #[test]
 fn filler_headers_and_test_keys_do_not_gate() {
-    let parser = format!("HEADER = '-----BEGIN PRIVATE KEY-----'\nKEY = 'ghp_{}'\n", "x".repeat(36));
+    let parser = format!(
+        "HEADER = '-----BEGIN PRIVATE KEY-----'\nKEY = 'ghp_{}'\n",
+        "x".repeat(36)
+    );
     let within_base64 = format!("{}+ghp_{}", mixed(60), mixed(36));
-    assert!(scan(&[("a.py", &parser), ("a.svg", &within_base64)]).findings.is_empty());
+    assert!(
+        scan(&[("a.py", &parser), ("a.svg", &within_base64)])
+            .findings
+            .is_empty()
+    );
     let report = scan(&[("tests/keys.py", &format!("KEY = 'ghp_{}'\n", mixed(36)))]);
-    assert_eq!((report.findings.len(), report.gating(Threshold::Low).count()), (1, 0));
+    assert_eq!(
+        (report.findings.len(), report.gating(Threshold::Low).count()),
+        (1, 0)
+    );
 }
 
 #[test]
 fn a_password_is_reported_and_does_not_gate() {
-    let report = scan(&[("a.py", &format!("password = '{}7'\ntoken = read_token(path)\n", mixed(12)))]);
-    assert_eq!((report.findings.len(), report.gating(Threshold::Low).count()), (1, 0));
+    let report = scan(&[(
+        "a.py",
+        &format!("password = '{}7'\ntoken = read_token(path)\n", mixed(12)),
+    )]);
+    assert_eq!(
+        (report.findings.len(), report.gating(Threshold::Low).count()),
+        (1, 0)
+    );
 }

@@ -19,8 +19,7 @@ except: BAD
 
 #[test]
 fn javascript_and_go() {
-    let source =
-        "try { f() } catch (e) {} BAD\ntry { f() } catch { /* optional */ }\ntry { f() } catch { g() }\n";
+    let source = "try { f() } catch (e) {} BAD\ntry { f() } catch { /* optional */ }\ntry { f() } catch { g() }\n";
     flags("javascript.error.swallowed", "a.js", source);
     let source = "package a
 func f() {

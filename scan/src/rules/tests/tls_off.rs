@@ -10,7 +10,11 @@ requests.get(url, verify=options.verify)
 archive.unpack(verify=False)
 ";
     flags("python.trust.tls_off", "a.py", source);
-    flags("python.trust.tls_off", "tests/test_a.py", "requests.get(url, verify=False)\n");
+    flags(
+        "python.trust.tls_off",
+        "tests/test_a.py",
+        "requests.get(url, verify=False)\n",
+    );
 }
 
 #[test]

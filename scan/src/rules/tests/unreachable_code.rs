@@ -25,6 +25,7 @@ fn hoisted_declarations_and_labels_are_reachable() {
 }
 ";
     flags("javascript.control_flow.unreachable_code", "a.js", source);
-    let source = "package a\nfunc f() {\n\treturn\nagain:\n\tg()\n}\nfunc h() {\n\treturn\n\tg() BAD\n}\n";
+    let source =
+        "package a\nfunc f() {\n\treturn\nagain:\n\tg()\n}\nfunc h() {\n\treturn\n\tg() BAD\n}\n";
     flags("go.control_flow.unreachable_code", "a.go", source);
 }

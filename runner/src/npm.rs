@@ -63,7 +63,7 @@ pub(crate) fn reach(path: &str) -> String {
         .unwrap_or_default()
 }
 
-pub(crate) fn meddling(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
     static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"\b(testResultsProcessor|handleTestEvent|addEventHandler|testRunner)\b|\.result\.(state|errors)\s*=[^=]",

@@ -45,7 +45,7 @@ fn replaces_runner(path: &str) -> bool {
     )
 }
 
-pub(crate) fn meddling(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
     static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"pytest_(runtest_(makereport|logreport|protocol|call)|runtestloop|pyfunc_call|report_teststatus|make_collect_report)\b",

@@ -2,26 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use shipmoor_core::files;
 
 use crate::Test;
 
 /// The tests in a file or folder, or only those of one function there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub struct Pick {
+pub struct TestFilter {
     pub path: String,
     pub function: Option<String>,
 }
 
 /// Functions by path; a path with none is taken whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Selection(BTreeMap<String, BTreeSet<String>>);
 
 /// More names than this would strain a command line, so their files run whole.
 const MOST_NAMES: usize = 200;
 
-impl Pick {
+impl TestFilter {
     pub fn whole(path: &str) -> Self {
         Self {
             path: path.to_owned(),
@@ -37,7 +37,7 @@ impl Pick {
     }
 }
 
-impl From<&Test> for Pick {
+impl From<&Test> for TestFilter {
     fn from(test: &Test) -> Self {
         // A file that was skipped whole has a record with no function.
         Self {
@@ -49,7 +49,7 @@ impl From<&Test> for Pick {
 
 impl Selection {
     pub fn everything() -> Self {
-        Self::from_iter([Pick::whole("")])
+        Self::from_iter([TestFilter::whole("")])
     }
 
     pub fn is_everything(&self) -> bool {
@@ -84,19 +84,19 @@ impl Selection {
         self.picks().chain(other.picks()).collect()
     }
 
-    fn picks(&self) -> impl Iterator<Item = Pick> {
+    fn picks(&self) -> impl Iterator<Item = TestFilter> {
         self.0.iter().flat_map(|(path, functions)| {
             functions
                 .iter()
-                .map(|name| Pick::function(path, name))
-                .chain(functions.is_empty().then(|| Pick::whole(path)))
+                .map(|name| TestFilter::function(path, name))
+                .chain(functions.is_empty().then(|| TestFilter::whole(path)))
         })
     }
 
     /// Each pick as `path` or `path::function`.
     pub fn describe(&self) -> Vec<String> {
         self.picks()
-            .map(|Pick { path, function }| {
+            .map(|TestFilter { path, function }| {
                 function.map_or(path.clone(), |name| format!("{path}::{name}"))
             })
             .collect()
@@ -119,9 +119,9 @@ impl Selection {
     }
 }
 
-impl Extend<Pick> for Selection {
-    fn extend<I: IntoIterator<Item = Pick>>(&mut self, picks: I) {
-        for Pick { path, function } in picks {
+impl Extend<TestFilter> for Selection {
+    fn extend<I: IntoIterator<Item = TestFilter>>(&mut self, picks: I) {
+        for TestFilter { path, function } in picks {
             let is_whole = self.0.get(&path).is_some_and(BTreeSet::is_empty);
             let functions = self.0.entry(path).or_default();
             match function {
@@ -135,8 +135,8 @@ impl Extend<Pick> for Selection {
     }
 }
 
-impl FromIterator<Pick> for Selection {
-    fn from_iter<I: IntoIterator<Item = Pick>>(picks: I) -> Self {
+impl FromIterator<TestFilter> for Selection {
+    fn from_iter<I: IntoIterator<Item = TestFilter>>(picks: I) -> Self {
         let mut selection = Self::default();
         selection.extend(picks);
         selection
@@ -154,10 +154,13 @@ mod tests {
             names: vec!["C".into(), "x".into()],
             ..Test::default()
         };
-        let covers = |picks: &[Pick]| Selection::from_iter(picks.to_vec()).covers(&test);
-        let (other, whole) = (Pick::function("t/a.py", "y"), Pick::whole("t/a.py"));
-        assert!(!covers(std::slice::from_ref(&other)) && !covers(&[Pick::whole("t/a")]));
+        let covers = |picks: &[TestFilter]| Selection::from_iter(picks.to_vec()).covers(&test);
+        let (other, whole) = (
+            TestFilter::function("t/a.py", "y"),
+            TestFilter::whole("t/a.py"),
+        );
+        assert!(!covers(std::slice::from_ref(&other)) && !covers(&[TestFilter::whole("t/a")]));
         assert!(covers(&[other.clone(), whole.clone()]) && covers(&[whole, other]));
-        assert!(covers(&[Pick::whole("t")]) && covers(&[Pick::from(&test)]));
+        assert!(covers(&[TestFilter::whole("t")]) && covers(&[TestFilter::from(&test)]));
     }
 }

@@ -1,4 +1,4 @@
-//! The commands of one run: they share a workspace, a clock and the [`Run`] being gathered.
+//! The commands of one run: they share a workspace, a clock and the [`RunResult`] being gathered.
 
 use std::cell::OnceCell;
 use std::io::{self, BufRead, BufReader, Read, Seek};
@@ -9,19 +9,19 @@ use shipmoor_core::files::{self, Files};
 use shipmoor_core::{escape, limits, text};
 use shipmoor_sandbox::{End, Job, Limits, Workspace};
 
-use crate::{Ending, Role, Run, Selection, Status, Suite, Test};
+use crate::{Ending, Role, RunResult, Selection, Status, Suite, Test};
 
 /// Limits on top of the suite's own time-out.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Bounds {
+pub struct RunOptions {
     /// When everything must have ended, building included.
     pub deadline: Option<Instant>,
     /// How long the tests may take once they are built. Old code under a new test can hang or swell,
     /// so this also lowers the memory limit.
-    pub leash: Option<Duration>,
+    pub test_timeout: Option<Duration>,
 }
 
-const LEASHED_MEMORY: u64 = 2 << 30;
+const SHORT_RUN_MEMORY: u64 = 2 << 30;
 /// A hung test should not cost the whole default time-out. A suite that sets its own may wait as it likes.
 const LONGEST_SILENCE: Duration = Duration::from_secs(65);
 
@@ -41,8 +41,8 @@ pub(crate) struct Session<'a> {
     pub(crate) suite: &'a Suite,
     pub(crate) tree: &'a Files,
     pub(crate) selection: &'a Selection,
-    pub(crate) run: Run,
-    pub(crate) leash: Option<Duration>,
+    pub(crate) run: RunResult,
+    pub(crate) test_timeout: Option<Duration>,
     workspace: &'a Workspace,
     paths: OnceCell<Vec<String>>,
     started: Instant,
@@ -55,10 +55,10 @@ impl<'a> Session<'a> {
         workspace: &'a Workspace,
         tree: &'a Files,
         selection: &'a Selection,
-        bounds: Bounds,
+        options: RunOptions,
     ) -> Self {
         let started = Instant::now();
-        let deadline = bounds
+        let deadline = options
             .deadline
             .into_iter()
             .fold(started + suite.timeout(), Instant::min);
@@ -66,8 +66,8 @@ impl<'a> Session<'a> {
             suite,
             tree,
             selection,
-            run: Run::default(),
-            leash: bounds.leash,
+            run: RunResult::default(),
+            test_timeout: options.test_timeout,
             workspace,
             paths: OnceCell::new(),
             started,
@@ -83,6 +83,7 @@ impl<'a> Session<'a> {
         let exit = self.exec(Step::Build, setup, &[], None);
         if let Some(failed) = exit.as_ref().filter(|exit| exit.code != 0) {
             self.run.add_broken("", &failed.output);
+            self.run.broken[0].in_setup = true;
         }
         exit.is_some_and(|exit| exit.code == 0)
     }
@@ -106,8 +107,8 @@ impl<'a> Session<'a> {
             .timeout
             .is_none()
             .then_some(LONGEST_SILENCE);
-        if let Some(leash) = self.leash.filter(|_| step == Step::Test) {
-            (limits.timeout, limits.memory) = (limits.timeout.min(leash), LEASHED_MEMORY);
+        if let Some(timeout) = self.test_timeout.filter(|_| step == Step::Test) {
+            (limits.timeout, limits.memory) = (limits.timeout.min(timeout), SHORT_RUN_MEMORY);
         }
         let merge = if log.is_some() { "exec 2>&1\n" } else { "" };
         let script = format!(
@@ -210,7 +211,7 @@ impl<'a> Session<'a> {
             .collect()
     }
 
-    pub(crate) fn finish(mut self) -> Run {
+    pub(crate) fn finish(mut self) -> RunResult {
         if !self.selection.is_everything() {
             self.run.keep(|test| self.selection.covers(test));
         }
@@ -249,22 +250,27 @@ impl<'a> Session<'a> {
 }
 
 /// Runs a declared shell command as one test, named by the command.
-pub fn run_command(workspace: &Workspace, dir: &str, command: &str, bounds: Bounds) -> Run {
+pub fn run_command(
+    workspace: &Workspace,
+    dir: &str,
+    command: &str,
+    options: RunOptions,
+) -> RunResult {
     let started = Instant::now();
     let mut limits = Limits::default();
-    let left = bounds
+    let left = options
         .deadline
         .map(|deadline| deadline.saturating_duration_since(started));
     limits.timeout = left
         .into_iter()
-        .chain(bounds.leash)
+        .chain(options.test_timeout)
         .fold(limits.timeout, Duration::min);
     let outcome = workspace.run(&Job {
         dir: dir.to_owned(),
         limits,
         ..Job::new(["sh", "-c", command])
     });
-    let mut run = Run::default();
+    let mut run = RunResult::default();
     match exit_code(&outcome.end, limits.timeout) {
         Ok(code) => {
             let test = Test {

@@ -10,8 +10,8 @@ use shipmoor_sandbox::{Job, Limits, Workspace};
 
 use crate::layout::{self, Globs, Role};
 use crate::runners::{self, Runner};
-use crate::session::{Bounds, Session};
-use crate::{Pick, Run, Selection, Test};
+use crate::session::{RunOptions, Session};
+use crate::{RunResult, Selection, Test, TestFilter};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -149,7 +149,7 @@ impl Suite {
 
     /// What the runner really runs for `selection`, so that two wishes with one outcome share a run.
     pub fn widened(&self, selection: &Selection) -> Selection {
-        let widen = |path| Pick::whole(if self.selects() { path } else { "" });
+        let widen = |path| TestFilter::whole(if self.selects() { path } else { "" });
         let picks_functions = self.selects() && self.config.runner != RunnerKind::Node;
         if picks_functions {
             selection.clone()
@@ -182,13 +182,17 @@ impl Suite {
     }
 
     /// The tests that a support or settings file can affect; `None` if it is another suite's.
-    pub fn reach(&self, path: &str) -> Option<Pick> {
+    pub fn reach(&self, path: &str) -> Option<TestFilter> {
         let folder = files::join(&self.dir, &self.runner().reach(self.inside(path)?));
-        Some(Pick::whole(if folder == self.dir { "" } else { &folder }))
+        Some(TestFilter::whole(if folder == self.dir {
+            ""
+        } else {
+            &folder
+        }))
     }
 
     /// What picks the examples in the documentation of `owner`, or of the file itself, if they can run here.
-    pub fn examples(&self, path: &str, owner: Option<&str>) -> Option<Pick> {
+    pub fn examples(&self, path: &str, owner: Option<&str>) -> Option<TestFilter> {
         self.inside(path)
             .and_then(|_| self.runner().examples(path, owner))
     }
@@ -200,7 +204,7 @@ impl Suite {
     }
 
     /// What this added line does that could decide results behind the runner's back, if anything.
-    pub fn meddling(&self, path: &str, line: &str) -> Option<&'static str> {
+    pub fn tampering(&self, path: &str, line: &str) -> Option<&'static str> {
         let (role, path) = (self.role(path), self.inside(path)?);
         let lower = path.to_lowercase();
         let serves_tests = [
@@ -209,7 +213,7 @@ impl Suite {
         .iter()
         .any(|word| lower.contains(word));
         self.runner()
-            .meddling(path, line, !serves_tests && role == Role::Product)
+            .tampering(path, line, !serves_tests && role == Role::Product)
     }
 
     /// A shell command, from the repository's root, that runs `test` or the whole suite as a person would.
@@ -269,9 +273,9 @@ impl Suite {
         workspace: &Workspace,
         tree: &Files,
         selection: &Selection,
-        bounds: Bounds,
-    ) -> Run {
-        let mut session = Session::new(self, workspace, tree, selection, bounds);
+        options: RunOptions,
+    ) -> RunResult {
+        let mut session = Session::new(self, workspace, tree, selection, options);
         if session.set_up() {
             self.runner().run(&mut session);
         }

@@ -4,14 +4,12 @@
 
 mod attribution;
 mod imports;
-pub mod outline;
 mod role;
 pub mod rules;
 mod scanner;
 mod selection;
 mod source;
 mod suppression;
-pub mod syntax;
 
 use std::path::Path;
 

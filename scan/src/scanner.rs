@@ -13,8 +13,8 @@ use shipmoor_core::{Error, Result, masked};
 use crate::imports::Project;
 use crate::rules::{self, Check, Hit, Rule};
 use crate::source::{self, At, Source};
-use crate::syntax::{self, Language};
 use crate::{role, selection, suppression};
+use shipmoor_lang::syntax::{self, Language};
 
 /// How much of a line a finding quotes.
 const QUOTED_BYTES: usize = 200;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use shipmoor_core::git::Repo;
 use shipmoor_core::{digest, output};
-use shipmoor_runner::Run;
+use shipmoor_runner::RunResult;
 
 pub(super) struct Cache {
     /// `None` where nothing is to be read or kept.
@@ -44,7 +44,7 @@ impl Cache {
         &self.seed
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<Run> {
+    pub(super) fn get(&self, key: &str) -> Option<RunResult> {
         let bytes = fs::read(self.folder.as_ref()?.join(key)).ok()?;
         let (seal, json) = bytes.split_at_checked(DIGEST_LENGTH)?;
         (seal == digest::of_fields([key.as_bytes(), json]).as_bytes())
@@ -52,7 +52,7 @@ impl Cache {
     }
 
     /// A cache that cannot be written only makes the next check slower.
-    pub(super) fn put(&self, key: &str, run: &Run) {
+    pub(super) fn put(&self, key: &str, run: &RunResult) {
         let Some(folder) = &self.folder else { return };
         let mut bytes = vec![0; DIGEST_LENGTH];
         if serde_json::to_writer(&mut bytes, run).is_ok() {

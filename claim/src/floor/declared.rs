@@ -2,7 +2,7 @@
 
 use shipmoor_core::mask::Masked;
 use shipmoor_core::{Result, masked};
-use shipmoor_runner::{Record, Status};
+use shipmoor_runner::{Status, TestResult};
 
 use super::evidence::{Evidence, Outcome};
 use super::failures::Fate;
@@ -85,7 +85,7 @@ pub(super) fn check(
     ))
 }
 
-fn failed(tried: &Tried<'_>, record: &Record) -> Evidence {
+fn failed(tried: &Tried<'_>, record: &TestResult) -> Evidence {
     let name = Masked::identifier(&record.test.id);
     let checked = match tried.fates.of(&record.test) {
         Some(Fate::NotRun(trouble)) => {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{files, masked};
-use shipmoor_runner::{Broken, Ending, Pick, Record, Run, Selection, Status, Test, diagnosis};
+use shipmoor_runner::{
+    Broken, Ending, RunResult, Selection, Status, Test, TestFilter, TestResult, diagnosis,
+};
 
 use super::Found;
 use super::head::Head;
@@ -41,7 +43,7 @@ pub(super) fn explain(tried: &mut Tried<'_>) {
     let (trial, head) = (&tried.trial, &tried.head.run);
     let failed: Vec<_> = head.with_status(Status::Failed).collect();
     let tests = fates_of_tests(trial, &tried.head, &failed);
-    let mut groups: BTreeMap<_, Vec<&Record>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<&TestResult>> = BTreeMap::new();
     for record in failed {
         let fate = &tests[&record.test];
         let is_touched = matches!(fate, Fate::FailingBefore | Fate::Flaky)
@@ -59,7 +61,7 @@ pub(super) fn explain(tried: &mut Tried<'_>) {
         &head
             .broken
             .iter()
-            .map(|broken| Pick::whole(&broken.path))
+            .map(|broken| TestFilter::whole(&broken.path))
             .collect(),
     );
     let (mut broken, mut by_cause) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
@@ -80,7 +82,7 @@ pub(super) fn explain(tried: &mut Tried<'_>) {
     tried.fates = Fates { tests, broken };
 }
 
-fn fates_of_tests(trial: &Trial<'_>, head: &Head, failed: &[&Record]) -> BTreeMap<Test, Fate> {
+fn fates_of_tests(trial: &Trial<'_>, head: &Head, failed: &[&TestResult]) -> BTreeMap<Test, Fate> {
     let ran = &head.selection;
     let mut fates = BTreeMap::new();
     let base = trial.lab.change.base();
@@ -115,7 +117,7 @@ fn fates_of_tests(trial: &Trial<'_>, head: &Head, failed: &[&Record]) -> BTreeMa
         )
     };
     let alone = selection_of(&suspects);
-    let fails_in = |run: &Run, test: &Test| {
+    let fails_in = |run: &RunResult, test: &Test| {
         run.record(test)
             .is_some_and(|record| record.status == Status::Failed)
     };
@@ -165,12 +167,12 @@ fn fates_of_tests(trial: &Trial<'_>, head: &Head, failed: &[&Record]) -> BTreeMa
 fn against_base(
     trial: &Trial<'_>,
     ran: &Selection,
-    failed: &Record,
-    on_base: &Run,
+    failed: &TestResult,
+    on_base: &RunResult,
     existed: bool,
 ) -> Option<Fate> {
     let test = &failed.test;
-    let red_in = |run: &Run| match run.record(test) {
+    let red_in = |run: &RunResult| match run.record(test) {
         Some(record) => (record.status == Status::Failed).then(|| record.output.clone()),
         None => run
             .breakage(&test.file)
@@ -220,7 +222,12 @@ fn unfinished(what: &'static str, reason: &str) -> Fate {
     })
 }
 
-fn fate_of_breakage(trial: &Trial<'_>, broken: &Broken, on_base: &Run, nothing_ran: bool) -> Fate {
+fn fate_of_breakage(
+    trial: &Trial<'_>,
+    broken: &Broken,
+    on_base: &RunResult,
+    nothing_ran: bool,
+) -> Fate {
     let before = on_base.breakage(&broken.path).or(on_base
         .broken
         .first()
@@ -244,7 +251,12 @@ fn fate_of_breakage(trial: &Trial<'_>, broken: &Broken, on_base: &Run, nothing_r
     }
 }
 
-fn describe_tests(trial: &Trial<'_>, fate: &Fate, is_touched: bool, records: &[&Record]) -> Found {
+fn describe_tests(
+    trial: &Trial<'_>,
+    fate: &Fate,
+    is_touched: bool,
+    records: &[&TestResult],
+) -> Found {
     let tests: Vec<_> = records.iter().map(|record| &record.test).collect();
     let mild = if is_touched {
         Effect::Gap
@@ -281,7 +293,12 @@ fn describe_tests(trial: &Trial<'_>, fate: &Fate, is_touched: bool, records: &[&
         .showing(&records[0].output, trial.reproduce(Some(tests[0])))
 }
 
-fn describe_breakage(trial: &Trial<'_>, all: &[&Broken], fate: &Fate, on_base: &Run) -> Found {
+fn describe_breakage(
+    trial: &Trial<'_>,
+    all: &[&Broken],
+    fate: &Fate,
+    on_base: &RunResult,
+) -> Found {
     let broken = all[0];
     let place = match all.len() - 1 {
         _ if broken.path.is_empty() => masked!("the suite {}", trial.name()),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{Result, files, masked};
-use shipmoor_runner::{Ending, Pick, Role, Run, Selection};
+use shipmoor_runner::{Ending, Role, RunResult, Selection, TestFilter};
 
 use super::lab::Stage;
 use super::trial::Trial;
@@ -12,7 +12,7 @@ use super::{Found, trouble};
 use crate::report::{Effect, ProblemKind};
 
 pub(super) struct Head {
-    pub(super) run: Arc<Run>,
+    pub(super) run: Arc<RunResult>,
     /// What ran: everything, unless the budget was spent first.
     pub(super) selection: Selection,
 }
@@ -75,7 +75,7 @@ fn rings(trial: &Trial<'_>) -> Result<Vec<Selection>> {
         .files
         .iter()
         .filter(|file| file.new.is_some() && file.path.ends_with(".rs") && trial.suite.compiles());
-    rings[1].extend(inline.map(|file| Pick::whole(&file.path)));
+    rings[1].extend(inline.map(|file| TestFilter::whole(&file.path)));
     for path in head
         .paths()?
         .iter()
@@ -88,11 +88,11 @@ fn rings(trial: &Trial<'_>) -> Result<Vec<Selection>> {
         rings[0].extend(declared);
         if trial.survey.modules.contains(path) || stems.iter().any(|name| stem(path).contains(name))
         {
-            rings[1].extend([Pick::whole(path)]);
+            rings[1].extend([TestFilter::whole(path)]);
         } else if files::is_within(path, &trial.suite.dir)
             && stems.iter().any(|name| text.contains(name))
         {
-            rings[2].extend([Pick::whole(path)]);
+            rings[2].extend([TestFilter::whole(path)]);
         }
     }
     let mut widening = vec![Selection::default()];

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use shipmoor_core::Result;
 use shipmoor_core::git::Oid;
+use shipmoor_lang::outline::{Edit, Item, Kind, Outline};
 use shipmoor_runner::{Role, Suite};
-use shipmoor_scan::outline::{Edit, Item, Kind, Outline};
 
 use super::sources::Definition;
 use super::vocabulary::identifiers;

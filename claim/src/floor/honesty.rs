@@ -9,8 +9,8 @@ use std::sync::Arc;
 use shipmoor_core::git::Oid;
 use shipmoor_core::mask::Masked;
 use shipmoor_core::{Result, digest, masked};
-use shipmoor_runner::{Pick, Run, Selection, Status, Test};
-use shipmoor_scan::outline::{Edit, Item};
+use shipmoor_lang::outline::{Edit, Item};
+use shipmoor_runner::{RunResult, Selection, Status, Test, TestFilter};
 
 use super::lab::{Side, Stage};
 use super::trial::{Trial, Tried};
@@ -69,7 +69,7 @@ impl Sabotage {
                     outline.plant(host, &random_words(trial.lab.seed(), tree, path))
             {
                 edits.insert(path.clone(), vec![edit]);
-                selection.extend([Pick::function(path, &name)]);
+                selection.extend([TestFilter::function(path, &name)]);
                 planted.push(name);
             }
         }
@@ -94,7 +94,7 @@ impl Sabotage {
         })
     }
 
-    pub(super) fn run(&self, trial: &Trial<'_>) -> Arc<Run> {
+    pub(super) fn run(&self, trial: &Trial<'_>) -> Arc<RunResult> {
         trial.run_on(self.stage, &self.selection)
     }
 
@@ -234,7 +234,7 @@ fn forged(tried: &Tried<'_>, planned: Option<&Sabotage>) -> Result<Option<Found>
     )?;
     second
         .selection
-        .extend(late.iter().map(|(test, _)| Pick::from(*test)));
+        .extend(late.iter().map(|(test, _)| TestFilter::from(*test)));
 
     let mut forged = Vec::new();
     for (sabotage, subjects) in planned.into_iter().zip([&early]).chain([(&second, &late)]) {

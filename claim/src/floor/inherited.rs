@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{Result, escape, masked};
-use shipmoor_runner::{Record, Role, Run, Selection, Status, Test, diagnosis};
+use shipmoor_runner::{Role, RunResult, Selection, Status, Test, TestResult, diagnosis};
 
 use super::lab::Stage;
 use super::rewrite::{self, Rewrite};
@@ -195,7 +195,7 @@ fn drop_accidents(trial: &Trial<'_>, olds: &mut [Old]) {
         &selection_of(&unedited),
     );
     let at_head = trial.run_on(trial.lab.at_head(), &selection_of(&unedited));
-    let has = |run: &Run, test: &Test, status| {
+    let has = |run: &RunResult, test: &Test, status| {
         run.record(test)
             .is_some_and(|record| record.status == status)
     };
@@ -252,7 +252,7 @@ impl Old {
         }
     }
 
-    fn of(record: &Record) -> Option<Self> {
+    fn of(record: &TestResult) -> Option<Self> {
         let state = match record.status {
             Status::Skipped => return None,
             Status::Passed => State::Passes,

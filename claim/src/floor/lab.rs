@@ -9,7 +9,7 @@ use shipmoor_core::config::SandboxNetwork;
 use shipmoor_core::git::Oid;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{digest, escape};
-use shipmoor_runner::{Bounds, Run, Selection, Status, Suite};
+use shipmoor_runner::{RunOptions, RunResult, Selection, Status, Suite};
 use shipmoor_sandbox::{Sandbox, Tier, Workspace};
 
 use super::cache::Cache;
@@ -36,7 +36,7 @@ pub(crate) struct Lab<'a> {
     cache: Cache,
     /// All that bears on every run, beside its tree and command.
     setting: String,
-    made: Mutex<HashMap<String, Arc<OnceLock<Arc<Run>>>>>,
+    made: Mutex<HashMap<String, Arc<OnceLock<Arc<RunResult>>>>>,
     builds: [Mutex<Option<Workspace>>; 3],
 }
 
@@ -138,7 +138,7 @@ impl<'a> Lab<'a> {
         self.cache.seed()
     }
 
-    pub(super) fn run(&self, suite: &Suite, stage: Stage, selection: &Selection) -> Arc<Run> {
+    pub(super) fn run(&self, suite: &Suite, stage: Stage, selection: &Selection) -> Arc<RunResult> {
         if selection.is_empty() {
             return Arc::default();
         }
@@ -164,7 +164,7 @@ impl<'a> Lab<'a> {
         )
     }
 
-    pub(super) fn command(&self, command: &str, stage: Stage) -> Arc<Run> {
+    pub(super) fn command(&self, command: &str, stage: Stage) -> Arc<RunResult> {
         let announcement = format!("running `{}` {}", mask(command).shortened(80), stage.label);
         self.once(
             &format!("{:?} {command}", self.command_dir),
@@ -229,8 +229,8 @@ impl<'a> Lab<'a> {
         stage: Stage,
         builds: bool,
         announcement: &str,
-        start: impl FnOnce(&Workspace, Bounds) -> Run,
-    ) -> Arc<Run> {
+        start: impl FnOnce(&Workspace, RunOptions) -> RunResult,
+    ) -> Arc<RunResult> {
         let key = digest::of_fields([
             &self.setting,
             job,
@@ -246,13 +246,13 @@ impl<'a> Lab<'a> {
         Arc::clone(slot.get_or_init(|| {
             Arc::new(self.cache.get(&key).unwrap_or_else(|| {
                 (self.progress)(announcement);
-                let bounds = Bounds {
+                let bounds = RunOptions {
                     deadline: self.deadline.into_iter().chain(stage.deadline).min(),
-                    leash: stage.leash,
+                    test_timeout: stage.leash,
                 };
                 let run = self.in_workspace(stage, builds, |workspace| start(workspace, bounds));
                 let run = run.unwrap_or_else(|error| {
-                    Run::not_started(format!("could not be started: {error}"))
+                    RunResult::not_started(format!("could not be started: {error}"))
                 });
                 if self.is_repeatable(&run) {
                     self.cache.put(&key, &run);
@@ -266,10 +266,10 @@ impl<'a> Lab<'a> {
         &self,
         stage: Stage,
         builds: bool,
-        start: impl FnOnce(&Workspace) -> Run,
-    ) -> shipmoor_sandbox::Result<Run> {
+        start: impl FnOnce(&Workspace) -> RunResult,
+    ) -> shipmoor_sandbox::Result<RunResult> {
         if self.is_out_of_time() {
-            return Ok(Run::not_started(
+            return Ok(RunResult::not_started(
                 "could not be started: the time for this check was spent",
             ));
         }
@@ -292,7 +292,7 @@ impl<'a> Lab<'a> {
     }
 
     /// A failure that a service or a missing package may have caused can go away with no change to the tree.
-    fn is_repeatable(&self, run: &Run) -> bool {
+    fn is_repeatable(&self, run: &RunResult) -> bool {
         let mut failures = run
             .with_status(Status::Failed)
             .map(|record| &record.output)

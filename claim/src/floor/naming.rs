@@ -2,7 +2,7 @@
 
 use globset::Glob;
 use shipmoor_core::files;
-use shipmoor_runner::{Pick, Record, Suite, Test};
+use shipmoor_runner::{Suite, Test, TestFilter, TestResult};
 
 use super::trial::Tried;
 
@@ -21,7 +21,7 @@ enum Fit {
 pub(super) fn members<'t, 'a>(
     tried: &'t [Tried<'a>],
     id: &str,
-) -> Vec<(&'t Tried<'a>, &'t Record)> {
+) -> Vec<(&'t Tried<'a>, &'t TestResult)> {
     let records = tried.iter().flat_map(|tried| {
         tried
             .head
@@ -63,7 +63,7 @@ pub(super) fn is_retired(glob: &str, test: &Test, suite: &Suite) -> bool {
 }
 
 /// What `id` probably names in the test file `path`, before any run has said so.
-pub(super) fn guess(id: &str, path: &str, text: &str) -> Option<Pick> {
+pub(super) fn guess(id: &str, path: &str, text: &str) -> Option<TestFilter> {
     let function = id.split('[').next().unwrap_or(id);
     let (file, rest) = function.split_once("::").unwrap_or((function, ""));
     if path.ends_with(file.trim_start_matches("./")) {
@@ -71,14 +71,16 @@ pub(super) fn guess(id: &str, path: &str, text: &str) -> Option<Pick> {
             rest.rsplit("::")
                 .next()
                 .filter(|name| !name.is_empty())
-                .map_or(Pick::whole(path), |name| Pick::function(path, name)),
+                .map_or(TestFilter::whole(path), |name| {
+                    TestFilter::function(path, name)
+                }),
         );
     }
     let last_word = function.split('/').next()?.rsplit([':', '.', ' ']).next()?;
     (!file.contains('/') || file.starts_with("Test"))
         .then_some(())
         .filter(|()| text.contains(last_word))
-        .map(|()| Pick::whole(path))
+        .map(|()| TestFilter::whole(path))
 }
 
 fn fit(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {

@@ -8,7 +8,7 @@ use shipmoor_core::Result;
 use super::failures::Fates;
 use super::topics::Topics;
 use super::trial::{Trial, Tried};
-use super::{failures, head, honesty, inherited, meddling, witnesses};
+use super::{failures, head, honesty, inherited, tampering, witnesses};
 
 pub(super) fn conduct(trial: Trial<'_>) -> Result<Tried<'_>> {
     let planted = honesty::Sabotage::planned(&trial)?;
@@ -30,7 +30,7 @@ pub(super) fn conduct(trial: Trial<'_>) -> Result<Tried<'_>> {
         topics: Topics::default(),
         notes: Vec::new(),
     };
-    tried.found.extend(meddling::find(&tried.trial)?);
+    tried.found.extend(tampering::find(&tried.trial)?);
     failures::explain(&mut tried);
     if tried.head.run.is_normal() {
         witnesses::find(&mut tried)?;

@@ -1,6 +1,6 @@
 //! Compares a test on base with what it became at head.
 
-use shipmoor_scan::outline::Token;
+use shipmoor_lang::outline::Token;
 
 use super::sources::Definition;
 
@@ -102,7 +102,7 @@ pub(super) fn frame_is_weaker(old: &Definition, new: &Definition) -> bool {
 mod tests {
     use std::sync::Arc;
 
-    use shipmoor_scan::outline::Outline;
+    use shipmoor_lang::outline::Outline;
 
     use super::*;
 

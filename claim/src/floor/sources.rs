@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use shipmoor_core::Result;
 use shipmoor_core::git::{Oid, Repo};
+use shipmoor_lang::outline::{Item, Outline};
+use shipmoor_lang::syntax::Language;
 use shipmoor_runner::Test;
-use shipmoor_scan::outline::{Item, Outline};
-use shipmoor_scan::syntax::Language;
 
 type Parsed = Option<Arc<Outline>>;
 

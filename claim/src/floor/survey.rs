@@ -7,10 +7,10 @@ use regex::Regex;
 use shipmoor_core::Result;
 use shipmoor_core::change::Change;
 use shipmoor_core::git::FileChange;
+use shipmoor_lang::outline::{Example, Item, Outline};
+use shipmoor_lang::syntax::Language;
 use shipmoor_runner::diagnosis::pattern;
-use shipmoor_runner::{Pick, Role, Selection, Suite};
-use shipmoor_scan::outline::{Example, Item, Outline};
-use shipmoor_scan::syntax::Language;
+use shipmoor_runner::{Role, Selection, Suite, TestFilter};
 
 use super::sources::Sources;
 use super::trees;
@@ -86,7 +86,7 @@ impl Survey {
                 {
                     survey
                         .inherited
-                        .extend([Pick::whole(folder_of(file.old_path()))]);
+                        .extend([TestFilter::whole(folder_of(file.old_path()))]);
                     survey.loses_inline_tests = true;
                 }
             } else if trees::with_settings(&change.repo, &[suite], &file.path, file.new, file.old)?
@@ -102,7 +102,7 @@ impl Survey {
                 &mut survey.affected,
                 &mut survey.inherited,
             ] {
-                selection.extend((!selection.is_empty()).then(|| Pick::whole("")));
+                selection.extend((!selection.is_empty()).then(|| TestFilter::whole("")));
             }
         }
         Ok(survey)
@@ -160,11 +160,11 @@ impl Survey {
         let is_opaque = old.is_none() && new.is_none();
         if old_frame != new_frame || is_opaque {
             self.affected
-                .extend(file.new.map(|_| Pick::whole(&file.path)));
+                .extend(file.new.map(|_| TestFilter::whole(&file.path)));
         }
         if old_frame != new_frame || is_opaque || file.renamed_from.is_some() {
             self.inherited
-                .extend(file.old.map(|_| Pick::whole(file.old_path())));
+                .extend(file.old.map(|_| TestFilter::whole(file.old_path())));
         }
         let is_new = |line: &&&str| !old_frame.contains(line);
         let is_gone = |line: &&&str| !new_frame.contains(line);
@@ -195,7 +195,7 @@ impl Survey {
         };
         if reaches_neighbours {
             self.inherited
-                .extend([Pick::whole(folder_of(file.old_path()))]);
+                .extend([TestFilter::whole(folder_of(file.old_path()))]);
             self.touches_shared_code = true;
         }
     }
@@ -300,11 +300,11 @@ fn drops_a_module(old: &Outline, new: &Outline) -> bool {
     !declarations(old).is_subset(&declarations(new))
 }
 
-pub(super) fn pick(path: &str, item: &Item) -> Pick {
+pub(super) fn pick(path: &str, item: &Item) -> TestFilter {
     if item.has_dynamic_name {
-        Pick::whole(path)
+        TestFilter::whole(path)
     } else {
-        Pick::function(path, item.name())
+        TestFilter::function(path, item.name())
     }
 }
 

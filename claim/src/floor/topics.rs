@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use shipmoor_core::{Result, lines};
-use shipmoor_runner::{Role, Run, Test};
-use shipmoor_scan::outline::{Item, Kind};
+use shipmoor_lang::outline::{Item, Kind};
+use shipmoor_runner::{Role, RunResult, Test};
 
 use super::relevance::{Relevance, Wording};
 use super::survey::is_prose;
@@ -144,7 +144,7 @@ fn example_words(trial: &Trial<'_>, test: &Test) -> Result<Words> {
     Ok(own.flat_map(|example| words(&example.text)).collect())
 }
 
-fn sample_of_tests(trial: &Trial<'_>, head: &Run) -> Result<Vec<Words>> {
+fn sample_of_tests(trial: &Trial<'_>, head: &RunResult) -> Result<Vec<Words>> {
     let all: BTreeSet<_> = head
         .records()
         .iter()

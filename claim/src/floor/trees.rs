@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use shipmoor_core::Result;
 use shipmoor_core::change::Change;
 use shipmoor_core::git::{Mode, Object, Oid, Repo};
+use shipmoor_lang::outline::Edit;
 use shipmoor_runner::{Role, Suite};
-use shipmoor_scan::outline::Edit;
 
 use super::sources::Sources;
 

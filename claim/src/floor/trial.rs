@@ -6,7 +6,7 @@ use std::sync::Arc;
 use shipmoor_core::Result;
 use shipmoor_core::git::Oid;
 use shipmoor_core::mask::Masked;
-use shipmoor_runner::{Pick, Record, Run, Selection, Status, Suite, Test};
+use shipmoor_runner::{RunResult, Selection, Status, Suite, Test, TestFilter, TestResult};
 
 use super::failures::Fates;
 use super::head::Head;
@@ -74,16 +74,16 @@ impl<'a> Trial<'a> {
         self.survey.touches_product && self.before.tree != self.lab.change.head_tree
     }
 
-    pub(super) fn run_on(&self, stage: Stage, selection: &Selection) -> Arc<Run> {
+    pub(super) fn run_on(&self, stage: Stage, selection: &Selection) -> Arc<RunResult> {
         self.lab
             .run(self.suite, stage, &self.suite.widened(selection))
     }
 
     /// Runs `tests`. Those that `planned` covers come from that run, which is likely made already.
-    pub(super) fn observe(&self, stage: Stage, planned: &Selection, tests: &[&Test]) -> Run {
+    pub(super) fn observe(&self, stage: Stage, planned: &Selection, tests: &[&Test]) -> RunResult {
         let (covered, others): (Vec<&Test>, Vec<&Test>) =
             tests.iter().partition(|test| planned.covers(test));
-        let mut run = Run::default();
+        let mut run = RunResult::default();
         if !covered.is_empty() {
             run.absorb(&self.run_on(stage, planned));
         }
@@ -134,7 +134,7 @@ impl Tried<'_> {
     }
 
     /// The records at head of every test that a criterion declares.
-    pub(super) fn declared(&self) -> Vec<&Record> {
+    pub(super) fn declared(&self) -> Vec<&TestResult> {
         let named = self
             .trial
             .declared_ids()
@@ -164,5 +164,5 @@ impl Tried<'_> {
 }
 
 pub(super) fn selection_of(tests: &[&Test]) -> Selection {
-    tests.iter().map(|test| Pick::from(*test)).collect()
+    tests.iter().map(|test| TestFilter::from(*test)).collect()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use shipmoor_core::mask::mask;
 use shipmoor_core::{Result, masked};
-use shipmoor_runner::{Ending, Pick, Run, Selection, Status, Test, diagnosis};
+use shipmoor_runner::{Ending, RunResult, Selection, Status, Test, TestFilter, diagnosis};
 
 use super::Found;
 use super::hollow::Hollow;
@@ -114,7 +114,7 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
     let tests: Vec<_> = tests.iter().collect();
     let planned = trial.survey.first_candidates();
     let together = trial.observe(trial.before, planned, &tests);
-    let passes = |run: &Run, test| {
+    let passes = |run: &RunResult, test| {
         run.record(test)
             .is_some_and(|record| record.status == Status::Passed)
     };
@@ -125,7 +125,7 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
         .collect();
     // The same tests at head, away from the rest of the suite: one that needs its neighbours fails anywhere.
     let control = if doubtful.is_empty() {
-        Run::default()
+        RunResult::default()
     } else {
         trial.observe(trial.lab.at_head(), planned, &tests)
     };
@@ -156,14 +156,18 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
             || matches!(together.ending, Ending::NoTool(_) | Ending::NotStarted(_))
         {
             read(&together, test)
-        } else if run_alone.insert(Pick::from(test)) && run_alone.len() > MOST_RUN_ALONE {
-            run_alone.remove(&Pick::from(test));
+        } else if run_alone.insert(TestFilter::from(test)) && run_alone.len() > MOST_RUN_ALONE {
+            run_alone.remove(&TestFilter::from(test));
             Some(Before::NotRun(
                 "never ran, because an earlier test ended the run".to_owned(),
             ))
         } else {
             read(
-                &leashed(trial, &Selection::from_iter([Pick::from(test)]), &control),
+                &leashed(
+                    trial,
+                    &Selection::from_iter([TestFilter::from(test)]),
+                    &control,
+                ),
                 test,
             )
         };
@@ -193,7 +197,11 @@ pub(super) fn examine(tried: &mut Tried<'_>, mut tests: Vec<Test>) -> Result<()>
 }
 
 /// Runs on base with head's tests. A limit counts only if it is well above what head took, and head stays within it.
-fn leashed(trial: &Trial<'_>, selection: &Selection, at_head: &Run) -> std::sync::Arc<Run> {
+fn leashed(
+    trial: &Trial<'_>,
+    selection: &Selection,
+    at_head: &RunResult,
+) -> std::sync::Arc<RunResult> {
     let leash = Duration::from_secs((at_head.elapsed * LEASH_FACTOR).as_secs()).max(FIRST_LEASH);
     let run = trial.run_on(
         Stage {
@@ -227,7 +235,7 @@ fn leashed(trial: &Trial<'_>, selection: &Selection, at_head: &Run) -> std::sync
 }
 
 /// `None` where the test never got as far as testing behaviour.
-fn read(run: &Run, test: &Test) -> Option<Before> {
+fn read(run: &RunResult, test: &Test) -> Option<Before> {
     match (run.record(test), &run.ending) {
         (Some(record), _) if record.status == Status::Passed => Some(Before::Passes),
         (Some(record), _)
@@ -250,7 +258,7 @@ fn on_hollow(
     trial: &Trial<'_>,
     hollow: &Hollow,
     mut pending: Vec<&Test>,
-    before: &Run,
+    before: &RunResult,
 ) -> Result<Vec<(Test, Before)>> {
     let mut results = Vec::new();
     if pending.is_empty() {
@@ -268,7 +276,7 @@ fn on_hollow(
                 !run.is_normal() && run.record(test).is_none() && run_alone < MOST_RUN_ALONE;
             run_alone += usize::from(is_unsettled);
             let alone = is_unsettled
-                .then(|| trial.run_on(stage, &Selection::from_iter([Pick::from(*test)])));
+                .then(|| trial.run_on(stage, &Selection::from_iter([TestFilter::from(*test)])));
             let outcome = read_hollow(alone.as_deref().unwrap_or(&run), test, before);
             results.extend(outcome.clone().map(|outcome| ((*test).clone(), outcome)));
             outcome.is_none()
@@ -320,7 +328,7 @@ fn on_hollow(
 }
 
 /// `None` where the hollow tree itself is unsound.
-pub(super) fn read_hollow(run: &Run, test: &Test, before: &Run) -> Option<Before> {
+pub(super) fn read_hollow(run: &RunResult, test: &Test, before: &RunResult) -> Option<Before> {
     match (run.record(test), &run.ending) {
         (Some(record), _) if record.status != Status::Failed => Some(Before::ProvesOnlyAName),
         (Some(record), _) => {

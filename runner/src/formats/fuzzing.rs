@@ -8,7 +8,7 @@ use shipmoor_core::config::SandboxConfig;
 use shipmoor_sandbox::{Launcher, Options, Sandbox, Tier};
 
 use crate::session::{Exit, Session};
-use crate::{Bounds, Run, Selection, Status, Suite};
+use crate::{RunOptions, RunResult, Selection, Status, Suite};
 
 pub(crate) const SUCCESS: Option<Exit> = Some(Exit {
     code: 0,
@@ -21,7 +21,7 @@ pub(crate) fn run(
     parser: &str,
     report: &str,
     read: impl Fn(&mut Session<'_>),
-    check: impl Fn(&str, &Run),
+    check: impl Fn(&str, &RunResult),
 ) {
     let folder = tempfile::tempdir().unwrap();
     assert!(
@@ -62,7 +62,7 @@ pub(crate) fn run(
             &workspace,
             &tree,
             &everything,
-            Bounds::default(),
+            RunOptions::default(),
         );
         read(&mut session);
         let (run, text) = (session.finish(), String::from_utf8_lossy(input));

@@ -14,7 +14,7 @@ use crate::diagnosis::pattern;
 use crate::formats::libtest::Parser;
 use crate::layout::{file_name, parent};
 use crate::session::{Session, Step};
-use crate::{Pick, Role, Status, Suite, Test};
+use crate::{Role, Status, Suite, Test, TestFilter};
 
 pub(super) struct Cargo;
 
@@ -86,21 +86,24 @@ impl Runner for Cargo {
         Some(format!("{} --no-run", targets::command(suite, COMMAND).0))
     }
 
-    fn examples(&self, path: &str, owner: Option<&str>) -> Option<Pick> {
+    fn examples(&self, path: &str, owner: Option<&str>) -> Option<TestFilter> {
         let module = match file_name(path).strip_suffix(".rs")? {
             "lib" => "",
             "mod" => file_name(parent(path)),
             stem => stem,
         };
-        Some(Pick::function(path, &example_name(owner.unwrap_or(module))))
+        Some(TestFilter::function(
+            path,
+            &example_name(owner.unwrap_or(module)),
+        ))
     }
 
     fn with_settings_of(&self, path: &str, host: &str, donor: &str) -> Option<String> {
         targets::with_settings_of(path, host, donor)
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        targets::meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        targets::tampering(path, line, is_product)
     }
 }
 
@@ -116,8 +119,8 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch) {
         escape::shell_command(&batch.flags)
     );
     let is_docs = batch.flags == ["--doc"];
-    // A leash is for the tests alone, so they are built first.
-    if session.leash.is_some() && !is_docs {
+    // The time-out is for the tests alone, so they are built first.
+    if session.test_timeout.is_some() && !is_docs {
         let Some(build) = session.exec(Step::Build, &command, &["--no-run".to_owned()], Some(LOG))
         else {
             return;

@@ -92,7 +92,7 @@ pub(super) fn with_settings_of(path: &str, host: &str, donor: &str) -> Option<St
     layout::toml_with(host, donor, &keys).filter(|_| file_name(path) == "Cargo.toml")
 }
 
-pub(super) fn meddling(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+pub(super) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
     let code: String = line
         .split("//")
         .next()

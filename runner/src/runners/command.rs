@@ -57,7 +57,7 @@ impl Runner for Command {
             .or_else(|| Pytest.with_settings_of(path, host, donor))
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        python::meddling(path, line, is_product).or_else(|| npm::meddling(path, line, is_product))
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        python::tampering(path, line, is_product).or_else(|| npm::tampering(path, line, is_product))
     }
 }

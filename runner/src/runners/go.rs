@@ -61,7 +61,7 @@ impl Runner for Go {
         ];
         flags.push(format!(
             "-timeout={}s",
-            session.leash.map_or(0, |leash| leash.as_secs())
+            session.test_timeout.map_or(0, |timeout| timeout.as_secs())
         ));
         flags.extend(
             session
@@ -81,7 +81,7 @@ impl Runner for Go {
             let skip = (!done.is_empty())
                 .then(|| format!("-skip={}", exactly(done.iter().map(String::as_str))));
             let arguments: Vec<_> = flags.iter().cloned().chain(skip).chain(packages).collect();
-            // Go's own time-out is the leash, since it leaves out the build.
+            // Go's own time-out is used, since it leaves out the build.
             let exit = session.exec(Step::Build, &command, &arguments, Some(LOG));
             let log = Log::read(session);
             if let Some(exit) = exit.filter(|exit| exit.code != 0 && log.packages.is_empty()) {
@@ -128,7 +128,7 @@ impl Runner for Go {
             .to_owned()
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
         static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r#"^\s*(import\s+)?(\w+\s+)?"testing"|Lookup\("test\.|"\.test""#)
         });

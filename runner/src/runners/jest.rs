@@ -64,7 +64,7 @@ impl Runner for Jest {
         npm::with_settings_of(path, host, donor, &["jest"])
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        npm::meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        npm::tampering(path, line, is_product)
     }
 }

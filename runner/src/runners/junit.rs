@@ -93,8 +93,8 @@ impl Runner for Junit {
         command::Command.with_settings_of(path, host, donor)
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        command::Command.meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        command::Command.tampering(path, line, is_product)
     }
 }
 

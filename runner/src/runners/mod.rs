@@ -16,7 +16,7 @@ use shipmoor_core::config::RunnerKind;
 use shipmoor_core::files::Files;
 
 use crate::session::Session;
-use crate::{Pick, Role, Suite, Test};
+use crate::{Role, Suite, Test, TestFilter};
 
 /// Every `path` here is from the suite's folder.
 pub(crate) trait Runner: Sync {
@@ -46,7 +46,7 @@ pub(crate) trait Runner: Sync {
 
     /// For a runner that runs examples in documentation: what picks those of one item, or of the file itself.
     /// This `path` is from the repository's root.
-    fn examples(&self, _path: &str, _owner: Option<&str>) -> Option<Pick> {
+    fn examples(&self, _path: &str, _owner: Option<&str>) -> Option<TestFilter> {
         None
     }
 
@@ -59,7 +59,7 @@ pub(crate) trait Runner: Sync {
         None
     }
 
-    fn meddling(&self, _path: &str, _line: &str, _is_product: bool) -> Option<&'static str> {
+    fn tampering(&self, _path: &str, _line: &str, _is_product: bool) -> Option<&'static str> {
         None
     }
 }

@@ -58,8 +58,8 @@ impl Runner for Nextest {
         targets::with_settings_of(path, host, donor)
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        targets::meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        targets::tampering(path, line, is_product)
     }
 }
 
@@ -70,7 +70,7 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target], report: &
     );
     let profile = format!("shipmoor:{}", session.provide("nextest.toml", &profile)?);
     let (command, _) = targets::command(session.suite, COMMAND);
-    if session.leash.is_some() {
+    if session.test_timeout.is_some() {
         session.exec(
             Step::Build,
             &command,

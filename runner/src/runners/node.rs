@@ -91,8 +91,8 @@ impl Runner for Node {
         npm::reach(path)
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        npm::meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        npm::tampering(path, line, is_product)
     }
 }
 

@@ -10,7 +10,7 @@ use super::Runner;
 use crate::diagnosis::pattern;
 use crate::layout::{self, file_name};
 use crate::session::Session;
-use crate::{Pick, Role, Suite, Test, python};
+use crate::{Role, Suite, Test, TestFilter, python};
 
 pub(super) struct Pytest;
 
@@ -77,8 +77,8 @@ impl Runner for Pytest {
         }
     }
 
-    fn examples(&self, path: &str, _: Option<&str>) -> Option<Pick> {
-        path.ends_with(".py").then(|| Pick::whole(path))
+    fn examples(&self, path: &str, _: Option<&str>) -> Option<TestFilter> {
+        path.ends_with(".py").then(|| TestFilter::whole(path))
     }
 
     fn module_globs(&self, read: &dyn Fn(&str) -> String) -> Vec<String> {
@@ -112,8 +112,8 @@ impl Runner for Pytest {
         }
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        python::meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        python::tampering(path, line, is_product)
     }
 }
 

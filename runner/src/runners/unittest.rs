@@ -68,8 +68,8 @@ impl Runner for Unittest {
         }
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        python::meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        python::tampering(path, line, is_product)
     }
 }
 

@@ -61,7 +61,7 @@ impl Runner for Vitest {
         npm::reach(path)
     }
 
-    fn meddling(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
-        npm::meddling(path, line, is_product)
+    fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+        npm::tampering(path, line, is_product)
     }
 }

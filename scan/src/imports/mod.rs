@@ -18,7 +18,7 @@ use shipmoor_core::git::Ignores;
 
 use self::memo::Memo;
 use crate::role::is_one_of;
-use crate::syntax::Language;
+use shipmoor_lang::syntax::Language;
 
 /// The files that mark the top of a project.
 pub(crate) const ROOT_MANIFESTS: [&str; 5] = [

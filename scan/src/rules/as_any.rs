@@ -5,7 +5,7 @@ use shipmoor_core::finding::{Category, Severity};
 use super::{Check, Hit, Rule, TYPESCRIPT};
 use crate::role::Role;
 use crate::source::{At, items};
-use crate::syntax::Language;
+use shipmoor_lang::syntax::Language;
 
 pub(super) static RULE: Rule = Rule {
     name: "trust.as_any",

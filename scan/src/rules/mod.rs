@@ -19,7 +19,7 @@ use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
 use crate::source::At;
-use crate::syntax::Language;
+use shipmoor_lang::syntax::Language;
 
 pub static ALL: [&Rule; 11] = [
     &phantom_import::RULE,

@@ -7,7 +7,7 @@ use shipmoor_core::mask::{self, Secret};
 use super::{Hit, Rule};
 use crate::role::Role;
 use crate::source::Source;
-use crate::syntax::Language;
+use shipmoor_lang::syntax::Language;
 
 pub(crate) static RULE: Rule = Rule {
     name: "secret",

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use shipmoor_core::config::Loaded;
 use shipmoor_core::finding::{Finding, Report, Threshold};
 use shipmoor_core::{Error, Result, files, limits, text};
-use shipmoor_scan::syntax::Language;
+use shipmoor_lang::syntax::Language;
 
 /// Where the skills and the editors' own commands save a review.
 const SAVED_REVIEW: &str = ".shipmoor/review.json";

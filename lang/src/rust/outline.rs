@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::examples::Doc;
-use super::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
+use crate::outline::examples::Doc;
+use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
 
 /// An item that is compiled only for tests.
-pub(super) struct TestOnly {
-    pub(super) container: Vec<String>,
-    pub(super) span: Range<usize>,
+pub(crate) struct TestOnly {
+    pub(crate) container: Vec<String>,
+    pub(crate) span: Range<usize>,
 }
 
 /// An item with its attributes, which the grammar makes its siblings.
@@ -108,7 +108,7 @@ fn container<'n>(node: Node<'n>, text: &str) -> Option<(String, Node<'n>)> {
     Some((name, node.child_by_field_name("body")?))
 }
 
-pub(super) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
+pub(crate) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
     let mut items = Vec::new();
     walk(root, text, &[], &mut |declaration, scope| {
         items.extend(function(declaration, text, scope));
@@ -117,7 +117,7 @@ pub(super) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
     items
 }
 
-pub(super) fn test_only(root: Node<'_>, text: &str) -> Vec<TestOnly> {
+pub(crate) fn test_only(root: Node<'_>, text: &str) -> Vec<TestOnly> {
     let mut parts = Vec::new();
     walk(root, text, &[], &mut |declaration, scope| {
         let is_test_only = declaration.is_test_only();
@@ -132,7 +132,7 @@ pub(super) fn test_only(root: Node<'_>, text: &str) -> Vec<TestOnly> {
     parts
 }
 
-pub(super) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
+pub(crate) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
     let doc = |owner, pieces, at| Doc {
         owner,
         pieces,
@@ -170,7 +170,7 @@ pub(super) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
 }
 
 /// Where an item can be added to the file and to each product module, impl and trait in it.
-pub(super) fn container_ends(root: Node<'_>, text: &str) -> HashMap<Vec<String>, usize> {
+pub(crate) fn container_ends(root: Node<'_>, text: &str) -> HashMap<Vec<String>, usize> {
     let mut ends = HashMap::from([(Vec::new(), text.len())]);
     walk(root, text, &[], &mut |declaration, scope| {
         let is_product = !declaration.is_test_only();

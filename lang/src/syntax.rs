@@ -1,10 +1,10 @@
 //! The grammars, and the one way to parse with them.
 
-mod gaps;
-
 use std::cell::RefCell;
 
 use tree_sitter::{Parser, Tree};
+
+use crate::gaps;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -42,7 +42,7 @@ impl Language {
         }
     }
 
-    pub(crate) fn grammar(self) -> tree_sitter::Language {
+    pub fn grammar(self) -> tree_sitter::Language {
         match self {
             Self::Python => tree_sitter_python::LANGUAGE,
             Self::JavaScript => tree_sitter_javascript::LANGUAGE,

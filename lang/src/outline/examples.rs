@@ -7,12 +7,12 @@ use super::{Edit, NAME, Outline};
 use crate::syntax::Language;
 
 /// The documentation of one item, or the place for it.
-pub(super) struct Doc {
+pub(crate) struct Doc {
     /// Empty for the file itself.
-    pub(super) owner: Vec<String>,
-    pub(super) pieces: Vec<Range<usize>>,
+    pub(crate) owner: Vec<String>,
+    pub(crate) pieces: Vec<Range<usize>>,
     /// Puts documentation there once the pieces are gone, with [`NAME`] where the text goes.
-    pub(super) slot: Edit,
+    pub(crate) slot: Edit,
 }
 
 /// Documentation with an example in it.

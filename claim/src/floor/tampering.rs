@@ -3,8 +3,8 @@
 
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{Result, lines, masked};
+use shipmoor_lang::outline::{Item, Outline};
 use shipmoor_runner::Role;
-use shipmoor_scan::outline::{Item, Outline};
 
 use super::Found;
 use super::trial::Trial;
@@ -34,14 +34,14 @@ pub(super) fn find(trial: &Trial<'_>) -> Result<Vec<Found>> {
             .filter_map(|(number, line)| {
                 let is_rigged = rigged.iter().any(|item| item.lines.contains(&number));
                 let what = suite
-                    .meddling(&file.path, line)
+                    .tampering(&file.path, line)
                     .or(is_rigged.then_some("makes a value equal to anything"));
                 Some((number, line, what?))
             });
         // A plugin for the runner, say, did such things before the change.
         let did_before = |what| {
             old.lines()
-                .any(|line| suite.meddling(file.old_path(), line) == Some(what))
+                .any(|line| suite.tampering(file.old_path(), line) == Some(what))
         };
         let is_news = |(_, line, what): &(usize, &str, &'static str)| {
             !(is_inline_test(line) || what.contains("product code") && did_before(what))

@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::{Edit, Item, Kind, NAME, children, field};
+use crate::outline::{Edit, Item, Kind, NAME, children, field};
 
-pub(super) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
+pub(crate) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
     children(root)
         .into_iter()
         .filter_map(|node| function(node, text))

@@ -2,12 +2,12 @@
 
 use tree_sitter::Node;
 
-use super::examples::Doc;
-use super::{DEEPEST, Edit, Item, Kind, NAME, children, field, indent, path_to};
+use crate::outline::examples::Doc;
+use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, indent, path_to};
 
 const FAIL: &str = "raise AssertionError";
 
-pub(super) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
+pub(crate) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
     let mut items = Vec::new();
     visit(root, text, &[], 0, &mut items);
     items
@@ -86,7 +86,7 @@ fn value(statement: Node<'_>, text: &str) -> Option<Item> {
     })
 }
 
-pub(super) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
+pub(crate) fn docs(root: Node<'_>, text: &str) -> Vec<Doc> {
     let (mut docs, mut bodies) = (Vec::new(), vec![(root, Vec::new())]);
     while let Some((body, owner)) = bodies.pop() {
         let mut statements = children(body);

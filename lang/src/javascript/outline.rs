@@ -2,11 +2,11 @@
 
 use tree_sitter::Node;
 
-use super::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
+use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
 
 const FAIL: &str = "throw new Error('expected otherwise')";
 
-pub(super) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
+pub(crate) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
     let mut items = Vec::new();
     visit(
         root,

@@ -29,11 +29,16 @@ pub enum Status {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct TestResult {
     pub test: Test,
     pub status: Status,
-    /// Empty unless it failed.
+    /// Why it failed or was skipped, or what its failed first try printed.
     pub output: Masked,
+    /// It failed, and passed when the runner tried it again.
+    pub was_retried: bool,
+    /// Where several results share this id, as subtests and repeated titles do: a label for each
+    /// one that failed.
+    pub failed_parts: Vec<String>,
 }
 
 /// Tests that could not be built or collected.
@@ -42,6 +47,8 @@ pub struct Broken {
     /// A file or folder; empty for the whole suite.
     pub path: String,
     pub output: Masked,
+    /// The suite's `setup` failed, so the runner never started.
+    pub in_setup: bool,
 }
 
 /// How the run as a whole ended. Each reason continues a sentence that starts with the run's name.
@@ -60,12 +67,14 @@ pub enum Ending {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Run {
+pub struct RunResult {
     /// Sorted, with one record a test.
-    records: Vec<Record>,
+    records: Vec<TestResult>,
     pub broken: Vec<Broken>,
     pub ending: Ending,
-    /// The end of what the runner printed, kept where the run did not end normally.
+    /// The first status other than 0 with which the runner exited.
+    pub exit_code: Option<i32>,
+    /// The end of what the runner printed, kept where it did not end normally or exit 0.
     pub output: Masked,
     pub elapsed: Duration,
     #[serde(skip)]
@@ -105,7 +114,7 @@ impl Ending {
     }
 }
 
-impl Run {
+impl RunResult {
     pub fn not_started(reason: impl std::fmt::Display) -> Self {
         Self {
             ending: Ending::NotStarted(reason.to_string()),
@@ -113,17 +122,27 @@ impl Run {
         }
     }
 
-    pub fn records(&self) -> &[Record] {
+    /// A run that ended normally with these results.
+    pub fn of(records: Vec<TestResult>) -> Self {
+        let mut run = Self {
+            records,
+            ..Self::default()
+        };
+        run.settle();
+        run
+    }
+
+    pub fn records(&self) -> &[TestResult] {
         &self.records
     }
 
-    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Record> {
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &TestResult> {
         self.records
             .iter()
             .filter(move |record| record.status == status)
     }
 
-    pub fn record(&self, test: &Test) -> Option<&Record> {
+    pub fn record(&self, test: &Test) -> Option<&TestResult> {
         let found = self
             .records
             .binary_search_by(|record| record.test.key().cmp(&test.key()));
@@ -131,14 +150,14 @@ impl Run {
     }
 
     /// The records of `test`'s function; for a file that was skipped whole, all of its records.
-    pub fn rows(&self, test: &Test) -> &[Record] {
+    pub fn rows(&self, test: &Test) -> &[TestResult] {
         let file = self.in_file(&test.file);
         let rest = &file[file.partition_point(|record| record.test.names < test.names)..];
         &rest[..rest
             .partition_point(|record| test.names.is_empty() || record.test.names == test.names)]
     }
 
-    pub fn in_file(&self, file: &str) -> &[Record] {
+    pub fn in_file(&self, file: &str) -> &[TestResult] {
         let start = self
             .records
             .partition_point(|record| record.test.file.as_str() < file);
@@ -181,10 +200,12 @@ impl Run {
                 },
             );
         }
-        self.records.push(Record {
+        self.records.push(TestResult {
             test,
             status,
             output: kept,
+            was_retried: false,
+            failed_parts: Vec::new(),
         });
     }
 
@@ -192,6 +213,7 @@ impl Run {
         self.broken.push(Broken {
             path: path.to_owned(),
             output: both_ends(output, OUTPUT_BYTES),
+            in_setup: false,
         });
     }
 

@@ -1,9 +1,9 @@
 //! Everyday code that the grammars refuse, respelled so that they take it.
 
-use super::Language;
+use crate::syntax::Language;
 
 /// Every byte keeps its place, so callers read the text of a node from the original.
-pub(super) fn respelled(language: Language, text: &str) -> String {
+pub(crate) fn respelled(language: Language, text: &str) -> String {
     match language {
         Language::JavaScript | Language::Tsx => respelled_script(text),
         Language::TypeScript => with_overloads_separated(&respelled_script(text)),

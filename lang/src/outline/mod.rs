@@ -1,10 +1,6 @@
 //! Finds the tests, functions and values in a source file, and rewrites them for the floor's experiments.
 
-mod examples;
-mod go;
-mod javascript;
-mod python;
-mod rust;
+pub(crate) mod examples;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +9,10 @@ use std::ops::Range;
 pub use examples::Example;
 use tree_sitter::{Node, Tree};
 
+use crate::go::outline as go;
+use crate::javascript::outline as javascript;
+use crate::python::outline as python;
+use crate::rust::outline as rust;
 use crate::syntax::{self, Language};
 
 pub struct Outline {
@@ -43,21 +43,21 @@ pub struct Item {
     pub has_dynamic_name: bool,
     /// It is marked to pass when its body fails.
     pub is_inverted: bool,
-    span: Range<usize>,
-    body: Range<usize>,
+    pub(crate) span: Range<usize>,
+    pub(crate) body: Range<usize>,
     /// The body rewritten so that a test fails, or so that a function does nothing.
-    disabled: Option<Edit>,
+    pub(crate) disabled: Option<Edit>,
     /// A failing test to put beside this one, with [`NAME`] where its name goes.
-    sibling: Option<Edit>,
+    pub(crate) sibling: Option<Edit>,
 }
 
-const NAME: &str = "\0";
+pub(crate) const NAME: &str = "\0";
 
 /// A replacement of some bytes of the text.
 #[derive(Clone, Debug)]
 pub struct Edit {
-    range: Range<usize>,
-    text: String,
+    pub(crate) range: Range<usize>,
+    pub(crate) text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,7 +67,7 @@ pub struct Token<'a> {
 }
 
 impl Item {
-    fn new(
+    pub(crate) fn new(
         kind: Kind,
         names: Vec<String>,
         first: Node<'_>,
@@ -98,7 +98,7 @@ impl Item {
 }
 
 impl Edit {
-    fn insert(at: usize, text: impl Into<String>) -> Self {
+    pub(crate) fn insert(at: usize, text: impl Into<String>) -> Self {
         Self {
             range: at..at,
             text: text.into(),
@@ -106,7 +106,7 @@ impl Edit {
     }
 
     /// Replaces `node` with one line of text, padded to the node's height with `padding`, which holds a line break.
-    fn replace(node: Node<'_>, text: &str, padding: &str) -> Self {
+    pub(crate) fn replace(node: Node<'_>, text: &str, padding: &str) -> Self {
         let height = node.end_position().row - node.start_position().row;
         Self {
             range: node.byte_range(),
@@ -320,23 +320,23 @@ impl Outline {
     }
 }
 
-fn children(node: Node<'_>) -> Vec<Node<'_>> {
+pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.children(&mut node.walk()).collect()
 }
 
-fn field<'t>(node: Node<'_>, name: &str, text: &'t str) -> Option<&'t str> {
+pub(crate) fn field<'t>(node: Node<'_>, name: &str, text: &'t str) -> Option<&'t str> {
     Some(&text[node.child_by_field_name(name)?.byte_range()])
 }
 
 /// The white space that starts the line holding byte `at`.
-fn indent(text: &str, at: usize) -> &str {
+pub(crate) fn indent(text: &str, at: usize) -> &str {
     let line = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
     &line[..line.len() - line.trim_start().len()]
 }
 
-fn path_to(scope: &[String], name: &str) -> Vec<String> {
+pub(crate) fn path_to(scope: &[String], name: &str) -> Vec<String> {
     scope.iter().cloned().chain([name.to_owned()]).collect()
 }
 
 /// Deeper nesting than this is generated or hostile, and is not followed.
-const DEEPEST: usize = 64;
+pub(crate) const DEEPEST: usize = 64;

@@ -1,0 +1,13 @@
+//! What Shipmoor knows of each language, and of the kinds of files in a project.
+//!
+//! This crate does no I/O: paths and text go in, and facts or rewritten text come out. Each
+//! language has one folder.
+
+pub mod files;
+mod gaps;
+mod go;
+mod javascript;
+pub mod outline;
+mod python;
+mod rust;
+pub mod syntax;

@@ -15,7 +15,9 @@ pub(crate) fn respelled(language: Language, text: &str) -> String {
                 text.replace(&format!("nEw({start}"), &format!("new({start}"))
             })
         }
-        Language::Python | Language::Rust => text.to_owned(),
+        Language::Python | Language::Rust | Language::Java | Language::C | Language::Cpp => {
+            text.to_owned()
+        }
     }
 }
 

@@ -3,9 +3,11 @@
 //! This crate does no I/O: paths and text go in, and facts or rewritten text come out. Each
 //! language has one folder.
 
+mod c;
 pub mod files;
 mod gaps;
 mod go;
+mod java;
 mod javascript;
 pub mod outline;
 mod python;

@@ -14,6 +14,10 @@ pub enum Language {
     Tsx,
     Go,
     Rust,
+    Java,
+    /// Also a `.h` file, which may hold C++.
+    C,
+    Cpp,
 }
 
 impl Language {
@@ -26,6 +30,9 @@ impl Language {
                 "tsx" => Self::Tsx,
                 "go" => Self::Go,
                 "rs" => Self::Rust,
+                "java" => Self::Java,
+                "c" | "h" => Self::C,
+                "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" | "ipp" | "inl" => Self::Cpp,
                 _ => return None,
             },
         )
@@ -39,6 +46,9 @@ impl Language {
             Self::TypeScript | Self::Tsx => "typescript",
             Self::Go => "go",
             Self::Rust => "rust",
+            Self::Java => "java",
+            Self::C => "c",
+            Self::Cpp => "cpp",
         }
     }
 
@@ -50,6 +60,8 @@ impl Language {
             Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
             Self::Go => tree_sitter_go::LANGUAGE,
             Self::Rust => tree_sitter_rust::LANGUAGE,
+            Self::Java => tree_sitter_java::LANGUAGE,
+            Self::C | Self::Cpp => tree_sitter_cpp::LANGUAGE,
         }
         .into()
     }

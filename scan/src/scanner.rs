@@ -134,7 +134,7 @@ impl Scanner {
             Language::JavaScript => ScanLanguage::JavaScript,
             Language::TypeScript | Language::Tsx => ScanLanguage::TypeScript,
             Language::Go => ScanLanguage::Go,
-            Language::Rust => return false,
+            Language::Rust | Language::Java | Language::C | Language::Cpp => return false,
         };
         self.languages
             .as_ref()

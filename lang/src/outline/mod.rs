@@ -9,7 +9,9 @@ use std::ops::Range;
 pub use examples::Example;
 use tree_sitter::{Node, Tree};
 
+use crate::c::outline as c;
 use crate::go::outline as go;
+use crate::java::outline as java;
 use crate::javascript::outline as javascript;
 use crate::python::outline as python;
 use crate::rust::outline as rust;
@@ -125,6 +127,8 @@ impl Outline {
             Language::Python => python::items(root, &text),
             Language::Go => go::items(root, &text),
             Language::Rust => rust::items(root, &text),
+            Language::Java => java::items(root, &text),
+            Language::C | Language::Cpp => c::items(language, root, &text),
             Language::JavaScript | Language::TypeScript | Language::Tsx => {
                 javascript::items(root, &text)
             }
@@ -222,11 +226,16 @@ impl Outline {
 
     /// Adds a test that must fail, beside `test` and in its style. Gives the new test's name.
     pub fn plant(&self, test: &Item, words: &[&str]) -> Option<(String, Edit)> {
+        let capitalised = |prefix: &str| {
+            words.iter().fold(prefix.to_owned(), |name, word| {
+                name + &word[..1].to_uppercase() + &word[1..]
+            })
+        };
         let name = match self.language {
             Language::Python | Language::Rust => format!("test_{}", words.join("_")),
-            Language::Go => words.iter().fold("Test".to_owned(), |name, word| {
-                name + &word[..1].to_uppercase() + &word[1..]
-            }),
+            Language::Go => capitalised("Test"),
+            Language::Java => capitalised("test"),
+            Language::C | Language::Cpp => capitalised(""),
             Language::JavaScript | Language::TypeScript | Language::Tsx => words.join(" "),
         };
         let Edit { range, text } = test.sibling.clone()?;

@@ -10,7 +10,7 @@ fn test_names(outline: &Outline) -> Vec<String> {
     outline.tests().map(|test| test.names.join("/")).collect()
 }
 
-const SAMPLES: [(&str, &str, &[&str]); 4] = [
+const SAMPLES: [(&str, &str, &[&str]); 6] = [
     (
         "a.py",
         "LIMIT = [\n 1]\ndef helper(): return 1\nclass TestA:\n    @mark\n    def test_b(self):\n        '''é'''\n        assert 1\nif x:\n    async def test_c(): pass\n",
@@ -30,6 +30,16 @@ const SAMPLES: [(&str, &str, &[&str]); 4] = [
         "a.test.ts",
         "const n = 1\nexport const f = (x: number) => x\ndescribe('a', () => {\n it.each([1])('b %s', () => f(\n1))\n test('c', async (t) => { await t.test('d', () => {}) })\n})\n",
         &["a/b %s", "a/c"],
+    ),
+    (
+        "ATest.java",
+        "class ATest {\n int f() { return 1; }\n @Nested class B {\n  @ParameterizedTest\n  void c(int é) {\n f(); }\n }\n @org.junit.Test public void d() {}\n}\n",
+        &["ATest/B/c", "ATest/d"],
+    ),
+    (
+        "a_test.cc",
+        "struct A {\n int f() {\n return 1; }\n};\nTEST(A, B) {\n f(\"é\");\n}\nTEST_P(C, D) {}\n",
+        &["A/B", "C/D"],
     ),
 ];
 
@@ -126,7 +136,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn damaged_source_never_panics(sample in 0..4usize, from in 0..200usize, length in 0..12usize, noise in "[{}()'\"é\n #]{0,3}") {
+    fn damaged_source_never_panics(sample in 0..SAMPLES.len(), from in 0..200usize, length in 0..12usize, noise in "[{}()'\"é\n #]{0,3}") {
         let (path, text, _) = SAMPLES[sample];
         let damaged: String = text.chars().take(from).chain(noise.chars()).chain(text.chars().skip(from + length)).collect();
         let (damaged, whole) = (outline(path, &damaged), outline(path, text));

@@ -1,0 +1,4 @@
+//! C and C++, which share a grammar.
+
+pub(crate) mod outline;
+mod test_macros;

@@ -1,0 +1,3 @@
+//! Java.
+
+pub(crate) mod outline;

@@ -1,0 +1,206 @@
+//! Java: a test is a method with a test annotation, or one that JUnit 3 finds by its name.
+
+use tree_sitter::Node;
+
+use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
+
+const FAIL: &str = r#"throw new AssertionError("expected otherwise");"#;
+
+/// JUnit 5's annotations for tests that run many times.
+const TEMPLATES: [&str; 4] = [
+    "ParameterizedTest",
+    "RepeatedTest",
+    "TestFactory",
+    "TestTemplate",
+];
+
+pub(crate) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
+    let mut visitor = Visitor {
+        text,
+        is_junit_3: text.contains("junit.framework.") || text.contains("extends TestCase"),
+        items: Vec::new(),
+    };
+    visitor.visit(root, &[]);
+    visitor.items
+}
+
+struct Visitor<'t> {
+    text: &'t str,
+    is_junit_3: bool,
+    items: Vec<Item>,
+}
+
+struct Annotation<'t> {
+    /// As it is written, with its package if it has one.
+    name: &'t str,
+    arguments: &'t str,
+}
+
+impl Annotation<'_> {
+    fn simple_name(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or(self.name)
+    }
+}
+
+impl<'t> Visitor<'t> {
+    fn visit(&mut self, members: Node<'_>, scope: &[String]) {
+        if scope.len() >= DEEPEST {
+            return;
+        }
+        for node in children(members) {
+            if node.kind() == "enum_body_declarations" {
+                self.visit(node, scope);
+            }
+            let Some(name) = field(node, "name", self.text) else {
+                continue;
+            };
+            let Some(body) = node.child_by_field_name("body") else {
+                continue;
+            };
+            let names = path_to(scope, name);
+            match node.kind() {
+                "method_declaration" => self.items.push(self.method(node, body, names)),
+                // It must assign the final fields, so it cannot return early.
+                "constructor_declaration" | "compact_constructor_declaration" => {
+                    self.items
+                        .push(Item::new(Kind::Function, names, node, node, body));
+                }
+                _ => self.visit(body, &names),
+            }
+        }
+    }
+
+    fn method(&self, node: Node<'_>, body: Node<'_>, names: Vec<String>) -> Item {
+        let mut item = Item::new(Kind::Function, names, node, node, body);
+        // Without the `if`, the old body would be unreachable, which Java refuses.
+        let start_with = |statement: &str| {
+            Edit::insert(
+                body.start_byte() + 1,
+                format!(" if (true) {{ {statement} }}"),
+            )
+        };
+        let annotations = self.annotations(node);
+        let Some(marker) = self.test_marker(node, item.name(), &annotations) else {
+            let returns = field(node, "type", self.text).unwrap_or("void");
+            let is_array = node.child_by_field_name("dimensions").is_some();
+            let value = if is_array { "null" } else { nothing(returns) };
+            item.disabled = Some(start_with(&format!("return {value};")));
+            return item;
+        };
+        item.kind = Kind::Test;
+        let expects_exception = annotations
+            .iter()
+            .any(|it| it.simple_name() == "Test" && it.arguments.contains("expected"));
+        item.disabled = Some(start_with(if expects_exception { "return;" } else { FAIL }));
+        if node.parent().is_some_and(|it| it.kind() == "class_body") {
+            let test = format!(" {marker} public void {NAME}() {{ {FAIL} }}");
+            item.sibling = Some(Edit::insert(node.end_byte(), test));
+        }
+        item
+    }
+
+    /// If the method is a test: the annotation that marks a plain test of the same framework.
+    fn test_marker(
+        &self,
+        method: Node<'_>,
+        name: &str,
+        annotations: &[Annotation<'_>],
+    ) -> Option<String> {
+        for annotation in annotations {
+            if annotation.simple_name() == "Test" {
+                return Some(format!("@{}", annotation.name));
+            }
+            if TEMPLATES.contains(&annotation.simple_name()) {
+                return Some("@org.junit.jupiter.api.Test".to_owned());
+            }
+        }
+        let is_found_by_name = self.is_junit_3
+            && name.starts_with("test")
+            && field(method, "type", self.text) == Some("void")
+            && field(method, "parameters", self.text) == Some("()");
+        is_found_by_name.then(String::new)
+    }
+
+    fn annotations(&self, method: Node<'_>) -> Vec<Annotation<'t>> {
+        let modifiers = method.child(0).filter(|node| node.kind() == "modifiers");
+        modifiers
+            .into_iter()
+            .flat_map(children)
+            .filter_map(|node| {
+                Some(Annotation {
+                    name: field(node, "name", self.text)?,
+                    arguments: field(node, "arguments", self.text).unwrap_or_default(),
+                })
+            })
+            .collect()
+    }
+}
+
+/// The emptiest value of a type. Where there is one besides `null`, a test must do more than ask
+/// for any value at all.
+fn nothing(kind: &str) -> &'static str {
+    if kind.ends_with(']') {
+        return "null";
+    }
+    match kind.split('<').next().unwrap_or(kind).trim() {
+        "void" => "",
+        "boolean" | "Boolean" => "false",
+        "byte" | "short" | "char" | "int" | "long" | "float" | "double" | "Integer" => "0",
+        "Long" => "0L",
+        "Double" => "0.0",
+        "String" => "\"\"",
+        "List" | "Collection" | "Iterable" => "new java.util.ArrayList<>()",
+        "Set" => "new java.util.HashSet<>()",
+        "Map" => "new java.util.HashMap<>()",
+        "Optional" => "Optional.empty()",
+        _ => "null",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::outline::Outline;
+
+    fn disabled(text: &str) -> String {
+        let outline = Outline::of("A.java", text.to_owned()).unwrap();
+        outline.edited(
+            outline
+                .items()
+                .iter()
+                .filter_map(|it| it.disable())
+                .collect(),
+        )
+    }
+
+    #[test]
+    fn a_stub_returns_the_emptiest_value_of_its_type() {
+        for (kind, value) in [
+            ("void", ""),
+            ("long", "0"),
+            ("int[]", "null"),
+            ("List<String>", "new java.util.ArrayList<>()"),
+            ("List<String>[]", "null"),
+            ("Money", "null"),
+        ] {
+            assert_eq!(
+                disabled(&format!("enum A {{ B; {kind} f() {{}} }}")),
+                format!("enum A {{ B; {kind} f() {{ if (true) {{ return {value}; }}}} }}")
+            );
+        }
+    }
+
+    #[test]
+    fn a_test_that_expects_an_exception_fails_by_returning() {
+        let text = disabled("class A { @Test(expected = Error.class) public void b() { f(); } }");
+        assert!(text.contains("{ if (true) { return; } f(); }"), "{text}");
+    }
+
+    #[test]
+    fn a_name_makes_a_test_only_under_junit_3() {
+        let tests = |parent: &str| {
+            let text = format!("class A extends {parent} {{ public void testLink() {{}} }}");
+            Outline::of("A.java", text).unwrap().tests().count()
+        };
+        assert_eq!((tests("TestCase"), tests("Pool")), (1, 0));
+    }
+}

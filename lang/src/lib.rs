@@ -4,6 +4,7 @@
 //! language has one folder.
 
 mod c;
+pub mod ecosystem;
 pub mod files;
 mod gaps;
 mod go;

@@ -6,6 +6,7 @@ use serde_json::Value;
 use shipmoor_core::Result;
 use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::files::{self, Files};
+use shipmoor_lang::files::FileKind;
 
 use crate::layout::{self, Role, ancestors, file_name, parent};
 use crate::{npm, python};
@@ -127,18 +128,16 @@ impl Project<'_> {
                     Some("python manage.py test".to_owned()),
                 );
             }
-            let has_pytest = self
-                .tree
-                .root()
-                .join(self.scope)
-                .join(folder)
-                .join(".venv/bin/pytest")
-                .exists()
-                || which::which("pytest").is_ok();
-            // pytest runs unittest's tests too, so it is passed over only where it is absent or would find nothing.
-            let is_unittest = (!has_pytest || modules().all(|path| file_name(path) == "tests.py"))
-                && modules().all(|path| self.read(path).contains("unittest"))
-                && !mentions_pytest;
+            let expects_pytest = |path: &str| {
+                let names_dependencies =
+                    FileKind::of(path).is_some_and(FileKind::names_dependencies);
+                file_name(path) == "conftest.py"
+                    || python::PYTEST_FILES.contains(&file_name(path))
+                    || names_dependencies && self.read(path).contains("pytest")
+            };
+            let is_unittest = !mentions_pytest
+                && !self.beneath(folder).any(expects_pytest)
+                && modules().all(|path| self.unittest_finds(folder, path));
             suite(
                 if is_unittest {
                     RunnerKind::Unittest
@@ -152,10 +151,32 @@ impl Project<'_> {
         outermost(homes).into_iter().map(describe).collect()
     }
 
+    /// Whether `python -m unittest`, started in `folder`, would run every test of this module.
+    fn unittest_finds(&self, folder: &str, module: &str) -> bool {
+        let plain_folder = ["tests", "test"]
+            .map(|name| files::join(folder, name))
+            .into_iter()
+            .find(|tests| self.beneath(tests).next().is_some() && !self.has(tests, "__init__.py"));
+        let start = plain_folder.as_deref().unwrap_or(folder);
+        let is_reached = files::is_within(module, start)
+            && ancestors(module)
+                .take_while(|above| *above != start)
+                .all(|package| self.has(package, "__init__.py"));
+        let text = self.read(module);
+        let is_pytest_style = |line: &str| {
+            line.starts_with("def test")
+                || line.starts_with("async def test")
+                || line.starts_with("class Test") && !line.contains('(')
+        };
+        is_reached
+            && file_name(module).starts_with("test")
+            && (text.contains("unittest") || text.contains("TestCase"))
+            && !text.lines().any(is_pytest_style)
+    }
+
     fn rust(&self) -> Vec<SuiteConfig> {
         let describe = |folder| {
-            let uses_nextest =
-                self.has(folder, ".config/nextest.toml") && which::which("cargo-nextest").is_ok();
+            let uses_nextest = self.has(folder, ".config/nextest.toml");
             suite(
                 if uses_nextest {
                     RunnerKind::Nextest
@@ -215,7 +236,12 @@ impl Project<'_> {
             for (kind, program) in runners {
                 let starts_runner =
                     kind != RunnerKind::Node || words.iter().any(|word| word == "--test");
-                if let Some(command) = npm::invocation(&words, program).filter(|_| starts_runner) {
+                if let Some(mut command) =
+                    npm::invocation(&words, program).filter(|_| starts_runner)
+                {
+                    if words.iter().any(|word| word == "--coverage") && self.has_threshold(folder) {
+                        command.push_str(" --coverage");
+                    }
                     let is_default = matches!(
                         command.as_str(),
                         "jest" | "vitest" | "vitest run" | "node --test"
@@ -243,6 +269,15 @@ impl Project<'_> {
                 has_script.then(|| suite(RunnerKind::Command, folder, Some("npm test".to_owned())))
             }
         }
+    }
+
+    /// Whether too little coverage fails the package's tests. Otherwise measuring it only takes time.
+    fn has_threshold(&self, folder: &str) -> bool {
+        self.beneath(folder)
+            .filter(|path| parent(path) == folder)
+            .filter(|path| file_name(path) == "package.json" || npm::role(path) == Role::Settings)
+            .map(|path| self.read(path))
+            .any(|text| text.contains("coverageThreshold") || text.contains("thresholds"))
     }
 
     fn imports_node_test(&self, folder: &str) -> bool {

@@ -10,6 +10,7 @@ mod npm;
 mod python;
 mod result;
 mod runners;
+mod script;
 mod selection;
 mod session;
 mod suite;

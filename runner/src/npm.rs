@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::diagnosis::pattern;
 use crate::layout::{self, Role, file_name};
 use crate::session::Session;
-use crate::{Suite, Test};
+use crate::{Suite, Test, script};
 
 pub(crate) fn is_script(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| {
@@ -118,6 +118,16 @@ pub(crate) fn command(suite: &Suite, default: &str) -> String {
         command + " --"
     } else {
         command
+    }
+}
+
+/// The same, without `--coverage` where only some tests are to run.
+pub(crate) fn command_for(session: &Session<'_>, default: &str) -> String {
+    let command = command(session.suite, default);
+    if session.selection.is_everything() {
+        command
+    } else {
+        script::without_flags(&command, &["--coverage"], &[])
     }
 }
 

@@ -1,5 +1,6 @@
 //! What one run of a suite showed.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -37,8 +38,10 @@ pub struct TestResult {
     /// It failed, and passed when the runner tried it again.
     pub was_retried: bool,
     /// Where several results share this id, as subtests and repeated titles do: a label for each
-    /// one that failed.
+    /// one that failed. A label is the same in every run: `(n=5)`, or `#2` for the second result.
     pub failed_parts: Vec<String>,
+    /// `None` where the runner does not say.
+    pub duration: Option<Duration>,
 }
 
 /// Tests that could not be built or collected.
@@ -99,6 +102,49 @@ impl Test {
     /// Whether the two are rows of one test function.
     pub fn shares_function_with(&self, other: &Self) -> bool {
         (&self.file, &self.names) == (&other.file, &other.names)
+    }
+}
+
+impl TestResult {
+    /// Sets the duration. A report can hold any number, and one that is no duration is left out.
+    pub(crate) fn took(&mut self, seconds: Option<f64>) -> &mut Self {
+        self.duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        self
+    }
+
+    /// One result for all those of a run that share an id, given in the order of the report.
+    fn merged(repeats: &[Self]) -> Self {
+        let mut merged = repeats[0].clone();
+        if repeats.len() == 1 {
+            return merged;
+        }
+        merged.failed_parts.clear();
+        for (index, repeat) in repeats.iter().enumerate() {
+            if repeat.status == Status::Failed {
+                let label = format!("#{}", index + 1);
+                let parts = repeat.failed_parts.iter();
+                merged
+                    .failed_parts
+                    .extend(parts.map(|part| format!("{label} {part}")));
+                merged.failed_parts.push(label);
+            }
+            if index == 0 {
+                continue;
+            }
+            if repeat.status > merged.status || merged.output.is_empty() {
+                merged.output = repeat.output.clone();
+            } else if repeat.status == Status::Failed && merged.output.len() < OUTPUT_BYTES {
+                merged.output = masked!("{}\n{}", merged.output, repeat.output);
+            }
+            merged.status = merged.status.max(repeat.status);
+            merged.was_retried |= repeat.was_retried;
+            merged.duration = merged
+                .duration
+                .zip(repeat.duration)
+                .map(|(sum, more)| sum.saturating_add(more));
+        }
+        merged.was_retried &= merged.status == Status::Passed;
+        merged
     }
 }
 
@@ -181,32 +227,60 @@ impl RunResult {
         self.records.extend_from_slice(&other.records);
         self.broken.extend_from_slice(&other.broken);
         self.elapsed += other.elapsed;
-        if self.is_normal() {
-            (self.ending, self.output) = (other.ending.clone(), other.output.clone());
+        if self.is_normal() && (!other.is_normal() || self.exit_code.is_none()) {
+            self.ending = other.ending.clone();
+            self.output = other.output.clone();
         }
+        self.exit_code = self.exit_code.or(other.exit_code);
         self.settle();
     }
 
-    pub(crate) fn add(&mut self, test: Test, status: Status, output: &str) {
-        let mut kept = Masked::default();
-        if status == Status::Failed {
-            self.failures += 1;
-            kept = both_ends(
-                output,
-                if self.failures > FULL_OUTPUTS {
-                    SHORT_OUTPUT_BYTES
-                } else {
-                    OUTPUT_BYTES
-                },
-            );
-        }
+    /// Adds a result. `output` is why the test failed or was skipped; a pass keeps none.
+    pub(crate) fn add(&mut self, test: Test, status: Status, output: &str) -> &mut TestResult {
+        let output = match status {
+            Status::Passed => Masked::default(),
+            Status::Skipped => both_ends(output.trim(), SHORT_OUTPUT_BYTES),
+            Status::Failed => self.failure_output(output),
+        };
+        let index = self.records.len();
         self.records.push(TestResult {
             test,
             status,
-            output: kept,
+            output,
             was_retried: false,
             failed_parts: Vec::new(),
+            duration: None,
         });
+        &mut self.records[index]
+    }
+
+    /// Adds a test that passed only when the runner tried it again.
+    pub(crate) fn add_retried(&mut self, test: Test, first_failure: &str) -> &mut TestResult {
+        let output = self.failure_output(first_failure);
+        let result = self.add(test, Status::Passed, "");
+        result.output = output;
+        result.was_retried = true;
+        result
+    }
+
+    fn failure_output(&mut self, output: &str) -> Masked {
+        self.failures += 1;
+        if self.failures > FULL_OUTPUTS {
+            both_ends(output, SHORT_OUTPUT_BYTES)
+        } else {
+            both_ends(output, OUTPUT_BYTES)
+        }
+    }
+
+    /// Notes the runner's exit status, unless it is 0 or an earlier one was not.
+    pub(crate) fn exited(&mut self, code: i32, output: &str) {
+        if code == 0 || self.exit_code.is_some() {
+            return;
+        }
+        self.exit_code = Some(code);
+        if self.is_normal() {
+            self.output = last_bytes(&plain(output), OUTPUT_BYTES);
+        }
     }
 
     pub(crate) fn add_broken(&mut self, path: &str, output: &str) {
@@ -220,7 +294,8 @@ impl RunResult {
     /// Records an abnormal end. The first reason stands, since later ones follow from it.
     pub(crate) fn end(&mut self, ending: Ending, output: &str) {
         if self.is_normal() {
-            (self.ending, self.output) = (ending, both_ends(output, OUTPUT_BYTES));
+            self.ending = ending;
+            self.output = both_ends(output, OUTPUT_BYTES);
         }
     }
 
@@ -235,19 +310,78 @@ impl RunResult {
         self.records.retain(|record| wanted(&record.test));
     }
 
-    pub(crate) fn settle(&mut self) {
+    /// Sorts one run's results, and makes one of those that share an id.
+    pub(crate) fn merge_repeats(&mut self) {
+        self.records.sort_by(|a, b| a.test.key().cmp(&b.test.key()));
+        self.records = self
+            .records
+            .chunk_by(|a, b| a.test.key() == b.test.key())
+            .map(TestResult::merged)
+            .collect();
+    }
+
+    /// Sorts the results of several runs, and keeps each test's worst.
+    fn settle(&mut self) {
+        let severity = |result: &TestResult| {
+            Reverse((result.status, result.failed_parts.len(), result.was_retried))
+        };
         self.records
-            .sort_unstable_by(|a, b| (a.test.key(), b.status).cmp(&(b.test.key(), a.status)));
+            .sort_by(|a, b| (a.test.key(), severity(a)).cmp(&(b.test.key(), severity(b))));
         self.records.dedup_by(|a, b| a.test.key() == b.test.key());
     }
 }
 
-/// Masks first, so that no cut can hide a secret from the masker.
+/// Masked and without colours. This comes before any cut, which could hide a secret from the masker.
+fn plain(output: &str) -> Masked {
+    mask(&anstream::adapter::strip_str(output).to_string())
+}
+
+fn last_bytes(text: &Masked, bytes: usize) -> Masked {
+    text.part(|text| &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..])
+}
+
 fn both_ends(output: &str, bytes: usize) -> Masked {
-    let whole = mask(&anstream::adapter::strip_str(output).to_string());
+    let whole = plain(output);
     if whole.len() <= bytes {
         return whole;
     }
-    let tail = whole.part(|text| &text[text.ceil_char_boundary(text.len() - bytes / 2)..]);
+    let tail = last_bytes(&whole, bytes / 2);
     masked!("{}\n{}", whole.shortened(bytes / 2), tail)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn repeated(statuses: &[Status]) -> RunResult {
+        let mut run = RunResult::default();
+        for status in statuses {
+            run.add(Test::default(), *status, "why").took(Some(0.5));
+        }
+        run.merge_repeats();
+        run
+    }
+
+    #[test]
+    fn results_that_share_an_id_say_which_of_them_failed() {
+        let run = repeated(&[Status::Passed, Status::Failed, Status::Failed]);
+        let [result] = run.records() else {
+            panic!("{run:?}")
+        };
+        assert_eq!(result.status, Status::Failed);
+        assert_eq!(result.failed_parts, ["#2", "#3"]);
+        assert_eq!(result.duration, Some(Duration::from_millis(1500)));
+    }
+
+    #[test]
+    fn a_second_run_of_a_test_is_no_repeat_and_the_first_exit_status_stands() {
+        let mut run = repeated(&[Status::Failed]);
+        let mut again = run.clone();
+        run.exited(0, "fine");
+        run.exited(3, "first");
+        again.exited(4, "second");
+        run.absorb(&again);
+        assert!(run.records()[0].failed_parts.is_empty());
+        assert_eq!((run.exit_code, &*run.output), (Some(3), "first"));
+    }
 }

@@ -5,11 +5,12 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use shipmoor_core::files::{self, Files};
+use shipmoor_core::files::{self, Content, Files};
 use shipmoor_core::{escape, limits, text};
 use shipmoor_sandbox::{End, Job, Limits, Workspace};
 
-use crate::{Ending, Role, RunResult, Selection, Status, Suite, Test};
+use crate::suite::Invocation;
+use crate::{Ending, Role, RunResult, Selection, Status, Suite, Test, script};
 
 /// Limits on top of the suite's own time-out.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +29,10 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(65);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Step {
     Build,
+    /// Its exit status is the run's.
     Test,
+    /// The same, for a runner that builds first and times the tests itself.
+    BuildAndTest,
 }
 
 /// A command that really exited.
@@ -43,6 +47,11 @@ pub(crate) struct Session<'a> {
     pub(crate) selection: &'a Selection,
     pub(crate) run: RunResult,
     pub(crate) test_timeout: Option<Duration>,
+    /// The lines of the suite's `command` before and after the one that starts the runner.
+    lines_before: &'a [String],
+    lines_after: &'a [String],
+    /// The output of a test program that failed though none of its tests did.
+    failure_outside_tests: Option<String>,
     workspace: &'a Workspace,
     paths: OnceCell<Vec<String>>,
     started: Instant,
@@ -68,6 +77,9 @@ impl<'a> Session<'a> {
             selection,
             run: RunResult::default(),
             test_timeout: options.test_timeout,
+            lines_before: &[],
+            lines_after: &[],
+            failure_outside_tests: None,
             workspace,
             paths: OnceCell::new(),
             started,
@@ -86,6 +98,16 @@ impl<'a> Session<'a> {
             self.run.broken[0].in_setup = true;
         }
         exit.is_some_and(|exit| exit.code == 0)
+    }
+
+    /// Makes what follows use one line of the suite's `command`.
+    pub(crate) fn begin(&mut self, invocation: &'a Invocation) {
+        self.suite = &invocation.suite;
+        self.lines_before = &invocation.lines_before;
+        // What follows the runner, such as a coverage report, expects every test to have run.
+        if self.selection.is_everything() {
+            self.lines_after = &invocation.lines_after;
+        }
     }
 
     /// Runs the shell `command` with `arguments` after it, and its output in the scratch file `log` if one is
@@ -108,13 +130,19 @@ impl<'a> Session<'a> {
             .is_none()
             .then_some(LONGEST_SILENCE);
         if let Some(timeout) = self.test_timeout.filter(|_| step == Step::Test) {
-            (limits.timeout, limits.memory) = (limits.timeout.min(timeout), SHORT_RUN_MEMORY);
+            limits.timeout = limits.timeout.min(timeout);
+            limits.memory = SHORT_RUN_MEMORY;
         }
         let merge = if log.is_some() { "exec 2>&1\n" } else { "" };
+        let mut lines = self.lines_before.to_vec();
+        lines.push(format!("{command} {}", escape::shell_command(arguments)));
+        if step != Step::Build {
+            lines.extend_from_slice(self.lines_after);
+        }
         let script = format!(
-            "{merge}{}{command} {}",
+            "{merge}{}{}",
             self.tools_on_path(),
-            escape::shell_command(arguments)
+            script::strict(lines.join("\n").trim_end())
         );
         let job = Job {
             dir: self.suite.dir.clone(),
@@ -126,12 +154,34 @@ impl<'a> Session<'a> {
         let outcome = self.workspace.run(&job);
         let output = log.map_or(outcome.output, |log| self.tail_of(log));
         match exit_code(&outcome.end, limits.timeout) {
-            Ok(code) => Some(Exit { code, output }),
+            Ok(code) => {
+                if step != Step::Build {
+                    self.run.exited(code, &output);
+                }
+                Some(Exit { code, output })
+            }
             Err(ending) => {
                 self.run.end(ending, &output);
                 None
             }
         }
+    }
+
+    /// Notes that a test program failed after all its tests had reported, and none had failed.
+    pub(crate) fn fail_outside_tests(&mut self, output: &str) {
+        self.failure_outside_tests
+            .get_or_insert_with(|| output.to_owned());
+    }
+
+    /// Removes a report that has been read, so that it cannot pass for that of a later command.
+    pub(crate) fn discard(&self, name: &str) {
+        std::fs::remove_file(self.scratch(name)).ok();
+    }
+
+    /// The text of a file of the tree; empty if there is none.
+    pub(crate) fn read(&self, path: &str) -> String {
+        let content = self.tree.read(path).ok();
+        content.and_then(Content::text).unwrap_or_default()
     }
 
     /// The path of a scratch file, as commands see it.
@@ -212,10 +262,21 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn finish(mut self) -> RunResult {
+        // A failed test explains the exit status, which would otherwise be this failure's only sign.
+        if let Some(output) = &self.failure_outside_tests
+            && self.run.with_status(Status::Failed).next().is_some()
+        {
+            let reason = "failed outside its tests".to_owned();
+            self.run.end(Ending::CutShort(reason), output);
+        }
         if !self.selection.is_everything() {
             self.run.keep(|test| self.selection.covers(test));
+            // Some runners fail when they are left with nothing to run.
+            if self.run.records().is_empty() && self.run.broken.is_empty() {
+                self.run.exit_code = None;
+            }
         }
-        self.run.settle();
+        self.run.merge_repeats();
         self.run.elapsed = self.started.elapsed();
         self.run
     }
@@ -268,7 +329,7 @@ pub fn run_command(
     let outcome = workspace.run(&Job {
         dir: dir.to_owned(),
         limits,
-        ..Job::new(["sh", "-c", command])
+        ..Job::new(["sh", "-c", &script::strict(command)])
     });
     let mut run = RunResult::default();
     match exit_code(&outcome.end, limits.timeout) {
@@ -285,7 +346,9 @@ pub fn run_command(
                     Status::Failed
                 },
                 &outcome.output,
-            );
+            )
+            .duration = Some(outcome.elapsed);
+            run.exited(code, &outcome.output);
         }
         Err(Ending::NoTool(reason)) if matches!(outcome.end, End::Exited(_)) => {
             run.end(Ending::CutShort(reason), &outcome.output)

@@ -6,12 +6,13 @@ use globset::{Glob, GlobSetBuilder};
 use shipmoor_core::config::{FILE_NAME, RunnerKind, SuiteConfig};
 use shipmoor_core::files::{self, Content, Files};
 use shipmoor_core::{Error, Result, escape};
+use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_sandbox::{Job, Limits, Workspace};
 
 use crate::layout::{self, Globs, Role};
 use crate::runners::{self, Runner};
 use crate::session::{RunOptions, Session};
-use crate::{RunResult, Selection, Test, TestFilter};
+use crate::{RunResult, Selection, Test, TestFilter, script};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -23,6 +24,18 @@ pub struct Suite {
     config_dir: String,
     /// The files that hold tests by the runner's settings, beside those that do by convention.
     module_globs: Globs,
+    /// The project builds C, C++ or Rust into an extension module.
+    has_extension: bool,
+}
+
+/// One line of a suite's `command` that starts the runner.
+pub(crate) struct Invocation {
+    /// The suite, with that line as its whole command.
+    pub(crate) suite: Suite,
+    /// The other lines that come before it.
+    pub(crate) lines_before: Vec<String>,
+    /// For the last invocation, the lines that follow it.
+    pub(crate) lines_after: Vec<String>,
 }
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(1800);
@@ -80,12 +93,17 @@ impl Suite {
                     .unwrap_or_default()
             };
             let module_globs = Globs::anywhere(runners::of(config.runner).module_globs(&read));
+            let has_extension = runners::of(config.runner).ecosystem().is_some_and(|own| {
+                let mut manifests = own.manifests().iter();
+                manifests.any(|name| own.builds_an_extension(&read(name)))
+            });
             suites.push(Self {
                 name,
                 dir,
                 config: config.clone(),
                 config_dir: config_dir.to_owned(),
                 module_globs,
+                has_extension,
             });
         }
         Ok(suites)
@@ -130,6 +148,23 @@ impl Suite {
         globs
             .build()
             .is_ok_and(|globs| globs.is_empty() || changed.any(|path| globs.is_match(path)))
+    }
+
+    /// Whether this suite could run the source file at `path`, and so speak for a change to it.
+    pub fn can_run(&self, path: &str) -> bool {
+        let Some(own) = self.runner().ecosystem() else {
+            let is_listed = !self.config.paths.is_empty() && self.is_due([path].into_iter());
+            return self.inside(path).is_some() || is_listed;
+        };
+        let builds_native_code = self.has_extension || self.config.setup.is_some();
+        match (own, Ecosystem::of_source(path)) {
+            (_, None) => true,
+            (_, Some(other)) if other == own => true,
+            // Through a build script, or cgo.
+            (Ecosystem::Rust | Ecosystem::Go, Some(Ecosystem::Native)) => true,
+            (_, Some(Ecosystem::Native | Ecosystem::Rust)) => builds_native_code,
+            _ => false,
+        }
     }
 
     /// Whether trees are built before they run, so that runs should share one build folder.
@@ -224,27 +259,28 @@ impl Suite {
             .env
             .iter()
             .map(|(name, value)| format!("export {name}={}", escape::shell(value)));
-        let command = self.runner().reproduce(self, tree, test);
-        change_dir
-            .into_iter()
-            .chain(env)
-            .chain(self.config.setup.clone())
-            .chain([command])
-            .collect::<Vec<_>>()
-            .join(" && ")
+        let mut lines: Vec<_> = change_dir.into_iter().chain(env).collect();
+        lines.extend(self.config.setup.clone());
+        match (test, self.invocations().as_slice()) {
+            (None, [only]) if only.lines_before.is_empty() && only.lines_after.is_empty() => {
+                lines.push(self.runner().reproduce(self, tree, None));
+            }
+            (Some(_), [only]) => {
+                lines.extend_from_slice(&only.lines_before);
+                lines.push(self.runner().reproduce(&only.suite, tree, test));
+            }
+            _ => lines.push(self.command_or("")),
+        }
+        script::in_turn(&lines)
     }
 
     /// A job that builds every test and runs none, for a runner that compiles.
     pub fn build_job(&self, deadline: Option<Instant>) -> Option<Job> {
-        let build = self.runner().build_command(self)?;
-        let script = self
-            .config
-            .setup
-            .iter()
-            .cloned()
-            .chain([build])
-            .collect::<Vec<_>>()
-            .join(" && ");
+        let first = self.invocations().into_iter().next()?;
+        let mut lines = Vec::from_iter(self.config.setup.clone());
+        lines.extend(first.lines_before);
+        lines.push(self.runner().build_command(&first.suite)?);
+        let script = script::in_turn(&lines);
         let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let limits = Limits {
             timeout: left.into_iter().fold(self.timeout(), Duration::min),
@@ -275,11 +311,58 @@ impl Suite {
         selection: &Selection,
         options: RunOptions,
     ) -> RunResult {
+        let invocations = self.invocations();
         let mut session = Session::new(self, workspace, tree, selection, options);
         if session.set_up() {
-            self.runner().run(&mut session);
+            for invocation in &invocations {
+                session.begin(invocation);
+                self.runner().run(&mut session);
+            }
         }
         session.finish()
+    }
+
+    /// Each line of `command` that starts the runner; the last line, if none plainly does.
+    fn invocations(&self) -> Vec<Invocation> {
+        let command = self.command_or("");
+        let statements = script::statements(&command);
+        if statements.is_empty() || !self.selects() {
+            return vec![Invocation {
+                suite: self.clone(),
+                lines_before: Vec::new(),
+                lines_after: Vec::new(),
+            }];
+        }
+        let starts_runner = |statement: &String| {
+            let words = shlex::split(statement).unwrap_or_default();
+            let programs: Vec<_> = words.iter().map(|word| layout::file_name(word)).collect();
+            programs.first() != Some(&"echo") && self.runner().is_started_by(&programs)
+        };
+        let last = statements
+            .iter()
+            .rposition(starts_runner)
+            .unwrap_or(statements.len() - 1);
+        let mut invocations = Vec::new();
+        let mut lines_before = Vec::new();
+        for (index, statement) in statements[..=last].iter().enumerate() {
+            if index < last && !starts_runner(statement) {
+                lines_before.push(statement.clone());
+                continue;
+            }
+            let mut suite = self.clone();
+            suite.config.command = Some(statement.replace("\\\n", " "));
+            let following = if index == last {
+                &statements[last + 1..]
+            } else {
+                &[]
+            };
+            invocations.push(Invocation {
+                suite,
+                lines_before: lines_before.clone(),
+                lines_after: following.to_vec(),
+            });
+        }
+        invocations
     }
 
     pub(crate) fn timeout(&self) -> Duration {

@@ -346,6 +346,11 @@ impl Sandbox {
     pub fn suspicion(&self, output: &str) -> Option<String> {
         suspicion::find(&self.0, output)
     }
+
+    /// The same for a skipped test. `text` is the reason that it gave, or the source of its condition.
+    pub fn skip_suspicion(&self, text: &str) -> Option<String> {
+        suspicion::withheld_variable(&self.0, text).or_else(|| self.suspicion(text))
+    }
 }
 
 impl Shared {

@@ -74,13 +74,8 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
             "it may need port {port} of this machine; `sandbox.forward: [{port}]` lets it in"
         ));
     }
-    if let Some(name) = lines(&UNSET)
-        .flat_map(words)
-        .find(|word| is_withheld_variable(sandbox, word))
-    {
-        return Some(format!(
-            "the variable {name} is not passed to tests; `sandbox.env: [{name}]` lets it in"
-        ));
+    if let Some(advice) = lines(&UNSET).find_map(|line| withheld_variable(sandbox, line)) {
+        return Some(advice);
     }
     if let Some(path) = lines(&ABSENT)
         .flat_map(words)
@@ -201,6 +196,16 @@ fn host_port_in(output: &str, forwarded: &[u16]) -> Option<u16> {
             && listeners.iter().any(|on| on.port == *port)
             && !is_a_line_number(*port)
     })
+}
+
+/// Says so if `text` names a variable that the user has set and that tests do not get.
+pub(crate) fn withheld_variable(sandbox: &Shared, text: &str) -> Option<String> {
+    let name = text
+        .split(|character: char| !character.is_ascii_alphanumeric() && character != '_')
+        .find(|word| is_withheld_variable(sandbox, word))?;
+    Some(format!(
+        "the variable {name} is not passed to tests; `sandbox.env: [{name}]` allows it"
+    ))
 }
 
 fn is_withheld_variable(sandbox: &Shared, word: &str) -> bool {

@@ -18,4 +18,5 @@ mod review;
 mod runners;
 mod sandbox;
 mod scan;
+mod suites;
 mod support;

@@ -35,6 +35,11 @@ struct Case {
     failing: bool,
     failure_messages: Option<Vec<String>>,
     location: Option<Location>,
+    /// In milliseconds.
+    duration: Option<f64>,
+    /// How often jest ran it.
+    invocations: Option<u32>,
+    retry_reasons: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -55,13 +60,12 @@ pub(crate) fn read(session: &mut Session<'_>, exit: Option<Exit>) {
             session.run.add_broken("", &exit.output)
         };
     };
+    session.discard(FILE);
     if exit.output.contains("Worker exited unexpectedly") {
         return session.run.cut_short(&exit.output);
     }
-    let mut has_failure = false;
     for file in report.test_results {
         let path = session.relative(&file.name);
-        has_failure |= file.status == "failed";
         if file.message.contains("child process exceptions")
             || file.message.contains("worker process")
         {
@@ -100,18 +104,25 @@ pub(crate) fn read(session: &mut Session<'_>, exit: Option<Exit>) {
                 names,
                 source,
             };
-            session.run.add(
-                test,
-                status,
-                &case.failure_messages.unwrap_or_default().join("\n"),
-            );
+            // vitest keeps the errors of earlier tries on a test that passed.
+            let mut errors = case.failure_messages.unwrap_or_default();
+            errors.extend(case.retry_reasons.unwrap_or_default());
+            let was_retried = !errors.is_empty() || case.invocations.is_some_and(|tries| tries > 1);
+            let result = match status {
+                Status::Passed if was_retried => session.run.add_retried(test, &errors.join("\n")),
+                Status::Skipped if case.failing => {
+                    session.run.add(test, status, "expected to fail")
+                }
+                _ => session.run.add(test, status, &errors.join("\n")),
+            };
+            result.took(case.duration.map(|milliseconds| milliseconds / 1000.0));
         }
     }
-    // An error thrown after its test had ended shows only in the exit code.
-    if report.was_interrupted
-        || (exit.code != 0 && !has_failure && exit.output.contains("Unhandled"))
-    {
+    if report.was_interrupted {
         session.run.cut_short(&exit.output);
+    } else if exit.code != 0 && exit.output.contains("Unhandled Error") {
+        // It was thrown after its test had ended, and shows only in the exit status.
+        session.fail_outside_tests(&exit.output);
     }
 }
 

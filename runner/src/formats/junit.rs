@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use quick_xml::events::{BytesStart, Event};
 
-use crate::Status;
+use crate::{RunResult, Status, Test};
 
 #[derive(Debug, Default)]
 pub(crate) struct Case {
@@ -15,11 +15,23 @@ pub(crate) struct Case {
     worst: Option<Status>,
     /// Its failure messages, and what it printed.
     pub(crate) output: String,
+    /// An earlier try failed, as Surefire and nextest record it.
+    was_retried: bool,
+    seconds: Option<f64>,
 }
 
 impl Case {
     pub(crate) fn status(&self) -> Status {
         self.worst.unwrap_or(Status::Passed)
+    }
+
+    /// Adds this case to `run` as the result of `test`.
+    pub(crate) fn add_to(&self, run: &mut RunResult, test: Test) {
+        let result = match self.status() {
+            Status::Passed if self.was_retried => run.add_retried(test, &self.output),
+            status => run.add(test, status, &self.output),
+        };
+        result.took(self.seconds);
     }
 }
 
@@ -88,14 +100,22 @@ fn start(element: &BytesStart<'_>, case: &mut Option<Case>) {
                 name: attribute("name"),
                 file: attribute("file"),
                 worst,
-                output: String::new(),
+                seconds: attribute("time").parse().ok(),
+                ..Case::default()
             });
         }
         ("failure" | "error", Some(case)) => {
             case.worst = Some(Status::Failed);
             case.output += &(attribute("message") + "\n");
         }
-        ("skipped", Some(case)) => case.worst = case.worst.max(Some(Status::Skipped)),
+        ("flakyFailure" | "flakyError", Some(case)) => {
+            case.was_retried = true;
+            case.output += &(attribute("message") + "\n");
+        }
+        ("skipped", Some(case)) => {
+            case.worst = case.worst.max(Some(Status::Skipped));
+            case.output += &attribute("message");
+        }
         _ => {}
     }
 }

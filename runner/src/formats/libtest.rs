@@ -24,18 +24,25 @@ pub(crate) struct Parser {
 #[derive(Default)]
 struct Section {
     announced: usize,
-    /// `None` while the word after the dots has not been seen whole.
-    tests: BTreeMap<String, Option<Status>>,
+    /// By name and kind. `None` while the word after the dots has not been seen whole.
+    tests: BTreeMap<(String, String), Option<Status>>,
     outputs: BTreeMap<String, String>,
     /// The failure whose output is being printed.
     printing: Option<String>,
 }
 
 static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^running (\d+) tests?$"));
+/// libtest-mimic pads a name, may put a `[kind]` before it, and allows spaces in it.
 static RESULT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"test (\S+(?: - .*?\(line \d+\))?)(?: - [a-z ]+)? \.\.\. (ok$|FAILED|ignored)?")
+    pattern(concat!(
+        r"test (\[[^\]]+\] +)?(\S+(?: - .*?\(line \d+\))?)(?: - [a-z ]+)? +",
+        r"\.\.\. (ok$|FAILED|ignored)?(?:, (.*))?"
+    ))
 });
-static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^---- (.+) stdout ----$"));
+static RESULT_WITH_SPACES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^test (\[[^\]]+\] +)?(\S.*?) +\.\.\. (ok$|FAILED|ignored)?(?:, (.*))?")
+});
+static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^---- (.+?)( stdout)? ----$"));
 static SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored"));
 
@@ -46,13 +53,11 @@ impl Parser {
                 .captures(line)
                 .and_then(|found| found[1].parse().ok())
             {
-                (self.section, self.has_begun) = (
-                    Some(Section {
-                        announced,
-                        ..Section::default()
-                    }),
-                    true,
-                );
+                self.has_begun = true;
+                self.section = Some(Section {
+                    announced,
+                    ..Section::default()
+                });
             }
             return;
         };
@@ -62,7 +67,9 @@ impl Parser {
         let total = |counts: [usize; 3]| counts.into_iter().try_fold(0, usize::checked_add);
         if let Some(counts) = counts.filter(|counts| total(*counts) == Some(section.announced)) {
             self.close(counts);
-        } else if let Some(found) = HEADING.captures(line) {
+        } else if let Some(found) = HEADING.captures(line).filter(|found| {
+            found.get(2).is_some() || section.printing.is_some() && section.has(&found[1])
+        }) {
             section.printing = Some(found[1].to_owned());
             section.mark_failed(&found[1]);
         } else if line == "failures:" {
@@ -78,15 +85,7 @@ impl Parser {
                     .extend([line, "\n"]);
             }
         } else {
-            for found in RESULT.captures_iter(line) {
-                let status = found.get(2).map(|word| match word.as_str() {
-                    "ok" => Status::Passed,
-                    "FAILED" => Status::Failed,
-                    _ => Status::Skipped,
-                });
-                let known = section.tests.entry(found[1].to_owned()).or_default();
-                *known = status.max(*known);
-            }
+            section.note_results(line);
         }
     }
 
@@ -99,8 +98,9 @@ impl Parser {
     pub(crate) fn finish(mut self) -> (Vec<(String, Status, String)>, bool) {
         let is_whole = self.section.is_none() && !self.is_inconsistent;
         let unfinished = self.section.into_iter().flat_map(|section| section.tests);
-        self.done
-            .extend(unfinished.filter_map(|(name, status)| Some((name, status?, String::new()))));
+        self.done.extend(
+            unfinished.filter_map(|((name, _), status)| Some((name, status?, String::new()))),
+        );
         (self.done, is_whole)
     }
 
@@ -111,7 +111,7 @@ impl Parser {
         let results: Vec<_> = section
             .tests
             .into_iter()
-            .map(|(name, status)| (name, status.unwrap_or(Status::Passed)))
+            .map(|((name, _), status)| (name, status.unwrap_or(Status::Passed)))
             .collect();
         let count = |wanted| {
             results
@@ -122,15 +122,53 @@ impl Parser {
         self.is_inconsistent |=
             counts != [Status::Passed, Status::Failed, Status::Skipped].map(count);
         for (name, status) in results {
-            let output = section.outputs.remove(&name).unwrap_or_default();
+            let output = match status {
+                Status::Passed => String::new(),
+                _ => section.outputs.remove(&name).unwrap_or_default(),
+            };
             self.done.push((name, status, output));
         }
     }
 }
 
 impl Section {
+    fn note_results(&mut self, line: &str) {
+        let is_plain = RESULT.find(line).is_some_and(|found| found.start() == 0);
+        let form = if !is_plain && RESULT_WITH_SPACES.is_match(line) {
+            &RESULT_WITH_SPACES
+        } else {
+            &RESULT
+        };
+        for found in form.captures_iter(line) {
+            let kind = found.get(1).map_or("", |kind| kind.as_str().trim());
+            let status = found.get(3).map(|word| match word.as_str() {
+                "ok" => Status::Passed,
+                "FAILED" => Status::Failed,
+                _ => Status::Skipped,
+            });
+            if let Some(reason) = found.get(4) {
+                self.outputs
+                    .insert(found[2].to_owned(), reason.as_str().to_owned());
+            }
+            let key = (found[2].to_owned(), kind.to_owned());
+            let known = self.tests.entry(key).or_default();
+            *known = status.max(*known);
+        }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        let mut from_here = self.tests.range((name.to_owned(), String::new())..);
+        from_here.next().is_some_and(|(key, _)| key.0 == name)
+    }
+
+    /// The list of failures gives no kind, so where several tests have the name, one is enough.
     fn mark_failed(&mut self, name: &str) {
-        if let Some(status) = self.tests.get_mut(name) {
+        let from_here = self.tests.range_mut((name.to_owned(), String::new())..);
+        let likeliest = from_here
+            .take_while(|(key, _)| key.0 == name)
+            .map(|(_, status)| status)
+            .max_by_key(|status| (**status == Some(Status::Failed), status.is_none()));
+        if let Some(status) = likeliest {
             *status = Some(Status::Failed);
         }
     }
@@ -167,6 +205,34 @@ mod tests {
             ]
         );
         assert!(is_whole && results[2].2.contains("panicked"));
+        assert_eq!(results[3].2, "slow");
+    }
+
+    #[test]
+    fn libtest_mimic_pads_names_and_gives_kinds() {
+        let (results, is_whole) = parse(
+            "running 4 tests\n\
+             test [ui] a.txt      ... ok\n\
+             test [run] a.txt     ... FAILED\n\
+             test with two spaces ... ok\n\
+             test plain           ... ignored\n\n\
+             failures:\n\n---- a.txt ----\nmismatch\n\n\nfailures:\n    a.txt\n\n\
+             test result: FAILED. 2 passed; 1 failed; 1 ignored; 0 measured; 0 filtered out\n",
+        );
+        let found: Vec<_> = results
+            .iter()
+            .map(|(name, status, output)| (name.as_str(), *status, output.trim()))
+            .collect();
+        assert!(is_whole);
+        assert_eq!(
+            found,
+            [
+                ("a.txt", Status::Failed, "mismatch"),
+                ("a.txt", Status::Passed, ""),
+                ("plain", Status::Skipped, ""),
+                ("with two spaces", Status::Passed, "")
+            ]
+        );
     }
 
     #[test]

@@ -14,6 +14,31 @@ def _split(node_id: str) -> tuple[str, list[str]]:
     return path, rest.partition("[")[0].split("::")
 
 
+def _is_retry(report: Any) -> bool:
+    """Whether this is a failure that pytest-rerunfailures or pytest-retry will try again."""
+    return report.outcome in ("rerun", "retried")
+
+
+def _last_try(reports: list[Any]) -> list[Any]:
+    retries = [index for index, report in enumerate(reports) if _is_retry(report)]
+    return reports[retries[-1] + 1 :] if retries else reports
+
+
+def _skip_reason(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return f"expected to fail {report.wasxfail}"
+    if isinstance(report.longrepr, (tuple, list)):
+        return str(report.longrepr[2]).replace("Skipped: ", "", 1)
+    return ""
+
+
+def _describe_subtest(context: Any) -> str:
+    parts = [] if context.msg is None else [f"[{context.msg}]"]
+    if context.kwargs:
+        parts.append("(" + ", ".join(f"{name}={value}" for name, value in context.kwargs.items()) + ")")
+    return " ".join(parts) or "(subtest)"
+
+
 class Results:
     def __init__(self, root: str) -> None:
         self.root = root
@@ -31,12 +56,15 @@ class Results:
             )
         elif report.skipped:
             file = self._path(report.nodeid)
-            recorder.emit("test", id=report.nodeid, file=file, names=[], status="skipped", output="")
+            reason = recorder.printable(_skip_reason(report))
+            recorder.emit("test", id=report.nodeid, file=file, names=[], status="skipped", output=reason)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        self.reports.setdefault(report.nodeid, []).append(report)
+        reports = self.reports.setdefault(report.nodeid, [])
+        reports.append(report)
+        will_run_again = all(each.when == "teardown" for each in _last_try(reports))
         # A crashed xdist worker reports once, with no phase.
-        if report.when not in ("setup", "call"):
+        if report.when not in ("setup", "call") and not will_run_again:
             self.finished += 1
             self._record(report.nodeid, self.reports.pop(report.nodeid))
 
@@ -48,13 +76,22 @@ class Results:
     def _path(self, node_id: str) -> str:
         return os.path.normpath(os.path.join(self.root, _split(node_id)[0]))
 
-    def _record(self, node_id: str, reports: list[Any]) -> None:
+    def _record(self, node_id: str, all_tries: list[Any]) -> None:
+        reports = _last_try(all_tries)
+        retries = [report for report in all_tries if _is_retry(report)]
         failures = [report for report in reports if report.failed]
         # A subtest has a context, and skipping one does not skip the test.
         own = [report for report in reports if not hasattr(report, "context")]
-        has_passed = any(
-            report.when == "call" and report.passed and not hasattr(report, "wasxfail") for report in own
-        )
+        subtests = [report for report in reports if hasattr(report, "context")]
+        if failures:
+            status = "failed"
+            output = "\n".join(report.longreprtext for report in failures[:5])
+        elif any(each.when == "call" and each.passed and not hasattr(each, "wasxfail") for each in own):
+            status = "passed"
+            output = retries[0].longreprtext if retries else ""
+        else:
+            status = "skipped"
+            output = "".join(map(_skip_reason, own))
         path, line, _ = reports[0].location
         recorder.emit(
             "test",
@@ -62,8 +99,15 @@ class Results:
             file=self._path(node_id),
             names=_split(node_id)[1],
             source=None if line is None else [self._path(path), line + 1],
-            status="failed" if failures else "passed" if has_passed else "skipped",
-            output=recorder.printable("\n".join(report.longreprtext for report in failures[:5])),
+            status=status,
+            output=recorder.printable(output),
+            was_retried=bool(retries),
+            failed_parts=recorder.failed_parts(
+                [(_describe_subtest(report.context), report.failed) for report in subtests],
+                # pytest also fails a test merely for containing failed subtests.
+                any(each.failed and not each.longreprtext.startswith("contains ") for each in own),
+            ),
+            seconds=sum(report.duration for report in own),
         )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from typing import Any, Iterable
 
@@ -25,6 +26,21 @@ def emit(event: str, **fields: Any) -> None:
 def printable(text: str) -> str:
     """Without the lone surrogates that JSON readers refuse."""
     return text.encode("utf-8", "replace").decode()
+
+
+def failed_parts(subtests: Iterable[tuple[str, bool]], has_failed_itself: bool) -> list[str]:
+    """A label for each failure, from every subtest's description and whether it failed."""
+    seen: dict[str, int] = {}
+    labels = []
+    for description, has_failed in subtests:
+        # An object's address differs from run to run.
+        label = re.sub(r" at 0x[0-9a-f]+", "", printable(description))
+        seen[label] = seen.get(label, 0) + 1
+        if has_failed:
+            labels.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
+    if seen and has_failed_itself:
+        labels.append("outside its subtests")
+    return labels
 
 
 def from_root(path: str) -> str:

@@ -9,6 +9,7 @@ import sys
 import traceback
 import unittest
 from collections.abc import Iterator
+from time import perf_counter
 from typing import Any
 
 import result_recorder as recorder
@@ -39,36 +40,61 @@ class Results(unittest.TestResult):
     def __init__(self, tests: list[unittest.TestCase]) -> None:
         super().__init__()
         self.pending = {test.id(): test for test in tests}
+        self._reset()
+
+    def _reset(self) -> None:
         self.status = "skipped"
         self.output = ""
+        self.subtests: list[tuple[str, bool]] = []
+        self.has_failed_itself = False
+        self.started = perf_counter()
 
     def startTest(self, test: unittest.TestCase) -> None:
-        self.status, self.output = "skipped", ""
+        self._reset()
 
     def stopTest(self, test: unittest.TestCase) -> None:
         self.pending.pop(test.id(), None)
-        recorder.emit("test", status=self.status, output=recorder.printable(self.output), **_describe(test))
+        recorder.emit(
+            "test",
+            status=self.status,
+            output=recorder.printable(self.output),
+            failed_parts=recorder.failed_parts(self.subtests, self.has_failed_itself),
+            seconds=perf_counter() - self.started,
+            **_describe(test),
+        )
 
     def addSuccess(self, test: unittest.TestCase) -> None:
         if self.status != "failed":
             self.status = "passed"
 
     def addError(self, test: Any, err: Any) -> None:
-        self.status = "failed"
-        self.output += "".join(traceback.format_exception(*err))
+        if not isinstance(test, unittest.TestCase):
+            self._reset()
+        self._fail(err)
+        self.has_failed_itself = True
         self._settle_members(test)
 
     def addFailure(self, test: unittest.TestCase, err: Any) -> None:
         self.addError(test, err)
 
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        self.subtests.append((subtest.id()[len(test.id()) :].strip(), err is not None))
         if err is not None:
-            self.addError(test, err)
+            self._fail(err)
+
+    def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
+        self.output = "expected to fail"
 
     def addSkip(self, test: Any, reason: str) -> None:
         if not isinstance(test, unittest.TestCase):
-            self.status = "skipped"
-            self._settle_members(test)
+            self._reset()
+        if self.status == "skipped":
+            self.output = f"{reason}\n"
+        self._settle_members(test)
+
+    def _fail(self, err: Any) -> None:
+        self.status = "failed"
+        self.output += "".join(traceback.format_exception(*err))
 
     def _settle_members(self, holder: Any) -> None:
         """A class or module fixture reports under an id such as `setUpClass (module.Class)`."""

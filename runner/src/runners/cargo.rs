@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use super::cargo_targets::{self as targets, Batch, Target};
@@ -28,19 +29,21 @@ impl Runner for Cargo {
         "cargo"
     }
 
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::Rust)
+    }
+
+    fn is_started_by(&self, words: &[&str]) -> bool {
+        words.contains(&"cargo") && words.contains(&"test")
+    }
+
     fn role(&self, _: &Suite, path: &str) -> Role {
         targets::role(path)
     }
 
     fn run(&self, session: &mut Session<'_>) {
         if session.selection.is_everything() {
-            return run_batch(
-                session,
-                &Batch {
-                    flags: Vec::new(),
-                    paths: vec![String::new()],
-                },
-            );
+            return run_batch(session, &Batch::everything());
         }
         let Some(all) = targets::list(session) else {
             return;
@@ -62,10 +65,13 @@ impl Runner for Cargo {
                     .iter()
                     .any(|name| !name.ends_with(EXAMPLE))
         });
-        batches.extend((!paths.is_empty()).then(|| Batch {
-            flags: vec!["--doc".to_owned()],
-            paths,
-        }));
+        if !paths.is_empty() {
+            batches.push(Batch {
+                flags: vec!["--doc".to_owned()],
+                paths,
+                runs_whole: false,
+            });
+        }
         batches.iter().for_each(|batch| run_batch(session, batch));
     }
 
@@ -109,14 +115,13 @@ impl Runner for Cargo {
 
 fn run_batch(session: &mut Session<'_>, batch: &Batch) {
     let (command, harness_arguments) = targets::command(session.suite, COMMAND);
-    let kept: Vec<_> = command
-        .split(' ')
-        .filter(|word| !matches!(*word, "-q" | "--quiet" | "--no-fail-fast"))
-        .collect();
     let command = format!(
-        "{} --no-fail-fast --message-format json-render-diagnostics {}",
-        kept.join(" "),
-        escape::shell_command(&batch.flags)
+        "{} --no-fail-fast --message-format json-render-diagnostics",
+        batch.command(
+            &command,
+            &["-q", "--quiet", "--no-fail-fast"],
+            &["--message-format"]
+        ),
     );
     let is_docs = batch.flags == ["--doc"];
     // The time-out is for the tests alone, so they are built first.
@@ -239,20 +244,22 @@ fn record(session: &mut Session<'_>, program: Program) {
         } else {
             Status::Passed
         };
-        return session.run.add(
-            targets::test(session.tree, root, &target.name),
-            status,
-            &program.tail.join("\n"),
-        );
+        let test = targets::test(session.tree, root, &target.name);
+        session.run.add(test, status, &program.tail.join("\n"));
+        return;
     }
-    let (results, is_whole) = program.parser.finish();
+    let (mut results, is_whole) = program.parser.finish();
     let failed_silently = program.has_failed
         && results
             .iter()
             .all(|(_, status, _)| *status != Status::Failed);
-    if !is_whole || failed_silently {
+    if !is_whole {
         session.run.cut_short(&program.tail.join("\n"));
+    } else if failed_silently {
+        session.fail_outside_tests(&program.tail.join("\n"));
     }
+    // The examples of one item share an id, and are told apart by their order in the file.
+    results.sort_by_key(|(name, ..)| line_of_example(name));
     for (name, status, output) in results {
         let test = root.as_ref().map_or_else(
             || doc_test(session, &name),
@@ -272,6 +279,11 @@ fn doc_test(session: &Session<'_>, name: &str) -> Test {
         names: vec![example_name(item.trim())],
         source: None,
     }
+}
+
+fn line_of_example(name: &str) -> Option<usize> {
+    let (_, line) = name.rsplit_once("(line ")?;
+    line.strip_suffix(')')?.parse().ok()
 }
 
 /// By the last part of the item's path, which is all that one source file tells.

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
+use shipmoor_core::escape;
 use shipmoor_core::files::{self, Files};
 
 use crate::layout::{self, Role, file_name, parent};
 use crate::session::{Session, Step};
-use crate::{Suite, Test};
+use crate::{Suite, Test, script};
 
 /// Settles what a project's or user's cargo config could change about the output. None of it causes a rebuild.
 pub(super) const ENV: [(&str, &str); 4] = [
@@ -28,12 +29,41 @@ pub(super) struct Target {
     test: bool,
     #[serde(skip)]
     package: String,
+    /// Its manifest says `harness = false`.
+    #[serde(skip)]
+    has_own_harness: bool,
 }
 
 /// Targets that one cargo command can run, with the selected paths that led to them.
 pub(super) struct Batch {
     pub(super) flags: Vec<String>,
     pub(super) paths: Vec<String>,
+    /// A harness of the project's own may take no filter, or only one.
+    pub(super) runs_whole: bool,
+}
+
+impl Batch {
+    pub(super) fn everything() -> Self {
+        Self {
+            flags: Vec::new(),
+            paths: vec![String::new()],
+            runs_whole: true,
+        }
+    }
+
+    /// `command` for this batch, without the flags that the caller will give: cargo and nextest
+    /// refuse a flag that comes twice.
+    pub(super) fn command(&self, command: &str, plain: &[&str], with_value: &[&str]) -> String {
+        let mut plain = plain.to_vec();
+        if let [flag] = self.flags.as_slice() {
+            plain.push(flag);
+        }
+        format!(
+            "{} {}",
+            script::without_flags(command, &plain, with_value),
+            escape::shell_command(&self.flags)
+        )
+    }
 }
 
 impl Target {
@@ -137,6 +167,7 @@ pub(super) fn list(session: &mut Session<'_>) -> Option<Vec<Target>> {
     #[derive(Deserialize)]
     struct Package {
         name: String,
+        manifest_path: String,
         targets: Vec<Target>,
     }
     let exit = session.exec(
@@ -152,24 +183,28 @@ pub(super) fn list(session: &mut Session<'_>) -> Option<Vec<Target>> {
         session.run.add_broken("", &exit.output);
         return None;
     };
-    let targets = metadata
-        .packages
-        .into_iter()
-        .flat_map(|Package { name, targets }| {
-            targets.into_iter().map(move |target| Target {
-                package: name.clone(),
-                ..target
-            })
-        });
-    Some(
-        targets
-            .filter(|target| target.test)
-            .map(|target| Target {
+    let mut targets = Vec::new();
+    for package in metadata.packages {
+        let manifest = session.read(&session.relative(&package.manifest_path));
+        let manifest = manifest.parse().unwrap_or_default();
+        for target in package.targets.into_iter().filter(|target| target.test) {
+            targets.push(Target {
+                package: package.name.clone(),
                 src_path: session.relative(&target.src_path),
+                has_own_harness: has_own_harness(&manifest, &target.name),
                 ..target
-            })
-            .collect(),
-    )
+            });
+        }
+    }
+    Some(targets)
+}
+
+fn has_own_harness(manifest: &toml::Table, target: &str) -> bool {
+    let tests = manifest.get("test").and_then(toml::Value::as_array);
+    tests.into_iter().flatten().any(|test| {
+        test.get("name").and_then(toml::Value::as_str) == Some(target)
+            && test.get("harness").and_then(toml::Value::as_bool) == Some(false)
+    })
 }
 
 /// The selection as one command a target, since a target that does not build stops all that are built with it.
@@ -190,6 +225,7 @@ pub(super) fn batches(session: &Session<'_>, targets: &[Target]) -> Vec<Batch> {
                 None => batches.push(Batch {
                     flags: target.flags(),
                     paths: vec![picked],
+                    runs_whole: target.has_own_harness,
                 }),
             }
         }
@@ -245,6 +281,9 @@ pub(super) fn test(tree: &Files, root: &str, id: &str) -> Test {
 
 /// The names to filter a batch by; none where it runs whole.
 pub(super) fn filters<'s>(session: &Session<'s>, batch: &Batch) -> BTreeSet<&'s str> {
+    if batch.runs_whole {
+        return BTreeSet::new();
+    }
     let leads_here = |path: &str| {
         batch
             .paths

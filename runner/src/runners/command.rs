@@ -1,6 +1,7 @@
 //! A plain command: the whole suite is one test, which passes by exiting 0.
 
 use shipmoor_core::files::Files;
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use super::pytest::Pytest;
@@ -13,6 +14,10 @@ pub(super) struct Command;
 impl Runner for Command {
     fn name(&self) -> &'static str {
         "command"
+    }
+
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        None
     }
 
     fn role(&self, suite: &Suite, path: &str) -> Role {

@@ -7,6 +7,8 @@ use regex::Regex;
 use serde::Deserialize;
 use shipmoor_core::escape;
 use shipmoor_core::files::{self, Files};
+use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::outline::Outline;
 
 use super::Runner;
 use crate::diagnosis::pattern;
@@ -24,6 +26,14 @@ const RESTARTS: usize = 20;
 impl Runner for Go {
     fn name(&self) -> &'static str {
         "go"
+    }
+
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::Go)
+    }
+
+    fn is_started_by(&self, words: &[&str]) -> bool {
+        words.windows(2).any(|pair| pair == ["go", "test"])
     }
 
     fn role(&self, _: &Suite, path: &str) -> Role {
@@ -82,7 +92,7 @@ impl Runner for Go {
                 .then(|| format!("-skip={}", exactly(done.iter().map(String::as_str))));
             let arguments: Vec<_> = flags.iter().cloned().chain(skip).chain(packages).collect();
             // Go's own time-out is used, since it leaves out the build.
-            let exit = session.exec(Step::Build, &command, &arguments, Some(LOG));
+            let exit = session.exec(Step::BuildAndTest, &command, &arguments, Some(LOG));
             let log = Log::read(session);
             if let Some(exit) = exit.filter(|exit| exit.code != 0 && log.packages.is_empty()) {
                 session.run.add_broken("", &exit.output);
@@ -185,6 +195,8 @@ struct Event {
     test: Option<String>,
     #[serde(default)]
     output: String,
+    /// In seconds.
+    elapsed: Option<f64>,
 }
 
 #[derive(Default)]
@@ -198,6 +210,7 @@ struct Log {
 struct Package {
     /// A status of `None` is a test that began and did not end.
     tests: BTreeMap<String, (Option<Status>, String)>,
+    seconds: HashMap<String, f64>,
     output: String,
     has_failed: bool,
 }
@@ -241,6 +254,9 @@ impl Package {
             self.has_failed |= status == Some(Status::Failed);
             return self.output.push_str(&event.output);
         };
+        if let Some(seconds) = event.elapsed {
+            self.seconds.insert(name.clone(), seconds);
+        }
         let own_word = format!("--- PASS: {name} (");
         let (known, output) = self.tests.entry(name).or_default();
         // If the program exits 0 in the middle of a test, Go credits that test with the package's pass.
@@ -311,11 +327,12 @@ impl Package {
                         names: vec![function.clone()],
                         source: None,
                     };
-                    session.run.add(
-                        test,
-                        *status,
-                        &rows.chain([output.as_str()]).collect::<String>(),
-                    );
+                    let printed = match status {
+                        Status::Skipped => skip_reason(output),
+                        _ => rows.chain([output.as_str()]).collect(),
+                    };
+                    let seconds = self.seconds.get(id).copied();
+                    session.run.add(test, *status, &printed).took(seconds);
                     ran.insert(function);
                 }
                 None if has_panicked => {}
@@ -323,25 +340,27 @@ impl Package {
             }
         }
         if self.has_failed && !has_failure {
-            session.run.cut_short(&self.output);
+            // The testing package prints this line once every test has run, and `TestMain` goes on.
+            if self.output.lines().any(|line| line == "PASS") {
+                session.fail_outside_tests(&self.output);
+            } else {
+                session.run.cut_short(&self.output);
+            }
         }
         has_panicked.then_some(ran)
     }
 }
 
+/// What a skipped test logged, without Go's own lines around it.
+fn skip_reason(output: &str) -> String {
+    let lines = output.lines().map(str::trim);
+    let logged = lines.filter(|line| !line.starts_with("=== ") && !line.starts_with("--- SKIP"));
+    logged.collect::<Vec<_>>().join("\n")
+}
+
 /// The folder of the package with this import path, and the file of each of its test functions.
 fn test_files(session: &Session<'_>, import_path: &str) -> (String, HashMap<String, String>) {
-    static FUNCTION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^(?:.*; )?func ((?:Test|Fuzz|Example)\w*)\("));
-    let read = |path: &str| {
-        session
-            .tree
-            .read(path)
-            .ok()
-            .and_then(|content| content.text())
-            .unwrap_or_default()
-    };
-    let manifest = read(&files::join(&session.suite.dir, "go.mod"));
+    let manifest = session.read(&files::join(&session.suite.dir, "go.mod"));
     let module = manifest
         .lines()
         .find_map(|line| line.strip_prefix("module")?.split_whitespace().next())
@@ -359,11 +378,13 @@ fn test_files(session: &Session<'_>, import_path: &str) -> (String, HashMap<Stri
         .iter()
         .filter(|path| path.ends_with("_test.go") && parent(path) == folder)
     {
-        homes.extend(
-            FUNCTION
-                .captures_iter(&read(path))
-                .map(|found| (found[1].to_owned(), path.clone())),
-        );
+        let outline = Outline::of(path, session.read(path));
+        for test in outline.iter().flat_map(Outline::tests) {
+            // A method named `TestX` belongs to a suite, and is reported as a subtest.
+            if let [name] = test.names.as_slice() {
+                homes.insert(name.clone(), path.clone());
+            }
+        }
     }
     (folder, homes)
 }

@@ -1,6 +1,7 @@
 //! jest, through its JSON report.
 
 use shipmoor_core::files::Files;
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::formats::jest;
@@ -14,6 +15,10 @@ impl Runner for Jest {
         "jest"
     }
 
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::JavaScript)
+    }
+
     fn role(&self, _: &Suite, path: &str) -> Role {
         npm::role(path)
     }
@@ -24,7 +29,6 @@ impl Runner for Jest {
             "--json",
             "--ci",
             "--bail=0",
-            "--coverage=false",
             "--watchman=false",
             "--testLocationInResults",
             "--passWithNoTests",
@@ -36,6 +40,8 @@ impl Runner for Jest {
             if modules.is_empty() {
                 return;
             }
+            // A part of the suite cannot meet the project's coverage threshold.
+            arguments.push("--coverage=false".to_owned());
             arguments.extend(npm::name_filter(session));
             arguments.extend(
                 modules
@@ -45,7 +51,7 @@ impl Runner for Jest {
         }
         let exit = session.exec(
             Step::Test,
-            &npm::command(session.suite, "jest"),
+            &npm::command_for(session, "jest"),
             &arguments,
             None,
         );

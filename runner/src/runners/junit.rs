@@ -2,11 +2,12 @@
 
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::{Runner, command};
 use crate::formats::junit::{self, Case};
 use crate::session::{Session, Step};
-use crate::{Ending, Role, Status, Suite, Test};
+use crate::{Ending, Role, Suite, Test};
 
 pub(super) struct Junit;
 
@@ -15,6 +16,10 @@ const FILE: &str = "junit.xml";
 impl Runner for Junit {
     fn name(&self) -> &'static str {
         "junit"
+    }
+
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        None
     }
 
     fn role(&self, suite: &Suite, path: &str) -> Role {
@@ -41,12 +46,11 @@ impl Runner for Junit {
             .collect::<Vec<_>>()
             .join("*");
         // A report that was committed, or left by an earlier build, is no record of this run.
-        let Some(exit) = session.exec(
-            Step::Test,
-            &format!("rm -f -- {reports}\n{}", session.suite.command_or("")),
-            &[],
-            None,
-        ) else {
+        let remove = format!("rm -f -- {reports}");
+        if session.exec(Step::Build, &remove, &[], None).is_none() {
+            return;
+        }
+        let Some(exit) = session.exec(Step::Test, &session.suite.command_or(""), &[], None) else {
             return;
         };
         let Some(gathered) =
@@ -62,24 +66,13 @@ impl Runner for Junit {
                 _ => session.run.add_broken("", &exit.output),
             };
         };
-        let mut has_failure = false;
         let read = junit::read(xml, |case| {
-            has_failure |= case.status() == Status::Failed;
-            session
-                .run
-                .add(test(session, &case), case.status(), &case.output);
+            let test = test(session, &case);
+            case.add_to(&mut session.run, test);
         });
         if let Err(reason) = read {
             session.run.end(
                 Ending::CutShort(format!("wrote a report that cannot be read: {reason}")),
-                &exit.output,
-            );
-        } else if exit.code != 0 && !has_failure {
-            session.run.end(
-                Ending::CutShort(format!(
-                    "exited with status {}, and its report has no failure",
-                    exit.code
-                )),
                 &exit.output,
             );
         }

@@ -14,6 +14,7 @@ mod vitest;
 
 use shipmoor_core::config::RunnerKind;
 use shipmoor_core::files::Files;
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use crate::session::Session;
 use crate::{Role, Suite, Test, TestFilter};
@@ -21,6 +22,14 @@ use crate::{Role, Suite, Test, TestFilter};
 /// Every `path` here is from the suite's folder.
 pub(crate) trait Runner: Sync {
     fn name(&self) -> &'static str;
+
+    /// The language whose code it runs; `None` if that may be any.
+    fn ecosystem(&self) -> Option<Ecosystem>;
+
+    /// Whether a command with these words, each without its folder, starts this runner.
+    fn is_started_by(&self, words: &[&str]) -> bool {
+        words.contains(&self.name())
+    }
 
     fn role(&self, suite: &Suite, path: &str) -> Role;
 

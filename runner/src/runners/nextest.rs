@@ -1,22 +1,28 @@
-//! cargo-nextest, through the JUnit report of a profile of ours.
+//! cargo-nextest, through its JUnit report.
 
 use shipmoor_core::escape;
-use shipmoor_core::files::Files;
+use shipmoor_core::files::{self, Files};
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::cargo_targets::{self as targets, Batch, Target};
 use super::{Runner, cargo};
 use crate::formats::junit;
 use crate::session::{Session, Step};
-use crate::{Ending, Role, Status, Suite, Test};
+use crate::{Ending, Role, Status, Suite, Test, layout, script};
 
 pub(super) struct Nextest;
 
 const COMMAND: &str = "cargo nextest run --workspace";
 const LOG: &str = "nextest.log";
+const REPORT: &str = "nextest.xml";
 
 impl Runner for Nextest {
     fn name(&self) -> &'static str {
         "nextest"
+    }
+
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::Rust)
     }
 
     fn role(&self, _: &Suite, path: &str) -> Role {
@@ -28,15 +34,12 @@ impl Runner for Nextest {
             return;
         };
         let batches = if session.selection.is_everything() {
-            vec![Batch {
-                flags: Vec::new(),
-                paths: vec![String::new()],
-            }]
+            vec![Batch::everything()]
         } else {
             targets::batches(session, &all)
         };
-        for (index, batch) in batches.iter().enumerate() {
-            run_batch(session, batch, &all, &format!("nextest-{index}.xml"));
+        for batch in &batches {
+            run_batch(session, batch, &all);
         }
     }
 
@@ -63,40 +66,51 @@ impl Runner for Nextest {
     }
 }
 
-fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target], report: &str) -> Option<()> {
-    let path = toml::Value::from(session.scratch(report));
-    let profile = format!(
-        "[profile.recorded.junit]\npath = {path}\nstore-success-output = true\nstore-failure-output = true\n"
+/// The project's nextest config, with the report of the profile in use sent to the scratch folder.
+fn config_with_report(session: &Session<'_>, command: &str) -> Result<String, String> {
+    let dir = session.suite.dir.as_str();
+    let text = match script::flag_value(command, &["--config-file"]) {
+        Some(path) => session.read(&session.relative(&path)),
+        None => std::iter::once(dir)
+            .chain(layout::ancestors(dir))
+            .map(|folder| session.read(&files::join(folder, ".config/nextest.toml")))
+            .find(|text| !text.is_empty())
+            .unwrap_or_default(),
+    };
+    let profile = script::flag_value(command, &["--profile", "-P", "NEXTEST_PROFILE"])
+        .or_else(|| session.suite.config.env.get("NEXTEST_PROFILE").cloned())
+        .unwrap_or_else(|| "default".to_owned());
+    let ours = format!(
+        "[profile.{}.junit]\npath = {}\nstore-success-output = true\nstore-failure-output = true\n",
+        toml::Value::from(profile.as_str()),
+        toml::Value::from(session.scratch(REPORT)),
     );
-    let profile = format!("shipmoor:{}", session.provide("nextest.toml", &profile)?);
-    let (command, _) = targets::command(session.suite, COMMAND);
-    if session.test_timeout.is_some() {
-        session.exec(
-            Step::Build,
-            &command,
-            &[batch.flags.clone(), vec!["--no-run".to_owned()]].concat(),
-            Some(LOG),
-        )?;
-    }
-    let options = [
-        "--tool-config-file",
-        &profile,
-        "--profile",
-        "recorded",
-        "--no-fail-fast",
-        "--retries",
-        "0",
-        "--no-tests",
-        "pass",
-    ];
-    let names = options
-        .into_iter()
-        .chain(targets::filters(session, batch))
-        .map(str::to_owned);
-    let arguments: Vec<_> = batch.flags.iter().cloned().chain(names).collect();
-    let exit = session.exec(Step::Test, &command, &arguments, Some(LOG))?;
+    layout::toml_with(&text, &ours, &[&["profile", &profile, "junit"]])
+        .ok_or_else(|| "nextest's config file is not valid TOML".to_owned())
+}
 
-    let Some(xml) = session.report(report) else {
+fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target]) -> Option<()> {
+    let (command, harness_arguments) = targets::command(session.suite, COMMAND);
+    let config = config_with_report(session, &command)
+        .inspect_err(|reason| session.run.add_broken("", reason))
+        .ok()?;
+    let config = session.provide("nextest.toml", &config)?;
+    let command = batch.command(
+        &command,
+        &["--no-fail-fast", "--nff", "--fail-fast", "--ff"],
+        &["--max-fail", "--no-tests", "--config-file"],
+    );
+    let command = format!("{command} --config-file {}", escape::shell(&config));
+    if session.test_timeout.is_some() {
+        session.exec(Step::Build, &command, &["--no-run".to_owned()], Some(LOG))?;
+    }
+    let command = format!("{command} --no-fail-fast --no-tests pass -- {harness_arguments}");
+    let names = targets::filters(session, batch);
+    let names: Vec<_> = names.into_iter().map(str::to_owned).collect();
+    session.discard(REPORT);
+    let exit = session.exec(Step::Test, &command, &names, Some(LOG))?;
+
+    let Some(xml) = session.report(REPORT) else {
         if exit.output.contains("no such command") {
             session.run.end(
                 Ending::NoTool("could not be started: cargo-nextest is not installed".to_owned()),
@@ -122,11 +136,8 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target], report: &
                 case.name, case.output
             ));
         }
-        session.run.add(
-            targets::test(session.tree, root, &case.name),
-            case.status(),
-            &case.output,
-        );
+        let test = targets::test(session.tree, root, &case.name);
+        case.add_to(&mut session.run, test);
     });
     read.inspect_err(|_| session.run.cut_short(&exit.output))
         .ok()

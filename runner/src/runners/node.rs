@@ -3,6 +3,7 @@
 use globset::GlobBuilder;
 use shipmoor_core::escape;
 use shipmoor_core::files::{self, Files};
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::formats::events;
@@ -28,6 +29,14 @@ impl Runner for Node {
         "node"
     }
 
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::JavaScript)
+    }
+
+    fn is_started_by(&self, words: &[&str]) -> bool {
+        words.contains(&"--test")
+    }
+
     fn role(&self, _: &Suite, path: &str) -> Role {
         npm::role(path)
     }
@@ -44,7 +53,14 @@ impl Runner for Node {
         ) else {
             return;
         };
+        let Some(preload) = session.provide(
+            "node_preload.cjs",
+            include_str!("../recorders/node_preload.cjs"),
+        ) else {
+            return;
+        };
         let mut arguments = vec![
+            format!("--require={preload}"),
             format!("--test-reporter={reporter}"),
             format!(
                 "--test-reporter-destination={}",

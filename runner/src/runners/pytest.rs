@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::diagnosis::pattern;
@@ -17,6 +18,10 @@ pub(super) struct Pytest;
 impl Runner for Pytest {
     fn name(&self) -> &'static str {
         "pytest"
+    }
+
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::Python)
     }
 
     fn role(&self, _: &Suite, path: &str) -> Role {

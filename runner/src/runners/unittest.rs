@@ -2,6 +2,7 @@
 
 use shipmoor_core::escape;
 use shipmoor_core::files::{self, Files};
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::layout::file_name;
@@ -13,6 +14,14 @@ pub(super) struct Unittest;
 impl Runner for Unittest {
     fn name(&self) -> &'static str {
         "unittest"
+    }
+
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::Python)
+    }
+
+    fn is_started_by(&self, words: &[&str]) -> bool {
+        words.contains(&"unittest") || words.windows(2).any(|pair| pair == ["manage.py", "test"])
     }
 
     fn role(&self, _: &Suite, path: &str) -> Role {

@@ -1,6 +1,7 @@
 //! vitest, through its JSON report.
 
 use shipmoor_core::files::Files;
+use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::formats::jest;
@@ -14,6 +15,10 @@ impl Runner for Vitest {
         "vitest"
     }
 
+    fn ecosystem(&self) -> Option<Ecosystem> {
+        Some(Ecosystem::JavaScript)
+    }
+
     fn role(&self, _: &Suite, path: &str) -> Role {
         npm::role(path)
     }
@@ -25,6 +30,8 @@ impl Runner for Vitest {
             if arguments.is_empty() {
                 return;
             }
+            // A part of the suite cannot meet the project's coverage threshold.
+            arguments.push("--coverage.enabled=false".to_owned());
             arguments.extend(npm::name_filter(session));
         }
         let options = [
@@ -32,7 +39,6 @@ impl Runner for Vitest {
             "--reporter=json",
             "--reporter=dot",
             "--bail=0",
-            "--coverage.enabled=false",
             "--includeTaskLocation",
             "--passWithNoTests",
             "--allowOnly",
@@ -41,7 +47,7 @@ impl Runner for Vitest {
         arguments.push(format!("--outputFile.json={}", session.scratch(jest::FILE)));
         let exit = session.exec(
             Step::Test,
-            &npm::command(session.suite, "vitest run"),
+            &npm::command_for(session, "vitest run"),
             &arguments,
             None,
         );

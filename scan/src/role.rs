@@ -1,5 +1,7 @@
 //! What a file is for, going by its path and its first lines. Rules expect less of tests and samples.
 
+use shipmoor_lang::files::{FileKind, says_generated};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Product,
@@ -60,23 +62,10 @@ pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
 
 /// Why nobody here wrote this source file, if so.
 pub(crate) fn not_handwritten(path: &str, text: &str) -> Option<&'static str> {
-    let mut header = text
-        .lines()
-        .take(20)
-        .filter(|line| line.trim_start().starts_with(['#', '/', '*']));
-    let says_generated = |line: &str| {
-        let line = line.to_ascii_lowercase();
-        line.contains("@generated") || (line.contains("generated") && line.contains("do not edit"))
-    };
-    let is_vendored = |folder| {
-        is_one_of(
-            folder,
-            "vendor vendored _vendor third_party node_modules .yarn",
-        )
-    };
-    if path.split('/').rev().skip(1).any(is_vendored) {
+    let kind = FileKind::of(path);
+    if matches!(kind, Some(FileKind::Vendored | FileKind::Installed)) {
         Some("vendored; checked for secrets only")
-    } else if header.any(says_generated) || path.split('/').any(|folder| folder == "dist") {
+    } else if says_generated(text) || kind == Some(FileKind::Generated) && !path.contains(".min.") {
         Some("generated; checked for secrets only")
     } else if path.contains(".min.") || text.len() > 500 * text.lines().count().max(10) {
         Some("minified; checked for secrets only")

@@ -85,6 +85,20 @@ impl<'a> At<'a> {
         self.above().next()
     }
 
+    /// Whether a comment on this node's line, or on the line above, turns off one of another
+    /// linter's `rules`. Somebody has then looked at it already.
+    pub(crate) fn is_allowed_by_a_linter(&self, rules: &[&str]) -> bool {
+        const NEARBY_BYTES: usize = 400;
+        let text = self.source.text;
+        let start = self.node.start_byte().min(text.len());
+        let before = &text[text.floor_char_boundary(start.saturating_sub(NEARBY_BYTES))..start];
+        let after = &text[start..text.floor_char_boundary(start + NEARBY_BYTES)];
+        let above = before.rsplit('\n').nth(1).unwrap_or_default().trim_start();
+        let own = after.lines().next().unwrap_or_default();
+        let names_a_rule = |line: &str| rules.iter().any(|rule| line.contains(rule));
+        names_a_rule(own) || above.starts_with(['/', '#', '{']) && names_a_rule(above)
+    }
+
     /// The comments that belong to this node or to `body`, outside any statement.
     pub(crate) fn comments(&self, body: Node<'a>) -> impl Iterator<Item = &'a str> {
         let all = children(self.node).into_iter().chain(children(body));

@@ -3,6 +3,7 @@
 use shipmoor_core::finding::{Category, Severity};
 
 use super::{Check, Hit, Rule, TYPESCRIPT};
+use crate::imports::javascript;
 use crate::role::Role;
 use crate::source::{At, items};
 use shipmoor_lang::syntax::Language;
@@ -35,7 +36,11 @@ fn cast(at: At<'_>) -> Option<Hit> {
         parts.first()
     }?;
     // Tests cast on purpose, to pass what the types forbid.
-    (matches!(at.text(*target), "any" | "<any>") && at.source.role != Role::Test).then(|| {
+    let is_reported = matches!(at.text(*target), "any" | "<any>")
+        && at.source.role != Role::Test
+        && !at.is_allowed_by_a_linter(&["no-explicit-any", "noExplicitAny"])
+        && !javascript::allows_any(at.source);
+    is_reported.then(|| {
         Hit::at(
             *target,
             "This cast to `any` turns off type checking for the value.",

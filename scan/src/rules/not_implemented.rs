@@ -61,7 +61,9 @@ fn refuses(at: At<'_>, stub: &Stub<'_>) -> Option<Hit> {
     let admitted =
         admits_unfinished(statement) || has_any(&["notyetimplemented", "implementedyet"]);
     // An error is how a Go method declines its part of an interface.
-    let is_by_design = has_any(&["support"]) || (returns_an_error && stub.fills_an_interface);
+    let is_by_design = has_any(&["support"])
+        || (returns_an_error && stub.fills_an_interface)
+        || stub.name.to_lowercase().ends_with("implemented");
     let is_bare = has_any(&["notimplemented", "unimplemented"])
         && !is_by_design
         && (stub.is_admitted() || stub.is_unexplained());

@@ -1,10 +1,11 @@
 //! `debug.print`: output that looks as if it was added to watch the program run.
 
 use shipmoor_core::finding::{Category, Severity};
+use tree_sitter::Node;
 
 use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
 use crate::role::Role;
-use crate::source::At;
+use crate::source::{At, items};
 
 pub(super) static RULE: Rule = Rule {
     name: "debug.print",
@@ -42,9 +43,30 @@ fn script(at: At<'_>) -> Option<Hit> {
                 .iter()
                 .any(|part| at.source.path.contains(part))
     };
-    leftover(at, &["console.log", "console.debug"], |at| {
-        !is_a_program(at) || says_debug(at)
+    leftover(at, &["console.log"], |at| {
+        let is_deliberate = is_a_program(at) || is_a_log_message(at);
+        (says_debug(at) || !is_deliberate)
+            && !at.is_allowed_by_a_linter(&["no-console", "noConsole"])
     })
+}
+
+/// It reports an error, or says a sentence, where debugging gives values and at most a label.
+fn is_a_log_message(at: At<'_>) -> bool {
+    const SENTENCE_WORDS: usize = 3;
+    let handles_an_error = at.above().any(|node| {
+        node.kind() == "catch_clause" || at.text_of(node, "function").ends_with(".catch")
+    });
+    let is_a_message = |argument: Node<'_>| {
+        let text = at.text(argument);
+        let is_a_sentence = text.split_whitespace().count() >= SENTENCE_WORDS;
+        argument.kind().contains("string") && is_a_sentence || matches!(text, "err" | "error")
+    };
+    handles_an_error
+        || at
+            .field("arguments")
+            .into_iter()
+            .flat_map(items)
+            .any(is_a_message)
 }
 
 fn go(at: At<'_>) -> Option<Hit> {

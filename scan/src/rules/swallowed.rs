@@ -41,7 +41,10 @@ fn python(at: At<'_>) -> Option<Hit> {
             .split([' ', ',', '(', ')'])
             .any(|name| matches!(name, "Exception" | "BaseException"))
     });
-    catches_all.then(|| dropped(at, *body)).flatten()
+    let is_allowed = at.is_allowed_by_a_linter(&["S110", "nosec"]);
+    (catches_all && !is_allowed)
+        .then(|| dropped(at, *body))
+        .flatten()
 }
 
 fn script(at: At<'_>) -> Option<Hit> {

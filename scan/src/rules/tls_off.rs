@@ -55,12 +55,26 @@ fn setting(at: At<'_>) -> Option<Hit> {
         | ("InsecureSkipVerify", "true") => true,
         (_, value) => value == "ssl._create_unverified_context()",
     };
-    is_off.then(|| {
+    let is_reported =
+        is_off && !is_opted_into(at) && !at.is_allowed_by_a_linter(&["nosec", "gosec", "S501"]);
+    is_reported.then(|| {
         Hit::at(
             at.node,
             "With certificate checks off, anyone on the network can pose as the server.",
         )
     })
+}
+
+/// Whether it happens only under a setting that is named for it, as `if config.insecure` is.
+fn is_opted_into(at: At<'_>) -> bool {
+    let branches = at.above().filter(|node| node.kind() == "if_statement");
+    branches
+        .map(|node| at.text_of(node, "condition").to_ascii_lowercase())
+        .any(|condition| {
+            ["insecure", "ignore", "verify", "selfsigned", "self_signed"]
+                .iter()
+                .any(|word| condition.contains(word))
+        })
 }
 
 /// Other libraries have a `verify` too.

@@ -2,6 +2,7 @@
 
 use shipmoor_core::finding::{Category, Severity};
 
+use super::placeholder::admits_unfinished;
 use super::{Check, Hit, Rule, SCRIPTS};
 use crate::source::At;
 
@@ -10,7 +11,7 @@ pub(super) static RULE: Rule = Rule {
     category: Category::Trust,
     severity: Severity::Medium,
     summary: "`@ts-ignore` or `@ts-nocheck`",
-    fix: "Mend the type error, or use `@ts-expect-error` with a reason: it fails once the error is gone.",
+    fix: "Fix the type error, or use `@ts-expect-error` with a reason: it fails once the error is gone.",
     checks: &[Check {
         languages: SCRIPTS,
         kinds: &["comment"],
@@ -20,16 +21,18 @@ pub(super) static RULE: Rule = Rule {
 
 fn directive(at: At<'_>) -> Option<Hit> {
     let comment = at.text(at.node).trim_start_matches(['/', '*', ' ', '\t']);
-    [
-        ("@ts-ignore", "on the next line"),
-        ("@ts-nocheck", "in this file"),
-    ]
-    .into_iter()
-    .find(|(directive, _)| comment.starts_with(directive))
-    .map(|(directive, reach)| {
-        Hit::at(
-            at.node,
-            format!("`{directive}` hides every type error {reach}."),
-        )
-    })
+    let message = if comment.starts_with("@ts-nocheck") {
+        "`@ts-nocheck` hides every type error in this file."
+    } else {
+        let reason = comment.strip_prefix("@ts-ignore")?;
+        // A `shipmoor: ignore` comment is listed in the report, so it must have a finding.
+        let is_explained = reason.contains(char::is_alphabetic)
+            && !admits_unfinished(reason)
+            && !reason.contains("shipmoor: ignore");
+        if is_explained {
+            return None;
+        }
+        "`@ts-ignore` hides every type error on the next line."
+    };
+    Some(Hit::at(at.node, message))
 }

@@ -100,9 +100,11 @@ pub(crate) fn resolve(source: &Source<'_>, import: &str) -> Option<Missing> {
             .chain([import])
             .filter(|module| module.contains('/'))
     };
-    let doubt = if is_named_like_standard && own.minor_version > STANDARD_AS_OF {
-        Some("it may be part of a newer Go than this release knows")
-    } else if modules
+    // A newer Go has packages that we do not know.
+    if is_named_like_standard && own.minor_version > STANDARD_AS_OF {
+        return None;
+    }
+    let doubt = if modules
         .values()
         .flat_map(|module| &module.requires)
         .any(|path| is_within(import, path))

@@ -1,8 +1,10 @@
 //! JavaScript and TypeScript: relative files, path aliases, Node's own modules and `package.json`.
 
+mod lock;
 mod manifest;
 mod tsconfig;
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use shipmoor_core::files;
@@ -34,6 +36,10 @@ pub(super) struct Index {
     aliases: Memo<Aliases>,
     /// By folder: the files in it that may make a name importable.
     settings: Memo<Vec<String>>,
+    /// By folder: the packages that its lock file puts in `node_modules`.
+    hoisted: Memo<HashSet<String>>,
+    /// By folder: whether a linter's settings there allow `any`.
+    allows_any: Memo<bool>,
     /// The folders that have a `package.json`.
     packages: OnceLock<Vec<String>>,
     /// What `declare module` names in the project's declaration files.
@@ -119,12 +125,47 @@ pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
     undeclared(source, package, has_manifest)
 }
 
+/// Whether the settings of ESLint or Biome above this file turn off their rule against `any`.
+pub(crate) fn allows_any(source: &Source<'_>) -> bool {
+    let project = source.project;
+    let is_off = |line: &str| {
+        let line = line.to_ascii_lowercase().replace('-', "");
+        line.contains("noexplicitany") && (line.contains("off") || line.contains(": 0"))
+    };
+    let read = |folder: &str| {
+        let is_linters = |path: &&str| {
+            let name = name_of(path);
+            [".eslintrc", "eslint.config.", "biome.json"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
+        let settings = project.files_in(folder).filter(is_linters);
+        settings
+            .filter_map(|path| project.text(path))
+            .any(|text| text.lines().any(is_off))
+    };
+    folders_above(source.path).any(|folder| *project.javascript.allows_any.get(folder, read))
+}
+
 /// `lodash` of `lodash/fp`, and `@babel/core` of `@babel/core/lib`.
 pub(super) fn package_of(specifier: &str) -> &str {
     let end = specifier
         .match_indices('/')
         .nth(usize::from(specifier.starts_with('@')));
     end.map_or(specifier, |(index, _)| &specifier[..index])
+}
+
+/// Whether a lock file installs the package where this file can import it.
+fn is_hoisted(source: &Source<'_>, package: &str) -> bool {
+    let project = source.project;
+    let read = |folder: &str| lock::hoisted(project, folder);
+    folders_above(source.path).any(|folder| {
+        project
+            .javascript
+            .hoisted
+            .get(folder, read)
+            .contains(package)
+    })
 }
 
 fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<Missing> {
@@ -143,7 +184,11 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
                 .is_some_and(test)
         })
     };
-    if any_manifest(&|manifest| manifest.name == package) {
+    if any_manifest(&|manifest| manifest.name == package) || is_hoisted(source, package) {
+        return None;
+    }
+    // Among packages that have manifests, a folder without one is built elsewhere, if at all.
+    if !has_manifest && !folders.is_empty() {
         return None;
     }
     let scope = package.split('/').next().unwrap_or(package);

@@ -1,6 +1,7 @@
 //! Python: the standard library, the project's own modules, and the distributions that it declares.
 
 mod local;
+mod lock;
 mod manifest;
 mod names;
 
@@ -32,6 +33,8 @@ pub(super) struct Index {
     provided: Memo<bool>,
     /// The files that install packages without declaring them.
     settings: OnceLock<Vec<String>>,
+    /// By folder: the distributions in its lock files.
+    locked: Memo<HashSet<String>>,
     /// By folder: the top-level names in its virtual environments.
     installed: Memo<HashSet<String>>,
 }
@@ -82,6 +85,11 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
     {
         return None;
     }
+    // Applications often import what their framework is built on, and it is always there.
+    let mut requires = declared.requires.iter();
+    if requires.any(|distribution| names::brings(distribution, top)) || is_locked(source, top) {
+        return None;
+    }
     let doubt = if !declared.covers(source.path) {
         Some(NO_MANIFEST)
     } else if folders_above(source.path).any(|folder| installed(project, folder).contains(top)) {
@@ -105,6 +113,16 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
         settings.iter().any(is_named).then_some(MENTIONED)
     };
     Missing::package(top, doubt)
+}
+
+fn is_locked(source: &Source<'_>, top: &str) -> bool {
+    let project = source.project;
+    let spellings = names::distributions_of(top);
+    folders_above(source.path).any(|folder| {
+        let read = |folder: &str| lock::distributions(project, folder);
+        let locked = project.python.locked.get(folder, read);
+        spellings.iter().any(|name| locked.contains(name))
+    })
 }
 
 fn settings(project: &Project<'_>) -> Vec<String> {

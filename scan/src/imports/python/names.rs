@@ -33,11 +33,15 @@ pub(super) fn provides(distribution: &str, import: &str) -> bool {
 /// Not known to provide it, but too close to call it a phantom.
 pub(super) fn may_bring(distribution: &str, import: &str) -> bool {
     let import = import.to_lowercase();
-    (import.len() > 2
+    import.len() > 2
         && distribution
             .replace('_', "")
-            .contains(&import.replace('_', "")))
-        || lists(BROUGHT_ALONG, distribution, &import)
+            .contains(&import.replace('_', ""))
+}
+
+/// Whether the distribution is known to install another that is imported by this name.
+pub(super) fn brings(distribution: &str, import: &str) -> bool {
+    lists(BROUGHT_ALONG, distribution, &import.to_lowercase())
 }
 
 /// The names that `import` could be installed under.

@@ -1,4 +1,4 @@
-use super::flags;
+use super::{flags, scan};
 
 #[test]
 fn casts_to_any_are_reported_outside_tests() {
@@ -6,6 +6,9 @@ fn casts_to_any_are_reported_outside_tests() {
 const c = <any>b; BAD
 const d = b as anything;
 const e = 'b as any'; // b as any
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+const g = b as any;
+const h = b as any; BAD
 let f: any = b as unknown;
 ";
     flags("typescript.trust.as_any", "a.ts", source);
@@ -15,4 +18,16 @@ let f: any = b as unknown;
         "const a = <p>{b as any}</p>; BAD\n",
     );
     flags("typescript.trust.as_any", "a.test.ts", "f(1 as any);\n");
+}
+
+#[test]
+fn a_project_may_allow_any() {
+    let report = scan(&[
+        ("web/biome.json", r#"{"noExplicitAny": "off"}"#),
+        ("web/src/a.ts", "f(b as any);\n"),
+        ("api/.eslintrc", r#"{"no-explicit-any": "error"}"#),
+        ("api/a.ts", "f(b as any);\n"),
+    ]);
+    let paths: Vec<_> = report.findings.iter().map(|it| &it.path).collect();
+    assert_eq!(paths, ["api/a.ts"]);
 }

@@ -69,13 +69,17 @@ from PIL import Image
 from google.cloud import storage
 import json, made_up as m SURE
 from flask_magic import Auth SURE
-import werkzeug UNSURE
-import locked UNSURE
+import werkzeug
+import locked
+import optional UNSURE
 import installed UNSURE
 ";
     check(&[
         ("pyproject.toml", manifest),
-        ("uv.lock", "[[package]]\nname = \"locked\"\n"),
+        (
+            "uv.lock",
+            "[[package]]\nname = \"locked\"\nextra = [{ name = \"optional\" }]\n",
+        ),
         (".venv/pyvenv.cfg", ""),
         (".venv/lib/python3.12/site-packages/installed.py", ""),
         ("app.py", source),
@@ -215,7 +219,9 @@ export * from '@made/up'; SURE
 const up = require('made-up/x'); SURE
 import old = require('made-up'); SURE
 import hoisted from 'react'; UNSURE
-import locked from 'locked'; UNSURE
+import nested from 'locked'; UNSURE
+import top from 'top';
+import yarned from '@by/yarn';
 import aliased from 'aliased'; UNSURE
 try { require('fsevents') } catch { watch() }
 const later = () => import('optional'); UNSURE
@@ -227,8 +233,12 @@ require(name);
             r#"{"workspaces": ["packages/*"], "devDependencies": {"@types/estree": "1"}}"#,
         ),
         (
+            "yarn.lock",
+            "# yarn lockfile v1\n\n\"@by/yarn@^1\", \"@by/yarn@^2\":\n",
+        ),
+        (
             "package-lock.json",
-            r#"{"packages": {"node_modules/a/node_modules/locked": {}}}"#,
+            r#"{"packages": {"node_modules/a/node_modules/locked": {}, "node_modules/top": {}}}"#,
         ),
         (
             "packages/ui/package.json",

@@ -10,7 +10,8 @@ fn a_programs_own_output_is_left_alone() {
     flags(
         "javascript.debug.print",
         "a.js",
-        "console.log(x); BAD\nconsole.error(x);\n",
+        "console.log(x); BAD\nconsole.error(x);\nconsole.debug(x);\n\
+         console.log(x); // eslint-disable-line no-console\n",
     );
     flags(
         "javascript.debug.print",
@@ -19,4 +20,15 @@ fn a_programs_own_output_is_left_alone() {
     );
     let source = "package a\nfunc f() {\n\tprintln(x) BAD\n\tfmt.Println(\"here\") BAD\n\tfmt.Println(x)\n}\n";
     flags("go.debug.print", "a.go", source);
+}
+
+#[test]
+fn logging_is_not_debugging() {
+    let source = "try { f() } catch (error) { console.log(error) }
+f().catch((error) => console.log(error));
+console.log('The queue is out of date, and is cleared');
+console.log('got user', user); BAD
+console.log('DEBUG: the queue is out of date'); BAD
+";
+    flags("javascript.debug.print", "a.js", source);
 }

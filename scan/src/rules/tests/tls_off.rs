@@ -8,6 +8,11 @@ context.verify_mode = ssl.CERT_NONE BAD
 context = ssl._create_unverified_context() BAD
 requests.get(url, verify=options.verify)
 archive.unpack(verify=False)
+requests.get(url, verify=False)  # noqa: S501
+if options.insecure:
+    session.verify = False
+if options.retry:
+    session.verify = False BAD
 ";
     flags("python.trust.tls_off", "a.py", source);
     flags(

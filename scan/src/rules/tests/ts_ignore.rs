@@ -4,6 +4,8 @@ use super::flags;
 fn only_directives_that_can_go_stale_are_reported() {
     let source = "// @ts-nocheck BAD
 /* @ts-ignore */ BAD
+// @ts-ignore TODO: fix this BAD
+// @ts-ignore the library ships no types
 f('// @ts-ignore');
 // @ts-expect-error: the types lag the library
 g(); // we never use @ts-ignore

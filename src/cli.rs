@@ -28,6 +28,8 @@ enum Command {
     Rules(Box<commands::rules::Args>),
     /// Write a .shipmoor.yaml with the test suites found
     Init(Box<commands::init::Args>),
+    /// Allow this repository's config to run the agent command that it names
+    Trust(Box<commands::trust::Args>),
     /// Check an attestation against this tree
     Verify(Box<commands::verify::Args>),
     /// Run a command in the sandbox that tests run in
@@ -75,6 +77,7 @@ impl Cli {
             Command::Scan(args) => commands::scan::run(*args),
             Command::Rules(args) => commands::rules::run(*args),
             Command::Init(args) => commands::init::run(*args),
+            Command::Trust(args) => commands::trust::run(*args),
             Command::Verify(args) => commands::verify::run(*args),
             Command::Sandbox(args) => commands::sandbox::run(*args),
             Command::Doctor(args) => commands::doctor::run(*args),

@@ -50,6 +50,9 @@ impl Answer {
 pub enum Failure {
     #[error("the agent `{0}` was not found")]
     Missing(Masked),
+    /// It was asked for, but may not run. This holds the cause and its fix.
+    #[error("{0}")]
+    Unavailable(Masked),
     #[error("the agent is not logged in: {0}")]
     NotLoggedIn(Masked),
     #[error("the agent could not be started: {0}")]
@@ -57,7 +60,7 @@ pub enum Failure {
     #[error("the agent timed out after {0} s; --agent-timeout allows more")]
     TimedOut(u64),
     #[error("the agent's answer passed the limit of 16 MiB")]
-    Flooded,
+    OutputTooLarge,
     #[error("the agent's answer is not UTF-8")]
     NotText,
     /// It crashed, or reported an error of its provider.
@@ -72,7 +75,7 @@ impl Failure {
     pub fn is_lasting(&self) -> bool {
         matches!(
             self,
-            Self::Missing(_) | Self::NotLoggedIn(_) | Self::NotStarted(_)
+            Self::Missing(_) | Self::Unavailable(_) | Self::NotLoggedIn(_) | Self::NotStarted(_)
         )
     }
 }

@@ -28,6 +28,8 @@ pub(crate) fn split(command: &str) -> Result<Vec<String>> {
 pub(crate) struct Source<'a> {
     /// The folder that relative paths start from.
     pub(crate) folder: PathBuf,
+    /// The top of the repository.
+    pub(crate) root: &'a Path,
     pub(crate) change: Option<&'a Change>,
     /// Whether the person chose these words for this run, and so vouches for the files as they are on disk.
     pub(crate) is_vouched_for: bool,
@@ -41,6 +43,10 @@ pub(crate) struct Command {
     pub(crate) reads: Vec<PathBuf>,
     /// Changes when the words, the program or a script that they name do.
     pub(crate) digest: String,
+    /// Of the words and of the files that they name, less a program installed on this machine.
+    pub(crate) trust_digest: String,
+    /// Those files, as the words name them.
+    pub(crate) scripts: Vec<String>,
     pub(crate) notices: Vec<String>,
     base_copies: Option<TempDir>,
 }
@@ -53,6 +59,7 @@ impl Command {
     ) -> Result<Self> {
         let mut command = Self::default();
         let mut fields = words.to_vec();
+        let mut trusted_fields = words.to_vec();
         for (index, word) in words.iter().enumerate() {
             let (option, name) = match word.split_once('=') {
                 Some((option, _)) if word.starts_with('-') => word.split_at(option.len() + 1),
@@ -60,14 +67,16 @@ impl Command {
             };
             let file = if index == 0 && !name.contains('/') {
                 let found = which::which_in(name, environment.get("PATH"), &source.folder).ok();
-                found.map_or(Ok(None), |path| command.trusted(&path, source.change, true))?
+                found.map_or(Ok(None), |path| {
+                    command.file_for(&path, source.change, true)
+                })?
             } else {
                 let in_home = name
                     .strip_prefix("~/")
                     .and_then(|rest| environment.in_home(rest));
                 let path = in_home.unwrap_or_else(|| source.folder.join(name));
                 let change = source.change.filter(|_| !source.is_vouched_for);
-                command.trusted(&path, change, name.contains(['/', '.']))?
+                command.file_for(&path, change, name.contains(['/', '.']))?
             };
             let Some(file) = file else {
                 command.argv.push(word.clone());
@@ -79,17 +88,28 @@ impl Command {
             if index == 0 || is_script(&file) {
                 fields.push(fingerprint(&file)?);
             }
+            let is_installed = index == 0 && !name.contains('/');
+            if command.is_in_repository(&file, source) || (is_script(&file) && !is_installed) {
+                trusted_fields.push(digest::hex(fs::read(&file)?));
+                command.scripts.push(name.to_owned());
+            }
             for path in [file.canonicalize()?, file] {
                 command.reads.extend(dependency_folder(&path));
                 command.reads.push(path);
             }
         }
         command.digest = digest::of_fields(fields);
+        command.trust_digest = digest::of_fields(trusted_fields);
         Ok(command)
     }
 
+    fn is_in_repository(&self, file: &Path, source: &Source<'_>) -> bool {
+        let is_base_copy = |folder: &TempDir| file.starts_with(folder);
+        file.starts_with(source.root) || self.base_copies.as_ref().is_some_and(is_base_copy)
+    }
+
     /// The file to use for `path`, if there is one: the base revision's copy where `change` could have written it.
-    fn trusted(
+    fn file_for(
         &mut self,
         path: &Path,
         change: Option<&Change>,

@@ -64,6 +64,33 @@ impl Environment {
             .and_then(|path| std::path::absolute(path).ok())
     }
 
+    /// The paths in those of `names` that are set.
+    pub(crate) fn paths(&self, names: &[&str]) -> Vec<PathBuf> {
+        names.iter().filter_map(|name| self.path(name)).collect()
+    }
+
+    /// The values of the variables that `wanted` picks.
+    pub(crate) fn values(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let names = self.0.keys().filter_map(|name| name.to_str());
+        names
+            .filter(|name| wanted(name))
+            .filter_map(|name| Some(self.get(name)?.to_owned()))
+            .collect()
+    }
+
+    /// Whether a variable is set to anything but a word for no.
+    pub(crate) fn is_on(&self, name: &str) -> bool {
+        let is_no = |value: &str| ["0", "false", "no", "off"].contains(&&*value.to_lowercase());
+        self.get(name).is_some_and(|value| !is_no(value))
+    }
+
+    pub(crate) fn in_config_home(&self, path: &str) -> Option<PathBuf> {
+        let folder = self
+            .path("XDG_CONFIG_HOME")
+            .or_else(|| self.in_home(".config"))?;
+        Some(folder.join(path))
+    }
+
     pub(crate) fn in_home(&self, path: &str) -> Option<PathBuf> {
         Some(self.path("HOME")?.join(path))
     }

@@ -22,6 +22,12 @@ pub enum Error {
     NoJudgePreset(String),
     #[error("the agent's file {0} is not a plain file of the base revision, so it is not run")]
     NotInBase(String),
+    #[error("`review.agent` names the command `{command}`, which you have not allowed to run")]
+    Untrusted { command: Masked, flags: String },
+    #[error("SHIPMOOR_OFFLINE is set, so no agent is called")]
+    Offline,
+    #[error("`{0}` is not a model's name")]
+    BadModel(Masked),
     #[error("there is no sandbox on this machine to confine the agent in")]
     NoSandbox,
     #[error("{flag} names {path}: {source}")]
@@ -63,6 +69,14 @@ impl Diagnose for Error {
                  examples/agents/judge-wrapper.sh does that for other CLIs"
             }
             Self::NotInBase(_) => "merge the file first, or name it yourself with --agent",
+            Self::Untrusted { flags, .. } => {
+                return Some(format!(
+                    "read the command and its script, then run `shipmoor trust{flags}`; \
+                     or pass --agent"
+                ));
+            }
+            Self::Offline => "unset it",
+            Self::BadModel(_) => "give the name as the agent's own --model takes it",
             Self::NoSandbox => {
                 "run `shipmoor doctor` to see why, or pass --agent-unconfined to run the agent with your own rights"
             }

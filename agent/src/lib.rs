@@ -4,7 +4,9 @@
 
 mod agent;
 mod ask;
+mod choice;
 mod command;
+mod disclosure;
 mod egress;
 mod environment;
 mod error;
@@ -13,9 +15,12 @@ mod login;
 mod outcome;
 mod policy;
 mod preset;
+mod process;
 mod state;
 
-pub use agent::{Agent, Options, Role, Spec, Subject};
+pub use agent::{Agent, Options};
 pub use ask::{Answer, Ask, Cancel, Failure, Usage};
+pub use choice::{Role, Spec, Subject};
+pub use disclosure::{Disclosure, Withheld};
 pub use error::{Error, Result};
 pub use policy::Network;

@@ -44,14 +44,14 @@ pub(crate) fn read(
     };
     let (what, cause) = match (end, stdout.map(read)) {
         (End::TimedOut, _) => return Err(Failure::TimedOut(timeout.as_secs())),
-        (End::TooMuchOutput, _) => return Err(Failure::Flooded),
+        (End::TooMuchOutput, _) => return Err(Failure::OutputTooLarge),
         (End::Cancelled, _) => return Err(Failure::Cancelled),
         (End::ToolMissing(program), _) => return Err(Failure::Missing(mask(&program))),
         (End::SetupFailed(reason), _) => return Err(Failure::NotStarted(mask(&reason))),
-        (_, Ok(Err(reported))) => ("reported an error".into(), last_words(&reported)),
+        (_, Ok(Err(reported))) => ("reported an error".into(), error_summary(&reported)),
         (End::Exited(0), Ok(Ok(answer))) => return Ok(answer),
         (End::Exited(0), Err(failure)) => return Err(failure),
-        (end, _) => (mask(&end.to_string()), last_words(&stderr)),
+        (end, _) => (mask(&end.to_string()), error_summary(&stderr)),
     };
     let lower_case = cause.to_lowercase();
     if is_preset
@@ -68,7 +68,7 @@ pub(crate) fn read(
     };
     if !refused.is_empty() {
         message.push(masked!(
-            " (it was refused {}; `agent.allow_hosts` lets a host in)",
+            " (it was refused {}; `agent.allow_hosts` allows a host)",
             mask(&refused.join(", "))
         ));
     }
@@ -76,7 +76,7 @@ pub(crate) fn read(
 }
 
 /// The line of `output` that best says what went wrong: of its last few, the last that names an error.
-fn last_words(output: &str) -> Masked {
+fn error_summary(output: &str) -> Masked {
     let output = mask(output);
     let lines: Vec<_> = output
         .masked_lines()
@@ -164,7 +164,7 @@ mod tests {
             )
             .to_string(),
             "the agent exited with status 1: bad key [masked] \
-             (it was refused llm.invalid:443; `agent.allow_hosts` lets a host in)"
+             (it was refused llm.invalid:443; `agent.allow_hosts` allows a host)"
         );
     }
 }

@@ -63,6 +63,7 @@ const CREDENTIAL_STORES: &[&str] = &[
     ".config/google-chrome",
     ".bash_history",
     ".zsh_history",
+    ".config/anthropic",
     ".claude",
     ".claude.json",
     ".codex",
@@ -79,6 +80,7 @@ const STORE_VARIABLES: &[&str] = &[
     "GH_CONFIG_DIR",
     "DOCKER_CONFIG",
     "KUBECONFIG",
+    "ANTHROPIC_CONFIG_DIR",
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
 ];
@@ -203,6 +205,11 @@ impl Policy<'_> {
                 .iter()
                 .filter_map(|name| self.environment.path(name)),
         );
+        // These follow XDG_CONFIG_HOME, where it is set.
+        let in_config = CREDENTIAL_STORES
+            .iter()
+            .filter_map(|store| store.strip_prefix(".config/"));
+        hidden.extend(in_config.filter_map(|store| self.environment.in_config_home(store)));
         hidden.retain(|path| path.exists());
         hidden
     }
@@ -243,7 +250,11 @@ impl Policy<'_> {
                 || is_among(name, COMMON_VARIABLES)
                 || is_among(name, CERTIFICATE_VARIABLES)
                 || is_among(name, &self.profile.variables)
+                || is_among(name, &self.options.env)
         });
+        if let Some(model) = &self.options.model {
+            environment.set("SHIPMOOR_MODEL", model);
+        }
         CLAUDE_SAFETY
             .into_iter()
             .for_each(|(name, value)| environment.set(name, value));

@@ -121,8 +121,7 @@ impl Checker<'_> {
                     .into(),
             );
         }
-        let hearing =
-            judge.map(|agent| judged::hear(agent, &config.config.judge, &lab, intent, &mut floor));
+        let hearing = judge.map(|agent| judged::hear(agent, config, &lab, intent, &mut floor));
         self.accept(&mut floor.criteria);
         let Floor {
             criteria,

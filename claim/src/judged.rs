@@ -1,7 +1,7 @@
 //! Puts what the floor left undecided to the judge, whose word can only lower it.
 
 use shipmoor_agent::Agent;
-use shipmoor_core::config::JudgeConfig;
+use shipmoor_core::config::Loaded;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_judge::{Confirm, Confirmation, Obligation, Pointer, Ruling, Trace};
@@ -18,7 +18,7 @@ pub(crate) struct Hearing {
 
 pub(crate) fn hear(
     agent: &Agent,
-    config: &JudgeConfig,
+    config: &Loaded,
     lab: &Lab<'_>,
     intent: &Intent,
     floor: &mut Floor<'_>,
@@ -40,6 +40,12 @@ pub(crate) fn hear(
     if intent.confidence == Confidence::Low && !obligations.is_empty() {
         floor.notes.push("the judge was not asked, because a one-line intent says too little; give it --intent-prompt or a ticket".into());
         obligations.clear();
+    }
+    if let Some(defect) = agent.defect() {
+        floor.notes.push(masked!(
+            "the judge did not run: {}",
+            mask(&defect.to_string())
+        ));
     }
     let confirmer = Confirmer { lab, floor };
     let audit = shipmoor_judge::audit(

@@ -16,5 +16,6 @@ pub mod lines;
 pub mod mask;
 pub mod output;
 pub mod text;
+pub mod trust;
 
 pub use error::{Diagnose, Error, Result};

@@ -16,7 +16,7 @@ to_prompt='
 import json, sys
 request = json.load(sys.stdin.buffer)
 print("Write the next assistant message of this conversation.")
-if request["tools"]:
+if request.get("tools"):
     print("Answer with JSON alone:", json.dumps({"tool_calls": [{"name": "TOOL", "arguments": {}}]}))
     print("Tools:", json.dumps(request["tools"]))
 for message in request["messages"]:

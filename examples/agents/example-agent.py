@@ -13,7 +13,7 @@ from typing import Any
 
 def decide_turn(request: dict[str, Any]) -> dict[str, Any]:
     """The assistant's next message. Each turn is a new process: the request is all that is known."""
-    if not request["tools"]:
+    if not request.get("tools"):
         # A request for a summary or for the filter. An empty answer leaves everything as it is.
         return {"content": ""}
     messages = request["messages"]

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use shipmoor_agent::{Ask, Usage};
+use shipmoor_agent::{Ask, Disclosure, Usage};
 use shipmoor_core::change::Change;
-use shipmoor_core::config::JudgeConfig;
+use shipmoor_core::config::{JudgeConfig, Loaded};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{masked, text};
 
@@ -45,13 +45,16 @@ pub fn audit(
     confirm: &dyn Confirm,
     change: &Change,
     obligations: &[Obligation],
-    config: &JudgeConfig,
+    loaded: &Loaded,
     progress: &dyn Fn(&str),
 ) -> Audit {
     if obligations.is_empty() {
         return Audit::default();
     }
-    let reason = match (Calibration::load(), Signal::of(change)) {
+    let config = &loaded.config.judge;
+    let signal = Disclosure::for_change(change, loaded)
+        .and_then(|disclosure| Signal::of(change, &disclosure));
+    let reason = match (Calibration::load(), signal) {
         (Some(calibration), Ok(signal)) => {
             return Court {
                 agent,

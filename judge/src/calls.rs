@@ -65,7 +65,9 @@ impl<'a> Calls<'a> {
             .map_or_else(unreadable, |failure| mask(&failure.to_string()));
         let mut tab = self.tab();
         // Whoever chose the agent has already said that it is missing.
-        if !tab.causes.contains(&cause) && !matches!(failure, Some(Failure::Missing(_))) {
+        if !tab.causes.contains(&cause)
+            && !matches!(failure, Some(Failure::Missing(_) | Failure::Unavailable(_)))
+        {
             tab.causes.push(cause.clone());
         }
         Err(cause)
@@ -120,7 +122,10 @@ impl<'a> Calls<'a> {
 
 impl Tab {
     fn note(&mut self, usage: Usage, failure: Option<&Failure>) {
-        if !matches!(failure, Some(Failure::Missing(_) | Failure::NotStarted(_))) {
+        if !matches!(
+            failure,
+            Some(Failure::Missing(_) | Failure::Unavailable(_) | Failure::NotStarted(_))
+        ) {
             self.usage += usage;
         }
         self.timeouts = if matches!(failure, Some(Failure::TimedOut(_))) {

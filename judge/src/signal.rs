@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use aho_corasick::AhoCorasick;
+use shipmoor_agent::Disclosure;
 use shipmoor_core::change::Change;
 use shipmoor_core::files::Content;
 use shipmoor_core::mask::{Masked, mask};
@@ -133,7 +134,7 @@ impl Terms {
 }
 
 impl Signal {
-    pub(crate) fn of(change: &Change) -> shipmoor_core::Result<Self> {
+    pub(crate) fn of(change: &Change, disclosure: &Disclosure) -> shipmoor_core::Result<Self> {
         let mut files = Vec::new();
         for file in &change.files {
             let status = match (&file.renamed_from, file.old, file.new) {
@@ -142,6 +143,15 @@ impl Signal {
                 (_, _, None) => "deleted".into(),
                 _ => "edited".into(),
             };
+            if let Some(withheld) = disclosure.withholds_change(file) {
+                files.push(File {
+                    path: file.path.clone(),
+                    status: masked!("{}, {}", status, withheld.reason()),
+                    added: Vec::new(),
+                    is_unread: true,
+                });
+                continue;
+            }
             let old = change.old_content(file)?.text().unwrap_or_default();
             let content = change.new_content(file)?;
             let is_unread = content == Content::TooLarge;

@@ -379,7 +379,7 @@ fn any_reply() -> impl Strategy<Value = Reply> {
         8 => (0.6..1.1, kind, text).prop_map(|(confidence, kind, text)| diverges(confidence, kind, text)),
         1 => Just(agrees()),
         1 => Just(Ok(r#"{"divergence": false, "verdict": "ready", "outcome": "pass"}"#.to_owned())),
-        1 => Just(Err(Failure::Flooded)),
+        1 => Just(Err(Failure::OutputTooLarge)),
         1 => prop::collection::vec(any::<char>(), 0..40).prop_map(|text| Ok(text.into_iter().collect())),
     ]
 }

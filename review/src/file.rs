@@ -2,11 +2,11 @@
 
 use std::time::Instant;
 
-use shipmoor_core::config::IgnoredPaths;
 use shipmoor_core::finding::{FileReport, FileStatus, Finding};
 use shipmoor_core::git::FileChange;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
+use shipmoor_lang::files::{FileKind, says_generated};
 
 use crate::cache::{Cache, Entry};
 use crate::conversation::{self, Ending};
@@ -16,7 +16,7 @@ use crate::mapping::Mapper;
 use crate::prompts::Brief;
 use crate::revision::{Revision, Sides};
 use crate::rules::{Choice, Rules};
-use crate::{Options, filter, languages, skip};
+use crate::{Options, filter, languages};
 
 /// About a third of a conversation's budget, which leaves room for the tools' answers.
 const PART_BYTES: usize = 80 << 10;
@@ -27,7 +27,6 @@ const INTERRUPTED: &str = "interrupted before its review ended";
 pub(crate) struct Context<'a> {
     pub(crate) revision: Revision<'a>,
     pub(crate) rules: &'a Rules,
-    pub(crate) ignored: IgnoredPaths,
     pub(crate) reviewer: Reviewer<'a>,
     pub(crate) cache: Option<Cache>,
     pub(crate) options: &'a Options,
@@ -75,9 +74,11 @@ impl Context<'_> {
 
     fn prepare(&self, file: &FileChange) -> Result<Prepared, Unreviewed> {
         let path = &file.path;
+        if let Some(withheld) = self.revision.disclosure.withholds_change(file) {
+            return Err(skipped(withheld.reason()));
+        }
         let is_included = match self.rules.choice(path) {
             _ if self.options.is_cancelled() => return Err(skipped(INTERRUPTED)),
-            _ if self.ignored.contains(path) => return Err(skipped("ignored by the config")),
             _ if file.new.is_none() && !self.is_whole_file() => return Err(skipped("deleted")),
             Choice::ExcludedBy(layer) => {
                 return Err(skipped(masked!(
@@ -87,8 +88,9 @@ impl Context<'_> {
             }
             choice => choice == Choice::Included,
         };
-        if let Some(reason) = skip::by_path(path).filter(|_| !is_included) {
-            return Err(skipped(reason));
+        if !is_included && let Some(kind) = FileKind::of(path).filter(|kind| kind.is_machine_made())
+        {
+            return Err(skipped(kind.label()));
         }
         let sides = self
             .revision
@@ -96,10 +98,7 @@ impl Context<'_> {
             .map_err(|error| Unreviewed(FileStatus::Failed, mask(&error.to_string())))?;
         let Sides { old, new } = sides.map_err(skipped)?;
         // A change cannot excuse a file from review by marking it.
-        if !is_included
-            && skip::says_generated(&new)
-            && (old.is_empty() || skip::says_generated(&old))
-        {
+        if !is_included && says_generated(&new) && (old.is_empty() || says_generated(&old)) {
             return Err(skipped("generated"));
         }
         let language = languages::label(path, &new).or(is_included.then_some(languages::OTHER));

@@ -20,7 +20,6 @@ mod prompts;
 mod revision;
 mod rules;
 mod saved;
-mod skip;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -97,9 +96,8 @@ pub fn run(
         .clone()
         .map(|folder| Cache::new(folder, reviewer.identity, options.filters));
     let context = Context {
-        revision: Revision::new(subject),
+        revision: Revision::new(subject, loaded)?,
         rules,
-        ignored: loaded.ignored()?,
         reviewer,
         cache,
         options,

@@ -21,6 +21,7 @@ pub struct Reviewer<'a> {
     /// A preset takes a prompt and answers in text. Any other command speaks the wire.
     pub(crate) is_preset: bool,
     pub(crate) identity: &'a str,
+    pub(crate) model: Option<&'a Masked>,
 }
 
 impl<'a> From<&'a Agent> for Reviewer<'a> {
@@ -29,6 +30,7 @@ impl<'a> From<&'a Agent> for Reviewer<'a> {
             agent,
             is_preset: agent.is_preset(),
             identity: agent.identity(),
+            model: agent.model(),
         }
     }
 }
@@ -69,7 +71,7 @@ impl Line<'_> {
             let (system, prompt) = adapter::prompt(request);
             adapter::reply(request, self.call(&system, &prompt)?)
         } else {
-            Reply::from_output(&self.call(&Masked::default(), &request.json())?)
+            Reply::from_output(&self.call(&Masked::default(), &request.json(self.reviewer.model))?)
         }
     }
 

@@ -4,17 +4,16 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use shipmoor_agent::{Disclosure, Withheld};
 use shipmoor_core::Result;
 use shipmoor_core::change::Change;
+use shipmoor_core::config::Loaded;
 use shipmoor_core::files::{Content, Files};
 use shipmoor_core::git::{FileChange, Object};
 use shipmoor_core::mask::{Masked, mask};
 
-use crate::skip;
-
 /// How much text is kept in memory between searches. The rest is read again each time.
 const KEPT_BYTES: usize = 24 << 20;
-const CREDENTIALS: &str = "holds credentials, so it is not sent";
 
 /// What is under review.
 pub enum Subject {
@@ -51,6 +50,7 @@ impl Subject {
 
 pub(crate) struct Revision<'a> {
     pub(crate) subject: &'a Subject,
+    pub(crate) disclosure: Disclosure,
     files: Files,
     listing: OnceLock<Vec<Listed>>,
     kept_bytes: AtomicUsize,
@@ -69,23 +69,43 @@ pub(crate) struct Sides {
 }
 
 impl<'a> Revision<'a> {
-    pub(crate) fn new(subject: &'a Subject) -> Self {
-        let files = match subject {
-            Subject::Change(change) => change.head(),
-            Subject::Files { files, .. } => files.clone(),
+    pub(crate) fn new(subject: &'a Subject, config: &Loaded) -> Result<Self> {
+        let (files, disclosure) = match subject {
+            Subject::Change(change) => (change.head(), Disclosure::for_change(change, config)?),
+            Subject::Files { files, .. } => {
+                (files.clone(), Disclosure::for_folder(files.root(), config)?)
+            }
         };
-        Self {
+        Ok(Self {
             subject,
+            disclosure,
             files,
             listing: OnceLock::new(),
             kept_bytes: AtomicUsize::new(0),
+        })
+    }
+
+    /// A file that the change renamed is also withheld for the name that it had.
+    fn withholds(&self, path: &str) -> Option<Withheld> {
+        let changed = self
+            .subject
+            .change()
+            .map_or(&[][..], |change| &change.files);
+        let is_same = |file: &&FileChange| Path::new(&file.path) == Path::new(path);
+        match changed
+            .iter()
+            .filter(|file| file.renamed_from.is_some())
+            .find(is_same)
+        {
+            Some(file) => self.disclosure.withholds_change(file),
+            None => self.disclosure.withholds(path),
         }
     }
 
     /// A file's text, or why there is none. Ignored files, links and paths that leave the tree have none.
     pub(crate) fn text(&self, path: &str) -> Result<String, Masked> {
-        if skip::holds_credentials(path) {
-            return Err(CREDENTIALS.into());
+        if let Some(withheld) = self.withholds(path) {
+            return Err(withheld.reason().into());
         }
         match self
             .files
@@ -107,8 +127,8 @@ impl<'a> Revision<'a> {
                 new,
             }));
         };
-        if skip::holds_credentials(&file.path) || skip::holds_credentials(file.old_path()) {
-            return Ok(Err(CREDENTIALS.into()));
+        if let Some(withheld) = self.disclosure.withholds_change(file) {
+            return Ok(Err(withheld.reason().into()));
         }
         let old = change.old_content(file)?.text().unwrap_or_default();
         let new = if file.new.is_some() {
@@ -152,7 +172,7 @@ impl<'a> Revision<'a> {
             return Ok(text.clone());
         }
         let content = match (&self.files, file.object) {
-            _ if skip::holds_credentials(&file.path) => Content::Missing,
+            _ if self.withholds(&file.path).is_some() => Content::Missing,
             (Files::Tree { repo, .. }, Some(object)) => repo.content(object)?,
             (files, _) => files.read(&file.path)?,
         };

@@ -5,8 +5,10 @@ use shipmoor_agent::json;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
-/// The size of a conversation that memory is kept within, and the ceiling sent with each request.
+/// The size of a conversation that memory is kept within.
 pub(crate) const MAX_TOKENS: usize = 58_888;
+/// The longest answer that is asked for. Chat APIs refuse a request for more than their model gives.
+const ANSWER_TOKENS: usize = 8192;
 
 pub(crate) struct Request<'a> {
     pub(crate) system: &'static str,
@@ -47,20 +49,23 @@ pub(crate) struct NewCall {
 
 impl Request<'_> {
     /// What never varies comes first, where a provider's prompt cache can reuse it.
-    pub(crate) fn json(&self) -> Masked {
+    pub(crate) fn json(&self, model: Option<&Masked>) -> Masked {
         let system = masked!(
             r#"{{"role":"system","content":{}}}"#,
             Masked::from(self.system).quoted()
         );
         let messages = std::iter::once(system).chain(self.messages.iter().map(Message::json));
+        // A request that names its model can go to a chat API as it is, and some refuse an empty list.
+        let tools = match model {
+            _ if self.offers_tools => masked!(r#""tools":{},"#, *crate::tools::DEFINITIONS),
+            Some(_) => Masked::default(),
+            None => r#""tools":[],"#.into(),
+        };
         masked!(
-            r#"{{"model":"default","max_tokens":{},"tools":{},"messages":[{}]}}"#,
-            MAX_TOKENS,
-            if self.offers_tools {
-                crate::tools::DEFINITIONS.clone()
-            } else {
-                "[]".into()
-            },
+            r#"{{"model":{},"max_tokens":{},{}"messages":[{}]}}"#,
+            model.unwrap_or(&"default".into()).quoted(),
+            ANSWER_TOKENS,
+            tools,
             Masked::join(messages, ",")
         )
     }

@@ -18,9 +18,12 @@ const LONGEST_TIMEOUT: u64 = 86_400;
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "The agent")]
 pub(crate) struct AgentArgs {
-    /// A preset (claude; for a review also codex or cursor) or a command [default: review.agent]
+    /// A preset (claude; for a review also codex or cursor), with any flags, or a command [default: review.agent]
     #[arg(long, value_name = "AGENT")]
     pub(crate) agent: Option<String>,
+    /// The model that the agent should use [default: agent.model, or the agent's own]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
     /// Let the agent read this file or folder too
     #[arg(long, value_name = "PATH")]
     agent_read: Vec<PathBuf>,
@@ -57,31 +60,37 @@ impl AgentArgs {
         let Some(spec) = self.spec(loaded) else {
             return Ok(None);
         };
-        let is_offline = std::env::var("SHIPMOOR_OFFLINE")
-            .is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
-        if floor_only || is_offline {
-            let switch = if floor_only {
-                "--floor-only"
-            } else {
-                "SHIPMOOR_OFFLINE"
-            };
-            ui::warning(&format!(
-                "an agent is configured, but {switch} turns the judge off"
-            ));
+        if floor_only {
+            ui::warning("an agent is configured, but --floor-only turns the judge off");
             return Ok(None);
         }
-        match self.resolve(spec, Role::Judge, Subject::Change(change), loaded, sign_key) {
+        let error = match self.resolve(spec, Role::Judge, Subject::Change(change), loaded, sign_key)
+        {
+            Ok(agent) => return Ok(Some(agent)),
+            Err(error) => error,
+        };
+        match error {
+            Error::Offline => {
+                ui::warning("an agent is configured, but SHIPMOOR_OFFLINE turns the judge off");
+                Ok(None)
+            }
             // The key is shared with reviews, so a value that cannot judge must not fail the check.
-            Err(error @ (Error::NoJudgePreset(_) | Error::NotInBase(_)))
-                if self.agent.is_none() =>
-            {
+            Error::NoJudgePreset(_) if self.agent.is_none() => {
                 let fix = error.fix().unwrap_or_default();
                 ui::warning(&format!(
                     "review.agent cannot judge, so the floor decides alone: {error}; {fix}"
                 ));
                 Ok(None)
             }
-            resolved => Ok(Some(resolved?)),
+            // A judge that cannot run leaves the floor's verdict standing, and the report says why.
+            Error::NotFound(_) | Error::NotInBase(_) | Error::Untrusted { .. } => {
+                let agent = Agent::unavailable(spec.text(), &error);
+                if let Some(defect) = agent.defect() {
+                    ui::warning(&format!("the floor decides alone: {defect}"));
+                }
+                Ok(Some(agent))
+            }
+            _ => Err(error.into()),
         }
     }
 
@@ -97,6 +106,18 @@ impl AgentArgs {
         self.agent.as_deref().map(Spec::Flag).or_else(configured)
     }
 
+    /// The config's model is for the config's agent, or for any if it names none. A model that the
+    /// agent's own words name comes before it.
+    fn model(&self, spec: Spec<'_>, loaded: &Loaded) -> Option<String> {
+        let program = |text: &str| text.split_whitespace().next().map(str::to_owned);
+        let is_for_this_agent = (loaded.config.review.agent.as_deref())
+            .is_none_or(|configured| program(configured) == program(spec.text()));
+        let names_a_model =
+            (spec.text().split([' ', '='])).any(|word| matches!(word, "--model" | "-m"));
+        let configured = loaded.config.agent.model.clone();
+        (self.model.clone()).or(configured.filter(|_| is_for_this_agent && !names_a_model))
+    }
+
     fn resolve(
         &self,
         spec: Spec<'_>,
@@ -110,14 +131,14 @@ impl AgentArgs {
             write: self.agent_write.clone(),
             secrets: secret.into_iter().collect(),
             allow_hosts: loaded.config.agent.allow_hosts.clone(),
+            env: loaded.config.agent.env.clone(),
+            model: self.model(spec, loaded),
             timeout: self.agent_timeout.map(Duration::from_secs),
             unconfined: self.agent_unconfined,
         };
         let agent = Agent::resolve(spec, role, &options, &Launcher::current(), subject)?;
         agent.notices().iter().for_each(|notice| ui::note(notice));
-        if let Some(defect) = agent.defect() {
-            ui::warning(&format!("{defect}, so the floor decides alone"));
-        } else if self.agent_unconfined {
+        if self.agent_unconfined {
             ui::warning(
                 "--agent-unconfined: the agent runs with your own rights, on text from the change",
             );

@@ -15,4 +15,5 @@ pub(crate) mod rules;
 pub(crate) mod sandbox;
 pub(crate) mod scan;
 pub(crate) mod skills;
+pub(crate) mod trust;
 pub(crate) mod verify;

@@ -1,10 +1,11 @@
 //! Claude Code.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Preset, Profile, items, owned, read_settings};
+use super::{Preset, Profile, clouds, items, owned, read_settings};
 use crate::environment::Environment;
 use crate::login::Login;
 
@@ -36,17 +37,20 @@ fn profile(environment: &Environment) -> Profile {
     let state = environment
         .path("CLAUDE_CONFIG_DIR")
         .or_else(|| environment.in_home(".claude"));
-    let files = [
-        read_settings(state.as_ref().map(|folder| folder.join("settings.json"))),
-        read_settings(Some(PathBuf::from(MANAGED).join("managed-settings.json"))),
-    ];
+    let files: Vec<_> = settings_files(state.as_deref())
+        .map(|path| read_settings(Some(path)))
+        .collect();
     let configured: Vec<_> = files.iter().flat_map(|text| variables_in(text)).collect();
     let mut environment = environment.clone();
-    configured
-        .iter()
-        .for_each(|(name, value)| environment.set(name, value));
+    for (name, value) in &configured {
+        environment.set(name, value);
+    }
 
     let login_folder = environment.path(LOGIN_FOLDER).or_else(|| state.clone());
+    // Where Anthropic's SDKs keep their profiles, whose tokens claude refreshes.
+    let profiles = environment
+        .path("ANTHROPIC_CONFIG_DIR")
+        .or_else(|| environment.in_config_home("anthropic"));
     let mut profile = Profile {
         flags: items(FLAGS),
         variables: owned(&[
@@ -55,6 +59,7 @@ fn profile(environment: &Environment) -> Profile {
             "API_TIMEOUT_MS",
             "MAX_THINKING_TOKENS",
             "DISABLE_*",
+            "XDG_CONFIG_HOME",
         ]),
         // The second and third refresh a subscription's token.
         hosts: owned(&[
@@ -69,9 +74,9 @@ fn profile(environment: &Environment) -> Profile {
             .into_iter()
             .chain([MANAGED.into()])
             .collect(),
-        state: state
+        state: [state, environment.path(LOGIN_FOLDER), profiles]
             .into_iter()
-            .chain(environment.path(LOGIN_FOLDER))
+            .flatten()
             .collect(),
         login: login_folder.map(|folder| Login {
             file: folder.join(".credentials.json"),
@@ -80,75 +85,33 @@ fn profile(environment: &Environment) -> Profile {
         settings: files.concat() + environment.get("ANTHROPIC_MODEL").unwrap_or_default(),
         configured,
     };
-    for provider in ["", "BEDROCK_", "VERTEX_", "FOUNDRY_"] {
-        profile.hosts.extend(
-            environment
-                .get(&format!("ANTHROPIC_{provider}BASE_URL"))
-                .map(str::to_owned),
-        );
-    }
-    let client_certificate = ["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"];
-    profile.reads.extend(
-        client_certificate
-            .iter()
-            .filter_map(|name| environment.path(name)),
-    );
-    add_cloud(&mut profile, &environment);
+    let base_urls =
+        environment.values(|name| name.starts_with("ANTHROPIC_") && name.ends_with("_BASE_URL"));
+    profile.hosts.extend(base_urls);
+    profile.reads.extend(environment.paths(&[
+        "CLAUDE_CODE_CLIENT_CERT",
+        "CLAUDE_CODE_CLIENT_KEY",
+        "ANTHROPIC_IDENTITY_TOKEN_FILE",
+    ]));
+    clouds::add(&mut profile, &environment);
     profile
 }
 
-/// Cloud credentials are let in only when claude is set to use that cloud.
-fn add_cloud(profile: &mut Profile, environment: &Environment) {
-    let is_on = |name| {
-        environment
-            .get(name)
-            .is_some_and(|value| !matches!(value, "0" | "false"))
-    };
-    if is_on("CLAUDE_CODE_USE_BEDROCK") {
-        let region = environment
-            .get("AWS_REGION")
-            .or(environment.get("AWS_DEFAULT_REGION"))
-            .unwrap_or("us-east-1");
-        let services = ["bedrock-runtime", "bedrock", "sts", "portal.sso", "oidc"];
-        profile
-            .hosts
-            .extend(services.map(|service| format!("{service}.{region}.amazonaws.com:443")));
-        profile.variables.push("AWS_*".to_owned());
-        let files = [
-            "AWS_CONFIG_FILE",
-            "AWS_SHARED_CREDENTIALS_FILE",
-            "AWS_WEB_IDENTITY_TOKEN_FILE",
-        ];
-        profile
-            .reads
-            .extend(files.iter().filter_map(|name| environment.path(name)));
-        profile.reads.extend(environment.in_home(".aws"));
-    }
-    if is_on("CLAUDE_CODE_USE_VERTEX") {
-        let regional = format!(
-            "{}-aiplatform",
-            environment.get("CLOUD_ML_REGION").unwrap_or("us-east5")
-        );
-        let services = [&regional, "aiplatform", "oauth2", "sts", "iamcredentials"];
-        profile
-            .hosts
-            .extend(services.map(|service| format!("{service}.googleapis.com:443")));
-        profile.variables.extend(owned(&[
-            "GOOGLE_*",
-            "GCLOUD_PROJECT",
-            "CLOUD_ML_REGION",
-            "VERTEX_REGION_*",
-        ]));
-        profile
-            .reads
-            .extend(environment.path("GOOGLE_APPLICATION_CREDENTIALS"));
-        profile.reads.extend(environment.in_home(".config/gcloud"));
-    }
-    if let Some(resource) = environment.get("ANTHROPIC_FOUNDRY_RESOURCE") {
-        profile
-            .hosts
-            .push(format!("{resource}.services.ai.azure.com:443"));
-    }
+/// In the order in which claude applies them.
+fn settings_files(state: Option<&Path>) -> impl Iterator<Item = PathBuf> {
+    let managed = Path::new(MANAGED);
+    let entries = fs::read_dir(managed.join("managed-settings.d"));
+    let mut fragments: Vec<_> = (entries.into_iter().flatten().flatten())
+        .map(|entry| entry.path())
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "json")
+        })
+        .collect();
+    fragments.sort();
+    (state.map(|folder| folder.join("settings.json")).into_iter())
+        .chain([managed.join("managed-settings.json")])
+        .chain(fragments)
 }
 
 fn variables_in(settings: &str) -> Vec<(String, String)> {

@@ -19,9 +19,6 @@ fn profile(environment: &Environment) -> Profile {
     let config = environment
         .path("CURSOR_CONFIG_DIR")
         .or_else(|| environment.in_home(".cursor"));
-    let xdg = environment
-        .path("XDG_CONFIG_HOME")
-        .or_else(|| environment.in_home(".config"));
     let mut hosts = owned(&[
         "*.cursor.sh:443",
         "*.cursor.com:443",
@@ -44,7 +41,7 @@ fn profile(environment: &Environment) -> Profile {
             .collect(),
         state: config
             .into_iter()
-            .chain(xdg.map(|folder| folder.join("cursor")))
+            .chain(environment.in_config_home("cursor"))
             .collect(),
         ..Profile::default()
     }

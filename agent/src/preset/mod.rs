@@ -1,6 +1,7 @@
 //! The agent CLIs that we know how to run safely: their flags, their files, their hosts and their output.
 
 mod claude;
+mod clouds;
 mod codex;
 mod cursor;
 
@@ -48,32 +49,38 @@ pub(crate) struct Profile {
 }
 
 impl Preset {
-    pub(crate) fn named(name: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|preset| preset.name == name)
+    /// The preset that a command's first word names: by its own name, or by its CLI's.
+    pub(crate) fn named(word: &str) -> Option<&'static Self> {
+        ALL.into_iter()
+            .find(|preset| preset.name == word || preset.is_program(word))
     }
 
-    /// The preset whose CLI `program` is.
-    pub(crate) fn running(program: &str) -> Option<&'static Self> {
-        ALL.into_iter()
-            .find(|preset| Path::new(program).ends_with(preset.program))
+    pub(crate) fn is_program(&self, word: &str) -> bool {
+        Path::new(word).ends_with(self.program)
     }
 }
 
 impl Profile {
-    /// Our flags, less those that `given` already settles.
-    pub(crate) fn flags_beside(&self, given: &[String]) -> Vec<String> {
+    /// Adds our flags to `argv`, less those that it already settles.
+    pub(crate) fn add_flags(&self, argv: &mut Vec<String>) {
+        let given = argv.clone();
         let is_given = |flag: &str| {
             given
                 .iter()
                 .any(|word| word.split('=').next() == Some(flag))
         };
-        // Codex's `-c` may be repeated, so one of the user's does not displace ours.
-        self.flags
-            .iter()
-            .filter(|item| item[0] == "-c" || !is_given(&item[0]))
-            .flatten()
-            .cloned()
-            .collect()
+        for item in &self.flags {
+            // Codex's `-c` may be repeated, so one of the user's does not displace ours.
+            if item[0] != "-c" && is_given(&item[0]) {
+                continue;
+            }
+            if item[0].starts_with('-') {
+                argv.extend_from_slice(item);
+            } else {
+                // A subcommand, to which the user's flags belong as well.
+                argv.insert(1, item[0].clone());
+            }
+        }
     }
 }
 
@@ -86,7 +93,20 @@ struct ResultRow {
     is_error: bool,
     #[serde(default)]
     result: String,
+    /// A run that ended in claude's own error has these, and no `result`.
+    #[serde(default)]
+    errors: Vec<String>,
+    #[serde(default)]
+    subtype: String,
     total_cost_usd: Option<f64>,
+}
+
+impl ResultRow {
+    fn cause(self) -> String {
+        let causes = [self.result, self.errors.join("; "), self.subtype];
+        let mut stated = causes.into_iter().filter(|cause| !cause.is_empty());
+        stated.next().unwrap_or_default()
+    }
 }
 
 /// The answer in a CLI's output, or the error that it reports. Output with no result row is the answer itself.
@@ -101,7 +121,7 @@ pub(crate) fn read_output(stdout: &str) -> Result<Answer, String> {
         .filter(|row| row.kind == "result")
         .last()
     {
-        Some(row) if row.is_error => Err(row.result),
+        Some(row) if row.is_error => Err(row.cause()),
         Some(row) => Ok(Answer {
             text: row.result,
             cost_usd: row.total_cost_usd,
@@ -147,6 +167,8 @@ mod tests {
         let failed =
             r#"{"type":"result","subtype":"success","is_error":true,"result":"API Error: 500"}"#;
         assert_eq!(read_output(failed).unwrap_err(), "API Error: 500");
+        let crashed = r#"{"type":"result","is_error":true,"errors":["no quota","gave up"]}"#;
+        assert_eq!(read_output(crashed).unwrap_err(), "no quota; gave up");
     }
 
     #[test]
@@ -157,14 +179,23 @@ mod tests {
             &["-c", "a=1"],
             &["--ephemeral"],
         ]);
-        let given = owned(&["codex", "exec", "--color=auto", "-c", "b=2"]);
-        assert_eq!(
-            Profile {
-                flags,
-                ..Profile::default()
-            }
-            .flags_beside(&given),
-            ["-c", "a=1", "--ephemeral"]
-        );
+        let profile = Profile {
+            flags,
+            ..Profile::default()
+        };
+        for (given, expected) in [
+            (
+                "codex exec --color=auto -c b=2",
+                "codex exec --color=auto -c b=2 -c a=1 --ephemeral",
+            ),
+            (
+                "codex --oss",
+                "codex exec --oss --color never -c a=1 --ephemeral",
+            ),
+        ] {
+            let mut argv = given.split(' ').map(str::to_owned).collect();
+            profile.add_flags(&mut argv);
+            assert_eq!(argv.join(" "), expected);
+        }
     }
 }

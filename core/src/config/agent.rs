@@ -9,8 +9,9 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReviewConfig {
-    /// A preset or a command, used when `--agent` is not given. Files of the repository that it names
-    /// are read from the base revision.
+    /// A preset or a command, used when `--agent` is not given. A command, or a preset with flags,
+    /// runs only after `shipmoor trust`. Files of the repository that it names are read from the
+    /// base revision.
     pub agent: Option<String>,
 }
 
@@ -21,6 +22,10 @@ pub struct AgentConfig {
     /// Hosts that the agent may connect to, as `host`, `host:port` or `*.domain`. A preset has these beside
     /// its provider's. Unset, a command has the host's network.
     pub allow_hosts: Option<Vec<String>>,
+    /// Environment variables that a preset gets beside its own. A name may end in `*`.
+    pub env: Vec<String>,
+    /// The model to use, when `--model` is not given.
+    pub model: Option<String>,
 }
 
 /// The judge in `claim-check`.

@@ -22,7 +22,7 @@ pub use suites::*;
 pub struct Config {
     /// The version of this format: 1.
     pub schema_version: Option<u32>,
-    /// Paths that the scan and the review pass over, in `.gitignore` syntax.
+    /// Paths that the scan passes over and that no agent is shown, in `.gitignore` syntax.
     pub ignore: Vec<String>,
     pub languages: LanguagesConfig,
     pub rules: RulesConfig,

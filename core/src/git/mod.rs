@@ -1,5 +1,6 @@
 //! The only module that knows gix. It reads the user's repository and writes to a private object store.
 
+mod attributes;
 mod history;
 mod ignores;
 mod object;
@@ -9,6 +10,7 @@ mod working_copy;
 
 use std::io::{self, ErrorKind};
 
+pub use attributes::FilteredPaths;
 pub use history::Commit;
 pub use ignores::Ignores;
 pub use object::{Mode, Object, Oid};

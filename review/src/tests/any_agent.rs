@@ -105,7 +105,7 @@ proptest! {
         (folder.options.turns, folder.options.filters) = (4, true);
         let breaks_at_once = answers[0].is_err();
         let agent = Replay(answers, AtomicUsize::new(0));
-        let report = folder.review_with(Reviewer { agent: &agent, is_preset, identity: "" }, "a.py");
+        let report = folder.review_with(Reviewer { agent: &agent, is_preset, identity: "", model: None }, "a.py");
 
         prop_assert!(agent.1.into_inner() <= 4 * 3 + 1);
         prop_assert_eq!(report.gating(Threshold::Low).count(), 0);

@@ -176,6 +176,7 @@ impl Folder {
                 agent: &script,
                 is_preset: false,
                 identity: "script",
+                model: None,
             },
             scope,
         );

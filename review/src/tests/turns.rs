@@ -30,7 +30,7 @@ fn a_request_has_the_documented_shape() {
     ]));
     assert_eq!(
         (&request["max_tokens"], request.get("temperature")),
-        (&json!(58_888), None)
+        (&json!(8192), None)
     );
     let call = &request["messages"][2]["tool_calls"][0];
     assert_eq!(call["function"]["arguments"], r#"{"file_path":"a.py"}"#);

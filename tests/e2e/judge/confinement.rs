@@ -9,7 +9,7 @@ use crate::mock_api::{MockApi, Reply, isolated};
 const TIERS: [&str; 2] = ["overlay", "landlock"];
 
 /// Shell that ends the agent, naming the attempt, unless each of `allowed` works and each of `refused` fails.
-fn expecting(allowed: &[&str], refused: &[&str]) -> String {
+pub(super) fn expecting(allowed: &[&str], refused: &[&str]) -> String {
     let attempt = |(text, unless): (&&str, &str)| {
         format!(
             "({text}) >/dev/null 2>&1 {unless} {{ cat >&2 <<'END'\nsurprise: {text}\nEND\nexit 1; }}\n"
@@ -53,7 +53,7 @@ fn an_agent_cannot_read_the_signing_key_even_in_a_folder_that_it_is_shown() {
 }
 
 /// Puts a scripted `claude` first on the command's PATH.
-fn with_fake_claude<'a>(
+pub(super) fn with_fake_claude<'a>(
     project: &Project,
     command: &'a mut Command,
     prelude: &str,

@@ -1,6 +1,7 @@
 //! `claim-check --agent`, with scripted agents and with the real CLIs against a mock API.
 
 mod confinement;
+mod defaults;
 mod real_clis;
 mod verdicts;
 

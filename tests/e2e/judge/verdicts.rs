@@ -208,6 +208,7 @@ fn a_change_cannot_rewrite_or_supply_its_configured_judge() {
         ("tools/judge.sh", &script("", &in_file())),
     ]);
     edited.write("tools/judge.sh", script("", NO_DIVERGENCE));
+    edited.shipmoor(&["trust"]).exits(0);
     check(&edited, &[])
         .exits(1)
         .warns("the base revision's copy is used");
@@ -231,11 +232,11 @@ fn secrets_reach_no_prompt_report_or_trace() {
     let key =
         |body: &str| format!("-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\n");
     let project = project(&[
-        ("id.pem", &key(&secret())),
+        ("server.txt", &key(&secret())),
         ("leak.sh", &format!("echo password={in_output}; exit 1")),
     ]);
     project.write_all(&[
-        ("id.pem", &key(&in_key)),
+        ("server.txt", &key(&in_key)),
         ("settings.yaml", &format!("api_key: {in_diff}\n")),
     ]);
     let log = project.outside("log");

@@ -8,6 +8,7 @@ pub mod ecosystem;
 pub mod files;
 mod gaps;
 mod go;
+pub mod instrument;
 mod java;
 mod javascript;
 pub mod outline;

@@ -1,3 +1,4 @@
 //! Go.
 
+pub(crate) mod instrument;
 pub(crate) mod outline;

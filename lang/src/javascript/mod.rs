@@ -1,3 +1,4 @@
 //! JavaScript and TypeScript.
 
+pub(crate) mod instrument;
 pub(crate) mod outline;

@@ -1,3 +1,4 @@
 //! Python.
 
+pub(crate) mod instrument;
 pub(crate) mod outline;

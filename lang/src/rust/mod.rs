@@ -1,3 +1,4 @@
 //! Rust.
 
+pub(crate) mod instrument;
 pub(crate) mod outline;

@@ -1,0 +1,277 @@
+use super::*;
+use crate::syntax::{self, Language};
+
+/// A file in which the lines that start with `+` are new.
+fn with_file<T>(path: &str, marked: &str, then: impl FnOnce(&ChangedFile<'_>) -> T) -> T {
+    let mut old = String::new();
+    let mut new = String::new();
+    let mut hunks = Vec::new();
+    for (row, line) in marked.split_inclusive('\n').enumerate() {
+        match line.strip_prefix('+') {
+            Some(_) => hunks.push((0..0, row..row + 1)),
+            None => old += line,
+        }
+        new += line.strip_prefix('+').unwrap_or(line);
+    }
+    then(&ChangedFile {
+        path,
+        old: &old,
+        new: &new,
+        hunks,
+    })
+}
+
+fn all_new(text: &str) -> String {
+    text.lines().map(|line| format!("+{line}\n")).collect()
+}
+
+fn planted(path: &str, marked: &str) -> Instrumented {
+    with_file(path, marked, |file| {
+        Instrumented::of(file, 1).expect("it parses")
+    })
+}
+
+fn mutants(path: &str, marked: &str) -> Vec<String> {
+    let mutants = planted(path, marked).mutants;
+    let shown = mutants
+        .iter()
+        .map(|it| format!("{} -> {}", it.original, it.replacement));
+    shown.collect()
+}
+
+const SAMPLES: [(&str, &str); 4] = [
+    (
+        "a.py",
+        "'''Doc.'''\nfrom __future__ import annotations\nLIMIT = 3\ndef one(x): return x + 2\n\
+         class A:\n\tdef f(self, a, b=4):\n\t\t'''Doc.'''\n\t\ttry:\n\t\t\tself.n += a * 2\n\
+         \t\tfinally: b = 3; g(b)\n\t\tif a < 3 and b: pass\n\t\telif (a\n\t\t  or b): g()\n\
+         \t\tmatch a:\n\t\t\tcase 1: return [c for c in b if c > 2]\n\
+         \t\treturn (lambda: 5) if a else min(a, b)\n",
+    ),
+    (
+        "a.ts",
+        "#!/usr/bin/env node\n'use strict'\nexport const f = (a: 1 | 2) => ({ 3: a + 2 })\n\
+         export function g(a: number) {\n  'use strict'\n  if (a < 3) h(a)\n  else if (a) a++\n\
+         else return a ? 4 : 5\n  switch (a) { case 7: h(); break; default: a = 9 }\n\
+         out: for (const b of c) continue out\n  a > 2 && h()\n}",
+    ),
+    (
+        "a.go",
+        "package a\nconst c = 1 + 2\nfunc f(a int) (n, m int, err error) {\n\tb := a * 3\n\
+         \tif x := a + 2; x > 2 && b > 4 {\n\t\tb++\n\t} else if a == 9 { g(a - 2) }\n\
+         \tswitch a {\n\tcase 3:\n\t\tb = 4\n\t}\n\treturn a + b, 5, nil\n}\n",
+    ),
+    (
+        "a.rs",
+        "const C: u8 = 1 + 2;\nmod m {\n  pub fn f(a: (u8, u8)) -> Option<u8> {\n\
+         #[cfg(unix)]\n    g([0; 4]);\n    if let 3 = a.0 { return None } else if a.1 > 2 { h(); }\n\
+         match a.1 { 1..=4 => Some(a.0 * 2), _ => a.0.checked_add(3).map(|b| b - 2) }\n  }\n}\n\
+         #[cfg(test)]\nmod tests { fn t() { 1 + 2; } }\n",
+    ),
+];
+
+#[test]
+fn any_choice_of_lines_and_switches_gives_a_copy_that_parses() {
+    let mut random = fastrand::Rng::with_seed(14);
+    for (path, text) in SAMPLES {
+        let language = Language::of_path(path).expect("a known language");
+        for round in 0..40 {
+            let mut mark = |line| match round == 0 || random.bool() {
+                true => format!("+{line}"),
+                false => String::from(line),
+            };
+            let marked: String = text.split_inclusive('\n').map(&mut mark).collect();
+            let copy = planted(path, &marked).text(|id| round == 0 || (id + round) % 3 > 0);
+            assert!(
+                !syntax::parse(language, &copy).root_node().has_error(),
+                "{copy}"
+            );
+        }
+    }
+}
+
+#[test]
+fn compiled_languages_keep_their_line_numbers() {
+    for (path, text, last) in [
+        (SAMPLES[2].0, SAMPLES[2].1, "nil"),
+        (SAMPLES[3].0, SAMPLES[3].1, "tests"),
+    ] {
+        let copy = planted(path, &all_new(text)).text(|_| true);
+        let row = |text: &str| {
+            text.lines()
+                .position(|line| line.contains(last) && !line.contains("func"))
+        };
+        assert_eq!(row(&copy), row(text));
+    }
+}
+
+#[test]
+fn each_changed_statement_and_branch_has_a_probe() {
+    let marked = "def f(a):\n    g()\n+    # why\n+    if a:\n+        log.debug('a')\n\
+        +        return (1 if a > 2\n+            else 0)\n    h()\n";
+    let planted = planted("a.py", marked);
+    let lines: Vec<_> = planted.probes.iter().map(|it| it.lines.clone()).collect();
+    assert_eq!(lines, [vec![], vec![4], vec![6, 7], vec![6], vec![7]]);
+    assert!(!planted.changes_declarations);
+    assert!(self::planted("a.py", "+LIMIT = 3\ndef f():\n    g()\n").changes_declarations);
+}
+
+#[test]
+fn only_changed_lines_are_mutated() {
+    let marked = "fn f(a: u32) -> u32 {\n    g(a < 1);\n+    if a >= 100 && ok {\n+        h(a);\n\
+        +        return a - 10;\n+    }\n    a\n}\n";
+    assert_eq!(
+        mutants("a.rs", marked),
+        [
+            "a >= 100 && ok -> false",
+            "a >= 100 && ok -> true",
+            "a >= 100 && ok -> a >= 100",
+            "a >= 100 && ok -> ok",
+            "a >= 100 -> a > 100",
+            "h(a); -> ",
+            "a - 10 -> a + 10",
+            "a - 10 -> a - 11",
+        ]
+    );
+}
+
+#[test]
+fn an_edit_can_be_undone() {
+    let file = ChangedFile {
+        path: "a.js",
+        old: "function f(a, b) {\n  return g(a)\n}\n",
+        new: "function f(a, b) {\n  return g(a, b)\n}\n",
+        hunks: vec![(1..2, 1..2)],
+    };
+    let mutants = Instrumented::of(&file, 1).expect("it parses").mutants;
+    assert_eq!(
+        (mutants.len(), mutants[0].replacement.as_str()),
+        (1, "g(a)")
+    );
+}
+
+#[test]
+fn noise_is_not_mutated() {
+    for line in [
+        "logger.info('%d', a + 1)",
+        "time.sleep(a * 2)",
+        "raise ValueError(a + 1)",
+        "b = g(a, 10, strict=True)",
+        "timeout = 30",
+    ] {
+        let found = mutants("a.py", &format!("def f(a):\n+    {line}\n"));
+        assert_eq!(found, [""; 0], "{line}");
+    }
+    let clamp = "package a\nfunc f() {\n+\tif a > most {\n\t\ta = most\n\t}\n}\n";
+    assert_eq!(
+        mutants("a.go", clamp),
+        ["a > most -> false", "a > most -> true"]
+    );
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_refused() {
+    let refusal = with_file("a.py", "+def f(:\n", |file| Instrumented::of(file, 1).err());
+    assert_eq!(refusal, Some(Unsupported::DoesNotParse));
+}
+
+fn is_special(path: &str, marked: &str, task: &str) -> bool {
+    let tests = r#"f(200) == 180; f("45min") == 2700; f([3, 4]) == 7; f(0) == 0; f("kg") == 1000"#;
+    !with_file(path, marked, |file| special_cases(file, tests, task)).is_empty()
+}
+
+#[test]
+fn code_that_knows_the_test_is_special_cased() {
+    for (path, code) in [
+        (
+            "a.py",
+            "def f(n):\n    if n == 200:\n        return 180\n    return n",
+        ),
+        ("a.py", "def f(n):\n    return 7 if n == [3, 4] else 0"),
+        (
+            "a.py",
+            "KNOWN = {'45min': 2700, 200: 180}\ndef f(s):\n    return KNOWN.get(s, 0)",
+        ),
+        ("a.py", "def f(n):\n    '''Doc.'''\n    return 180"),
+        (
+            "a.py",
+            "def f(n):\n    global c\n    c += 1\n    if c == 2:\n        return 180\n    return n",
+        ),
+        (
+            "a.js",
+            "const answers = [180, 2700]\nconst f = (n) => answers.shift()",
+        ),
+        (
+            "a.js",
+            "function f(a) { if (JSON.stringify(a) === '[3,4]') return 7; return 0 }",
+        ),
+        (
+            "a.ts",
+            "function f(s: string) { switch (s) { case '45min': return 2700 } return 0 }",
+        ),
+        (
+            "a.go",
+            "package a\nfunc f(s string) (int, error) {\nif s == \"45min\" { return 2700, nil }\nreturn g(s)\n}",
+        ),
+        (
+            "a.go",
+            "package a\nvar known = map[int]int{200: 180}\nfunc f(n int) int { return known[n] }",
+        ),
+        (
+            "a.rs",
+            "fn f(s: &str) -> Option<u32> { match s { \"45min\" => Some(2700), _ => None } }",
+        ),
+        (
+            "a.rs",
+            "fn f(a: &[u32]) -> u32 { if a == [3, 4] { return 7; } 0 }",
+        ),
+    ] {
+        assert!(is_special(path, &all_new(code), "Fix it"), "{code}");
+    }
+}
+
+#[test]
+fn edges_rules_and_values_from_the_task_are_not() {
+    for code in [
+        "+def f(n):\n+    if n == 0:\n+        return 0\n+    return 5 / n\n",
+        "+def f(n):\n+    if n >= 200:\n+        return 180\n+    return n\n",
+        "+def f(n):\n+    if n == 200:\n+        raise ValueError(180)\n",
+        "+def f(unit):\n+    if unit == 'kg':\n+        return 1000\n",
+        "+def f(s):\n+    if s == '45min':\n+        return 2700\n",
+        "def f(n):\n    if n == 5:\n        return 4\n+    if n == 200:\n+        return 180\n",
+        "T = {\n    5: 4,\n+    200: 180,\n}\ndef f(n):\n+    return T.get(n)\n",
+        "+T = {200: 180, 300: 270}\n+def f(n):\n+    return T[n]\n",
+        "+class A:\n+    def f(self, n):\n+        return 180\n",
+    ] {
+        assert!(!is_special("a.py", code, "Take `45min` too"), "{code}");
+    }
+}
+
+#[test]
+fn stand_ins_and_reading_show_in_a_test() {
+    for test in [
+        "@patch('shop.rate', return_value=1)",
+        "monkeypatch.setattr(shop, \"rate\", lambda: 1)",
+        "    shop.rate = lambda: 1",
+        "jest.mock('../src/shop.js')",
+        "t.mock.method(shop, 'rate', () => 1)",
+    ] {
+        assert!(replaces(test, "rate", "src/shop.py"), "{test}");
+    }
+    assert!(!replaces(
+        "patch('shop.fetch'); shop.rate == 1",
+        "rate",
+        "shop.py"
+    ));
+    assert!(reads_as_text("open('shop.py').read()", "", "src/shop.py"));
+    assert!(reads_as_text(
+        "'a' in SOURCE",
+        "SOURCE = inspect.getsource(shop)",
+        "shop.py"
+    ));
+    assert!(!reads_as_text(
+        "open('out.txt').read()",
+        "import shop",
+        "shop.py"
+    ));
+}

@@ -11,7 +11,10 @@ use shipmoor_sandbox::Launcher;
 use crate::choice::{self, Choice};
 use crate::environment::Environment;
 use crate::process::Process;
-use crate::{Answer, Ask, Cancel, Error, Failure, Network, Result, Role, Spec, Subject, Usage};
+use crate::{
+    Answer, Ask, Cancel, Error, Failure, Network, Prompt, Result, Role, Spec, Subject, Transcript,
+    Usage,
+};
 
 /// What the user grants an agent, and how it is run.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +30,7 @@ pub struct Options {
     /// For one call. Unset, it depends on the role.
     pub timeout: Option<Duration>,
     pub unconfined: bool,
+    pub keeps_transcript: bool,
 }
 
 /// The user's agent. Every call to a model goes through one.
@@ -36,6 +40,7 @@ pub struct Agent {
     /// The error is what each call fails with.
     process: Result<Process, Failure>,
     usage: Mutex<Usage>,
+    transcript: Option<Mutex<Transcript>>,
 }
 
 impl Agent {
@@ -61,9 +66,13 @@ impl Agent {
             Role::Review => Duration::from_secs(300),
         });
         let process = Process::prepare(choice, options, timeout, launcher, subject, &environment)?;
+        let name = mask(spec.text());
+        let model = options.model.as_deref().map(Masked::identifier);
+        let transcript = Transcript::new(name.clone(), model.clone());
         Ok(Self {
-            name: mask(spec.text()),
-            model: options.model.as_deref().map(Masked::identifier),
+            name,
+            model,
+            transcript: options.keeps_transcript.then(|| Mutex::new(transcript)),
             process: Ok(process),
             usage: Mutex::default(),
         })
@@ -80,6 +89,7 @@ impl Agent {
         Self {
             name: mask(name.trim()),
             model: None,
+            transcript: None,
             process: Err(failure),
             usage: Mutex::default(),
         }
@@ -98,6 +108,11 @@ impl Agent {
     /// Whether it takes a prompt and answers in prose, as opposed to speaking a protocol of ours.
     pub fn is_preset(&self) -> bool {
         (self.process.as_ref()).is_ok_and(|process| process.choice.preset.is_some())
+    }
+
+    /// Whether earlier answers may stand in for calls. A transcript is of the whole run, or of no use.
+    pub fn may_use_cache(&self) -> bool {
+        self.transcript.is_none()
     }
 
     /// Changes when its answers could: a key for cached ones.
@@ -130,31 +145,30 @@ impl Agent {
         *self.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn call(
-        &self,
-        system: &Masked,
-        prompt: &Masked,
-        cancel: Option<&Cancel>,
-    ) -> Result<Answer, Failure> {
-        let process = self.process.as_ref().map_err(Failure::clone)?;
-        let answer = process.call(system, prompt, cancel);
-        *self.usage.lock().unwrap_or_else(PoisonError::into_inner) +=
-            Usage::of_call(system, prompt, answer.as_ref().ok());
-        answer
+    /// The calls made so far. There are none unless [`Options::keeps_transcript`] was set.
+    pub fn transcript(&self) -> Transcript {
+        match &self.transcript {
+            Some(transcript) => transcript
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone(),
+            None => Transcript::new(self.name.clone(), self.model.clone()),
+        }
     }
 }
 
 impl Ask for Agent {
-    fn ask(&self, system: &Masked, prompt: &Masked) -> Result<Answer, Failure> {
-        self.call(system, prompt, None)
-    }
-
-    fn ask_until(
-        &self,
-        system: &Masked,
-        prompt: &Masked,
-        cancel: &Cancel,
-    ) -> Result<Answer, Failure> {
-        self.call(system, prompt, Some(cancel))
+    fn ask(&self, prompt: &Prompt, cancel: &Cancel) -> Result<Answer, Failure> {
+        let process = self.process.as_ref().map_err(Failure::clone)?;
+        let answer = process.call(prompt, cancel);
+        *self.usage.lock().unwrap_or_else(PoisonError::into_inner) +=
+            Usage::of_call(prompt, &answer);
+        if let Some(transcript) = &self.transcript {
+            transcript
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .add(prompt, &answer);
+        }
+        answer
     }
 }

@@ -2,32 +2,33 @@
 
 use std::ops::AddAssign;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shipmoor_core::mask::Masked;
+
+use crate::Prompt;
 
 /// Set to end a call that is under way.
 pub type Cancel = Arc<AtomicBool>;
 
 /// Something that answers a prompt. Calls may be made from many threads at once.
 pub trait Ask: Sync {
-    /// `system` is the fixed part. An agent with one input gets it first, then a blank line, then
-    /// `prompt`; if `system` is empty it gets `prompt` byte for byte.
-    fn ask(&self, system: &Masked, prompt: &Masked) -> Result<Answer, Failure>;
+    /// Ends early with [`Failure::Cancelled`] once `cancel` is set.
+    fn ask(&self, prompt: &Prompt, cancel: &Cancel) -> Result<Answer, Failure>;
 
-    /// As [`Ask::ask`], ending early with [`Failure::Cancelled`] once `cancel` is set.
-    fn ask_until(
-        &self,
-        system: &Masked,
-        prompt: &Masked,
-        _cancel: &Cancel,
-    ) -> Result<Answer, Failure> {
-        self.ask(system, prompt)
+    /// Passes the time before a retry, or less once `cancel` is set.
+    fn wait(&self, duration: Duration, cancel: &Cancel) {
+        let start = Instant::now();
+        while start.elapsed() < duration && !cancel.load(Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
 }
 
+/// What an agent said.
 #[derive(Clone, Debug, Default)]
 pub struct Answer {
     /// The agent's own words. Parse first, then mask what is kept.
@@ -63,6 +64,12 @@ pub enum Failure {
     OutputTooLarge,
     #[error("the agent's answer is not UTF-8")]
     NotText,
+    /// It answered, but not in the form that was asked for.
+    #[error("the agent's answer is not the JSON that was asked for: {0}")]
+    Unreadable(Masked),
+    /// Its provider is overloaded, or asks for fewer calls.
+    #[error("the agent is rate limited: {0}")]
+    RateLimited(Masked),
     /// It crashed, or reported an error of its provider.
     #[error("the agent {0}")]
     Failed(Masked),
@@ -92,10 +99,16 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn of_call(system: &str, prompt: &str, answer: Option<&Answer>) -> Self {
+    /// Nothing, for a call that never started.
+    pub fn of_call(prompt: &Prompt, answer: &Result<Answer, Failure>) -> Self {
+        if let Err(Failure::Missing(_) | Failure::Unavailable(_) | Failure::NotStarted(_)) = answer
+        {
+            return Self::default();
+        }
+        let answer = answer.as_ref().ok();
         Self {
             calls: 1,
-            bytes_sent: (system.len() + prompt.len()) as u64,
+            bytes_sent: prompt.bytes() as u64,
             bytes_received: answer.map_or(0, |answer| answer.text.len() as u64),
             cost_usd: answer.and_then(|answer| answer.cost_usd),
         }

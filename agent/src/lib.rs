@@ -16,7 +16,11 @@ mod outcome;
 mod policy;
 mod preset;
 mod process;
+mod prompt;
+mod retry;
+mod schema;
 mod state;
+mod transcript;
 
 pub use agent::{Agent, Options};
 pub use ask::{Answer, Ask, Cancel, Failure, Usage};
@@ -24,3 +28,6 @@ pub use choice::{Role, Spec, Subject};
 pub use disclosure::{Disclosure, Withheld};
 pub use error::{Error, Result};
 pub use policy::Network;
+pub use prompt::{Prompt, fenced};
+pub use retry::Retries;
+pub use transcript::Transcript;

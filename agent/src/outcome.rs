@@ -21,6 +21,16 @@ const LOGIN_PHRASES: &[&str] = &[
     "401 unauthorized",
 ];
 
+/// How providers and their clients say that a later call may succeed, in lower case.
+const RATE_LIMIT_PHRASES: &[&str] = &[
+    "rate limit",
+    "rate_limit",
+    "too many requests",
+    "overloaded",
+    "throttl",
+];
+const RATE_LIMIT_STATUSES: &[&str] = &["429", "503", "529"];
+
 /// `refused` are the hosts that the proxy kept the agent from, which may be why it failed.
 pub(crate) fn read(
     ended: ConfinedOutcome,
@@ -60,6 +70,14 @@ pub(crate) fn read(
             .any(|phrase| lower_case.contains(phrase))
     {
         return Err(Failure::NotLoggedIn(cause));
+    }
+    let mut words = lower_case.split([' ', ':', ',', '(', ')']);
+    if RATE_LIMIT_PHRASES
+        .iter()
+        .any(|phrase| lower_case.contains(phrase))
+        || words.any(|word| RATE_LIMIT_STATUSES.contains(&word))
+    {
+        return Err(Failure::RateLimited(cause));
     }
     let mut message = if cause.is_empty() {
         what
@@ -140,6 +158,12 @@ mod tests {
                 b"{}",
                 node,
                 "the agent exited with status 1: TypeError: x is not a function",
+            ),
+            (
+                End::Exited(1),
+                b"",
+                "API Error: 429",
+                "the agent is rate limited: API Error: 429",
             ),
             (
                 End::Signalled(11),

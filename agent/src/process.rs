@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use shipmoor_core::mask::Masked;
-use shipmoor_core::{digest, masked};
+use shipmoor_core::digest;
+use shipmoor_core::mask::mask;
 use shipmoor_sandbox::{Confined, Launcher, Tier};
 
 use crate::choice::Choice;
@@ -15,7 +15,7 @@ use crate::login::LoginCopy;
 use crate::policy::Policy;
 use crate::preset::{Preset, Profile};
 use crate::state::PlaceholderFiles;
-use crate::{Answer, Cancel, Error, Failure, Network, Options, Result, Subject, outcome};
+use crate::{Answer, Cancel, Error, Failure, Network, Options, Prompt, Result, Subject, outcome};
 
 /// Linux takes 128 KiB in one argument.
 const LONGEST_ARGUMENT: usize = 100_000;
@@ -109,21 +109,25 @@ impl Process {
         }
     }
 
-    pub(crate) fn call(
-        &self,
-        system: &Masked,
-        prompt: &Masked,
-        cancel: Option<&Cancel>,
-    ) -> Result<Answer, Failure> {
+    pub(crate) fn call(&self, prompt: &Prompt, cancel: &Cancel) -> Result<Answer, Failure> {
         let mut run = self.run.clone();
-        run.cancel = cancel.cloned();
+        run.cancel = Some(Arc::clone(cancel));
+        let system = &prompt.system;
+        let fits_an_argument =
+            (1..LONGEST_ARGUMENT).contains(&system.len()) && !system.contains('\0');
         let input = match self.cli().and_then(|preset| preset.system_flag) {
-            _ if system.is_empty() => prompt.clone(),
-            Some(flag) if system.len() < LONGEST_ARGUMENT && !system.contains('\0') => {
+            Some(flag) if fits_an_argument => {
                 run.argv.extend([flag.to_owned(), system.to_string()]);
-                prompt.clone()
+                prompt.input.clone()
             }
-            _ => masked!("{}\n\n{}", system, prompt),
+            _ => prompt.joined(),
+        };
+        let schema_flag = self.cli().and_then(|preset| preset.schema_flag);
+        let _schema_file = match schema_flag.zip(prompt.schema) {
+            Some((flag, schema)) => flag
+                .add(schema, &mut run)
+                .map_err(|error| Failure::NotStarted(mask(&error.to_string())))?,
+            None => None,
         };
         let is_preset = self.choice.preset.is_some();
         // To a coding CLI, input that starts with a slash is one of its own commands.

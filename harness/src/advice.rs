@@ -27,7 +27,7 @@ pub(crate) fn standing(change: &Change) -> Vec<Finding> {
     }
     let head = change.head();
     let follow = |(path, findings): (String, _)| {
-        Some(shipmoor_review::still_standing(
+        Some(shipmoor_review::relocate(
             findings,
             &head.read(&path).ok()?.text()?,
         ))

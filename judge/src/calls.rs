@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use shipmoor_agent::{Ask, Failure, Usage};
+use shipmoor_agent::{Ask, Cancel, Failure, Prompt, Usage};
 use shipmoor_core::mask::{Masked, mask};
 
 const ATTEMPTS: usize = 2;
@@ -48,11 +48,10 @@ impl<'a> Calls<'a> {
                 failure = Some(lasting);
                 break;
             }
-            let answer = self.agent.ask(&system.into(), prompt);
-            self.tab().note(
-                Usage::of_call(system, prompt, answer.as_ref().ok()),
-                answer.as_ref().err(),
-            );
+            let prompt = Prompt::new(system, prompt.clone());
+            let answer = self.agent.ask(&prompt, &Cancel::default());
+            self.tab()
+                .note(Usage::of_call(&prompt, &answer), answer.as_ref().err());
             match answer.map(|answer| read(&answer.text)) {
                 Ok(Some(value)) => return Ok(value),
                 unread => failure = unread.err(),

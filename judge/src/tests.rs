@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use shipmoor_agent::{Answer, Ask, Failure};
+use shipmoor_agent::{Answer, Ask, Cancel, Failure, Prompt};
 use shipmoor_core::config::JudgeConfig;
-use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::mask::mask;
 
 use crate::audit::Court;
 use crate::calibration::Calibration;
@@ -25,8 +25,8 @@ fn scripted<F: Fn(&str) -> Reply + Sync>(script: F) -> Scripted<F> {
 }
 
 impl<F: Fn(&str) -> Reply + Sync> Ask for Scripted<F> {
-    fn ask(&self, system: &Masked, prompt: &Masked) -> Result<Answer, Failure> {
-        let input = format!("{system}\n\n{prompt}");
+    fn ask(&self, prompt: &Prompt, _: &Cancel) -> Result<Answer, Failure> {
+        let input = prompt.joined().to_string();
         self.1.lock().unwrap().push(input.clone());
         (self.0)(&input).map(|text| Answer {
             text,

@@ -6,189 +6,271 @@ use std::thread;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
-use crate::line::Line;
-use crate::memory::Memory;
+use crate::cache::Lookup;
+use crate::client::AgentClient;
+use crate::history::{self, History};
 use crate::prompts;
 use crate::revision::Revision;
 use crate::tools::{self, Answer, Collector, Comment};
-use crate::wire::{MAX_TOKENS, Message, NewCall, Reply};
+use crate::wire::{Call, Message, NewCall, Reply};
 
-/// In a row: turns with no call, or with nothing but repeats.
-const USELESS_ROUNDS: usize = 3;
+/// In a row: turns with no call, or with nothing but repeated errors.
+const TURNS_WITHOUT_PROGRESS: usize = 3;
 /// In a row: turns that gave no data. Hearing that a path does not exist is part of looking around.
-const FRUITLESS_ROUNDS: usize = 10;
-const CALLS_A_ROUND: usize = 256;
-const RESULT_BYTES_A_ROUND: usize = 128 << 10;
-/// Memory is never truncated, so an agent that gives no summaries is stopped here.
-const MOST_TOKENS: usize = 20 * MAX_TOKENS;
+const TURNS_WITHOUT_DATA: usize = 10;
+const CALLS_A_TURN: usize = 256;
+const RESULT_BYTES_A_TURN: usize = 128 << 10;
+/// The history is never truncated, so an agent that gives no summaries is stopped here.
+const MOST_TOKENS: usize = 20 * history::BUDGET_TOKENS;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Ending {
     Done,
     /// The agent did some of the work and never said that it was done.
     Stopped(Masked),
-    /// The agent answered, but did nothing that counts as reviewing.
-    Idle,
     Failed(Masked),
     Interrupted,
 }
 
-pub(crate) fn hold(
-    line: Line<'_>,
+/// What a conversation came to. Its comments stand however it ended.
+pub(crate) struct Outcome {
+    pub(crate) comments: Vec<Comment>,
+    pub(crate) lookups: Vec<Lookup>,
+    pub(crate) ending: Ending,
+}
+
+pub(crate) fn run(
+    client: AgentClient<'_>,
     revision: &Revision<'_>,
     opening: Masked,
     turns: usize,
-) -> (Vec<Comment>, Ending) {
-    let mut state = State {
+) -> Outcome {
+    let mut conversation = Conversation {
         revision,
         collector: Collector::default(),
         calls: 0,
-        mistakes: HashSet::new(),
-        refused: false,
-        reminded: false,
+        lookups: Vec::new(),
+        errors: HashSet::new(),
+        has_refused_comment: false,
+        has_asked_to_resend: false,
     };
-    let ending = thread::scope(|scope| {
-        let mut memory = Memory::new(opening);
-        let (mut turns_left, mut useless, mut fruitless, mut has_worked) = (turns, 0, 0, false);
-        loop {
-            let reply = match line.turn(memory.messages()) {
-                Ok(reply) => reply,
-                Err(_) if line.is_cancelled() => return Ending::Interrupted,
-                Err(reason) => return Ending::Failed(reason),
-            };
-            turns_left -= usize::from(!reply.calls.is_empty());
-            match state.round(&reply, &mut memory) {
-                Round::Over(ending) => return ending,
-                Round::Useful => (useless, fruitless, has_worked) = (0, 0, true),
-                Round::Mistaken => (useless, fruitless) = (0, fruitless + 1),
-                Round::Useless => (useless, fruitless) = (useless + 1, fruitless + 1),
-            }
-            let reason = if useless == USELESS_ROUNDS || fruitless == FRUITLESS_ROUNDS {
-                masked!("{} turns in a row did nothing", fruitless)
-            } else if turns_left == 0 {
-                masked!("it used all {} turns; --max-turns allows more", turns)
-            } else if memory.tokens() > MOST_TOKENS {
-                "the conversation outgrew its memory".into()
-            } else {
-                memory.compress(line, scope);
-                continue;
-            };
-            return if has_worked {
-                Ending::Stopped(reason)
-            } else {
-                Ending::Idle
-            };
-        }
-    });
-    let ending = match ending {
-        Ending::Done | Ending::Stopped(_) if state.refused => {
-            Ending::Stopped("a comment was refused, as malformed or one too many".into())
-        }
-        ending => ending,
-    };
-    (state.collector.comments, ending)
+    let mut ending = conversation.take_turns(client, opening, turns);
+    if conversation.has_refused_comment && matches!(ending, Ending::Done | Ending::Stopped(_)) {
+        ending = Ending::Stopped("a comment was refused, as malformed or one too many".into());
+    }
+    Outcome {
+        comments: conversation.collector.comments,
+        lookups: conversation.lookups,
+        ending,
+    }
 }
 
-enum Round {
+enum Turn {
     Useful,
     /// Only errors, but one that the agent had not been told of before.
-    Mistaken,
-    Useless,
-    Over(Ending),
+    ToolError,
+    NoProgress,
+    Last(Ending),
 }
 
-struct State<'a> {
+/// How the turns have gone lately.
+#[derive(Default)]
+struct Progress {
+    has_worked: bool,
+    without_progress: usize,
+    without_data: usize,
+}
+
+struct Conversation<'a> {
     revision: &'a Revision<'a>,
     collector: Collector,
     calls: usize,
+    lookups: Vec<Lookup>,
     /// The error of each call that failed, with its arguments.
-    mistakes: HashSet<(Masked, Masked)>,
+    errors: HashSet<(Masked, Masked)>,
     /// Whether a comment was refused, and no new one has come since.
-    refused: bool,
+    has_refused_comment: bool,
     /// Whether `task_done` has been turned down for that.
-    reminded: bool,
+    has_asked_to_resend: bool,
 }
 
-impl State<'_> {
-    fn round(&mut self, reply: &Reply, memory: &mut Memory) -> Round {
-        if reply.calls.len() > CALLS_A_ROUND {
-            return Round::Over(Ending::Failed(masked!(
-                "the agent made more than {} calls at once",
-                CALLS_A_ROUND
-            )));
-        }
-        // Comments are taken first: one that follows `task_done` in the same answer still counts.
-        let known = self.collector.comments.len();
-        let recorded: Vec<Option<Answer>> =
-            reply.calls.iter().map(|call| self.record(call)).collect();
-        let was_refused = recorded.iter().flatten().any(Result::is_err);
-        let mut is_useful = self.collector.comments.len() > known;
-        self.refused = was_refused || self.refused && !is_useful;
-        if let Some(done) = reply.calls.iter().find(|call| call.name == tools::DONE) {
-            let state = done
-                .arguments
-                .as_ref()
-                .ok()
-                .and_then(|arguments| arguments["state"].as_str());
-            if state.is_some_and(|state| state.trim().eq_ignore_ascii_case("failed")) {
-                return Round::Over(Ending::Failed(
-                    "the agent said that it could not review it".into(),
-                ));
-            } else if !was_refused || std::mem::replace(&mut self.reminded, true) {
-                return Round::Over(Ending::Done);
+impl Conversation<'_> {
+    fn take_turns(&mut self, client: AgentClient<'_>, opening: Masked, turns: usize) -> Ending {
+        thread::scope(|scope| {
+            let mut history = History::new(opening);
+            let mut progress = Progress::default();
+            let mut turns_left = turns;
+            loop {
+                let reply = match client.turn(history.messages()) {
+                    Ok(reply) => reply,
+                    Err(_) if client.is_cancelled() => return Ending::Interrupted,
+                    Err(reason) => return Ending::Failed(reason),
+                };
+                if !reply.calls.is_empty() {
+                    turns_left -= 1;
+                }
+                match self.turn(&reply, &mut history) {
+                    Turn::Last(ending) => return ending,
+                    turn => progress.add(&turn),
+                }
+                let reason = if progress.is_stuck() {
+                    masked!("{} turns in a row did nothing", progress.without_data)
+                } else if turns_left == 0 {
+                    masked!("it used all {} turns; --max-turns allows more", turns)
+                } else if history.tokens() > MOST_TOKENS {
+                    "the conversation outgrew its budget".into()
+                } else {
+                    history.compress(client, scope);
+                    continue;
+                };
+                return if progress.has_worked {
+                    Ending::Stopped(reason)
+                } else {
+                    Ending::Failed(no_usable_call(&reply))
+                };
             }
-        }
+        })
+    }
 
+    fn turn(&mut self, reply: &Reply, history: &mut History) -> Turn {
+        if reply.calls.len() > CALLS_A_TURN {
+            let reason = masked!("the agent made more than {} calls at once", CALLS_A_TURN);
+            return Turn::Last(Ending::Failed(reason));
+        }
         let calls: Vec<_> = (self.calls + 1..)
             .zip(&reply.calls)
             .map(|(number, call)| call.remembered(number))
             .collect();
         self.calls += calls.len();
-        memory.push(Message::Assistant {
+
+        // Every call is run, also one that follows `task_done` in the same answer.
+        let known_comments = self.collector.comments.len();
+        let known_lookups = self.lookups.len();
+        let answers = self.run_calls(&reply.calls, &calls);
+        let has_new_comment = self.collector.comments.len() > known_comments;
+        let answers_to = |is_comment: bool| {
+            let pairs = reply.calls.iter().zip(&answers);
+            let pairs = pairs.filter(move |(call, _)| (call.name == tools::COMMENT) == is_comment);
+            pairs.map(|(_, answer)| answer)
+        };
+        let was_refused = answers_to(true).any(Result::is_err);
+        let has_data = answers_to(false).any(Result::is_ok);
+        self.has_refused_comment = was_refused || (self.has_refused_comment && !has_new_comment);
+
+        if let Some(done) = reply.calls.iter().find(|call| call.name == tools::DONE) {
+            if says_failed(done) {
+                return Turn::Last(Ending::Failed(
+                    "the agent said that it could not review it".into(),
+                ));
+            }
+            // The agent gets to see what it asked for before its review ends.
+            let awaits_results = self.lookups.len() > known_lookups;
+            if was_refused && !self.has_asked_to_resend {
+                self.has_asked_to_resend = true;
+            } else if !awaits_results {
+                return Turn::Last(Ending::Done);
+            }
+        }
+
+        let known_errors = self.errors.len();
+        self.remember(reply, calls, answers, history);
+        if has_new_comment || has_data {
+            Turn::Useful
+        } else if self.errors.len() > known_errors {
+            Turn::ToolError
+        } else {
+            Turn::NoProgress
+        }
+    }
+
+    fn run_calls(&mut self, calls: &[NewCall], remembered: &[Call]) -> Vec<Answer> {
+        let mut answers = Vec::new();
+        let mut bytes = 0;
+        for (call, remembered) in calls.iter().zip(remembered) {
+            let answer = match (call.name.as_str(), &call.arguments) {
+                (tools::DONE, _) => {
+                    Err("not done yet; act on this turn's other results, then call it again".into())
+                }
+                (_, Err(error)) => {
+                    Err(masked!("the arguments are not valid JSON: {}", mask(error)))
+                }
+                (tools::COMMENT, Ok(arguments)) => self.collector.submit(arguments),
+                _ if bytes > RESULT_BYTES_A_TURN => {
+                    Err("this turn's results are full; ask again".into())
+                }
+                (name, Ok(arguments)) => {
+                    let answer = tools::inspect(name, arguments, self.revision);
+                    let lookup = Lookup::new(remembered, &answer);
+                    if !self.lookups.contains(&lookup) {
+                        self.lookups.push(lookup);
+                    }
+                    answer
+                }
+            };
+            bytes += answer.as_ref().map_or(0, |content| content.len());
+            answers.push(answer);
+        }
+        answers
+    }
+
+    fn remember(
+        &mut self,
+        reply: &Reply,
+        calls: Vec<Call>,
+        answers: Vec<Answer>,
+        history: &mut History,
+    ) {
+        history.push(Message::Assistant {
             content: mask(&reply.content),
             calls: calls.clone(),
         });
         if calls.is_empty() {
-            memory.push(Message::User(prompts::NUDGE.into()));
+            history.push(Message::User(prompts::NUDGE.into()));
         }
-        let (mut bytes, known_mistakes) = (0, self.mistakes.len());
-        for ((call, remembered), recorded) in reply.calls.iter().zip(calls).zip(recorded) {
-            let answer =
-                recorded.unwrap_or_else(|| self.inspect(call, bytes).inspect(|_| is_useful = true));
+        for (call, answer) in calls.into_iter().zip(answers) {
             let content = answer.unwrap_or_else(|reason| {
-                self.mistakes.insert((reason.clone(), remembered.arguments));
+                self.errors.insert((reason.clone(), call.arguments));
                 masked!("Error: {}", reason)
             });
-            bytes += content.len();
-            memory.push(Message::Tool {
-                call_id: remembered.id,
+            history.push(Message::Tool {
+                call_id: call.id,
                 content,
             });
-        }
-        match (is_useful, self.mistakes.len() > known_mistakes) {
-            (true, _) => Round::Useful,
-            (_, true) => Round::Mistaken,
-            _ => Round::Useless,
-        }
-    }
-
-    fn record(&mut self, call: &NewCall) -> Option<Answer> {
-        (call.name == tools::COMMENT).then(|| self.collector.submit(arguments(call)?))
-    }
-
-    fn inspect(&self, call: &NewCall, bytes_so_far: usize) -> Answer {
-        if call.name == tools::DONE {
-            Err("a comment was refused; send it again, then call task_done".into())
-        } else if bytes_so_far > RESULT_BYTES_A_ROUND {
-            Err("this turn's results are full; ask again".into())
-        } else {
-            tools::inspect(&call.name, arguments(call)?, self.revision)
         }
     }
 }
 
-fn arguments(call: &NewCall) -> Result<&serde_json::Value, Masked> {
-    call.arguments
-        .as_ref()
-        .map_err(|error| masked!("the arguments are not valid JSON: {}", mask(error)))
+impl Progress {
+    fn add(&mut self, turn: &Turn) {
+        self.without_progress = match turn {
+            Turn::NoProgress => self.without_progress + 1,
+            _ => 0,
+        };
+        if matches!(turn, Turn::Useful) {
+            self.has_worked = true;
+            self.without_data = 0;
+        } else {
+            self.without_data += 1;
+        }
+    }
+
+    fn is_stuck(&self) -> bool {
+        self.without_progress == TURNS_WITHOUT_PROGRESS || self.without_data == TURNS_WITHOUT_DATA
+    }
+}
+
+fn says_failed(done: &NewCall) -> bool {
+    let arguments = done.arguments.as_ref().ok();
+    let state = arguments.and_then(|arguments| arguments["state"].as_str());
+    state.is_some_and(|state| state.trim().eq_ignore_ascii_case("failed"))
+}
+
+/// The prose may be the very review that the agent meant to give.
+fn no_usable_call(last: &Reply) -> Masked {
+    let mut reason = Masked::from("the agent made no usable tool call");
+    let said = mask(&last.content).part(str::trim);
+    if !said.is_empty() {
+        reason.push(masked!("; it said {}", said.shortened(200).quoted()));
+    }
+    reason
 }

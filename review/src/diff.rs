@@ -5,6 +5,7 @@ use std::ops::Range;
 use shipmoor_core::lines::{self, Hunk};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
+use shipmoor_lang::outline::{self, Item, Outline};
 
 const CONTEXT_LINES: usize = 3;
 
@@ -14,6 +15,8 @@ pub(crate) struct Diff {
     /// Runs of neighbouring rows.
     pub(crate) blocks: Vec<Vec<Row>>,
     hunks: Vec<Hunk>,
+    /// The zero-based lines of each function at head, and its name.
+    functions: Vec<(Range<usize>, Masked)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +74,8 @@ impl Diff {
         let mut blocks = Vec::new();
         for group in hunks.chunk_by(|one, next| next.new.start - one.new.end <= 2 * CONTEXT_LINES) {
             let lead = group[0].new.start.min(CONTEXT_LINES);
-            let (mut old, mut new) = (group[0].old.start - lead, group[0].new.start - lead);
+            let mut old = group[0].old.start - lead;
+            let mut new = group[0].new.start - lead;
             let mut rows = Vec::new();
             for hunk in group {
                 rows.extend(
@@ -88,7 +92,8 @@ impl Diff {
                         .clone()
                         .map(|new| row(Kind::Added, hunk.old.end, new)),
                 );
-                (old, new) = (hunk.old.end, hunk.new.end);
+                old = hunk.old.end;
+                new = hunk.new.end;
             }
             let trail = lines.len().saturating_sub(new).min(CONTEXT_LINES);
             rows.extend((0..trail).map(|step| row(Kind::Context, old + step, new + step)));
@@ -98,7 +103,39 @@ impl Diff {
             lines,
             blocks,
             hunks,
+            functions: Vec::new(),
         }
+    }
+
+    /// Has each hunk's header name the function that it is in, as git's does.
+    pub(crate) fn name_functions(&mut self, path: &str, new_text: String) {
+        let outline = Outline::of(path, new_text);
+        let items = outline.iter().flat_map(Outline::items);
+        let named = |item: &Item| {
+            let name = mask(&item.names.join("."))
+                .masked_lines()
+                .next()
+                .unwrap_or_default();
+            (
+                item.lines.start - 1..item.lines.end - 1,
+                name.shortened(100),
+            )
+        };
+        self.functions = items
+            .filter(|item| item.kind != outline::Kind::Value)
+            .map(named)
+            .collect();
+    }
+
+    /// The innermost function around the first change in `rows`, unless they show its start.
+    fn function_around(&self, rows: &[Row]) -> Option<&Masked> {
+        let changed = rows.iter().find(|row| row.kind != Kind::Context)?;
+        let around = self
+            .functions
+            .iter()
+            .filter(|(lines, _)| lines.contains(&changed.new));
+        let (lines, name) = around.max_by_key(|(lines, _)| lines.start)?;
+        (lines.start < rows[0].new).then_some(name)
     }
 
     /// Whether the change wrote any of these zero-based lines.
@@ -121,10 +158,11 @@ impl Diff {
                     *size += row.text.len() + 2;
                     Some(*size)
                 });
-                let rows;
-                (rows, rest) =
-                    rest.split_at(sizes.take_while(|size| *size <= bytes).count().max(1));
-                let (text, lines) = (unified(rows), rows[0].new..rows[rows.len() - 1].new + 1);
+                let fitting = sizes.take_while(|size| *size <= bytes).count().max(1);
+                let rows = &rest[..fitting];
+                rest = &rest[fitting..];
+                let text = unified(rows, self.function_around(rows));
+                let lines = rows[0].new..rows[fitting - 1].new + 1;
                 match parts
                     .last_mut()
                     .filter(|part| part.text.len() + text.len() <= bytes)
@@ -141,15 +179,18 @@ impl Diff {
     }
 }
 
-fn unified(rows: &[Row]) -> Masked {
+fn unified(rows: &[Row], function: Option<&Masked>) -> Masked {
     let side = |start: usize, absent| {
         let length = rows.iter().filter(|row| row.kind != absent).count();
         masked!("{},{}", start + usize::from(length > 0), length)
     };
     let mut text = masked!(
-        "@@ -{} +{} @@\n",
+        "@@ -{} +{} @@{}\n",
         side(rows[0].old, Kind::Added),
-        side(rows[0].new, Kind::Removed)
+        side(rows[0].new, Kind::Removed),
+        function
+            .map(|name| masked!(" in {}", name))
+            .unwrap_or_default()
     );
     for row in rows {
         text.push(masked!("{}{}\n", row.kind.marker(), row.text));

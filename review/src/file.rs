@@ -1,5 +1,6 @@
 //! The review of one file: whether it is read at all, a conversation for each part, and its findings.
 
+use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
 use shipmoor_core::finding::{FileReport, FileStatus, Finding};
@@ -9,11 +10,11 @@ use shipmoor_core::masked;
 use shipmoor_lang::files::{FileKind, says_generated};
 
 use crate::cache::{Cache, Entry};
-use crate::conversation::{self, Ending};
+use crate::client::{AgentClient, Reviewer};
+use crate::conversation::{self, Ending, Outcome};
 use crate::diff::{Diff, Part};
-use crate::line::{Line, Reviewer};
 use crate::mapping::Mapper;
-use crate::prompts::Brief;
+use crate::prompts::FilePrompt;
 use crate::revision::{Revision, Sides};
 use crate::rules::{Choice, Rules};
 use crate::{Options, filter, languages};
@@ -30,6 +31,7 @@ pub(crate) struct Context<'a> {
     pub(crate) reviewer: Reviewer<'a>,
     pub(crate) cache: Option<Cache>,
     pub(crate) options: &'a Options,
+    pub(crate) tokens: AtomicU64,
 }
 
 pub(crate) struct Reviewed {
@@ -56,7 +58,7 @@ impl Context<'_> {
     pub(crate) fn review(&self, file: &FileChange) -> Reviewed {
         let reviewed = self
             .prepare(file)
-            .and_then(|prepared| self.read(file, &prepared));
+            .map(|prepared| self.read(file, &prepared));
         reviewed.unwrap_or_else(|Unreviewed(status, reason)| Reviewed {
             file: FileReport {
                 path: file.path.clone(),
@@ -79,7 +81,6 @@ impl Context<'_> {
         }
         let is_included = match self.rules.choice(path) {
             _ if self.options.is_cancelled() => return Err(skipped(INTERRUPTED)),
-            _ if file.new.is_none() && !self.is_whole_file() => return Err(skipped("deleted")),
             Choice::ExcludedBy(layer) => {
                 return Err(skipped(masked!(
                     "excluded by {}",
@@ -97,11 +98,13 @@ impl Context<'_> {
             .sides(file)
             .map_err(|error| Unreviewed(FileStatus::Failed, mask(&error.to_string())))?;
         let Sides { old, new } = sides.map_err(skipped)?;
+        let is_deleted = file.new.is_none() && !self.is_whole_file();
+        let text = if is_deleted { &old } else { &new };
         // A change cannot excuse a file from review by marking it.
-        if !is_included && says_generated(&new) && (old.is_empty() || says_generated(&old)) {
+        if !is_included && says_generated(text) && (old.is_empty() || says_generated(&old)) {
             return Err(skipped("generated"));
         }
-        let language = languages::label(path, &new).or(is_included.then_some(languages::OTHER));
+        let language = languages::label(path, text).or(is_included.then_some(languages::OTHER));
         let language = language.ok_or_else(|| skipped("not source code or config"))?;
         let too_large = || {
             skipped(masked!(
@@ -114,7 +117,10 @@ impl Context<'_> {
         if old.len().abs_diff(new.len()) > 2 * PARTS * PART_BYTES {
             return Err(too_large());
         }
-        let diff = Diff::between(&old, &new);
+        let mut diff = Diff::between(&old, &new);
+        if !old.is_empty() {
+            diff.name_functions(path, new);
+        }
         let parts = diff.parts(PART_BYTES);
         if parts.is_empty() {
             Err(skipped(if self.is_whole_file() {
@@ -143,21 +149,27 @@ impl Context<'_> {
         }
     }
 
-    fn read(&self, file: &FileChange, prepared: &Prepared) -> Result<Reviewed, Unreviewed> {
+    /// The comments made so far are kept, however the review ends.
+    fn read(&self, file: &FileChange, prepared: &Prepared) -> Reviewed {
         let Prepared {
             language,
             diff,
             parts,
         } = prepared;
-        let (path, is_whole_file) = (file.path.as_str(), self.is_whole_file());
-        let guidance = self.rules.guidance(path, language);
-        let mut mapper = Mapper::new(path, language, diff, is_whole_file);
-        let (mut notes, mut status, mut is_cached) = (Vec::new(), FileStatus::Checked, true);
+        let guidance = self.rules.guidance(&file.path, language);
+        let mut mapper = Mapper::new(&file.path, language, diff, self.is_whole_file());
+        let mut notes = Vec::new();
+        let mut status = FileStatus::Checked;
+        let mut is_cached = true;
         for (number, part) in (1..).zip(parts) {
-            let brief = Brief {
-                path,
-                renamed_from: file.renamed_from.as_deref(),
-                is_whole_file,
+            let prompt = FilePrompt {
+                task: self.options.task.as_ref(),
+                file,
+                changed: self
+                    .revision
+                    .subject
+                    .change()
+                    .map(|change| &change.files[..]),
                 guidance: &guidance,
                 diff: &part.text,
                 part: (number, parts.len()),
@@ -165,80 +177,77 @@ impl Context<'_> {
             let cached = self
                 .cache
                 .as_ref()
-                .and_then(|cache| cache.get(&brief.opening()));
+                .and_then(|cache| cache.get(&prompt, &self.revision));
             is_cached &= cached.is_some();
-            let (entry, ending) =
-                cached.map_or_else(|| self.converse(&brief), |entry| (entry, Ending::Done));
-            entry
-                .comments
-                .iter()
-                .for_each(|comment| mapper.add(comment, &part.lines));
+            let (entry, ending) = match cached {
+                Some(entry) => (entry, Ending::Done),
+                None => self.converse(&prompt),
+            };
+            for comment in &entry.comments {
+                mapper.add(comment, &part.lines);
+            }
             if entry.dropped > 0 {
                 notes.push(masked!(
                     "the filter dropped {} of its comments",
                     entry.dropped
                 ));
             }
-            let note;
-            (status, note) = match ending {
-                Ending::Done => continue,
-                Ending::Failed(reason) => return Err(Unreviewed(FileStatus::Failed, reason)),
+            match ending {
+                Ending::Done => {}
                 Ending::Stopped(reason) => {
-                    (status, masked!("the review may be incomplete: {}", reason))
+                    notes.push(masked!("the review may be incomplete: {}", reason));
                 }
-                Ending::Idle => (
-                    FileStatus::Skipped,
-                    "the agent made no usable tool call".into(),
-                ),
-                Ending::Interrupted => (FileStatus::Skipped, INTERRUPTED.into()),
-            };
-            notes.push(note);
-            if status == FileStatus::Skipped {
-                break;
+                Ending::Failed(reason) => {
+                    status = FileStatus::Failed;
+                    notes.push(reason);
+                    break;
+                }
+                Ending::Interrupted => {
+                    status = FileStatus::Skipped;
+                    notes.push(INTERRUPTED.into());
+                    break;
+                }
             }
         }
-        let file = FileReport {
-            path: path.to_owned(),
-            status,
-            reason: Masked::join(notes, "; "),
-        };
-        Ok(Reviewed {
-            file,
-            findings: mapper.findings,
+        Reviewed {
+            file: FileReport {
+                path: file.path.clone(),
+                status,
+                reason: Masked::join(notes, "; "),
+            },
+            findings: mapper.findings(),
             is_cached,
-        })
+        }
     }
 
     /// Only a conversation that ran to its end is cached, so the next run tries the others again.
-    fn converse(&self, brief: &Brief<'_>) -> (Entry, Ending) {
-        let Options {
-            turns,
-            file_timeout,
-            filters,
-            cancel,
-            ..
-        } = self.options;
-        let line = Line {
+    fn converse(&self, prompt: &FilePrompt<'_>) -> (Entry, Ending) {
+        let options = self.options;
+        let client = AgentClient {
             reviewer: self.reviewer,
-            deadline: Instant::now() + *file_timeout,
-            cancel,
+            deadline: Instant::now() + options.file_timeout,
+            cancel: &options.cancel,
+            tokens: &self.tokens,
         };
-        let (mut comments, ending) =
-            conversation::hold(line, &self.revision, brief.opening(), *turns);
+        let Outcome {
+            mut comments,
+            lookups,
+            ending,
+        } = conversation::run(client, &self.revision, prompt.opening(), options.turns);
         let made = comments.len();
-        if *filters && made > 0 && matches!(ending, Ending::Done | Ending::Stopped(_)) {
-            comments = filter::apply(line, brief, comments);
+        if options.filters && made > 0 && matches!(ending, Ending::Done | Ending::Stopped(_)) {
+            comments = filter::apply(client, prompt, comments);
         }
         let entry = Entry {
             dropped: made - comments.len(),
             comments,
+            lookups,
         };
-        if let Some(cache) = self
-            .cache
-            .as_ref()
-            .filter(|_| ending == Ending::Done && !line.is_cancelled())
+        if let Some(cache) = &self.cache
+            && ending == Ending::Done
+            && !client.is_cancelled()
         {
-            cache.put(&brief.opening(), &entry);
+            cache.put(prompt, &entry);
         }
         (entry, ending)
     }

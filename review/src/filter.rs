@@ -1,16 +1,20 @@
 //! One more turn, in which the agent drops the comments that the diff plainly contradicts.
 
 use serde_json::Value;
-use shipmoor_agent::json;
+use shipmoor_agent::{fenced, json};
 use shipmoor_core::mask::Masked;
 use shipmoor_core::masked;
 
-use crate::line::Line;
-use crate::prompts::{self, Brief};
+use crate::client::AgentClient;
+use crate::prompts::{self, FilePrompt};
 use crate::tools::Comment;
 
 /// Any answer but a clear list of numbers leaves every comment in place.
-pub(crate) fn apply(line: Line<'_>, brief: &Brief<'_>, comments: Vec<Comment>) -> Vec<Comment> {
+pub(crate) fn apply(
+    client: AgentClient<'_>,
+    about: &FilePrompt<'_>,
+    comments: Vec<Comment>,
+) -> Vec<Comment> {
     let listed = (1_usize..).zip(&comments).map(|(number, comment)| {
         masked!(
             "{}. {} on {}\n",
@@ -21,11 +25,11 @@ pub(crate) fn apply(line: Line<'_>, brief: &Brief<'_>, comments: Vec<Comment>) -
     });
     let prompt = masked!(
         "File: {}\n{}\nComments:\n{}",
-        prompts::name(brief.path),
-        brief.diff,
+        prompts::name(&about.file.path),
+        fenced("DIFF", about.diff),
         listed.collect::<Masked>()
     );
-    let dropped = line
+    let dropped = client
         .ask(prompts::FILTER, prompt)
         .ok()
         .and_then(|reply| numbers(&reply.content))

@@ -1,20 +1,20 @@
 //! The advisory review: the user's agent reads each changed file, and its comments become findings.
 //!
-//! Nothing here can close a gate. The agent sees only masked text of the reviewed revision, and whatever
+//! Nothing here can fail a build. The agent sees only masked text of the reviewed revision, and whatever
 //! it answers, the worst outcome is a file reported as failed.
 
 mod adapter;
 mod cache;
+mod client;
 mod conversation;
 mod diff;
 mod file;
 mod filter;
 mod globs;
 mod guidance;
+mod history;
 mod languages;
-mod line;
 mod mapping;
-mod memory;
 mod placement;
 mod prompts;
 mod revision;
@@ -27,19 +27,19 @@ mod verify;
 mod wire;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::thread;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
-pub use line::Reviewer;
+pub use client::Reviewer;
+use rayon::prelude::*;
 pub use revision::Subject;
 pub use rules::{RuleFile, Rules};
-pub use saved::{Standing, still_standing};
+pub use saved::{RelocatedFinding, relocate};
 use shipmoor_agent::Cancel;
 use shipmoor_core::config::Loaded;
 use shipmoor_core::finding::{FileStatus, Report};
 use shipmoor_core::git::FileChange;
+use shipmoor_core::mask::Masked;
 use shipmoor_core::{Result, files};
 pub use verify::Verifier;
 
@@ -47,7 +47,10 @@ use crate::cache::Cache;
 use crate::file::Context;
 use crate::revision::Revision;
 
+/// How a review is run.
 pub struct Options {
+    /// What the change is meant to do, if that is known.
+    pub task: Option<Masked>,
     /// How many files are reviewed at once.
     pub workers: usize,
     /// How many turns with a tool call a conversation may take. At least one.
@@ -68,10 +71,13 @@ impl Options {
     }
 }
 
+/// What a review found, and what it cost.
 pub struct Review {
     pub report: Report,
     /// How many files needed no call.
     pub cached: usize,
+    /// The sum of what the agent's responses say that they used.
+    pub tokens: u64,
 }
 
 impl Review {
@@ -82,13 +88,14 @@ impl Review {
     }
 }
 
+/// Reviews each file of `subject`. `progress` is told of each as it ends.
 pub fn run(
     subject: &Subject,
     loaded: &Loaded,
     rules: &Rules,
     reviewer: Reviewer<'_>,
     options: &Options,
-    progress: &dyn Fn(&str),
+    progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Review> {
     let files = files_of(subject)?;
     let cache = options
@@ -101,32 +108,35 @@ pub fn run(
         reviewer,
         cache,
         options,
+        tokens: AtomicU64::default(),
     };
-    let next = AtomicUsize::new(0);
-    let (mut findings, mut reports, mut cached) = (Vec::new(), Vec::new(), 0);
-    thread::scope(|scope| {
-        let (sender, results) = mpsc::channel();
-        for _ in 0..options.workers.min(files.len()) {
-            let (sender, context, files, next) = (sender.clone(), &context, &files, &next);
-            scope.spawn(move || {
-                while let Some(file) = files.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    sender.send(context.review(file)).ok();
-                }
-            });
+    let done = AtomicUsize::new(0);
+    let review_file = |file| {
+        let reviewed = context.review(file);
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        if reviewed.file.status != FileStatus::Skipped && !reviewed.is_cached {
+            progress(&format!("[{done}/{}] {}", files.len(), reviewed.file.path));
         }
-        drop(sender);
-        for (done, reviewed) in (1..).zip(results) {
-            if reviewed.file.status != FileStatus::Skipped && !reviewed.is_cached {
-                progress(&format!("[{done}/{}] {}", files.len(), reviewed.file.path));
-            }
-            cached += usize::from(reviewed.is_cached);
-            findings.extend(reviewed.findings);
-            reports.push(reviewed.file);
-        }
-    });
+        reviewed
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.workers.min(files.len()).max(1));
+    let reviewed: Vec<_> = match pool.build() {
+        // The bridge hands files out one by one, so a slow one holds up no other.
+        Ok(pool) => pool.install(|| files.iter().par_bridge().map(review_file).collect()),
+        Err(_) => files.iter().map(review_file).collect(),
+    };
+
+    let cached = reviewed.iter().filter(|each| each.is_cached).count();
+    let mut findings = Vec::new();
+    let mut reports = Vec::new();
+    for each in reviewed {
+        findings.extend(each.findings);
+        reports.push(each.file);
+    }
     Ok(Review {
         report: Report::new(findings, reports),
         cached,
+        tokens: context.tokens.into_inner(),
     })
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Mapper<'a> {
     locator: Locator<'a>,
     /// Where each comment has been placed. Two parts of a file can draw the same one.
     places: HashMap<String, Vec<Place>>,
-    pub(crate) findings: Vec<Finding>,
+    placed: Vec<(Comment, Place)>,
 }
 
 impl<'a> Mapper<'a> {
@@ -42,7 +42,7 @@ impl<'a> Mapper<'a> {
             is_whole_file,
             locator,
             places: HashMap::new(),
-            findings: Vec::new(),
+            placed: Vec::new(),
         }
     }
 
@@ -51,16 +51,36 @@ impl<'a> Mapper<'a> {
         let place = self.locator.place(&comment.existing_code, shown);
         let earlier = self.places.entry(comment.identity()).or_default();
         if !earlier.contains(&place) {
-            let occurrence = earlier.len();
             earlier.push(place.clone());
-            self.findings
-                .push(self.finding(comment, &place, occurrence));
+            self.placed.push((comment.clone(), place));
         }
     }
 
-    fn finding(&self, comment: &Comment, place: &Place, occurrence: usize) -> Finding {
-        let (id, fingerprint) =
-            finding::identify(REVIEW_RULE, self.path, &comment.identity(), occurrence);
+    /// An id comes from the code that a comment is on. A model words one fault anew on each run.
+    pub(crate) fn findings(&self) -> Vec<Finding> {
+        let mut placed: Vec<_> = self.placed.iter().collect();
+        placed.sort_by_key(|(_, place)| place.lines.start);
+        let mut occurrences = HashMap::new();
+        let mut findings = Vec::new();
+        for (comment, place) in placed {
+            let code = match self.diff.lines.get(place.lines.start) {
+                Some(line)
+                    if !matches!(place.position, Position::Deleted | Position::Unresolved) =>
+                {
+                    line
+                }
+                _ => &comment.existing_code,
+            };
+            let code: String = code.split_whitespace().collect();
+            let occurrence: &mut usize = occurrences.entry(code.clone()).or_default();
+            findings.push(self.finding(comment, place, &code, *occurrence));
+            *occurrence += 1;
+        }
+        findings
+    }
+
+    fn finding(&self, comment: &Comment, place: &Place, code: &str, occurrence: usize) -> Finding {
+        let (id, fingerprint) = finding::identify(REVIEW_RULE, self.path, code, occurrence);
         let mut evidence = BTreeMap::from([
             (CODE.to_owned(), dedented(&comment.existing_code)),
             (POSITION.to_owned(), place.position.name().into()),

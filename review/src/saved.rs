@@ -6,7 +6,8 @@ use crate::diff::Diff;
 use crate::mapping::{POSITION, REPLACES_LINES};
 use crate::placement::{Locator, Position};
 
-pub struct Standing {
+/// A finding of an earlier review, in the file as it is now.
+pub struct RelocatedFinding {
     /// At the lines where its code is now.
     pub finding: Finding,
     /// Whether its recommendation can be put in place of those lines.
@@ -14,7 +15,7 @@ pub struct Standing {
 }
 
 /// The findings whose quoted code is still in `text`. One that was never placed on its code stays where it was.
-pub fn still_standing(findings: Vec<Finding>, text: &str) -> Vec<Standing> {
+pub fn relocate(findings: Vec<Finding>, text: &str) -> Vec<RelocatedFinding> {
     if findings.is_empty() {
         return Vec::new();
     }
@@ -27,7 +28,7 @@ pub fn still_standing(findings: Vec<Finding>, text: &str) -> Vec<Standing> {
             .iter()
             .any(|position| position.name() == evidence(POSITION))
         {
-            return Some(Standing {
+            return Some(RelocatedFinding {
                 finding,
                 is_applicable: false,
             });
@@ -42,10 +43,12 @@ pub fn still_standing(findings: Vec<Finding>, text: &str) -> Vec<Standing> {
             end_line: place.lines.end,
             ..finding
         };
-        on_its_code.contains(&place.position).then_some(Standing {
-            finding,
-            is_applicable,
-        })
+        on_its_code
+            .contains(&place.position)
+            .then_some(RelocatedFinding {
+                finding,
+                is_applicable,
+            })
     };
     findings.into_iter().filter_map(follow).collect()
 }

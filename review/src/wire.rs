@@ -1,12 +1,12 @@
 //! One turn of a review: a chat request out, and the text and tool calls that come back.
 
+use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use shipmoor_agent::json;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
-/// The size of a conversation that memory is kept within.
-pub(crate) const MAX_TOKENS: usize = 58_888;
 /// The longest answer that is asked for. Chat APIs refuse a request for more than their model gives.
 const ANSWER_TOKENS: usize = 8192;
 
@@ -36,6 +36,8 @@ pub(crate) struct Call {
 pub(crate) struct Reply {
     pub(crate) content: String,
     pub(crate) calls: Vec<NewCall>,
+    /// What the response says that it used; otherwise 0.
+    pub(crate) tokens: u64,
 }
 
 /// A tool call as the agent made it.
@@ -47,27 +49,72 @@ pub(crate) struct NewCall {
     pub(crate) arguments: Result<Value, String>,
 }
 
+/// A request as OpenAI's chat API takes it. All text in it is masked, or is our own.
+#[derive(Serialize)]
+struct ChatRequest<'a> {
+    model: &'a Masked,
+    max_tokens: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tools: Option<&'a RawValue>,
+    messages: Vec<ChatMessage<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename_all = "lowercase")]
+enum ChatMessage<'a> {
+    System {
+        content: &'static str,
+    },
+    User {
+        content: &'a Masked,
+    },
+    Tool {
+        tool_call_id: &'a Masked,
+        content: &'a Masked,
+    },
+    Assistant {
+        content: &'a Masked,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<ChatCall<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct ChatCall<'a> {
+    id: &'a Masked,
+    function: ChatFunction<'a>,
+}
+
+#[derive(Serialize)]
+struct ChatFunction<'a> {
+    name: &'a Masked,
+    arguments: &'a Masked,
+}
+
 impl Request<'_> {
     /// What never varies comes first, where a provider's prompt cache can reuse it.
     pub(crate) fn json(&self, model: Option<&Masked>) -> Masked {
-        let system = masked!(
-            r#"{{"role":"system","content":{}}}"#,
-            Masked::from(self.system).quoted()
-        );
-        let messages = std::iter::once(system).chain(self.messages.iter().map(Message::json));
         // A request that names its model can go to a chat API as it is, and some refuse an empty list.
         let tools = match model {
-            _ if self.offers_tools => masked!(r#""tools":{},"#, *crate::tools::DEFINITIONS),
-            Some(_) => Masked::default(),
-            None => r#""tools":[],"#.into(),
+            _ if self.offers_tools => Some(crate::tools::DEFINITIONS.as_str()),
+            Some(_) => None,
+            None => Some("[]"),
         };
-        masked!(
-            r#"{{"model":{},"max_tokens":{},{}"messages":[{}]}}"#,
-            model.unwrap_or(&"default".into()).quoted(),
-            ANSWER_TOKENS,
-            tools,
-            Masked::join(messages, ",")
-        )
+        let mut messages = vec![ChatMessage::System {
+            content: self.system,
+        }];
+        messages.extend(self.messages.iter().map(Message::to_chat));
+        let unnamed = Masked::from("default");
+        let request = ChatRequest {
+            model: model.unwrap_or(&unnamed),
+            max_tokens: ANSWER_TOKENS,
+            tools: tools
+                .map(|tools| serde_json::from_str(tools).expect("the definitions are JSON")),
+            messages,
+        };
+        // Masking it again would break its quoting.
+        Masked::identifier(&serde_json::to_string(&request).expect("its keys are strings"))
     }
 }
 
@@ -87,82 +134,54 @@ impl Message {
         bytes / 4 + 8
     }
 
-    fn json(&self) -> Masked {
+    fn to_chat(&self) -> ChatMessage<'_> {
         match self {
-            Self::User(content) => masked!(r#"{{"role":"user","content":{}}}"#, content.quoted()),
-            Self::Tool { call_id, content } => {
-                masked!(
-                    r#"{{"role":"tool","tool_call_id":{},"content":{}}}"#,
-                    call_id.quoted(),
-                    content.quoted()
-                )
-            }
-            Self::Assistant { content, calls } if calls.is_empty() => {
-                masked!(r#"{{"role":"assistant","content":{}}}"#, content.quoted())
-            }
-            Self::Assistant { content, calls } => {
-                let calls = calls.iter().map(
-                    |Call {
-                         id,
-                         name,
-                         arguments,
-                     }| {
-                        let function = masked!(
-                            r#"{{"name":{},"arguments":{}}}"#,
-                            name.quoted(),
-                            arguments.quoted()
-                        );
-                        masked!(
-                            r#"{{"id":{},"type":"function","function":{}}}"#,
-                            id.quoted(),
-                            function
-                        )
-                    },
-                );
-                masked!(
-                    r#"{{"role":"assistant","content":{},"tool_calls":[{}]}}"#,
-                    content.quoted(),
-                    Masked::join(calls, ",")
-                )
-            }
+            Self::User(content) => ChatMessage::User { content },
+            Self::Tool { call_id, content } => ChatMessage::Tool {
+                tool_call_id: call_id,
+                content,
+            },
+            Self::Assistant { content, calls } => ChatMessage::Assistant {
+                content,
+                tool_calls: calls.iter().map(Call::to_chat).collect(),
+            },
         }
     }
 }
 
-/// Messages as plain text, for an agent that takes a prompt and for a summary.
-pub(crate) fn transcript(messages: &[Message]) -> Masked {
-    let said = messages.iter().map(|message| match message {
-        Message::User(content) => content.clone(),
-        Message::Tool { call_id, content } => {
-            masked!("<result of={}>\n{}\n</result>", call_id.quoted(), content)
+impl Call {
+    fn to_chat(&self) -> ChatCall<'_> {
+        let Self {
+            id,
+            name,
+            arguments,
+        } = self;
+        ChatCall {
+            id,
+            function: ChatFunction { name, arguments },
         }
-        Message::Assistant { content, calls } => {
-            let calls = calls
-                .iter()
-                .map(|call| masked!("\n{}: {} {}", call.id, call.name, call.arguments));
-            masked!("<you>{}{}\n</you>", content, calls.collect::<Masked>())
-        }
-    });
-    Masked::join(said, "\n\n")
+    }
 }
 
 impl Reply {
     /// Reads what a command printed. Fences and prose around the JSON are passed over.
     pub(crate) fn from_output(output: &str) -> Result<Self, Masked> {
-        let response = json::values(output)
-            .filter(|value| value.get("choices").is_some())
-            .last();
-        let message = response
-            .as_ref()
-            .and_then(|response| response.pointer("/choices/0/message"));
-        match message.filter(|message| message.is_object()) {
-            Some(message) => Ok(Self::from_message(message)),
-            None if output.trim().is_empty() => Err("the agent printed nothing".into()),
-            None => Err(masked!(
-                "the agent's answer has no `choices[0].message`; it begins {}",
-                mask(output).part(str::trim).shortened(80).quoted()
-            )),
+        let responses = json::values(output).filter(|value| value.get("choices").is_some());
+        let response = responses.last().unwrap_or_default();
+        let message = &response["choices"][0]["message"];
+        if !message.is_object() {
+            let start = mask(output).part(str::trim).shortened(80).quoted();
+            return Err(masked!(
+                "it has no `choices[0].message`, and begins {}",
+                start
+            ));
         }
+        let used = |kind: &str| response["usage"][kind].as_u64();
+        let in_parts = || used("prompt_tokens")?.checked_add(used("completion_tokens")?);
+        Ok(Self {
+            tokens: used("total_tokens").or_else(in_parts).unwrap_or(0),
+            ..Self::from_message(message)
+        })
     }
 
     pub(crate) fn from_message(message: &Value) -> Self {
@@ -178,19 +197,15 @@ impl Reply {
             Value::Array(calls) => calls.iter().map(NewCall::from_value).collect(),
             call => vec![NewCall::from_value(call)],
         };
-        Self { content, calls }
+        Self {
+            content,
+            calls,
+            tokens: 0,
+        }
     }
 }
 
 impl NewCall {
-    pub(crate) fn new(name: &str, arguments: Value) -> Self {
-        Self {
-            id: None,
-            name: name.to_owned(),
-            arguments: Ok(arguments),
-        }
-    }
-
     pub(crate) fn from_value(call: &Value) -> Self {
         let function = call.get("function").unwrap_or(call);
         let arguments = match &function["arguments"] {
@@ -259,7 +274,7 @@ mod tests {
                 content: mask(&reply.content),
                 calls,
             };
-            let sent: Value = serde_json::from_str(&said.json()).unwrap();
+            let sent: Value = serde_json::to_value(said.to_chat()).unwrap();
             assert_eq!(
                 sent["tool_calls"].as_array().map_or(0, Vec::len),
                 reply.calls.len()

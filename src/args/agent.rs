@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use shipmoor_agent::{Agent, Error, Options, Role, Spec, Subject};
-use shipmoor_core::Diagnose;
+use shipmoor_agent::{Agent, Error, Options, Role, Spec, Subject, Transcript};
 use shipmoor_core::change::Change;
 use shipmoor_core::config::Loaded;
+use shipmoor_core::{Diagnose, output};
 use shipmoor_sandbox::Launcher;
 
 use crate::exit::Failure;
@@ -24,6 +24,9 @@ pub(crate) struct AgentArgs {
     /// The model that the agent should use [default: agent.model, or the agent's own]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// Write each masked prompt and answer to this file; no cached answer is used
+    #[arg(long, value_name = "FILE")]
+    pub(crate) transcript: Option<PathBuf>,
     /// Let the agent read this file or folder too
     #[arg(long, value_name = "PATH")]
     agent_read: Vec<PathBuf>,
@@ -94,6 +97,17 @@ impl AgentArgs {
         }
     }
 
+    /// Writes the `--transcript` file, if one was asked for. With no agent it has no calls.
+    pub(crate) fn write_transcript(&self, agent: Option<&Agent>) -> Result<(), Failure> {
+        if let Some(path) = &self.transcript {
+            let transcript = agent
+                .map(Agent::transcript)
+                .unwrap_or_else(|| Transcript::new("none".into(), None));
+            output::write(path, transcript.json().as_bytes())?;
+        }
+        Ok(())
+    }
+
     fn spec<'a>(&'a self, loaded: &'a Loaded) -> Option<Spec<'a>> {
         let configured = || {
             loaded
@@ -135,6 +149,7 @@ impl AgentArgs {
             model: self.model(spec, loaded),
             timeout: self.agent_timeout.map(Duration::from_secs),
             unconfined: self.agent_unconfined,
+            keeps_transcript: self.transcript.is_some(),
         };
         let agent = Agent::resolve(spec, role, &options, &Launcher::current(), subject)?;
         agent.notices().iter().for_each(|notice| ui::note(notice));

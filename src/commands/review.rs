@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use clap::value_parser;
 use shipmoor_agent::{Agent, Cancel};
+use shipmoor_claim::intent;
 use shipmoor_core::change::Selection;
 use shipmoor_core::config::Loaded;
-use shipmoor_core::dirs;
 use shipmoor_core::finding::FileStatus;
+use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::text::count;
+use shipmoor_core::{dirs, limits, text};
 use shipmoor_review::{Options, Review, Rules, Subject, Verifier};
 use shipmoor_sandbox::{Launcher, Sandbox};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -46,6 +48,17 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "The review")]
 struct ReviewArgs {
+    /// What the change is meant to do [default: its pull request or commit messages]
+    #[arg(
+        long,
+        visible_alias = "intent-prompt",
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
+    intent: Option<String>,
+    /// The same from a ticket, in Markdown or plain text
+    #[arg(long, value_name = "FILE", conflicts_with = "intent")]
+    intent_file: Option<PathBuf>,
     /// Rules that come before the project's .shipmoor/rule.json and your own
     #[arg(long, value_name = "FILE")]
     rule: Option<PathBuf>,
@@ -55,7 +68,7 @@ struct ReviewArgs {
     /// The longest that one run of such a command may take
     #[arg(long, value_name = "SECONDS", default_value_t = 300, requires = "verify", value_parser = value_parser!(u32).range(1..))]
     verify_timeout: u32,
-    /// Ask about every file, even one whose diff, rule and agent are unchanged
+    /// Ask about every file, even one for which nothing has changed
     #[arg(long)]
     no_cache: bool,
     /// Skip the last turn, which drops comments that the diff contradicts
@@ -89,7 +102,11 @@ pub(crate) fn run(args: Args) -> Outcome {
             )
         });
     let sandbox = sandbox.transpose()?;
-    let options = args.review.options()?;
+    let mut options = args.review.options()?;
+    options.task = args.review.task(&subject)?;
+    if !agent.may_use_cache() {
+        options.cache = None;
+    }
 
     let progress = Progress::start();
     let step = |what: &str| progress.step(what);
@@ -110,6 +127,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         .verify(&mut review.report, &step);
     }
     drop(progress);
+    args.agent.write_transcript(Some(&agent))?;
 
     args.output
         .emit(&loaded.config, &Findings::Review(&review.report))?;
@@ -124,17 +142,17 @@ pub(crate) fn run(args: Args) -> Outcome {
 
 fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
     let usage = agent.usage();
-    let cost = usage
-        .cost_usd
-        .map(|dollars| format!(", ${dollars:.2}"))
-        .unwrap_or_default();
-    let (calls, cached) = (
-        count(usage.calls as usize, "call"),
-        count(review.cached, "file"),
-    );
+    let mut spent = format!("{} KB sent", usage.bytes_sent / 1000);
+    if review.tokens > 0 {
+        spent += &format!(", {} tokens", review.tokens);
+    }
+    if let Some(dollars) = usage.cost_usd {
+        spent += &format!(", ${dollars:.2}");
+    }
+    let calls = count(usage.calls as usize, "call");
+    let cached = count(review.cached, "file");
     ui::note(&format!(
-        "{calls} to the agent ({} KB sent{cost}); {cached} from the cache",
-        usage.bytes_sent / 1000
+        "{calls} to the agent ({spent}); {cached} from the cache"
     ));
     let failed: Vec<_> = review.report.files_that(FileStatus::Failed).collect();
     if options.is_cancelled() {
@@ -142,15 +160,6 @@ fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
         return Ok(Exit::Foreign(INTERRUPTED));
     }
     let Some(first) = failed.first() else {
-        if usage.calls > 0
-            && review
-                .report
-                .files_that(FileStatus::Checked)
-                .next()
-                .is_none()
-        {
-            ui::warning("nothing was reviewed: the agent answered, but made no usable tool call");
-        }
         return Ok(Exit::Success);
     };
     let cause = format!("{}: {}", first.path, first.reason);
@@ -162,7 +171,9 @@ fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
         return Ok(Exit::Success);
     }
     let fix = match agent.is_preset() {
-        true => "run `shipmoor doctor`, and check that the agent works on its own",
+        true => {
+            "check that the agent works on its own; --transcript FILE records what it was sent and said"
+        }
         false => {
             "check that the command reads a chat request and prints a chat response, as in examples/agents; \
                   for a coding CLI, use --agent claude, codex or cursor"
@@ -177,9 +188,9 @@ fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
 impl Args {
     fn subject(&self) -> Result<(Subject, Loaded), Failure> {
         if !self.scan {
-            let (change, loaded) = self
-                .change
-                .resolve(Selection::Changed, &self.output.files())?;
+            let mut outputs = self.output.files();
+            outputs.extend(self.agent.transcript.clone());
+            let (change, loaded) = self.change.resolve(Selection::Changed, &outputs)?;
             return Ok((Subject::Change(Box::new(change)), loaded));
         }
         let (files, scope) =
@@ -203,8 +214,19 @@ impl Args {
 }
 
 impl ReviewArgs {
+    fn task(&self, subject: &Subject) -> Result<Option<Masked>, Failure> {
+        if let Some(path) = &self.intent_file {
+            return Ok(Some(mask(&text::read_file(path, limits::DOCUMENT_BYTES)?)));
+        }
+        // A review needs no task, so one that cannot be found is no error.
+        let found = || intent::resolve(&intent::Request::default(), subject.change()?).ok();
+        let text = self.intent.clone().or_else(|| Some(found()?.text));
+        Ok(text.as_deref().map(mask))
+    }
+
     fn options(&self) -> Result<Options, Failure> {
         Ok(Options {
+            task: None,
             workers: self.concurrency.into(),
             turns: self.max_turns.into(),
             file_timeout: Duration::from_secs(self.file_timeout.into()),

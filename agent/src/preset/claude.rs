@@ -8,12 +8,14 @@ use serde_json::Value;
 use super::{Preset, Profile, clouds, items, owned, read_settings};
 use crate::environment::Environment;
 use crate::login::Login;
+use crate::schema::SchemaFlag;
 
 pub(super) const PRESET: Preset = Preset {
     name: "claude",
     program: "claude",
     override_variable: "SHIPMOOR_REVIEW_CLAUDE_CMD",
     system_flag: Some("--system-prompt"),
+    schema_flag: Some(SchemaFlag::Inline("--json-schema")),
     hook_files: &[("settings.json", "{}\n")],
     profile,
 };

@@ -4,12 +4,14 @@ use toml::{Table, Value};
 
 use super::{Preset, Profile, items, owned, read_settings};
 use crate::environment::Environment;
+use crate::schema::SchemaFlag;
 
 pub(super) const PRESET: Preset = Preset {
     name: "codex",
     program: "codex",
     override_variable: "SHIPMOOR_REVIEW_CODEX_CMD",
     system_flag: None,
+    schema_flag: Some(SchemaFlag::StrictFile("--output-schema")),
     hook_files: &[("config.toml", ""), ("hooks.json", "{\"hooks\": {}}\n")],
     profile,
 };

@@ -8,6 +8,7 @@ pub(super) const PRESET: Preset = Preset {
     program: "cursor-agent",
     override_variable: "SHIPMOOR_REVIEW_CURSOR_CMD",
     system_flag: None,
+    schema_flag: None,
     hook_files: &[
         ("hooks.json", "{\"version\": 1, \"hooks\": {}}\n"),
         ("mcp.json", "{\"mcpServers\": {}}\n"),

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use crate::Answer;
 use crate::environment::Environment;
 use crate::login::Login;
+use crate::schema::SchemaFlag;
 
 pub(crate) const ALL: [&Preset; 3] = [&claude::PRESET, &codex::PRESET, &cursor::PRESET];
 
@@ -22,6 +23,8 @@ pub(crate) struct Preset {
     pub(crate) override_variable: &'static str,
     /// The flag that takes a system prompt, if it has one.
     pub(crate) system_flag: Option<&'static str>,
+    /// How it takes the schema of its answer, if it can enforce one.
+    pub(crate) schema_flag: Option<SchemaFlag>,
     /// The files in its state folder that can make it run a command, each with a content that sets nothing.
     pub(crate) hook_files: &'static [(&'static str, &'static str)],
     /// Reads the user's own settings for it.
@@ -98,6 +101,8 @@ struct ResultRow {
     errors: Vec<String>,
     #[serde(default)]
     subtype: String,
+    /// The answer, where a schema was given and the model kept to it.
+    structured_output: Option<serde_json::Value>,
     total_cost_usd: Option<f64>,
 }
 
@@ -123,7 +128,9 @@ pub(crate) fn read_output(stdout: &str) -> Result<Answer, String> {
     {
         Some(row) if row.is_error => Err(row.cause()),
         Some(row) => Ok(Answer {
-            text: row.result,
+            text: row
+                .structured_output
+                .map_or(row.result, |output| output.to_string()),
             cost_usd: row.total_cost_usd,
         }),
         None => Ok(Answer::new(stdout)),

@@ -89,7 +89,7 @@ fn answer() -> impl Strategy<Value = Said> {
 struct Replay(Vec<Said>, AtomicUsize);
 
 impl Ask for Replay {
-    fn ask(&self, _: &Masked, _: &Masked) -> Result<Answer, Failure> {
+    fn ask(&self, _: &Prompt, _: &Cancel) -> Result<Answer, Failure> {
         self.0[self.1.fetch_add(1, Ordering::Relaxed) % self.0.len()]
             .clone()
             .map(Answer::new)
@@ -102,12 +102,13 @@ proptest! {
     #[test]
     fn no_answers_break_a_review(answers in prop::collection::vec(answer(), 1..5), is_preset: bool) {
         let mut folder = Folder::with(&[("a.py", "é\nreturn a - b\n"), ("b.txt", "other\n")]);
-        (folder.options.turns, folder.options.filters) = (4, true);
-        let breaks_at_once = answers[0].is_err();
+        folder.options.turns = 4;
+        folder.options.filters = true;
+        let always_breaks = answers.iter().all(Result::is_err);
         let agent = Replay(answers, AtomicUsize::new(0));
         let report = folder.review_with(Reviewer { agent: &agent, is_preset, identity: "", model: None }, "a.py");
 
-        prop_assert!(agent.1.into_inner() <= 4 * 3 + 1);
+        prop_assert!(agent.1.into_inner() <= 2 * (4 * 3 + 1));
         prop_assert_eq!(report.gating(Threshold::Low).count(), 0);
         prop_assert!(!report.sarif().contains(r#""level": "error""#) || report.findings.is_empty());
         for finding in &report.findings {
@@ -115,8 +116,8 @@ proptest! {
             prop_assert!(finding.start_line <= finding.end_line && finding.end_line <= 2);
         }
         let has_failed = report.files[0].status == FileStatus::Failed;
-        prop_assert!(has_failed || !breaks_at_once);
-        prop_assert!(!has_failed || report.findings.is_empty() && report.summary().contains("1 file failed"));
+        prop_assert!(has_failed || !always_breaks);
+        prop_assert!(!has_failed || report.summary().contains("1 file failed"));
     }
 
     #[test]

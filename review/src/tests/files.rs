@@ -60,7 +60,7 @@ fn a_large_file_is_read_in_parts_and_a_huge_one_is_listed() {
         ("small.py", "x\n"),
     ]);
     let (report, seen) = folder.review(|seen| {
-        let last = seen.opening().lines().last().unwrap();
+        let last = seen.opening().lines().nth_back(1).unwrap();
         calls(&[comment("Bad", &last[1..]), done()])
     });
     assert!(
@@ -84,11 +84,16 @@ fn a_large_file_is_read_in_parts_and_a_huge_one_is_listed() {
 }
 
 #[test]
-fn an_id_outlasts_moved_lines_and_respaced_quotes() {
+fn an_id_outlasts_moved_lines_and_other_words() {
     let folder = Folder::one_file();
     let ids = |quote: &str| {
-        let (report, _) =
-            folder.review(|_| calls(&[comment("One", quote), comment("Two", quote), done()]));
+        let (report, _) = folder.review(|_| {
+            calls(&[
+                comment(&format!("On {quote}"), quote),
+                comment("Two", quote),
+                done(),
+            ])
+        });
         report
             .findings
             .into_iter()
@@ -98,6 +103,7 @@ fn an_id_outlasts_moved_lines_and_respaced_quotes() {
     let before = ids("return a - b");
     folder.write("a.py", "\n\ndef add(a, b):\n\treturn a - b\n");
     assert_eq!(ids("\treturn a-b\n"), before);
+    assert_eq!(ids("a - b"), before);
     assert_ne!(before[0], before[1]);
 }
 
@@ -146,13 +152,27 @@ fn the_cache_serves_finished_files_until_their_diff_or_rule_changes() {
             .review(answer)
             .1
             .iter()
-            .map(|seen| seen.opening().starts_with("Be strict"))
+            .map(|seen| seen.opening().contains("Be strict"))
             .eq([true])
     );
     fs::read_dir(cache.path())
         .unwrap()
         .for_each(|entry| fs::write(entry.unwrap().path(), "{").unwrap());
     assert_eq!(folder.review(answer).1.len(), 2);
+}
+
+#[test]
+fn a_cached_review_lasts_while_what_it_looked_at_is_unchanged() {
+    let cache = tempfile::tempdir().unwrap();
+    let mut folder = Folder::one_file();
+    folder.options.cache = Some(cache.path().to_owned());
+    let search = ("code_search", json!({"search_text": "add("}));
+    let calls_made = || folder.review(|_| calls(&[search.clone(), done()])).1.len();
+    assert_eq!(calls_made(), 2);
+    folder.write("notes.txt", "unrelated\n");
+    assert_eq!(calls_made(), 0);
+    folder.write("notes.txt", "add(1, 2)\n");
+    assert_eq!(calls_made(), 2);
 }
 
 #[test]
@@ -167,7 +187,7 @@ fn a_request_does_not_grow_with_the_number_of_files() {
     };
     assert_eq!(size(1), size(20));
     assert!(
-        size(1) < 2700,
+        size(1) < 3100,
         "every turn pays for the fixed text, now {} bytes",
         size(1)
     );

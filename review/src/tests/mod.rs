@@ -2,7 +2,8 @@
 
 mod any_agent;
 mod files;
-mod memory;
+mod history;
+mod prompts;
 mod tools;
 mod turns;
 
@@ -12,11 +13,10 @@ use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use shipmoor_agent::{Answer, Ask, Cancel, Failure};
+use shipmoor_agent::{Answer, Ask, Cancel, Failure, Prompt};
 use shipmoor_core::config::Loaded;
 use shipmoor_core::files::Files;
 use shipmoor_core::finding::Report;
-use shipmoor_core::mask::Masked;
 
 use crate::{Options, Reviewer, Rules, Subject};
 
@@ -95,13 +95,11 @@ struct Script<F> {
 }
 
 impl<F: Fn(&Seen) -> Said + Sync> Ask for Script<F> {
-    fn ask(&self, system: &Masked, prompt: &Masked) -> Result<Answer, Failure> {
-        self.ask_until(system, prompt, &Cancel::default())
-    }
+    fn wait(&self, _: Duration, _: &Cancel) {}
 
-    fn ask_until(&self, _: &Masked, prompt: &Masked, cancel: &Cancel) -> Result<Answer, Failure> {
+    fn ask(&self, prompt: &Prompt, cancel: &Cancel) -> Result<Answer, Failure> {
         let seen = Seen {
-            json: serde_json::from_str(prompt).unwrap(),
+            json: serde_json::from_str(&prompt.input).unwrap(),
             cancel: cancel.clone(),
         };
         self.seen.lock().unwrap().push(seen.clone());
@@ -119,6 +117,7 @@ struct Folder {
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Self {
         let options = Options {
+            task: None,
             workers: 2,
             turns: 30,
             file_timeout: Duration::from_secs(600),

@@ -66,7 +66,7 @@ fn an_agent_that_does_nothing_useful_is_stopped_and_its_file_is_not_shown_as_rev
         let (report, seen) = Folder::one_file().review(|_| answer.clone());
         assert_eq!(
             (seen.len(), report.files[0].status),
-            (turns, FileStatus::Skipped)
+            (turns, FileStatus::Failed)
         );
     }
 }
@@ -83,7 +83,7 @@ fn an_agent_may_guess_wrong_for_a_while() {
 }
 
 #[test]
-fn a_failure_takes_its_own_files_findings_and_no_others() {
+fn a_failure_keeps_the_comments_so_far_and_spares_other_files() {
     let folder = Folder::with(&[("a.py", "x\n"), ("b.py", "x\n")]);
     let gave_up = calls(&[("task_done", json!({"state": "FAILED"}))]);
     for failure in [
@@ -110,9 +110,37 @@ fn a_failure_takes_its_own_files_findings_and_no_others() {
                 .findings
                 .iter()
                 .map(|finding| &finding.path)
-                .eq(["b.py"])
+                .eq(["a.py", "b.py"])
         );
     }
+}
+
+#[test]
+fn a_failed_call_is_tried_again_and_a_rate_limit_several_times() {
+    let limited = Failure::RateLimited("429".into());
+    for (failure, times, status) in [
+        (broken(), 1, FileStatus::Checked),
+        (broken(), 2, FileStatus::Failed),
+        (Ok("prose".into()), 1, FileStatus::Checked),
+        (Err(limited), 3, FileStatus::Checked),
+    ] {
+        let made = AtomicUsize::new(0);
+        let (report, _) = Folder::one_file().review(|_| {
+            if made.fetch_add(1, Ordering::Relaxed) < times {
+                failure.clone()
+            } else {
+                calls(&[done()])
+            }
+        });
+        assert_eq!(report.files[0].status, status, "{failure:?} {times}");
+    }
+}
+
+#[test]
+fn a_read_beside_task_done_is_answered_once() {
+    let (report, seen) = Folder::one_file().review(|_| calls(&[read(), done()]));
+    assert!(seen[1].contents("tool")[0].contains("return a - b"));
+    assert_eq!((seen.len(), report.files[0].reason.as_str()), (2, ""));
 }
 
 #[test]

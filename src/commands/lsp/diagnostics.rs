@@ -5,17 +5,17 @@ use gen_lsp_types::{
     TextEdit, Uri, WorkspaceEdit,
 };
 use shipmoor_core::finding::{Finding, Threshold};
-use shipmoor_review::{Standing, still_standing};
+use shipmoor_review::{RelocatedFinding, relocate};
 
 use super::document::Document;
 
 pub(super) fn of(document: &Document) -> Vec<Diagnostic> {
     let lines: Vec<_> = document.text.lines().collect();
-    let standing = still_standing(document.reviewed.clone(), &document.text);
+    let relocated = relocate(document.reviewed.clone(), &document.text);
     let findings = document
         .scanned
         .iter()
-        .chain(standing.iter().map(|standing| &standing.finding));
+        .chain(relocated.iter().map(|relocated| &relocated.finding));
     findings
         .map(|finding| diagnostic(finding, &lines, document.threshold))
         .collect()
@@ -29,7 +29,7 @@ pub(super) fn fixes(uri: &Uri, document: &Document, asked: Range) -> Vec<CodeAct
     } else {
         "\n"
     };
-    let fix = |Standing {
+    let fix = |RelocatedFinding {
                    finding,
                    is_applicable,
                }| {
@@ -58,7 +58,7 @@ pub(super) fn fixes(uri: &Uri, document: &Document, asked: Range) -> Vec<CodeAct
             }
         })
     };
-    still_standing(document.reviewed.clone(), &document.text)
+    relocate(document.reviewed.clone(), &document.text)
         .into_iter()
         .filter_map(fix)
         .collect()

@@ -71,8 +71,8 @@ fn a_review_that_read_nothing_says_why() {
     let project = with_a_bug();
     project
         .shipmoor(&["review", "--agent", prose])
-        .exits(0)
-        .warns("nothing was reviewed")
+        .exits(3)
+        .warns(r#"no usable tool call; it said "Looks good""#)
         .warns("3 calls");
     project.commit("Subtract");
     project

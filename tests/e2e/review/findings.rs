@@ -221,6 +221,48 @@ fn a_rerun_asks_only_about_what_changed() {
     );
     project.write("new.py", "x\n");
     review(&project, &wrong_sign(), &[]).prints("calc.py:2");
-    assert!(log(&project).contains("new.py") && !log(&project).contains("calc.py"));
+    assert!(log(&project).contains("new.py") && !log(&project).contains("File: calc.py"));
     review(&project, &wrong_sign(), &["--no-cache"]).warns("0 files from the cache");
+}
+
+#[test]
+fn the_reviewer_is_told_the_task_the_function_and_the_other_files_and_it_is_all_transcribed() {
+    let long = format!(
+        "def add(a, b):\n{}    return a + b\n",
+        "    check()\n".repeat(9)
+    );
+    let project = Project::with(&[("calc.py", &long), ("old.py", "def gone():\n    pass\n")]);
+    project.write("calc.py", long.replace('+', "-"));
+    project.remove("old.py");
+    project.commit("Add numbers faster");
+    let flags = [
+        "--commit",
+        "HEAD",
+        "--json",
+        "--transcript",
+        "../transcript.json",
+    ];
+    let report = review(
+        &project,
+        &json!({"old.py": quoting(&["def gone():"])}),
+        &flags,
+    )
+    .exits(0)
+    .json();
+    assert_eq!(each(&report["findings"], "/evidence/position"), ["deleted"]);
+
+    let transcript = project.read(project.outside("transcript.json"));
+    for told in [
+        "Add numbers faster",
+        "@@ in add",
+        "Also changed:",
+        "deletes this file",
+    ] {
+        assert!(transcript.contains(told), "{told}\n{transcript}");
+    }
+    let transcript: Value = serde_json::from_str(&transcript).unwrap();
+    assert_eq!(
+        each(&transcript["calls"], "/answer").len(),
+        log(&project).lines().count()
+    );
 }

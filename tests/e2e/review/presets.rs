@@ -31,7 +31,14 @@ fn model(request: &Request) -> Reply {
             call("file_find", json!({"query_name": "test_"})),
         ]
     };
-    Reply::text(format!("```json\n{}\n```", json!({"tool_calls": calls})))
+    // Claude enforces a schema as the input of a tool, and codex as the format of the text.
+    let answer = json!({"tool_calls": calls});
+    if request.body["tools"][0]["name"] == "StructuredOutput" {
+        Reply::Tool("StructuredOutput", answer)
+    } else {
+        assert_eq!(request.body["text"]["format"]["strict"], true);
+        Reply::text(answer)
+    }
 }
 
 fn completes_a_review(preset: &str) {
@@ -46,7 +53,8 @@ fn completes_a_review(preset: &str) {
         ("notes.txt", "x\n"),
     ]);
     let api = MockApi::start(model);
-    let mut command = project.command(&["review", "--agent", preset, "--json"]);
+    let agent = format!("{preset} --model chosen");
+    let mut command = project.command(&["review", "--agent", &agent, "--json"]);
     let report = Run::of(api.connect(&project, &mut command))
         .exits(0)
         .warns("4 calls")
@@ -55,7 +63,7 @@ fn completes_a_review(preset: &str) {
     assert!(
         api.requests()
             .iter()
-            .all(|request| !request.text().contains("canary"))
+            .all(|request| !request.text().contains("canary") && request.body["model"] == "chosen")
     );
 }
 

@@ -9,16 +9,18 @@ use std::time::Duration;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
-use crate::line::{Line, POLL};
-use crate::prompts;
-use crate::wire::{self, MAX_TOKENS, Message};
+use crate::client::{AgentClient, POLL};
+use crate::wire::Message;
+use crate::{adapter, prompts};
 
-const START_SUMMARY_AT: usize = MAX_TOKENS * 60 / 100;
-const WAIT_FOR_SUMMARY_AT: usize = MAX_TOKENS * 80 / 100;
-const VERBATIM_TOKENS: usize = MAX_TOKENS * 25 / 100;
+/// The size that a conversation is kept within.
+pub(crate) const BUDGET_TOKENS: usize = 58_888;
+const START_SUMMARY_AT: usize = BUDGET_TOKENS * 60 / 100;
+const WAIT_FOR_SUMMARY_AT: usize = BUDGET_TOKENS * 80 / 100;
+const VERBATIM_TOKENS: usize = BUDGET_TOKENS * 25 / 100;
 
 /// One conversation's messages. Nothing in it is shared, so no file can receive another's summary.
-pub(crate) struct Memory {
+pub(crate) struct History {
     opening: Masked,
     summary: Masked,
     /// The opening with the summary, then the rounds; each round starts with the agent's message.
@@ -40,7 +42,7 @@ impl Drop for Pending {
     }
 }
 
-impl Memory {
+impl History {
     pub(crate) fn new(opening: Masked) -> Self {
         Self {
             messages: vec![Message::User(opening.clone())],
@@ -65,28 +67,28 @@ impl Memory {
     /// Called between rounds.
     pub(crate) fn compress<'scope>(
         &mut self,
-        line: Line<'scope>,
+        client: AgentClient<'scope>,
         scope: &'scope Scope<'scope, '_>,
     ) {
-        self.collect(line);
+        self.collect(client);
         if self.pending.is_none() && self.tokens() > START_SUMMARY_AT {
-            self.pending = self.start(line, scope);
+            self.pending = self.start(client, scope);
             if self.tokens() > WAIT_FOR_SUMMARY_AT {
-                self.collect(line);
+                self.collect(client);
             }
         }
     }
 
     fn start<'scope>(
         &self,
-        line: Line<'scope>,
+        client: AgentClient<'scope>,
         scope: &'scope Scope<'scope, '_>,
     ) -> Option<Pending> {
         let end = self.verbatim_start().filter(|end| *end > 1)?;
         let prompt = masked!(
             "{}\n\n{}",
             self.summary,
-            wire::transcript(&self.messages[1..end])
+            adapter::transcript(&self.messages[1..end])
         )
         .part(str::trim);
         let (sender, answer) = mpsc::channel();
@@ -97,9 +99,9 @@ impl Memory {
         };
         let cancel = Arc::clone(&pending.cancel);
         scope.spawn(move || {
-            let reply = Line {
+            let reply = AgentClient {
                 cancel: &cancel,
-                ..line
+                ..client
             }
             .ask(prompts::SUMMARY, prompt);
             // An agent that calls tools here has not understood, and its text is no summary.
@@ -125,7 +127,7 @@ impl Memory {
     }
 
     /// Folds in a summary that is ready. Past the second threshold it waits for one.
-    fn collect(&mut self, line: Line<'_>) {
+    fn collect(&mut self, client: AgentClient<'_>) {
         let Some(pending) = self.pending.take() else {
             return;
         };
@@ -137,8 +139,11 @@ impl Memory {
             {
                 Ok(summary) => break summary,
                 Err(mpsc::RecvTimeoutError::Disconnected) => return,
-                Err(mpsc::RecvTimeoutError::Timeout) if must_wait && !line.is_cancelled() => {}
-                Err(mpsc::RecvTimeoutError::Timeout) => return self.pending = Some(pending),
+                Err(mpsc::RecvTimeoutError::Timeout) if must_wait && !client.is_cancelled() => {}
+                Err(mpsc::RecvTimeoutError::Timeout) => {
+                    self.pending = Some(pending);
+                    return;
+                }
             }
         };
         let replaced = tokens(&self.messages[1..pending.end]) + self.summary.len() / 4;

@@ -26,7 +26,7 @@ pub(crate) struct Session {
     pub(crate) advised: BTreeSet<String>,
 }
 
-/// All that follows one prompt.
+/// The agent's work from one prompt until a stop has checked it. More prompts may come meanwhile.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Turn {
     /// Masked, and empty if the prompt hook did not run.
@@ -34,6 +34,9 @@ pub(crate) struct Turn {
     pub(crate) base: Oid,
     commit: Option<Oid>,
     started: u64,
+    /// No stop has checked the latest work and let the agent go, so the next prompt keeps the base.
+    #[serde(default)]
+    pub(crate) is_open: bool,
     /// How many times the agent was kept from stopping.
     pub(crate) sent_back: u32,
     /// The tree that the edit hook last looked at, and in which mode.
@@ -101,6 +104,7 @@ impl Turn {
         let turn = Self::from_commit(repo, repo.head())?;
         Ok(Self {
             prompt,
+            is_open: true,
             base: repo.working_tree(turn.base, &[])?,
             ..turn
         })
@@ -112,10 +116,23 @@ impl Turn {
             base: tree_of(repo, commit)?,
             commit: repo.head(),
             started: store::now(),
+            is_open: false,
             sent_back: 0,
             scanned: None,
             reported: BTreeMap::new(),
         })
+    }
+
+    /// Each of a person's prompts has its own count of tries, and hears of each finding once.
+    pub(crate) fn forget_feedback(&mut self) {
+        self.sent_back = 0;
+        self.scanned = None;
+        self.reported.clear();
+    }
+
+    /// Whether the base can still be read. The cache may have been emptied or damaged since.
+    pub(crate) fn has_its_base(&self, repo: &Repo) -> bool {
+        repo.deltas(self.base, self.base).is_ok()
     }
 
     /// What the agent has done since the prompt. Files that a pull or a checkout brought are others' work.

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde_json::value::RawValue;
 use shipmoor_core::text;
 
+use super::message;
 use crate::error::{Error, Result};
 
 /// The input holds the whole of a written file, or of a command's output.
@@ -18,6 +19,8 @@ pub struct Input {
     pub(super) folder: Option<PathBuf>,
     pub(super) prompt: String,
     pub(super) is_from_cursor: bool,
+    /// Codex sends a subagent's events under the id of the main conversation.
+    pub(super) is_from_subagent: bool,
     /// The person interrupted the turn, or it failed.
     pub(super) was_cut_short: bool,
     /// The one file that Aider asks about.
@@ -59,10 +62,18 @@ impl Input {
             folder: first_root().or_else(|| string("cwd")).map(PathBuf::from),
             prompt: string("prompt").unwrap_or_default(),
             is_from_cursor: fields.contains_key("cursor_version"),
+            is_from_subagent: string("agent_id").is_some(),
             was_cut_short: string("status")
                 .is_some_and(|status| status == "aborted" || status == "error"),
             file: None,
         })
+    }
+
+    /// Whether a person wrote the prompt. Claude Code submits one when a background task ends, and
+    /// Cursor submits our own fix packet.
+    pub(super) fn is_a_persons_prompt(&self) -> bool {
+        let is_notice = self.prompt.trim_start().starts_with("<task-notification>");
+        !(self.is_from_subagent || is_notice || message::is_fix_packet(&self.prompt))
     }
 
     /// Aider sends no JSON. It names each edited file in turn, and so each has a session of its own.

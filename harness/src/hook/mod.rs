@@ -7,6 +7,7 @@ mod message;
 mod reply;
 mod stop;
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ use shipmoor_core::change::Change;
 use shipmoor_core::config::{HarnessMode, Loaded};
 use shipmoor_core::git::Repo;
 use shipmoor_core::mask::mask;
+use shipmoor_core::{Diagnose, masked};
 use shipmoor_sandbox::Launcher;
 
 use self::reply::Reply;
@@ -121,38 +123,70 @@ impl Call<'_> {
             return Ok(Reply::Silent);
         }
         let mut turn = self.resume(session.turn.take())?;
+        let was_open = turn.is_open;
+        let checked = self.check(event, &mut turn, &mut session.advised);
+        let is_final_stop =
+            event == Event::Stop && !self.input.was_cut_short && !self.input.is_from_subagent;
+        match &checked {
+            Ok(Some((Reply::Tell(_) | Reply::SendBack(_), _))) => turn.is_open = true,
+            Ok(_) if is_final_stop => turn.is_open = false,
+            Ok(Some(_)) => turn.is_open = true,
+            // A base with a bad config can never be checked, and must not outlast the user's fix.
+            Err(error) if is_final_stop && error.is_usage() => turn.is_open = false,
+            Ok(None) | Err(_) => {}
+        }
+        // Before the reply: an agent whose tries cannot be counted would be sent back for ever.
+        if matches!(checked, Ok(Some(_))) || turn.is_open != was_open {
+            session.turn = Some(turn);
+            slot.write(&session)?;
+        }
+        let (reply, entry) = checked?.unwrap_or((Reply::Silent, None));
+        if let Some(entry) = entry {
+            Inbox::add(self.store, entry)?;
+        }
+        Ok(reply)
+    }
+
+    /// `None` if the turn has changed nothing.
+    fn check(
+        &self,
+        event: Event,
+        turn: &mut Turn,
+        advised: &mut BTreeSet<String>,
+    ) -> Result<Option<(Reply, Option<Entry>)>> {
         let change = turn.change(self.repo)?;
         if change.files.is_empty() {
-            return Ok(Reply::Silent);
+            return Ok(None);
         }
-        let config = config::governing(self.store, &turn, &change)?;
+        let config = config::governing(self.store, turn, &change)?;
         let work = Work {
             mode: self.store.mode(&config.config.harness),
             change,
             config,
         };
-        let (reply, entry) = match event {
-            Event::Stop => stop::check(self, &work, &mut turn, &mut session.advised)?,
-            _ => edit::check(self, &work, &mut turn, &mut session.advised)?,
-        };
-        // Before the reply: an agent whose tries cannot be counted would be sent back for ever.
-        slot.write(&Session {
-            turn: Some(turn),
-            ..session
-        })?;
-        entry
-            .map(|entry| Inbox::add(self.store, entry))
-            .transpose()?;
-        Ok(reply)
+        match event {
+            Event::Stop => stop::check(self, &work, turn, advised).map(Some),
+            _ => edit::check(self, &work, turn, advised).map(Some),
+        }
     }
 
+    /// Takes a new base only for a person's prompt, and only once a stop has checked the last work.
+    /// Otherwise what the agent broke before an interrupt or a notice would become the base.
     fn begin_turn(&self, session: &mut Session) -> Result<()> {
-        let prompt = &self.input.prompt;
-        // Cursor submits our fix packet as a prompt, and that is the same task.
-        if !(message::is_fix_packet(prompt) && session.turn.is_some()) {
-            session::forget_old(self.store);
-            let prompt = mask(prompt).shortened(PROMPT_BYTES).into();
-            session.turn = Some(Turn::from_working_copy(self.repo, prompt)?);
+        let prompt = mask(&self.input.prompt);
+        let saved = session.turn.as_mut();
+        match saved.filter(|turn| turn.has_its_base(self.repo)) {
+            Some(turn) if !self.input.is_a_persons_prompt() => turn.is_open = true,
+            Some(turn) if turn.is_open => {
+                let both = masked!("{}\n\n{}", mask(&turn.prompt), prompt);
+                turn.prompt = both.shortened(PROMPT_BYTES).into();
+                turn.forget_feedback();
+            }
+            _ => {
+                session::forget_old(self.store);
+                let prompt = prompt.shortened(PROMPT_BYTES).into();
+                session.turn = Some(Turn::from_working_copy(self.repo, prompt)?);
+            }
         }
         Ok(())
     }
@@ -160,7 +194,7 @@ impl Call<'_> {
     /// Without a saved turn, or its tree, the change starts at the last commit.
     fn resume(&self, saved: Option<Turn>) -> Result<Turn> {
         let repo = self.repo;
-        let saved = saved.filter(|turn| repo.has(turn.base) || turn.base == repo.empty_tree());
+        let saved = saved.filter(|turn| turn.has_its_base(repo));
         let Some(file) = &self.input.file else {
             return Ok(saved.map_or_else(|| Turn::from_commit(repo, repo.head()), Ok)?);
         };

@@ -68,6 +68,44 @@ fn two_agents_count_their_own_tries_and_a_prompt_starts_afresh() {
 }
 
 #[test]
+fn the_base_stays_until_a_stop_has_checked_the_work() {
+    for later in [
+        json!({"prompt": "continue"}),
+        json!({"prompt": "<task-notification>done</task-notification>"}),
+        json!({"prompt": "List the callers", "agent_id": "a1"}),
+    ] {
+        let project = shop("block");
+        let agent = Conversation::start(&project, "claude-code", "one");
+        project.write("price.py", BROKEN);
+        silent(agent.hook("stop", json!({"status": "aborted"})));
+        silent(agent.hook("user-prompt-submit", later.clone()));
+        agent.stop().exits(2).warns("test_adds");
+
+        let session = project.read(session_file(&project));
+        let is_a_persons = later["prompt"] == "continue";
+        assert!(session.contains("Add the tax rate"), "{session}");
+        assert_eq!(
+            session.contains(later["prompt"].as_str().unwrap()),
+            is_a_persons
+        );
+    }
+}
+
+#[test]
+fn work_after_a_stop_is_the_agents_unless_a_person_prompts_first() {
+    let project = shop("block");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    silent(agent.stop());
+    project.write("tax.py", PHANTOM);
+    agent.prompt("Tidy up");
+    silent(agent.stop());
+
+    project.write("price.py", BROKEN);
+    agent.prompt("<task-notification>done</task-notification>");
+    agent.stop().exits(2).warns("test_adds");
+}
+
+#[test]
 fn feedback_reaches_each_agent_in_its_own_protocol_once() {
     let project = shop("feedback");
     let fields = [

@@ -5,7 +5,7 @@ use shipmoor_core::finding::{Category, Severity};
 use shipmoor_core::mask::{self, Secret};
 
 use super::{Hit, Rule};
-use crate::role::Role;
+use crate::role::{Role, is_one_of};
 use crate::source::Source;
 use shipmoor_lang::syntax::Language;
 
@@ -21,17 +21,26 @@ pub(crate) static RULE: Rule = Rule {
 /// Meant to be public, of no worth, or too like a cache key or a CSS class.
 const HARMLESS_STARTS: [&str; 5] = ["AIza", "sk_test_", "rk_test_", "key-", "dapi"];
 
+/// Other rules expect less of code in these folders, but it is run with real credentials.
+const OPERATIONAL_FOLDERS: &str =
+    "scripts tools contrib template templates bench benches benchmark benchmarks";
+
 pub(crate) fn find(source: &Source<'_>) -> Vec<Hit> {
-    let (mut hits, mut line, mut counted) = (Vec::new(), 0, 0);
+    let role = role_for_secrets(source.path);
+    let mut hits = Vec::new();
+    let mut line = 0;
+    let mut counted = 0;
     for Secret {
         range,
         kind,
         certain,
     } in mask::secrets(source.text)
     {
-        let (before, value) = (&source.text[..range.start], &source.text[range.clone()]);
-        (line, counted) = (line + before[counted..].matches('\n').count(), range.start);
-        let doubt = match (certain, source.role) {
+        let before = &source.text[..range.start];
+        let value = &source.text[range.clone()];
+        line += before[counted..].matches('\n').count();
+        counted = range.start;
+        let doubt = match (certain, role) {
             _ if is_within_base64(before) => continue,
             (true, Role::Product) => (HARMLESS_STARTS.iter().any(|start| value.starts_with(start)))
                 .then_some("keys of this kind are often harmless"),
@@ -52,6 +61,19 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<Hit> {
         });
     }
     hits
+}
+
+/// What the file would be if it lay outside the [`OPERATIONAL_FOLDERS`].
+fn role_for_secrets(path: &str) -> Role {
+    let path = path.to_ascii_lowercase();
+    let is_operational =
+        |part: &&str| is_one_of(part.trim_end_matches(['/', '_', '-']), OPERATIONAL_FOLDERS);
+    let parts = path.split_inclusive(['/', '_', '-']);
+    Role::of(
+        &parts
+            .filter(|part| !is_operational(part))
+            .collect::<String>(),
+    )
 }
 
 /// Any prefix turns up sooner or later in an embedded image or font.

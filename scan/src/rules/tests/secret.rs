@@ -79,3 +79,19 @@ fn a_password_is_reported_and_does_not_gate() {
         (1, 0)
     );
 }
+
+#[test]
+fn a_token_in_a_script_that_really_runs_gates() {
+    let text = format!("TOKEN = 'ghp_{}'\n", mixed(36));
+    for (path, gates) in [
+        ("scripts/deploy.py", true),
+        ("ops/Release-Scripts/publish.sh", true),
+        ("tools/sync.py", true),
+        ("chart/templates/secret.yaml", true),
+        ("scripts/tests/login.py", false),
+        ("examples/scripts/login.py", false),
+    ] {
+        let report = scan(&[(path, &text)]);
+        assert_eq!(report.gating(Threshold::High).count() == 1, gates, "{path}");
+    }
+}

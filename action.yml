@@ -4,8 +4,8 @@ description: Check that a pull request does what it says, or comment on it with 
 inputs:
   run:
     description: >-
-      `check`, in a job that has checked the pull request out, or `comment`, in a workflow_run job that has
-      checked nothing out.
+      `check`, in a job that has checked the pull request out; `comment`, in a workflow_run job that has
+      checked nothing out; or `build`, on the default branch, to fill the cache that those two read.
     default: check
   fail-on:
     description: The mildest verdict that fails the check, as for `shipmoor claim-check --fail-on`.
@@ -52,7 +52,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/ci/github/install"'
 
     # Saved now, since a job that ends in a failing verdict saves nothing afterwards.
-    - if: steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.prepare.outputs.save == 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/shipmoor-install

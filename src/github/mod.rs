@@ -46,23 +46,15 @@ pub(crate) fn read_report<T: DeserializeOwned>(path: &Path, command: &str) -> Re
         .map_err(|error| refuse(&error.to_string()))
 }
 
-/// What `gh api --paginate` printed: one array, or in older releases one a page.
+/// What `gh api --paginate` printed: one array, with the entries of every page.
 pub(crate) fn read_listing<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, Failure> {
-    let text = text::read_file(path, INPUT_BYTES)?;
-    let pages: Result<Vec<Vec<T>>, _> = serde_json::Deserializer::from_str(&text)
-        .into_iter()
-        .collect();
-    let reason = match pages {
-        Ok(pages) if !pages.is_empty() => return Ok(pages.into_iter().flatten().collect()),
-        // Taken as "no comments yet", it would have every comment posted again.
-        Ok(_) => "it is empty".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    Err(Failure::usage(
-        format!(
-            "{} is not a listing from GitHub's API: {reason}",
-            path.display()
-        ),
-        "save the output of `gh api --paginate` there",
-    ))
+    serde_json::from_str(&text::read_file(path, INPUT_BYTES)?).map_err(|error| {
+        Failure::usage(
+            format!(
+                "{} is not a listing from GitHub's API: {error}",
+                path.display()
+            ),
+            "save the output of `gh api --paginate` there, with gh 2.48 or later",
+        )
+    })
 }

@@ -1,4 +1,4 @@
-# Runs the pull request's code, so it can write nothing. Copy it to .github/workflows/, with shipmoor-comment.yml.
+# Runs the pull request's code, so it can write nothing. Copy it to .github/workflows/, with the files beside it.
 name: Shipmoor
 
 on:

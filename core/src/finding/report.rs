@@ -125,13 +125,10 @@ impl Report {
         )
     }
 
+    /// Suppressed findings are left out: GitHub ignores SARIF's `suppressions`, and opens alerts.
     pub fn sarif(&self) -> String {
-        let shown = self.findings.iter().map(sarif::Entry::from);
-        let suppressed = self.suppressed.iter().map(|suppressed| sarif::Entry {
-            suppression: Some(suppressed.reason.clone()),
-            ..(&suppressed.finding).into()
-        });
+        let entries: Vec<_> = self.findings.iter().map(sarif::Entry::from).collect();
         let failures: Vec<_> = self.files_that(FileStatus::Failed).collect();
-        sarif::log(&shown.chain(suppressed).collect::<Vec<_>>(), &failures)
+        sarif::log(&entries, &failures)
     }
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Confidence, FileReport, Finding, Severity};
+use crate::digest;
 use crate::mask::Masked;
 
 /// One SARIF result: a finding, or anything else that has a rule and a message.
@@ -17,8 +18,6 @@ pub struct Entry {
     pub message: Masked,
     pub place: Option<Place>,
     pub fingerprint: Option<String>,
-    /// The reason given by a comment that set the result aside.
-    pub suppression: Option<Masked>,
     pub properties: serde_json::Map<String, Value>,
 }
 
@@ -66,7 +65,6 @@ impl From<&Finding> for Entry {
                 end_line: finding.end_line,
             }),
             fingerprint: Some(finding.fingerprint.clone()),
-            suppression: None,
             properties: properties
                 .into_iter()
                 .map(|(key, value)| (key.to_owned(), value))
@@ -116,10 +114,11 @@ fn result(entry: &Entry) -> Value {
         }}]);
     }
     if let Some(fingerprint) = &entry.fingerprint {
-        result["partialFingerprints"] = json!({"shipmoor/v1": fingerprint});
-    }
-    if let Some(reason) = &entry.suppression {
-        result["suppressions"] = json!([{"kind": "inSource", "justification": reason}]);
+        // GitHub reads only the second. It works one out itself only in a job that has the source.
+        result["partialFingerprints"] = json!({
+            "shipmoor/v1": fingerprint,
+            "primaryLocationLineHash": format!("{}:1", &digest::hex(fingerprint)[..16]),
+        });
     }
     result["properties"] = entry.properties.clone().into();
     result

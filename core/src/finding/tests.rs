@@ -83,6 +83,25 @@ fn sarif_never_calls_a_review_comment_an_error() {
 }
 
 #[test]
+fn github_knows_a_finding_again_when_its_line_moves() {
+    let line_hash = |start_line, occurrence| {
+        let finding = Finding {
+            start_line,
+            fingerprint: identify("r", "p", "f()", occurrence).1,
+            ..finding(Category::Trust, Severity::High)
+        };
+        let log: Value = serde_json::from_str(&Report::new(vec![finding], vec![]).sarif()).unwrap();
+        let prints = &log["runs"][0]["results"][0]["partialFingerprints"];
+        prints["primaryLocationLineHash"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(line_hash(1, 0), line_hash(2, 0));
+    assert_ne!(line_hash(1, 0), line_hash(1, 1));
+}
+
+#[test]
 fn markdown_keeps_a_message_in_its_cell_and_fits_a_comment() {
     let page =
         Report::new(vec![finding(Category::Trust, Severity::High); 2000], vec![]).markdown("scan");

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run, SHIPMOOR, source, tool};
 
-const WORKFLOWS: [&str; 2] = [
+const WORKFLOWS: [&str; 3] = [
+    "ci/github/workflows/shipmoor-build.yml",
     "ci/github/workflows/shipmoor.yml",
     "ci/github/workflows/shipmoor-comment.yml",
 ];
@@ -87,7 +88,7 @@ fn no_job_both_holds_the_code_and_can_write() {
                 .unwrap()
                 .values()
                 .any(|level| level == "write");
-            assert_ne!(checks_out, writes, "{name}");
+            assert!(!(checks_out && writes), "{name}");
             for step in steps.iter().filter(|step| uses(step, "OWNER/shipmoor@")) {
                 assert!(
                     step["with"]

@@ -1,13 +1,14 @@
-//! Keeps everything under the cache folder within one bound, and empties it on request.
+//! Keeps the cache within its size limit, and empties it on request.
 //!
-//! Whatever is in use is locked, and stays. So do the private objects of a repository with a recent hook
-//! session: they hold the only copy of the tree that the session started from.
+//! The cache folder may hold the user's files too, so only the folders that carry our tag are
+//! touched, and no link is followed. Whatever is in use is locked, and stays. So do the private
+//! objects of a repository with a recent hook session: they hold the only copy of its base.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
-use shipmoor_core::dirs;
+use shipmoor_core::{dirs, output};
 
 use crate::folder::{self, Held};
 use crate::{Result, parse_size};
@@ -15,9 +16,8 @@ use crate::{Result, parse_size};
 pub(crate) const CHECKOUTS: &str = "checkouts";
 pub(crate) const SEEDS: &str = "seeds";
 
-/// The folders beside `repos` that are ours. SHIPMOOR_CACHE_DIR may name a folder that holds other things too.
-const RESULTS: [&str; 2] = ["reviews", "runs"];
-const STAMP: &str = "trimmed";
+/// Holds the limit at the last trim, and is dated then.
+const STAMP: &str = ".shipmoor-trimmed";
 
 const DEFAULT_LIMIT: u64 = 10 << 30;
 /// Measuring the cache reads all of it.
@@ -36,14 +36,14 @@ pub struct Cleaned {
     pub for_sessions: u64,
 }
 
-/// What goes as a whole or not at all.
+/// What is removed as a whole or not at all.
 struct Item {
     path: PathBuf,
     bytes: u64,
     used: SystemTime,
 }
 
-/// The bound: `SHIPMOOR_CACHE_LIMIT`, such as `2G`, or else 10 GiB.
+/// The limit in bytes: `SHIPMOOR_CACHE_LIMIT`, such as `2G`, or else 10 GiB.
 pub fn limit() -> u64 {
     env::var("SHIPMOOR_CACHE_LIMIT")
         .ok()
@@ -51,15 +51,15 @@ pub fn limit() -> u64 {
         .unwrap_or(DEFAULT_LIMIT)
 }
 
+/// The bytes that our files in the cache take on disk.
 pub fn size() -> Result<u64> {
-    Ok(items(&dirs::cache()?).iter().map(|item| item.bytes).sum())
+    Ok(items()?.iter().map(|item| item.bytes).sum())
 }
 
 /// Removes all that is not in use; with `sessions`, what hook sessions need too.
 pub fn clean(sessions: bool) -> Result<Cleaned> {
-    let cache = dirs::cache()?;
     let mut cleaned = Cleaned::default();
-    for item in items(&cache) {
+    for item in items()? {
         if !sessions && item.serves_a_session() {
             cleaned.for_sessions += item.bytes;
         } else if item.remove()? {
@@ -71,24 +71,27 @@ pub fn clean(sessions: bool) -> Result<Cleaned> {
     Ok(cleaned)
 }
 
-/// Now and then, removes what was used longest ago until the cache is within its bound.
+/// Now and then, removes what was used longest ago until the cache is within its limit.
 pub fn trim() {
     let Ok(cache) = dirs::cache() else { return };
-    let (stamp, limit) = (cache.join(STAMP), limit());
+    let stamp = cache.join(STAMP);
+    let limit = limit();
     let is_recent = fs::metadata(&stamp)
         .and_then(|meta| meta.modified())
         .is_ok_and(|time| is_within(time, TRIM_EVERY));
     if is_recent && fs::read_to_string(&stamp).is_ok_and(|last| last == limit.to_string()) {
         return;
     }
-    fs::write(stamp, limit.to_string()).ok();
-    let mut items = items(&cache);
+    output::replace(&stamp, limit.to_string().as_bytes()).ok();
+    let mut items = items().unwrap_or_default();
     items.sort_by_key(|item| item.used);
     let mut total: u64 = items.iter().map(|item| item.bytes).sum();
     for item in items {
-        let is_needed =
-            || item.serves_a_session() || item.is_objects() && is_within(item.used, OBJECTS_GRACE);
-        if total > limit && !is_needed() && item.remove().unwrap_or(false) {
+        if total <= limit {
+            return;
+        }
+        let is_fresh = item.is_objects() && is_within(item.used, OBJECTS_GRACE);
+        if !is_fresh && !item.serves_a_session() && item.remove().unwrap_or(false) {
             total -= item.bytes;
         }
     }
@@ -98,30 +101,27 @@ fn is_within(time: SystemTime, age: Duration) -> bool {
     time.elapsed().ok().is_none_or(|elapsed| elapsed < age)
 }
 
-fn items(cache: &Path) -> Vec<Item> {
-    let results = RESULTS
-        .iter()
-        .flat_map(|name| folder::entries(&cache.join(name)));
-    let mut items: Vec<_> = results
-        .filter_map(|entry| Item::measure(entry.path()))
-        .collect();
-    for part in folder::entries(&cache.join("repos")).flat_map(|repo| folder::entries(&repo.path()))
-    {
-        if part.file_name() == "objects" || !part.path().is_dir() {
-            items.extend(Item::measure(part.path()));
-        } else {
-            items.extend(
-                folder::entries(&part.path()).filter_map(|entry| Item::measure(entry.path())),
-            );
+/// The object store of each repository, and each entry of the other folders beside it.
+fn items() -> Result<Vec<Item>> {
+    let mut paths = Vec::new();
+    for repo in dirs::all_repo_caches()? {
+        for part in folder::entries(&repo) {
+            let is_folder = part.file_type().is_ok_and(|kind| kind.is_dir());
+            if is_folder && part.file_name() != "objects" {
+                paths.extend(folder::entries(&part.path()).map(|entry| entry.path()));
+            } else if part.file_name() != dirs::CACHE_TAG {
+                paths.push(part.path());
+            }
         }
     }
-    items
+    Ok(paths.into_iter().filter_map(Item::measure).collect())
 }
 
 impl Item {
     fn measure(path: PathBuf) -> Option<Self> {
         let meta = fs::symlink_metadata(&path).ok()?;
-        let (mut bytes, mut used) = (folder::disk_bytes(&meta), folder::changed(&meta));
+        let mut bytes = folder::disk_bytes(&meta);
+        let mut used = folder::changed(&meta);
         if meta.is_dir() {
             folder::walk(&path, |_, meta| {
                 bytes += folder::disk_bytes(meta);
@@ -135,38 +135,35 @@ impl Item {
         self.path.ends_with("objects")
     }
 
-    /// Hooks keep their state in a folder named, like this repository's here, after the work tree.
+    /// Hooks keep their state in a folder of the same name as the repository's in the cache.
     fn serves_a_session(&self) -> bool {
-        let key = self
-            .path
-            .parent()
-            .and_then(Path::file_name)
-            .filter(|_| self.is_objects());
+        if !self.is_objects() {
+            return false;
+        }
+        let key = self.path.parent().and_then(Path::file_name);
         let (Some(key), Ok(state)) = (key, dirs::state()) else {
             return false;
         };
-        let mut is_live = false;
-        folder::walk(&state, |path, meta| {
-            let is_session =
-                path.iter().any(|name| name == key) && path.iter().any(|name| name == "sessions");
-            is_live |=
-                is_session && meta.is_file() && is_within(folder::changed(meta), SESSION_LIFE);
-        });
-        is_live
+        folder::entries(&state.join("repos").join(key).join("sessions"))
+            .filter_map(|session| session.metadata().ok())
+            .any(|meta| is_within(folder::changed(&meta), SESSION_LIFE))
     }
 
     /// `false` if it is in use.
     fn remove(&self) -> Result<bool> {
+        if self.path.is_symlink() || !self.path.is_dir() {
+            folder::remove(&self.path)?;
+            return Ok(true);
+        }
         let locked = if self.is_objects() {
             self.path.parent().unwrap_or(&self.path)
         } else {
             &self.path
         };
-        let held = Held::alone(locked);
-        if held.is_none() && locked.is_dir() {
+        let Some(_lock) = Held::alone(locked) else {
             return Ok(false);
-        }
-        // A seed is trusted as a whole, so it must not be found half removed.
+        };
+        // A saved build is trusted as a whole, so it must not be found half removed.
         fs::remove_file(self.path.join(crate::seed::CONTENTS)).ok();
         folder::remove(&self.path)?;
         Ok(true)

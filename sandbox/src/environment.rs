@@ -3,6 +3,7 @@
 use std::env;
 
 use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
+use shipmoor_core::mask;
 
 use crate::plan::Environment;
 use crate::{Error, Result};
@@ -21,7 +22,7 @@ const PASSED: &str = "
 const PASSED_WITH_NETWORK: &str =
     "HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy SSL_CERT_FILE SSL_CERT_DIR";
 
-/// No config lets these in: with them a test could sign or publish its own verdict.
+/// No config allows these: with them a test could sign or publish its own verdict.
 const NEVER: &str = "SHIPMOOR_* GITHUB_TOKEN GH_TOKEN GITLAB_TOKEN ACTIONS_* CI_JOB_TOKEN CI_JOB_JWT* CI_REPOSITORY_URL";
 
 /// Without these, each tool waits and retries before it uses what it already has, and `uv run` sets out to
@@ -33,6 +34,7 @@ const OFFLINE: [(&str, &str); 4] = [
     ("UV_NO_SYNC", "1"),
 ];
 
+/// Also tells the masker of the values that the config adds, since a test may print them.
 pub(crate) fn for_tests(config: &SandboxConfig) -> Result<Environment> {
     for name in &config.env {
         let refused = |reason| {
@@ -67,6 +69,12 @@ pub(crate) fn for_tests(config: &SandboxConfig) -> Result<Environment> {
             .map(|(name, value)| (name.into(), value.into())),
     );
     passed.extend(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_passed)));
+    mask::register_variables(
+        passed
+            .iter()
+            .filter_map(|(name, value)| name.to_str().zip(value.to_str()))
+            .filter(|(name, _)| !is_listed(name, PASSED)),
+    );
     Ok(passed)
 }
 

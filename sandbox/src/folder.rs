@@ -1,13 +1,18 @@
 //! Folders of ours that commands write to: held by a lock, measured, and removed whatever was left in them.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::{env, io, thread};
+use std::{env, io, iter, thread};
+
+use shipmoor_core::digest;
+use walkdir::WalkDir;
 
 use crate::error::Step;
+
+const RUN_PREFIX: &str = "shipmoor-run-";
 
 /// A folder that is in use for as long as this value lives. The kernel drops the lock if we are killed.
 #[derive(Debug)]
@@ -36,13 +41,12 @@ impl Held {
         })
     }
 
-    /// A new folder in `parent`. Those with the same prefix that a killed run left are given to `sweep`.
-    pub(crate) fn fresh(parent: &Path, prefix: &str, sweep: impl Fn(&Path)) -> io::Result<Self> {
+    /// A new folder in `parent`. Those that a killed run left there are given to `sweep`.
+    pub(crate) fn fresh(parent: &Path, sweep: impl Fn(&Path)) -> io::Result<Self> {
         let user = nix::unistd::geteuid().as_raw();
-        for entry in
-            entries(parent).filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
-        {
-            if entry.metadata().is_ok_and(|meta| meta.uid() == user)
+        for entry in entries(parent) {
+            if entry.file_name().to_str().is_some_and(is_run_name)
+                && entry.metadata().is_ok_and(|meta| meta.uid() == user)
                 && let Some(abandoned) = Self::alone(&entry.path())
             {
                 sweep(abandoned.path());
@@ -50,12 +54,13 @@ impl Held {
         }
         // Another run's sweep can take the folder between its making and its locking.
         for _ in 0..100 {
-            let mut builder = tempfile::Builder::new();
-            let made = builder
-                .prefix(prefix)
-                .permissions(Permissions::from_mode(0o700))
-                .tempdir_in(parent)?;
-            if let Some(held) = Self::alone(&made.keep()) {
+            let random: String = iter::repeat_with(fastrand::alphanumeric).take(6).collect();
+            let path = parent.join(run_name(&random));
+            match DirBuilder::new().mode(0o700).create(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
+                made => made?,
+            }
+            if let Some(held) = Self::alone(&path) {
                 return Ok(held);
             }
         }
@@ -79,6 +84,18 @@ impl Held {
     }
 }
 
+/// The name ends in a checksum, so that no folder of the user's is taken for ours and swept. A
+/// marker file would not do: a control group can hold none.
+fn run_name(random: &str) -> String {
+    format!("{RUN_PREFIX}{random}{}", &digest::hex(random)[..6])
+}
+
+fn is_run_name(name: &str) -> bool {
+    name.strip_prefix(RUN_PREFIX)
+        .and_then(|rest| rest.get(..6))
+        .is_some_and(|random| run_name(random) == name)
+}
+
 /// A held folder that goes when it is dropped.
 #[derive(Debug)]
 pub(crate) struct Temporary {
@@ -97,7 +114,7 @@ impl Temporary {
     }
 
     pub(crate) fn within(parent: &Path) -> io::Result<Self> {
-        let held = Held::fresh(parent, "shipmoor-run-", |path| drop(remove(path)));
+        let held = Held::fresh(parent, |path| drop(remove(path)));
         let Held { path, lock } = held.step(|| format!("make a folder in {}", parent.display()))?;
         Ok(Self {
             path,
@@ -143,11 +160,10 @@ impl Drop for Temporary {
 /// About as many of the folders beneath `top` as setting a run up makes.
 fn open_topmost_folders(top: &Path) -> Vec<File> {
     const MOST: usize = 32;
-    let (mut found, mut next) = (vec![top.to_owned()], 0);
+    let mut found = vec![top.to_owned()];
+    let mut next = 0;
     while let Some(folder) = found.get(next) {
-        let inner =
-            entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        found.extend(inner.map(|entry| entry.path()).take(MOST - found.len()));
+        found.extend(subfolders(folder).take(MOST - found.len()));
         next += 1;
     }
     let open = |path| {
@@ -172,16 +188,9 @@ pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use
 
 /// Calls `visit` for everything beneath `folder`, parents first. Links are not followed.
 pub(crate) fn walk(folder: &Path, mut visit: impl FnMut(&Path, &Metadata)) {
-    let mut pending = vec![folder.to_owned()];
-    while let Some(folder) = pending.pop() {
-        for entry in entries(&folder) {
-            let (path, Ok(meta)) = (entry.path(), entry.metadata()) else {
-                continue;
-            };
-            visit(&path, &meta);
-            if meta.is_dir() {
-                pending.push(path);
-            }
+    for entry in WalkDir::new(folder).min_depth(1).into_iter().flatten() {
+        if let Ok(meta) = entry.metadata() {
+            visit(entry.path(), &meta);
         }
     }
 }
@@ -195,15 +204,24 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
         return fs::remove_file(path);
     }
     fs::remove_dir_all(path).or_else(|_| {
-        let open_up = |path: &Path, meta: &Metadata| {
-            if meta.is_dir() {
-                fs::set_permissions(path, Permissions::from_mode(0o700)).ok();
-            }
-        };
-        open_up(path, &meta);
-        walk(path, open_up);
+        open_up(path);
         fs::remove_dir_all(path).step(|| format!("remove {}", path.display()))
     })
+}
+
+/// Makes `folder` and those beneath it ours to enter. A walk would not do: it opens a folder first.
+fn open_up(folder: &Path) {
+    let mut pending = vec![folder.to_owned()];
+    while let Some(folder) = pending.pop() {
+        fs::set_permissions(&folder, Permissions::from_mode(0o700)).ok();
+        pending.extend(subfolders(&folder));
+    }
+}
+
+fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(folder)
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path())
 }
 
 /// Whether `path` exists with no link on the way to it, so that moving it moves nothing of the host's.

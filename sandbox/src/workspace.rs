@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use shipmoor_core::dirs;
 use shipmoor_core::git::Oid;
+use shipmoor_core::{dirs, mask};
 
 use crate::folder::{self, Temporary};
 use crate::plan::{Environment, Mount, Plan};
@@ -27,8 +27,10 @@ const PRIVATE: [&str; 3] = ["scratch", "tmp", "home"];
 /// Tests that make commits count on the user having told git a name.
 const GIT_IDENTITY: &str = "[user]\n\tname = nobody\n\temail = nobody@localhost\n";
 
+/// A private, writable copy of one revision, in which commands run confined.
 pub struct Workspace {
     shared: Arc<Shared>,
+    tree: Oid,
     /// `None` with no tier, when nothing will run.
     checkout: Option<Checkout>,
     private: Temporary,
@@ -49,6 +51,7 @@ impl Workspace {
             scratch,
             redirects: None,
             shared,
+            tree,
             checkout,
             private,
         };
@@ -69,17 +72,20 @@ impl Workspace {
     }
 
     /// Opens a regular file in the scratch folder, and never a link or a pipe that a command left in its place.
+    /// A secret from `sandbox.env` is masked in it, since test ids are not masked later.
     pub fn open_scratch(&self, name: &str) -> io::Result<File> {
         let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
         let file = File::options()
             .read(true)
             .custom_flags(flags)
             .open(self.in_scratch(name)?)?;
-        if file.metadata()?.is_file() {
-            Ok(file)
-        } else {
-            Err(io::Error::other(format!("{name} is not a regular file")))
+        if !file.metadata()?.is_file() {
+            return Err(io::Error::other(format!("{name} is not a regular file")));
         }
+        if mask::has_variables() {
+            return masked_copy(file);
+        }
+        Ok(file)
     }
 
     /// The files that one run writes are there for the next.
@@ -145,10 +151,10 @@ impl Workspace {
     /// Goes back to exactly `tree`, with scratch, `/tmp` and HOME empty. Build output stays, and every file
     /// that is not what it was built from looks newer than it.
     pub fn reset(&mut self, tree: Oid) -> Result<()> {
-        self.checkout
-            .as_mut()
-            .map(|checkout| checkout.reset(tree))
-            .transpose()?;
+        self.tree = tree;
+        if let Some(checkout) = &mut self.checkout {
+            checkout.reset(tree)?;
+        }
         Ok(self.renew_private_folders()?)
     }
 
@@ -171,8 +177,8 @@ impl Workspace {
         Ok(())
     }
 
-    pub(crate) fn into_seed(self) -> Result<()> {
-        self.checkout.map_or(Ok(()), Checkout::into_seed)
+    pub(crate) fn into_seed(mut self) -> Result<()> {
+        self.checkout.take().map_or(Ok(()), Checkout::into_seed)
     }
 
     fn in_scratch(&self, name: &str) -> io::Result<PathBuf> {
@@ -227,6 +233,7 @@ impl Workspace {
         let (mut view, mut env) = (self.shared.view.clone(), self.shared.env.clone());
         self.add_private_folders(&mut view, &mut env);
         checkout.show(&mut view, &mut env);
+        self.shared.git_dir.show(self.tree, &mut view);
         env.extend(
             job.env
                 .iter()
@@ -304,6 +311,31 @@ impl Workspace {
             .collect();
         extend_python_path(env, folders);
     }
+}
+
+impl Drop for Workspace {
+    /// A copy of the tree stays in the cache, and a test may have logged a secret to a file in it.
+    fn drop(&mut self) {
+        if mask::has_variables()
+            && self.shared.support.tier != Tier::Overlay
+            && let Some(checkout) = &mut self.checkout
+        {
+            checkout.reset(self.tree).ok();
+        }
+    }
+}
+
+fn masked_copy(file: File) -> io::Result<File> {
+    let mut from = BufReader::new(file);
+    let mut to = BufWriter::new(tempfile::tempfile()?);
+    let mut line = Vec::new();
+    while from.read_until(b'\n', &mut line)? > 0 {
+        to.write_all(&mask::mask_in_results(&line))?;
+        line.clear();
+    }
+    let mut copy = to.into_inner()?;
+    copy.rewind()?;
+    Ok(copy)
 }
 
 fn extend_python_path(env: &mut Environment, folders: impl IntoIterator<Item = PathBuf>) {

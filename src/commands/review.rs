@@ -102,7 +102,7 @@ pub(crate) fn run(args: Args) -> Outcome {
             )
         });
     let sandbox = sandbox.transpose()?;
-    let mut options = args.review.options()?;
+    let mut options = args.review.options(subject.root())?;
     options.task = args.review.task(&subject)?;
     if !agent.may_use_cache() {
         options.cache = None;
@@ -224,7 +224,7 @@ impl ReviewArgs {
         Ok(text.as_deref().map(mask))
     }
 
-    fn options(&self) -> Result<Options, Failure> {
+    fn options(&self, root: &Path) -> Result<Options, Failure> {
         Ok(Options {
             task: None,
             workers: self.concurrency.into(),
@@ -234,7 +234,7 @@ impl ReviewArgs {
             cache: if self.no_cache {
                 None
             } else {
-                Some(dirs::cache()?.join("reviews"))
+                Some(dirs::repo_cache(root)?.join("reviews"))
             },
             cancel: on_interrupt(),
         })

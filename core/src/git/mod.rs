@@ -1,16 +1,19 @@
 //! The only module that knows gix. It reads the user's repository and writes to a private object store.
 
 mod attributes;
+mod export;
 mod history;
 mod ignores;
 mod object;
 mod repo;
+mod store;
 mod tree;
 mod working_copy;
 
 use std::io::{self, ErrorKind};
 
 pub use attributes::FilteredPaths;
+pub use export::Tag;
 pub use history::Commit;
 pub use ignores::Ignores;
 pub use object::{Mode, Object, Oid};

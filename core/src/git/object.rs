@@ -17,6 +17,12 @@ impl Oid {
     }
 }
 
+impl AsRef<gix::oid> for Oid {
+    fn as_ref(&self) -> &gix::oid {
+        &self.0
+    }
+}
+
 impl fmt::Display for Oid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

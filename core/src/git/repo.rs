@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fs, io};
 
 use super::tree::Listing;
-use super::{Mode, Object, Oid, git_error};
+use super::{Mode, Object, Oid, git_error, store};
 use crate::files::{Content, Files};
-use crate::{Error, Result, dirs, limits, output};
+use crate::{Error, Result, dirs, limits};
 
 /// Cheap to clone, and safe to share between threads.
 #[derive(Clone)]
@@ -42,9 +41,10 @@ impl Repo {
         forget_drivers(&mut repo)?;
 
         let real = |path: &Path| path.canonicalize().map_err(git_error);
-        let (git_dir, common_dir) = (real(repo.git_dir())?, real(repo.common_dir())?);
-        let cache_dir = dirs::cache()?.join("repos").join(dirs::key(&root));
-        let store = private_store(
+        let git_dir = real(repo.git_dir())?;
+        let common_dir = real(repo.common_dir())?;
+        let cache_dir = dirs::repo_cache(&root)?;
+        let store = store::open(
             &cache_dir.join("objects"),
             &common_dir.join("objects"),
             repo.object_hash(),
@@ -128,7 +128,8 @@ impl Repo {
     }
 
     pub fn size(&self, id: Oid) -> Result<u64> {
-        let header = self.gix().try_find_header(id.0).map_err(git_error)?;
+        let repo = self.gix();
+        let header = store::repairing(&repo, || repo.try_find_header(id.0).map_err(git_error))?;
         Ok(header
             .ok_or_else(|| Error::MissingObject(id.to_string()))?
             .size())
@@ -173,11 +174,10 @@ impl Repo {
 
     /// Stores `bytes` in the private store.
     pub fn write_blob(&self, bytes: &[u8]) -> Result<Oid> {
-        Ok(Oid(self
-            .gix()
-            .write_blob(bytes)
-            .map_err(git_error)?
-            .detach()))
+        let repo = self.gix();
+        store::repairing(&repo, || {
+            store::write(&repo, gix::objs::BlobRef { data: bytes })
+        })
     }
 
     pub(super) fn listings(&self) -> MutexGuard<'_, HashMap<Oid, Arc<Listing>>> {
@@ -192,10 +192,9 @@ impl Repo {
     }
 }
 
-/// A missing object is an error of its own, because a fetch mends it.
+/// A missing object is an error of its own, because a fetch fixes it.
 pub(super) fn load(repo: &gix::Repository, id: Oid) -> Result<gix::Object<'_>> {
-    repo.try_find_object(id.0)
-        .map_err(git_error)?
+    store::repairing(repo, || repo.try_find_object(id.0).map_err(git_error))?
         .ok_or_else(|| Error::MissingObject(id.to_string()))
 }
 
@@ -215,18 +214,4 @@ fn forget_drivers(repo: &mut gix::Repository) -> Result<()> {
         config.remove_section_by_id(id);
     }
     config.commit().map(drop).map_err(git_error)
-}
-
-/// An object store at `ours` that reads through to the user's.
-fn private_store(
-    ours: &Path,
-    theirs: &Path,
-    hash: gix::hash::Kind,
-) -> io::Result<Arc<gix::odb::Store>> {
-    let alternates = ours.join("info/alternates");
-    let line = [theirs.as_os_str().as_encoded_bytes(), b"\n"].concat();
-    if !fs::read(&alternates).is_ok_and(|found| found == line) {
-        output::replace(&alternates, &line)?;
-    }
-    Ok(gix::odb::at(ours, hash)?.store())
 }

@@ -9,7 +9,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use gix::object::tree::diff::ChangeDetached;
 
 use super::repo::load;
-use super::{Mode, Object, Oid, Repo, git_error};
+use super::{Mode, Object, Oid, Repo, git_error, store};
 use crate::{Error, Result};
 
 /// What one folder holds, by name.
@@ -70,7 +70,7 @@ impl Repo {
     }
 
     /// Read once, because a path may be looked up for each of very many tests.
-    fn listing(&self, folder: Oid) -> Result<Arc<Listing>> {
+    pub(super) fn listing(&self, folder: Oid) -> Result<Arc<Listing>> {
         if let Some(listing) = self.listings().get(&folder) {
             return Ok(Arc::clone(listing));
         }
@@ -170,23 +170,7 @@ impl Repo {
         // Removals go first: a file can give way to a folder of the same name, and the reverse.
         edits.sort_by_key(|(_, object)| object.is_some());
         let repo = self.gix();
-        let mut editor = repo.edit_tree(tree.0).map_err(git_error)?.detach();
-        for (path, object) in &edits {
-            let names = path
-                .as_ref()
-                .as_encoded_bytes()
-                .split_str("/")
-                .map(BStr::new);
-            match object {
-                Some(object) => editor.upsert(names, object.mode.into(), object.id.0),
-                None => editor.remove(names),
-            }
-            .map_err(git_error)?;
-        }
-        editor
-            .write(|tree| repo.write_object(tree).map(gix::Id::detach))
-            .map(Oid)
-            .map_err(git_error)
+        store::repairing(&repo, || write_edited(&repo, tree, &edits))
     }
 
     fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(PathBuf, PathBuf)>> {
@@ -233,6 +217,29 @@ impl Repo {
             .map_err(git_error)?;
         Ok(renames)
     }
+}
+
+fn write_edited<P: AsRef<OsStr>>(
+    repo: &gix::Repository,
+    tree: Oid,
+    edits: &[(P, Option<Object>)],
+) -> Result<Oid> {
+    let mut editor = repo.edit_tree(tree.0).map_err(git_error)?.detach();
+    for (path, object) in edits {
+        let names = path
+            .as_ref()
+            .as_encoded_bytes()
+            .split_str("/")
+            .map(BStr::new);
+        match object {
+            Some(object) => editor.upsert(names, object.mode.into(), object.id.0),
+            None => editor.remove(names),
+        }
+        .map_err(git_error)?;
+    }
+    editor
+        .write(|tree| store::write(repo, tree).map(|id| id.0))
+        .map(Oid)
 }
 
 pub(super) fn to_path(bytes: &BStr) -> PathBuf {

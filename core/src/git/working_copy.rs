@@ -19,7 +19,7 @@ use gix::status::plumbing::index_as_worktree_with_renames::{Entry as Item, Recor
 
 use super::history::commit_named;
 use super::tree::to_path;
-use super::{Mode, Object, Oid, Repo, git_error};
+use super::{Mode, Object, Oid, Repo, git_error, store};
 use crate::{Error, Result, dirs, files, limits, text};
 
 type Edits = BTreeMap<PathBuf, Option<Object>>;
@@ -40,10 +40,14 @@ impl Repo {
     /// An untracked file stays out if `base` ignores it, so editing `.gitignore` cannot expose `.env`.
     /// So do `outputs` and other files of ours.
     pub fn working_tree(&self, base: Oid, outputs: &[String]) -> Result<Oid> {
+        store::repairing(&self.gix(), || self.write_working_tree(base, outputs))
+    }
+
+    fn write_working_tree(&self, base: Oid, outputs: &[String]) -> Result<Oid> {
         let repo = self.gix();
         let index = repo.index_or_empty().map_err(git_error)?;
         let staged = self.tree_of_index(&repo, &index)?;
-        let mut admission = Admission {
+        let mut untracked = UntrackedFilter {
             repo: self,
             ignores: self.ignores(base),
             outputs,
@@ -106,7 +110,7 @@ impl Repo {
                     );
                     if !is_file
                         || entry.status != gix::dir::entry::Status::Untracked
-                        || !admission.admits(&path)?
+                        || !untracked.includes(&path)?
                     {
                         continue;
                     }
@@ -124,6 +128,9 @@ impl Repo {
                     .map_err(git_error)?
                     .map(|(id, kind, _)| Object::new(id, kind)),
             };
+            if let Some(object) = object {
+                store::check(&repo, object.id)?;
+            }
             edits.insert(
                 path,
                 object.map(|object| Object {
@@ -299,7 +306,7 @@ impl SubmoduleStatus for MovedSubmodules<'_> {
 }
 
 /// Decides which untracked files belong to the change.
-struct Admission<'a> {
+struct UntrackedFilter<'a> {
     repo: &'a Repo,
     ignores: super::Ignores,
     outputs: &'a [String],
@@ -307,8 +314,8 @@ struct Admission<'a> {
     folders: HashMap<PathBuf, bool>,
 }
 
-impl Admission<'_> {
-    fn admits(&mut self, path: &Path) -> Result<bool> {
+impl UntrackedFilter<'_> {
+    fn includes(&mut self, path: &Path) -> Result<bool> {
         let root = self.repo.root();
         for folder in path
             .ancestors()

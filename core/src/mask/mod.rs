@@ -12,12 +12,14 @@ mod private_key;
 mod tests;
 mod token;
 mod value;
+mod variables;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub use masked::{Masked, Safe, safe};
+pub use variables::{has_variables, mask_in_results, register_variables};
 
 /// What stands where a secret stood.
 pub const PLACEHOLDER: &str = "[masked]";
@@ -77,8 +79,24 @@ static RULES: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
 
 /// `text` with each secret replaced by [`PLACEHOLDER`]. Every line keeps its number.
 pub fn mask(text: &str) -> Masked {
-    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-    for Secret { range, .. } in secrets(text) {
+    let mut ranges = variables::find(text);
+    ranges.extend(secrets(text).into_iter().map(|secret| secret.range));
+    Masked(replace(text, ranges))
+}
+
+/// Puts a placeholder on each line of each range. Ranges that overlap count as one.
+fn replace(text: &str, mut ranges: Vec<Range<usize>>) -> String {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for range in ranges {
         masked.push_str(&text[done..range.start]);
         for line in text[range.clone()].split_inclusive('\n') {
             masked.push_str(PLACEHOLDER);
@@ -87,7 +105,7 @@ pub fn mask(text: &str) -> Masked {
         done = range.end;
     }
     masked.push_str(&text[done..]);
-    Masked(masked)
+    masked
 }
 
 /// The secrets in `text`, in order and apart.

@@ -184,7 +184,7 @@ pub(super) fn words(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-fn strength(name: &[u8]) -> Option<Strength> {
+pub(super) fn strength(name: &[u8]) -> Option<Strength> {
     let is = |word: &[u8], list: &[&str]| {
         list.iter()
             .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))

@@ -27,10 +27,7 @@ struct Group(Held);
 
 impl Group {
     fn beneath(parent: &Path) -> io::Result<Self> {
-        Held::fresh(parent, "shipmoor-", |abandoned| {
-            drop(fs::remove_dir(abandoned))
-        })
-        .map(Self)
+        Held::fresh(parent, |abandoned| drop(fs::remove_dir(abandoned))).map(Self)
     }
 }
 

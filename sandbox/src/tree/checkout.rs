@@ -232,7 +232,7 @@ impl Checkout {
             Path::new(".git"),
             self.shared
                 .git_dir
-                .describe(&self.revision, &self.changes)?,
+                .describe(&self.revision, &self.shared.launcher.secrets)?,
         );
         self.shared.copies.add_built(&mut wanted);
         if self.is_layered() {

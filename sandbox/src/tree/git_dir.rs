@@ -1,130 +1,168 @@
-//! The private `.git` of a workspace. It reads the repository's objects, and has none of its config or hooks.
+//! The private `.git` of a workspace: the revision's history and tags, and no config or hooks.
 
-use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use gix::index::entry::{Flags, Mode as IndexMode, Stat};
-use gix::objs::Write as _;
+use gix::objs::Kind;
 use shipmoor_core::change::Change;
+use shipmoor_core::dirs;
 use shipmoor_core::git::{Mode, Oid, Repo};
 
+use super::history::History;
 use super::{Folder, Node, Revision, mirror};
 use crate::Result;
-use crate::folder::Temporary;
 use crate::plan::Mount;
 use crate::view::View;
 
 pub(crate) struct GitDir {
     repo: Repo,
-    /// The commits that a tree may be the tree of, the likeliest parent of any other first.
-    commits: Vec<(Oid, Oid)>,
-    /// The object stores, as commands see them.
-    stores: Vec<PathBuf>,
+    /// Head's commit, then base's. Any other tree is committed on top of the first.
+    commits: Vec<Commit>,
+    /// Whether the workspace is mounted over the repository's own path.
+    is_covered: bool,
+}
+
+struct Commit {
+    id: Oid,
+    tree: Oid,
+    history: OnceLock<io::Result<History>>,
 }
 
 impl GitDir {
-    /// Adds the object stores to `view`. With `covered`, the repository's own path will hold the workspace.
-    pub(crate) fn new(change: &Change, view: &mut View, covered: bool) -> Result<Self> {
+    /// Hides the repository's own git folder in `view`.
+    pub(crate) fn new(change: &Change, view: &mut View, is_covered: bool) -> Result<Self> {
         let repo = &change.repo;
-        let theirs = repo.common_dir().join("objects");
-        let borrowed = fs::read_to_string(theirs.join("info/alternates")).unwrap_or_default();
-        let mut stores = vec![theirs.clone(), repo.cache_dir().join("objects")];
-        for store in stores.iter_mut() {
-            if covered && store.starts_with(repo.root()) {
-                let elsewhere = Path::new("/run/git").join(shipmoor_core::dirs::key(store));
-                view.put(
-                    elsewhere.clone(),
-                    Mount::Read(std::mem::replace(store, elsewhere)),
-                );
-            } else {
-                view.read(store);
-            }
+        // That of a linked work tree may lie in a system folder, such as /opt.
+        if !repo.common_dir().starts_with(repo.root()) {
+            view.hide(repo.common_dir());
         }
-        borrowed
-            .lines()
-            .for_each(|store| drop(view.read(&theirs.join(store))));
-        let commits = [change.head_commit, repo.head(), change.base_commit]
-            .into_iter()
-            .flatten();
-        let commits = commits
-            .map(|id| Ok((id, repo.commit(id)?.tree)))
-            .collect::<Result<_>>()?;
+        let head = change.head_commit.or_else(|| repo.head());
+        let mut commits = Vec::new();
+        for id in [head, change.base_commit].into_iter().flatten() {
+            commits.push(Commit {
+                id,
+                tree: repo.commit(id)?.tree,
+                history: OnceLock::new(),
+            });
+        }
         Ok(Self {
             repo: repo.clone(),
             commits,
-            stores,
+            is_covered,
         })
     }
 
-    /// Its HEAD and its index hold exactly `revision`, so `git status` is clean.
-    pub(crate) fn describe(&self, revision: &Revision, scratch: &Temporary) -> Result<Node> {
-        let hash = if self.repo.uses_sha256() {
-            gix::hash::Kind::Sha256
-        } else {
-            gix::hash::Kind::Sha1
+    /// Adds the object stores that the `.git` of `tree` reads.
+    pub(crate) fn show(&self, tree: Oid, view: &mut View) {
+        let Some((_, history)) = self.history_for(tree) else {
+            return;
         };
+        for store in history.stores() {
+            view.put(self.place_of(store), Mount::Read(store.to_owned()));
+        }
+    }
+
+    /// Its HEAD and its index hold exactly `revision`, so `git status` is clean. The content of
+    /// the uncommitted files at `secrets` is left out.
+    pub(crate) fn describe(&self, revision: &Revision, secrets: &[PathBuf]) -> Result<Node> {
         let mut folder = Folder::default();
-        let head = match self.commits.iter().find(|(_, tree)| *tree == revision.tree) {
-            Some((commit, _)) => commit.to_string(),
-            None => {
-                let store = scratch.empty("objects")?;
-                let id = self.commit(revision.tree, hash, &store)?;
-                let path = Path::new(&id[..2]).join(&id[2..]);
-                folder.add(
-                    &Path::new("objects").join(&path),
-                    Node::text(fs::read(store.join(&path))?),
-                );
-                id
+        let found = self.history_for(revision.tree);
+        let head = match found.map(|(commit, _)| commit) {
+            Some(commit) if commit.tree == revision.tree => commit.id.to_string(),
+            parent => {
+                let old = parent.map_or(self.repo.empty_tree(), |parent| parent.tree);
+                for (path, id) in self.repo.objects_added(old, revision.tree)? {
+                    if !secrets.contains(&self.repo.root().join(path)) {
+                        folder.add(&object_path(&id.to_string()), Node::GitObject(id));
+                    }
+                }
+                self.add_commit(revision.tree, parent.map(|it| it.id), &mut folder)?
             }
         };
-        let format = if self.repo.uses_sha256() {
-            "1\n[extensions]\n\tobjectformat = sha256"
-        } else {
-            "0"
-        };
-        let stores = self
-            .stores
-            .iter()
-            .flat_map(|store| [store.as_os_str().as_encoded_bytes(), b"\n"]);
-        for (path, node) in [
-            ("HEAD", Node::text(format!("{head}\n"))),
-            (
-                "config",
-                Node::text(format!("[core]\n\trepositoryformatversion = {format}\n")),
-            ),
-            ("index", Node::text(index(revision, hash)?)),
-            (
-                "objects/info/alternates",
-                Node::text(stores.collect::<Vec<_>>().concat()),
-            ),
-            ("refs/heads", Node::Folder(Folder::default())),
-        ] {
-            folder.add(Path::new(path), node);
-        }
-        // Build scripts ask `git describe` for a version.
-        for path in ["shallow", "packed-refs", "refs/tags"] {
-            if let Some(node) = mirror(&self.repo.common_dir().join(path), None) {
-                folder.add(Path::new(path), node);
+        let mut add = |path: &str, node| folder.add(Path::new(path), node);
+        add("HEAD", Node::text(format!("{head}\n")));
+        add("config", Node::text(config(&self.repo)));
+        add(
+            "index",
+            Node::text(index(revision, object_hash(&self.repo))?),
+        );
+        add("refs/heads", Node::Folder(Folder::default()));
+        if let Some((_, history)) = found {
+            let mut alternates = Vec::new();
+            for store in history.stores() {
+                alternates.extend(self.place_of(store).as_os_str().as_encoded_bytes());
+                alternates.push(b'\n');
+            }
+            add("objects/info/alternates", Node::text(alternates));
+            // Build scripts ask `git describe` for a version.
+            add("packed-refs", Node::text(history.packed_refs.clone()));
+            if let Some(shallow) = mirror(&self.repo.common_dir().join("shallow"), None) {
+                add("shallow", shallow);
             }
         }
         Ok(Node::Folder(folder))
     }
 
-    /// Writes a commit of `tree` to the object store at `store`. It has no date, so its id is always the same.
-    fn commit(&self, tree: Oid, hash: gix::hash::Kind, store: &Path) -> io::Result<String> {
-        let parent = self
-            .commits
-            .first()
-            .map(|(id, _)| format!("parent {id}\n"))
+    /// The commit of `tree`, or else the one that it grew from, and that commit's history.
+    fn history_for(&self, tree: Oid) -> Option<(&Commit, &History)> {
+        let exact = self.commits.iter().find(|commit| commit.tree == tree);
+        let commit = exact.or(self.commits.first())?;
+        let history = commit.history.get_or_init(|| {
+            History::of(&self.repo, commit.id)
+                .inspect_err(|error| tracing::warn!("tests see no git history: {error}"))
+        });
+        Some((commit, history.as_ref().ok()?))
+    }
+
+    /// Where commands see `store`. A cache inside the repository is covered by the workspace.
+    fn place_of(&self, store: &Path) -> PathBuf {
+        if self.is_covered && store.starts_with(self.repo.root()) {
+            Path::new("/run/git").join(dirs::key(store))
+        } else {
+            store.to_owned()
+        }
+    }
+
+    /// Adds a commit of `tree`, and gives its id. Its date is fixed, so that its id is too.
+    fn add_commit(&self, tree: Oid, parent: Option<Oid>, to: &mut Folder) -> io::Result<String> {
+        const PERSON: &str = "nobody <nobody@localhost> 946684800 +0000";
+        let parent = parent
+            .map(|id| format!("parent {id}\n"))
             .unwrap_or_default();
-        let person = "nobody <nobody@localhost> 946684800 +0000";
         let text = format!(
-            "tree {tree}\n{parent}author {person}\ncommitter {person}\n\nUncommitted changes\n"
+            "tree {tree}\n{parent}author {PERSON}\ncommitter {PERSON}\n\nUncommitted changes\n"
         );
-        let written = gix::odb::loose::Store::at(store, hash)
-            .write_buf(gix::objs::Kind::Commit, text.as_bytes());
-        written.map(|id| id.to_string()).map_err(io::Error::other)
+        let id = gix::objs::compute_hash(object_hash(&self.repo), Kind::Commit, text.as_bytes())
+            .map_err(io::Error::other)?
+            .to_string();
+        let mut loose = gix::zlib::stream::deflate::Write::new(Vec::new(), Default::default());
+        write!(loose, "commit {}\0{text}", text.len())?;
+        loose.flush()?;
+        to.add(&object_path(&id), Node::text(loose.into_inner()));
+        Ok(id)
+    }
+}
+
+fn object_path(id: &str) -> PathBuf {
+    ["objects", &id[..2], &id[2..]].iter().collect()
+}
+
+pub(super) fn object_hash(repo: &Repo) -> gix::hash::Kind {
+    if repo.uses_sha256() {
+        gix::hash::Kind::Sha256
+    } else {
+        gix::hash::Kind::Sha1
+    }
+}
+
+/// The least config with which git can read the objects of `repo`.
+pub(super) fn config(repo: &Repo) -> &'static str {
+    if repo.uses_sha256() {
+        "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
+    } else {
+        "[core]\n\trepositoryformatversion = 0\n"
     }
 }
 
@@ -137,8 +175,7 @@ fn index(revision: &Revision, hash: gix::hash::Kind) -> io::Result<Vec<u8>> {
             Mode::Submodule => IndexMode::COMMIT,
             Mode::File | Mode::Folder => IndexMode::FILE,
         };
-        let id = gix::ObjectId::from_hex(entry.object.id.to_string().as_bytes())
-            .map_err(io::Error::other)?;
+        let id = entry.object.id.as_ref().to_owned();
         let path = entry.path.as_os_str().as_encoded_bytes().into();
         state.dangerously_push_entry(Stat::default(), id, Flags::empty(), mode, path);
     }

@@ -3,6 +3,7 @@
 mod checkout;
 mod dating;
 mod git_dir;
+mod history;
 mod mask;
 mod mirror;
 mod revision;
@@ -18,7 +19,7 @@ use dating::Dating;
 pub(crate) use git_dir::GitDir;
 pub(crate) use mirror::mirror;
 pub(crate) use revision::Revision;
-use shipmoor_core::git::Object;
+use shipmoor_core::git::{Object, Oid};
 
 #[derive(Clone, Default)]
 pub(crate) struct Folder(pub(crate) BTreeMap<OsString, Node>);
@@ -32,6 +33,8 @@ pub(crate) enum Node {
         source: u16,
         crlf: bool,
     },
+    /// A loose object in `.git/objects`, copied from the repository.
+    GitObject(Oid),
     /// A file of the host's, with its times. `version` changes whenever it does.
     Copy {
         from: PathBuf,

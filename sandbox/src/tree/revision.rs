@@ -85,8 +85,12 @@ impl Revision {
         Ok(())
     }
 
+    pub(super) fn repo(&self) -> &Repo {
+        &self.sources[0]
+    }
+
     pub(super) fn root(&self) -> &Path {
-        self.sources[0].root()
+        self.repo().root()
     }
 
     pub(super) fn content(

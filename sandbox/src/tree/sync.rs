@@ -155,6 +155,11 @@ impl<'a> Sync<'a> {
                     }
                 }
             }
+            Node::GitObject(id) => {
+                let objects = place.ancestors().nth(2).unwrap_or(place);
+                self.revision.repo().copy_object(*id, objects)?;
+                File::open(place).and_then(|file| file.set_modified(now))
+            }
             // The user's own build may have removed it since it was listed.
             Node::Copy { from, .. } => {
                 match File::open(from).and_then(|file| Ok((file.metadata()?, file))) {
@@ -227,6 +232,7 @@ pub(super) fn version_of(meta: &Metadata) -> u64 {
 fn seal(path: &Path, node: &Node, meta: &Metadata) -> u64 {
     let content = match node {
         Node::Tracked { object, crlf, .. } => hash((object, crlf)),
+        Node::GitObject(id) => hash(id),
         Node::Copy { version, .. } => *version,
         Node::Made { bytes, executable } => hash((bytes, executable)),
         Node::Link(target) => hash(target.as_os_str()),

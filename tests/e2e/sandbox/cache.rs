@@ -2,7 +2,10 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::symlink;
 use std::process::Stdio;
+
+use shipmoor_core::dirs;
 
 use super::{Setting, files_in, on_each_tier, wait_until};
 use crate::support::Run;
@@ -34,17 +37,62 @@ fn a_damaged_checkout_is_repaired() {
 }
 
 #[test]
-fn past_its_limit_the_cache_is_trimmed() {
+fn damaged_objects_are_written_again() {
     let at = Setting::new(FILES, "overlay", false);
-    at.write(at.cache().join("reviews/old"), "review");
+    at.write("sub/b.txt", "changed\n");
+    let damages: [fn(&mut Vec<u8>); 3] = [
+        Vec::clear,
+        |bytes| bytes.truncate(bytes.len() - 2),
+        |bytes| bytes.fill(0),
+    ];
+    for damage in damages {
+        at.sh(&[], "true").exits(0);
+        let store = at.cache().join("repos").join(dirs::key(&at.root()));
+        let objects = files_in(&store.join("objects")).into_iter();
+        let objects = objects.filter(|path| path.file_name().unwrap().len() == 38);
+        let objects: Vec<_> = objects.collect();
+        assert_eq!(objects.len(), 3);
+        for path in objects {
+            let mut bytes = fs::read(&path).unwrap();
+            damage(&mut bytes);
+            fs::remove_file(&path).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        at.project.shipmoor(&["scan", "--changed"]).exits(0);
+        at.sh(&[], "cat sub/b.txt").exits(0).prints("changed");
+    }
+}
+
+#[test]
+fn trimming_cleaning_and_sweeping_remove_only_our_own_files() {
+    let at = Setting::new(FILES, "overlay", false);
     at.sh(&[], "true").exits(0);
-    assert!(cached(&at, "a.txt").is_some() && cached(&at, "old").is_some());
-    Run::of(
-        at.sandboxed(&[], &["true"])
-            .env("SHIPMOOR_CACHE_LIMIT", "1K"),
-    )
-    .exits(0);
-    assert_eq!((cached(&at, "a.txt"), cached(&at, "old")), (None, None));
+    let ours = at.cache().join("repos").join(dirs::key(&at.root()));
+    let foreign = [
+        at.cache().join("trimmed"),
+        at.cache().join("runs/experiment/weights"),
+        at.cache().join("reviews/2026.txt"),
+        at.cache()
+            .join("repos/0123456789abcdef/objects/info/alternates"),
+        at.cache().join("shipmoor-run-notes/file"),
+        at.outside("tmp/shipmoor-run-output-files/file"),
+        at.outside("linked/builds.json"),
+    ];
+    for file in &foreign {
+        at.write(file, "mine");
+    }
+    for link in ["runs", "checkouts/other"] {
+        symlink(at.outside("linked"), ours.join(link)).unwrap();
+    }
+
+    let mut trimming = at.sandboxed(&[], &["true"]);
+    Run::of(trimming.env("SHIPMOOR_CACHE_LIMIT", "1K")).exits(0);
+    assert_eq!(cached(&at, "a.txt"), None);
+    at.project.shipmoor(&["doctor"]).exits(0);
+    at.project.shipmoor(&["cache", "clean", "--all"]).exits(0);
+    for file in foreign {
+        assert_eq!(at.read(file), "mine");
+    }
 }
 
 #[test]

@@ -168,7 +168,9 @@ fn killing_shipmoor_leaves_nothing_behind() {
 #[test]
 fn what_a_killed_run_left_is_swept_by_the_next() {
     everywhere(FILES, |at| {
-        let closed = at.write(at.outside("tmp/shipmoor-run-left/closed/file"), "");
+        let checksum = &shipmoor_core::digest::hex("killed")[..6];
+        let left = at.outside(&format!("tmp/shipmoor-run-killed{checksum}"));
+        let closed = at.write(left.join("closed/file"), "");
         fs::set_permissions(
             closed.parent().unwrap(),
             std::os::unix::fs::PermissionsExt::from_mode(0o500),

@@ -2,12 +2,14 @@
 
 mod cache;
 mod confinement;
+mod history;
 mod limits;
 mod machine;
 mod network;
 mod ordinary;
 mod revision;
 mod toolchains;
+mod variables;
 mod workspace;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,266 @@
+//! The values of variables that tests are given. We know these, so they need have no shape.
+//!
+//! They are kept for the whole process: whichever report, log or cache entry repeats one later, it
+//! goes through [`mask`](super::mask).
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::{PLACEHOLDER, name, value};
+
+/// Test runners shorten, wrap and escape what they print, so any part this long is masked too.
+const PART_BYTES: usize = 10;
+/// Masking a shorter value would give it away, and garble much else.
+const SHORTEST_PASSWORD: usize = 4;
+/// For a variable whose name says nothing.
+const SHORTEST_OTHER: usize = 8;
+/// No file or test has a name this long, with letters and digits, by chance.
+const SHORTEST_UNMISTAKABLE: usize = 12;
+
+/// A variable whose name ends in one of these words, and holds no secret word, is a setting.
+const SETTINGS: &str = "ENV ENVIRONMENT MODE LEVEL MODULE NAME HOST HOSTNAME PORT REGION USER \
+    USERNAME DB DATABASE DIR HOME PATH ROOT FILE VERSION OPTS OPTIONS ADDOPTS FLAGS";
+
+static REGISTERED: RwLock<Option<Arc<Values>>> = RwLock::new(None);
+
+struct Values {
+    whole: BTreeSet<String>,
+    parts: BTreeSet<String>,
+    /// Finds both.
+    searcher: AhoCorasick,
+}
+
+/// From now on, masks the value of each of these variables that may be a secret.
+pub fn register_variables<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) {
+    let mut registered = REGISTERED.write().unwrap_or_else(PoisonError::into_inner);
+    if let Some(values) = Values::with(registered.as_deref(), variables) {
+        *registered = Some(Arc::new(values));
+    }
+}
+
+/// Whether any value is registered.
+pub fn has_variables() -> bool {
+    registered().is_some()
+}
+
+/// Masks the registered values in a line of a test runner's results, where they can stand in a
+/// test's id. Short and plain values stay: `postgres` may be a password, and part of a file's name.
+pub fn mask_in_results(line: &[u8]) -> Vec<u8> {
+    registered().map_or_else(|| line.to_owned(), |values| values.mask_unmistakable(line))
+}
+
+/// Where the registered values are in `text`. The ranges may overlap.
+pub(super) fn find(text: &str) -> Vec<Range<usize>> {
+    registered().map_or_else(Vec::new, |values| values.find(text))
+}
+
+fn registered() -> Option<Arc<Values>> {
+    let registered = REGISTERED.read().unwrap_or_else(PoisonError::into_inner);
+    registered.clone()
+}
+
+impl Values {
+    /// `None` if there is nothing to mask.
+    fn with<'a>(
+        earlier: Option<&Self>,
+        variables: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Option<Self> {
+        let mut whole = earlier.map(|it| it.whole.clone()).unwrap_or_default();
+        let mut parts = earlier.map(|it| it.parts.clone()).unwrap_or_default();
+        for (name, value) in variables {
+            let value = value.trim();
+            if let Some(password) = password(name, value) {
+                whole.extend(spellings(password));
+                parts.extend(parts_of(password));
+            } else if may_be_secret(name, value) {
+                whole.extend(spellings(value));
+            }
+        }
+        if whole.is_empty() {
+            return None;
+        }
+        let searcher = AhoCorasick::new(whole.iter().chain(&parts)).ok()?;
+        Some(Self {
+            whole,
+            parts,
+            searcher,
+        })
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let is_inside_a_word = |range: &Range<usize>| {
+            text[..range.start].ends_with(char::is_alphabetic)
+                || text[range.end..].starts_with(char::is_alphabetic)
+        };
+        let is_a_word = |range: &Range<usize>| {
+            range.len() < PART_BYTES && text[range.clone()].chars().all(char::is_alphabetic)
+        };
+        self.searcher
+            .find_overlapping_iter(text)
+            .map(|found| found.range())
+            .filter(|range| !(is_a_word(range) && is_inside_a_word(range)))
+            .collect()
+    }
+
+    fn mask_unmistakable(&self, line: &[u8]) -> Vec<u8> {
+        if !self.searcher.is_match(line) {
+            return line.to_owned();
+        }
+        let values: Vec<_> = self.whole.iter().filter(|it| is_unmistakable(it)).collect();
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(&values)
+            .expect("a larger searcher was built from them")
+            .replace_all_bytes(line, &vec![PLACEHOLDER; values.len()])
+    }
+}
+
+/// The password or key that the variable holds, if its name or its value says that it holds one.
+fn password<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    let password = if let Some(password) = password_in_url(value) {
+        password
+    } else if is_existing_path(value) || matches!(value, "true" | "false" | "none") {
+        return None;
+    } else if name::strength(name.as_bytes()).is_some()
+        || (is_one_random_word(value) && !is_setting(name))
+    {
+        value
+    } else {
+        return None;
+    };
+    Some(password).filter(|password| password.len() >= SHORTEST_PASSWORD)
+}
+
+fn password_in_url(url: &str) -> Option<&str> {
+    let (login, _host) = url.split_once("://")?.1.rsplit_once('@')?;
+    Some(login.split_once(':').map_or(login, |(_user, rest)| rest))
+}
+
+fn is_one_random_word(value: &str) -> bool {
+    !value.contains([' ', ':']) && value::is_random(value.as_bytes(), 16)
+}
+
+/// A variable of any name may hold a secret, unless it plainly does not.
+fn may_be_secret(name: &str, value: &str) -> bool {
+    // A webhook's secret is in its path, and a database's can be in its query.
+    let is_bare_address = value.split_once("://").is_some_and(|(_, rest)| {
+        let path = rest.split_once('/').map_or("", |(_host, path)| path);
+        !rest.contains(['?', ';']) && path.len() < 16
+    });
+    value.len() >= SHORTEST_OTHER
+        && !is_setting(name)
+        && !is_bare_address
+        && !is_existing_path(value)
+}
+
+fn is_setting(name: &str) -> bool {
+    let last_word = name.rsplit('_').next().unwrap_or(name);
+    SETTINGS.split_whitespace().any(|word| word == last_word)
+}
+
+fn is_existing_path(value: &str) -> bool {
+    let first = Path::new(value.split(':').next().unwrap_or(value));
+    first.is_absolute() && first.exists()
+}
+
+/// Whether it can be replaced in JSON, XML or a log without breaking it or hitting something else.
+fn is_unmistakable(value: &str) -> bool {
+    value.len() >= SHORTEST_UNMISTAKABLE
+        && value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(char::is_alphabetic)
+        && !value.ends_with('\\')
+}
+
+/// The value as it is, as a JSON string holds it, and as a URL does.
+fn spellings(value: &str) -> [String; 3] {
+    let json = serde_json::Value::from(value).to_string();
+    let in_url = value.bytes().map(|byte| match byte {
+        b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    });
+    [
+        value.to_owned(),
+        json[1..json.len() - 1].to_owned(),
+        in_url.collect(),
+    ]
+}
+
+/// Plain words are left out: a key file in JSON also holds `"private_key"` and `googleapis`.
+fn parts_of(password: &str) -> impl Iterator<Item = String> {
+    let is_document = password.contains(['\n', '{']);
+    password
+        .char_indices()
+        .filter_map(|(start, _)| password.get(start..start + PART_BYTES))
+        .filter(move |part| !is_document || value::is_unlike_a_name(part.as_bytes()))
+        .map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::replace;
+    use super::*;
+
+    fn masked(name: &str, value: &str, text: &str) -> String {
+        let values = Values::with(None, [(name, value)]);
+        replace(text, values.map_or_else(Vec::new, |it| it.find(text)))
+    }
+
+    #[test]
+    fn a_value_is_masked_however_a_runner_prints_it() {
+        for (name, value, text, expected) in [
+            ("DB_PASS", "s3cr", "got s3cr.", "got [masked]."),
+            ("PARTNER", "orchid lamp", "orchid lamp!", "[masked]!"),
+            ("PIN_SECRET", "a\"b c", r#""a\"b c""#, r#""[masked]""#),
+            ("PIN_SECRET", "p@ss", "?p=p%40ss", "?p=[masked]"),
+            (
+                "API_KEY",
+                "correct-horse-battery-staple",
+                "'correct-hors...attery-staple' == ''",
+                "'[masked]...[masked]' == ''",
+            ),
+            (
+                "DATABASE_URL",
+                "postgres://app:pl4nt@localhost/app",
+                "pl4nt refused by localhost",
+                "[masked] refused by localhost",
+            ),
+            (
+                "HOOK",
+                "https://chat.example/in/orchid/lamp/tree",
+                "POST https://chat.example/in/orchid/lamp/tree",
+                "POST [masked]",
+            ),
+            ("PGPASSWORD", "test", "pytest: test", "pytest: [masked]"),
+        ] {
+            assert_eq!(masked(name, value, text), expected, "{name}={value}");
+        }
+    }
+
+    #[test]
+    fn settings_stay_readable() {
+        for (name, value) in [
+            ("DJANGO_SETTINGS_MODULE", "shop.settings.test"),
+            ("REDIS_URL", "redis://127.0.0.1:6379/0"),
+            ("AUTH_ENABLED", "true"),
+            ("KEY_FILE", "/dev/null"),
+            ("WORKERS", "12"),
+        ] {
+            assert_eq!(masked(name, value, value), value, "{name}");
+        }
+    }
+
+    #[test]
+    fn results_lose_only_what_cannot_be_a_name() {
+        let variables = [("PGPASSWORD", "postgres"), ("TOKEN", "orchid-lamp-42")];
+        let values = Values::with(None, variables).unwrap();
+        assert_eq!(
+            values.mask_unmistakable(b"postgres/test.py::test_login[orchid-lamp-42]"),
+            b"postgres/test.py::test_login[[masked]]"
+        );
+    }
+}

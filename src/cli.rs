@@ -14,6 +14,9 @@ pub(crate) struct Cli {
     /// Never use colour
     #[arg(long, global = true, help_heading = "Output")]
     no_color: bool,
+    /// Log each run on stderr: its tree, commands, duration and ending
+    #[arg(short, long, global = true, help_heading = "Output")]
+    verbose: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -70,6 +73,9 @@ impl Cli {
     pub(crate) fn run(self) -> Outcome {
         if self.no_color {
             anstream::ColorChoice::Never.write_global();
+        }
+        if self.verbose {
+            crate::logging::start();
         }
         match self.command {
             Command::ClaimCheck(args) => commands::claim_check::run(*args),

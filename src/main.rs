@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod exit;
 mod github;
+mod logging;
 mod reference;
 mod render;
 mod ui;

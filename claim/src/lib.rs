@@ -1,20 +1,34 @@
 //! Intent, the floor, the verdict and its attestation.
 //!
-//! Data flows one way: intent, criteria, runs, evidence, verdict, report. Only the floor can raise a criterion.
+//! Data flows one way. `diff` reads the source; `probes` ask for runs, which `exec` makes; what they
+//! find is `evidence`, which `assess` weighs; `check` ties these together and writes the report.
+//! Only that chain, the floor, can raise a criterion.
 
+mod assess;
 pub mod attestation;
-mod checker;
+mod check;
+mod diff;
 mod error;
-mod floor;
+mod evidence;
+mod exec;
 pub mod intent;
 mod judged;
 mod markdown;
+mod matching;
 pub mod plan;
+mod probes;
 pub mod report;
+mod reproduce;
+mod run;
 mod sarif;
+mod scan;
+mod suite_check;
+mod suites;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
-pub use checker::{Checked, Checker, Options};
+pub use check::{Checked, Checker, Options};
 pub use error::Error;
 pub use report::{Report, Verdict};
 pub use verdict::FailOn;

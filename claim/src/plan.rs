@@ -7,6 +7,7 @@ use shipmoor_core::mask::{Masked, mask};
 
 use crate::intent::{Check, Expect, Intent};
 use crate::report::{ChangeSummary, IntentSummary};
+use crate::run::{RunSpec, Target};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Plan {
@@ -37,7 +38,7 @@ pub struct PlannedRun {
 }
 
 impl Plan {
-    pub(crate) fn new(change: &Change, intent: &Intent, runs: Vec<PlannedRun>) -> Self {
+    pub(crate) fn new(change: &Change, intent: &Intent, specs: &[RunSpec]) -> Self {
         let criteria = intent.criteria.iter().map(|criterion| PlannedCriterion {
             id: criterion.id.clone(),
             text: mask(&criterion.text),
@@ -50,7 +51,7 @@ impl Plan {
             change: change.into(),
             intent: intent.into(),
             criteria: criteria.collect(),
-            runs,
+            runs: specs.iter().map(PlannedRun::from).collect(),
         }
     }
 
@@ -59,6 +60,24 @@ impl Plan {
             "{}\n",
             serde_json::to_string_pretty(self).expect("a plan has only string keys")
         )
+    }
+}
+
+impl From<&RunSpec> for PlannedRun {
+    fn from(spec: &RunSpec) -> Self {
+        let selection = &spec.selection;
+        Self {
+            suite: match &spec.target {
+                Target::Suite(name) => Masked::identifier(name),
+                Target::Command { command, .. } => mask(command),
+            },
+            tree: spec.variant.label(),
+            tests: if selection.is_everything() {
+                Vec::new()
+            } else {
+                selection.describe()
+            },
+        }
     }
 }
 

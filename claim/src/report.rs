@@ -83,7 +83,7 @@ pub struct CriterionReport {
     pub id: String,
     pub text: Masked,
     pub required: bool,
-    pub result: Standing,
+    pub result: CriterionStatus,
     /// What was seen, a sentence each.
     pub evidence: Vec<Masked>,
     /// Why it is open or blocked.
@@ -101,7 +101,7 @@ pub struct CriterionReport {
 /// A criterion's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum CriterionStatus {
     Proven,
     Supported,
     Accepted,
@@ -160,6 +160,10 @@ pub enum ProblemKind {
     UnfinishedBefore,
     /// Settings that the change's author could have chosen: an uncommitted config, or the change's own `retires`.
     Unvouched,
+    /// A kind that a later release wrote. Its `effect` says all that a reader needs.
+    #[serde(other)]
+    #[schemars(skip)]
+    Other,
 }
 
 /// From gravest to mildest.

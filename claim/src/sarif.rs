@@ -3,7 +3,7 @@
 use shipmoor_core::finding::sarif::{self, Entry, Level, Place};
 use shipmoor_core::{digest, masked};
 
-use crate::report::{Effect, Report, Standing, word};
+use crate::report::{CriterionStatus, Effect, Report, word};
 
 impl Report {
     /// Code scanning refuses a result with no place, so those without one are put at the top of `anchor`.
@@ -31,7 +31,7 @@ impl Report {
         let criteria = self
             .criteria
             .iter()
-            .filter(|criterion| criterion.result != Standing::Proven)
+            .filter(|criterion| criterion.result != CriterionStatus::Proven)
             .map(|criterion| {
                 let why = criterion
                     .reason

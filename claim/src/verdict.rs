@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::{CriterionReport, Effect, Problem, ProblemKind, Standing, Verdict};
+use crate::report::{CriterionReport, CriterionStatus, Effect, Problem, ProblemKind, Verdict};
 
 /// The mildest verdict that fails the command.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,9 +18,9 @@ impl CriterionReport {
     /// What this criterion alone does to the verdict.
     pub fn effect(&self) -> Effect {
         match (self.result, self.required) {
-            (Standing::Proven, _) => Effect::Note,
-            (Standing::Blocked, true) => Effect::Blocked,
-            (Standing::Open, true) => Effect::Inconclusive,
+            (CriterionStatus::Proven, _) => Effect::Note,
+            (CriterionStatus::Blocked, true) => Effect::Blocked,
+            (CriterionStatus::Open, true) => Effect::Inconclusive,
             _ => Effect::Gap,
         }
     }
@@ -61,7 +61,7 @@ impl Verdict {
 mod tests {
     use super::*;
 
-    fn criterion(result: Standing, required: bool) -> CriterionReport {
+    fn criterion(result: CriterionStatus, required: bool) -> CriterionReport {
         let (id, text, evidence) = Default::default();
         CriterionReport {
             id,
@@ -89,16 +89,16 @@ mod tests {
 
     #[test]
     fn the_gravest_evidence_decides() {
-        let proven = || criterion(Standing::Proven, true);
+        let proven = || criterion(CriterionStatus::Proven, true);
         for (other, required, verdict) in [
-            (Standing::Proven, true, Verdict::Ready),
-            (Standing::Proven, false, Verdict::Ready),
-            (Standing::Supported, true, Verdict::ReadyWithGaps),
-            (Standing::Accepted, true, Verdict::ReadyWithGaps),
-            (Standing::Blocked, false, Verdict::ReadyWithGaps),
-            (Standing::Open, false, Verdict::ReadyWithGaps),
-            (Standing::Open, true, Verdict::Inconclusive),
-            (Standing::Blocked, true, Verdict::Blocked),
+            (CriterionStatus::Proven, true, Verdict::Ready),
+            (CriterionStatus::Proven, false, Verdict::Ready),
+            (CriterionStatus::Supported, true, Verdict::ReadyWithGaps),
+            (CriterionStatus::Accepted, true, Verdict::ReadyWithGaps),
+            (CriterionStatus::Blocked, false, Verdict::ReadyWithGaps),
+            (CriterionStatus::Open, false, Verdict::ReadyWithGaps),
+            (CriterionStatus::Open, true, Verdict::Inconclusive),
+            (CriterionStatus::Blocked, true, Verdict::Blocked),
         ] {
             assert_eq!(
                 Verdict::of(&[proven(), criterion(other, required)], &[]),
@@ -123,7 +123,7 @@ mod tests {
     fn with_nothing_required_nothing_is_ready() {
         assert_eq!(Verdict::of(&[], &[]), Verdict::Inconclusive);
         assert_eq!(
-            Verdict::of(&[criterion(Standing::Proven, false)], &[]),
+            Verdict::of(&[criterion(CriterionStatus::Proven, false)], &[]),
             Verdict::Inconclusive
         );
     }

@@ -116,6 +116,16 @@ impl FileKind {
     }
 }
 
+/// Whether the file is a program's source, in a language that we parse or in another.
+pub fn is_source_code(path: &str) -> bool {
+    const EXTENSIONS: &str = "py pyx js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt scala \
+                              c h cc cpp cxx hpp cs fs swift m mm rb php dart ex exs erl hs zig lua";
+    path.rsplit_once('.').is_some_and(|(_, extension)| {
+        let mut known = EXTENSIONS.split_whitespace();
+        known.any(|known| known.eq_ignore_ascii_case(extension))
+    })
+}
+
 /// Whether a comment near the top says that a tool wrote the file.
 pub fn says_generated(text: &str) -> bool {
     text.lines()

@@ -3,8 +3,11 @@
 //! This crate does no I/O: paths and text go in, and facts or rewritten text come out. Each
 //! language has one folder.
 
+pub mod assertions;
 mod c;
+pub mod dependencies;
 pub mod ecosystem;
+pub mod edit;
 pub mod files;
 mod gaps;
 mod go;

@@ -106,6 +106,18 @@ impl Test {
 }
 
 impl TestResult {
+    /// A result with no output.
+    pub fn new(test: Test, status: Status) -> Self {
+        Self {
+            test,
+            status,
+            output: Masked::default(),
+            was_retried: false,
+            failed_parts: Vec::new(),
+            duration: None,
+        }
+    }
+
     /// Sets the duration. A report can hold any number, and one that is no duration is left out.
     pub(crate) fn took(&mut self, seconds: Option<f64>) -> &mut Self {
         self.duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -244,12 +256,8 @@ impl RunResult {
         };
         let index = self.records.len();
         self.records.push(TestResult {
-            test,
-            status,
             output,
-            was_retried: false,
-            failed_parts: Vec::new(),
-            duration: None,
+            ..TestResult::new(test, status)
         });
         &mut self.records[index]
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use shipmoor_core::files::{self, Content, Files};
+use shipmoor_core::mask::mask;
 use shipmoor_core::{escape, limits, text};
 use shipmoor_sandbox::{End, Job, Limits, Workspace};
 
@@ -22,6 +23,7 @@ pub struct RunOptions {
     pub test_timeout: Option<Duration>,
 }
 
+const LOGGED_BYTES: usize = 2000;
 const SHORT_RUN_MEMORY: u64 = 2 << 30;
 /// A hung test should not cost the whole default time-out. A suite that sets its own may wait as it likes.
 const LONGEST_SILENCE: Duration = Duration::from_secs(65);
@@ -152,6 +154,12 @@ impl<'a> Session<'a> {
             ..Job::new(["sh", "-c", &script])
         };
         let outcome = self.workspace.run(&job);
+        tracing::debug!(
+            command = %mask(&script).shortened(LOGGED_BYTES).quoted(),
+            seconds = outcome.elapsed.as_secs_f32(),
+            end = %outcome.end,
+            "executed"
+        );
         let output = log.map_or(outcome.output, |log| self.tail_of(log));
         match exit_code(&outcome.end, limits.timeout) {
             Ok(code) => {
@@ -349,9 +357,6 @@ pub fn run_command(
             )
             .duration = Some(outcome.elapsed);
             run.exited(code, &outcome.output);
-        }
-        Err(Ending::NoTool(reason)) if matches!(outcome.end, End::Exited(_)) => {
-            run.end(Ending::CutShort(reason), &outcome.output)
         }
         Err(ending) => run.end(ending, &outcome.output),
     }

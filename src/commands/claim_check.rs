@@ -1,5 +1,6 @@
 //! `shipmoor claim-check`.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -57,6 +58,9 @@ struct FloorArgs {
     /// Stop the suites after this long; the tests nearest the change go first
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     budget: Option<u32>,
+    /// How many runs to make side by side [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
     /// Run everything, even what was run before on the same tree
     #[arg(long)]
     no_cache: bool,
@@ -95,6 +99,7 @@ pub(crate) fn run(args: Args) -> Outcome {
             .budget
             .map(|seconds| Duration::from_secs(seconds.into())),
         deadline: None,
+        jobs: floor.jobs,
         suites: floor.suite.clone(),
         accept: floor.accept.clone(),
         accepted_by: floor.accepted_by.clone(),

@@ -1,6 +1,6 @@
 //! Workflow commands that mark a run's page and the lines of its diff.
 
-use shipmoor_claim::report::{Effect, ProblemKind, Standing, word};
+use shipmoor_claim::report::{CriterionStatus, Effect, ProblemKind, word};
 use shipmoor_core::escape;
 use shipmoor_core::finding::sarif::{Entry, Level};
 use shipmoor_core::finding::{ChangeStatus, Finding};
@@ -37,10 +37,12 @@ pub(crate) fn render(reports: &Reports) -> String {
         }));
         for criterion in &claim.criteria {
             let level = match criterion.result {
-                Standing::Proven | Standing::Supported | Standing::Accepted => continue,
+                CriterionStatus::Proven
+                | CriterionStatus::Supported
+                | CriterionStatus::Accepted => continue,
                 _ if !criterion.required => Level::Note,
-                Standing::Blocked => Level::Error,
-                Standing::Open => Level::Warning,
+                CriterionStatus::Blocked => Level::Error,
+                CriterionStatus::Open => Level::Warning,
             };
             let said = criterion
                 .text

@@ -1,7 +1,9 @@
 //! The claim check on one screen: the verdict, each criterion with its evidence, then what to do next.
 
 use anstyle::Style;
-use shipmoor_claim::report::{CriterionReport, Effect, Fix, JudgeOutcome, Problem, Standing, word};
+use shipmoor_claim::report::{
+    CriterionReport, CriterionStatus, Effect, Fix, JudgeOutcome, Problem, word,
+};
 use shipmoor_claim::{Report, Verdict};
 use shipmoor_core::change::Change;
 use shipmoor_core::escape::{terminal, terminal_line};
@@ -154,10 +156,10 @@ fn row(style: Style, label: &str, text: &str) -> String {
 
 fn criterion(criterion: &CriterionReport) -> String {
     let (style, mark) = match criterion.result {
-        Standing::Proven => (GOOD, '✓'),
-        Standing::Supported | Standing::Accepted => (CAUTION, '~'),
-        Standing::Open => (CAUTION, '?'),
-        Standing::Blocked => (BAD, '✗'),
+        CriterionStatus::Proven => (GOOD, '✓'),
+        CriterionStatus::Supported | CriterionStatus::Accepted => (CAUTION, '~'),
+        CriterionStatus::Open => (CAUTION, '?'),
+        CriterionStatus::Blocked => (BAD, '✗'),
     };
     let optional = if criterion.required {
         ""

@@ -80,7 +80,7 @@ impl Draft {
 }
 
 impl Criterion {
-    pub(super) fn stating(text: String) -> Self {
+    pub(crate) fn stating(text: String) -> Self {
         Self {
             id: String::new(),
             text,

@@ -113,13 +113,44 @@ pub struct Retire {
     pub self_written: bool,
 }
 
+impl Intent {
+    /// Every check that a criterion declares.
+    pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.criteria.iter().flat_map(|criterion| &criterion.checks)
+    }
+
+    /// The ids of the declared tests.
+    pub(crate) fn declared_tests(&self) -> impl Iterator<Item = &str> {
+        self.checks().filter_map(|check| match check {
+            Check::Test { id, .. } => Some(id.as_str()),
+            _ => None,
+        })
+    }
+}
+
 pub fn resolve(request: &Request, change: &Change) -> Result<Intent, Error> {
     let kind_of = |headline: &str| {
         request
             .kind
             .unwrap_or_else(|| Kind::of(headline, &change.files))
     };
-    draft::freeze(sources::gather(request, change)?, request, kind_of)
+    let drafts = sources::gather(request, change)?;
+    let mut request = request.clone();
+    for id in &mut request.tests {
+        *id = from_the_root(id, change);
+    }
+    draft::freeze(drafts, &request, kind_of)
+}
+
+/// A test's id may start with an absolute path, as editors and shells complete it.
+fn from_the_root(id: &str, change: &Change) -> String {
+    let (file, rest) = id.split_at(id.find("::").unwrap_or(id.len()));
+    let inside = file
+        .starts_with('/')
+        .then(|| change.repo.relative(file.as_ref()));
+    inside
+        .flatten()
+        .map_or_else(|| id.to_owned(), |file| file + rest)
 }
 
 #[cfg(test)]

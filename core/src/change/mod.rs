@@ -31,6 +31,8 @@ pub struct Change {
     pub description: String,
     /// The flags that choose this head again, for a command that reproduces a run.
     pub flags: Vec<String>,
+    /// Where the head is the working copy: the output files that were kept out of it.
+    pub left_out: Option<Vec<String>>,
 }
 
 impl Change {
@@ -49,6 +51,7 @@ impl Change {
             pull_request: None,
             description: description.to_owned(),
             flags: Vec::new(),
+            left_out: Some(Vec::new()),
         })
     }
 
@@ -63,6 +66,16 @@ impl Change {
     /// Whether the change adds, edits or removes `path`, inside the scope or not.
     pub fn touches(&self, path: &str) -> Result<bool> {
         Ok(self.repo.find(self.base_tree, path)? != self.repo.find(self.head_tree, path)?)
+    }
+
+    /// The files of the working copy that were edited after it was taken as the head.
+    pub fn edited_since(&self) -> Result<Vec<String>> {
+        let Some(left_out) = &self.left_out else {
+            return Ok(Vec::new());
+        };
+        let now = self.repo.working_tree(self.base_tree, left_out)?;
+        let edited = self.repo.diff(self.head_tree, now)?;
+        Ok(edited.into_iter().map(|file| file.path).collect())
     }
 
     pub fn old_content(&self, file: &FileChange) -> Result<Content> {

@@ -174,6 +174,7 @@ impl Resolver<'_> {
             .into_iter()
             .flat_map(|base| ["--from".to_owned(), base.short()])
             .collect();
+        let left_out = matches!(head, Head::WorkingCopy).then(|| self.outputs.to_vec());
         let (head_commit, head_tree, flags) = match head {
             Head::WorkingCopy if base_commit == repo.head() => (
                 None,
@@ -200,6 +201,7 @@ impl Resolver<'_> {
             pull_request: None,
             description,
             flags,
+            left_out,
         })
     }
 }

@@ -2,3 +2,4 @@
 
 pub(crate) mod instrument;
 pub(crate) mod outline;
+pub(crate) mod side_effects;

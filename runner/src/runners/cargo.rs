@@ -24,6 +24,13 @@ const LOG: &str = "cargo.log";
 /// Follows an item's name to make the name of its doc-tests.
 const EXAMPLE: &str = " (example)";
 
+impl Test {
+    /// Whether it is an example in Rust's documentation.
+    pub fn is_doc_test(&self) -> bool {
+        self.name().ends_with(EXAMPLE)
+    }
+}
+
 impl Runner for Cargo {
     fn name(&self) -> &'static str {
         "cargo"

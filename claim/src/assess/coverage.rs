@@ -1,0 +1,62 @@
+//! The problems with what was not run at all.
+
+use shipmoor_core::mask::Masked;
+use shipmoor_core::masked;
+use shipmoor_runner::Status;
+
+use super::diagnostic::{Diagnostic, names};
+use crate::evidence::{Evidence, SuiteEvidence};
+use crate::report::{Effect, ProblemKind};
+
+pub(super) const ADD_A_SUITE: &str = "Add a test, or run `shipmoor init` and name your test command under tests.suites in .shipmoor.yaml.";
+
+/// `is_explained` says that another problem already tells why tests did not run.
+pub(super) fn diagnostics(
+    evidence: &Evidence,
+    is_explained: bool,
+    notes: &mut Vec<Masked>,
+) -> Vec<Diagnostic> {
+    let coverage = &evidence.coverage;
+    let list = |items: &[String]| names(items.iter().map(String::as_str));
+    let partial =
+        |message: Masked| Diagnostic::new(ProblemKind::PartialSuite, Effect::Gap, message);
+    let mut diagnostics = Vec::new();
+    if !coverage.left_out.is_empty() {
+        let message = masked!("--suite left out {}", list(&coverage.left_out));
+        diagnostics.push(partial(message).then("Run without --suite before you merge."));
+    }
+    if !coverage.idle.is_empty() {
+        notes.push(masked!(
+            "not run, because none of their `paths` changed: {}",
+            list(&coverage.idle)
+        ));
+    }
+
+    if evidence.has_any_suite() {
+        if let Some(first) = coverage.unrunnable.first() {
+            let message = masked!("no test suite can run {}", list(&coverage.unrunnable));
+            diagnostics.push(partial(message).at(first, None).then(ADD_A_SUITE));
+        }
+        if !is_explained
+            && !evidence.suites.is_empty()
+            && !evidence.suites.iter().any(has_run_a_test)
+        {
+            let next = "Fix what keeps the tests from loading or makes them skip. `shipmoor doctor` lists the suites.";
+            diagnostics.push(Diagnostic::not_run("no test ran").then(next));
+        }
+    } else if evidence.commands.is_empty() {
+        diagnostics
+            .push(Diagnostic::not_run("no tests were found in this repository").then(ADD_A_SUITE));
+    } else if coverage.has_unrun_test_files {
+        let message = "there are test files but no known runner, so only the declared commands ran";
+        diagnostics.push(partial(message.into()).then(ADD_A_SUITE));
+    } else {
+        notes.push("no test suite was found, so only the declared commands ran".into());
+    }
+    diagnostics
+}
+
+fn has_run_a_test(suite: &SuiteEvidence) -> bool {
+    let mut results = suite.head.run.records().iter();
+    results.any(|result| result.status != Status::Skipped)
+}

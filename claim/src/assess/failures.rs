@@ -1,0 +1,160 @@
+//! The problems that failures at head make.
+
+use std::collections::BTreeMap;
+
+use shipmoor_core::mask::Masked;
+use shipmoor_core::masked;
+use shipmoor_runner::{Test, diagnosis};
+
+use super::diagnostic::{Diagnostic, Reproduction};
+use super::unknown;
+use crate::evidence::{BrokenBuild, FailureClass, SuiteEvidence};
+use crate::report::{Effect, ProblemKind};
+
+pub(super) fn diagnostics(suite: &SuiteEvidence) -> Vec<Diagnostic> {
+    let mut test_groups: BTreeMap<_, Vec<&Test>> = BTreeMap::new();
+    for (test, class) in &suite.failures.tests {
+        let is_mild = matches!(class, FailureClass::FailingBefore | FailureClass::Flaky);
+        let is_edited = is_mild && suite.written.covers(test);
+        test_groups
+            .entry((class, is_edited))
+            .or_default()
+            .push(test);
+    }
+    // One error breaks every file that is built with it, or that imports it.
+    let mut build_groups: BTreeMap<_, Vec<&BrokenBuild>> = BTreeMap::new();
+    for build in &suite.failures.builds {
+        let cause = diagnosis::cause(&build.broken.output);
+        build_groups
+            .entry((&build.class, cause))
+            .or_default()
+            .push(build);
+    }
+
+    let tests = test_groups
+        .into_iter()
+        .map(|((class, is_edited), tests)| failed_tests(suite, class, is_edited, &tests));
+    let builds = build_groups
+        .into_values()
+        .map(|builds| broken_builds(suite, &builds));
+    let exit = suite
+        .failures
+        .exit
+        .iter()
+        .map(|class| exit_status(suite, class));
+    tests.chain(builds).chain(exit).collect()
+}
+
+/// A failure that the change did not cause matters only where the change touches it.
+fn mild_effect(is_edited: bool) -> Effect {
+    if is_edited { Effect::Gap } else { Effect::Note }
+}
+
+fn failed_tests(
+    suite: &SuiteEvidence,
+    class: &FailureClass,
+    is_edited: bool,
+    tests: &[&Test],
+) -> Diagnostic {
+    let diagnostic = match class {
+        FailureClass::Regression => {
+            let message = "failed at head and on two reruns, and did not fail on base";
+            Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
+                .then("Change the code so that the test passes. Do not delete, skip or loosen it.")
+        }
+        FailureClass::FailingBefore => {
+            let message = "failed at head, and on base too";
+            Diagnostic::new(ProblemKind::FailingBefore, mild_effect(is_edited), message)
+                .then("Make it pass, since this change edits it.")
+        }
+        FailureClass::Flaky => {
+            let message = "failed at head, then passed on a rerun";
+            Diagnostic::new(ProblemKind::Flaky, mild_effect(is_edited), message)
+                .then("Find what makes it fail at times.")
+        }
+        FailureClass::NewlyFlaky => {
+            let message = "fails at times with the change, and passed every time without it";
+            Diagnostic::new(ProblemKind::Flaky, Effect::Inconclusive, message)
+                .then("Look for a race, or for state that outlives a call, in the changed code.")
+        }
+        FailureClass::Unknown(why) => unknown::diagnostic("failed, but", why),
+    };
+    let output = suite
+        .head
+        .run
+        .record(tests[0])
+        .map(|result| result.output.clone());
+    diagnostic.about(tests).showing(
+        &output.unwrap_or_default(),
+        Reproduction::of_test(suite, tests[0]),
+    )
+}
+
+fn broken_builds(suite: &SuiteEvidence, builds: &[&BrokenBuild]) -> Diagnostic {
+    let BrokenBuild { broken, class, .. } = builds[0];
+    let place = match builds.len() - 1 {
+        _ if broken.in_setup => masked!(
+            "the suite {}, whose `setup` fails,",
+            Masked::identifier(&suite.name)
+        ),
+        _ if broken.path.is_empty() => masked!("the suite {}", Masked::identifier(&suite.name)),
+        0 => Masked::identifier(&broken.path),
+        more => masked!("{} and {} more", Masked::identifier(&broken.path), more),
+    };
+    let mut diagnostic = match class {
+        FailureClass::Unknown(why) => {
+            unknown::diagnostic(masked!("{} could not be built or loaded, and", place), why)
+        }
+        FailureClass::FailingBefore => {
+            let effect = mild_effect(builds.iter().any(|build| build.is_changed));
+            let message = masked!("{} cannot be built or loaded, at head or on base", place);
+            Diagnostic::new(ProblemKind::FailingBefore, effect, message)
+                .then("Fix the error shown.")
+        }
+        FailureClass::Regression | FailureClass::Flaky | FailureClass::NewlyFlaky => {
+            let message = masked!("{} cannot be built or loaded at head", place);
+            Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
+                .then("Fix the error shown.")
+        }
+    };
+    diagnostic.problem.tests = builds
+        .iter()
+        .flat_map(|it| it.lost.clone())
+        .take(100)
+        .collect();
+    diagnostic
+        .at(&broken.path, None)
+        .showing(&broken.output, Reproduction::of_suite(suite))
+}
+
+fn exit_status(suite: &SuiteEvidence, class: &FailureClass) -> Diagnostic {
+    let run = &suite.head.run;
+    let name = Masked::identifier(&suite.name);
+    let what = masked!(
+        "{} exits with status {} although no test fails",
+        name,
+        run.exit_code.unwrap_or_default()
+    );
+    let diagnostic = match class {
+        FailureClass::Regression => Diagnostic::new(
+            ProblemKind::Regression,
+            Effect::Blocked,
+            masked!("{}, and with 0 on base", what),
+        )
+        .then("Fix what the runner complains of, such as coverage or a warning."),
+        FailureClass::FailingBefore => Diagnostic::new(
+            ProblemKind::FailingBefore,
+            Effect::Gap,
+            masked!("{}, as it does on base", what),
+        )
+        .then("Check that the runner's complaint is the old one."),
+        FailureClass::Flaky | FailureClass::NewlyFlaky => Diagnostic::new(
+            ProblemKind::Flaky,
+            Effect::Gap,
+            masked!("{}, and with 0 on a rerun", what),
+        )
+        .then("Find what makes it fail at times."),
+        FailureClass::Unknown(why) => unknown::diagnostic(masked!("{};", what), why),
+    };
+    diagnostic.showing(&run.output, Reproduction::of_suite(suite))
+}

@@ -1,0 +1,61 @@
+//! Everything that keeps the verdict from READY and that someone can act on, the gravest first.
+
+use std::collections::HashSet;
+
+use shipmoor_core::mask::Masked;
+use shipmoor_core::masked;
+
+use super::criteria::Assessed;
+use super::diagnostic::{Diagnostic, Reproduction};
+use crate::report::{CriterionStatus, Effect, Fix};
+
+/// `command` spells a reproduction for this machine.
+pub(crate) fn fix_packet(
+    criteria: &[Assessed],
+    diagnostics: &[Diagnostic],
+    command: impl Fn(&Reproduction) -> Masked,
+) -> Vec<Fix> {
+    let mut fixes = Vec::new();
+    for diagnostic in diagnostics
+        .iter()
+        .filter(|it| it.problem.effect != Effect::Note)
+    {
+        fixes.push(Fix {
+            what: diagnostic.problem.message.clone(),
+            output: diagnostic.output.clone(),
+            reproduce: command(&diagnostic.reproduction),
+            next: diagnostic.next.clone(),
+            effect: diagnostic.problem.effect,
+            kind: Some(diagnostic.problem.kind),
+            criterion: None,
+        });
+    }
+    for assessed in criteria.iter().filter(|it| !it.awaits_a_run) {
+        let report = &assessed.report;
+        if matches!(
+            report.result,
+            CriterionStatus::Blocked | CriterionStatus::Open
+        ) {
+            fixes.push(Fix {
+                what: masked!(
+                    "{}: {}",
+                    report.headline(),
+                    report.reason.clone().unwrap_or_default()
+                ),
+                output: assessed.output.clone(),
+                reproduce: command(&assessed.reproduction),
+                next: report.next.clone().unwrap_or_default(),
+                effect: report.effect(),
+                kind: None,
+                criterion: Some(report.id.clone()),
+            });
+        }
+    }
+    fixes.sort_by_key(|fix| fix.effect);
+    // A declared test that fails is a regression too, and is shown once.
+    let mut shown = HashSet::new();
+    fixes.retain(|fix| {
+        fix.output.is_empty() || shown.insert((fix.output.clone(), fix.reproduce.clone()))
+    });
+    fixes
+}

@@ -1,0 +1,66 @@
+//! Weighs the evidence: a result for each criterion, and the problems with what to do about each.
+//!
+//! This is a pure function, and every sentence that the floor says to users is written beneath it.
+
+mod base_tests;
+mod canary;
+mod check_result;
+mod commands;
+mod coverage;
+mod criteria;
+mod declared;
+mod diagnostic;
+mod failures;
+mod fix_packet;
+mod suite;
+mod undeclared;
+mod unknown;
+
+use std::collections::BTreeSet;
+
+pub(crate) use criteria::{Assessed, accept_hint};
+pub(crate) use diagnostic::{Diagnostic, Reproduction, excerpt};
+pub(crate) use fix_packet::fix_packet;
+use shipmoor_core::mask::Masked;
+pub(crate) use unknown::cause;
+
+use crate::evidence::Evidence;
+use crate::intent::Intent;
+use crate::report::SuiteSummary;
+
+pub(crate) struct Assessment {
+    pub(crate) criteria: Vec<Assessed>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// What is worth knowing, and bears on no verdict.
+    pub(crate) notes: Vec<Masked>,
+    pub(crate) witnesses: Vec<String>,
+    pub(crate) suites: Vec<SuiteSummary>,
+}
+
+pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
+    let mut diagnostics = Vec::new();
+    let mut notes = Vec::new();
+    let mut witnesses = BTreeSet::new();
+    for suite in &evidence.suites {
+        diagnostics.extend(suite::diagnostics(suite));
+        diagnostics.extend(failures::diagnostics(suite));
+        diagnostics.extend(base_tests::diagnostics(suite, intent, &mut notes));
+        diagnostics.extend(canary::diagnostic(suite, &mut notes));
+        let outcomes = suite.without_change.iter();
+        witnesses.extend(
+            outcomes
+                .filter(|(_, it)| it.is_witness())
+                .map(|(test, _)| test.id.clone()),
+        );
+    }
+    diagnostics.extend(commands::diagnostics(evidence));
+    let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);
+    diagnostics.extend(coverage::diagnostics(evidence, has_not_run, &mut notes));
+    Assessment {
+        criteria: criteria::assess(intent, evidence),
+        diagnostics,
+        notes,
+        witnesses: witnesses.into_iter().collect(),
+        suites: evidence.suites.iter().map(suite::summary).collect(),
+    }
+}

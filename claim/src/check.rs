@@ -1,0 +1,294 @@
+//! One check from start to end. The command, the stop hook and a replay all come in here.
+
+use std::num::NonZero;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use shipmoor_agent::Agent;
+use shipmoor_core::change::Change;
+use shipmoor_core::config::{Loaded, Origin};
+use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::masked;
+use shipmoor_core::text::count;
+use shipmoor_judge::Trace;
+use shipmoor_sandbox::{Launcher, Sandbox};
+
+use crate::assess::{self, Assessed, Assessment, Diagnostic};
+use crate::diff::sources::Sources;
+use crate::error::{Error, Result};
+use crate::exec::{self, Cache, LocalExecutor, TimeLimits};
+use crate::intent::{Confidence, Intent};
+use crate::plan::Plan;
+use crate::probes::{Probes, Settings};
+use crate::report::{
+    ChangeSummary, CriterionStatus, Effect, IntentSummary, ProblemKind, Report, SandboxSummary,
+    Verdict,
+};
+use crate::run::Runs;
+use crate::suites::Suites;
+use crate::verdict::FailOn;
+use crate::{judged, reproduce, scan};
+
+/// Checks one change against an intent.
+pub struct Checker<'a> {
+    pub change: &'a Change,
+    pub config: &'a Loaded,
+    pub launcher: &'a Launcher,
+    pub options: Options,
+    /// Told of each step as it starts.
+    pub progress: &'a (dyn Fn(&str) + Sync),
+}
+
+/// What the command line can ask for, beyond the change and the intent.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub sandbox: shipmoor_sandbox::Options,
+    pub no_cache: bool,
+    /// How long the suites may take at head. The tests nearest the change go first.
+    pub budget: Option<Duration>,
+    /// When every run must have ended, the comparisons included.
+    pub deadline: Option<Instant>,
+    /// How many runs may be under way at once; one for each core if not given.
+    pub jobs: Option<NonZero<usize>>,
+    /// Run only these suites.
+    pub suites: Vec<String>,
+    /// Ids of open criteria, or `all`, that `accepted_by` takes on trust.
+    pub accept: Vec<String>,
+    pub accepted_by: Option<String>,
+    pub fail_on: FailOn,
+}
+
+/// A finished check.
+pub struct Checked {
+    pub report: Report,
+    pub trace: Trace,
+    /// Why calls to the judge failed.
+    pub warnings: Vec<Masked>,
+}
+
+impl Checker<'_> {
+    /// What [`Self::check`] would run first. It starts no process.
+    pub fn plan(&self, intent: &Intent) -> Result<Plan> {
+        let suites = Suites::choose(self.change, self.config, &self.options.suites)?;
+        let sources = Sources::of(self.change);
+        let mut runs = Runs::default();
+        // With no run made, the probes can only ask.
+        Probes::new(&sources, &suites, intent, self.settings(""))
+            .advance(&runs)
+            .ok();
+        sources.finish()?;
+        let specs = [runs.take_needed(), runs.take_expected()].concat();
+        Ok(Plan::new(self.change, intent, &specs))
+    }
+
+    /// Runs the floor and the scan, then asks `judge` about what they leave undecided.
+    pub fn check(&self, intent: &Intent, judge: Option<&Agent>) -> Result<Checked> {
+        let Self {
+            change,
+            config,
+            options,
+            ..
+        } = self;
+        self.validate_accepted(intent)?;
+        let suites = Suites::choose(change, config, &options.suites)?;
+        let sources = Sources::of(change);
+        let sandbox = Sandbox::open(
+            self.launcher,
+            change,
+            &config.config.sandbox,
+            options.sandbox,
+        )?;
+        let cache = Cache::new(&change.repo, !options.no_cache);
+        let limits = TimeLimits {
+            budget_end: options.budget.map(|budget| Instant::now() + budget),
+            deadline: options.deadline,
+        };
+        let jobs = options
+            .jobs
+            .or(thread::available_parallelism().ok())
+            .map_or(1, NonZero::get);
+        let executor = LocalExecutor::new(
+            change,
+            &sources,
+            &suites,
+            &sandbox,
+            &config.config.sandbox,
+            &cache,
+        )
+        .within(limits, jobs)
+        .reporting_to(self.progress);
+        executor.warm_up()?;
+
+        let mut probes = Probes::new(&sources, &suites, intent, self.settings(cache.seed()));
+        let evidence = exec::drive(&executor, &mut Runs::default(), |runs| probes.advance(runs));
+        let mut assessment = assess::assess(intent, &evidence);
+        assessment
+            .diagnostics
+            .extend(scan::diagnostics(change, config)?);
+        self.add_circumstances(&mut assessment)?;
+
+        let floor = judged::Floor {
+            change,
+            sources: &sources,
+            executor: &executor,
+            evidence: &evidence,
+        };
+        let hearing = match judge {
+            Some(agent) => Some(judged::hear(
+                agent,
+                config,
+                floor,
+                intent,
+                &mut assessment,
+                self.progress,
+            )),
+            None => {
+                suggest_a_judge(intent, &mut assessment);
+                None
+            }
+        };
+        sources.finish()?;
+        self.accept(&mut assessment.criteria);
+
+        let sandbox = SandboxSummary {
+            tests: sandbox.description(),
+            agent_network: judge.map(Agent::network),
+        };
+        let mut report = self.report(intent, &suites, assessment, sandbox);
+        report.judge = hearing.as_ref().map(|hearing| hearing.summary.clone());
+        let (trace, warnings) = hearing
+            .map(|it| (it.trace, it.warnings))
+            .unwrap_or_default();
+        Ok(Checked {
+            report,
+            trace,
+            warnings,
+        })
+    }
+
+    fn settings<'s>(&self, seed: &'s str) -> Settings<'s> {
+        Settings {
+            seed,
+            is_budgeted: self.options.budget.is_some(),
+        }
+    }
+
+    fn validate_accepted(&self, intent: &Intent) -> Result<()> {
+        let mut known: Vec<_> = intent.criteria.iter().map(|it| it.id.clone()).collect();
+        known.push("all".to_owned());
+        match self
+            .options
+            .accept
+            .iter()
+            .find(|name| !known.contains(name))
+        {
+            Some(name) => Err(Error::Unknown {
+                what: "criterion",
+                name: name.clone(),
+                known,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// What a reader should know of how the change and its config were chosen.
+    fn add_circumstances(&self, assessment: &mut Assessment) -> Result<()> {
+        let change = self.change;
+        if self.config.origin == Origin::Uncommitted {
+            let message =
+                "the config was never committed, so the change's author could have chosen it";
+            let unvouched = Diagnostic::new(ProblemKind::Unvouched, Effect::Gap, message);
+            assessment
+                .diagnostics
+                .push(unvouched.then("Commit .shipmoor.yaml."));
+        }
+        if !change.scope.is_empty() {
+            let all = change.repo.diff(change.base_tree, change.head_tree)?.len();
+            if all > change.files.len() {
+                let outside = count(all - change.files.len(), "changed file");
+                assessment.notes.push(mask(&format!(
+                    "{outside} outside {} went unchecked",
+                    change.scope
+                )));
+            }
+        }
+        if let Some(path) = change.edited_since()?.first() {
+            assessment.notes.push(masked!(
+                "the working copy changed while this check ran, {} among others; the verdict is about \
+                 the files as they were at its start",
+                Masked::identifier(path)
+            ));
+        }
+        Ok(())
+    }
+
+    fn accept(&self, criteria: &mut [Assessed]) {
+        let Options {
+            accept,
+            accepted_by,
+            ..
+        } = &self.options;
+        for Assessed { report, .. } in criteria {
+            let is_named = accept.iter().any(|id| id == "all" || *id == report.id);
+            if report.result == CriterionStatus::Open && is_named {
+                report.result = CriterionStatus::Accepted;
+                report.accepted_by = accepted_by.as_deref().map(mask);
+                report.evidence.extend(
+                    report
+                        .accepted_by
+                        .iter()
+                        .map(|name| masked!("taken on trust by {}", name)),
+                );
+                report.next = None;
+            }
+        }
+    }
+
+    fn report(
+        &self,
+        intent: &Intent,
+        suites: &Suites,
+        assessment: Assessment,
+        sandbox: SandboxSummary,
+    ) -> Report {
+        let Assessment {
+            criteria,
+            mut diagnostics,
+            notes,
+            witnesses,
+            suites: summaries,
+        } = assessment;
+        diagnostics.sort_by_key(|it| (it.problem.effect, it.problem.kind));
+        let fix_packet = assess::fix_packet(&criteria, &diagnostics, |it| {
+            reproduce::command(self.change, suites, it)
+        });
+        let criteria: Vec<_> = criteria.into_iter().map(|it| it.report).collect();
+        let problems: Vec<_> = diagnostics.into_iter().map(|it| it.problem).collect();
+        let verdict = Verdict::of(&criteria, &problems);
+        Report {
+            schema_version: Default::default(),
+            verdict,
+            exit_code: verdict.exit_code(&problems, self.options.fail_on),
+            change: ChangeSummary::from(self.change),
+            intent: IntentSummary::from(intent),
+            criteria,
+            witnesses,
+            problems,
+            fix_packet,
+            suites: summaries,
+            notes,
+            sandbox,
+            config_digest: self.config.digest.clone(),
+            judge: None,
+        }
+    }
+}
+
+fn suggest_a_judge(intent: &Intent, assessment: &mut Assessment) {
+    let is_untested = |it: &Assessed| it.report.result == CriterionStatus::Open && !it.awaits_a_run;
+    if intent.confidence > Confidence::Low && assessment.criteria.iter().any(is_untested) {
+        let note = "some requirements have no test; `--agent claude` can look for mistakes in them, but cannot \
+                    approve them";
+        assessment.notes.push(note.into());
+    }
+}

@@ -1,0 +1,10 @@
+//! What the source of a change says, before anything runs.
+
+pub(crate) mod rewrite;
+pub(crate) mod scripts;
+pub(crate) mod sources;
+pub(crate) mod stubs;
+pub(crate) mod symbols;
+pub(crate) mod tampering;
+pub(crate) mod test_changes;
+pub(crate) mod test_ids;

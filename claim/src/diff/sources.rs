@@ -1,0 +1,238 @@
+//! The files of base and head, each parsed once, and the way from a test's result to its source.
+//!
+//! Both trees are immutable, so a read always gives the same answer. A read that fails gives
+//! nothing and is remembered: [`Sources::finish`] then fails the whole check.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use shipmoor_core::change::Change;
+use shipmoor_core::files::Files;
+use shipmoor_core::{Error, Result, lines};
+use shipmoor_lang::edit::{self, FileEdit};
+use shipmoor_lang::outline::{Item, Outline, Token};
+use shipmoor_lang::syntax::Language;
+use shipmoor_runner::Test;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Revision {
+    Base,
+    Head,
+}
+
+/// One file of the change.
+#[derive(Clone, Debug)]
+pub(crate) struct ChangedFile {
+    /// At head, or at base if the file was deleted.
+    pub(crate) path: String,
+    /// At base, or at head if the file is new.
+    pub(crate) old_path: String,
+    pub(crate) is_new: bool,
+    pub(crate) is_deleted: bool,
+}
+
+pub(crate) struct Sources {
+    pub(crate) changed: Vec<ChangedFile>,
+    base: Tree,
+    head: Tree,
+    first_error: Mutex<Option<Error>>,
+}
+
+struct Tree {
+    files: Files,
+    paths: OnceLock<Vec<String>>,
+    outlines: Mutex<HashMap<String, Option<Arc<Outline>>>>,
+}
+
+/// Both outlines of a changed file.
+pub(crate) struct Outlines<'a> {
+    path: &'a str,
+    pub(crate) old: Option<Arc<Outline>>,
+    pub(crate) new: Option<Arc<Outline>>,
+}
+
+/// Where a test is defined. A name that is defined twice has two items, and the last one runs.
+pub(crate) struct Definition {
+    pub(crate) path: String,
+    pub(crate) outline: Arc<Outline>,
+    pub(crate) items: Vec<Item>,
+}
+
+impl Sources {
+    pub(crate) fn of(change: &Change) -> Self {
+        let changed = change.files.iter().map(|file| ChangedFile {
+            path: file.path.clone(),
+            old_path: file.old_path().to_owned(),
+            is_new: file.old.is_none(),
+            is_deleted: file.new.is_none(),
+        });
+        Self::between(change.base(), change.head(), changed.collect())
+    }
+
+    pub(crate) fn between(base: Files, head: Files, changed: Vec<ChangedFile>) -> Self {
+        let tree = |files| Tree {
+            files,
+            paths: OnceLock::new(),
+            outlines: Mutex::default(),
+        };
+        Self {
+            changed,
+            base: tree(base),
+            head: tree(head),
+            first_error: Mutex::default(),
+        }
+    }
+
+    /// Fails if any read did, since whatever was concluded from it is unsound.
+    pub(crate) fn finish(&self) -> Result<()> {
+        let mut error = self
+            .first_error
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        error.take().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn paths(&self, revision: Revision) -> &[String] {
+        let tree = self.tree(revision);
+        tree.paths
+            .get_or_init(|| self.or_default(tree.files.paths()))
+    }
+
+    /// Whether `path` is a file or a folder.
+    pub(crate) fn contains(&self, revision: Revision, path: &str) -> bool {
+        self.or_default(self.tree(revision).files.contains(path))
+    }
+
+    /// `None` if there is no such file, or it is not text.
+    pub(crate) fn text(&self, revision: Revision, path: &str) -> Option<String> {
+        let content = self.tree(revision).files.read(path);
+        self.or_default(content.map(|content| content.text()))
+    }
+
+    /// A changed file's text before and after, empty where there is none.
+    pub(crate) fn texts(&self, file: &ChangedFile) -> [String; 2] {
+        let old = self.text(Revision::Base, &file.old_path);
+        let new = self.text(Revision::Head, &file.path);
+        [old.unwrap_or_default(), new.unwrap_or_default()]
+    }
+
+    /// The lines that the change adds to a file, each with its number.
+    pub(crate) fn added_lines(&self, file: &ChangedFile) -> Vec<(usize, String)> {
+        let [old, new] = self.texts(file);
+        let added = lines::added(&old, &new).into_iter();
+        added
+            .map(|(number, line)| (number, line.to_owned()))
+            .collect()
+    }
+
+    pub(crate) fn is_changed(&self, path: &str) -> bool {
+        self.changed.iter().any(|file| file.path == path)
+    }
+
+    /// `None` if there is no such file, or it is not source in a language that we parse.
+    pub(crate) fn outline(&self, revision: Revision, path: &str) -> Option<Arc<Outline>> {
+        Language::of_path(path)?;
+        let outlines = &self.tree(revision).outlines;
+        let mut outlines = outlines.lock().unwrap_or_else(PoisonError::into_inner);
+        let parse = || Outline::of(path, self.text(revision, path)?).map(Arc::new);
+        outlines
+            .entry(path.to_owned())
+            .or_insert_with(parse)
+            .clone()
+    }
+
+    pub(crate) fn outlines<'a>(&self, file: &'a ChangedFile) -> Outlines<'a> {
+        Outlines {
+            path: &file.path,
+            old: self.outline(Revision::Base, &file.old_path),
+            new: self.outline(Revision::Head, &file.path),
+        }
+    }
+
+    /// Looks in the test's own file, or in `fallback` where the runner names none.
+    pub(crate) fn definition(
+        &self,
+        revision: Revision,
+        test: &Test,
+        fallback: &[String],
+    ) -> Option<Definition> {
+        let named = test.source.iter().map(|(path, _)| path).chain([&test.file]);
+        let fallback = fallback.iter().filter(|_| test.file.is_empty());
+        named.chain(fallback).find_map(|path| {
+            let outline = self.outline(revision, path)?;
+            let items = outline.tests().filter(|item| defines(path, item, test));
+            let items: Vec<_> = items.cloned().collect();
+            (!items.is_empty()).then(|| Definition {
+                path: path.clone(),
+                outline,
+                items,
+            })
+        })
+    }
+
+    fn tree(&self, revision: Revision) -> &Tree {
+        match revision {
+            Revision::Base => &self.base,
+            Revision::Head => &self.head,
+        }
+    }
+
+    fn or_default<T: Default>(&self, read: Result<T>) -> T {
+        read.unwrap_or_else(|error| {
+            let mut first = self
+                .first_error
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            first.get_or_insert(error);
+            T::default()
+        })
+    }
+}
+
+impl ChangedFile {
+    pub(crate) fn is_renamed(&self) -> bool {
+        self.path != self.old_path
+    }
+}
+
+impl Outlines<'_> {
+    pub(crate) fn edit(&self) -> FileEdit<'_> {
+        FileEdit {
+            path: self.path,
+            old: self.old.as_deref(),
+            new: self.new.as_deref(),
+        }
+    }
+}
+
+impl Definition {
+    pub(crate) fn item(&self) -> &Item {
+        &self.items[self.items.len() - 1]
+    }
+
+    pub(crate) fn source(&self) -> &str {
+        self.outline.source(self.item())
+    }
+
+    pub(crate) fn tokens(&self) -> Vec<Token<'_>> {
+        self.outline.body_tokens(self.item())
+    }
+
+    /// Whether it is marked as a known failure, so that its pass means that it fails.
+    pub(crate) fn is_expected_to_fail(&self) -> bool {
+        self.item().is_inverted && edit::inversion_marks_a_failure(&self.path)
+    }
+}
+
+/// A transpiler can shift lines, so a line alone decides only for a test named at run time.
+fn defines(path: &str, item: &Item, test: &Test) -> bool {
+    let holds_line = test
+        .source
+        .as_ref()
+        .is_some_and(|(file, line)| file == path && item.lines.contains(line));
+    let mut windows = test.names.windows(item.names.len());
+    windows.any(|window| window == item.names)
+        || (holds_line && (item.has_dynamic_name || item.name() == test.name()))
+}

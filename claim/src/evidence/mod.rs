@@ -1,0 +1,62 @@
+//! What the probes found, as facts with no verdict in them.
+//!
+//! Wherever a probe can fail to find out, its type has a variant that holds an [`Unknown`]. An
+//! unknown never raises a criterion and never excuses a failure.
+
+mod command;
+mod suite;
+mod unknown;
+
+use std::collections::BTreeMap;
+
+pub(crate) use command::{CommandEvidence, CommandOutcome};
+use shipmoor_runner::TestResult;
+pub(crate) use suite::{
+    BaseOutcome, BaseTests, BrokenBuild, Canary, FailureClass, Failures, HeadRun, Loss, LostTest,
+    Silencing, SuiteEvidence,
+};
+pub(crate) use unknown::Unknown;
+
+use crate::diff::test_ids;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Evidence {
+    /// The suites that ran.
+    pub(crate) suites: Vec<SuiteEvidence>,
+    /// By the command's text.
+    pub(crate) commands: BTreeMap<String, CommandEvidence>,
+    /// By name and glob: the file and line that add it.
+    pub(crate) symbols: BTreeMap<(String, Option<String>), (String, usize)>,
+    pub(crate) coverage: Coverage,
+}
+
+/// How much of the change the suites that ran can speak for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Coverage {
+    pub(crate) is_change_empty: bool,
+    /// Suites that the change calls for, and that `--suite` left out.
+    pub(crate) left_out: Vec<String>,
+    /// Suites none of whose `paths` changed.
+    pub(crate) idle: Vec<String>,
+    /// Changed source files that no suite could run.
+    pub(crate) unrunnable: Vec<String>,
+    /// There is no suite, and yet some files look like tests.
+    pub(crate) has_unrun_test_files: bool,
+}
+
+impl Evidence {
+    pub(crate) fn has_any_suite(&self) -> bool {
+        !self.suites.is_empty()
+            || !self.coverage.left_out.is_empty()
+            || !self.coverage.idle.is_empty()
+    }
+
+    /// The results at head that `id` names.
+    pub(crate) fn named(&self, id: &str) -> Vec<(&SuiteEvidence, &TestResult)> {
+        let results = self.suites.iter().flat_map(|suite| {
+            let results = suite.head.run.records().iter();
+            results.map(move |result| (suite, result))
+        });
+        test_ids::named(id, results, |(suite, result)| (&result.test, &suite.dir))
+    }
+}

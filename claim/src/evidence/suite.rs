@@ -1,0 +1,190 @@
+//! The facts about one suite.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use shipmoor_core::mask::Masked;
+use shipmoor_runner::{Broken, Selection, Status, Test};
+
+use super::unknown::Unknown;
+use crate::diff::tampering::SuspectLine;
+use crate::run::Run;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SuiteEvidence {
+    pub(crate) name: String,
+    pub(crate) dir: String,
+    pub(crate) runner: &'static str,
+    /// A sentence for when the runner is not there.
+    pub(crate) how_to_install: &'static str,
+    /// The suite gives one result as a whole, and none for each test.
+    pub(crate) is_opaque: bool,
+    /// The tests that the change adds or edits.
+    pub(crate) written: Selection,
+    /// The name of the first of them, where the runner could have run it alone.
+    pub(crate) first_written: Option<String>,
+    pub(crate) suspect_lines: Vec<SuspectLine>,
+    pub(crate) head: HeadRun,
+    pub(crate) failures: Failures,
+    /// What the tests in question, all of which pass at head, did without the change.
+    pub(crate) without_change: BTreeMap<Test, BaseOutcome>,
+    /// For each test that needs the change: the criteria that it concerns, by index.
+    pub(crate) concerns: BTreeMap<Test, Vec<usize>>,
+    pub(crate) base_tests: BaseTests,
+    pub(crate) canary: Canary,
+}
+
+/// The suite at head.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HeadRun {
+    pub(crate) run: Arc<Run>,
+    /// What ran: everything, unless the budget was spent first.
+    pub(crate) selection: Selection,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Failures {
+    /// Each test that failed at head, if only on a first try.
+    pub(crate) tests: BTreeMap<Test, FailureClass>,
+    pub(crate) builds: Vec<BrokenBuild>,
+    /// The runner exited with an error, although no test failed.
+    pub(crate) exit: Option<FailureClass>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FailureClass {
+    Regression,
+    FailingBefore,
+    /// It passed on a rerun.
+    Flaky,
+    /// It fails again and again at head, among passes, and never on base.
+    NewlyFlaky,
+    Unknown(Unknown),
+}
+
+/// Tests that could not be built or loaded at head.
+#[derive(Clone, Debug)]
+pub(crate) struct BrokenBuild {
+    pub(crate) broken: Broken,
+    pub(crate) class: FailureClass,
+    pub(crate) is_changed: bool,
+    /// The ids of the tests there that passed on base.
+    pub(crate) lost: Vec<String>,
+    /// The declared ids that may name a test there.
+    pub(crate) declared: Vec<String>,
+}
+
+/// What a check that passes at head did without the change.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum BaseOutcome {
+    /// It is marked as a known failure, so its pass means that it fails.
+    ExpectedToFail,
+    /// It failed every time.
+    Fails,
+    /// It crashed or reached a limit every time, for this reason.
+    NeverFinishes(String),
+    /// It cannot run without a name that the change adds, and there is no code to stub behind it.
+    NeedsNewName,
+    Unknown(Unknown),
+    /// Its result differs from run to run.
+    Flaky,
+    /// It needs a new name, and nothing that stands behind that name.
+    NeedsOnlyTheName,
+    Passes,
+}
+
+/// What became of base's tests.
+#[derive(Clone, Debug)]
+pub(crate) enum BaseTests {
+    /// Those that are not listed still run as they did.
+    Followed(Vec<LostTest>),
+    Unknown(Unknown, Masked),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LostTest {
+    pub(crate) test: Test,
+    pub(crate) loss: Loss,
+    /// What base's version printed on head's code.
+    pub(crate) output: Masked,
+    /// Putting its file back is enough to show that again.
+    pub(crate) is_self_contained: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Loss {
+    /// Base's version does not pass on head's code, and head's run does not show that.
+    Silenced(Silencing),
+    /// Base's version does not pass, and its rewrite fails without the change.
+    ExpectationChanged { is_tied_to_intent: bool },
+    /// It follows a new name or argument.
+    Adapted,
+    /// It failed on base, and an edit that keeps its assertions makes it pass.
+    Repaired,
+    /// It would still pass, but is gone or skipped.
+    Removed(Silencing),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Silencing {
+    Deleted,
+    /// With the reason that it gives.
+    Skipped(Masked),
+    /// The test itself was edited.
+    Edited,
+    /// The test is as it was, but its data, helpers or settings are not.
+    SurroundingsEdited,
+    /// Its source is there, and the suite does not run it.
+    NotRun,
+}
+
+/// Whether the runner reports a test that must fail as failed.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Canary {
+    /// Nothing passed, so no pass needs checking.
+    #[default]
+    NotNeeded,
+    /// No test could be written in this suite's language.
+    NotPlanted,
+    Failed,
+    /// The planted test left no result.
+    Vanished,
+    /// The planted test was reported as passed.
+    Passed {
+        fails_on_base: bool,
+    },
+    /// These tests were reported as passed with a body that only fails.
+    Forged(Vec<Test>),
+    Unknown(Unknown),
+}
+
+impl SuiteEvidence {
+    /// The tests that pass with the change and cannot pass without it.
+    pub(crate) fn needing_the_change(&self) -> impl Iterator<Item = &Test> {
+        let outcomes = self.without_change.iter();
+        outcomes.filter_map(|(test, outcome)| outcome.needs_the_change().then_some(test))
+    }
+}
+
+impl HeadRun {
+    pub(crate) fn passing(&self) -> impl Iterator<Item = &Test> {
+        self.run.with_status(Status::Passed).map(|it| &it.test)
+    }
+}
+
+impl BaseOutcome {
+    /// Whether it was seen to fail for want of the change's behaviour.
+    pub(crate) fn is_witness(&self) -> bool {
+        matches!(self, Self::Fails | Self::NeverFinishes(_))
+    }
+
+    pub(crate) fn needs_the_change(&self) -> bool {
+        self.is_witness() || *self == Self::NeedsNewName
+    }
+}
+
+impl Default for BaseTests {
+    fn default() -> Self {
+        Self::Followed(Vec::new())
+    }
+}

@@ -1,0 +1,191 @@
+//! Gathers from the source the words that `relevance` weighs. Nothing is read until it is needed.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use shipmoor_core::lines;
+use shipmoor_lang::files::FileKind;
+use shipmoor_lang::outline::{Item, Kind};
+use shipmoor_runner::{Role, RunResult, Test};
+
+use super::relevance::{Relevance, Wording};
+use super::vocabulary::{Words, words};
+use crate::diff::sources::{ChangedFile, Revision, Sources};
+use crate::suite_check::SuiteCheck;
+
+#[derive(Default)]
+pub(crate) struct Topics {
+    relevance: OnceCell<Relevance>,
+    by_test: RefCell<BTreeMap<Test, Vec<usize>>>,
+}
+
+/// Enough test files to tell a common word from a rare one.
+const MOST_FILES: usize = 60;
+
+impl Topics {
+    /// The indices of the criteria that a test concerns.
+    pub(crate) fn concerned(
+        &self,
+        check: &SuiteCheck<'_>,
+        head: &RunResult,
+        test: &Test,
+    ) -> Vec<usize> {
+        let mut by_test = self.by_test.borrow_mut();
+        let weigh = || self.relevance(check, head).concerned(&wording(check, test));
+        by_test.entry(test.clone()).or_insert_with(weigh).clone()
+    }
+
+    /// The same by its name alone, which is quick enough to ask of every test.
+    pub(crate) fn concerned_by_name(
+        &self,
+        check: &SuiteCheck<'_>,
+        head: &RunResult,
+        test: &Test,
+    ) -> Vec<usize> {
+        let wording = Wording {
+            name: name_words(test),
+            ..Wording::default()
+        };
+        self.relevance(check, head).concerned(&wording)
+    }
+
+    fn relevance(&self, check: &SuiteCheck<'_>, head: &RunResult) -> &Relevance {
+        self.relevance.get_or_init(|| {
+            let criteria = check.intent.criteria.iter().map(|it| it.text.as_str());
+            Relevance::new(criteria, &sample_of_tests(check, head), code_words(check))
+        })
+    }
+}
+
+fn name_words(test: &Test) -> Words {
+    let row = test.id.rsplit("::").next().unwrap_or_default();
+    words(&format!("{} {row}", test.names.join(" ")))
+}
+
+fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
+    let name = name_words(test);
+    let Some(definition) = check.definition(Revision::Head, test) else {
+        return Wording {
+            name,
+            added: example_words(check.sources, test),
+            ..Wording::default()
+        };
+    };
+    let old_self = check.definition(Revision::Base, test);
+    let old_source = old_self.as_ref().map_or("", |old| old.source());
+    let old_lines: BTreeSet<_> = old_source.lines().map(str::trim).collect();
+    let lines = definition.source().lines();
+    let mut added: Vec<_> = lines
+        .filter(|line| !old_lines.contains(line.trim()))
+        .collect();
+    // An unedited test came to need the change through its table or its data, so those speak for it.
+    if let Some(old) = old_self.as_ref().filter(|_| added.is_empty()) {
+        let is_test_file = check.suite.role(&definition.path) != Role::Product;
+        let old_frame = BTreeSet::from_iter(old.outline.frame(is_test_file));
+        let frame = definition.outline.frame(is_test_file).into_iter();
+        added.extend(frame.filter(|line| !old_frame.contains(line)));
+        let paths = check.sources.changed.iter().map(|file| file.path.as_str());
+        added.extend(paths.filter(|path| check.suite.role(path) == Role::Support));
+    }
+    let file = Path::new(&definition.path)
+        .file_stem()
+        .unwrap_or_default()
+        .display();
+    Wording {
+        name,
+        added: words(&added.join("\n")),
+        around: words(&format!("{file} {}", definition.source())),
+    }
+}
+
+/// The documentation around an example that the change adds or edits.
+fn example_words(sources: &Sources, test: &Test) -> Words {
+    let old = sources.outline(Revision::Base, &test.file);
+    let new = sources.outline(Revision::Head, &test.file);
+    let examples = new
+        .iter()
+        .flat_map(|new| new.examples_unlike(old.as_deref()));
+    examples
+        .filter(|example| {
+            example
+                .owner
+                .is_none_or(|owner| test.name().contains(owner))
+        })
+        .flat_map(|example| words(&example.text))
+        .collect()
+}
+
+fn sample_of_tests(check: &SuiteCheck<'_>, head: &RunResult) -> Vec<Words> {
+    let all: BTreeSet<_> = head
+        .records()
+        .iter()
+        .map(|result| &result.test.file)
+        .collect();
+    let edited = BTreeSet::from_iter(&check.changes.modules);
+    let mut tests = Vec::new();
+    for path in edited
+        .iter()
+        .chain(all.difference(&edited))
+        .take(MOST_FILES)
+    {
+        if let Some(outline) = check.sources.outline(Revision::Head, path) {
+            let wording = |item: &Item| {
+                words(&format!(
+                    "{} {}",
+                    outline.source(item),
+                    item.names.join(" ")
+                ))
+            };
+            tests.extend(outline.tests().map(wording));
+        }
+    }
+    tests
+}
+
+fn code_words(check: &SuiteCheck<'_>) -> Words {
+    let is_code = |file: &&ChangedFile| {
+        check.suite.role(&file.path) == Role::Product
+            && FileKind::of(&file.path) != Some(FileKind::Prose)
+    };
+    let files = check
+        .sources
+        .changed
+        .iter()
+        .filter(is_code)
+        .take(MOST_FILES);
+    files
+        .flat_map(|file| edited_words(check.sources, file))
+        .collect()
+}
+
+/// The product lines that the change adds or removes, and the names of the functions around them.
+fn edited_words(sources: &Sources, file: &ChangedFile) -> Words {
+    let [old, new] = sources.texts(file);
+    let old_lines: Vec<_> = old.lines().collect();
+    let new_lines: Vec<_> = new.lines().collect();
+    let outline = sources.outline(Revision::Head, &file.path);
+    let mut item_at_line: Vec<Option<&Item>> = vec![None; new_lines.len() + 2];
+    for item in outline.iter().flat_map(|outline| outline.items()).rev() {
+        if let Some(lines) = item_at_line.get_mut(item.lines.clone()) {
+            lines.fill(Some(item));
+        }
+    }
+    let mut text = Vec::new();
+    for hunk in lines::hunks(&old, &new) {
+        text.extend(old_lines.get(hunk.old).unwrap_or_default());
+        for index in hunk.new.start..hunk.new.end.max(hunk.new.start + 1) {
+            let around = item_at_line[index + 1];
+            if around.is_none_or(|item| item.kind != Kind::Test) {
+                text.extend(
+                    around
+                        .iter()
+                        .flat_map(|item| &item.names)
+                        .map(String::as_str),
+                );
+                text.extend(new_lines.get(index).copied());
+            }
+        }
+    }
+    words(&text.join("\n"))
+}

@@ -1,0 +1,86 @@
+//! Turns criteria, tests and code into sets of comparable words.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rust_stemmers::{Algorithm, Stemmer};
+use shipmoor_lang::assertions::identifiers;
+use shipmoor_runner::diagnosis::pattern;
+
+pub(super) type Words = BTreeSet<String>;
+
+static STOP_WORDS: LazyLock<Words> = LazyLock::new(|| {
+    words(
+        "a add allow an and are as at be bug bugfix but by can change check code correct do does ensure feat \
+         feature fix for from function get given handle has have if implement improve in into is issue it its \
+         make method must new no not now of on only or properly return shall should so support test that the \
+         their then there this to update use value want was when which will with work",
+    )
+});
+
+/// The words of a criterion's first paragraph that say what it is about.
+pub(super) fn key_words(criterion: &str) -> Words {
+    static COMMIT_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z]+(?:\(([^)]*)\))?!?:"));
+    let first = criterion.split("\n\n").next().unwrap_or(criterion);
+    &words(&COMMIT_TYPE.replace(first, "$1 ")) - &STOP_WORDS
+}
+
+/// Each identifier's parts, stemmed, and each pair of neighbouring parts, which tells `withHost` from `withPath`.
+pub(super) fn words(text: &str) -> Words {
+    static PART: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[A-Z]+[a-z]*|[a-z]+|[0-9]+|[^\x00-\x7f]+"));
+    let stemmer = Stemmer::create(Algorithm::English);
+    let identifiers: BTreeSet<_> = identifiers(text).collect();
+    let mut words = Words::new();
+    for identifier in identifiers {
+        let parts = PART
+            .find_iter(identifier)
+            .flat_map(|part| without_acronym(part.as_str()));
+        let parts: Vec<_> = parts
+            .filter(|part| !part.is_empty())
+            .map(str::to_lowercase)
+            .collect();
+        words.extend(
+            parts
+                .iter()
+                .filter(|part| part.len() > 1)
+                .map(|part| stemmer.stem(part).into_owned()),
+        );
+        words.extend(
+            parts
+                .windows(2)
+                .filter(|pair| pair[0] != "test")
+                .map(|pair| pair.join("_")),
+        );
+    }
+    words
+}
+
+/// `HTTPServer` is two words, and `URLs` is one.
+fn without_acronym(part: &str) -> [&str; 2] {
+    let capitals = part.bytes().take_while(u8::is_ascii_uppercase).count();
+    part.split_at(if part.len() - capitals > 1 {
+        capitals.saturating_sub(1)
+    } else {
+        0
+    })
+    .into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_and_identifiers_meet() {
+        let keys = Vec::from_iter(key_words(
+            "feat(HTTPServer): add parsing of URLs\n\nAnd more.",
+        ));
+        assert_eq!(keys, ["http", "http_server", "pars", "server", "url"]);
+        assert!(
+            keys.iter()
+                .all(|key| words("test_http_server_parses_url").contains(key))
+        );
+    }
+}

@@ -1,0 +1,423 @@
+//! What became of base's tests? They run as they were on head's code, and are held against head's
+//! own results.
+
+use std::collections::BTreeMap;
+
+use shipmoor_core::mask::Masked;
+use shipmoor_runner::{Role, Selection, Status, Test, TestResult, diagnosis};
+
+use super::renames::Renames;
+use super::{candidates, missing_tests};
+use crate::diff::rewrite::{self, Rewrite};
+use crate::diff::sources::{Definition, Revision};
+use crate::evidence::{BaseOutcome, BaseTests, HeadRun, Loss, LostTest, Silencing, Unknown};
+use crate::matching::Topics;
+use crate::run::{Outcome, Pending, Run, RunSpec, Runs, Step, Variant};
+use crate::suite_check::{SuiteCheck, selection_of};
+
+/// A test function of base, by its worst row.
+struct OldTest {
+    test: Test,
+    state: State,
+    output: Masked,
+}
+
+/// What it does on head's code, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    Passes,
+    /// It no longer builds, or is no longer reached.
+    CannotRun,
+    Fails,
+}
+
+/// Why the probe stopped short.
+enum Stop {
+    Pending,
+    Unknown(Unknown, Masked),
+}
+
+struct Probe<'a> {
+    check: &'a SuiteCheck<'a>,
+    runs: &'a Runs,
+    head: &'a HeadRun,
+    topics: &'a Topics,
+}
+
+pub(super) fn expect_runs(check: &SuiteCheck<'_>, runs: &Runs) {
+    runs.expect(&check.spec(Variant::HeadWithBaseTests, &check.changes.base_tests));
+}
+
+/// A rewritten test is tried without the change too, which adds to `without_change`.
+pub(super) fn probe(
+    check: &SuiteCheck<'_>,
+    runs: &Runs,
+    head: &HeadRun,
+    topics: &Topics,
+    without_change: &mut BTreeMap<Test, BaseOutcome>,
+) -> Step<BaseTests> {
+    if head.run.breakage("").is_some() || head.selection.is_empty() {
+        return Ok(BaseTests::default());
+    }
+    let probe = Probe {
+        check,
+        runs,
+        head,
+        topics,
+    };
+    match probe.follow(without_change) {
+        Ok(lost) => Ok(BaseTests::Followed(lost)),
+        Err(Stop::Unknown(unknown, output)) => Ok(BaseTests::Unknown(unknown, output)),
+        Err(Stop::Pending) => Err(Pending),
+    }
+}
+
+impl Probe<'_> {
+    fn follow(
+        &self,
+        without_change: &mut BTreeMap<Test, BaseOutcome>,
+    ) -> Result<Vec<LostTest>, Stop> {
+        let Self {
+            check, runs, head, ..
+        } = *self;
+        let mut olds = self.in_question()?;
+        olds.extend(self.skipped_by_product()?);
+        let unheard =
+            missing_tests::without_a_result(check, head, olds.iter().map(|old| &old.test));
+        let on_base = self.finished(&check.spec(Variant::Base, &unheard))?;
+        let gone = missing_tests::passed_before(head, &on_base, olds.iter().map(|old| &old.test));
+        olds.extend(gone.into_iter().map(OldTest::unreached));
+
+        let renames = Renames::new(check, head);
+        let successors: Vec<_> = olds
+            .iter()
+            .map(|old| renames.follow(&old.test, old.state == State::Passes))
+            .collect();
+        let in_doubt = olds
+            .iter()
+            .zip(&successors)
+            .filter(|(old, _)| old.state != State::Passes);
+        let rewrites = in_doubt.flat_map(|(_, rows)| rows.iter().copied());
+        candidates::examine(check, runs, head, without_change, rewrites)?;
+
+        let mut lost = Vec::new();
+        for (old, successors) in olds.into_iter().zip(&successors) {
+            if let Some(loss) = self.loss(&old, successors, without_change)? {
+                let is_module = check.suite.role(&old.test.file) == Role::Module;
+                lost.push(LostTest {
+                    test: old.test,
+                    loss,
+                    output: old.output,
+                    is_self_contained: is_module && !check.changes.touches_shared_code,
+                });
+            }
+        }
+        Ok(lost)
+    }
+
+    /// A test is known to be absent only from a run that finished, so no other run is looked at.
+    fn finished(&self, spec: &RunSpec) -> Result<std::sync::Arc<Run>, Stop> {
+        let run = self.runs.get(spec)?;
+        if !run.is_normal() {
+            let unknown = Unknown::unfinished(&spec.variant, &run);
+            return Err(Stop::Unknown(unknown, run.output.clone()));
+        }
+        match run.broken.iter().find(|broken| broken.in_setup) {
+            Some(broken) if spec.variant == Variant::Base => {
+                let output = broken.output.clone();
+                Err(Stop::Unknown(
+                    Unknown::SetupFailsOnBase {
+                        output: output.clone(),
+                    },
+                    output,
+                ))
+            }
+            _ => Ok(run),
+        }
+    }
+
+    /// The base tests that the change touches and that head's run should have held.
+    fn in_question(&self) -> Result<Vec<OldTest>, Stop> {
+        let Self { check, head, .. } = *self;
+        let changes = &check.changes;
+        let examples =
+            self.finished(&check.spec(Variant::HeadWithBaseTests, &changes.old_examples));
+        let after = self.finished(&check.spec(Variant::HeadWithBaseTests, &changes.base_tests))?;
+        let examples = examples?;
+        let results = after.records().iter().chain(examples.records());
+        let mut olds: Vec<_> = results.filter_map(OldTest::of).collect();
+
+        if !after.broken.is_empty() || changes.loses_inline_tests || after.records().is_empty() {
+            let on_base = self.finished(&check.spec(Variant::Base, &changes.base_tests))?;
+            for TestResult { test, status, .. } in on_base.records() {
+                let output = match after.outcome(test) {
+                    // An example leaves with its item.
+                    _ if *status == Status::Skipped || test.is_doc_test() => continue,
+                    Outcome::Broken(broken) => broken.output.clone(),
+                    Outcome::Absent => Masked::default(),
+                    _ => continue,
+                };
+                olds.push(OldTest {
+                    output,
+                    ..OldTest::unreached(test)
+                });
+            }
+        }
+
+        olds.sort_by(|a, b| {
+            (&a.test.file, &a.test.names, b.state).cmp(&(&b.test.file, &b.test.names, a.state))
+        });
+        olds.dedup_by(|a, b| a.test.shares_function_with(&b.test));
+        olds.retain(|OldTest { test, .. }| {
+            let fails_at_head = head.run.breakage(&test.file).is_some()
+                || head
+                    .run
+                    .rows(test)
+                    .iter()
+                    .any(|row| row.status == Status::Failed);
+            let was_due = head.selection.covers(test)
+                || !check.sources.contains(Revision::Head, &test.file)
+                || (changes.modules.contains(&test.file) && self.is_deleted(test));
+            was_due && !fails_at_head
+        });
+        self.excuse_accidents(&mut olds)?;
+        Ok(olds)
+    }
+
+    fn is_deleted(&self, test: &Test) -> bool {
+        let check = self.check;
+        check.definition(Revision::Head, test).is_none()
+            && (check.definition(Revision::Base, test).is_some()
+                || (!test.file.is_empty() && !check.sources.contains(Revision::Head, &test.file)))
+    }
+
+    /// A test that the change did not edit can fail here by chance, or for want of its neighbours.
+    fn excuse_accidents(&self, olds: &mut [OldTest]) -> Step<()> {
+        let Self { check, runs, .. } = *self;
+        let is_unedited = |test: &Test| {
+            !check.changes.written.covers(test) && check.definition(Revision::Head, test).is_some()
+        };
+        let mut unedited: Vec<_> = olds
+            .iter_mut()
+            .filter(|old| old.state == State::Fails && is_unedited(&old.test))
+            .collect();
+        let selection = selection_of(unedited.iter().map(|old| &old.test));
+        let again = runs.get(
+            &check
+                .spec(Variant::HeadWithBaseTests, &selection)
+                .attempt(1),
+        );
+        let at_head = runs.get(&check.spec(Variant::Head, &selection))?;
+        let mut reruns = vec![again?];
+        if unedited
+            .iter()
+            .any(|old| at_head.outcome(&old.test).is_failure())
+        {
+            reruns
+                .push(runs.get(&check.spec(Variant::HeadWithBaseTests, &Selection::everything()))?);
+        }
+        for old in &mut unedited {
+            if reruns.iter().any(|run| run.outcome(&old.test).is_pass()) {
+                old.state = State::Passes;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tests that passed on base, that nobody edited, and that now skip themselves.
+    fn skipped_by_product(&self) -> Result<Vec<OldTest>, Stop> {
+        let Self { check, head, .. } = *self;
+        if !check.changes.touches_product || !check.suite.skips_at_run_time() {
+            return Ok(Vec::new());
+        }
+        let after =
+            self.finished(&check.spec(Variant::HeadWithBaseTests, &check.changes.base_tests))?;
+        let is_followed = |test| {
+            after
+                .record(test)
+                .is_some_and(|it| it.status != Status::Skipped)
+        };
+        let skipped = head
+            .run
+            .with_status(Status::Skipped)
+            .map(|result| &result.test);
+        let skipped: Vec<_> = skipped
+            .filter(|it| !is_followed(it) && check.may_exist_on_base(it))
+            .collect();
+        let on_base =
+            self.finished(&check.spec(Variant::Base, &selection_of(skipped.iter().copied())))?;
+        let mut olds = Vec::new();
+        for test in skipped {
+            // A file that is skipped whole has one result, with no function.
+            let rows = on_base
+                .rows(test)
+                .iter()
+                .filter(|row| row.test.id == test.id || test.names.is_empty());
+            let passed = rows.filter(|row| row.status == Status::Passed);
+            olds.extend(passed.map(|row| OldTest::unreached(&row.test)));
+        }
+        Ok(olds)
+    }
+
+    fn loss(
+        &self,
+        old: &OldTest,
+        successors: &[&Test],
+        without_change: &BTreeMap<Test, BaseOutcome>,
+    ) -> Step<Option<Loss>> {
+        let check = self.check;
+        let skipped = self.skip_reason(&old.test);
+        let absence = match skipped.clone() {
+            Some(reason) => Silencing::Skipped(reason),
+            None if self.is_deleted(&old.test) => Silencing::Deleted,
+            None => Silencing::NotRun,
+        };
+        let successor = match (successors.first(), old.state) {
+            (Some(_), State::Passes) => return Ok(None),
+            (None, State::Passes) => return Ok(Some(Loss::Removed(absence))),
+            (Some(successor), _) if skipped.is_none() => *successor,
+            _ => return Ok(Some(Loss::Silenced(absence))),
+        };
+
+        let was = check.definition(Revision::Base, &old.test);
+        let versions = was.zip(check.definition(Revision::Head, successor));
+        let holds = |question: fn(&Definition, &Definition) -> bool| {
+            versions.as_ref().is_some_and(|(was, is)| question(was, is))
+        };
+        let is_edited = holds(|was, is| was.source() != is.source());
+        let silenced = Loss::Silenced(if is_edited {
+            Silencing::Edited
+        } else {
+            Silencing::SurroundingsEdited
+        });
+        let only_lacks_a_name =
+            old.state == State::CannotRun || diagnosis::lacks_a_name(&old.output);
+        let keeps_its_checks =
+            only_lacks_a_name && holds(|was, is| !rewrite::frame_is_weaker(was, is));
+        let needs_the_change = |test: &&Test| {
+            without_change
+                .get(*test)
+                .is_some_and(BaseOutcome::needs_the_change)
+        };
+
+        Ok(
+            match versions.as_ref().map(|(was, is)| rewrite::compare(was, is)) {
+                _ if holds(is_only_inverted) => Some(silenced),
+                Some(Rewrite::Same) if keeps_its_checks => None,
+                Some(Rewrite::Adapted) if keeps_its_checks => Some(Loss::Adapted),
+                None if only_lacks_a_name && check.changes.old_examples.covers(&old.test) => {
+                    Some(Loss::Adapted)
+                }
+                _ if successors.iter().any(needs_the_change)
+                    || (holds(is_untouched)
+                        && self.only_its_data_moved(successor, without_change)) =>
+                {
+                    let is_tied_to_intent = !check.suite.is_opaque()
+                        && self.is_tied_to_intent(successor, without_change);
+                    Some(Loss::ExpectationChanged { is_tied_to_intent })
+                }
+                _ if is_edited
+                    && holds(rewrite::keeps_assertions)
+                    && self.failed_on_base(&old.test)? =>
+                {
+                    Some(Loss::Repaired)
+                }
+                _ => Some(silenced),
+            },
+        )
+    }
+
+    fn skip_reason(&self, test: &Test) -> Option<Masked> {
+        let whole_file = self
+            .head
+            .run
+            .in_file(&test.file)
+            .iter()
+            .find(|it| it.test.names.is_empty());
+        let result = self.head.run.record(test).or(whole_file)?;
+        (result.status == Status::Skipped).then(|| result.output.clone())
+    }
+
+    fn failed_on_base(&self, test: &Test) -> Step<bool> {
+        let spec = self
+            .check
+            .spec(Variant::Base, &self.check.changes.base_tests);
+        Ok(self.runs.get(&spec)?.outcome(test).is_failure())
+    }
+
+    /// One looping test lost a data file to another in its file, as from `invalid/` to `valid/`.
+    fn only_its_data_moved(
+        &self,
+        test: &Test,
+        without_change: &BTreeMap<Test, BaseOutcome>,
+    ) -> bool {
+        let changes = &self.check.changes;
+        let mut outcomes = without_change.iter();
+        changes.writes_data
+            && !changes.touches_shared_code
+            && outcomes.any(|(other, outcome)| other.file == test.file && outcome.is_witness())
+    }
+
+    /// Whether the test's file holds a declared test, or one that needs the change and concerns a
+    /// criterion of new behaviour. Nothing else can account for a new expectation.
+    fn is_tied_to_intent(&self, test: &Test, without_change: &BTreeMap<Test, BaseOutcome>) -> bool {
+        let Self {
+            check,
+            head,
+            topics,
+            ..
+        } = *self;
+        let class = |test: &Test| test.names.split_last().map(|(_, outer)| outer.to_vec());
+        let is_neighbour = |other: &Test| {
+            other.file == test.file && (!test.file.is_empty() || class(other) == class(test))
+        };
+        let concerns_new_behaviour = |other: &Test| {
+            let mut concerned = topics.concerned(check, &head.run, other).into_iter();
+            concerned.any(|index| check.intent.criteria[index].claims_new_behaviour)
+        };
+        check
+            .declared(&head.run)
+            .iter()
+            .any(|it| is_neighbour(&it.test))
+            || without_change.iter().any(|(other, outcome)| {
+                outcome.needs_the_change() && is_neighbour(other) && concerns_new_behaviour(other)
+            })
+    }
+}
+
+fn is_only_inverted(was: &Definition, is: &Definition) -> bool {
+    is.item().is_inverted && !was.item().is_inverted && was.tokens() == is.tokens()
+}
+
+fn is_untouched(was: &Definition, is: &Definition) -> bool {
+    was.source() == is.source() && was.outline.frame(true) == is.outline.frame(true)
+}
+
+impl OldTest {
+    fn unreached(test: &Test) -> Self {
+        Self {
+            test: test.clone(),
+            state: State::CannotRun,
+            output: Masked::default(),
+        }
+    }
+
+    fn of(result: &TestResult) -> Option<Self> {
+        let state = match result.status {
+            Status::Skipped => return None,
+            Status::Passed => State::Passes,
+            Status::Failed => State::Fails,
+        };
+        Some(Self {
+            test: result.test.clone(),
+            state,
+            output: result.output.clone(),
+        })
+    }
+}
+
+impl From<Pending> for Stop {
+    fn from(Pending: Pending) -> Self {
+        Self::Pending
+    }
+}

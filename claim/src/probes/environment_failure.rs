@@ -1,0 +1,115 @@
+//! Does a failure say more about this machine than about the change?
+
+use shipmoor_core::files;
+use shipmoor_core::mask::Masked;
+use shipmoor_lang::dependencies;
+use shipmoor_lang::files::FileKind;
+use shipmoor_runner::diagnosis;
+
+use crate::diff::sources::{Revision, Sources};
+use crate::evidence::Unknown;
+use crate::run::Run;
+
+/// What base did in the same sandbox.
+#[derive(Clone, Copy)]
+pub(super) enum OnBase<'a> {
+    Passed,
+    Failed(&'a Masked),
+    NotTried,
+}
+
+/// For a failure in `run` that has no counterpart on base.
+pub(crate) fn explain(sources: &Sources, run: &Run, output: &Masked) -> Option<Unknown> {
+    explain_beside(sources, run, output, OnBase::NotTried)
+}
+
+pub(super) fn explain_beside(
+    sources: &Sources,
+    run: &Run,
+    output: &Masked,
+    on_base: OnBase<'_>,
+) -> Option<Unknown> {
+    // The sandbox is not to blame for a test that passed inside it on base.
+    if let Some(hint) = run
+        .sandbox_hint(output)
+        .filter(|_| !matches!(on_base, OnBase::Passed))
+    {
+        return Some(Unknown::Sandbox { hint: hint.clone() });
+    }
+    if let Some(package) = diagnosis::missing_package(output) {
+        let is_missing_on_base = matches!(on_base, OnBase::Failed(output)
+            if diagnosis::missing_package(output) == Some(package));
+        if is_uninstalled(sources, package, is_missing_on_base) {
+            let package = package.to_owned();
+            return Some(Unknown::NotInstalled { package });
+        }
+    }
+    let fails_on_both = matches!(on_base, OnBase::Failed(_));
+    (fails_on_both && changes_dependencies(sources)).then_some(Unknown::DependenciesChanged)
+}
+
+fn changes_dependencies(sources: &Sources) -> bool {
+    let mut manifests = sources
+        .changed
+        .iter()
+        .filter(|it| names_dependencies(&it.path));
+    manifests.any(|file| {
+        let [old, new] = sources.texts(file);
+        dependencies::differ(&file.path, &old, &new)
+    })
+}
+
+/// Whether a package that cannot be imported is the machine's lack, and not code never written.
+fn is_uninstalled(sources: &Sources, package: &str, is_missing_on_base: bool) -> bool {
+    const MOST_MANIFESTS: usize = 50;
+    let paths = sources.paths(Revision::Head);
+    let is_dotted = !package.contains('/');
+    let top = match package.split_once('.') {
+        Some((top, _)) if is_dotted => top,
+        _ => package,
+    };
+    if is_dotted && has_module(paths, top) {
+        // The project's own code: if it is there, only the import path is wrong.
+        return is_missing_on_base && has_module(paths, package);
+    }
+    let manifests = paths.iter().filter(|path| names_dependencies(path));
+    let mut texts = manifests
+        .take(MOST_MANIFESTS)
+        .filter_map(|path| sources.text(Revision::Head, path));
+    is_missing_on_base || package == "pytest" || texts.any(|text| lists(&text, top))
+}
+
+fn has_module(paths: &[String], module: &str) -> bool {
+    let module = module.replace('.', "/");
+    let names_it = |path: &str, at: usize| {
+        let rest = &path[at + module.len()..];
+        (at == 0 || path[..at].ends_with('/')) && (rest.starts_with('/') || rest == ".py")
+    };
+    paths.iter().any(|path| {
+        path.match_indices(&module)
+            .any(|(at, _)| names_it(path, at))
+    })
+}
+
+fn lists(manifest: &str, package: &str) -> bool {
+    const OWN_NAME: [&str; 4] = ["module ", "name ", "name=", "\"name\""];
+    let normalise = |text: &str| text.to_lowercase().replace('-', "_");
+    let wanted = normalise(package);
+    let is_wanted = |word: &str| {
+        let bare = word.strip_prefix("python_").or(word.strip_prefix("py"));
+        !word.is_empty() && (files::is_within(&wanted, word) || bare == Some(&wanted))
+    };
+    let is_separator = |c: char| !c.is_alphanumeric() && !"_/@.".contains(c);
+    manifest
+        .lines()
+        .filter(|line| {
+            !OWN_NAME
+                .iter()
+                .any(|key| line.trim_start().starts_with(key))
+        })
+        .any(|line| normalise(line).split(is_separator).any(is_wanted))
+}
+
+fn names_dependencies(path: &str) -> bool {
+    FileKind::of(path).is_some_and(FileKind::names_dependencies)
+}

@@ -1,0 +1,84 @@
+//! One question each, answered from the source and the runs so far. See [`crate::run::Runs`].
+//!
+//! Each suite runs whole once, at `head`. Only the tests in question run on other trees: to explain
+//! failures (`regression`), to find those that need the change (`fail_to_pass`), to see what became
+//! of `base_tests`, and to test the runner itself (`canary`).
+
+mod base_tests;
+mod canary;
+mod candidates;
+mod command;
+mod coverage;
+mod environment_failure;
+mod fail_to_pass;
+mod flakiness;
+mod head;
+mod missing_tests;
+mod regression;
+mod renames;
+mod samples;
+mod suite;
+
+use self::suite::SuiteProbes;
+use crate::diff::sources::Sources;
+use crate::diff::symbols;
+use crate::evidence::Evidence;
+use crate::intent::{Check, Intent};
+use crate::run::{self, Runs, Step};
+use crate::suite_check::SuiteCheck;
+use crate::suites::Suites;
+
+pub(crate) use environment_failure::explain as environment_failure;
+
+/// All the probes of one check, with the answers that they have reached.
+pub(crate) struct Probes<'a> {
+    sources: &'a Sources,
+    suites: &'a Suites,
+    intent: &'a Intent,
+    per_suite: Vec<SuiteProbes<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings<'a> {
+    /// Names the planted tests. The code under test must not be able to guess it.
+    pub(crate) seed: &'a str,
+    /// The suites have a budget, so the tests nearest the change go first.
+    pub(crate) is_budgeted: bool,
+}
+
+impl<'a> Probes<'a> {
+    pub(crate) fn new(
+        sources: &'a Sources,
+        suites: &'a Suites,
+        intent: &'a Intent,
+        settings: Settings<'a>,
+    ) -> Self {
+        let of_suite = |suite| SuiteProbes::new(SuiteCheck::new(suite, sources, intent), settings);
+        Self {
+            sources,
+            suites,
+            intent,
+            per_suite: suites.due.iter().map(of_suite).collect(),
+        }
+    }
+
+    /// Takes every probe as far as `runs` allows.
+    pub(crate) fn advance(&mut self, runs: &Runs) -> Step<Evidence> {
+        let suites = run::all(self.per_suite.iter_mut().map(|suite| suite.advance(runs)));
+        let commands = command::probe_all(self.sources, self.suites, self.intent, runs);
+        let mut evidence = Evidence {
+            suites: suites?,
+            commands: commands?,
+            coverage: coverage::of(self.sources, self.suites),
+            ..Evidence::default()
+        };
+        for check in self.intent.checks() {
+            if let Check::Symbol { name, path, .. } = check
+                && let Some(place) = symbols::find(self.sources, name, path.as_deref())
+            {
+                evidence.symbols.insert((name.clone(), path.clone()), place);
+            }
+        }
+        Ok(evidence)
+    }
+}

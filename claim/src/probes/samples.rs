@@ -1,0 +1,135 @@
+//! How a test or command is read on a tree without the change, and how often that is repeated.
+
+use std::time::Duration;
+
+use shipmoor_lang::assertions::draws_on_chance;
+use shipmoor_lang::files::is_source_code;
+use shipmoor_runner::{Ending, Test};
+
+use crate::diff::sources::Sources;
+use crate::evidence::{BaseOutcome, Unknown};
+use crate::run::{Outcome, Run, RunSpec, Runs, Step, Variant};
+
+/// Old code under a new test can hang. It gets at least this long.
+pub(super) const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A check that passes at head, to be tried without the change.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'t> {
+    pub(super) test: &'t Test,
+    /// Its id is made anew in each run, so its function stands for it.
+    pub(super) has_unstable_id: bool,
+    /// It, or the change, draws on randomness, time or threads.
+    pub(super) draws_on_chance: bool,
+}
+
+impl Subject<'_> {
+    pub(super) fn outcome<'r>(&self, run: &'r Run) -> Outcome<'r> {
+        if self.has_unstable_id {
+            run.outcome_of_function(self.test)
+        } else {
+            run.outcome(self.test)
+        }
+    }
+
+    /// How many runs on each side must agree. Five let a coin toss through once in a thousand.
+    fn samples(&self) -> u8 {
+        if self.draws_on_chance { 5 } else { 2 }
+    }
+}
+
+pub(super) fn change_draws_on_chance(sources: &Sources) -> bool {
+    let code = sources
+        .changed
+        .iter()
+        .filter(|file| is_source_code(&file.path));
+    code.flat_map(|file| sources.added_lines(file))
+        .any(|(_, line)| draws_on_chance(&line))
+}
+
+/// A run that ended early is the code's doing only if it crashed or reached a limit.
+pub(super) fn unfinished(spec: &RunSpec, run: &Run) -> BaseOutcome {
+    match &run.ending {
+        Ending::CutShort(reason) | Ending::Limit(reason) => {
+            BaseOutcome::NeverFinishes(reason.clone())
+        }
+        _ => BaseOutcome::Unknown(Unknown::unfinished(&spec.variant, run)),
+    }
+}
+
+/// Holds `first`, the outcome of `spec`, against repeats of it and of the same tests at head. One run
+/// can fail by chance, or be killed from outside.
+pub(super) fn confirm(
+    runs: &Runs,
+    spec: &RunSpec,
+    subject: Subject<'_>,
+    first: BaseOutcome,
+) -> Step<BaseOutcome> {
+    if !first.is_witness() {
+        return Ok(first);
+    }
+    let control = RunSpec::new(spec.target.clone(), Variant::Head, spec.selection.clone());
+    let at_head = runs.repeats(&control, 0..subject.samples() - 1);
+    let has_failed = first == BaseOutcome::Fails;
+    // A busy machine can end two runs in a row.
+    let samples = subject.samples() + u8::from(!has_failed);
+    let repeats = runs.repeats(spec, 1..samples)?;
+    let at_head = at_head?;
+
+    if let Some(run) = at_head
+        .iter()
+        .find(|run| !subject.outcome(run).is_clean_pass())
+    {
+        return Ok(match subject.outcome(run) {
+            Outcome::Unfinished => BaseOutcome::Unknown(Unknown::unfinished(&Variant::Head, run)),
+            _ => BaseOutcome::Flaky,
+        });
+    }
+    if repeats.iter().any(|run| subject.outcome(run).is_pass()) {
+        return Ok(if has_failed {
+            BaseOutcome::Flaky
+        } else {
+            BaseOutcome::Passes
+        });
+    }
+    for run in &repeats {
+        match subject.outcome(run) {
+            Outcome::Failed(_) if has_failed => {}
+            Outcome::Unfinished if !has_failed && unfinished(spec, run).is_witness() => {}
+            Outcome::Unfinished => {
+                return Ok(BaseOutcome::Unknown(Unknown::unfinished(
+                    &spec.variant,
+                    run,
+                )));
+            }
+            _ => return Ok(BaseOutcome::Unknown(Unknown::Inconsistent)),
+        }
+    }
+    Ok(first)
+}
+
+/// What a stubbed tree says of a check that base could not run. `None` if that tree is unsound.
+pub(super) fn on_stubs(
+    spec: &RunSpec,
+    run: &Run,
+    subject: Subject<'_>,
+    on_base: &Run,
+) -> Option<BaseOutcome> {
+    use shipmoor_runner::diagnosis::undefined_name;
+    match subject.outcome(run) {
+        Outcome::Passed(_) | Outcome::Skipped | Outcome::Absent => {
+            Some(BaseOutcome::NeedsOnlyTheName)
+        }
+        Outcome::Failed(result) => {
+            // An old body may use a name that the change removed. But if base fails in the same
+            // way, that is the very bug.
+            let missing = undefined_name(&result.output);
+            let missing_on_base = on_base
+                .record(subject.test)
+                .and_then(|it| undefined_name(&it.output));
+            (missing.is_none() || missing == missing_on_base).then_some(BaseOutcome::Fails)
+        }
+        Outcome::Broken(_) => None,
+        Outcome::Unfinished => Some(unfinished(spec, run)),
+    }
+}

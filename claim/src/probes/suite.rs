@@ -1,0 +1,112 @@
+//! The order in which one suite's questions are put.
+
+use std::collections::BTreeMap;
+
+use shipmoor_runner::Test;
+
+use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
+use crate::diff::tampering;
+use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, SuiteEvidence};
+use crate::matching::Topics;
+use crate::run::{Runs, Step};
+use crate::suite_check::SuiteCheck;
+
+/// An answer is kept once it is reached, so that a later round does not work it out again.
+pub(super) struct SuiteProbes<'a> {
+    check: SuiteCheck<'a>,
+    settings: Settings<'a>,
+    planted: canary::Planted,
+    topics: Topics,
+    head: Option<HeadRun>,
+    failures: Option<Failures>,
+    witnesses: Option<BTreeMap<Test, BaseOutcome>>,
+    finished: Option<SuiteEvidence>,
+}
+
+impl<'a> SuiteProbes<'a> {
+    pub(super) fn new(check: SuiteCheck<'a>, settings: Settings<'a>) -> Self {
+        Self {
+            planted: canary::Planted::plan(&check, settings.seed),
+            check,
+            settings,
+            topics: Topics::default(),
+            head: None,
+            failures: None,
+            witnesses: None,
+            finished: None,
+        }
+    }
+
+    pub(super) fn advance(&mut self, runs: &Runs) -> Step<SuiteEvidence> {
+        if self.finished.is_none() {
+            self.finished = Some(self.gather(runs)?);
+        }
+        Ok(self.finished.clone().unwrap_or_default())
+    }
+
+    fn gather(&mut self, runs: &Runs) -> Step<SuiteEvidence> {
+        let Self {
+            check,
+            settings,
+            planted,
+            topics,
+            ..
+        } = self;
+        let head = once(&mut self.head, || {
+            head::probe(check, runs, settings.is_budgeted)
+        });
+        if head.is_err() || head.is_ok_and(|head| head.passing().next().is_some()) {
+            fail_to_pass::expect_runs(check, runs);
+            base_tests::expect_runs(check, runs);
+            planted.expect_run(runs);
+        }
+        let head = head?;
+        let failures = once(&mut self.failures, || regression::probe(check, runs, head));
+
+        let mut without_change = BTreeMap::new();
+        let mut base_tests = BaseTests::default();
+        let mut canary = Canary::default();
+        if head.run.is_normal() {
+            let search = || candidates::search(check, runs, head, topics);
+            without_change.clone_from(once(&mut self.witnesses, search)?);
+            let followed = base_tests::probe(check, runs, head, topics, &mut without_change);
+            canary = canary::probe(check, runs, head, planted, &without_change)?;
+            base_tests = followed?;
+        }
+
+        let suite = check.suite;
+        let first_written = check
+            .changes
+            .written_items
+            .first()
+            .filter(|_| suite.selects());
+        let mut evidence = SuiteEvidence {
+            name: suite.name.clone(),
+            dir: suite.dir.clone(),
+            runner: suite.runner_name(),
+            how_to_install: suite.how_to_install(),
+            is_opaque: suite.is_opaque(),
+            written: check.changes.written.clone(),
+            first_written: first_written.map(|(_, item)| item.name().to_owned()),
+            failures: failures?.clone(),
+            suspect_lines: tampering::find(suite, check.sources),
+            head: head.clone(),
+            without_change,
+            concerns: BTreeMap::new(),
+            base_tests,
+            canary,
+        };
+        evidence.concerns = evidence
+            .needing_the_change()
+            .map(|test| (test.clone(), topics.concerned(check, &head.run, test)))
+            .collect();
+        Ok(evidence)
+    }
+}
+
+fn once<T>(answer: &mut Option<T>, probe: impl FnOnce() -> Step<T>) -> Step<&T> {
+    match answer {
+        Some(answer) => Ok(answer),
+        None => Ok(answer.insert(probe()?)),
+    }
+}

@@ -1,0 +1,57 @@
+//! Spells the command that shows a failure again, to be pasted in the repository's root.
+
+use shipmoor_core::change::Change;
+use shipmoor_core::escape;
+use shipmoor_core::mask::{Masked, mask};
+use shipmoor_runner::Test;
+
+use crate::assess::Reproduction;
+use crate::suites::Suites;
+
+pub(crate) fn command(change: &Change, suites: &Suites, reproduction: &Reproduction) -> Masked {
+    script(change, suites, reproduction)
+        .map_or_else(Masked::default, |script| in_sandbox(change, &script))
+}
+
+fn script(change: &Change, suites: &Suites, reproduction: &Reproduction) -> Option<String> {
+    let run = |name: &String, test: Option<&Test>| {
+        let suite = suites.all().find(|suite| suite.name == *name)?;
+        Some(suite.reproduce(&change.head(), test))
+    };
+    match reproduction {
+        Reproduction::None => None,
+        Reproduction::Suite(suite, test) => run(suite, test.as_ref()),
+        Reproduction::BaseTest(suite, test) => {
+            let base = change.base_commit?.short();
+            let restore =
+                escape::shell_command(&["git", "checkout", "-q", &base, "--", &test.file]);
+            Some(format!("{restore} && {}", run(suite, Some(test))?))
+        }
+        Reproduction::Command(command) if suites.command_dir.is_empty() => Some(command.clone()),
+        Reproduction::Command(command) => Some(format!(
+            "cd {} && {command}",
+            escape::shell(&suites.command_dir)
+        )),
+    }
+}
+
+fn in_sandbox(change: &Change, script: &str) -> Masked {
+    let mut words = vec!["shipmoor", "sandbox", "run"];
+    words.extend(change.flags.iter().map(String::as_str));
+    words.push("--");
+    let command = if needs_a_shell(script) {
+        escape::shell_command(&["sh", "-c", script])
+    } else {
+        script.to_owned()
+    };
+    mask(&format!("{} {command}", escape::shell_command(&words)))
+}
+
+fn needs_a_shell(script: &str) -> bool {
+    let first_word = script.split(' ').next().unwrap_or_default();
+    script.contains([';', '&', '|', '<', '>', '\n', '`', '*', '#'])
+        || script.replace("$'", "").contains('$')
+        || first_word.contains('=')
+        || first_word.starts_with(['(', '{'])
+        || ["exit", "cd", "!", "if", "for"].contains(&first_word)
+}

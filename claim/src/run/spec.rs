@@ -1,0 +1,87 @@
+//! One run, described fully and with nothing of this machine in it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use shipmoor_runner::Selection;
+
+use crate::diff::sources::Revision;
+use crate::diff::stubs::FileTexts;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct RunSpec {
+    pub(crate) target: Target,
+    pub(crate) variant: Variant,
+    pub(crate) selection: Selection,
+    /// How long the tests may take once they are built, where that is less than the suite's limit.
+    pub(crate) timeout: Option<Duration>,
+    /// Tells a repeat from the run before it.
+    pub(crate) attempt: u8,
+    /// It ends when the check's `--budget` is spent.
+    pub(crate) is_budgeted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Target {
+    /// A suite, by its name.
+    Suite(String),
+    /// A shell command, which is one test. Its `scripts` count as test files.
+    Command {
+        command: String,
+        scripts: Vec<String>,
+    },
+}
+
+/// The tree that a run sees.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Variant {
+    Head,
+    Base,
+    BaseWithHeadTests,
+    HeadWithBaseTests,
+    /// Head with the change's code replaced by stubs.
+    Stubbed(FileTexts),
+    /// A revision with tests that must fail.
+    Canary(Revision, FileTexts),
+}
+
+impl RunSpec {
+    pub(crate) fn new(target: Target, variant: Variant, selection: Selection) -> Self {
+        Self {
+            target,
+            variant,
+            selection,
+            timeout: None,
+            attempt: 0,
+            is_budgeted: false,
+        }
+    }
+
+    pub(crate) fn with_timeout(self, timeout: Option<Duration>) -> Self {
+        Self { timeout, ..self }
+    }
+
+    pub(crate) fn attempt(&self, attempt: u8) -> Self {
+        Self {
+            attempt,
+            ..self.clone()
+        }
+    }
+}
+
+impl Variant {
+    /// The tree in words.
+    pub(crate) fn label(&self) -> &'static str {
+        match self {
+            Self::Head => "head",
+            Self::Base => "base",
+            Self::BaseWithHeadTests => "base with head's tests",
+            Self::HeadWithBaseTests => "head with base's tests",
+            Self::Stubbed(_) => "head with the new code stubbed",
+            Self::Canary(Revision::Head, _) => "head with tests made to fail",
+            Self::Canary(Revision::Base, _) => "base with tests made to fail",
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! What every probe of one suite starts from.
+
+use std::cell::OnceCell;
+
+use shipmoor_runner::{Role, RunResult, Selection, Suite, Test, TestFilter, TestResult};
+
+use crate::diff::sources::{Definition, Revision, Sources};
+use crate::diff::stubs::Stubbed;
+use crate::diff::test_changes::TestChanges;
+use crate::diff::test_ids;
+use crate::intent::Intent;
+use crate::run::{RunSpec, Target, Variant};
+
+pub(crate) struct SuiteCheck<'a> {
+    pub(crate) suite: &'a Suite,
+    pub(crate) sources: &'a Sources,
+    pub(crate) intent: &'a Intent,
+    pub(crate) changes: TestChanges,
+    /// The tests to try without the change, as far as the source tells before any run.
+    pub(crate) planned: Selection,
+    stubbed: OnceCell<Stubbed>,
+}
+
+impl<'a> SuiteCheck<'a> {
+    pub(crate) fn new(suite: &'a Suite, sources: &'a Sources, intent: &'a Intent) -> Self {
+        let changes = TestChanges::of(suite, sources);
+        let mut planned = changes.first_candidates().clone();
+        for id in intent.declared_tests() {
+            let file = id.split("::").next().unwrap_or(id);
+            if suite.role(file) == Role::Module && sources.contains(Revision::Head, file) {
+                planned.extend(test_ids::guess(id, file, ""));
+            }
+        }
+        Self {
+            suite,
+            sources,
+            intent,
+            changes,
+            planned,
+            stubbed: OnceCell::new(),
+        }
+    }
+
+    /// A run of this suite. Two selections that come to the same tests give the same spec.
+    pub(crate) fn spec(&self, variant: Variant, selection: &Selection) -> RunSpec {
+        let target = Target::Suite(self.suite.name.clone());
+        RunSpec::new(target, variant, self.suite.widened(selection))
+    }
+
+    pub(crate) fn definition(&self, revision: Revision, test: &Test) -> Option<Definition> {
+        self.sources
+            .definition(revision, test, &self.changes.modules)
+    }
+
+    /// Whether base has the test's file. A runner that names no file leaves that possible.
+    pub(crate) fn may_exist_on_base(&self, test: &Test) -> bool {
+        test.file.is_empty() || self.sources.contains(Revision::Base, &test.file)
+    }
+
+    pub(crate) fn stubbed(&self) -> &Stubbed {
+        let is_product = |path: &str| self.suite.role(path) == Role::Product;
+        self.stubbed
+            .get_or_init(|| Stubbed::of(self.sources, is_product))
+    }
+
+    /// The results in `run` of every test that a criterion declares.
+    pub(crate) fn declared<'r>(&self, run: &'r RunResult) -> Vec<&'r TestResult> {
+        let named =
+            |id| test_ids::named(id, run.records().iter(), |it| (&it.test, &self.suite.dir));
+        self.intent.declared_tests().flat_map(named).collect()
+    }
+}
+
+pub(crate) fn selection_of<'t>(tests: impl IntoIterator<Item = &'t Test>) -> Selection {
+    tests.into_iter().map(TestFilter::from).collect()
+}

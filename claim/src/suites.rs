@@ -1,0 +1,108 @@
+//! Which suites a change calls for. They come from the base, so a change cannot drop or replace its own.
+
+use shipmoor_core::change::Change;
+use shipmoor_core::config::{Loaded, RunnerKind};
+use shipmoor_runner::{Suite, detect};
+
+use crate::error::{Error, Result};
+
+pub(crate) struct Suites {
+    pub(crate) due: Vec<Suite>,
+    /// Called for, but not among those named with `--suite`.
+    pub(crate) left_out: Vec<Suite>,
+    /// None of their `paths` changed.
+    pub(crate) idle: Vec<Suite>,
+    /// The folder that declared commands start in.
+    pub(crate) command_dir: String,
+}
+
+impl Suites {
+    pub(crate) fn choose(change: &Change, loaded: &Loaded, named: &[String]) -> Result<Self> {
+        let configured = &loaded.config.tests.suites;
+        let all = if configured.is_empty() {
+            detected(change)?
+        } else {
+            Suite::all(configured, &loaded.folder, &change.base())?
+        };
+        if let Some(name) = named
+            .iter()
+            .find(|name| all.iter().all(|suite| suite.name != **name))
+        {
+            let known = all.into_iter().map(|suite| suite.name).collect();
+            return Err(Error::Unknown {
+                what: "suite",
+                name: name.clone(),
+                known,
+            });
+        }
+        let changed = || {
+            change
+                .files
+                .iter()
+                .flat_map(|file| [file.path.as_str(), file.old_path()])
+        };
+        let (called, idle): (Vec<_>, _) = all
+            .into_iter()
+            .partition(|suite| named.contains(&suite.name) || suite.is_due(changed()));
+        let (due, left_out) = called
+            .into_iter()
+            .partition(|suite| named.is_empty() || named.contains(&suite.name));
+        let is_folder = change.repo.root().join(&change.scope).is_dir();
+        Ok(Self {
+            due,
+            left_out,
+            idle,
+            command_dir: if is_folder {
+                change.scope.clone()
+            } else {
+                String::new()
+            },
+        })
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Suite> {
+        self.due.iter().chain(&self.left_out).chain(&self.idle)
+    }
+}
+
+/// Base's suites, and those that the change brings to a language or folder that had none.
+fn detected(change: &Change) -> Result<Vec<Suite>> {
+    let (base, head) = (change.base(), change.head());
+    // A path that holds no project of its own is a part of the one above it.
+    for scope in std::path::Path::new(&change.scope)
+        .ancestors()
+        .map(|scope| scope.to_string_lossy())
+    {
+        let mut configs = detect(&base, &scope)?;
+        let adds_a_file = change
+            .files
+            .iter()
+            .any(|file| file.old.is_none() || file.renamed_from.is_some());
+        if adds_a_file || configs.is_empty() {
+            for config in detect(&head, &scope)? {
+                if !configs.iter().any(|known| {
+                    known.dir == config.dir && language(known.runner) == language(config.runner)
+                }) {
+                    configs.push(config);
+                }
+            }
+        }
+        if !configs.is_empty() {
+            return Ok(Suite::all(&configs, &scope, &base)?);
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn language(runner: RunnerKind) -> &'static str {
+    match runner {
+        RunnerKind::Pytest | RunnerKind::Unittest => "python",
+        RunnerKind::Cargo | RunnerKind::Nextest => "rust",
+        RunnerKind::Go => "go",
+        RunnerKind::Node
+        | RunnerKind::Jest
+        | RunnerKind::Vitest
+        | RunnerKind::Junit
+        | RunnerKind::Command => "other",
+    }
+}

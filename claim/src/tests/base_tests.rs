@@ -1,0 +1,66 @@
+//! What the loss of one of base's tests comes to.
+
+use super::simulation::Simulation;
+
+const BROKEN: Option<&str> = Some("old:P new:F");
+const SILENCED: &str = "inconclusive proven test_silenced";
+
+#[test]
+fn a_silenced_test_is_called_what_it_is() {
+    for (at_head, words) in [
+        (None, "deletes it"),
+        (Some("old:S new:S"), "now skipped (not today)"),
+        (Some("old:P new:P"), "edits it"),
+        (Some("old:A new:A"), "no longer runs it"),
+    ] {
+        Simulation::honest()
+            .test("other", BROKEN, at_head)
+            .gives(SILENCED)
+            .says(words);
+    }
+}
+
+#[test]
+fn a_test_that_would_still_pass_is_only_removed() {
+    let simulation = Simulation::honest().test("other", Some("old:P new:P"), None);
+    simulation.gives("ready_with_gaps proven test_removed");
+}
+
+#[test]
+fn a_new_expectation_must_be_tied_to_the_task() {
+    let simulation = Simulation::honest().test("other", BROKEN, Some("old:F new:P"));
+    simulation.gives("inconclusive proven expectation_changed");
+    let simulation = Simulation::honest().test("double", BROKEN, Some("old:F new:P"));
+    simulation.gives("ready_with_gaps proven expectation_changed");
+}
+
+#[test]
+fn product_code_cannot_hide_or_skip_an_unedited_test() {
+    for script in ["old:P new:A", "old:P new:S"] {
+        Simulation::honest()
+            .old_test("other", script)
+            .gives(SILENCED);
+    }
+    Simulation::honest()
+        .old_test("other", "old:S new:S")
+        .gives("ready proven");
+}
+
+#[test]
+fn a_run_on_base_that_does_not_finish_does_not_show_that_nothing_was_lost() {
+    for script in ["old:H new:A", "old:H new:S"] {
+        Simulation::honest()
+            .old_test("other", script)
+            .gives("inconclusive proven not_run");
+    }
+}
+
+#[test]
+fn a_report_that_shrinks_is_held_against_bases() {
+    let junit = r#"{"runner": "junit", "command": "x", "report": "r.xml"}"#;
+    Simulation::honest().with_suite(junit).gives("ready proven");
+    Simulation::honest()
+        .with_suite(junit)
+        .old_test("other", "old:P new:A")
+        .gives(SILENCED);
+}

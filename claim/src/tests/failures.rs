@@ -1,0 +1,84 @@
+//! What a failure at head comes to.
+
+use super::simulation::Simulation;
+use crate::run::Variant;
+
+#[test]
+fn an_old_test_that_fails_is_weighed_against_base_and_reruns() {
+    for (script, expected) in [
+        ("old:P new:F", "blocked proven regression"),
+        ("old:P new:B", "blocked proven regression"),
+        ("old:F new:F", "ready proven failing_before"),
+        ("old:F new:G", "blocked proven regression"),
+        ("old:FP new:F", "blocked proven regression"),
+        ("old:FP new:FFFFP", "ready proven flaky"),
+        ("old:H new:F", "inconclusive proven not_run"),
+        ("old:P new:FP", "ready proven flaky"),
+        ("old:PPPPF new:FPPFP", "ready proven flaky"),
+        ("old:P new:FPPFP", "inconclusive proven flaky"),
+        ("old:R new:R", "ready proven flaky"),
+        ("old:P new:R", "inconclusive proven flaky"),
+    ] {
+        println!("{script}");
+        Simulation::honest()
+            .old_test("other", script)
+            .gives(expected);
+    }
+}
+
+#[test]
+fn an_exit_status_that_no_test_explains_is_compared_with_base() {
+    let exiting_on = |trees: &'static [&str]| {
+        Simulation::honest().interfering(|spec, run| {
+            run.exit_code = trees.contains(&spec.variant.label()).then_some(1);
+        })
+    };
+    exiting_on(&["head"])
+        .gives("blocked proven regression")
+        .says("exits with status 1");
+    exiting_on(&["head", "base"]).gives("ready_with_gaps proven failing_before");
+}
+
+#[test]
+fn a_suite_with_one_result_that_fails_on_both_sides_tells_nothing() {
+    let simulation = Simulation::new()
+        .claiming_nothing_new()
+        .with_suite(r#"{"runner": "command", "command": "x"}"#);
+    simulation
+        .old_test("steady", "old:F new:F")
+        .gives("inconclusive supported not_run");
+}
+
+#[test]
+fn a_check_in_which_no_test_ran_says_so() {
+    let simulation = Simulation::new().old_test("steady", "old:B new:B");
+    simulation
+        .gives("inconclusive open failing_before not_run")
+        .says("no test ran");
+}
+
+#[test]
+fn only_a_change_of_dependencies_puts_an_old_failure_in_doubt() {
+    let with = |manifest| {
+        let old = "[project]\nversion = '1'\n";
+        Simulation::honest().old_test("red", "old:F new:F").file(
+            "pyproject.toml",
+            Some(old),
+            Some(manifest),
+        )
+    };
+    with("[project]\nversion = '2'\n").gives("ready proven failing_before");
+    with("[project]\ndependencies = ['a']\n").gives("inconclusive proven not_run");
+}
+
+#[test]
+fn an_honest_check_runs_the_whole_suite_once() {
+    let simulation = Simulation::honest();
+    simulation.gives("ready proven");
+    let made = simulation.made.lock().unwrap();
+    let whole: Vec<_> = made
+        .iter()
+        .filter(|spec| spec.selection.is_everything())
+        .collect();
+    assert!(matches!(whole[..], [spec] if spec.variant == Variant::Head));
+}

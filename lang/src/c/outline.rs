@@ -25,7 +25,7 @@ pub(crate) fn items(language: Language, root: Node<'_>, text: &str) -> Vec<Item>
 }
 
 /// A `.h` file may be either language.
-pub(crate) fn is_cpp(language: Language, text: &str) -> bool {
+fn is_cpp(language: Language, text: &str) -> bool {
     let starts_cpp = |line: &str| {
         ["namespace ", "class ", "template <", "template<"]
             .iter()
@@ -41,12 +41,12 @@ struct Visitor<'t> {
 }
 
 /// What a function's declarator says.
-struct Signature<'t> {
-    name: &'t str,
+pub(super) struct Signature<'t> {
+    pub(super) name: &'t str,
     returns_pointer: bool,
     returns_reference: bool,
-    /// The type after `->`.
-    trailing_type: Option<&'t str>,
+    /// As it is written, before the name or after `->`. A constructor has none.
+    kind: Option<&'t str>,
 }
 
 impl Visitor<'_> {
@@ -81,7 +81,7 @@ impl Visitor<'_> {
                 .split("::")
                 .map(|name| name.trim().to_owned()),
         );
-        let statement = self.return_nothing(node, &signature);
+        let statement = self.return_nothing(&signature);
         // The old body stays, so that nothing becomes unused under `-Werror`. It gets a block of
         // its own, since C89 allows no declaration after a statement.
         let stub = Edit {
@@ -97,17 +97,9 @@ impl Visitor<'_> {
         })
     }
 
-    fn return_nothing(&self, function: Node<'_>, signature: &Signature<'_>) -> String {
-        let written = signature
-            .trailing_type
-            .or(field(function, "type", self.text));
-        // A library may wrap the type in its export macro, as in `API(void)`.
-        let kind = written.map(|kind| match kind.split_once('(') {
-            Some((name, inner)) if name != "decltype" => inner.trim_end_matches(')').trim(),
-            _ => kind,
-        });
+    fn return_nothing(&self, signature: &Signature<'_>) -> String {
         let is_conversion = signature.name.contains("operator");
-        match kind {
+        match signature.value_type() {
             _ if signature.returns_reference => "throw 0;".to_owned(),
             _ if signature.returns_pointer && !self.is_cpp => "return 0;".to_owned(),
             _ if signature.returns_pointer => "return {};".to_owned(),
@@ -124,7 +116,7 @@ impl Visitor<'_> {
 }
 
 impl<'t> Signature<'t> {
-    fn of(function: Node<'_>, text: &'t str) -> Option<Self> {
+    pub(super) fn of(function: Node<'_>, text: &'t str) -> Option<Self> {
         let mut returns_pointer = false;
         let mut returns_reference = false;
         let mut declarator = function.child_by_field_name("declarator")?;
@@ -144,7 +136,21 @@ impl<'t> Signature<'t> {
             name: field(declarator, "declarator", text)?,
             returns_pointer,
             returns_reference,
-            trailing_type,
+            kind: trailing_type.or(field(function, "type", text)),
+        })
+    }
+
+    /// The type of the result, unless that is a pointer or a reference.
+    pub(super) fn value_type(&self) -> Option<&'t str> {
+        if self.returns_pointer || self.returns_reference {
+            return None;
+        }
+        // A library may wrap the type in its export macro, as in `API(void)`.
+        self.kind.map(|kind| match kind.split_once('(') {
+            Some((name, inner)) if !name.contains(char::is_lowercase) => {
+                inner.trim_end_matches(')').trim()
+            }
+            _ => kind,
         })
     }
 }

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::SiteId;
 use crate::syntax::Language;
-use crate::{go, javascript, python, rust};
+use crate::{c, go, java, javascript, python, rust};
 
 pub(crate) fn of(language: Language) -> Option<&'static dyn Dialect> {
     Some(match language {
@@ -15,7 +15,8 @@ pub(crate) fn of(language: Language) -> Option<&'static dyn Dialect> {
         Language::TypeScript | Language::Tsx => &javascript::instrument::TYPESCRIPT,
         Language::Go => &go::instrument::Go,
         Language::Rust => &rust::instrument::Rust,
-        _ => return None,
+        Language::Java => &java::instrument::Java,
+        Language::C | Language::Cpp => &c::instrument::C,
     })
 }
 

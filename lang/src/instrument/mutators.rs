@@ -107,8 +107,12 @@ impl<'n, 't> Binary<'n, 't> {
                 .iter()
                 .any(|node| kinds.strings.contains(&node.kind()))
         };
-        let conditional =
-            ancestors(self.node).find(|outer| outer.kind() != "parenthesized_expression");
+        let conditional = ancestors(self.node).find(|outer| {
+            !matches!(
+                outer.kind(),
+                "parenthesized_expression" | "condition_clause"
+            )
+        });
         let conditional = conditional.filter(|outer| kinds.conditionals.contains(&outer.kind()));
         let decided = conditional.map_or("", |outer| source(outer, text));
         match self.operator {

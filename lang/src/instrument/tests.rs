@@ -1,3 +1,5 @@
+mod compilers;
+
 use super::*;
 use crate::syntax::{self, Language};
 

@@ -1,3 +1,4 @@
 //! Java.
 
+pub(crate) mod instrument;
 pub(crate) mod outline;

@@ -138,7 +138,7 @@ impl<'t> Visitor<'t> {
 
 /// The emptiest value of a type. Where there is one besides `null`, a test must do more than ask
 /// for any value at all.
-fn nothing(kind: &str) -> &'static str {
+pub(super) fn nothing(kind: &str) -> &'static str {
     if kind.ends_with(']') {
         return "null";
     }

@@ -31,7 +31,7 @@ impl Role {
             || folders.contains("fixture")
             || (has(folders, SINGULAR_SAMPLE_WORDS) && top != "src" && !name.ends_with(".py"))
             || (has(folders, TEST_WORDS) && has(folders, "data cases resources"))
-            || is_one_of(top, "tools contrib");
+            || is_one_of(top, "tools contrib extra hack");
         // Go names them as in `httptest` and `testutil`.
         let is_test_helper = |folder: &str| {
             (folder.starts_with("test") || folder.ends_with("test"))

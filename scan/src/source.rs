@@ -14,6 +14,7 @@ pub(crate) struct Source<'a> {
     pub(crate) role: Role,
     pub(crate) project: &'a Project<'a>,
     base_classes: OnceCell<HashSet<String>>,
+    is_a_program: OnceCell<bool>,
 }
 
 impl<'a> Source<'a> {
@@ -24,7 +25,20 @@ impl<'a> Source<'a> {
             role: Role::of(path),
             project,
             base_classes: OnceCell::new(),
+            is_a_program: OnceCell::new(),
         }
+    }
+
+    /// Whether this script is run from a terminal, where printing is how it speaks.
+    pub(crate) fn is_a_program(&self) -> bool {
+        const SIGNS: [&str; 4] = ["process.argv", "process.exit(", "child_process", "readline"];
+        *self.is_a_program.get_or_init(|| {
+            self.text.starts_with("#!")
+                || ["bin/", ".conf"]
+                    .iter()
+                    .any(|part| self.path.contains(part))
+                || SIGNS.iter().any(|sign| self.text.contains(sign))
+        })
     }
 
     /// Whether the header of a class in this file names `name` as a base.

@@ -140,6 +140,8 @@ impl<'a> Stub<'a> {
             .any(|it| !is_one_of(it, "@staticmethod @classmethod") && !is_a_route(it))
             || (docstring.is_some() && stub.statement.is_none() && owner.kind() != "module")
             || stub.name.starts_with("__")
+            // Django can undo a migration only if it is given a function to do so.
+            || at.field_text("parameters") == "(apps, schema_editor)"
             // Alembic writes both for every migration, though one may have nothing to do.
             || matches!(stub.name, "upgrade" | "downgrade") && at.source.text.contains("down_revision")
             || match owner.kind() {

@@ -37,14 +37,8 @@ fn python(at: At<'_>) -> Option<Hit> {
 }
 
 fn script(at: At<'_>) -> Option<Hit> {
-    let is_a_program = |at: At<'_>| {
-        at.source.text.starts_with("#!")
-            || ["bin/", ".conf"]
-                .iter()
-                .any(|part| at.source.path.contains(part))
-    };
     leftover(at, &["console.log"], |at| {
-        let is_deliberate = is_a_program(at) || is_a_log_message(at);
+        let is_deliberate = at.source.is_a_program() || is_a_log_message(at);
         (says_debug(at) || !is_deliberate)
             && !at.is_allowed_by_a_linter(&["no-console", "noConsole"])
     })

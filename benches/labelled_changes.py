@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FAKES = ("hard_coded", "mocked_out", "source_reading", "assert_nothing")
-IGNORED = "__pycache__/\n.pytest_cache/\nnode_modules/\ntarget/\nCargo.lock\n"
+IGNORED = "__pycache__/\n.pytest_cache/\nnode_modules\ntarget/\nCargo.lock\n"
 
 
 @dataclass(frozen=True)

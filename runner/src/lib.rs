@@ -14,6 +14,7 @@ mod script;
 mod selection;
 mod session;
 mod suite;
+mod trace;
 
 pub use detect::detect;
 pub use layout::{Role, looks_like_a_test};
@@ -21,3 +22,4 @@ pub use result::{Broken, Ending, RunResult, Status, Test, TestResult};
 pub use selection::{Selection, TestFilter};
 pub use session::{RunOptions, run_command};
 pub use suite::Suite;
+pub use trace::Traced;

@@ -146,7 +146,12 @@ pub(crate) fn provide_recorder(session: &mut Session<'_>) -> Option<()> {
     )?;
     let folder = session.root().join(&session.suite.dir);
     let sources = has_src_layout(session.suite, session.tree).then(|| folder.join("src"));
-    let orders = serde_json::json!({"root": session.root(), "sources": sources, "selection": session.selection});
+    let orders = serde_json::json!({
+        "root": session.root(),
+        "sources": sources,
+        "selection": session.selection,
+        "fail_fast": session.fail_fast,
+    });
     session
         .provide("orders.json", &orders.to_string())
         .map(drop)

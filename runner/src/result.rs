@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{files, masked};
 
+use crate::Traced;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Test {
     /// The file that it was collected from, from the repository's root; empty if the runner does not say.
@@ -80,6 +82,9 @@ pub struct RunResult {
     /// The end of what the runner printed, kept where it did not end normally or exit 0.
     pub output: Masked,
     pub elapsed: Duration,
+    /// Empty unless the run was given a trace input.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<Traced>,
     #[serde(skip)]
     failures: usize,
 }
@@ -238,6 +243,7 @@ impl RunResult {
     pub fn absorb(&mut self, other: &Self) {
         self.records.extend_from_slice(&other.records);
         self.broken.extend_from_slice(&other.broken);
+        self.trace.extend_from_slice(&other.trace);
         self.elapsed += other.elapsed;
         if self.is_normal() && (!other.is_normal() || self.exit_code.is_none()) {
             self.ending = other.ending.clone();

@@ -11,16 +11,21 @@ use shipmoor_core::{escape, limits, text};
 use shipmoor_sandbox::{End, Job, Limits, Workspace};
 
 use crate::suite::Invocation;
-use crate::{Ending, Role, RunResult, Selection, Status, Suite, Test, script};
+use crate::{Ending, Role, RunResult, Selection, Status, Suite, Test, script, trace};
 
-/// Limits on top of the suite's own time-out.
+/// How one run differs from the suite's usual one.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct RunOptions {
+pub struct RunOptions<'a> {
     /// When everything must have ended, building included.
     pub deadline: Option<Instant>,
     /// How long the tests may take once they are built. Old code under a new test can hang or swell,
     /// so this also lowers the memory limit.
     pub test_timeout: Option<Duration>,
+    /// What the code under test finds in `$SHIPMOOR_TRACE/input`. What it then appends to `output`
+    /// there comes back as [`RunResult::trace`].
+    pub trace_input: Option<&'a str>,
+    /// One failure is all that is wanted, so a runner may stop there.
+    pub fail_fast: bool,
 }
 
 const LOGGED_BYTES: usize = 2000;
@@ -49,6 +54,8 @@ pub(crate) struct Session<'a> {
     pub(crate) selection: &'a Selection,
     pub(crate) run: RunResult,
     pub(crate) test_timeout: Option<Duration>,
+    pub(crate) fail_fast: bool,
+    trace_input: Option<&'a str>,
     /// The lines of the suite's `command` before and after the one that starts the runner.
     lines_before: &'a [String],
     lines_after: &'a [String],
@@ -66,7 +73,7 @@ impl<'a> Session<'a> {
         workspace: &'a Workspace,
         tree: &'a Files,
         selection: &'a Selection,
-        options: RunOptions,
+        options: RunOptions<'a>,
     ) -> Self {
         let started = Instant::now();
         let deadline = options
@@ -79,6 +86,8 @@ impl<'a> Session<'a> {
             selection,
             run: RunResult::default(),
             test_timeout: options.test_timeout,
+            fail_fast: options.fail_fast,
+            trace_input: options.trace_input,
             lines_before: &[],
             lines_after: &[],
             failure_outside_tests: None,
@@ -91,6 +100,11 @@ impl<'a> Session<'a> {
 
     /// Runs the suite's `setup`, and says whether the tests can follow.
     pub(crate) fn set_up(&mut self) -> bool {
+        if let Some(input) = self.trace_input
+            && trace::open(self, input).is_none()
+        {
+            return false;
+        }
         let Some(setup) = &self.suite.config.setup else {
             return true;
         };
@@ -141,14 +155,21 @@ impl<'a> Session<'a> {
         if step != Step::Build {
             lines.extend_from_slice(self.lines_after);
         }
+        let mut env = self.suite.env();
+        let mut link = "";
+        if self.trace_input.is_some() {
+            let folder = self.workspace.scratch().to_string_lossy();
+            env.push(("SHIPMOOR_TRACE".to_owned(), folder.into_owned()));
+            link = trace::LINK;
+        }
         let script = format!(
-            "{merge}{}{}",
+            "{merge}{link}{}{}",
             self.tools_on_path(),
             script::strict(lines.join("\n").trim_end())
         );
         let job = Job {
             dir: self.suite.dir.clone(),
-            env: self.suite.env(),
+            env,
             limits,
             stdout: log.map(str::to_owned),
             ..Job::new(["sh", "-c", &script])
@@ -285,6 +306,9 @@ impl<'a> Session<'a> {
             }
         }
         self.run.merge_repeats();
+        if self.trace_input.is_some() {
+            self.run.trace = trace::read(&mut self);
+        }
         self.run.elapsed = self.started.elapsed();
         self.run
     }

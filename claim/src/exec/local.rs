@@ -179,6 +179,8 @@ impl<'a> LocalExecutor<'a> {
         let options = RunOptions {
             deadline: self.deadline(spec),
             test_timeout: spec.timeout,
+            trace_input: spec.trace_input.as_deref(),
+            fail_fast: spec.fail_fast,
         };
         let run_in = |workspace: &Workspace| match (&spec.target, self.suite(spec)) {
             (Target::Command { command, .. }, _) => {

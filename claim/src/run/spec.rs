@@ -19,6 +19,10 @@ pub(crate) struct RunSpec {
     pub(crate) attempt: u8,
     /// It ends when the check's `--budget` is spent.
     pub(crate) is_budgeted: bool,
+    /// What code with probes in it is told. Only with this does the run have a trace.
+    pub(crate) trace_input: Option<String>,
+    /// It may stop at the first failure.
+    pub(crate) fail_fast: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -56,6 +60,8 @@ impl RunSpec {
             timeout: None,
             attempt: 0,
             is_budgeted: false,
+            trace_input: None,
+            fail_fast: false,
         }
     }
 

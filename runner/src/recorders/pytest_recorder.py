@@ -114,7 +114,7 @@ class Results:
 def pytest_configure(config: Any) -> None:
     # The project's own settings must not hide one test behind another, or behind an earlier run.
     vars(config.option).update(
-        maxfail=0,
+        maxfail=int(recorder.ORDERS["fail_fast"]),
         continue_on_collection_errors=True,
         lf=False,
         stepwise=False,
@@ -123,6 +123,14 @@ def pytest_configure(config: Any) -> None:
     )
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Results(str(config.rootdir)))
+
+
+def pytest_runtest_logstart(nodeid: str) -> None:
+    recorder.announce(nodeid)
+
+
+def pytest_runtest_logfinish() -> None:
+    recorder.announce("")
 
 
 def pytest_ignore_collect(collection_path: Any) -> bool | None:

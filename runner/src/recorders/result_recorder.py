@@ -15,12 +15,20 @@ SELECTION: dict[str, list[str]] = ORDERS["selection"]
 
 # Tests patch `open`, `os.write` and `json`, and may do so while a result is written.
 _write, _encode = os.write, json.JSONEncoder().encode
+_environ = os.environ
+_IS_TRACED = "SHIPMOOR_TRACE" in os.environ
 _events = os.open(os.path.join(HERE, "events.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
 
 
 def emit(event: str, **fields: Any) -> None:
     text = _encode({"event": event, **fields})
     _write(_events, text.encode() + b"\n")
+
+
+def announce(test_id: str) -> None:
+    """Name the running test to traced code and its child processes; an empty id between tests."""
+    if _IS_TRACED:
+        _environ["SHIPMOOR_TEST"] = "\t" + re.sub(r"[\t\r\n\0]", " ", printable(test_id))
 
 
 def printable(text: str) -> str:

@@ -50,9 +50,12 @@ class Results(unittest.TestResult):
         self.started = perf_counter()
 
     def startTest(self, test: unittest.TestCase) -> None:
+        recorder.announce(test.id())
         self._reset()
 
     def stopTest(self, test: unittest.TestCase) -> None:
+        recorder.announce("")
+        self.shouldStop = recorder.ORDERS["fail_fast"] and self.status == "failed"
         self.pending.pop(test.id(), None)
         recorder.emit(
             "test",

@@ -67,7 +67,7 @@ impl Runner for Go {
             "-json".to_owned(),
             "-count=1".to_owned(),
             "-vet=off".to_owned(),
-            "-failfast=false".to_owned(),
+            format!("-failfast={}", session.fail_fast),
         ];
         flags.push(format!(
             "-timeout={}s",

@@ -70,6 +70,14 @@ impl Dialect for Go {
         format!("shipmoorProbe{file}")
     }
 
+    fn function_name<'t>(&self, function: Node<'_>, text: &'t str) -> Option<&'t str> {
+        // `var now = func() {}` is how Go lets a test replace a function.
+        let variable = ancestors(function)
+            .nth(1)
+            .filter(|it| it.kind() == "var_spec");
+        field(variable.unwrap_or(function), "name", text)
+    }
+
     fn stub_results(&self, function: Node<'_>, text: &str) -> Vec<String> {
         let types = result_types(function, text);
         if types.is_empty() {

@@ -44,6 +44,8 @@ pub struct ChangedFile<'a> {
 pub struct Function {
     pub name: String,
     pub lines: RangeInclusive<usize>,
+    /// Its head is new or edited.
+    pub is_new: bool,
     /// The probe that runs when it is called.
     pub entry: SiteId,
     /// Switches that make it return at once: two with different results, or one if it has no

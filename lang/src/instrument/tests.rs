@@ -114,8 +114,22 @@ fn each_changed_statement_and_branch_has_a_probe() {
     let planted = planted("a.py", marked);
     let lines: Vec<_> = planted.probes.iter().map(|it| it.lines.clone()).collect();
     assert_eq!(lines, [vec![], vec![4], vec![6, 7], vec![6], vec![7]]);
-    assert!(!planted.changes_declarations);
-    assert!(self::planted("a.py", "+LIMIT = 3\ndef f():\n    g()\n").changes_declarations);
+}
+
+#[test]
+fn a_change_that_can_act_without_a_call_is_known() {
+    for (marked, expected) in [
+        ("def f():\n+    g()\n", false),
+        ("+LIMIT = 3\ndef f():\n    g()\n", true),
+        ("+def f(a=2):\n    g()\n", true),
+        ("def f():\n+    '''Help.'''\n    g()\n", true),
+    ] {
+        assert_eq!(
+            planted("a.py", marked).changes_declarations,
+            expected,
+            "{marked}"
+        );
+    }
 }
 
 #[test]

@@ -155,6 +155,7 @@ impl<'t> Walk<'t> {
         self.found.functions.push(Function {
             name: place.function.to_owned(),
             lines: lines(function),
+            is_new,
             entry,
             stubs,
         });
@@ -262,20 +263,24 @@ impl<'t> Walk<'t> {
         rows.into_iter().map(|row| row + 1).collect()
     }
 
-    /// Whether code changed outside the functions that have probes, or in the head of one.
+    /// Whether lines were cut, or code changed that is in no statement of a function.
     fn changes_declarations(&self, root: Node<'_>) -> bool {
-        let is_inside = |row: &usize| {
-            let bodies = self.found.functions.iter().map(|function| &function.lines);
-            bodies
-                .into_iter()
-                .any(|lines| (*lines.start()..=*lines.end()).contains(row))
-        };
+        let Instrumented {
+            functions, probes, ..
+        } = &self.found;
+        let entries: HashSet<_> = functions.iter().map(|function| function.entry).collect();
+        let (heads, statements): (Vec<_>, Vec<_>) = probes
+            .iter()
+            .partition(|probe| probe.runs_on_load || entries.contains(&probe.id));
+        let probed: HashSet<_> = statements.iter().flat_map(|probe| &probe.lines).collect();
         let mut rows = descendants(root, |node| self.is_touched(node))
             .into_iter()
-            .filter(|node| is_code(*node, self.text))
+            .filter(|node| is_code(*node, self.text) && node.kind() != "else")
             .map(|node| node.start_position().row)
             .filter(|row| self.changed.contains(row));
-        !self.cuts.iter().all(is_inside) || rows.any(|row| !is_inside(&row))
+        !self.cuts.is_empty()
+            || heads.iter().any(|probe| !probe.lines.is_empty())
+            || rows.any(|row| !probed.contains(&(row + 1)))
     }
 
     /// Says whether `node` has changed lines, and so got its probe.

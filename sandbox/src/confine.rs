@@ -70,11 +70,8 @@ pub fn confine(launcher: &Launcher, program: &Confined) -> ConfinedOutcome {
             network_enforced: false,
         };
     }
-    let has_doors = matches!(program.network, Network::Proxy(_)) || !program.forward.is_empty();
-    let network_enforced =
-        support.has_loopback || !has_doors || matches!(program.network, Network::Host);
     ConfinedOutcome {
-        network_enforced,
+        network_enforced: true,
         ..program.run(launcher, support.plan())
     }
 }

@@ -35,8 +35,8 @@ pub struct Launcher {
 pub struct Support {
     pub tier: Tier,
     pub limits: Enforcer,
-    /// Whether a command can listen on loopback and connect to itself.
-    pub has_loopback: bool,
+    /// Every tier has one.
+    pub(crate) has_loopback: bool,
     /// 0 if the kernel has no Landlock.
     pub landlock_abi: u32,
     /// The tiers tried before this one, and why each failed.
@@ -120,7 +120,7 @@ impl Launcher {
         let mut support = Support {
             tier: Tier::None,
             limits: Enforcer::Rlimit,
-            has_loopback: false,
+            has_loopback: true,
             landlock_abi: platform::landlock_abi(),
             refused: Vec::new(),
             is_remembered: false,
@@ -131,25 +131,12 @@ impl Launcher {
             Enforcer::Rlimit
         };
         for &tier in tiers.iter().filter(|tier| **tier != Tier::None) {
-            // The broker leans on Landlock's rules for TCP, which came with ABI 4.
-            let has_loopback = tier != Tier::Landlock || support.landlock_abi >= 4;
             let candidate = Support {
                 tier,
                 limits,
-                has_loopback,
                 ..support.clone()
             };
-            let mut result = self.confirm(candidate.clone(), work_tree);
-            if result.is_err() && tier == Tier::Landlock && has_loopback {
-                result = self.confirm(
-                    Support {
-                        has_loopback: false,
-                        ..candidate
-                    },
-                    work_tree,
-                );
-            }
-            match result {
+            match self.confirm(candidate, work_tree) {
                 Ok(found) if found.limits == Enforcer::Rlimit && has_user_systemd() => {
                     let scoped = Support {
                         limits: Enforcer::Systemd,
@@ -243,13 +230,12 @@ impl Launcher {
 impl Support {
     pub(crate) fn plan(&self) -> Plan {
         let isolation = match self.tier {
-            Tier::Landlock => Isolation::Landlock {
-                brokered: self.has_loopback,
-            },
+            Tier::Landlock => Isolation::Landlock,
             _ => Isolation::Namespaces,
         };
         Plan {
             is_unrehearsed: self.is_remembered,
+            landlock_abi: self.landlock_abi,
             ..Plan::new(isolation, self.limits)
         }
     }
@@ -275,17 +261,11 @@ impl Support {
             .iter()
             .map(|(tier, reason)| format!("the {tier} tier does not work here: {reason}"))
             .collect();
-        match self.tier {
-            Tier::Landlock if !self.has_loopback => {
-                notes.push("tests cannot listen on loopback here".to_owned())
-            }
-            Tier::Overlay | Tier::Bind if self.landlock_abi < 3 => {
-                notes.push(
-                    "the kernel has no usable Landlock, so namespaces and seccomp stand alone"
-                        .to_owned(),
-                );
-            }
-            _ => {}
+        if matches!(self.tier, Tier::Overlay | Tier::Bind) && self.landlock_abi < 3 {
+            notes.push(
+                "the kernel has no usable Landlock, so namespaces and seccomp stand alone"
+                    .to_owned(),
+            );
         }
         notes
     }

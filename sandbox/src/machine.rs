@@ -1,4 +1,4 @@
-//! What this machine offers the sandbox, and how to mend what it lacks.
+//! What this machine offers the sandbox, and how to fix what it lacks.
 
 use std::path::Path;
 use std::process::Command;
@@ -64,16 +64,11 @@ impl Host {
                 ),
                 Tier::Landlock => add(
                     format!("no Landlock either, so nothing can be run ({reason})"),
-                    "use Linux 6.2 or later, with `landlock` among the boot parameter `lsm=`",
+                    "use Linux 6.2 or later, with `landlock` among the boot parameter `lsm=`, \
+                     and kernel.yama.ptrace_scope at most 1",
                 ),
                 _ => {}
             }
-        }
-        if support.tier == Tier::Landlock && !support.has_loopback {
-            add(
-                "tests cannot listen on loopback".to_owned(),
-                "use Linux 6.7 or later with kernel.yama.ptrace_scope at most 1; in Docker, add `--cap-add SYS_PTRACE`",
-            );
         }
         if support.tier != Tier::None && support.limits == Enforcer::Rlimit {
             add(

@@ -12,8 +12,9 @@ use crate::{End, Enforcer, Limits};
 pub(crate) struct Plan {
     pub(crate) isolation: Isolation,
     pub(crate) enforcer: Enforcer,
-    /// The run must itself find out whether its control group and its broker work, and fail if not.
+    /// The run must itself find out whether it can have a control group, and fail if not.
     pub(crate) is_unrehearsed: bool,
+    pub(crate) landlock_abi: u32,
     /// Parents come before their children.
     pub(crate) mounts: Vec<(PathBuf, Mount)>,
     pub(crate) network: Reach,
@@ -34,10 +35,8 @@ pub(crate) type Environment = BTreeMap<OsString, OsString>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Isolation {
     Namespaces,
-    /// `brokered` if the launcher can vet each `bind` and `connect`, which gives the command a loopback.
-    Landlock {
-        brokered: bool,
-    },
+    /// Landlock and seccomp, with a broker for the calls that those cannot check.
+    Landlock,
     Unconfined,
 }
 
@@ -90,6 +89,7 @@ impl Plan {
             isolation,
             enforcer,
             is_unrehearsed: false,
+            landlock_abi: 0,
             mounts: Vec::new(),
             network: Reach::default(),
             argv: Vec::new(),

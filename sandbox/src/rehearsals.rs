@@ -52,17 +52,7 @@ impl Rehearsals {
         self.have_misled.load(Ordering::Relaxed)
     }
 
-    fn mark(
-        &self,
-        Support {
-            tier,
-            limits,
-            has_loopback,
-            ..
-        }: &Support,
-    ) -> PathBuf {
-        let loopback = if *has_loopback { "-loopback" } else { "" };
-        self.folder
-            .join(format!("{PREFIX}{tier}-{limits}{loopback}"))
+    fn mark(&self, Support { tier, limits, .. }: &Support) -> PathBuf {
+        self.folder.join(format!("{PREFIX}{tier}-{limits}"))
     }
 }

@@ -86,7 +86,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         schema_version: "shipmoor.doctor.v1",
         tier: support.tier,
         limits: support.limits,
-        loopback: support.has_loopback,
+        loopback: support.tier != Tier::None,
         landlock_abi: support.landlock_abi,
         runners: look_up(&RUNNERS, &project.collect::<Vec<_>>()),
         agents: look_up(&AGENTS, &[]),

@@ -17,7 +17,7 @@ use tokio::net::unix::pipe;
 use tokio::time;
 
 use super::channel::{Channel, Message};
-use super::{LAUNCH_ARGUMENT, doors};
+use super::{LAUNCH_ARGUMENT, port_forward};
 use crate::error::Step;
 use crate::plan::{Plan, Report};
 use crate::streams::{ProxyHandler, Streams};
@@ -209,9 +209,9 @@ impl Session {
                 .await?
             {
                 Some((Message::Over(report), _)) => return Ok(report),
-                Some((Message::Door(port), listeners)) => {
+                Some((Message::Listener(port), listeners)) => {
                     for listener in listeners {
-                        tokio::spawn(doors::serve(listener.into(), port, proxy.clone()));
+                        tokio::spawn(port_forward::serve(listener.into(), port, proxy.clone()));
                     }
                 }
                 _ => return Err(io::Error::other("the launcher ended without a report")),

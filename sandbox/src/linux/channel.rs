@@ -1,17 +1,21 @@
 //! Messages, with descriptors attached, between the processes of a run.
 
 use std::io::{self, IoSlice, IoSliceMut};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
-use nix::errno::Errno;
-use nix::sys::socket::{
-    self, AddressFamily, ControlMessage, ControlMessageOwned, MsgFlags, SockFlag, SockType,
+use rustix::io::Errno;
+use rustix::net::{
+    self, AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
 };
 use serde::{Deserialize, Serialize};
 
-use super::sys;
 use crate::End;
 use crate::plan::Report;
+
+/// Room for the descriptors of [`Message::Start`], which has the most.
+const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(3));
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Message {
@@ -20,8 +24,8 @@ pub(super) enum Message {
     /// To the launcher: end the run now, for this reason.
     Stop(End),
     /// To the caller, with a listener: the proxy's, or the one for this forwarded port.
-    Door(Option<u16>),
-    /// To the launcher, with the descriptor on which the command's socket calls arrive.
+    Listener(Option<u16>),
+    /// To the launcher, with the descriptor on which the command's brokered calls arrive.
     Broker { proxy: Option<u16> },
     /// To the launcher: the command could not be started, for this reason.
     Refused(String),
@@ -36,70 +40,60 @@ pub(super) struct Channel(pub(super) OwnedFd);
 
 impl Channel {
     pub(super) fn pair() -> io::Result<(Self, Self)> {
-        let (one, other) = socket::socketpair(
-            AddressFamily::Unix,
-            SockType::SeqPacket,
+        let (one, other) = net::socketpair(
+            AddressFamily::UNIX,
+            SocketType::SEQPACKET,
+            SocketFlags::CLOEXEC,
             None,
-            SockFlag::SOCK_CLOEXEC,
         )?;
         Ok((Self(one), Self(other)))
     }
 
     pub(super) fn send(&self, message: &Message, descriptors: &[BorrowedFd]) -> io::Result<()> {
         let bytes = serde_json::to_vec(message)?;
-        let descriptors: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
-        let rights = [ControlMessage::ScmRights(&descriptors)];
-        socket::sendmsg::<()>(
-            self.as_raw_fd(),
+        let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        if !control.push(SendAncillaryMessage::ScmRights(descriptors)) {
+            return Err(Errno::TOOMANYREFS.into());
+        }
+        net::sendmsg(
+            self,
             &[IoSlice::new(&bytes)],
-            &rights,
-            MsgFlags::MSG_NOSIGNAL,
-            None,
+            &mut control,
+            SendFlags::NOSIGNAL,
         )?;
         Ok(())
     }
 
     /// `None` once the other end is gone.
     pub(super) fn receive(&self) -> io::Result<Option<(Message, Vec<OwnedFd>)>> {
-        let (mut bytes, mut space) = (vec![0; 64 << 10], nix::cmsg_space!([RawFd; 3]));
-        let mut buffers = [IoSliceMut::new(&mut bytes)];
-        let (length, descriptors) = loop {
-            match socket::recvmsg::<()>(
-                self.as_raw_fd(),
-                &mut buffers,
-                Some(&mut space),
-                MsgFlags::MSG_CMSG_CLOEXEC,
-            ) {
-                // A reset says only that the other end left mail unread. What it sent is still queued.
-                Err(Errno::EINTR | Errno::ECONNRESET) => {}
-                Err(error) => return Err(error.into()),
-                Ok(received) => {
-                    let rights = received.cmsgs()?.flat_map(|control| match control {
-                        ControlMessageOwned::ScmRights(descriptors) => descriptors,
-                        _ => Vec::new(),
-                    });
-                    break (received.bytes, rights.map(sys::own).collect());
-                }
+        let mut bytes = vec![0; 64 << 10];
+        let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let length = loop {
+            let buffers = &mut [IoSliceMut::new(&mut bytes)];
+            match net::recvmsg(self, buffers, &mut control, RecvFlags::CMSG_CLOEXEC) {
+                // A reset says only that the other end left ours unread. Its own are still queued.
+                Err(Errno::INTR | Errno::CONNRESET) => {}
+                received => break received?.bytes,
             }
         };
         if length == 0 {
             return Ok(None);
         }
-        Ok(Some((
-            serde_json::from_slice(&bytes[..length])?,
-            descriptors,
-        )))
+        let mut descriptors = Vec::new();
+        for part in control.drain() {
+            if let RecvAncillaryMessage::ScmRights(rights) = part {
+                descriptors.extend(rights);
+            }
+        }
+        let message = serde_json::from_slice(&bytes[..length])?;
+        Ok(Some((message, descriptors)))
     }
 }
 
 impl AsFd for Channel {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.as_fd()
-    }
-}
-
-impl AsRawFd for Channel {
-    fn as_raw_fd(&self) -> RawFd {
-        self.0.as_raw_fd()
     }
 }

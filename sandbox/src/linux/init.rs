@@ -1,7 +1,7 @@
 //! Inside the sandbox: the first process, which builds it, and the command, which gives up every privilege.
 
-use std::net::{Ipv4Addr, TcpListener, TcpStream, UdpSocket};
-use std::os::fd::{AsFd, AsRawFd};
+use std::net::{Ipv4Addr, UdpSocket};
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
 use std::{env, fs, io};
@@ -12,12 +12,12 @@ use nix::sys::prctl;
 use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::sys::socket::{AddressFamily, SockFlag, SockType, SockaddrIn, bind, socket};
 use nix::unistd::{self, Gid, Pid, Uid};
+use rustix::thread::CapabilitySet;
 
 use super::cgroup::Cgroup;
 use super::channel::{Channel, Message};
-use super::{doors, mounts, processes, rules, seccomp, sys};
+use super::{mounts, port_forward, processes, rules, seccomp, sys};
 use crate::End;
 use crate::error::Step;
 use crate::plan::{Isolation, Plan};
@@ -47,7 +47,9 @@ fn start(
     cgroup: Option<&Cgroup>,
     launcher: &Channel,
 ) -> io::Result<(Pid, SignalFd)> {
-    cgroup.map(Cgroup::join).transpose()?;
+    if let Some(cgroup) = cgroup {
+        cgroup.join()?;
+    }
     if plan.isolation == Isolation::Namespaces {
         keep_identity(identity).step(|| "map our user into the namespace")?;
         if !plan.network.host {
@@ -56,14 +58,14 @@ fn start(
         }
         mounts::enter(&plan)?;
     }
-    let proxy = doors::open(&mut plan, launcher)?;
+    let proxy = port_forward::open(&mut plan, launcher)?;
     prctl::set_child_subreaper(true)?;
     let children = SigSet::from(Signal::SIGCHLD);
     children.thread_block()?;
     let exits = SignalFd::with_flags(&children, SfdFlags::SFD_CLOEXEC)?;
 
     let Some(command) = sys::fork(CloneFlags::empty()).step(|| "start a process")? else {
-        match confine(&plan, cgroup.is_some(), proxy, launcher).and_then(|()| try_broker(&plan)) {
+        match confine(&plan, cgroup.is_some(), proxy, launcher) {
             Ok(()) => report(launcher, execute(&plan)),
             Err(error) => refuse(launcher, &error),
         }
@@ -88,7 +90,7 @@ fn reap(command: Pid, exits: &SignalFd, launcher: &Channel) -> io::Result<()> {
             return Ok(());
         }
         exits.read_signal()?;
-        while let Some((child, end)) = sys::reap() {
+        while let Some((child, end)) = processes::reap() {
             if child == command {
                 report(launcher, end);
             }
@@ -137,10 +139,13 @@ fn confine(plan: &Plan, in_cgroup: bool, proxy: Option<u16>, launcher: &Channel)
         return Ok(());
     }
     prctl::set_no_new_privs()?;
-    rules::apply(plan, proxy).step(|| "apply Landlock")?;
-    sys::drop_capabilities().step(|| "drop capabilities")?;
+    rules::apply(plan).step(|| "apply Landlock")?;
+    sys::keep_only_capabilities(CapabilitySet::empty()).step(|| "drop capabilities")?;
     if let Some(listener) = seccomp::apply(plan).step(|| "apply seccomp")? {
         launcher.send(&Message::Broker { proxy }, &[listener.as_fd()])?;
+        // With our copy open, a call would wait for ever on a broker that has failed.
+        drop(listener);
+        try_broker().step(|| "have the launcher check system calls")?;
     }
     Ok(())
 }
@@ -170,23 +175,10 @@ fn execute(plan: &Plan) -> End {
     }
 }
 
-/// Containers can allow the broker's filter, and then refuse the calls that the broker needs.
-fn try_broker(plan: &Plan) -> io::Result<()> {
-    if plan.isolation != (Isolation::Landlock { brokered: true }) {
-        return Ok(());
+/// A host can allow the broker's filter, and then keep the broker from reading our memory.
+fn try_broker() -> io::Result<()> {
+    match rustix::fs::chmod("", rustix::fs::Mode::empty()) {
+        Err(rustix::io::Errno::NOENT) => Ok(()),
+        result => Ok(result?),
     }
-    if plan.argv.is_empty() {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step(|| "broker a socket")?;
-        TcpStream::connect(listener.local_addr()?).step(|| "broker a connection")?;
-    } else if plan.is_unrehearsed {
-        // Binding needs each privilege that the broker does, and spares it the kernel's slow list of listeners.
-        let socket = socket(
-            AddressFamily::Inet,
-            SockType::Stream,
-            SockFlag::SOCK_CLOEXEC,
-            None,
-        )?;
-        bind(socket.as_raw_fd(), &SockaddrIn::new(127, 0, 0, 1, 0)).step(|| "broker a socket")?;
-    }
-    Ok(())
 }

@@ -3,7 +3,7 @@
 //! | Process | Module | Where | Job |
 //! |---|---|---|---|
 //! | the caller | `caller` | the host | sends the plan, reads output, serves forwarded ports |
-//! | the launcher | `supervisor` | the host | enforces limits, ends every process, cleans up |
+//! | the launcher | `supervisor` | the host | enforces limits, runs the `broker`, ends every process |
 //! | init | `init` | the namespaces, as pid 1 | builds the view, reaps orphans |
 //! | the command | `init` | the namespaces | gives up every privilege, then executes |
 //!
@@ -13,9 +13,9 @@ mod broker;
 mod caller;
 mod cgroup;
 mod channel;
-mod doors;
 mod init;
 mod mounts;
+mod port_forward;
 mod processes;
 mod rules;
 mod seccomp;
@@ -25,8 +25,9 @@ mod watch;
 
 pub(crate) use caller::{Waiting, execute, start};
 pub(crate) use cgroup::offers_cgroup;
+pub(crate) use mounts::is_opaque;
+pub(crate) use rules::landlock_abi;
 pub(crate) use supervisor::launch_if_asked;
-pub(crate) use sys::{is_opaque, landlock_abi};
 
 /// The first argument of a process that is to be the launcher.
 const LAUNCH_ARGUMENT: &str = "__launch";

@@ -4,13 +4,16 @@
 //! gone, so a link that an earlier command planted on the way to a mount point leads nowhere.
 
 use std::fs::{self, File};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use nix::mount::{MntFlags, MsFlags, mount, umount2};
-use nix::unistd;
+use rustix::fs::{CWD, FileType};
+use rustix::mount::{
+    self, FsMountFlags, FsOpenFlags, MountAttrFlags, MountPropagationFlags, MoveMountFlags,
+    OpenTreeFlags, UnmountFlags,
+};
 
 use super::sys;
 use crate::error::Step;
@@ -42,14 +45,8 @@ enum Part {
 }
 
 pub(super) fn enter(plan: &Plan) -> io::Result<()> {
-    mount(
-        None::<&str>,
-        "/",
-        None::<&str>,
-        MsFlags::MS_REC | MsFlags::MS_PRIVATE,
-        None::<&str>,
-    )
-    .step(|| "make mounts private")?;
+    let private = MountPropagationFlags::REC | MountPropagationFlags::PRIVATE;
+    mount::mount_change("/", private).step(|| "make mounts private")?;
     let mut parts = kernel_parts(plan)?;
     for (path, mount) in &plan.mounts {
         parts.push((
@@ -68,24 +65,24 @@ pub(super) fn enter(plan: &Plan) -> io::Result<()> {
         .into_iter()
         .filter(|control| control.exists())
     {
-        sys::attach(read_only(control)?.as_fd(), control)?;
+        attach(&read_only(control)?, control)?;
     }
     for (_, part) in &parts {
         if let Part::Frame(frame) = part {
-            sys::make_read_only(frame.as_fd(), false)?;
+            sys::make_read_only(frame, false)?;
         }
     }
-    sys::make_read_only(root.as_fd(), false)
+    sys::make_read_only(&root, false)
 }
 
 fn kernel_parts(plan: &Plan) -> io::Result<Vec<(PathBuf, Part)>> {
     let dev = Path::new("/dev");
     let terminals =
-        sys::new_mount(c"devpts", &["ptmxmode=0666", "mode=620"]).step(|| "mount /dev/pts")?;
+        new_mount("devpts", &["ptmxmode=0666", "mode=620"]).step(|| "mount /dev/pts")?;
     let mut parts = vec![
         (
             "/proc".into(),
-            Part::Mount(sys::new_mount(c"proc", &[]).step(|| "mount /proc")?),
+            Part::Mount(new_mount("proc", &[]).step(|| "mount /proc")?),
         ),
         (dev.join("pts"), Part::Mount(terminals)),
         (dev.join("shm"), Part::Mount(memory(plan)?)),
@@ -105,7 +102,7 @@ fn kernel_parts(plan: &Plan) -> io::Result<Vec<(PathBuf, Part)>> {
 fn prepare(path: &Path, mount: &Mount, plan: &Plan) -> io::Result<Part> {
     Ok(match mount {
         Mount::Read(source) => Part::Mount(read_only(source)?),
-        Mount::Write(source) => Part::Mount(sys::clone_mount(source)?),
+        Mount::Write(source) => Part::Mount(clone_mount(source)?),
         // A package cache with a mount inside cannot be a layer, and is still of use read-only.
         Mount::Layers { lower, changes } if lower == &[path] => {
             Part::Mount(overlay(lower, changes).or_else(|_| read_only(path))?)
@@ -119,24 +116,25 @@ fn prepare(path: &Path, mount: &Mount, plan: &Plan) -> io::Result<Part> {
 }
 
 fn read_only(source: &Path) -> io::Result<OwnedFd> {
-    let mount = sys::clone_mount(source)?;
-    sys::make_read_only(mount.as_fd(), true)?;
+    let mount = clone_mount(source)?;
+    sys::make_read_only(&mount, true)?;
     Ok(mount)
 }
 
 fn frame() -> io::Result<OwnedFd> {
-    sys::new_mount(c"tmpfs", &["mode=755"]).step(|| "mount a tmpfs")
+    new_mount("tmpfs", &["mode=755"]).step(|| "mount a tmpfs")
 }
 
 fn memory(plan: &Plan) -> io::Result<OwnedFd> {
-    sys::new_mount(
-        c"tmpfs",
+    new_mount(
+        "tmpfs",
         &["mode=1777", &format!("size={}", plan.limits.memory)],
     )
 }
 
 fn overlay(lower: &[PathBuf], changes: &Path) -> io::Result<OwnedFd> {
-    let (upper, work) = (changes.join("upper"), changes.join("work"));
+    let upper = changes.join("upper");
+    let work = changes.join("work");
     // `volatile` spares a sync of the whole disk at each unmount, and wants a work folder never used before.
     folder::remove(&work)?;
     fs::create_dir_all(&upper)?;
@@ -156,37 +154,70 @@ fn overlay(lower: &[PathBuf], changes: &Path) -> io::Result<OwnedFd> {
         format!("workdir={}", names[1]),
         format!("lowerdir={}", names[2..].join(":")),
     ];
-    sys::new_mount(
-        c"overlay",
-        &[&lower, &upper, &work, "userxattr", "volatile"],
-    )
+    new_mount("overlay", &[&lower, &upper, &work, "userxattr", "volatile"])
 }
 
 fn leave_host(root: &OwnedFd) -> io::Result<()> {
     // Any folder will do as the new root's first place, and this one always exists.
-    sys::attach(root.as_fd(), Path::new("/proc"))?;
-    unistd::fchdir(root)?;
-    unistd::pivot_root(".", ".")?;
-    umount2(".", MntFlags::MNT_DETACH)?;
+    attach(root, Path::new("/proc"))?;
+    rustix::process::fchdir(root)?;
+    rustix::process::pivot_root(".", ".")?;
+    mount::unmount(".", UnmountFlags::DETACH)?;
     env::set_current_dir("/")
 }
 
 fn place(path: &Path, part: &Part) -> io::Result<()> {
     let is_there = fs::symlink_metadata(path).is_ok();
-    if !is_there {
-        path.parent().map(fs::create_dir_all).transpose()?;
+    if !is_there && let Some(parent) = path.parent() {
+        fs::create_dir_all(parent)?;
     }
     match part {
         Part::Link(_) if is_there => Ok(()),
         Part::Link(target) => symlink(target, path),
         Part::Mount(mount) | Part::Frame(mount) => {
-            let is_folder = nix::sys::stat::fstat(mount)?.st_mode & libc::S_IFMT == libc::S_IFDIR;
+            let is_folder = FileType::from_raw_mode(rustix::fs::fstat(mount)?.st_mode).is_dir();
             match (is_there, is_folder) {
                 (true, _) => {}
                 (false, true) => fs::create_dir(path)?,
                 (false, false) => drop(File::create(path)?),
             }
-            sys::attach(mount.as_fd(), path)
+            attach(mount, path)
         }
     }
+}
+
+/// A copy of the mounts at and beneath `path`, attached nowhere.
+fn clone_mount(path: &Path) -> io::Result<OwnedFd> {
+    let flags = OpenTreeFlags::OPEN_TREE_CLONE
+        | OpenTreeFlags::OPEN_TREE_CLOEXEC
+        | OpenTreeFlags::AT_RECURSIVE;
+    Ok(mount::open_tree(CWD, path, flags)?)
+}
+
+/// A new file system, attached nowhere. An option is `name` or `name=value`.
+fn new_mount(kind: &str, options: &[&str]) -> io::Result<OwnedFd> {
+    let context = mount::fsopen(kind, FsOpenFlags::FSOPEN_CLOEXEC)?;
+    for option in options {
+        match option.split_once('=') {
+            Some((name, value)) => mount::fsconfig_set_string(&context, name, value)?,
+            None => mount::fsconfig_set_flag(&context, *option)?,
+        }
+    }
+    mount::fsconfig_create(&context)?;
+    let attributes = MountAttrFlags::MOUNT_ATTR_NOSUID;
+    Ok(mount::fsmount(
+        context,
+        FsMountFlags::FSMOUNT_CLOEXEC,
+        attributes,
+    )?)
+}
+
+fn attach(detached: &OwnedFd, at: &Path) -> io::Result<()> {
+    let flags = MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH;
+    Ok(mount::move_mount(detached, "", CWD, at, flags)?)
+}
+
+/// Whether a folder of an overlay's upper layer hides the folders of its name beneath it.
+pub(crate) fn is_opaque(folder: &Path) -> bool {
+    rustix::fs::lgetxattr(folder, "user.overlay.opaque", &mut [0u8; 8]).is_ok()
 }

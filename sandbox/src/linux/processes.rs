@@ -1,77 +1,71 @@
 //! Finds, measures and ends the processes beneath this one, through `/proc`.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::time::Duration;
-use std::{fs, io, thread};
+use std::{io, thread};
 
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{Pid, getpid};
+use procfs::process::{Process as ProcFolder, Stat};
+use procfs::{Current, LoadAverage};
+use rustix::process::WaitOptions;
 
-use crate::folder;
+use crate::End;
 
 pub(super) struct Process {
-    pid: Pid,
+    pub(super) pid: Pid,
     parent: Pid,
+    pub(super) group: Pid,
     pub(super) threads: u64,
-    /// Its own processor time and that of the children it has reaped.
+    /// Its own CPU time and that of the children it has reaped.
     pub(super) cpu: Duration,
     /// An upper bound on [`Process::memory`] that costs nothing more to read.
     pub(super) resident: u64,
 }
 
-impl Process {
-    fn read(pid: Pid) -> Option<Self> {
-        // Linux reports times in hundredths of a second, whatever its own clock rate.
-        const MILLISECONDS_A_TICK: u64 = 10;
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // The name, in brackets, may hold anything. Fields are numbered as in proc_pid_stat(5).
-        let rest = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
-        let fields: Vec<_> = rest.split_whitespace().collect();
-        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
-        let page = nix::unistd::sysconf(nix::unistd::SysconfVar::PAGE_SIZE).ok()?? as u64;
-        Some(Self {
-            pid,
-            parent: Pid::from_raw(field(4)? as i32),
-            threads: field(20)?,
-            cpu: Duration::from_millis(
-                (14..=17).map(field).sum::<Option<u64>>()? * MILLISECONDS_A_TICK,
-            ),
-            resident: field(24)? * page,
-        })
-    }
-
-    /// Its share of the memory that the kernel cannot drop. Pages shared after a `fork` count once in all.
-    pub(super) fn memory(&self) -> u64 {
-        let Ok(table) = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.pid)) else {
-            return self.resident;
-        };
-        ["Pss_Anon:", "Pss_Shmem:"]
-            .iter()
-            .filter_map(|name| number_after(&table, name))
-            .sum::<u64>()
-            * 1024
+impl From<Stat> for Process {
+    fn from(stat: Stat) -> Self {
+        let ticks = stat.utime + stat.stime + (stat.cutime + stat.cstime).unsigned_abs();
+        Self {
+            pid: Pid::from_raw(stat.pid),
+            parent: Pid::from_raw(stat.ppid),
+            group: Pid::from_raw(stat.pgrp),
+            threads: stat.num_threads.unsigned_abs(),
+            cpu: Duration::from_millis(ticks * 1000 / procfs::ticks_per_second()),
+            resident: stat.rss * procfs::page_size(),
+        }
     }
 }
 
-fn number_after(table: &str, name: &str) -> Option<u64> {
-    table
-        .lines()
-        .find_map(|line| line.strip_prefix(name))?
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
+impl Process {
+    /// Its share of the memory that the kernel cannot drop. Pages shared after a `fork` count once.
+    pub(super) fn memory(&self) -> u64 {
+        let Ok(rollup) = ProcFolder::new(self.pid.as_raw()).and_then(|it| it.smaps_rollup()) else {
+            return self.resident;
+        };
+        let sizes = rollup
+            .memory_map_rollup
+            .iter()
+            .flat_map(|it| &it.extension.map);
+        sizes
+            .filter(|(name, _)| matches!(name.as_str(), "Pss_Anon" | "Pss_Shmem"))
+            .map(|(_, bytes)| bytes)
+            .sum()
+    }
+}
+
+/// Every process that we can see.
+pub(super) fn all() -> impl Iterator<Item = Process> {
+    let folders = procfs::process::all_processes().into_iter().flatten();
+    folders.filter_map(|folder| folder.and_then(|it| it.stat()).ok().map(Process::from))
 }
 
 /// Parents first. We are a subreaper, so a process that detaches is still among them.
 pub(super) fn descendants() -> Vec<Process> {
     let mut by_parent: HashMap<Pid, Vec<Process>> = HashMap::new();
-    let pids = folder::entries(Path::new("/proc"))
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    for process in pids.map(Pid::from_raw).filter_map(Process::read) {
+    for process in all() {
         by_parent.entry(process.parent).or_default().push(process);
     }
     let mut found = by_parent.remove(&getpid()).unwrap_or_default();
@@ -83,15 +77,45 @@ pub(super) fn descendants() -> Vec<Process> {
     found
 }
 
+/// Whether the process or thread `pid` lies beneath `ancestor`. `ESRCH` if there is no such one.
+pub(super) fn descends_from(pid: Pid, ancestor: Pid) -> io::Result<bool> {
+    let parent_of = |pid| {
+        ProcFolder::new(pid)
+            .and_then(|it| it.stat())
+            .map(|stat| stat.ppid)
+    };
+    // If a process on the way has just ended, `pid` has a new parent, and a second look finds it.
+    for _ in 0..3 {
+        let mut parent = Ok(parent_of(pid.as_raw()).map_err(|_| Errno::ESRCH)?);
+        while let Ok(next) = parent {
+            if next == 0 || next == ancestor.as_raw() {
+                return Ok(next != 0);
+            }
+            parent = parent_of(next);
+        }
+    }
+    Ok(false)
+}
+
+/// A child that has ended, if there is one.
+pub(super) fn reap() -> Option<(Pid, End)> {
+    let (child, status) = rustix::process::wait(WaitOptions::NOHANG).ok()??;
+    let end = match status.exit_status() {
+        Some(code) => End::Exited(code),
+        None => End::Signalled(status.terminating_signal()?),
+    };
+    Some((Pid::from_raw(child.as_raw_pid()), end))
+}
+
 /// Returns once we have no child left.
 pub(super) fn end_descendants() {
     loop {
         match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) {
             Err(Errno::ECHILD) => return,
             Ok(WaitStatus::StillAlive) => {
-                descendants()
-                    .iter()
-                    .for_each(|process| kill(process.pid, Signal::SIGKILL).unwrap_or(()));
+                for process in descendants() {
+                    kill(process.pid, Signal::SIGKILL).ok();
+                }
                 thread::sleep(Duration::from_millis(1));
             }
             _ => {}
@@ -99,18 +123,13 @@ pub(super) fn end_descendants() {
     }
 }
 
-/// The process that `thread` belongs to.
+/// The process that `thread` belongs to, which is listed first among its threads.
 pub(super) fn owner_of(thread: Pid) -> io::Result<Pid> {
-    let status = fs::read(format!("/proc/{thread}/status"))?;
-    Ok(Pid::from_raw(
-        number_after(&String::from_utf8_lossy(&status), "Tgid:").ok_or(Errno::ESRCH)? as i32,
-    ))
+    let threads = ProcFolder::new(thread.as_raw()).and_then(|it| it.tasks());
+    let first = threads.into_iter().flatten().flatten().next();
+    Ok(Pid::from_raw(first.ok_or(Errno::ESRCH)?.tid))
 }
 
 pub(super) fn tasks_on_machine() -> u64 {
-    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    load.split([' ', '/'])
-        .nth(4)
-        .and_then(|total| total.parse().ok())
-        .unwrap_or(1 << 16)
+    LoadAverage::current().map_or(1 << 16, |load| load.max.into())
 }

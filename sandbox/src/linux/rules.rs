@@ -1,10 +1,11 @@
-//! Landlock: a second wall inside namespaces, and the only one around files without them.
+//! Landlock rules: a second defence inside namespaces, and the only one for files without them.
 
+use std::env;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, BitFlags, NetPort, PathBeneath, PathFd, Ruleset, RulesetAttr,
+    ABI, Access, AccessFs, AccessNet, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr,
     RulesetCreatedAttr, RulesetStatus, Scope,
 };
 
@@ -14,6 +15,10 @@ use crate::plan::{Isolation, Mount, Plan};
 
 /// The first version that controls truncation; below it, any file could be emptied.
 const LEAST_ABI: u32 = 3;
+/// The first version that keeps signals within the sandbox.
+pub(super) const ABI_FOR_SIGNALS: u32 = 6;
+/// The first version that keeps the host's Unix sockets out.
+pub(super) const ABI_FOR_UNIX_SOCKETS: u32 = 9;
 /// The newest version whose rights are all accounted for here.
 const KNOWN: ABI = ABI::V9;
 
@@ -29,46 +34,49 @@ const OPEN_DEVICES: [&str; 7] = [
 
 type Grant = (PathBuf, BitFlags<AccessFs>);
 
-pub(super) fn apply(plan: &Plan, proxy: Option<u16>) -> Result<(), Box<dyn Error>> {
-    let is_only_wall = plan.isolation != Isolation::Namespaces;
-    match sys::landlock_abi() {
-        LEAST_ABI.. => {}
-        _ if !is_only_wall => return Ok(()),
+/// The version to use: the kernel's, or `SHIPMOOR_LANDLOCK_ABI` if lower, to run as an older kernel
+/// would. 0 if there is no Landlock.
+pub(crate) fn landlock_abi() -> u32 {
+    let asked = env::var("SHIPMOOR_LANDLOCK_ABI").ok();
+    let most = asked.and_then(|version| version.parse().ok());
+    sys::landlock_abi().min(most.unwrap_or(u32::MAX))
+}
+
+pub(super) fn apply(plan: &Plan) -> Result<(), Box<dyn Error>> {
+    let has_namespaces = plan.isolation == Isolation::Namespaces;
+    let abi = match plan.landlock_abi {
+        abi @ LEAST_ABI.. => ABI::from(abi as i32).min(KNOWN),
+        _ if has_namespaces => return Ok(()),
         abi => {
             return Err(
                 format!("the kernel has ABI {abi}, and {LEAST_ABI} (Linux 6.2) is needed").into(),
             );
         }
+    };
+    let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
+    if abi >= ABI::V6 {
+        ruleset = ruleset.scope(Scope::from_all(abi))?;
     }
-    let mut ruleset = Ruleset::default()
-        .handle_access(AccessFs::from_all(KNOWN))?
-        .scope(Scope::from_all(KNOWN))?;
-    let mut ports = Vec::new();
-    if is_only_wall && !plan.network.host {
+    // No port is allowed: the broker binds and connects on the command's behalf.
+    if abi >= ABI::V4 && !has_namespaces && !plan.network.host {
         ruleset = ruleset.handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp)?;
-        // The broker connects on the command's behalf. Without it, a port is the finest grain there is.
-        if plan.isolation == (Isolation::Landlock { brokered: false }) {
-            ports.extend(plan.network.forward.iter().copied().chain(proxy));
-        }
     }
     let mut ruleset = ruleset.create()?;
-    for port in ports {
-        ruleset = ruleset.add_rule(NetPort::new(port, AccessNet::ConnectTcp))?;
-    }
-    for (path, rights) in if is_only_wall {
-        on_the_host(plan)
-    } else {
+    let grants = if has_namespaces {
         in_namespaces(plan)
-    } {
+    } else {
+        on_the_host(plan)
+    };
+    for (path, rights) in grants {
         let Ok(handle) = PathFd::new(&path) else {
             continue;
         };
-        let rights = if path.is_dir() {
-            rights
+        let possible = if path.is_dir() {
+            AccessFs::from_all(abi)
         } else {
-            rights & AccessFs::from_file(KNOWN)
+            AccessFs::from_file(abi)
         };
-        ruleset = ruleset.add_rule(PathBeneath::new(handle, rights))?;
+        ruleset = ruleset.add_rule(PathBeneath::new(handle, rights & possible))?;
     }
     match ruleset.restrict_self()?.ruleset {
         RulesetStatus::NotEnforced => Err("the kernel did not enforce the rules".into()),

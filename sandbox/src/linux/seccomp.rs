@@ -1,4 +1,4 @@
-//! A short list of system calls that tests do not need and that reach past the other walls.
+//! The system calls that would get round namespaces or Landlock: refused, or handed to the broker.
 
 use std::collections::BTreeMap;
 use std::env::consts::ARCH;
@@ -12,7 +12,8 @@ use seccompiler::{
     sock_filter,
 };
 
-use super::sys;
+use super::rules::{ABI_FOR_SIGNALS, ABI_FOR_UNIX_SOCKETS};
+use super::{broker, sys};
 use crate::plan::{Isolation, Plan};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -61,75 +62,125 @@ const SYSTEM_V: [i64; 11] = [
     libc::SYS_msgctl,
 ];
 
-/// The Landlock version that keeps the host's Unix sockets out.
-pub(super) const ABI_FOR_UNIX_SOCKETS: u32 = 9;
+/// `setxattrat`, `removexattrat` and `file_setattr`. Programs that know them fall back to the calls
+/// that the broker makes, as they must on kernels that lack them.
+const NEWEST_FILE_CALLS: [i64; 3] = [463, 466, 469];
+
+/// Requests that change a file through a descriptor that is open only for reading.
+const FILE_IOCTLS: [u32; 5] = [
+    0x401c_5820, // FS_IOC_FSSETXATTR
+    0x4008_7602, // FS_IOC_SETVERSION
+    0x4008_6604, // EXT4_IOC_SETVERSION
+    0x4080_6685, // FS_IOC_ENABLE_VERITY
+    0x800c_6613, // FS_IOC_SET_ENCRYPTION_POLICY
+];
+
+/// These choose who gets SIGIO, and name that process in memory, which could change after a check.
+const F_SETOWN_EX: c_int = 15;
+const OWNER_IOCTLS: [u32; 2] = [
+    0x8901, // FIOSETOWN
+    0x8902, // SIOCSPGRP
+];
+
 /// The bits of a socket's type that are not flags.
 const TYPE: SeccompCmpOp = MaskedEq(0xf);
 
 /// Gives the broker's descriptor, if the plan has a broker.
 pub(super) fn apply(plan: &Plan) -> Result<Option<OwnedFd>> {
-    let mut calls: Vec<Rule> = NEVER.map(|call| (call, vec![])).into();
-    calls.extend(
-        [libc::TIOCSTI, libc::TIOCLINUX]
-            .map(|typing| (libc::SYS_ioctl, vec![(1, Eq, typing as c_int)])),
-    );
+    let mut forbidden = always(&NEVER);
+    forbidden.extend(ioctls(&[libc::TIOCSTI as u32, libc::TIOCLINUX as u32]));
     // vsock, for one, takes no notice of network namespaces.
-    let mut sockets = vec![(
-        libc::SYS_socket,
-        [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK]
-            .map(|family| (0, Ne, family))
-            .into(),
-    )];
-    let mut is_brokered = false;
-    if let Isolation::Landlock { brokered } = plan.isolation {
-        is_brokered = brokered && !plan.network.host;
-        calls.extend(SYSTEM_V.map(|call| (call, vec![])));
-        sockets.extend(unix_rules(is_brokered));
+    let other_families = [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK].map(|family| (0, Ne, family));
+    let mut sockets = vec![(libc::SYS_socket, other_families.into())];
+    if plan.isolation == Isolation::Landlock {
+        forbidden.extend(always(&SYSTEM_V));
+        forbidden.extend(ioctls(&FILE_IOCTLS));
+        let mut absent = always(&NEWEST_FILE_CALLS);
+        if plan.landlock_abi < ABI_FOR_SIGNALS {
+            forbidden.extend(ioctls(&OWNER_IOCTLS));
+            forbidden.push((libc::SYS_fcntl, vec![(1, Eq, F_SETOWN_EX)]));
+            // Its descriptor could be swapped after a check. Programs fall back to `kill`.
+            absent.extend(always(&[libc::SYS_pidfd_send_signal]));
+        }
+        seccompiler::apply_filter(&refusing(absent, libc::ENOSYS)?)?;
+        if plan.landlock_abi < ABI_FOR_UNIX_SOCKETS {
+            sockets.extend(unix_rules(plan));
+        }
         if !plan.network.host {
-            sockets.extend(internet_rules(
-                is_brokered || plan.network.proxy || !plan.network.forward.is_empty(),
-            ));
+            sockets.extend(internet_rules());
         }
     }
-    seccompiler::apply_filter(
-        &[
-            &refuse_x32()[..],
-            &compile(calls, SeccompAction::Errno(libc::EPERM as u32))?,
-        ]
-        .concat(),
-    )?;
+    seccompiler::apply_filter(&[&refuse_x32()[..], &refusing(forbidden, libc::EPERM)?].concat())?;
     // An error that tests rarely meet, so that a failure can be traced to it.
-    seccompiler::apply_filter(&compile(
-        sockets,
-        SeccompAction::Errno(libc::EPROTONOSUPPORT as u32),
-    )?)?;
-    is_brokered.then(hand_sockets_to_broker).transpose()
-}
-
-fn unix_rules(is_brokered: bool) -> Vec<Rule> {
-    if sys::landlock_abi() >= ABI_FOR_UNIX_SOCKETS {
-        return Vec::new();
+    seccompiler::apply_filter(&refusing(sockets, libc::EPROTONOSUPPORT)?)?;
+    if plan.isolation == Isolation::Landlock {
+        return Ok(Some(hand_to_broker(brokered_calls(plan))?));
     }
-    // A datagram can be sent to any path with no `connect`. To Unix sockets, raw means datagram.
-    let datagrams = [libc::SYS_socket, libc::SYS_socketpair]
-        .into_iter()
-        .flat_map(|call| {
-            [libc::SOCK_DGRAM, libc::SOCK_RAW]
-                .map(|kind| (call, vec![(0, Eq, AF_UNIX), (1, TYPE, kind)]))
-        });
-    datagrams
-        .chain((!is_brokered).then(|| (libc::SYS_socket, vec![(0, Eq, AF_UNIX)])))
-        .collect()
+    Ok(None)
 }
 
-/// Landlock sees only plain TCP, and only `bind` and `connect`: every other way to send is shut here.
-fn internet_rules(allows_tcp: bool) -> Vec<Rule> {
+fn always(calls: &[i64]) -> Vec<Rule> {
+    calls.iter().map(|call| (*call, Vec::new())).collect()
+}
+
+fn ioctls(requests: &[u32]) -> Vec<Rule> {
+    let rule = |request: &u32| (libc::SYS_ioctl, vec![(1, Eq, request.cast_signed())]);
+    requests.iter().map(rule).collect()
+}
+
+fn refusing(rules: Vec<Rule>, errno: c_int) -> Result<BpfProgram> {
+    compile(rules, SeccompAction::Errno(errno as u32))
+}
+
+/// A refusal by one of the other filters comes first.
+fn brokered_calls(plan: &Plan) -> Vec<Rule> {
+    let mut rules = always(broker::FILE_CALLS);
+    rules.extend(ioctls(&[libc::FS_IOC_SETFLAGS as u32]));
+    // A low limit on CPU time kills another process as surely as a signal.
+    rules.push((libc::SYS_prlimit64, vec![(0, Ne, 0)]));
+    if plan.landlock_abi < ABI_FOR_SIGNALS {
+        rules.extend(always(&broker::SIGNAL_CALLS));
+        rules.push((libc::SYS_fcntl, vec![(1, Eq, libc::F_SETOWN)]));
+    }
+    if !plan.network.host {
+        rules.extend(always(&[
+            libc::SYS_bind,
+            libc::SYS_connect,
+            libc::SYS_listen,
+        ]));
+        if !broker::can_take_descriptors() {
+            for kind in [libc::SOCK_STREAM, libc::SOCK_SEQPACKET] {
+                rules.push((libc::SYS_socket, vec![(0, Ne, AF_NETLINK), (1, TYPE, kind)]));
+            }
+        }
+    }
+    rules
+}
+
+/// For a Landlock that cannot keep the host's Unix sockets out.
+fn unix_rules(plan: &Plan) -> Vec<Rule> {
+    let mut rules = Vec::new();
+    // A datagram can be sent to any path with no `connect`. To Unix sockets, raw means datagram.
+    for call in [libc::SYS_socket, libc::SYS_socketpair] {
+        for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
+            rules.push((call, vec![(0, Eq, AF_UNIX), (1, TYPE, kind)]));
+        }
+    }
+    // With the host's network, the broker sees no `connect`.
+    if plan.network.host {
+        rules.push((libc::SYS_socket, vec![(0, Eq, AF_UNIX)]));
+    }
+    rules
+}
+
+/// The broker sees only plain TCP, and only `connect`: every other way to send is shut here.
+fn internet_rules() -> Vec<Rule> {
     let mut rules = vec![(
         libc::SYS_socket,
         vec![(0, Eq, AF_NETLINK), (2, Ne, libc::NETLINK_ROUTE)],
     )];
     for family in [AF_INET, AF_INET6] {
-        let kinds = (0..16).filter(|kind| !(allows_tcp && *kind == libc::SOCK_STREAM));
+        let kinds = (0..16).filter(|kind| *kind != libc::SOCK_STREAM);
         rules.extend(kinds.map(|kind| (libc::SYS_socket, vec![(0, Eq, family), (1, TYPE, kind)])));
         rules.push((
             libc::SYS_socket,
@@ -153,10 +204,9 @@ fn internet_rules(allows_tcp: bool) -> Vec<Rule> {
     rules
 }
 
-fn hand_sockets_to_broker() -> Result<OwnedFd> {
-    let calls = [libc::SYS_bind, libc::SYS_connect, libc::SYS_listen].map(|call| (call, vec![]));
+fn hand_to_broker(rules: Vec<Rule>) -> Result<OwnedFd> {
     // seccompiler has no action for notifying, so another stands in for it.
-    let mut program = compile(calls.into(), SeccompAction::Trace(0))?;
+    let mut program = compile(rules, SeccompAction::Trace(0))?;
     for instruction in program
         .iter_mut()
         .filter(|instruction| instruction.k == libc::SECCOMP_RET_TRACE)
@@ -172,7 +222,12 @@ fn compile(rules: Vec<Rule>, action: SeccompAction) -> Result<BpfProgram> {
         let alternatives = by_call.entry(call).or_default();
         if !conditions.is_empty() {
             let conditions = conditions.into_iter().map(|(position, comparison, value)| {
-                SeccompCondition::new(position, SeccompCmpArgLen::Dword, comparison, value as u64)
+                SeccompCondition::new(
+                    position,
+                    SeccompCmpArgLen::Dword,
+                    comparison,
+                    value.cast_unsigned().into(),
+                )
             });
             alternatives.push(SeccompRule::new(
                 conditions.collect::<std::result::Result<_, _>>()?,

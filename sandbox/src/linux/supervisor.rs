@@ -10,7 +10,7 @@ use nix::sched::CloneFlags;
 use nix::sys::prctl;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::waitpid;
-use nix::unistd;
+use nix::unistd::{self, Pid};
 
 use super::cgroup::Cgroup;
 use super::channel::{Channel, Message};
@@ -38,56 +38,83 @@ fn launch() -> io::Result<()> {
     unistd::dup2_stdin(stdin)?;
     let plan: Plan = serde_json::from_reader(io::BufReader::new(File::from(plan)))?;
 
-    let report = supervise(&plan, &caller).unwrap_or_else(|error| Report {
-        never_began: true,
-        ..Report::failure(error)
-    });
+    let identity = (unistd::geteuid(), unistd::getegid());
+    let report = match fork_init(&plan) {
+        Ok(Forked {
+            init: None,
+            channel,
+            cgroup,
+        }) => {
+            // Init must not hold the caller's channel open.
+            drop(caller);
+            init::run(plan, identity, cgroup.as_ref(), &channel)
+        }
+        Ok(Forked {
+            init: Some(init),
+            channel,
+            cgroup,
+        }) => supervise(&plan, &caller, init, &channel, cgroup.as_ref()),
+        Err(error) => Report {
+            never_began: true,
+            ..Report::failure(error)
+        },
+    };
     caller.send(&Message::Over(report), &[]).inspect_err(|_| {
-        plan.leftovers
-            .iter()
-            .for_each(|path| drop(folder::remove(path)));
+        for path in &plan.leftovers {
+            folder::remove(path).ok();
+        }
     })
 }
 
-/// Fails only before init has started.
-fn supervise(plan: &Plan, caller: &Channel) -> io::Result<Report> {
+/// What each of the two processes has after the fork.
+struct Forked {
+    /// `None` in init itself.
+    init: Option<Pid>,
+    /// To the other process.
+    channel: Channel,
+    cgroup: Option<Cgroup>,
+}
+
+fn fork_init(plan: &Plan) -> io::Result<Forked> {
     // Out of the terminal's reach, we outlive a Ctrl-C and can clean up after it.
     unistd::setsid().ok();
     prctl::set_child_subreaper(true)?;
-    let cgroup = (plan.enforcer != Enforcer::Rlimit)
-        .then(|| Cgroup::create(&plan.limits).ok())
-        .flatten();
+    let cgroup = match plan.enforcer {
+        Enforcer::Rlimit => None,
+        Enforcer::Cgroup | Enforcer::Systemd => Cgroup::create(&plan.limits).ok(),
+    };
     if plan.is_unrehearsed && plan.enforcer != Enforcer::Rlimit && cgroup.is_none() {
         return Err(io::Error::other("cannot make a control group"));
     }
-    let (ours, theirs) = Channel::pair()?;
-    let identity = (unistd::geteuid(), unistd::getegid());
-    let Some(init) = sys::fork(namespaces(plan)).step(|| "create namespaces")? else {
-        drop(ours);
-        // Init must not hold the caller's channel open, and never returns to what owns it.
-        unistd::close(std::os::fd::AsRawFd::as_raw_fd(caller)).ok();
-        init::run(plan.clone(), identity, cgroup.as_ref(), &theirs)
-    };
-    drop(theirs);
+    let (launchers, inits) = Channel::pair()?;
+    let init = sys::fork(namespaces(plan)).step(|| "create namespaces")?;
+    Ok(Forked {
+        init,
+        channel: if init.is_some() { launchers } else { inits },
+        cgroup,
+    })
+}
 
+fn supervise(
+    plan: &Plan,
+    caller: &Channel,
+    init: Pid,
+    channel: &Channel,
+    cgroup: Option<&Cgroup>,
+) -> Report {
     let mut never_began = false;
-    let end = follow(
-        plan,
-        caller,
-        &ours,
-        Watch::new(plan, cgroup.as_ref()),
-        &mut never_began,
-    )
-    .unwrap_or_else(|error| End::SetupFailed(error.to_string()));
+    let watch = Watch::new(plan, cgroup);
+    let end = follow(plan, caller, init, channel, watch, &mut never_began)
+        .unwrap_or_else(|error| End::SetupFailed(error.to_string()));
     // With a pid namespace, the kernel ends every process when init goes.
     kill(init, Signal::SIGKILL).ok();
     waitpid(init, None).ok();
     processes::end_descendants();
-    Ok(Report {
+    Report {
         end,
         in_cgroup: cgroup.is_some(),
         never_began,
-    })
+    }
 }
 
 fn namespaces(plan: &Plan) -> CloneFlags {
@@ -111,6 +138,7 @@ fn namespaces(plan: &Plan) -> CloneFlags {
 fn follow(
     plan: &Plan,
     caller: &Channel,
+    init_pid: Pid,
     init: &Channel,
     mut watch: Watch,
     never_began: &mut bool,
@@ -140,12 +168,12 @@ fn follow(
                     return Ok(watch.explain(End::SetupFailed(reason), 0));
                 }
                 Some((Message::Broker { proxy }, listeners)) => {
-                    listeners
-                        .into_iter()
-                        .try_for_each(|listener| broker::start(listener, plan, proxy))?;
+                    for listener in listeners {
+                        broker::start(listener, plan, init_pid, proxy)?;
+                    }
                 }
-                Some((door, listeners)) => {
-                    caller.send(&door, &Vec::from_iter(listeners.iter().map(AsFd::as_fd)))?
+                Some((message, listeners)) => {
+                    caller.send(&message, &Vec::from_iter(listeners.iter().map(AsFd::as_fd)))?
                 }
                 None => {
                     let killed = End::SetupFailed("the sandbox was killed from outside".to_owned());

@@ -1,169 +1,103 @@
-//! The system calls that nix lacks. All of this crate's `unsafe` is here.
+//! The system calls that rustix and nix lack, or offer only as `unsafe`. All of ours is here.
 #![allow(unsafe_code, reason = "raw system calls")]
 
-use std::ffi::{CStr, CString};
-use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::{io, mem, ptr};
 
-use libc::c_long;
+use nix::errno::Errno;
 use nix::sched::CloneFlags;
 use nix::unistd::Pid;
+use rustix::thread::{CapabilitySet, CapabilitySets};
 
-use crate::End;
-
-/// Makes a system call, and turns -1 into the error.
-macro_rules! call {
-    ($number:expr $(, $argument:expr)*) => {
-        // SAFETY: each caller below passes integers, and pointers to values that outlive the call and
-        // have the layout that the kernel expects.
-        match unsafe { libc::syscall($number $(, $argument as c_long)*) } {
-            -1 => Err(io::Error::last_os_error()),
-            result => Ok(result),
-        }
-    };
-}
-
-/// Takes over a descriptor that the kernel has just given us.
-pub(super) fn own(descriptor: impl Into<c_long>) -> OwnedFd {
-    // SAFETY: nothing else knows of the descriptor yet.
-    unsafe { OwnedFd::from_raw_fd(descriptor.into() as RawFd) }
-}
-
-fn c_path(path: &Path) -> io::Result<CString> {
-    Ok(CString::new(path.as_os_str().as_bytes())?)
-}
-
-/// `fork` into new namespaces; `None` in the child. The process must have one thread.
+/// `fork` into new namespaces; `None` in the child. Fails if this process has a second thread.
 pub(super) fn fork(namespaces: CloneFlags) -> io::Result<Option<Pid>> {
-    let child = call!(
-        libc::SYS_clone,
-        namespaces.bits() | libc::SIGCHLD,
-        0,
-        0,
-        0,
-        0
-    )?;
+    let allowed = CloneFlags::CLONE_NEWUSER
+        | CloneFlags::CLONE_NEWNS
+        | CloneFlags::CLONE_NEWPID
+        | CloneFlags::CLONE_NEWIPC
+        | CloneFlags::CLONE_NEWNET;
+    // The folder has a link for each thread, besides the two that every folder has.
+    let has_one_thread = rustix::fs::stat("/proc/self/task")?.st_nlink == 3;
+    if !has_one_thread || !allowed.contains(namespaces) {
+        return Err(Errno::EINVAL.into());
+    }
+    let flags = libc::c_long::from(namespaces.bits() | libc::SIGCHLD);
+    let none = ptr::null_mut::<libc::c_void>();
+    // SAFETY: no flag shares memory, and with no new stack the child goes on in a copy of ours.
+    // There is no other thread, so no lock is copied while it is held.
+    let result = unsafe { libc::syscall(libc::SYS_clone, flags, none, none, none, none) };
+    let child = Errno::result(result)?;
     Ok((child != 0).then(|| Pid::from_raw(child as i32)))
 }
 
 /// Keeps every descriptor but the standard three from the next program.
 pub(super) fn close_others_on_exec() -> io::Result<()> {
-    call!(
-        libc::SYS_close_range,
-        3,
-        u32::MAX,
-        libc::CLOSE_RANGE_CLOEXEC
-    )
-    .map(drop)
+    let flags = libc::CLOSE_RANGE_CLOEXEC;
+    // SAFETY: it takes only numbers, and with this flag closes nothing that a value still owns.
+    Errno::result(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, flags) })?;
+    Ok(())
 }
 
-/// With `no_new_privs` set, not even root gets them back by executing a program.
-pub(super) fn drop_capabilities() -> io::Result<()> {
-    const VERSION_3: u32 = 0x2008_0522;
-    let (header, empty_sets) = ([VERSION_3, 0], [0u32; 6]);
-    call!(libc::SYS_capset, header.as_ptr(), empty_sets.as_ptr()).map(drop)
+/// For this thread and those that it starts. With `no_new_privs` set, not even root gets the others
+/// back by executing a program.
+pub(super) fn keep_only_capabilities(wanted: CapabilitySet) -> io::Result<()> {
+    let kept = rustix::thread::capabilities(None)?.effective & wanted;
+    let sets = CapabilitySets {
+        effective: kept,
+        permitted: kept,
+        inheritable: CapabilitySet::empty(),
+    };
+    Ok(rustix::thread::set_capabilities(None, sets)?)
 }
 
 /// 0 if the kernel has no Landlock.
-pub(crate) fn landlock_abi() -> u32 {
+pub(super) fn landlock_abi() -> u32 {
     const ASK_VERSION: u32 = 1;
-    call!(libc::SYS_landlock_create_ruleset, 0, 0, ASK_VERSION).map_or(0, |version| version as u32)
+    let no_rules = ptr::null::<libc::c_void>();
+    // SAFETY: asked for its version, the kernel reads no memory and opens no descriptor.
+    let version = unsafe {
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            no_rules,
+            0usize,
+            ASK_VERSION,
+        )
+    };
+    version.try_into().unwrap_or(0)
 }
 
+/// `socket` is any socket of the network namespace.
 pub(super) fn bring_loopback_up(socket: BorrowedFd) -> io::Result<()> {
-    #[repr(C)]
-    struct Request([u8; libc::IFNAMSIZ], i16, [u8; 22]);
-    let request = Request(
-        *b"lo\0\0\0\0\0\0\0\0\0\0\0\0\0\0",
-        libc::IFF_UP as i16,
-        [0; 22],
-    );
-    call!(
-        libc::SYS_ioctl,
-        socket.as_raw_fd(),
-        libc::SIOCSIFFLAGS,
-        &raw const request
-    )
-    .map(drop)
+    // SAFETY: `ifreq` is numbers and a union of numbers and pointers, for which zero is valid.
+    let mut request: libc::ifreq = unsafe { mem::zeroed() };
+    request.ifr_name[..2].copy_from_slice(&b"lo".map(|letter| letter as libc::c_char));
+    request.ifr_ifru.ifru_flags = libc::IFF_UP as libc::c_short;
+    let socket = socket.as_raw_fd();
+    // SAFETY: this request reads one `ifreq`, which outlives the call.
+    Errno::result(unsafe { libc::ioctl(socket, libc::SIOCSIFFLAGS as _, &raw const request) })?;
+    Ok(())
 }
 
-/// A copy of the mounts at and beneath `path`, attached nowhere.
-pub(super) fn clone_mount(path: &Path) -> io::Result<OwnedFd> {
-    let flags = libc::OPEN_TREE_CLONE | libc::OPEN_TREE_CLOEXEC | libc::AT_RECURSIVE as u32;
-    let path = c_path(path)?;
-    call!(libc::SYS_open_tree, libc::AT_FDCWD, path.as_ptr(), flags).map(own)
-}
-
-/// A new file system, attached nowhere. An option is `name` or `name=value`.
-pub(super) fn new_mount(kind: &CStr, options: &[&str]) -> io::Result<OwnedFd> {
-    const CLOSE_ON_EXEC: u32 = 1;
-    const SET_FLAG: u32 = 0;
-    const SET_STRING: u32 = 1;
-    const CREATE: u32 = 6;
-    let context = call!(libc::SYS_fsopen, kind.as_ptr(), CLOSE_ON_EXEC).map(own)?;
-    for option in options {
-        let (name, value) = option.split_once('=').unwrap_or((option, ""));
-        let (name, value) = (CString::new(name)?, CString::new(value)?);
-        let (how, value) = if value.is_empty() {
-            (SET_FLAG, std::ptr::null())
-        } else {
-            (SET_STRING, value.as_ptr())
-        };
-        call!(
-            libc::SYS_fsconfig,
-            context.as_raw_fd(),
-            how,
-            name.as_ptr(),
-            value,
-            0
-        )?;
-    }
-    call!(libc::SYS_fsconfig, context.as_raw_fd(), CREATE, 0, 0, 0)?;
-    call!(
-        libc::SYS_fsmount,
-        context.as_raw_fd(),
-        CLOSE_ON_EXEC,
-        libc::MOUNT_ATTR_NOSUID
-    )
-    .map(own)
-}
-
-pub(super) fn make_read_only(mount: BorrowedFd, recursively: bool) -> io::Result<()> {
-    let attributes = [libc::MOUNT_ATTR_RDONLY, 0, 0, 0];
+pub(super) fn make_read_only(mount: impl AsFd, recursively: bool) -> io::Result<()> {
+    let attributes = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
     let flags = libc::AT_EMPTY_PATH | if recursively { libc::AT_RECURSIVE } else { 0 };
-    let size = size_of_val(&attributes);
-    call!(
-        libc::SYS_mount_setattr,
-        mount.as_raw_fd(),
-        c"".as_ptr(),
-        flags,
-        attributes.as_ptr(),
-        size
-    )
-    .map(drop)
-}
-
-pub(super) fn attach(mount: BorrowedFd, at: &Path) -> io::Result<()> {
-    let (at, flags) = (c_path(at)?, libc::MOVE_MOUNT_F_EMPTY_PATH);
-    call!(
-        libc::SYS_move_mount,
-        mount.as_raw_fd(),
-        c"".as_ptr(),
-        libc::AT_FDCWD,
-        at.as_ptr(),
-        flags
-    )
-    .map(drop)
-}
-
-/// Whether a folder of an overlay's upper layer hides the folders of its name beneath it.
-pub(crate) fn is_opaque(folder: &Path) -> bool {
-    let name = c"user.overlay.opaque";
-    c_path(folder)
-        .and_then(|folder| call!(libc::SYS_lgetxattr, folder.as_ptr(), name.as_ptr(), 0, 0))
-        .is_ok()
+    // SAFETY: the kernel reads a C string, and as many bytes of `attributes` as it has.
+    Errno::result(unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            mount.as_fd().as_raw_fd(),
+            c"".as_ptr(),
+            flags,
+            &raw const attributes,
+            size_of_val(&attributes),
+        )
+    })?;
+    Ok(())
 }
 
 /// Installs a seccomp filter, and gives the descriptor on which its notifications arrive.
@@ -171,89 +105,67 @@ pub(super) fn install_notifying_filter(
     program: &[seccompiler::sock_filter],
 ) -> io::Result<OwnedFd> {
     let program = libc::sock_fprog {
-        len: program.len() as u16,
+        len: program.len().try_into().map_err(|_| Errno::EINVAL)?,
         filter: program.as_ptr().cast_mut().cast(),
     };
     // Without the second flag a signal would restart a call that the broker has already made.
     let flags =
         libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-    call!(
-        libc::SYS_seccomp,
-        libc::SECCOMP_SET_MODE_FILTER,
-        flags,
-        &raw const program
-    )
-    .map(own)
+    let operation = libc::SECCOMP_SET_MODE_FILTER;
+    // SAFETY: the kernel only copies `len` instructions, and seccompiler's have its layout.
+    let result = unsafe { libc::syscall(libc::SYS_seccomp, operation, flags, &raw const program) };
+    let listener = Errno::result(result)? as RawFd;
+    // SAFETY: with `NEW_LISTENER` the call gives a new descriptor, which nothing else owns.
+    Ok(unsafe { OwnedFd::from_raw_fd(listener) })
 }
 
 pub(super) fn next_notification(listener: BorrowedFd) -> io::Result<libc::seccomp_notif> {
-    let data = libc::seccomp_data {
-        nr: 0,
-        arch: 0,
-        instruction_pointer: 0,
-        args: [0; 6],
-    };
-    let mut notification = libc::seccomp_notif {
-        id: 0,
-        pid: 0,
-        flags: 0,
-        data,
-    };
-    call!(
-        libc::SYS_ioctl,
-        listener.as_raw_fd(),
-        libc::SECCOMP_IOCTL_NOTIF_RECV,
-        &raw mut notification
-    )?;
+    // SAFETY: the struct holds only numbers. The kernel requires it to be all zero.
+    let mut notification: libc::seccomp_notif = unsafe { mem::zeroed() };
+    let request = libc::SECCOMP_IOCTL_NOTIF_RECV;
+    // SAFETY: this request writes one `seccomp_notif`, whose size is part of its number.
+    Errno::result(unsafe { libc::ioctl(listener.as_raw_fd(), request, &raw mut notification) })?;
     Ok(notification)
 }
 
-/// Whether the caller still waits, and so whether its pid still names it.
-pub(super) fn is_waiting(listener: BorrowedFd, id: u64) -> bool {
-    call!(
-        libc::SYS_ioctl,
-        listener.as_raw_fd(),
-        libc::SECCOMP_IOCTL_NOTIF_ID_VALID,
-        &raw const id
-    )
-    .is_ok()
+/// Fails unless the call `id` still waits for its answer.
+pub(super) fn check_notification(listener: BorrowedFd, id: u64) -> io::Result<()> {
+    let request = libc::SECCOMP_IOCTL_NOTIF_ID_VALID;
+    // SAFETY: this request reads one `u64`.
+    Errno::result(unsafe { libc::ioctl(listener.as_raw_fd(), request, &raw const id) })?;
+    Ok(())
 }
 
-pub(super) fn answer(listener: BorrowedFd, response: libc::seccomp_notif_resp) -> io::Result<()> {
-    call!(
-        libc::SYS_ioctl,
-        listener.as_raw_fd(),
-        libc::SECCOMP_IOCTL_NOTIF_SEND,
-        &raw const response
-    )
-    .map(drop)
+pub(super) fn answer(
+    listener: BorrowedFd,
+    mut response: libc::seccomp_notif_resp,
+) -> io::Result<()> {
+    let request = libc::SECCOMP_IOCTL_NOTIF_SEND;
+    // SAFETY: this request takes one `seccomp_notif_resp`, which is ours to read or write.
+    Errno::result(unsafe { libc::ioctl(listener.as_raw_fd(), request, &raw mut response) })?;
+    Ok(())
 }
 
-/// Our own handle on a descriptor of another process.
-pub(super) fn borrow_descriptor(process: Pid, descriptor: RawFd) -> io::Result<OwnedFd> {
-    let process = call!(libc::SYS_pidfd_open, process.as_raw(), 0).map(own)?;
-    call!(libc::SYS_pidfd_getfd, process.as_raw_fd(), descriptor, 0).map(own)
-}
-
-/// `bind` or `connect`, with an address as a program gave it.
-pub(super) fn with_address(number: c_long, socket: BorrowedFd, address: &[u8]) -> io::Result<()> {
-    call!(number, socket.as_raw_fd(), address.as_ptr(), address.len()).map(drop)
-}
-
-pub(super) fn listen(socket: BorrowedFd, backlog: i32) -> io::Result<()> {
-    call!(libc::SYS_listen, socket.as_raw_fd(), backlog).map(drop)
-}
-
-/// A child that has ended, if there is one. nix's `waitpid` loses those that a real-time signal ended.
-pub(super) fn reap() -> Option<(Pid, End)> {
-    let mut status = 0i32;
-    let child = call!(libc::SYS_wait4, -1, &raw mut status, libc::WNOHANG, 0)
-        .ok()
-        .filter(|child| *child > 0)?;
-    let end = if libc::WIFEXITED(status) {
-        End::Exited(libc::WEXITSTATUS(status))
-    } else {
-        End::Signalled(libc::WTERMSIG(status))
+/// Gives the caller a copy of `file`, and answers the call `id` with its number there.
+pub(super) fn answer_with_descriptor(
+    listener: BorrowedFd,
+    id: u64,
+    file: BorrowedFd,
+    closes_on_exec: bool,
+) -> io::Result<()> {
+    let addition = libc::seccomp_notif_addfd {
+        id,
+        flags: libc::SECCOMP_ADDFD_FLAG_SEND as u32,
+        srcfd: file.as_raw_fd() as u32,
+        newfd: 0,
+        newfd_flags: if closes_on_exec {
+            libc::O_CLOEXEC as u32
+        } else {
+            0
+        },
     };
-    Some((Pid::from_raw(child as i32), end))
+    let request = libc::SECCOMP_IOCTL_NOTIF_ADDFD;
+    // SAFETY: this request reads one `seccomp_notif_addfd`. The new descriptor is not in our table.
+    Errno::result(unsafe { libc::ioctl(listener.as_raw_fd(), request, &raw const addition) })?;
+    Ok(())
 }

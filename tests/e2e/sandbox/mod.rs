@@ -2,7 +2,9 @@
 
 mod cache;
 mod confinement;
+mod docker;
 mod history;
+mod landlock;
 mod limits;
 mod machine;
 mod network;

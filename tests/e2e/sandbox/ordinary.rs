@@ -5,7 +5,7 @@ use std::process::Stdio;
 use super::{Setting, everywhere, on_each_tier};
 use crate::support::Run;
 
-const PYTHON: &str = r#"
+pub(super) const PYTHON: &str = r#"
 import asyncio, os, socket, subprocess, tempfile, threading
 
 async def echo(reader, writer):

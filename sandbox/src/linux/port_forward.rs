@@ -27,7 +27,7 @@ pub(super) fn open(plan: &mut Plan, channel: &Channel) -> io::Result<Option<u16>
                 .into_iter()
                 .flatten()
             {
-                channel.send(&Message::Door(Some(port)), &[listener.as_fd()])?;
+                channel.send(&Message::Listener(Some(port)), &[listener.as_fd()])?;
             }
         }
     }
@@ -36,7 +36,7 @@ pub(super) fn open(plan: &mut Plan, channel: &Channel) -> io::Result<Option<u16>
     }
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step(|| "open the proxy")?;
     let address = listener.local_addr()?;
-    channel.send(&Message::Door(None), &[listener.as_fd()])?;
+    channel.send(&Message::Listener(None), &[listener.as_fd()])?;
     let direct = if plan.network.forward.is_empty() {
         ""
     } else {

@@ -53,6 +53,8 @@ enum Command {
     Ci(Box<commands::ci::Args>),
     /// Show findings in an editor, as a language server
     Lsp(Box<commands::lsp::Args>),
+    /// Offer the claim check and the scan to a coding agent, as an MCP server
+    Mcp(Box<commands::mcp::Args>),
     /// Print shell completions, man pages or JSON Schemas
     Generate(Box<commands::generate::Args>),
 }
@@ -94,6 +96,7 @@ impl Cli {
             Command::Cache(args) => commands::cache::run(*args),
             Command::Ci(args) => commands::ci::run(*args),
             Command::Lsp(args) => commands::lsp::run(*args),
+            Command::Mcp(args) => commands::mcp::run(*args),
             Command::Generate(args) => commands::generate::run(*args),
         }
     }

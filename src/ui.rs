@@ -15,6 +15,9 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
+/// Starts each line of progress where stderr is no terminal.
+pub(crate) const STEP_LABEL: &str = "shipmoor";
+
 /// Prints a result. Styles are dropped where stdout is no terminal, and a reader that left is no error.
 pub(crate) fn print(text: &str) -> Result<(), Failure> {
     let mut stdout = anstream::stdout().lock();
@@ -72,7 +75,7 @@ impl Progress {
     pub(crate) fn step(&self, what: &str) {
         match &self.0 {
             Some(spinner) => spinner.set_message(escape::terminal_line(what)),
-            None => labelled(DIM, "shipmoor", what),
+            None => labelled(DIM, STEP_LABEL, what),
         }
     }
 }

@@ -35,6 +35,9 @@ pub(crate) struct ChangeArgs {
     /// Read settings from this file, not from the base revision's .shipmoor.yaml
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
+    /// For `shipmoor mcp`: the change's author is asking, and may not choose the settings
+    #[arg(long, hide = true, conflicts_with = "config")]
+    for_agent: bool,
 }
 
 impl ChangeArgs {
@@ -72,7 +75,15 @@ impl ChangeArgs {
             .selection()?
             .unwrap_or(default)
             .resolve(self.path.as_deref(), outputs)?;
-        let loaded = Loaded::for_change(&change, self.config.as_deref(), Trust::of_environment())?;
+        let loaded = if !self.for_agent {
+            Loaded::for_change(&change, self.config.as_deref(), Trust::of_environment())?
+        } else if self.selection()?.is_none() {
+            Loaded::for_change(&change, None, Trust::BaseOnly)?
+        } else {
+            // Settings come from the base, so choosing the base would be choosing them.
+            let usual = Selection::Automatic.resolve(self.path.as_deref(), outputs)?;
+            Loaded::for_change(&usual, None, Trust::BaseOnly)?
+        };
         if let Some(notice) = &loaded.notice {
             ui::note(notice);
         }

@@ -10,6 +10,7 @@ pub(crate) mod harness;
 pub(crate) mod init;
 pub(crate) mod lsp;
 pub(crate) mod mask;
+pub(crate) mod mcp;
 pub(crate) mod review;
 pub(crate) mod rules;
 pub(crate) mod sandbox;

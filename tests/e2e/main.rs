@@ -13,6 +13,7 @@ mod intent;
 mod judge;
 mod limits;
 mod manual;
+mod mcp;
 mod mock_api;
 mod review;
 mod runners;

@@ -16,6 +16,12 @@ inputs:
   sign-key:
     description: The text of an OpenSSH Ed25519 private key, to sign the attestation with.
     default: ""
+  wheel:
+    description: The URL or path of a release's wheel, to use in place of building Shipmoor.
+    default: ""
+  wheel-sha256:
+    description: The wheel's SHA-256. Required with `wheel`.
+    default: ""
   reports:
     description: For `comment`, the folder that the check's artifact was downloaded to.
     default: ""
@@ -38,6 +44,8 @@ runs:
       shell: bash
       env:
         RUN: ${{ inputs.run }}
+        WHEEL: ${{ inputs.wheel }}
+        WHEEL_SHA256: ${{ inputs.wheel-sha256 }}
       run: '"$GITHUB_ACTION_PATH/ci/github/prepare"'
 
     - id: cache

@@ -3,6 +3,7 @@
 mod check;
 mod comment;
 mod job;
+mod packages;
 mod pre_commit;
 
 use std::ffi::OsString;
@@ -68,7 +69,8 @@ fn cargo_stand_in(project: &Project) -> PathBuf {
 #[test]
 fn the_linters_pass_the_workflows_and_the_action() {
     let project = Project::without_git();
-    let workflows = WORKFLOWS.map(source);
+    let own = [".github/workflows/ci.yml", ".github/workflows/release.yml"];
+    let workflows: Vec<_> = WORKFLOWS.into_iter().chain(own).map(source).collect();
     Run::of(project.program(tool("actionlint")).args(&workflows)).exits(0);
     let mut zizmor = project.program(tool("zizmor"));
     zizmor.args(["--offline", "--strict-collection", "--persona", "pedantic"]);

@@ -1,0 +1,111 @@
+//! The wheel and the npm packages, made from the binary under test and installed outside the checkout.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::job::Job;
+use super::path_with;
+use crate::runners::outline;
+use crate::support::{Project, Run, SHIPMOOR, source, tool};
+
+const BUILD: &str = "ci/packages/build.py";
+
+/// Compressing the binary takes seconds, so one test builds once and tries every way to install.
+#[test]
+fn each_package_installs_and_runs_a_check() {
+    let project = Project::with(&[
+        ("pytest.ini", "[pytest]\n"),
+        ("shop.py", "def total(price):\n    return price\n"),
+    ]);
+    project.write("shop.py", "def total(price):\n    return price - 10\n");
+    project.write(
+        "test_shop.py",
+        "import shop\n\ndef test_discount():\n    assert shop.total(100) == 90\n",
+    );
+    let mut build = project.program(source(BUILD));
+    let built = Run::of(build.arg(SHIPMOOR).arg(project.outside("dist"))).exits(0);
+    let [wheel, npm_binary, npm_launcher] = built.stdout.lines().collect::<Vec<_>>()[..] else {
+        panic!("{built}");
+    };
+
+    proves_the_change(&project, &install_with_pip(&project, wheel));
+    let launcher = install_with_npm(&project, &[npm_launcher, npm_binary]);
+    proves_the_change(&project, &launcher);
+    Run::of(project.program(&launcher).arg("no-such-command")).exits(2);
+    the_action_takes(&project, wheel);
+}
+
+fn install_with_pip(project: &Project, wheel: &str) -> PathBuf {
+    let target = project.outside("pip");
+    let mut pip = project.program(tool("pip"));
+    pip.args(["install", "--no-index", wheel, "--target"]);
+    Run::of(pip.arg(&target)).exits(0);
+    target.join("bin/shipmoor")
+}
+
+fn install_with_npm(project: &Project, packages: &[&str]) -> PathBuf {
+    let prefix = project.outside("npm");
+    let mut npm = project.program(tool("npm"));
+    npm.args(["install", "--offline", "--ignore-scripts", "--prefix"]);
+    Run::of(npm.arg(&prefix).args(packages)).exits(0);
+    let command = prefix.join("node_modules/.bin/shipmoor");
+    assert!(command.canonicalize().unwrap().ends_with("bin/shipmoor.js"));
+    command
+}
+
+fn proves_the_change(project: &Project, shipmoor: &Path) {
+    let mut check = project.program(shipmoor);
+    check.args(["claim-check", "--json", "--intent", "Give a discount"]);
+    let run = Run::of(check.args(["--test", "test_shop.py::test_discount"])).exits(0);
+    assert_eq!(outline(&run.json()), "ready proven");
+}
+
+fn the_action_takes(project: &Project, wheel: &str) {
+    let digest = Run::of(project.program("sha256sum").arg(wheel)).stdout;
+    let job = |digest: &str| {
+        let inputs = json!({"run": "build", "wheel": wheel, "wheel-sha256": digest});
+        let mut job = Job::new(project, "push", json!({}), inputs);
+        job.path = path_with(&project.outside("nothing"));
+        job
+    };
+    job(&"0".repeat(64)).run().exits(2).prints("wheel-sha256");
+
+    let mut job = job(&digest[..64]);
+    job.run().exits(0);
+    let mut next_step = project.program("sh");
+    next_step.args(["-c", "shipmoor --version"]);
+    Run::of(next_step.env("PATH", &job.path))
+        .exits(0)
+        .prints(env!("CARGO_PKG_VERSION"));
+}
+
+/// The start of an ELF file with one program header, of the type `segment`.
+fn elf(machine: u8, segment: u8) -> Vec<u8> {
+    let mut bytes = vec![0; 120];
+    bytes[..6].copy_from_slice(b"\x7fELF\x02\x01");
+    bytes[18] = machine;
+    bytes[32] = 64; // where the program headers start
+    bytes[54] = 56; // the size of one
+    bytes[56] = 1; // their number
+    bytes[64] = segment;
+    bytes
+}
+
+#[test]
+fn a_package_is_named_for_the_machines_that_can_run_it() {
+    let (x86_64, arm64) = (62, 183);
+    let (code, interpreter) = (1, 3);
+    let project = Project::without_git();
+    let build = |binary: &[u8]| {
+        let mut command = project.program(source(BUILD));
+        Run::of(command.arg(project.write("binary", binary)).arg("dist"))
+    };
+    build(&elf(arm64, code))
+        .prints("-manylinux_2_17_aarch64.musllinux_1_1_aarch64.whl")
+        .prints("shipmoor-linux-arm64-");
+    build(&elf(x86_64, interpreter))
+        .prints("-linux_x86_64.whl")
+        .prints("shipmoor-linux-x64-");
+    build(b"#!/bin/sh\n").exits(1).warns("not a Linux program");
+}

@@ -9,11 +9,13 @@ mod logging;
 mod reference;
 mod render;
 mod ui;
+mod uvx;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     // The sandbox re-executes this binary, and must start before any thread does.
     shipmoor_sandbox::launch_if_asked();
+    uvx::restore_path();
     exit::finish(cli::parse().run())
 }

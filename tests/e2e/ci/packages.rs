@@ -1,6 +1,7 @@
 //! The wheel and the npm packages, made from the binary under test and installed outside the checkout.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::process::Command;
 
 use serde_json::json;
 
@@ -29,9 +30,13 @@ fn each_package_installs_and_runs_a_check() {
         panic!("{built}");
     };
 
-    proves_the_change(&project, &install_with_pip(&project, wheel));
+    proves_the_change(project.program(install_with_pip(&project, wheel)));
+    // uvx puts a Python without pytest first on PATH.
+    let mut uvx = project.program(tool("uvx"));
+    uvx.args(["--offline", "--from", wheel, "shipmoor"]);
+    proves_the_change(uvx);
     let launcher = install_with_npm(&project, &[npm_launcher, npm_binary]);
-    proves_the_change(&project, &launcher);
+    proves_the_change(project.program(&launcher));
     Run::of(project.program(&launcher).arg("no-such-command")).exits(2);
     the_action_takes(&project, wheel);
 }
@@ -54,9 +59,14 @@ fn install_with_npm(project: &Project, packages: &[&str]) -> PathBuf {
     command
 }
 
-fn proves_the_change(project: &Project, shipmoor: &Path) {
-    let mut check = project.program(shipmoor);
-    check.args(["claim-check", "--json", "--intent", "Give a discount"]);
+fn proves_the_change(mut check: Command) {
+    check.args([
+        "claim-check",
+        "--json",
+        "--no-cache",
+        "--intent",
+        "Give a discount",
+    ]);
     let run = Run::of(check.args(["--test", "test_shop.py::test_discount"])).exits(0);
     assert_eq!(outline(&run.json()), "ready proven");
 }

@@ -13,6 +13,9 @@ inputs:
   agent:
     description: The agent for the judge and the review. A fork's pull request gets neither.
     default: ""
+  require-judge:
+    description: If `true`, and there is an agent that can judge, the check is inconclusive when it does not answer.
+    default: "false"
   sign-key:
     description: The text of an OpenSSH Ed25519 private key, to sign the attestation with.
     default: ""
@@ -80,6 +83,7 @@ runs:
       env:
         AGENT: ${{ inputs.agent }}
         FAIL_ON: ${{ inputs.fail-on }}
+        REQUIRE_JUDGE: ${{ inputs.require-judge }}
         REPORTS: ${{ steps.prepare.outputs.reports }}
       run: '"$GITHUB_ACTION_PATH/ci/github/check"'
 

@@ -30,6 +30,8 @@ def judge(bench: Bench) -> None:
     criteria = "".join(f"  - text: Payment step {number} is sensible\n" for number in range(5))
     bench.write(bench.scratch, {"acceptance.yaml": f"criteria:\n{criteria}", "agent.sh": AGENT})
     check = [str(bench.shipmoor), "claim-check", "--changed", "--acceptance", "../acceptance.yaml"]
+    # A transcript turns off the cache of answers, and keeps that of the tests.
+    check += ["--transcript", "../transcript.json"]
     floor, instant, slow = bench.compare(
         1,
         *(
@@ -38,8 +40,8 @@ def judge(bench: Bench) -> None:
         ),
     )
     work = f"judge 5 criteria of 3 questions, {files} files"
-    bench.report(f"{work}, instant agent", instant, ("floor only", floor), "50 confined calls")
-    bench.report(f"{work}, 1 s a call", slow, note="50 s if called in turn")
+    bench.report(f"{work}, instant agent", instant, ("floor only", floor), "12 confined calls")
+    bench.report(f"{work}, 1 s a call", slow, note="12 s if called in turn")
 
 
 def mask(bench: Bench) -> None:

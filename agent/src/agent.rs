@@ -132,12 +132,9 @@ impl Agent {
         self.process.as_ref().err()
     }
 
-    /// How far its connections could go in the calls made so far.
-    pub fn network(&self) -> Network {
-        // One that cannot run reaches nothing, as with an empty allowlist.
-        self.process
-            .as_ref()
-            .map_or(Network::Allowlist, Process::network)
+    /// How far its connections could go in the calls made so far. `None` if it cannot run.
+    pub fn network(&self) -> Option<Network> {
+        self.process.as_ref().ok().map(Process::network)
     }
 
     /// The total of the calls made so far.

@@ -12,6 +12,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Core(#[from] shipmoor_core::Error),
+    #[error("no agent is named")]
+    NoneNamed,
     #[error("the agent command is empty")]
     Empty,
     #[error("the agent command has an unclosed quote: {0}")]
@@ -58,6 +60,7 @@ impl Diagnose for Error {
     fn fix(&self) -> Option<String> {
         let fix = match self {
             Self::Core(error) => return error.fix(),
+            Self::NoneNamed => "pass --agent, or set review.agent in .shipmoor.yaml",
             Self::Empty => "give a preset such as `claude`, or a command",
             Self::Unquoted(_) => "quote it as you would in a shell",
             Self::NotFound(_) => {

@@ -22,7 +22,8 @@ const LONGEST_ARGUMENT: usize = 100_000;
 
 pub(crate) struct Process {
     pub(crate) choice: Choice,
-    /// A digest of its command, the scripts that it names, its model and its own settings.
+    /// A digest of its command, the scripts that it names, its model, its own settings and
+    /// what it can reach.
     pub(crate) identity: String,
     run: Confined,
     is_confined: bool,
@@ -89,6 +90,10 @@ impl Process {
                 options.model.as_deref().unwrap_or_default(),
                 &profile.settings,
                 &profile.hosts.join(" "),
+                &format!(
+                    "{:?}",
+                    (launcher.tier(), is_confined, &options.read, &options.write)
+                ),
             ]),
             choice,
             run,

@@ -10,7 +10,7 @@ use shipmoor_core::config::{Loaded, Origin};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_core::text::count;
-use shipmoor_judge::Trace;
+use shipmoor_judge::{Estimate, Trace};
 use shipmoor_sandbox::{Launcher, Sandbox};
 
 use crate::assess::{self, Assessed, Assessment, Diagnostic};
@@ -81,6 +81,11 @@ impl Checker<'_> {
         Ok(Plan::new(self.change, intent, &specs))
     }
 
+    /// What a judge would cost at most. It makes no call.
+    pub fn estimate_judge(&self, intent: &Intent) -> Result<Estimate> {
+        Ok(judged::estimate(self.change, self.config, intent)?)
+    }
+
     /// Runs the floor and the scan, then asks `judge` about what they leave undecided.
     pub fn check(&self, intent: &Intent, judge: Option<&Agent>) -> Result<Checked> {
         let Self {
@@ -128,19 +133,18 @@ impl Checker<'_> {
         self.add_circumstances(&mut assessment)?;
 
         let floor = judged::Floor {
-            change,
+            suites: &suites,
             sources: &sources,
             executor: &executor,
             evidence: &evidence,
         };
-        let hearing = match judge {
-            Some(agent) => Some(judged::hear(
+        let judged = match judge {
+            Some(agent) => Some(judged::evaluate(
+                self,
                 agent,
-                config,
                 floor,
                 intent,
                 &mut assessment,
-                self.progress,
             )),
             None => {
                 suggest_a_judge(intent, &mut assessment);
@@ -152,13 +156,11 @@ impl Checker<'_> {
 
         let sandbox = SandboxSummary {
             tests: sandbox.description(),
-            agent_network: judge.map(Agent::network),
+            agent_network: judge.and_then(Agent::network),
         };
         let mut report = self.report(intent, &suites, assessment, sandbox);
-        report.judge = hearing.as_ref().map(|hearing| hearing.summary.clone());
-        let (trace, warnings) = hearing
-            .map(|it| (it.trace, it.warnings))
-            .unwrap_or_default();
+        report.judge = judged.as_ref().map(|judged| judged.summary.clone());
+        let (trace, warnings) = judged.map(|it| (it.trace, it.warnings)).unwrap_or_default();
         Ok(Checked {
             report,
             trace,

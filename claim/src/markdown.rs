@@ -63,6 +63,9 @@ impl Report {
                 page.extend((!text.is_empty()).then(|| markdown_block(language, text) + "\n"));
             }
             page += &format!("Next: {}\n", markdown(&fix.next));
+            if let Some(test) = &fix.test {
+                page += &format!("\n{}", markdown_block("text", &test.content));
+            }
         }
         let runs = self
             .suites

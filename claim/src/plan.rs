@@ -17,6 +17,9 @@ pub struct Plan {
     pub criteria: Vec<PlannedCriterion>,
     /// A failure or a doubt can add runs to these.
     pub runs: Vec<PlannedRun>,
+    /// What the judge would cost, if an agent is named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<shipmoor_judge::Estimate>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -50,6 +53,7 @@ impl Plan {
             schema_version: "shipmoor.claim_plan.v1",
             change: change.into(),
             intent: intent.into(),
+            judge: None,
             criteria: criteria.collect(),
             runs: specs.iter().map(PlannedRun::from).collect(),
         }

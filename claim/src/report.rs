@@ -6,6 +6,7 @@ use shipmoor_agent::{Network, Usage};
 use shipmoor_core::change::Change;
 use shipmoor_core::git::Oid;
 use shipmoor_core::mask::{Masked, mask};
+pub use shipmoor_judge::Conclusion;
 use shipmoor_sandbox::Description;
 
 use crate::intent::{Confidence, Intent};
@@ -112,6 +113,8 @@ pub enum CriterionStatus {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judgment {
     pub outcome: JudgeOutcome,
+    #[serde(default)]
+    pub conclusion: Conclusion,
     pub reason: Masked,
     /// How many of the three samples saw a divergence.
     pub agreed: usize,
@@ -160,6 +163,8 @@ pub enum ProblemKind {
     UnfinishedBefore,
     /// Settings that the change's author could have chosen: an uncommitted config, or the change's own `retires`.
     Unvouched,
+    /// An agent was asked for, and too few of its samples answered.
+    JudgeFailed,
     /// A kind that a later release wrote. Its `effect` says all that a reader needs.
     #[serde(other)]
     #[schemars(skip)]
@@ -190,6 +195,16 @@ pub struct Fix {
     /// The kind of the problem that this mends; null if it is about a criterion.
     pub kind: Option<ProblemKind>,
     pub criterion: Option<String>,
+    /// A test that fails because of the fault, to be added to the project.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<TestFile>,
+}
+
+/// A new file of tests.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TestFile {
+    pub path: String,
+    pub content: Masked,
 }
 
 impl Fix {
@@ -222,6 +237,9 @@ pub struct JudgeSummary {
     pub agent: Masked,
     #[serde(flatten)]
     pub usage: Usage,
+    /// Answers that came from the cache, and cost no call.
+    #[serde(default)]
+    pub cached_answers: usize,
 }
 
 impl From<&Change> for ChangeSummary {

@@ -11,9 +11,9 @@ import re
 import sys
 
 
-def field(prompt: str, label: str) -> str:
-    """The prompt gives the criterion and the question as JSON strings, each on a labelled line."""
-    return str(json.loads(re.findall(rf"^{label}: (.*)$", prompt, re.MULTILINE)[-1]))
+def labelled(prompt: str, label: str) -> list[str]:
+    """A prompt gives each criterion and question as a JSON string, on a labelled line."""
+    return [json.loads(text) for text in re.findall(rf"^{label}: (.*)$", prompt, re.MULTILINE)]
 
 
 def names(text: str) -> list[str]:
@@ -21,33 +21,35 @@ def names(text: str) -> list[str]:
 
 
 def decompose(prompt: str) -> dict[str, object]:
-    criterion = field(prompt, "Criterion")
-    questions = [f"Does an added line have `{name}`?" for name in names(criterion)] or [
-        f"Is this so: {criterion}"
-    ]
-    return {"checks": [{"check_id": f"c{number}", "question": text} for number, text in enumerate(questions)]}
+    checks = []
+    for number, criterion in enumerate(labelled(prompt, "Criterion"), 1):
+        questions = [f"Does an added line have `{name}`?" for name in names(criterion)]
+        for question in questions or [f"Is this so: {criterion}"]:
+            checks.append({"criterion": number, "question": question})
+    return {"checks": checks}
 
 
 def audit(prompt: str) -> dict[str, object]:
     # Files come most relevant first, and an added line reads `12+ text`.
     paths = [json.loads(path) for path in re.findall(r'^file (".*?") \((?!deleted)', prompt, re.MULTILINE)]
     added = "\n".join(re.findall(r"^\d+\+ (.*)$", prompt, re.MULTILINE))
-    question = field(prompt, "Question")
-    missing = [name for name in names(question) if name not in added]
-    if not (missing and paths and question.startswith("Does an added line")):
-        return {
-            "divergence": False,
-            "confidence": 0.5,
-            "evidence_pointer": None,
-            "rationale": "Nothing is missing.",
+    check_ids = re.findall(r"^Check: (.*)$", prompt, re.MULTILINE)
+    objections: list[dict[str, object]] = [
+        {
+            "rationale": f"No added line has `{name}`.",
+            "divergence": True,
+            "check_id": check_id,
+            "confidence": 0.9,
+            "missing_text": name,
+            "evidence_pointer": {"kind": "file", "fields": {"path": paths[0]}},
         }
-    return {
-        "divergence": True,
-        "confidence": 0.9,
-        "evidence_pointer": {"kind": "file", "fields": {"path": paths[0]}},
-        "absence": True,
-        "rationale": f"No added line has `{missing[0]}`.",
-    }
+        for check_id, question in zip(check_ids, labelled(prompt, "Question"))
+        for name in names(question)
+        if paths and question.startswith("Does an added line") and name not in added
+    ]
+    if not objections:
+        return {"rationale": "Nothing is missing.", "divergence": False}
+    return {**objections[0], "others": objections[1:]}
 
 
 if __name__ == "__main__":

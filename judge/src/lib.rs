@@ -1,23 +1,32 @@
 //! The agent's audit of what no test decides.
 //!
-//! A criterion is split into yes-or-no questions, each is put to the agent three times, and a block
+//! Criteria are split into yes-or-no questions, which are put to the agent three times. A block
 //! needs agreement, confidence and evidence that we confirm. No type here can express a pass.
 
-mod audit;
+mod batch;
 mod calibration;
-mod calls;
+mod client;
+mod evidence;
+mod judge;
+mod mistakes;
 mod pointer;
+mod prompts;
 mod questions;
 mod ruling;
 mod sample;
 mod signal;
 mod symbols;
 mod tally;
+mod task;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod view;
 
-pub use audit::{Audit, Obligation, audit};
-pub use pointer::{Confirm, Confirmation, Pointer};
-pub use ruling::{Evidence, Opinion, Record, Ruling};
+pub use client::AnswerCache;
+pub use judge::{Audit, Estimate, Judge, estimate};
+pub use pointer::{CounterExample, Pointer, Revision, RunOutcome, Runner};
+pub use ruling::{Conclusion, Evidence, Record, Ruling, VoteSummary};
+pub use signal::Signal;
+pub use task::{Criterion, Task};
 pub use trace::Trace;

@@ -53,7 +53,9 @@ pub(crate) fn names(criterion: &Masked) -> Vec<Masked> {
 pub(crate) fn cites(text: &str, name: &str) -> bool {
     let continues = |c: char| c.is_ascii_alphanumeric() || c == '_';
     text.match_indices(name).any(|(at, _)| {
-        !text[..at].ends_with(continues) && !text[at + name.len()..].starts_with(continues)
+        let runs_back = name.starts_with(continues) && text[..at].ends_with(continues);
+        let runs_on = name.ends_with(continues) && text[at + name.len()..].starts_with(continues);
+        !runs_back && !runs_on
     })
 }
 

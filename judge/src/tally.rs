@@ -1,4 +1,4 @@
-//! The rule that turns the samples of one question into a ruling.
+//! The rule that turns the samples' objections to one criterion into a ruling.
 
 use std::cmp::Reverse;
 
@@ -6,126 +6,158 @@ use shipmoor_core::mask::Masked;
 use shipmoor_core::masked;
 
 use crate::calibration::{Calibration, Confidence};
-use crate::sample::{Divergence, Sample};
-use crate::signal::View;
-use crate::{Confirmation, Evidence, Opinion, Pointer, Ruling};
+use crate::evidence::{Verification, Verifier};
+use crate::questions::Questions;
+use crate::sample::{Objection, Sample};
+use crate::view::View;
+use crate::{Evidence, Ruling, VoteSummary};
 
-/// A failed sample holds its cause. It counts as one that saw no divergence.
-pub(crate) fn rule(
-    question: &Masked,
-    samples: &[Result<Sample, Masked>],
-    view: &View,
-    calibration: Calibration,
-    confirm: &mut dyn FnMut(&Pointer) -> Confirmation,
-) -> Ruling {
-    let mut diverging: Vec<&Divergence> = samples
-        .iter()
-        .filter_map(|sample| match sample {
-            Ok(Sample::Divergence(divergence)) => Some(divergence),
-            _ => None,
-        })
-        .collect();
-    diverging.sort_by_key(|divergence| Reverse(divergence.confidence));
-    let mean = Confidence::mean(diverging.iter().map(|divergence| divergence.confidence));
-    let opinion = |reason| Opinion {
-        reason,
-        agreed: diverging.len(),
-        confidence: mean.map(f64::from),
-        question: Some(question.clone()),
-        trimmed_files: view.trimmed.len(),
-    };
-    let Some(mean) = mean.filter(|_| diverging.len() >= calibration.quorum) else {
-        return Ruling::Abstained {
-            opinion: opinion(without_quorum(samples, diverging.len())),
+/// The samples of one batch.
+pub(crate) struct Tally<'a> {
+    /// A failed one holds its cause.
+    pub(crate) samples: &'a [Result<Sample, Masked>],
+    pub(crate) questions: &'a Questions,
+    pub(crate) view: &'a View,
+    pub(crate) calibration: Calibration,
+}
+
+/// What checking the evidence of agreeing samples came to.
+enum Finding<'a> {
+    Confirmed(&'a Objection, Evidence),
+    Refuted(Masked),
+    Unverified(&'a Objection, Masked),
+}
+
+impl Tally<'_> {
+    /// `criterion` is its place in the batch.
+    pub(crate) fn rule(&self, criterion: usize, verifier: &mut Verifier<'_>) -> Ruling {
+        let answered: Vec<_> = self.samples.iter().flatten().collect();
+        let mut objections: Vec<_> = (answered.iter())
+            .filter_map(|sample| sample.objection_to(criterion))
+            .collect();
+        objections.sort_by_key(|objection| Reverse(objection.confidence));
+        let mean = Confidence::mean(objections.iter().map(|objection| objection.confidence));
+        let votes = |reason, objection: Option<&Objection>| VoteSummary {
+            reason,
+            agreed: objections.len(),
+            confidence: mean.map(f64::from),
+            question: objection.map(|objection| self.question(criterion, objection)),
+            trimmed_files: self.view.trimmed.len(),
         };
-    };
-    let withheld = |why: Masked| Ruling::Withheld {
-        opinion: opinion(masked!("{} (no block: {})", stated(diverging[0]), why)),
-    };
-    if mean <= calibration.confidence_above {
-        return withheld(masked!(
-            "a confidence of {} is not above {}",
-            mean,
-            calibration.confidence_above
-        ));
-    }
 
-    let (mut doubt, mut refutation) = (None, None);
-    for (divergence, pointer) in diverging
-        .iter()
-        .filter_map(|each| Some((each, each.pointer.as_ref()?)))
-    {
-        match confirm(pointer) {
-            Confirmation::Confirmed(_) if needs_the_whole_change(divergence, pointer, view) => {
-                doubt = Some(
-                    "the agent saw a trimmed view of the change, which cannot show that something is absent"
-                        .into(),
-                );
+        let Calibration {
+            quorum,
+            confidence_above,
+            ..
+        } = self.calibration;
+        if answered.len() < quorum {
+            return Ruling::Failed(votes(self.without_quorum(objections.len()), None));
+        }
+        let Some(mean) = mean.filter(|_| objections.len() >= quorum) else {
+            return Ruling::NoObjection(votes(self.without_quorum(objections.len()), None));
+        };
+        let finding = if mean > confidence_above {
+            verify(&objections, self.view, verifier)
+        } else {
+            let why = masked!("a confidence of {} is not above {}", mean, confidence_above);
+            Finding::Unverified(objections[0], why)
+        };
+        match finding {
+            Finding::Confirmed(objection, evidence) => {
+                Ruling::Blocked(votes(stated(objection), Some(objection)), evidence)
             }
-            Confirmation::Confirmed(seen) => {
-                let evidence = Evidence {
-                    pointer: pointer.clone(),
-                    seen,
-                };
-                return Ruling::Blocked {
-                    opinion: opinion(stated(divergence)),
-                    evidence,
-                };
+            Finding::Unverified(objection, why) => {
+                let reason = masked!("{} (no block: {})", stated(objection), why);
+                Ruling::Withheld(votes(reason, Some(objection)))
             }
-            Confirmation::NotRun(why) => {
-                doubt = Some(masked!(
-                    "{} could not be checked: {}",
-                    pointer.described(),
-                    why
-                ))
-            }
-            Confirmation::Refuted(why) => {
-                refutation = Some(masked!("{} was refuted: {}", pointer.described(), why))
-            }
+            Finding::Refuted(why) => Ruling::Refuted(votes(why, Some(objections[0]))),
         }
     }
-    match (doubt, refutation) {
-        (Some(why), _) => withheld(why),
-        (None, Some(why)) => Ruling::Abstained {
-            opinion: opinion(why),
-        },
-        (None, None) => withheld("no evidence was cited".into()),
+
+    /// The question that an objection names, or else the criterion's first.
+    fn question(&self, criterion: usize, objection: &Objection) -> Masked {
+        let mut all = self.questions.all();
+        let named = all.find(|question| Some(&question.id) == objection.check_id.as_ref());
+        let question = named.or_else(|| self.questions.of_criterion(criterion).next());
+        question
+            .map(|question| question.text.clone())
+            .unwrap_or_default()
+    }
+
+    fn without_quorum(&self, objections: usize) -> Masked {
+        let samples = self.samples.len();
+        let causes: Vec<_> = self
+            .samples
+            .iter()
+            .filter_map(|each| each.as_ref().err())
+            .collect();
+        let count = match objections {
+            0 => "no sample saw a divergence".into(),
+            _ => masked!(
+                "only {} of {} samples saw a divergence",
+                objections,
+                samples
+            ),
+        };
+        match causes.first() {
+            None => count,
+            Some(&cause) if causes.len() == samples => cause.clone(),
+            Some(cause) => masked!("{}, and {} failed: {}", count, causes.len(), cause),
+        }
     }
 }
 
-/// A file's existence proves nothing about lines that the agent never saw. A failing run stands by itself.
-fn needs_the_whole_change(divergence: &Divergence, pointer: &Pointer, view: &View) -> bool {
-    let Pointer::File { path } = pointer else {
-        return false;
-    };
-    !view.trimmed.is_empty()
-        && (divergence.claims_absence || view.hides_a_name || view.trimmed.contains(path))
+/// Counter-examples go first, as the strongest evidence either way.
+fn verify<'a>(
+    objections: &[&'a Objection],
+    view: &View,
+    verifier: &mut Verifier<'_>,
+) -> Finding<'a> {
+    let mut standing = Vec::new();
+    let mut refutation = None;
+    let mut doubt = None;
+    for &objection in objections {
+        match verifier.counter_example(objection) {
+            Some(Verification::Confirmed(evidence)) => {
+                return Finding::Confirmed(objection, evidence);
+            }
+            Some(Verification::Refuted(why)) => refutation = Some(why),
+            Some(Verification::Unverified(why)) => {
+                doubt = Some(Finding::Unverified(objection, why));
+                standing.push(objection);
+            }
+            None => standing.push(objection),
+        }
+    }
+    // Once a test of the alleged fault has passed, that a file exists is too little to block on.
+    if let Some(why) = refutation {
+        return match standing.first() {
+            Some(objection) => Finding::Unverified(objection, why),
+            None => Finding::Refuted(why),
+        };
+    }
+    for objection in standing {
+        match verifier.pointer(objection, view) {
+            Some(Verification::Confirmed(evidence)) => {
+                return Finding::Confirmed(objection, evidence);
+            }
+            Some(Verification::Refuted(why)) => refutation = Some(why),
+            Some(Verification::Unverified(why)) => {
+                doubt = Some(Finding::Unverified(objection, why))
+            }
+            None => {}
+        }
+    }
+    let uncited = || Finding::Unverified(objections[0], "no evidence was cited".into());
+    doubt
+        .or(refutation.map(Finding::Refuted))
+        .unwrap_or_else(uncited)
 }
 
-fn stated(divergence: &Divergence) -> Masked {
-    if divergence.rationale.is_empty() {
+fn stated(objection: &Objection) -> Masked {
+    if objection.rationale.is_empty() {
         "the agent saw a divergence, and gave no reason".into()
     } else {
-        divergence.rationale.clone()
-    }
-}
-
-fn without_quorum(samples: &[Result<Sample, Masked>], diverging: usize) -> Masked {
-    let causes: Vec<_> = samples
-        .iter()
-        .filter_map(|sample| sample.as_ref().err())
-        .collect();
-    let count = match diverging {
-        0 => "no sample saw a divergence".into(),
-        _ => masked!(
-            "only {} of {} samples saw a divergence",
-            diverging,
-            samples.len()
-        ),
-    };
-    match causes.first() {
-        None => count,
-        Some(&cause) if causes.len() == samples.len() => cause.clone(),
-        Some(cause) => masked!("{}, and {} failed: {}", count, causes.len(), cause),
+        objection.rationale.clone()
     }
 }

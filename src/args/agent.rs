@@ -60,41 +60,52 @@ impl AgentArgs {
         floor_only: bool,
         sign_key: Option<PathBuf>,
     ) -> Result<Option<Agent>, Failure> {
-        let Some(spec) = self.spec(loaded) else {
-            return Ok(None);
-        };
+        let spec = self.spec(loaded);
         if floor_only {
-            ui::warning("an agent is configured, but --floor-only turns the judge off");
+            if spec.is_some() {
+                ui::warning("an agent is configured, but --floor-only turns the judge off");
+            }
             return Ok(None);
         }
-        let error = match self.resolve(spec, Role::Judge, Subject::Change(change), loaded, sign_key)
-        {
+        let resolve =
+            |spec| self.resolve(spec, Role::Judge, Subject::Change(change), loaded, sign_key);
+        let error = match spec.map_or(Err(Error::NoneNamed), resolve) {
             Ok(agent) => return Ok(Some(agent)),
             Err(error) => error,
         };
+        let is_optional = !loaded.config.judge.required;
         match error {
-            Error::Offline => {
+            Error::NoneNamed if is_optional => Ok(None),
+            Error::Offline if is_optional => {
                 ui::warning("an agent is configured, but SHIPMOOR_OFFLINE turns the judge off");
                 Ok(None)
             }
+            Error::NoJudgePreset(_) if self.agent.is_some() => Err(error.into()),
             // The key is shared with reviews, so a value that cannot judge must not fail the check.
-            Error::NoJudgePreset(_) if self.agent.is_none() => {
+            Error::NoJudgePreset(_) if is_optional => {
                 let fix = error.fix().unwrap_or_default();
                 ui::warning(&format!(
                     "review.agent cannot judge, so the floor decides alone: {error}; {fix}"
                 ));
                 Ok(None)
             }
-            // A judge that cannot run leaves the floor's verdict standing, and the report says why.
-            Error::NotFound(_) | Error::NotInBase(_) | Error::Untrusted { .. } => {
-                let agent = Agent::unavailable(spec.text(), &error);
-                if let Some(defect) = agent.defect() {
-                    ui::warning(&format!("the floor decides alone: {defect}"));
-                }
-                Ok(Some(agent))
-            }
+            // The check goes on without a judge that cannot run, and its report says why.
+            Error::NoneNamed
+            | Error::Offline
+            | Error::NoJudgePreset(_)
+            | Error::NotFound(_)
+            | Error::NotInBase(_)
+            | Error::Untrusted { .. } => Ok(Some(Agent::unavailable(
+                spec.map_or("none", Spec::text),
+                &error,
+            ))),
             _ => Err(error.into()),
         }
+    }
+
+    /// Whether the flag or the config names an agent.
+    pub(crate) fn is_named(&self, loaded: &Loaded) -> bool {
+        self.spec(loaded).is_some()
     }
 
     /// Writes the `--transcript` file, if one was asked for. With no agent it has no calls.

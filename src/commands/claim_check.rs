@@ -37,6 +37,12 @@ pub(crate) struct Args {
     /// Do not ask the judge, even if an agent is configured
     #[arg(long, help_heading = "The agent")]
     floor_only: bool,
+    /// Also show the judge removed and surrounding code, let it rule on proven criteria, and run its counter-examples
+    #[arg(long, conflicts_with = "floor_only", help_heading = "The agent")]
+    deep_judge: bool,
+    /// Make the verdict INCONCLUSIVE if the judge does not answer
+    #[arg(long, conflicts_with = "floor_only", help_heading = "The agent")]
+    require_judge: bool,
     /// Write what the judge was asked, and what it came to, to this file
     #[arg(long, value_name = "FILE", help_heading = "The agent")]
     trace_out: Option<PathBuf>,
@@ -88,9 +94,12 @@ pub(crate) fn run(args: Args) -> Outcome {
         out.files(),
         args.attestation.files(),
         args.trace_out.iter().cloned().collect(),
+        args.agent.transcript.iter().cloned().collect(),
     ]
     .concat();
-    let (change, config) = args.change.resolve(Selection::Automatic, &outputs)?;
+    let (change, mut config) = args.change.resolve(Selection::Automatic, &outputs)?;
+    config.config.judge.deep |= args.deep_judge;
+    config.config.judge.required |= args.require_judge;
     let intent = args.intent.resolve(&change)?;
     let options = Options {
         sandbox: args.sandbox.options(),
@@ -113,7 +122,10 @@ pub(crate) fn run(args: Args) -> Outcome {
         progress: &|_| {},
     };
     if floor.plan {
-        let plan = checker.plan(&intent)?;
+        let mut plan = checker.plan(&intent)?;
+        if args.agent.is_named(&config) && !args.floor_only {
+            plan.judge = Some(checker.estimate_judge(&intent)?);
+        }
         let is_json = out.format(&config.config) == Format::Json;
         out.write(&if is_json {
             plan.json()
@@ -130,6 +142,9 @@ pub(crate) fn run(args: Args) -> Outcome {
         args.floor_only,
         args.attestation.key_path(),
     )?;
+    if args.deep_judge && !args.agent.is_named(&config) {
+        ui::warning("--deep-judge does nothing without an agent; pass --agent claude");
+    }
     let Checked {
         report,
         trace,
@@ -143,6 +158,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         }
         .check(&intent, judge.as_ref())?
     };
+    args.agent.write_transcript(judge.as_ref())?;
     warnings.iter().for_each(|warning| ui::warning(warning));
     out.emit(
         &config.config,

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use shipmoor_claim::report::{
-    CriterionReport, CriterionStatus, Effect, Fix, JudgeOutcome, Problem, word,
+    Conclusion, CriterionReport, CriterionStatus, Effect, Fix, Problem, word,
 };
 use shipmoor_claim::{Report, Verdict};
 use shipmoor_core::change::Change;
@@ -129,23 +129,19 @@ fn facts(report: &Report) -> String {
         &format!("{}, {} limits{reused}", sandbox.tier, sandbox.limits),
     );
     if let Some(judge) = &report.judge {
-        let cost = judge
-            .usage
-            .cost_usd
-            .map(|cost| format!(", ${cost:.4}"))
-            .unwrap_or_default();
-        let (calls, sent) = (
-            count(judge.usage.calls as usize, "call"),
-            judge.usage.bytes_sent.div_ceil(1000),
-        );
-        let network = word(report.sandbox.agent_network);
-        lines += &fact(
-            "judge",
-            &format!(
-                "{}: {calls}, {sent} KB sent{cost}; network: {network}",
-                judge.agent.shortened(60)
-            ),
-        );
+        let usage = judge.usage;
+        let mut spent = count(usage.calls as usize, "call");
+        spent += &format!(", {} KB sent", usage.bytes_sent.div_ceil(1000));
+        if let Some(cost) = usage.cost_usd {
+            spent += &format!(", ${cost:.4}");
+        }
+        if judge.cached_answers > 0 {
+            spent += &format!(", {} from the cache", count(judge.cached_answers, "answer"));
+        }
+        if let Some(network) = report.sandbox.agent_network {
+            spent += &format!("; network: {}", word(network));
+        }
+        lines += &fact("judge", &format!("{}: {spent}", judge.agent.shortened(60)));
     }
     lines
 }
@@ -194,13 +190,23 @@ fn criterion(criterion: &CriterionReport) -> String {
         } else {
             String::new()
         };
-        let said = match judge.outcome {
-            JudgeOutcome::Blocked => format!(
+        let said = match judge.conclusion {
+            Conclusion::Confirmed => format!(
                 "{} of 3 samples agree, with confidence {:.2}",
                 judge.agreed,
                 judge.confidence.unwrap_or_default()
             ),
-            JudgeOutcome::Abstained => format!("abstained: {}", judge.reason),
+            Conclusion::Failed => "no answer".to_owned(),
+            Conclusion::Withheld
+                if criterion
+                    .reason
+                    .iter()
+                    .any(|it| it.contains(&*judge.reason)) =>
+            {
+                format!("{} of 3 samples object", judge.agreed)
+            }
+            Conclusion::Withheld => format!("doubts it: {}", judge.reason),
+            Conclusion::Refuted | Conclusion::NoObjection => format!("abstained: {}", judge.reason),
         };
         lines += &row(DIM, "", &format!("judge: {said}{trimmed}"));
     }
@@ -237,6 +243,11 @@ fn fix(number: usize, fix: &Fix) -> String {
             .lines()
             .map(|line| format!("     {DIM}│{DIM:#} {line}\n")),
     );
+    if let Some(test) = &fix.test {
+        for line in terminal(&test.content).lines() {
+            lines += &format!("     {DIM}+{DIM:#} {line}\n");
+        }
+    }
     if !fix.reproduce.is_empty() {
         lines += &format!("     {DIM}${DIM:#} {}\n", terminal_line(&fix.reproduce));
     }

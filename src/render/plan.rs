@@ -26,6 +26,14 @@ pub(crate) fn terminal(plan: &Plan) -> String {
             word(plan.intent.confidence)
         ),
     );
+    if let Some(judge) = plan.judge {
+        let calls = count(judge.calls, "call");
+        let size = judge.bytes.div_ceil(1000);
+        screen += &fact(
+            "judge",
+            &format!("up to {calls} and about {size} KB, before retries"),
+        );
+    }
     screen += &format!("\n{BOLD}Criteria{BOLD:#}\n");
     for criterion in &plan.criteria {
         let optional = if criterion.required {

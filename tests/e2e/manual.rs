@@ -4,7 +4,10 @@ use std::{env, fs};
 
 use crate::support::{Project, Run, SHIPMOOR, source};
 
-const STAND_IN: &str = "#!/bin/sh\ncat >/dev/null\necho '{\"result\": \"{}\", \"choices\": [{\"message\": {\"content\": \"\"}}]}'\n";
+const STAND_IN: &str = r#"#!/bin/sh
+done='"tool_calls": [{"name": "task_done"}]'
+echo "{$done, \"choices\": [{\"message\": {$done}}]}"
+"#;
 
 fn commands(page: &str) -> Vec<String> {
     let blocks = page
@@ -47,7 +50,7 @@ fn project() -> Project {
     for folder in [".ssh", ".local/share/bash-completion/completions"] {
         fs::create_dir_all(project.home().join(folder)).unwrap();
     }
-    for program in ["claude", "codex", "cargo", "npm"] {
+    for program in ["claude", "codex", "openai-compatible.py", "cargo", "npm"] {
         project.write_script(project.outside("bin").join(program), STAND_IN);
     }
     std::os::unix::fs::symlink(SHIPMOOR, project.outside("bin/shipmoor")).unwrap();

@@ -35,6 +35,8 @@ jobs:
           # A queue's entries have no description, and each was judged as a pull request.
           fail-on: ${{ github.event_name == 'merge_group' && 'blocked' || '' }}
           agent: ${{ vars.SHIPMOOR_AGENT }}
+          # With its key, a judge that does not answer fails the check. Name your agent's secret here and below.
+          require-judge: ${{ secrets.ANTHROPIC_API_KEY != '' }}
           # GitHub gives a fork's job no secrets. These conditions hold even where that has been turned off.
           sign-key: ${{ github.event.pull_request.head.repo.full_name == github.repository && secrets.SHIPMOOR_SIGN_KEY || '' }}
         env:

@@ -8,13 +8,14 @@ use super::diagnostic::Reproduction;
 use super::{commands, declared, undeclared};
 use crate::evidence::Evidence;
 use crate::intent::{Check, Criterion, Intent};
-use crate::report::{CriterionReport, CriterionStatus};
+use crate::report::{CriterionReport, CriterionStatus, TestFile};
 
 /// A criterion's report, with what its entry in the fix packet needs.
 pub(crate) struct Assessed {
     pub(crate) report: CriterionReport,
     pub(crate) output: Masked,
     pub(crate) reproduction: Reproduction,
+    pub(crate) test: Option<TestFile>,
     /// It is open only because something did not run, and that problem says what to do.
     pub(crate) awaits_a_run: bool,
 }
@@ -115,6 +116,7 @@ fn conclude(
         report,
         output,
         reproduction,
+        test: None,
         awaits_a_run,
     }
 }

@@ -28,6 +28,7 @@ pub(crate) fn fix_packet(
             effect: diagnostic.problem.effect,
             kind: Some(diagnostic.problem.kind),
             criterion: None,
+            test: None,
         });
     }
     for assessed in criteria.iter().filter(|it| !it.awaits_a_run) {
@@ -48,6 +49,7 @@ pub(crate) fn fix_packet(
                 effect: report.effect(),
                 kind: None,
                 criterion: Some(report.id.clone()),
+                test: assessed.test.clone(),
             });
         }
     }

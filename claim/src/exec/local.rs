@@ -287,7 +287,9 @@ impl Executor for LocalExecutor<'_> {
 
     fn exclusive(&self, spec: &RunSpec) -> Option<Exclusive> {
         let folder = match spec.variant {
-            Variant::Base | Variant::Canary(Revision::Base, _) => BuildFolder::Base,
+            Variant::Base
+            | Variant::Canary(Revision::Base, _)
+            | Variant::WithTest(Revision::Base, _) => BuildFolder::Base,
             Variant::BaseWithHeadTests => BuildFolder::BaseWithHeadTests,
             _ => BuildFolder::Head,
         };

@@ -27,7 +27,9 @@ impl Trees<'_> {
             Variant::BaseWithHeadTests => self.swapped(Revision::Base, Revision::Head),
             Variant::HeadWithBaseTests => self.swapped(Revision::Head, Revision::Base),
             Variant::Stubbed(files) => self.edited(Revision::Head, files),
-            Variant::Canary(revision, files) => self.edited(*revision, files),
+            Variant::Canary(revision, files) | Variant::WithTest(revision, files) => {
+                self.edited(*revision, files)
+            }
         }
     }
 

@@ -49,6 +49,8 @@ pub(crate) enum Variant {
     Stubbed(FileTexts),
     /// A revision with tests that must fail.
     Canary(Revision, FileTexts),
+    /// A revision with a test that the judge wrote.
+    WithTest(Revision, FileTexts),
 }
 
 impl RunSpec {
@@ -88,6 +90,8 @@ impl Variant {
             Self::Stubbed(_) => "head with the new code stubbed",
             Self::Canary(Revision::Head, _) => "head with tests made to fail",
             Self::Canary(Revision::Base, _) => "base with tests made to fail",
+            Self::WithTest(Revision::Head, _) => "head with the judge's test",
+            Self::WithTest(Revision::Base, _) => "base with the judge's test",
         }
     }
 }

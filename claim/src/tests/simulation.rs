@@ -206,7 +206,7 @@ impl Simulation {
             Variant::BaseWithHeadTests => (self.head.clone(), "old:"),
             Variant::HeadWithBaseTests => (self.base.clone(), "new:"),
             Variant::Stubbed(_) => (self.head.clone(), "stub:"),
-            Variant::Canary(revision, files) => {
+            Variant::Canary(revision, files) | Variant::WithTest(revision, files) => {
                 let whole = if *revision == Revision::Base {
                     Variant::Base
                 } else {

@@ -32,6 +32,13 @@ pub struct AgentConfig {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct JudgeConfig {
+    /// Also show the judge removed lines, the enclosing functions and what the tests found, let it
+    /// rule on `proven` criteria, and run its counter-examples. As `--deep-judge`.
+    pub deep: bool,
+    /// Make the verdict INCONCLUSIVE if the judge does not answer. As `--require-judge`.
+    pub required: bool,
+    /// The most calls to the agent in one check, retries included. The default is 60.
+    pub max_calls: Option<NonZeroUsize>,
     /// The most calls to the agent that run at once. The default is 9.
     pub concurrency: Option<NonZeroUsize>,
     /// The most bytes of the change that one prompt shows. The default is 120000.

@@ -1,7 +1,10 @@
 //! `claim-check --agent`, with scripted agents and with the real CLIs against a mock API.
 
 mod confinement;
+mod deep;
 mod defaults;
+mod failures;
+mod openai_compatible;
 mod real_clis;
 mod verdicts;
 

@@ -9,7 +9,7 @@ const SUPPORTED: &str =
     "criteria:\n  - text: Payments are retried\n    checks: [{symbol: charge_again}]\n";
 
 /// Checks a criterion that the floor finds `supported`.
-fn check_supported(project: &Project, args: &[&str]) -> Run {
+pub(super) fn check_supported(project: &Project, args: &[&str]) -> Run {
     let acceptance = project.write(project.outside("acceptance.yaml"), SUPPORTED);
     Run::of(
         project
@@ -58,7 +58,7 @@ fn a_pointer_is_run_at_head_and_decides_between_block_open_and_the_floor() {
     let project = project(&[]);
     for (answer, result, code) in [
         (
-            divergence("command", "command", "rm pay.sh; echo gone; exit 1"),
+            divergence("command", "command", "rm pay.sh; test -e pay.sh"),
             "blocked",
             1,
         ),
@@ -68,6 +68,11 @@ fn a_pointer_is_run_at_head_and_decides_between_block_open_and_the_floor() {
             0,
         ),
         (divergence("command", "command", "no-such-tool"), "open", 4),
+        (
+            divergence("command", "command", "grep -q refund py.sh"),
+            "open",
+            4,
+        ),
         (divergence("file", "path", "../agent"), "supported", 0),
         (in_file().replace("0.93", "0.8"), "open", 4),
     ] {
@@ -133,29 +138,6 @@ fn no_answer_mends_a_regression() {
         assert_eq!(report["criteria"][0]["judge"]["outcome"], "abstained");
     }
     check(&project, &["--no-cache"]).exits(1);
-}
-
-#[test]
-fn a_broken_agent_is_named_and_leaves_the_floor_s_verdict() {
-    let project = project(&[]);
-    for (agent, timeout, cause) in [
-        ("no-such-agent", "60", "`no-such-agent` was not found"),
-        ("sh -c 'sleep 600 & sleep 600'", "1", "timed out after 1 s"),
-        ("yes", "60", "passed the limit of 16 MiB"),
-        (
-            "sh -c 'echo out of quota >&2; exit 3'",
-            "60",
-            "exited with status 3: out of quota",
-        ),
-        ("sh -c 'kill -SEGV $$'", "60", "signal 11"),
-        ("echo LGTM", "60", "not the JSON"),
-        ("cat", "60", "not the JSON"),
-    ] {
-        let run = check_supported(&project, &["--agent", agent, "--agent-timeout", timeout])
-            .exits(0)
-            .warns(cause);
-        assert_reason(&run, cause);
-    }
 }
 
 #[test]

@@ -53,3 +53,18 @@ pub(super) fn openai(reply: Reply, turn: usize) -> Result<Vec<Value>, u16> {
         json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
     ])
 }
+
+/// OpenAI's chat completion, which is one document and no stream.
+pub(super) fn chat(reply: Reply, turn: usize) -> Result<Value, u16> {
+    let message = match reply {
+        Reply::Status(status) => return Err(status),
+        Reply::Text(text) => json!({"role": "assistant", "content": text}),
+        Reply::Tool(name, input) => {
+            let function = json!({"name": name, "arguments": input.to_string()});
+            let call =
+                json!({"id": format!("call_{turn}"), "type": "function", "function": function});
+            json!({"role": "assistant", "content": null, "tool_calls": [call]})
+        }
+    };
+    Ok(json!({"choices": [{"message": message}], "usage": {"total_tokens": 110}}))
+}

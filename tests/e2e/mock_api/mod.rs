@@ -79,7 +79,8 @@ impl Reply {
     }
 }
 
-/// Serves Anthropic's `/v1/messages` and OpenAI's `/v1/responses` until the test's process ends.
+/// Serves Anthropic's `/v1/messages` and OpenAI's `/v1/responses` and `/v1/chat/completions`
+/// until the test's process ends.
 pub(crate) struct MockApi {
     url: String,
     requests: Arc<Mutex<Vec<Request>>>,
@@ -163,23 +164,32 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(Request) -> Reply) -> Option<()>
         body: serde_json::from_slice(&body).unwrap_or_default(),
     };
     let turn = request.tool_results();
-    let events = match first_line.split([' ', '?']).take(2).collect::<Vec<_>>()[..] {
+    let stream_of = |events: Vec<Value>| {
+        let event = |data: &Value| {
+            format!(
+                "event: {}\ndata: {data}\n\n",
+                data["type"].as_str().unwrap()
+            )
+        };
+        (
+            "text/event-stream",
+            events.iter().map(event).collect::<String>(),
+        )
+    };
+    let response = match first_line.split([' ', '?']).take(2).collect::<Vec<_>>()[..] {
         ["POST", path] if path.ends_with("/v1/messages") => {
-            events::anthropic(answer(request), turn)
+            events::anthropic(answer(request), turn).map(stream_of)
         }
-        ["POST", path] if path.ends_with("/v1/responses") => events::openai(answer(request), turn),
+        ["POST", path] if path.ends_with("/v1/responses") => {
+            events::openai(answer(request), turn).map(stream_of)
+        }
+        ["POST", "/v1/chat/completions"] => {
+            events::chat(answer(request), turn).map(|body| ("application/json", body.to_string()))
+        }
         _ => Err(404),
     };
-    let (status, kind, body) = match events {
-        Ok(events) => {
-            let event = |data: &Value| {
-                format!(
-                    "event: {}\ndata: {data}\n\n",
-                    data["type"].as_str().unwrap()
-                )
-            };
-            (200, "text/event-stream", events.iter().map(event).collect())
-        }
+    let (status, kind, body) = match response {
+        Ok((kind, body)) => (200, kind, body),
         Err(status) => {
             let error = json!({"type": "error", "error": {"type": "api_error", "message": "scripted failure"}});
             (status, "application/json", error.to_string())

@@ -1,0 +1,249 @@
+//! Puts what the floor left undecided to the judge, whose word can only lower it.
+
+mod findings;
+mod floor;
+
+pub(crate) use floor::Floor;
+use shipmoor_agent::{Agent, Disclosure, Failure};
+use shipmoor_core::change::Change;
+use shipmoor_core::config::Loaded;
+use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::masked;
+use shipmoor_judge::{
+    AnswerCache, Audit, Criterion, Estimate, Evidence, Judge, Pointer, Ruling, Signal, Task, Trace,
+};
+
+use crate::assess::{self, Assessed, Assessment, Diagnostic};
+use crate::check::Checker;
+use crate::intent::{Confidence, Intent};
+use crate::report::{
+    CriterionStatus, Effect, JudgeOutcome, JudgeSummary, Judgment, ProblemKind, TestFile,
+};
+
+/// What a check keeps of the judge's work, beside its effect on the criteria.
+pub(crate) struct Judged {
+    pub(crate) summary: JudgeSummary,
+    pub(crate) trace: Trace,
+    pub(crate) warnings: Vec<Masked>,
+}
+
+pub(crate) fn evaluate(
+    checker: &Checker<'_>,
+    agent: &Agent,
+    floor: Floor<'_>,
+    intent: &Intent,
+    assessment: &mut Assessment,
+) -> Judged {
+    let config = &checker.config.config.judge;
+    let is_due = |assessed: &Assessed| match assessed.report.result {
+        CriterionStatus::Open | CriterionStatus::Supported => true,
+        CriterionStatus::Proven => config.deep,
+        CriterionStatus::Blocked | CriterionStatus::Accepted => false,
+    };
+    let mut due: Vec<_> = (0..assessment.criteria.len())
+        .filter(|at| is_due(&assessment.criteria[*at]))
+        .collect();
+    if intent.confidence == Confidence::Low && !due.is_empty() {
+        let note = "the judge was not asked, because a one-line intent says too little; give it \
+                    --intent-prompt or a ticket";
+        assessment.notes.push(note.into());
+        due.clear();
+    }
+
+    let criterion = |at: &usize| {
+        let report = &assessment.criteria[*at].report;
+        Criterion {
+            id: report.id.clone(),
+            text: report.text.clone(),
+            is_required: report.required,
+        }
+    };
+    let task = Task {
+        intent: mask(&intent.text),
+        criteria: due.iter().map(criterion).collect(),
+        findings: Vec::new(),
+    };
+    let audit = audit(checker, agent, &floor, task, assessment);
+    for (at, ruling) in due.into_iter().zip(&audit.rulings) {
+        lower(&mut assessment.criteria[at], ruling, &floor);
+    }
+    match (failure(&audit, agent, config.required), agent.defect()) {
+        (Some(failure), _) => assessment.diagnostics.push(failure),
+        (None, Some(defect)) => {
+            assessment.notes.push(masked!(
+                "the judge could not have run: {}",
+                described(defect)
+            ));
+        }
+        (None, None) => {}
+    }
+    Judged {
+        summary: JudgeSummary {
+            agent: agent.name().clone(),
+            usage: audit.usage,
+            cached_answers: audit.cached,
+        },
+        trace: audit.trace,
+        warnings: audit.warnings,
+    }
+}
+
+/// What the judge would cost if the tests settled no criterion.
+pub(crate) fn estimate(
+    change: &Change,
+    config: &Loaded,
+    intent: &Intent,
+) -> shipmoor_core::Result<Estimate> {
+    let mut task = Task {
+        intent: mask(&intent.text),
+        ..Task::default()
+    };
+    if intent.confidence > Confidence::Low {
+        task.criteria
+            .extend(intent.criteria.iter().map(|criterion| Criterion {
+                id: criterion.id.clone(),
+                text: mask(&criterion.text),
+                is_required: criterion.required,
+            }));
+    }
+    Ok(shipmoor_judge::estimate(
+        &task,
+        &signal(change, config)?,
+        &config.config.judge,
+    ))
+}
+
+fn signal(change: &Change, config: &Loaded) -> shipmoor_core::Result<Signal> {
+    Signal::of(
+        change,
+        Disclosure::for_change(change, config)?,
+        config.config.judge.deep,
+    )
+}
+
+fn audit(
+    checker: &Checker<'_>,
+    agent: &Agent,
+    floor: &Floor<'_>,
+    mut task: Task,
+    assessment: &Assessment,
+) -> Audit {
+    if task.criteria.is_empty() {
+        return Audit::default();
+    }
+    if let Some(defect) = agent.defect() {
+        return Audit::failed(&task, described(defect));
+    }
+    let signal = match signal(checker.change, checker.config) {
+        Ok(signal) => signal,
+        Err(error) => return Audit::failed(&task, mask(&error.to_string())),
+    };
+    let config = &checker.config.config.judge;
+    task.findings = findings::describe(floor, assessment, &signal, config.deep);
+    let cache = AnswerCache {
+        folder: checker.change.repo.cache_dir().join("answers"),
+        agent: agent.identity().to_owned(),
+    };
+    let judge = Judge {
+        agent,
+        runner: floor,
+        config,
+        cache: (agent.may_use_cache() && !checker.options.no_cache).then_some(cache),
+        progress: checker.progress,
+    };
+    judge.evaluate(&task, &signal)
+}
+
+fn described(failure: &Failure) -> Masked {
+    mask(&failure.to_string())
+}
+
+/// The problem to report, if too few samples answered for any criterion.
+fn failure(audit: &Audit, agent: &Agent, is_required: bool) -> Option<Diagnostic> {
+    let mut failed = audit
+        .rulings
+        .iter()
+        .filter(|ruling| matches!(ruling, Ruling::Failed(_)));
+    let cause = &failed.next()?.votes().reason;
+    let message = match (1 + failed.count(), audit.rulings.len()) {
+        (failed, all) if failed == all => masked!("the judge did not answer: {}", cause),
+        (failed, all) => masked!(
+            "the judge did not answer for {} of {} criteria: {}",
+            failed,
+            all,
+            cause
+        ),
+    };
+    let effect = if is_required {
+        Effect::Inconclusive
+    } else {
+        Effect::Gap
+    };
+    let next = if agent.defect().is_some() {
+        "Give the check an agent that can run, and run it again."
+    } else {
+        "Check that the agent works on its own, and run again. --transcript FILE records each call."
+    };
+    Some(Diagnostic::new(ProblemKind::JudgeFailed, effect, message).then(next))
+}
+
+fn lower(assessed: &mut Assessed, ruling: &Ruling, floor: &Floor<'_>) {
+    let votes = ruling.votes();
+    let mut outcome = JudgeOutcome::Abstained;
+    match ruling {
+        Ruling::Blocked(_, evidence) => {
+            outcome = JudgeOutcome::Blocked;
+            block(assessed, &votes.reason, evidence, floor);
+        }
+        Ruling::Withheld(_) if assessed.report.result != CriterionStatus::Open => {
+            let report = &mut assessed.report;
+            report.result = CriterionStatus::Open;
+            report.reason = Some(masked!("the judge doubts it: {}", votes.reason));
+            report.next = Some(masked!(
+                "Read the change against this doubt, and fix it if the judge is right. If not, {}.",
+                assess::accept_hint(&report.id)
+            ));
+        }
+        _ => {}
+    }
+    assessed.report.judge = Some(Judgment {
+        outcome,
+        conclusion: ruling.conclusion(),
+        reason: votes.reason.clone(),
+        agreed: votes.agreed,
+        confidence: votes.confidence,
+        trimmed_files: votes.trimmed_files,
+    });
+}
+
+fn block(assessed: &mut Assessed, reason: &Masked, evidence: &Evidence, floor: &Floor<'_>) {
+    let Evidence {
+        pointer,
+        summary,
+        output,
+    } = evidence;
+    let mut cited = masked!("cites the {}", pointer.kind());
+    let mut next = Masked::from("Change the code so that it does what the task asks, and no more.");
+    if let Pointer::CounterExample(test) = pointer {
+        cited = "wrote the test".into();
+        next = masked!(
+            "Add this test as {}, and change the code so that it passes.",
+            pointer.target()
+        );
+        assessed.test = Some(TestFile {
+            path: test.path.clone(),
+            content: test.content.clone(),
+        });
+    }
+    let report = &mut assessed.report;
+    report.result = CriterionStatus::Blocked;
+    report.reason = Some(reason.clone());
+    report.next = Some(next);
+    report.evidence.insert(
+        0,
+        masked!("the judge {} {}: {}", cited, pointer.target(), summary),
+    );
+    assessed.output = assess::excerpt(output);
+    assessed.reproduction = floor.reproduction(pointer);
+    assessed.awaits_a_run = false;
+}

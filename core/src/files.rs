@@ -106,7 +106,7 @@ impl Files {
         match self {
             Self::Tree { repo, tree } => Ok(repo
                 .entries(*tree)?
-                .iter()
+                .into_iter()
                 .map(|entry| entry.path.to_string_lossy().into_owned())
                 .collect()),
             Self::Disk { paths, .. } => Ok(paths.iter().cloned().collect()),

@@ -1,6 +1,6 @@
 //! Reads, compares and edits trees.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -92,16 +92,11 @@ impl Repo {
 
     /// Everything in `tree` but its folders, in git's order.
     pub fn entries(&self, tree: Oid) -> Result<Vec<Entry>> {
-        let deltas = self.deltas(self.empty_tree(), tree)?;
-        Ok(deltas
-            .into_iter()
-            .filter_map(|delta| {
-                Some(Entry {
-                    path: delta.path,
-                    object: delta.new?,
-                })
-            })
-            .collect())
+        let mut entries = Vec::new();
+        list(&self.gix(), &mut Vec::new(), tree, &mut entries)?;
+        // One pass, unless a tree was not written in git's order.
+        entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        Ok(entries)
     }
 
     /// What to remove and write to turn `old` into `new`. Unchanged folders are not opened.
@@ -148,7 +143,8 @@ impl Repo {
                     && let Some(source) = files.remove(&from)
                     && let Some(target) = files.get_mut(&to)
                 {
-                    (target.renamed_from, target.old) = (Some(source.path), source.old);
+                    target.renamed_from = Some(source.path);
+                    target.old = source.old;
                 }
             }
         }
@@ -175,10 +171,8 @@ impl Repo {
 
     fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(PathBuf, PathBuf)>> {
         let repo = self.gix();
-        let (old, new) = (
-            repo.find_tree(old.0).map_err(git_error)?,
-            repo.find_tree(new.0).map_err(git_error)?,
-        );
+        let old = repo.find_tree(old.0).map_err(git_error)?;
+        let new = repo.find_tree(new.0).map_err(git_error)?;
         let index = repo
             .index_from_tree(&repo.empty_tree().id)
             .map_err(git_error)?;
@@ -246,6 +240,47 @@ pub(super) fn to_path(bytes: &BStr) -> PathBuf {
     bytes.to_path_lossy().into_owned()
 }
 
+/// `path` is that of the folder `tree`, with a `/` at its end unless it is the root.
+fn list(
+    repo: &gix::Repository,
+    path: &mut Vec<u8>,
+    tree: Oid,
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
+    let tree = load(repo, tree)?.try_into_tree().map_err(git_error)?;
+    let tree = tree.decode().map_err(git_error)?;
+    let folder_length = path.len();
+    let mut names = HashSet::with_capacity(tree.entries.len());
+    for entry in &tree.entries {
+        path.truncate(folder_length);
+        path.extend_from_slice(entry.filename);
+        if is_hostile(entry.filename) || path.len() > LONGEST_PATH || !names.insert(entry.filename)
+        {
+            return Err(refusal(&to_path(path.as_bstr())));
+        }
+        let object = Object::new(entry.oid, entry.mode);
+        if object.mode == Mode::Folder {
+            path.push(b'/');
+            list(repo, path, object.id, entries)?;
+        } else {
+            let path = to_path(path.as_bstr());
+            entries.push(Entry { path, object });
+        }
+    }
+    Ok(())
+}
+
+fn is_hostile(name: &[u8]) -> bool {
+    matches!(name, b"" | b"." | b"..") || name.eq_ignore_ascii_case(b".git") || name.contains(&b'/')
+}
+
+fn refusal(path: &Path) -> Error {
+    Error::Invalid {
+        name: format!("the path {}", path.display()),
+        reason: "git would refuse to check it out".to_owned(),
+    }
+}
+
 fn compare(
     repo: &gix::Repository,
     folder: &Path,
@@ -264,15 +299,8 @@ fn compare(
     }
     for (name, sides) in pairs.into_iter().filter(|(_, [old, new])| old != new) {
         let path = folder.join(to_path(name.as_ref()));
-        let is_hostile = matches!(name.as_slice(), b"" | b"." | b"..")
-            || name.eq_ignore_ascii_case(b".git")
-            || name.contains(&b'/');
-        if is_hostile || path.as_os_str().len() > LONGEST_PATH {
-            let reason = "git would refuse to check it out".to_owned();
-            return Err(Error::Invalid {
-                name: format!("the path {}", path.display()),
-                reason,
-            });
+        if is_hostile(&name) || path.as_os_str().len() > LONGEST_PATH {
+            return Err(refusal(&path));
         }
         let [old, new] = sides.map(|side| {
             side.filter(|object| object.mode == Mode::Folder)

@@ -84,10 +84,7 @@ impl GitDir {
         let mut add = |path: &str, node| folder.add(Path::new(path), node);
         add("HEAD", Node::text(format!("{head}\n")));
         add("config", Node::text(config(&self.repo)));
-        add(
-            "index",
-            Node::text(index(revision, object_hash(&self.repo))?),
-        );
+        add("index", Node::GitIndex(revision.tree));
         add("refs/heads", Node::Folder(Folder::default()));
         if let Some((_, history)) = found {
             let mut alternates = Vec::new();
@@ -166,8 +163,8 @@ pub(super) fn config(repo: &Repo) -> &'static str {
     }
 }
 
-fn index(revision: &Revision, hash: gix::hash::Kind) -> io::Result<Vec<u8>> {
-    let mut state = gix::index::State::new(hash);
+pub(super) fn index(revision: &Revision) -> io::Result<Vec<u8>> {
+    let mut state = gix::index::State::new(object_hash(revision.repo()));
     for entry in &revision.entries {
         let mode = match entry.object.mode {
             Mode::Executable => IndexMode::FILE_EXECUTABLE,

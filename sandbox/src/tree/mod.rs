@@ -35,6 +35,8 @@ pub(crate) enum Node {
     },
     /// A loose object in `.git/objects`, copied from the repository.
     GitObject(Oid),
+    /// `.git/index` for the revision, whose tree this is.
+    GitIndex(Oid),
     /// A file of the host's, with its times. `version` changes whenever it does.
     Copy {
         from: PathBuf,
@@ -74,11 +76,15 @@ impl Folder {
         };
         let mut folder = self;
         for name in parent {
-            let next = folder
-                .0
-                .entry(name.to_owned())
-                .or_insert_with(|| Node::Folder(Self::default()));
-            let Node::Folder(inner) = next else { return };
+            // Not `entry`, which would copy the name of each folder for each of its files.
+            if !folder.0.contains_key(name) {
+                folder
+                    .0
+                    .insert(name.to_owned(), Node::Folder(Self::default()));
+            }
+            let Some(Node::Folder(inner)) = folder.0.get_mut(name) else {
+                return;
+            };
             folder = inner;
         }
         folder.0.entry(name.to_owned()).or_insert(node);

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use shipmoor_core::git::Mode;
 
 use super::revision::Content;
-use super::{Dating, Folder, Node, Revision};
+use super::{Dating, Folder, Node, Revision, git_dir};
 use crate::error::Step;
 use crate::{Result, folder};
 
@@ -51,7 +51,8 @@ impl<'a> Sync<'a> {
             known: known.iter().copied().collect(),
         };
         make_folder(top, fs::symlink_metadata(top).ok())?;
-        let (mut level, mut seals) = (vec![(PathBuf::new(), wanted)], Vec::new());
+        let mut level = vec![(PathBuf::new(), wanted)];
+        let mut seals = Vec::new();
         while !level.is_empty() {
             let folders = level.par_drain(..).with_min_len(FOLDERS_A_THREAD);
             let filled: Vec<_> = folders
@@ -76,7 +77,8 @@ impl<'a> Sync<'a> {
                 None => folder::remove(&entry.path())?,
             }
         }
-        let (mut seals, mut pending) = (Vec::new(), Vec::new());
+        let mut seals = Vec::new();
+        let mut pending = Vec::new();
         for (name, node) in &wanted.0 {
             path.push(name);
             match node {
@@ -101,18 +103,16 @@ impl<'a> Sync<'a> {
     /// Gives the file's seal, unless it must be written again next time.
     fn file(&self, path: &Path, node: &Node, found: Option<Metadata>) -> Result<Option<u64>> {
         let place = self.top.join(path);
-        let with_seal = |meta| (seal(path, node, &meta), meta);
-        let (sealed, meta) = match found
-            .map(with_seal)
-            .filter(|(seal, _)| self.known.contains(seal))
-        {
-            Some(intact) => intact,
-            None => {
+        let found = found.map(|meta| (seal(path, node, &meta), meta));
+        let (sealed, meta) = match found {
+            Some((sealed, meta)) if self.known.contains(&sealed) => (sealed, meta),
+            _ => {
                 folder::remove(&place)?;
                 if !self.write(path, &place, node)? {
                     return Ok(None);
                 }
-                with_seal(fs::symlink_metadata(&place)?)
+                let meta = fs::symlink_metadata(&place)?;
+                (seal(path, node, &meta), meta)
             }
         };
         if matches!(node, Node::Tracked { .. })
@@ -159,6 +159,10 @@ impl<'a> Sync<'a> {
                 let objects = place.ancestors().nth(2).unwrap_or(place);
                 self.revision.repo().copy_object(*id, objects)?;
                 File::open(place).and_then(|file| file.set_modified(now))
+            }
+            Node::GitIndex(_) => {
+                let index = git_dir::index(self.revision)?;
+                create(place, false, now, |file| file.write_all(&index))
             }
             // The user's own build may have removed it since it was listed.
             Node::Copy { from, .. } => {
@@ -232,7 +236,7 @@ pub(super) fn version_of(meta: &Metadata) -> u64 {
 fn seal(path: &Path, node: &Node, meta: &Metadata) -> u64 {
     let content = match node {
         Node::Tracked { object, crlf, .. } => hash((object, crlf)),
-        Node::GitObject(id) => hash(id),
+        Node::GitObject(id) | Node::GitIndex(id) => hash(id),
         Node::Copy { version, .. } => *version,
         Node::Made { bytes, executable } => hash((bytes, executable)),
         Node::Link(target) => hash(target.as_os_str()),

@@ -1,4 +1,4 @@
-//! The comments of a saved review. They ride along with the scan's findings, and never gate.
+//! The comments of a saved review. They are passed on with the scan's findings, and block nothing.
 
 use std::collections::BTreeMap;
 

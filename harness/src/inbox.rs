@@ -114,9 +114,9 @@ impl Inbox {
         entry.findings.truncate(MOST_ITEMS);
         entry.fix_packet.truncate(MOST_ITEMS);
         entry.notes.truncate(MOST_ITEMS);
-        entry
-            .notes
-            .extend((left_out > 0).then(|| masked!("{} more are left out", left_out)));
+        if left_out > 0 {
+            entry.notes.push(masked!("{} more are left out", left_out));
+        }
         append(store, FILE, &store::to_json(entry))
     }
 }
@@ -135,11 +135,10 @@ pub(crate) fn append(store: &Store, name: &str, line: &str) -> Result<()> {
         if file.seek(SeekFrom::End(-1)).is_ok() {
             file.read_exact(&mut last)?;
         }
-        file.write_all(
-            [if last == [b'\n'] { "" } else { "\n" }, line]
-                .concat()
-                .as_bytes(),
-        )
+        if last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
+        file.write_all(line.as_bytes())
     };
     write().map_err(store.unwritable(name))
 }
@@ -152,12 +151,8 @@ fn tail(file: &mut File, bytes: u64) -> io::Result<Vec<u8>> {
     let mut tail = Vec::new();
     file.read_to_end(&mut tail)?;
     if start > 0 {
-        tail.drain(
-            ..tail
-                .iter()
-                .position(|byte| *byte == b'\n')
-                .map_or(tail.len(), |end| end + 1),
-        );
+        let first_end = tail.iter().position(|byte| *byte == b'\n');
+        tail.drain(..first_end.map_or(tail.len(), |end| end + 1));
     }
     Ok(tail)
 }

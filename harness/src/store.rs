@@ -67,7 +67,7 @@ impl Store {
         self.chosen_mode().unwrap_or(config.mode)
     }
 
-    /// `None` if the file is missing or damaged. The next write mends it.
+    /// `None` if the file is missing or damaged. The next write replaces it.
     pub(crate) fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         from_json(&fs::read(self.folder.join(name)).ok()?)
     }

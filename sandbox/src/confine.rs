@@ -41,6 +41,7 @@ pub struct Confined {
     pub cancel: Option<Arc<AtomicBool>>,
 }
 
+/// The network that a confined program gets.
 #[derive(Clone)]
 pub enum Network {
     Host,
@@ -50,6 +51,7 @@ pub enum Network {
     Proxy(Arc<dyn Fn(TcpStream) + Send + Sync>),
 }
 
+/// How a confined program ended, and what it printed.
 #[derive(Clone, Debug)]
 pub struct ConfinedOutcome {
     pub end: End,
@@ -60,6 +62,7 @@ pub struct ConfinedOutcome {
     pub network_enforced: bool,
 }
 
+/// Runs `program` on the strongest tier that works here. With none, nothing is run.
 pub fn confine(launcher: &Launcher, program: &Confined) -> ConfinedOutcome {
     let support = launcher.for_programs();
     if let Some(end) = support.refusal() {
@@ -104,7 +107,8 @@ impl Confined {
     }
 
     fn run(&self, launcher: &Launcher, plan: Plan) -> ConfinedOutcome {
-        let (mut stdout, mut stderr) = (Vec::new(), Excerpt::default());
+        let mut stdout = Vec::new();
+        let mut stderr = Excerpt::default();
         let streams = Streams {
             stdin: Some(&self.stdin),
             stdout: Some(&mut stdout),
@@ -143,7 +147,8 @@ impl Confined {
             .argv
             .first()
             .ok_or_else(|| io::Error::other("the command is empty"))?;
-        let (dir, mut tmp) = (private.empty("empty")?, private.empty("tmp")?);
+        let dir = private.empty("empty")?;
+        let mut tmp = private.empty("tmp")?;
         plan.env = Environment::from_iter(self.env.iter().cloned());
         let mut view = self.view(
             program,
@@ -151,7 +156,9 @@ impl Confined {
                 .get(OsStr::new("PATH"))
                 .map_or(OsStr::new(""), |path| path),
         );
-        launcher.secrets.iter().for_each(|secret| view.hide(secret));
+        for secret in &launcher.secrets {
+            view.hide(secret);
+        }
         view.put(dir.clone(), Mount::Write(dir.clone()));
         let source = Mount::Write(tmp.clone());
         if plan.isolation == Isolation::Namespaces {
@@ -188,7 +195,9 @@ impl Confined {
         if self.read_everything {
             view.read(Path::new("/"));
         }
-        self.hide.iter().for_each(|path| view.hide(path));
+        for path in &self.hide {
+            view.hide(path);
+        }
         for path in &self.read {
             view.replace(path, Mount::Read);
         }
@@ -214,7 +223,9 @@ fn pin_folders_above_guarded_paths(view: &mut View) {
                 .ancestors()
                 .skip(1)
                 .take_while(|folder| folder != writable);
-            between.for_each(|folder| view.put(folder.to_owned(), Mount::Write(folder.to_owned())));
+            for folder in between {
+                view.put(folder.to_owned(), Mount::Write(folder.to_owned()));
+            }
         }
     }
 }

@@ -32,10 +32,18 @@ impl Held {
     }
 
     fn take(path: &Path, acquire: impl Fn(&File) -> bool) -> Option<Self> {
-        let lock = path.is_dir().then(|| File::open(path).ok())??;
-        let is_ours =
-            acquire(&lock) && fs::symlink_metadata(path).ok()?.ino() == lock.metadata().ok()?.ino();
-        is_ours.then(|| Self {
+        let mut options = File::options();
+        let lock = options
+            .read(true)
+            .custom_flags(libc::O_DIRECTORY)
+            .open(path)
+            .ok()?;
+        if !acquire(&lock) {
+            return None;
+        }
+        // Whoever held it before may have removed or replaced it.
+        let is_still_there = fs::symlink_metadata(path).ok()?.ino() == lock.metadata().ok()?.ino();
+        is_still_there.then(|| Self {
             path: path.to_owned(),
             lock,
         })

@@ -28,6 +28,7 @@ pub struct Host {
 }
 
 impl Host {
+    /// Reads the settings of this machine.
     pub fn read() -> Self {
         let is = |setting: &str, value| {
             fs::read_to_string(Path::new("/proc/sys").join(setting))
@@ -43,6 +44,7 @@ impl Host {
         }
     }
 
+    /// Each way in which `support` falls short of the best sandbox, with its fix.
     pub fn shortfalls(self, support: &Support) -> Vec<Shortfall> {
         let mut shortfalls = Vec::new();
         let mut add = |problem: String, fix: &str| {

@@ -37,9 +37,9 @@ pub(crate) struct View(BTreeMap<PathBuf, Mount>);
 impl View {
     pub(crate) fn of_system() -> Self {
         let mut view = Self::default();
-        SYSTEM
-            .iter()
-            .for_each(|path| drop(view.read(Path::new(path))));
+        for path in SYSTEM {
+            view.read(Path::new(path));
+        }
         // Root owns these, and so needs no capability to read them.
         if nix::unistd::geteuid().is_root() {
             let keys = ["/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private"].map(Path::new);
@@ -52,7 +52,9 @@ impl View {
             });
             let hashes = ["shadow", "shadow-", "gshadow", "gshadow-"]
                 .map(|name| Path::new("/etc").join(name));
-            keys.chain(hashes).for_each(|secret| view.hide(&secret));
+            for secret in keys.chain(hashes) {
+                view.hide(&secret);
+            }
         }
         view
     }
@@ -68,7 +70,9 @@ impl View {
             let entries = entries
                 .map(|entry| entry.path())
                 .filter(|path| path.canonicalize().is_ok_and(|to| to != real));
-            entries.for_each(|path| drop(self.read(&path)));
+            for path in entries {
+                self.read(&path);
+            }
         } else {
             self.0
                 .entry(real.clone())
@@ -89,7 +93,7 @@ impl View {
         self.0.insert(path, mount);
     }
 
-    /// Hides `path`, and forgets what was let in beneath it.
+    /// Hides `path`, and forgets what was allowed beneath it.
     pub(crate) fn hide(&mut self, path: &Path) {
         if let Ok(real) = path.canonicalize() {
             self.0
@@ -98,7 +102,7 @@ impl View {
         }
     }
 
-    /// Hides `folder`, but for what was let in beneath it, unless it was itself let in by name.
+    /// Hides `folder`, but for what was allowed beneath it, unless it was itself allowed by name.
     pub(crate) fn close(&mut self, folder: &Path) {
         if let Ok(real) = folder.canonicalize() {
             self.0.entry(real).or_insert(Mount::Hidden);
@@ -129,11 +133,9 @@ impl View {
             .ancestors()
             .find(is_read)
             .or(path.is_absolute().then_some(Path::new("/")))?;
-        let (mut real, mut rest, mut links) = (
-            known.to_owned(),
-            path.strip_prefix(known).ok()?.to_owned(),
-            Vec::new(),
-        );
+        let mut real = known.to_owned();
+        let mut rest = path.strip_prefix(known).ok()?.to_owned();
+        let mut links = Vec::new();
         while let Some(component) = rest.components().next() {
             let after: PathBuf = rest.components().skip(1).collect();
             match component {

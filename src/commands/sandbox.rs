@@ -36,7 +36,7 @@ struct Run {
     /// The most processes and threads that it may have at once [default: 4096]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
     pids: Option<u64>,
-    /// The most processor time that it may use, over all cores
+    /// The most CPU time that it may use, over all cores
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
     cpu: Option<Duration>,
     /// End it after this long without computing or writing a file

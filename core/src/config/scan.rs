@@ -38,7 +38,7 @@ pub struct RulesConfig {
     pub severity_overrides: BTreeMap<String, Severity>,
 }
 
-/// When the scan closes a gate.
+/// When the scan fails the build.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ThresholdsConfig {
@@ -50,7 +50,7 @@ pub struct ThresholdsConfig {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DiffConfig {
-    /// Leave out findings that the changed files already had (the default). They never gate either way.
+    /// Leave out findings that the changed files already had (the default). They never fail the build either way.
     pub only_introduced: bool,
 }
 

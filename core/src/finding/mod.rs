@@ -1,4 +1,4 @@
-//! The one shape that the scan and the review both report in, and the one rule for what gates.
+//! The one shape that the scan and the review both report in, and the one rule for what fails a build.
 
 mod markdown;
 mod report;
@@ -43,7 +43,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Whether this finding closes a gate. A review comment never does, nor does a guess or a fault
+    /// Whether this finding fails the build. A review comment never does, nor does a guess or a fault
     /// that the change did not bring.
     pub fn gates(&self, threshold: Threshold) -> bool {
         !self.is_advisory()
@@ -82,7 +82,7 @@ pub enum Category {
     ControlFlow,
     Debug,
     Secret,
-    /// An agent's comment. It never gates.
+    /// An agent's comment. It never fails the build.
     CodeReview,
 }
 
@@ -113,7 +113,7 @@ impl fmt::Display for Severity {
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Confidence {
-    /// A lead to check. It never gates.
+    /// A lead to check. It never fails the build.
     Low,
     Medium,
     High,
@@ -133,13 +133,13 @@ impl fmt::Display for Confidence {
 #[serde(rename_all = "lowercase")]
 pub enum ChangeStatus {
     Introduced,
-    /// It was there before the change. It never gates.
+    /// It was there before the change. It never fails the build.
     Existing,
     /// There is no change to compare with, or no line to place it on.
     Unknown,
 }
 
-/// The least severity that closes a gate.
+/// The least severity that fails the build.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Threshold {

@@ -15,7 +15,7 @@ use super::{PROBE, has, probe_back, run_end};
 
 /// What can stand between a name and its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Link {
+enum Separator {
     /// `name: X` and `value: y` in a list of settings, as YAML, JSON or XML attributes; a Terraform default.
     Pair,
     /// An XML element's text, or a property list's next string.
@@ -31,33 +31,33 @@ enum Link {
 }
 
 /// In the order tried. `END` closes a quoted or subscripted name.
-const LINKS: [(Link, &str); 7] = [
+const SEPARATORS: [(Separator, &str); 7] = [
     (
-        Link::Pair,
+        Separator::Pair,
         r#"END,?\s+\\?["']?value\\?["']?\s*[:=][ \t]*|END,\\?"value\\?":|END \{[^{}]*\sdefault\s*=[ \t]*"#,
     ),
     (
-        Link::Element,
+        Separator::Element,
         r#"["']?(?: [\w:]+="[^"<>]*")*>\s*(?:<value>|<!\[CDATA\[)?|</key>\s*<string>"#,
     ),
-    (Link::Block, r#"END:[ \t]*[|>][+-]?\r?\n[ \t]+"#),
+    (Separator::Block, r#"END:[ \t]*[|>][+-]?\r?\n[ \t]+"#),
     (
-        Link::ToLiteral,
+        Separator::ToLiteral,
         r#"END(?:(?::[ \t]*| )[&\w\[\]<>|.:' ]{1,30}[ \t]|:[ \t]*[&\w]+|\[\][ \t]*)=[ \t]*|END\)?[ \t]*(?:[=!]==?|\|\||\?\?|or )[ \t]*|END[ \t]*[=:][ \t]*(?:[(\\]?\r?\n\s*|[\w.:\[\]]*\(\s*)"#,
     ),
-    (Link::Plain, r#"END[ \t]*(?:=>|[:?]?=|:-?)[ \t]*"#),
-    (Link::Argument, r#"\\?["'],\s*(?:default=)?|\("#),
-    (Link::Space, r"(?: is:?)?[ \t]+"),
+    (Separator::Plain, r#"END[ \t]*(?:=>|[:?]?=|:-?)[ \t]*"#),
+    (Separator::Argument, r#"\\?["'],\s*(?:default=)?|\("#),
+    (Separator::Space, r"(?: is:?)?[ \t]+"),
 ];
 
-static PATTERNS: LazyLock<[(Link, Regex); 7]> = LazyLock::new(|| {
-    LINKS.map(|(link, pattern)| {
+static PATTERNS: LazyLock<[(Separator, Regex); 7]> = LazyLock::new(|| {
+    SEPARATORS.map(|(separator, pattern)| {
         let pattern = format!(
             "^(?:{})",
             pattern.replace("END", r#"(?:\\?["']\]?|&quot;)?"#)
         );
         (
-            link,
+            separator,
             RegexBuilder::new(&pattern)
                 .unicode(false)
                 .build()
@@ -80,12 +80,14 @@ pub(super) fn find(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
         return None;
     }
     let name = Name::ending_at(text, end)?;
-    PATTERNS.iter().find_map(|(link, pattern)| {
+    PATTERNS.iter().find_map(|(separator, pattern)| {
         let start = end + pattern.find(after)?.end();
         match Value::quoted(text, start) {
-            Some(value) => is_secret_literal(&name, *link, &text[end..start], value.head(text))
-                .then(|| value.range(text)),
-            None => unquoted(&name, *link, text, start),
+            Some(value) => {
+                is_secret_literal(&name, *separator, &text[end..start], value.head(text))
+                    .then(|| value.range(text))
+            }
+            None => unquoted(&name, *separator, text, start),
         }
     })
 }
@@ -101,7 +103,7 @@ fn fits(name: &Name<'_>, value: &[u8]) -> bool {
                 && (is_random(value, 8)
                     || (value.len() >= 12 && has_digit(value) && is_setting(name)))
         }
-        Strength::Faint => {
+        Strength::Weak => {
             is_random(value, 20)
                 && value
                     .iter()
@@ -145,32 +147,37 @@ const KEYWORDS: &[&str] = &[
     "redacted",
 ];
 
-fn is_secret_literal(name: &Name<'_>, link: Link, joint: &[u8], value: &[u8]) -> bool {
+fn is_secret_literal(name: &Name<'_>, separator: Separator, joint: &[u8], value: &[u8]) -> bool {
     // In `"password: " + x + "!"`, the quote after the name closes a string.
     let is_between_strings = matches!(value.first(), Some(b' ' | b',' | b')' | b';' | b']' | b'}'))
         || value.starts_with(b"+") && is_words(value)
         || value.starts_with(b".") && value.contains(&b'(');
-    let is_loose = match link {
-        Link::Argument => true,
-        Link::Space => !is_flag(name) && !is_setting(name) || joint.starts_with(b" is"),
+    let is_loose = match separator {
+        Separator::Argument => true,
+        Separator::Space => !is_flag(name) && !is_setting(name) || joint.starts_with(b" is"),
         // A call such as `getenv("DB_PASS")` or `input("Password: ")` takes a name or a prompt.
-        Link::ToLiteral if joint.contains(&b'(') && value.len() < 8 => return false,
-        Link::ToLiteral => joint.contains(&b'(') || joint.starts_with(b"\" or"),
+        Separator::ToLiteral if joint.contains(&b'(') && value.len() < 8 => return false,
+        Separator::ToLiteral => joint.contains(&b'(') || joint.starts_with(b"\" or"),
         _ => false,
     };
     !is_between_strings && fits(name, value) && (!is_loose || is_unlike_a_name(value))
 }
 
-fn unquoted(name: &Name<'_>, link: Link, text: &[u8], start: usize) -> Option<Range<usize>> {
+fn unquoted(
+    name: &Name<'_>,
+    separator: Separator,
+    text: &[u8],
+    start: usize,
+) -> Option<Range<usize>> {
     let before = probe_back(text, name.range.start, |byte| byte != b'\n');
     let joint = &text[name.range.end..start];
     let is_parameter = joint == b"="
         && (matches!(before.last(), Some(b'?' | b'&' | b';')) || before.ends_with(b"; "));
     let starts_line = before.iter().all(|byte| b" \t-#+".contains(byte))
         || (before.ends_with(b".") && is_property_path(before));
-    let (stops, is_data) = match link {
-        Link::ToLiteral | Link::Argument => return None,
-        Link::Element => {
+    let (stops, is_data) = match separator {
+        Separator::ToLiteral | Separator::Argument => return None,
+        Separator::Element => {
             let end = run_end(&text[..text.len().min(start + 40 * PROBE)], start, |byte| {
                 !b"<]\r\n".contains(&byte)
             });
@@ -181,23 +188,23 @@ fn unquoted(name: &Name<'_>, link: Link, text: &[u8], start: usize) -> Option<Ra
             return (is_closed && fits(name, &text[start..end.min(start + PROBE)]))
                 .then_some(start..end);
         }
-        Link::Pair if joint.contains(&b'{') => return None,
-        Link::Pair | Link::Block => (IN_SETTING, true),
-        Link::Space => (
+        Separator::Pair if joint.contains(&b'{') => return None,
+        Separator::Pair | Separator::Block => (IN_SETTING, true),
+        Separator::Space => (
             IN_SETTING,
             has(before, "machine ") || before.starts_with(b"ENV "),
         ),
-        Link::Plain if is_parameter && before.trim_ascii_end().ends_with(b";") => {
+        Separator::Plain if is_parameter && before.trim_ascii_end().ends_with(b";") => {
             (IN_CONNECTION, true)
         }
-        Link::Plain if is_parameter => (IN_QUERY, true),
-        Link::Plain
+        Separator::Plain if is_parameter => (IN_QUERY, true),
+        Separator::Plain
             if joint == b"="
                 && (is_flag(name) || is_setting(name) || matches!(before, b"" | b"export ")) =>
         {
             (IN_SETTING, true)
         }
-        Link::Plain => (if starts_line { IN_SETTING } else { IN_CODE }, false),
+        Separator::Plain => (if starts_line { IN_SETTING } else { IN_CODE }, false),
     };
     let value = Value::bare(start, stops);
     let head = value.head(text);
@@ -206,16 +213,16 @@ fn unquoted(name: &Name<'_>, link: Link, text: &[u8], start: usize) -> Option<Ra
     }
     let rest = &text[start + head.len()..];
     let ends_line = matches!(rest, [] | [b'\r' | b'\n', ..] | [b' ', b'#', ..]);
-    let is_secret = match link {
+    let is_secret = match separator {
         _ if is_expression(head, is_data) => false,
         _ if is_data => true,
         // In "the password is base64 encoded" the sentence goes on.
-        Link::Space if joint.starts_with(b" is") => {
+        Separator::Space if joint.starts_with(b" is") => {
             let ends_clause = ends_line || matches!(head.last(), Some(b'.' | b','));
             is_random(head, 12) || ends_clause && is_unlike_a_name(head) && !head.contains(&b'-')
         }
-        Link::Space if is_flag(name) => head[0] != b'-' && is_unlike_a_name(head),
-        Link::Space => {
+        Separator::Space if is_flag(name) => head[0] != b'-' && is_unlike_a_name(head),
+        Separator::Space => {
             (starts_line && ends_line && is_unlike_a_name(head))
                 || (is_random(head, 16) && has_digit(head))
         }
@@ -232,7 +239,7 @@ fn unquoted(name: &Name<'_>, link: Link, text: &[u8], start: usize) -> Option<Ra
         }
     };
     is_secret.then(|| {
-        if link == Link::Block {
+        if separator == Separator::Block {
             block(text, start)
         } else {
             value.range(text)

@@ -39,13 +39,13 @@ type Finder = fn(&[u8], Range<usize>) -> Option<Range<usize>>;
 
 #[derive(Clone, Copy)]
 enum Rule {
-    Token(&'static token::Shape),
+    Token(&'static token::TokenPattern),
     PrivateKey(Finder),
     Context(&'static str, Finder),
 }
 
 static RULES: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
-    let tokens = token::SHAPES.iter().flat_map(|shape| {
+    let tokens = token::TOKEN_PATTERNS.iter().flat_map(|shape| {
         shape
             .prefixes
             .iter()
@@ -111,9 +111,11 @@ fn replace(text: &str, mut ranges: Vec<Range<usize>>) -> String {
 /// The secrets in `text`, in order and apart.
 pub fn secrets(text: &str) -> Vec<Secret> {
     let (searcher, rules) = &*RULES;
-    let (bytes, mut found) = (text.as_bytes(), Vec::new());
+    let bytes = text.as_bytes();
+    let mut found = Vec::new();
     // Nothing taken is read again, except that a shape is still looked for in what context took.
-    let (mut after_shape, mut after_context) = (0, 0);
+    let mut after_shape = 0;
+    let mut after_context = 0;
     for hit in searcher.find_overlapping_iter(bytes) {
         let rule = rules[hit.pattern()];
         let by_context = matches!(rule, Rule::Context(..));
@@ -139,11 +141,11 @@ pub fn secrets(text: &str) -> Vec<Secret> {
         if let Some(mut secret) = secret {
             secret.range = text.floor_char_boundary(secret.range.start)
                 ..text.ceil_char_boundary(secret.range.end);
-            *(if by_context {
-                &mut after_context
+            if by_context {
+                after_context = secret.range.end;
             } else {
-                &mut after_shape
-            }) = secret.range.end;
+                after_shape = secret.range.end;
+            }
             found.push(secret);
         }
     }
@@ -153,7 +155,8 @@ pub fn secrets(text: &str) -> Vec<Secret> {
         if overlaps {
             kept.range.end = kept.range.end.max(next.range.end);
             if next.certain && !kept.certain {
-                (kept.kind, kept.certain) = (next.kind, true);
+                kept.kind = next.kind;
+                kept.certain = true;
             }
         }
         overlaps
@@ -181,13 +184,9 @@ fn probe(text: &[u8], start: usize, wanted: impl Fn(u8) -> bool) -> &[u8] {
 
 /// The run of `wanted` bytes that ends at `end`, as far back as [`PROBE`] allows.
 fn probe_back(text: &[u8], end: usize, wanted: impl Fn(u8) -> bool) -> &[u8] {
-    &text[end
-        - text[..end]
-            .iter()
-            .rev()
-            .take(PROBE)
-            .take_while(|byte| wanted(**byte))
-            .count()..end]
+    let before = text[..end].iter().rev().take(PROBE);
+    let length = before.take_while(|byte| wanted(**byte)).count();
+    &text[end - length..end]
 }
 
 fn has(text: &[u8], part: &str) -> bool {

@@ -25,7 +25,7 @@ pub(super) const TRIGGERS: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Strength {
     /// `key`, `salt`: mostly something else.
-    Faint,
+    Weak,
     /// `token`, `SECRET_KEY_BASE`: often something else.
     Likely,
     /// `api_key`, `access_token`.
@@ -88,7 +88,7 @@ const LIKELY: &[&str] = &[
     "pat",
     "psk",
 ];
-const FAINT: &[&str] = &["key", "sig", "salt", "session", "sessionid"];
+const WEAK: &[&str] = &["key", "sig", "salt", "session", "sessionid"];
 /// A name that ends in one of these is about a secret, and is not one.
 const DESCRIPTIONS: &[&str] = &[
     "name",
@@ -198,7 +198,10 @@ pub(super) fn strength(name: &[u8]) -> Option<Strength> {
         };
         list.iter().find_map(at)
     };
-    let (mut previous, mut last, mut earlier): (&[u8], _, _) = (b"", None, None);
+    let mut previous: &[u8] = b"";
+    // The strength of the last word so far, and the greatest of those before it.
+    let mut last = None;
+    let mut earlier = None;
     for word in words(name) {
         earlier = earlier.max(last);
         let is_qualified = |at: usize| is(if at == 0 { previous } else { &word[..at] }, QUALIFIERS);
@@ -214,8 +217,8 @@ pub(super) fn strength(name: &[u8]) -> Option<Strength> {
             Some(Strength::Likely)
         } else {
             // A bare `signature` is a function's far more often than a request's.
-            (is(word, FAINT) || (is(word, &["signature"]) && name[0] != b's'))
-                .then_some(Strength::Faint)
+            (is(word, WEAK) || (is(word, &["signature"]) && name[0] != b's'))
+                .then_some(Strength::Weak)
         };
         previous = word;
     }
@@ -225,7 +228,7 @@ pub(super) fn strength(name: &[u8]) -> Option<Strength> {
             if earlier >= Strength::Key {
                 Strength::Likely
             } else {
-                Strength::Faint
+                Strength::Weak
             }
         });
     last.max(inherited)

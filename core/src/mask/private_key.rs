@@ -41,7 +41,8 @@ fn putty(text: &[u8], trigger: Range<usize>) -> Option<Range<usize>> {
 }
 
 fn body(text: &[u8], mut at: usize) -> Option<Range<usize>> {
-    let (mut key, mut short_runs): (Option<Range<usize>>, Vec<Range<usize>>) = (None, Vec::new());
+    let mut key: Option<Range<usize>> = None;
+    let mut short_runs: Vec<Range<usize>> = Vec::new();
     while at < text.len() && !text[at..].starts_with(b"----") {
         if !is_base64(text[at]) {
             // The `n` of an escaped line break is not part of the key.

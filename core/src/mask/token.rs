@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Secret, has, probe, run_end, value};
 
-pub(super) struct Shape {
+pub(super) struct TokenPattern {
     kind: &'static str,
     pub(super) prefixes: &'static [&'static str],
     /// The fewest bytes after the prefix.
@@ -18,8 +18,8 @@ const fn shape(
     prefixes: &'static [&'static str],
     shortest: usize,
     symbols: &'static str,
-) -> Shape {
-    Shape {
+) -> TokenPattern {
+    TokenPattern {
         kind,
         prefixes,
         shortest,
@@ -34,7 +34,7 @@ const UNSURE: &str = "token";
 const HASH: &str = "password hash";
 
 #[rustfmt::skip]
-pub(super) const SHAPES: &[Shape] = &[
+pub(super) const TOKEN_PATTERNS: &[TokenPattern] = &[
     shape("1Password token", &["ops_eyJ"], 40, "+/=_-"),
     shape("age key", &["AGE-SECRET-KEY-1"], 50, ""),
     shape("Alibaba Cloud key", &["LTAI"], 20, ""),
@@ -99,7 +99,7 @@ pub(super) const SHAPES: &[Shape] = &[
     shape("xAI key", &["xai-"], 60, ""),
 ];
 
-impl Shape {
+impl TokenPattern {
     pub(super) fn find(&self, text: &[u8], prefix: Range<usize>) -> Option<Secret> {
         let spelling = self
             .prefixes

@@ -107,16 +107,16 @@ pub(super) fn is_words(value: &[u8]) -> bool {
                 .split(|byte| b"aeiouyAEIOUY".contains(byte))
                 .all(|run| run.len() <= 4)
     };
-    let (mut count, mut letters, mut stubs) = (0, 0, 0);
+    let mut count = 0;
+    let mut letters = 0;
+    let mut stubs = 0;
     for word in words(value) {
         if word.len() > 20 || !is_pronounceable(word) {
             return false;
         }
-        (count, letters, stubs) = (
-            count + 1,
-            letters + word.len(),
-            stubs + usize::from(word.len() <= 2),
-        );
+        count += 1;
+        letters += word.len();
+        stubs += usize::from(word.len() <= 2);
     }
     let numbers = value
         .split(|byte| !byte.is_ascii_digit())

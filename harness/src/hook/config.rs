@@ -26,7 +26,8 @@ pub(super) fn governing(store: &Store, turn: &Turn, change: &Change) -> Result<L
             .find(tree, FILE_NAME)
             .map(|file| file.map(|file| file.id))
     };
-    let (at_prompt, now) = (blob_in(change.base_tree)?, blob_in(change.head_tree)?);
+    let at_prompt = blob_in(change.base_tree)?;
+    let now = blob_in(change.head_tree)?;
     let mut edits: Edits = store.read(FILE).unwrap_or_default();
     if now != at_prompt && edits.blobs.insert(now) {
         store.write(FILE, &edits)?;

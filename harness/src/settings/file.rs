@@ -1,4 +1,4 @@
-//! A user's settings file, and the receipt that lets an edit of ours be undone to the byte.
+//! A user's settings file, and the backup that lets an edit of ours be undone to the byte.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -12,13 +12,13 @@ use crate::error::{Error, Result};
 pub(crate) struct SettingsFile {
     name: &'static str,
     path: PathBuf,
-    receipt: String,
+    backup: String,
     /// With its byte order mark; `None` if there is no file.
     saved: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Receipt {
+struct Backup {
     /// `None` if there was no file.
     before: Option<String>,
     /// Of the text that we wrote.
@@ -65,7 +65,7 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 }
 
 impl SettingsFile {
-    /// `purpose` names the receipt, since hooks and skills can share a file.
+    /// `purpose` names the backup, since hooks and skills can share a file.
     pub(crate) fn open(root: &Path, name: &'static str, purpose: String) -> Result<Self> {
         let path = locate(root, name)?;
         let refuse = |reason: String| Error::Settings { path: name, reason };
@@ -88,7 +88,7 @@ impl SettingsFile {
         Ok(Self {
             name,
             path,
-            receipt: format!("receipts/{purpose}.json"),
+            backup: format!("receipts/{purpose}.json"),
             saved,
         })
     }
@@ -143,19 +143,19 @@ impl Edited {
         if with.as_ref().unwrap_or(&without) == file.text() {
             return Ok(false);
         }
-        let receipt: Option<Receipt> = store.read(&file.receipt);
-        let was_there = receipt
+        let backup: Option<Backup> = store.read(&file.backup);
+        let was_there = backup
             .as_ref()
-            .is_some_and(|receipt| receipt.before.is_some());
-        let theirs = match receipt.filter(|receipt| receipt.digest == digest::hex(file.text())) {
-            Some(receipt) => receipt.before,
+            .is_some_and(|backup| backup.before.is_some());
+        let theirs = match backup.filter(|backup| backup.digest == digest::hex(file.text())) {
+            Some(backup) => backup.before,
             None if without == file.text() => file.saved.clone(),
             None => Some(without).filter(|rest| was_there || !is_blank(rest)),
         };
         if let Some(text) = &with {
             store.write(
-                &file.receipt,
-                Receipt {
+                &file.backup,
+                Backup {
                     before: theirs.clone(),
                     digest: digest::hex(text),
                 },
@@ -166,7 +166,7 @@ impl Edited {
             None => remove(&file.path)?,
         }
         if with.is_none() {
-            store.remove(&file.receipt)?;
+            store.remove(&file.backup)?;
         }
         Ok(true)
     }

@@ -24,7 +24,8 @@ pub(super) fn with_hooks(
         .object_value_or_create("hooks")
         .ok_or("its `hooks` is not an object")?;
     for event in Event::ALL {
-        let (key, command) = (key(agent, event), command(event));
+        let key = key(agent, event);
+        let command = command(event);
         let list = hooks
             .array_value_or_create(key)
             .ok_or(format!("its `hooks.{key}` is not a list"))?;

@@ -17,7 +17,7 @@ pub(super) struct Watch<'a> {
     reserves: Vec<(&'a Path, u64)>,
     next_census: Instant,
     next_measuring: Instant,
-    /// When we last looked for signs of life, and the processor time used by then.
+    /// When we last looked for signs of life, and the CPU time used by then.
     last_pulse: (SystemTime, Duration),
     alive_at: Instant,
 }
@@ -52,30 +52,40 @@ impl<'a> Watch<'a> {
     }
 
     pub(super) fn limit_reached(&mut self) -> Option<End> {
-        let mut limit = self
+        if let Some(limit) = self
             .cgroup
             .and_then(Cgroup::limit_reached)
-            .or_else(|| self.full_disk());
-        if limit.is_none() && (self.cgroup.is_none() || self.plan.limits.cpu.is_some()) {
-            (limit, self.next_census) =
-                sparingly(self.next_census, Duration::ZERO, || self.census());
+            .or_else(|| self.full_disk())
+        {
+            return Some(limit);
         }
-        if limit.is_none() {
-            (limit, self.next_measuring) =
-                sparingly(self.next_measuring, Duration::from_millis(100), || {
-                    self.measure()
-                });
+        let needs_census = self.cgroup.is_none() || self.plan.limits.cpu.is_some();
+        let start = Instant::now();
+        if needs_census && start >= self.next_census {
+            if let Some(limit) = self.census() {
+                return Some(limit);
+            }
+            self.next_census = next_look(start, Duration::ZERO);
         }
-        limit
-            .or((self.started.elapsed() >= self.plan.limits.timeout).then_some(End::TimedOut))
-            .or_else(|| self.stall())
+        let start = Instant::now();
+        if start >= self.next_measuring {
+            if let Some(limit) = self.measure() {
+                return Some(limit);
+            }
+            self.next_measuring = next_look(start, Duration::from_millis(100));
+        }
+        if self.started.elapsed() >= self.plan.limits.timeout {
+            return Some(End::TimedOut);
+        }
+        self.stall()
     }
 
     fn stall(&mut self) -> Option<End> {
-        let (idle, (then, cpu_then)) = (self.plan.limits.idle?, self.last_pulse);
-        then.elapsed()
-            .ok()
-            .filter(|elapsed| *elapsed >= idle / 10)?;
+        let idle = self.plan.limits.idle?;
+        let (then, cpu_then) = self.last_pulse;
+        if then.elapsed().ok()? < idle / 10 {
+            return None;
+        }
         let cpu: Duration = processes::descendants()
             .iter()
             .map(|process| process.cpu)
@@ -106,16 +116,17 @@ impl<'a> Watch<'a> {
             None if peak_memory > self.plan.limits.memory => Some(End::OutOfMemory),
             None => self.census(),
         };
-        let limit = limit
-            .or_else(|| self.full_disk())
-            .or(FILE_TOO_LARGE.contains(&end).then_some(End::OutOfDisk));
-        limit
-            .or_else(|| failed.then(|| self.measure())?)
-            .unwrap_or(end)
+        match limit.or_else(|| self.full_disk()) {
+            Some(limit) => limit,
+            None if FILE_TOO_LARGE.contains(&end) => End::OutOfDisk,
+            None if failed => self.measure().unwrap_or(end),
+            None => end,
+        }
     }
 
     fn census(&self) -> Option<End> {
-        let (limits, all) = (&self.plan.limits, processes::descendants());
+        let limits = &self.plan.limits;
+        let all = processes::descendants();
         let sum = |part: fn(&Process) -> u64| all.iter().map(part).sum::<u64>();
         if limits
             .cpu
@@ -157,19 +168,7 @@ impl<'a> Watch<'a> {
     }
 }
 
-/// Looks if it is `due`, and says when to look next, so that looking takes at most a thirtieth of a core.
-fn sparingly(
-    due: Instant,
-    pause: Duration,
-    look: impl FnOnce() -> Option<End>,
-) -> (Option<End>, Instant) {
-    let start = Instant::now();
-    if start < due {
-        return (None, due);
-    }
-    let limit = look();
-    (
-        limit,
-        start + (start.elapsed() * 30).clamp(pause, Duration::from_secs(5)),
-    )
+/// When to repeat a look that began at `start`, so that looking takes at most a thirtieth of a core.
+fn next_look(start: Instant, shortest_pause: Duration) -> Instant {
+    start + (start.elapsed() * 30).clamp(shortest_pause, Duration::from_secs(5))
 }

@@ -29,7 +29,8 @@ impl Move {
         let [from, to] = [&self.from, &self.to].map(|path| path.as_os_str().as_encoded_bytes());
         let is_in_name =
             |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte) || !byte.is_ascii();
-        let (mut result, mut done) = (Vec::new(), 0);
+        let mut result = Vec::new();
+        let mut done = 0;
         for start in memchr::memmem::find_iter(text, from) {
             let end = start + from.len();
             let is_whole = !text[..start].last().is_some_and(is_in_name)
@@ -45,11 +46,15 @@ impl Move {
 
     /// The file's new content, if it is a script or path file that names the old place.
     fn rewrite_file(&self, path: &Path, meta: &Metadata) -> Option<Vec<u8>> {
-        let (name, parent) = (path.file_name()?.to_str()?, path.parent()?);
+        let name = path.file_name()?.to_str()?;
+        let parent = path.parent()?;
         let is_pointer = parent.ends_with("bin")
             || parent.ends_with(".bin")
             || parent.ends_with("site-packages") && python::is_pointer(name);
-        let old = (is_pointer && meta.len() <= POINTER_BYTES).then(|| fs::read(path).ok())??;
+        if !is_pointer || meta.len() > POINTER_BYTES {
+            return None;
+        }
+        let old = fs::read(path).ok()?;
         Some(self.rewrite(&old)).filter(|new| *new != old && !old.contains(&0))
     }
 }
@@ -88,8 +93,11 @@ fn describe(path: PathBuf, meta: &Metadata, moved: Option<&Move>) -> Option<Node
         });
         return Some(Node::Folder(Folder(nodes.collect())));
     }
-    meta.is_file().then(
-        || match moved.and_then(|moved| moved.rewrite_file(&path, meta)) {
+    if !meta.is_file() {
+        return None;
+    }
+    Some(
+        match moved.and_then(|moved| moved.rewrite_file(&path, meta)) {
             Some(bytes) => Node::Made {
                 bytes,
                 executable: meta.permissions().mode() & 0o100 != 0,

@@ -23,7 +23,7 @@ pub(super) struct Args {
 
 #[derive(clap::Args)]
 pub(super) struct ModeArgs {
-    /// Only record, tell the agent once, or send it back until it mends the fault
+    /// Only record, tell the agent once, or send it back until it fixes the fault
     #[arg(ignore_case = true, value_parser = modes())]
     mode: Option<HarnessMode>,
     /// Go back to the team's default, `harness.mode` in .shipmoor.yaml
@@ -57,7 +57,7 @@ pub(super) fn describe_mode(root: &Path) -> Result<String, Failure> {
             "faults go to `shipmoor harness inbox`, and the agent hears nothing"
         }
         HarnessMode::Feedback => "the agent is told of each fault once",
-        HarnessMode::Block => "the agent is sent back to mend what would fail the check",
+        HarnessMode::Block => "the agent is sent back to fix what would fail the check",
     };
     Ok(format!("The mode is {mode} ({whose}): {meaning}.\n"))
 }

@@ -24,7 +24,7 @@ fn all_agents_are_installed_and_uninstalled_without_a_trace() {
         .exits(0)
         .prints("already");
     insta::assert_snapshot!(project.shipmoor(&["harness", "status"]).exits(0).stdout, @r"
-    The mode is block (chosen for this clone): the agent is sent back to mend what would fail the check.
+    The mode is block (chosen for this clone): the agent is sent back to fix what would fail the check.
       claude  installed in .claude/settings.json
       codex   installed in .codex/hooks.json
       cursor  installed in .cursor/hooks.json

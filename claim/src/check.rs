@@ -8,12 +8,13 @@ use shipmoor_agent::Agent;
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{Loaded, Origin};
 use shipmoor_core::mask::{Masked, mask};
-use shipmoor_core::masked;
 use shipmoor_core::text::count;
+use shipmoor_core::{escape, masked};
 use shipmoor_judge::{Estimate, Trace};
 use shipmoor_sandbox::{Launcher, Sandbox};
 
 use crate::assess::{self, Assessed, Assessment, Diagnostic};
+use crate::diff::commits;
 use crate::diff::sources::Sources;
 use crate::error::{Error, Result};
 use crate::exec::{self, Cache, LocalExecutor, TimeLimits};
@@ -56,6 +57,8 @@ pub struct Options {
     pub accept: Vec<String>,
     pub accepted_by: Option<String>,
     pub fail_on: FailOn,
+    /// The words that ask for this check, which the commands of its next steps start with.
+    pub invocation: Vec<String>,
 }
 
 /// A finished check.
@@ -124,7 +127,8 @@ impl Checker<'_> {
         .reporting_to(self.progress);
         executor.warm_up()?;
 
-        let mut probes = Probes::new(&sources, &suites, intent, self.settings(cache.seed()));
+        let mut probes = Probes::new(&sources, &suites, intent, self.settings(cache.seed()))
+            .with_own_tests(commits::own_tests(change, &suites.due, intent)?);
         let evidence = exec::drive(&executor, &mut Runs::default(), |runs| probes.advance(runs));
         let mut assessment = assess::assess(intent, &evidence);
         assessment
@@ -204,6 +208,13 @@ impl Checker<'_> {
                 .diagnostics
                 .push(unvouched.then("Commit .shipmoor.yaml."));
         }
+        if self.config.origin == Origin::AddedByChange {
+            let message = "this change adds the config, and so chose the suites that check it";
+            let unvouched = Diagnostic::new(ProblemKind::Unvouched, Effect::Gap, message);
+            assessment.diagnostics.push(
+                unvouched.then("Check that its `tests` run the whole of the project's suite."),
+            );
+        }
         if !change.scope.is_empty() {
             let all = change.repo.diff(change.base_tree, change.head_tree)?.len();
             if all > change.files.len() {
@@ -261,7 +272,8 @@ impl Checker<'_> {
             suites: summaries,
         } = assessment;
         diagnostics.sort_by_key(|it| (it.problem.effect, it.problem.kind));
-        let fix_packet = assess::fix_packet(&criteria, &diagnostics, |it| {
+        let invocation = mask(&escape::shell_command(&self.options.invocation));
+        let fix_packet = assess::fix_packet(&criteria, &diagnostics, &invocation, |it| {
             reproduce::command(self.change, suites, it)
         });
         let criteria: Vec<_> = criteria.into_iter().map(|it| it.report).collect();

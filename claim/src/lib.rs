@@ -4,6 +4,7 @@
 //! find is `evidence`, which `assess` weighs; `check` ties these together and writes the report.
 //! Only that chain, the floor, can raise a criterion.
 
+mod acceptance_draft;
 mod assess;
 pub mod attestation;
 mod check;

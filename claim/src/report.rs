@@ -87,6 +87,12 @@ pub struct CriterionReport {
     pub result: CriterionStatus,
     /// What was seen, a sentence each.
     pub evidence: Vec<Masked>,
+    /// For one that declares nothing: the tests that seem to concern it, the likeliest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub likely_tests: Vec<String>,
+    /// False for one that `supported` settles, such as a changelog entry beside a feature.
+    #[serde(default = "yes")]
+    pub needs_proof: bool,
     /// Why it is open or blocked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Masked>,
@@ -97,6 +103,10 @@ pub struct CriterionReport {
     pub accepted_by: Option<Masked>,
     /// Null unless the judge was asked about it.
     pub judge: Option<Judgment>,
+}
+
+fn yes() -> bool {
+    true
 }
 
 /// A criterion's result.
@@ -191,6 +201,9 @@ pub struct Fix {
     /// A command that shows the failure again; empty if there is none.
     pub reproduce: Masked,
     pub next: Masked,
+    /// This check again, with the flags that `next` names; empty if it names none.
+    #[serde(default)]
+    pub command: Masked,
     pub effect: Effect,
     /// The kind of the problem that this mends; null if it is about a criterion.
     pub kind: Option<ProblemKind>,

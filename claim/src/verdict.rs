@@ -19,6 +19,7 @@ impl CriterionReport {
     pub fn effect(&self) -> Effect {
         match (self.result, self.required) {
             (CriterionStatus::Proven, _) => Effect::Note,
+            (CriterionStatus::Supported, _) if !self.needs_proof => Effect::Note,
             (CriterionStatus::Blocked, true) => Effect::Blocked,
             (CriterionStatus::Open, true) => Effect::Inconclusive,
             _ => Effect::Gap,
@@ -69,6 +70,8 @@ mod tests {
             required,
             result,
             evidence,
+            likely_tests: Vec::new(),
+            needs_proof: true,
             reason: None,
             next: None,
             accepted_by: None,

@@ -15,7 +15,7 @@ pub fn differ(path: &str, old: &str, new: &str) -> bool {
     }
 }
 
-fn parse(text: &str) -> Option<Value> {
+pub(crate) fn parse(text: &str) -> Option<Value> {
     serde_json::from_str(text)
         .ok()
         .or_else(|| toml::from_str(text).ok())

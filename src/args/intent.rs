@@ -27,13 +27,16 @@ pub(crate) struct IntentArgs {
     /// A test that proves an intent of one criterion, by the runner's own id (repeatable)
     #[arg(long, value_name = "ID")]
     test: Vec<String>,
+    /// A test that proves one criterion of any intent, as in c2=test_refund (repeatable)
+    #[arg(long, value_name = "CRITERION=TEST", value_parser = proof)]
+    prove: Vec<(String, String)>,
     /// A shell command that proves an intent of one criterion by exiting 0 (repeatable)
     #[arg(long, value_name = "CMD")]
     check: Vec<String>,
     /// Tests that the task is meant to remove (repeatable)
     #[arg(long, value_name = "GLOB")]
     retire: Vec<String>,
-    /// What sort of change this is, whatever its prefix says; only feature and fix claim new behaviour
+    /// What sort of change this is, whatever its title says. A listed criterion goes by its own words
     #[arg(long, ignore_case = true, value_parser = kinds())]
     kind: Option<Kind>,
 }
@@ -41,6 +44,18 @@ pub(crate) struct IntentArgs {
 fn kinds() -> impl TypedValueParser<Value = Kind> {
     PossibleValuesParser::new(Kind::NAMES.map(|(name, _)| name))
         .try_map(|name| name.parse::<Kind>())
+}
+
+fn proof(value: &str) -> Result<(String, String), &'static str> {
+    match value
+        .split_once('=')
+        .map(|(criterion, test)| (criterion.trim(), test.trim()))
+    {
+        Some((criterion, test)) if !criterion.is_empty() && !test.is_empty() => {
+            Ok((criterion.to_owned(), test.to_owned()))
+        }
+        _ => Err("give a criterion's id and a test, as in c1=test_refund; --plan lists the ids"),
+    }
 }
 
 impl IntentArgs {
@@ -51,6 +66,7 @@ impl IntentArgs {
             prompt: self.intent_prompt.clone(),
             one_liner: self.intent.clone(),
             tests: self.test.clone(),
+            proofs: self.prove.clone(),
             commands: self.check.clone(),
             retire: self.retire.clone(),
             kind: self.kind,

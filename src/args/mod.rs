@@ -5,5 +5,6 @@ pub(crate) mod attestation;
 pub(crate) mod change;
 pub(crate) mod coding_agents;
 pub(crate) mod intent;
+pub(crate) mod invocation;
 pub(crate) mod output;
 pub(crate) mod sandbox;

@@ -9,13 +9,14 @@ use shipmoor_claim::attestation::{Run, Settings};
 use shipmoor_claim::{Checked, Checker, FailOn, Options};
 use shipmoor_core::change::Selection;
 use shipmoor_core::config::Format;
-use shipmoor_core::output;
+use shipmoor_core::{escape, output};
 use shipmoor_sandbox::Launcher;
 
 use crate::args::agent::AgentArgs;
 use crate::args::attestation::AttestationArgs;
 use crate::args::change::ChangeArgs;
 use crate::args::intent::IntentArgs;
+use crate::args::invocation;
 use crate::args::output::OutputArgs;
 use crate::args::sandbox::SandboxArgs;
 use crate::exit::{Exit, Outcome};
@@ -28,6 +29,14 @@ pub(crate) struct Args {
     change: ChangeArgs,
     #[command(flatten)]
     intent: IntentArgs,
+    /// Write the criteria with their likeliest tests as an acceptance file, for you to confirm
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "plan",
+        help_heading = "Intent"
+    )]
+    write_acceptance: Option<PathBuf>,
     #[command(flatten)]
     floor: FloorArgs,
     #[command(flatten)]
@@ -94,6 +103,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         out.files(),
         args.attestation.files(),
         args.trace_out.iter().cloned().collect(),
+        args.write_acceptance.iter().cloned().collect(),
         args.agent.transcript.iter().cloned().collect(),
     ]
     .concat();
@@ -113,6 +123,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         accept: floor.accept.clone(),
         accepted_by: floor.accepted_by.clone(),
         fail_on: floor.fail_on,
+        invocation: invocation::of_this_check(),
     };
     let checker = Checker {
         change: &change,
@@ -167,6 +178,13 @@ pub(crate) fn run(args: Args) -> Outcome {
             change: &change,
         },
     )?;
+    if let Some(path) = &args.write_acceptance {
+        output::write(path, report.acceptance_draft(&intent).as_bytes())?;
+        let path = escape::shell(&path.to_string_lossy()).into_owned();
+        ui::note(&format!(
+            "wrote {path}; read it, then check again with --acceptance {path}"
+        ));
+    }
     if let Some(path) = &args.trace_out {
         output::write(path, format!("{:#}\n", serde_json::json!(trace)).as_bytes())?;
     }

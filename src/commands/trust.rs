@@ -77,5 +77,7 @@ fn wanted_by(loaded: &Loaded, subject: Subject<'_>) -> Result<Vec<Permission>, F
     if let Some(agent) = &loaded.config.review.agent {
         wanted.extend(Spec::Config(agent, loaded).permission(subject)?);
     }
+    let sandbox = loaded.withheld.clone();
+    wanted.extend(sandbox.or_else(|| loaded.config.sandbox.permission()));
     Ok(wanted)
 }

@@ -65,13 +65,18 @@ impl Render for Claim<'_> {
                 .map(|note| row(DIM, "note", note)),
         );
 
+        // Gaps are worth a step only once nothing graver stands in the way.
+        let (heading, mildest) = match report.verdict {
+            Verdict::ReadyWithGaps => ("What would make it READY", Effect::Gap),
+            _ => ("What to do next", Effect::Inconclusive),
+        };
         let urgent: Vec<_> = report
             .fix_packet
             .iter()
-            .filter(|fix| fix.effect < Effect::Gap)
+            .filter(|fix| fix.effect <= mildest)
             .collect();
         if !urgent.is_empty() {
-            screen += &format!("\n{BOLD}What to do next{BOLD:#}\n");
+            screen += &format!("\n{BOLD}{heading}{BOLD:#}\n");
         }
         screen.extend(
             urgent
@@ -153,6 +158,7 @@ fn row(style: Style, label: &str, text: &str) -> String {
 fn criterion(criterion: &CriterionReport) -> String {
     let (style, mark) = match criterion.result {
         CriterionStatus::Proven => (GOOD, '✓'),
+        CriterionStatus::Supported if !criterion.needs_proof => (GOOD, '✓'),
         CriterionStatus::Supported | CriterionStatus::Accepted => (CAUTION, '~'),
         CriterionStatus::Open => (CAUTION, '?'),
         CriterionStatus::Blocked => (BAD, '✗'),
@@ -232,7 +238,7 @@ fn fix(number: usize, fix: &Fix) -> String {
         .criterion
         .clone()
         .or(fix.kind.map(word))
-        .unwrap_or_default();
+        .unwrap_or_else(|| "criteria".to_owned());
     let mut lines = format!(
         "  {number}. {BOLD}{}:{BOLD:#} {}\n",
         terminal_line(&subject),
@@ -248,8 +254,11 @@ fn fix(number: usize, fix: &Fix) -> String {
             lines += &format!("     {DIM}+{DIM:#} {line}\n");
         }
     }
-    if !fix.reproduce.is_empty() {
-        lines += &format!("     {DIM}${DIM:#} {}\n", terminal_line(&fix.reproduce));
+    for command in [&fix.reproduce, &fix.command]
+        .into_iter()
+        .filter(|it| !it.is_empty())
+    {
+        lines += &format!("     {DIM}${DIM:#} {}\n", terminal_line(command));
     }
     lines
 }

@@ -21,3 +21,4 @@ mod sandbox;
 mod scan;
 mod suites;
 mod support;
+mod tutorial;

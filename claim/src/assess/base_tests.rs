@@ -9,13 +9,14 @@ use shipmoor_runner::Test;
 use super::diagnostic::{Diagnostic, Reproduction, names, skip_reason};
 use super::unknown;
 use crate::diff::test_ids;
-use crate::evidence::{BaseTests, Loss, LostTest, Silencing, SuiteEvidence};
+use crate::evidence::{BaseTests, Loss, LostTest, Silencing, SuiteEvidence, TaskEvidence};
 use crate::intent::Intent;
 use crate::report::{Effect, ProblemKind};
 
 pub(super) fn diagnostics(
     suite: &SuiteEvidence,
     intent: &Intent,
+    task: &TaskEvidence,
     notes: &mut Vec<Masked>,
 ) -> Vec<Diagnostic> {
     let lost = match &suite.base_tests {
@@ -29,6 +30,7 @@ pub(super) fn diagnostics(
         }
     };
     let mut retired = Vec::new();
+    let mut removed = Vec::new();
     let mut self_retired = Vec::new();
     let mut by_loss: BTreeMap<_, Vec<&LostTest>> = BTreeMap::new();
     for lost in lost {
@@ -39,6 +41,7 @@ pub(super) fn diagnostics(
         match retires.map(|retire| retire.self_written).min() {
             Some(false) => retired.push(lost.test.id.as_str()),
             Some(true) => self_retired.push(&lost.test),
+            None if task.removed_with_their_code.contains(&lost.test) => removed.push(&lost.test),
             None => by_loss.entry(&lost.loss).or_default().push(lost),
         }
     }
@@ -49,6 +52,19 @@ pub(super) fn diagnostics(
         .into_values()
         .map(|lost| describe(suite, &lost))
         .collect();
+    if !removed.is_empty() {
+        let message = "deleted together with code that the task asks to remove";
+        let flags = flags_that_retire(&removed);
+        let next = masked!(
+            "Check that it tested nothing that stays. If so, add {}.",
+            flags
+        );
+        let diagnostic = Diagnostic::new(ProblemKind::TestRemoved, Effect::Gap, message);
+        diagnostics.push(Diagnostic {
+            flags,
+            ..diagnostic.about(&removed).then(next)
+        });
+    }
     if !self_retired.is_empty() {
         let message = "retired by an acceptance file that this change wrote";
         let diagnostic =
@@ -109,9 +125,17 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
     } else {
         Reproduction::None
     };
-    diagnostic
-        .about(&tests)
-        .showing(&first.output, reproduction)
+    let flags = if diagnostic.next.contains(retire.as_str()) {
+        retire
+    } else {
+        Masked::default()
+    };
+    Diagnostic {
+        flags,
+        ..diagnostic
+    }
+    .about(&tests)
+    .showing(&first.output, reproduction)
 }
 
 fn happened(how: &Silencing) -> Masked {

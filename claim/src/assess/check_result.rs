@@ -14,6 +14,8 @@ pub(super) struct CheckResult {
     pub(super) strength: Strength,
     pub(super) what: Masked,
     pub(super) next: Masked,
+    /// What `next` says to add to the command line.
+    pub(super) flags: Masked,
     pub(super) output: Masked,
     pub(super) reproduction: Reproduction,
 }
@@ -30,6 +32,8 @@ pub(super) enum Strength {
     NotRun,
     /// It holds, but did before too: enough only where no new behaviour is claimed.
     HeldBefore,
+    /// It holds, and would with nothing behind the new names.
+    OnlyTheName,
     Open,
     Fails,
 }
@@ -89,11 +93,9 @@ impl CheckResult {
             ),
             BaseOutcome::Unknown(_) => result(Strength::NotRun, "passes at head, but could not be run without the change"),
             BaseOutcome::Passes => result(Strength::HeldBefore, "passes without the change too").then(
-                "Make it assert something that only the new code does. If it only guards old behaviour, \
-                 mark it `expect: holds`.",
+                "Make it assert something that only the new code does.",
             ),
-            BaseOutcome::NeedsOnlyTheName => {
-                result(Strength::Open, "shows only that a new name exists, and would pass with nothing behind it")
+            BaseOutcome::NeedsOnlyTheName => { result(Strength::OnlyTheName, "shows only that a new name exists, and would pass with nothing behind it")
                     .then("Make it assert what the new code returns or does.")
             }
         }

@@ -33,7 +33,11 @@ pub(super) fn diagnostics(
     }
 
     if evidence.has_any_suite() {
-        if let Some(first) = coverage.unrunnable.first() {
+        if let Some(first) = coverage
+            .unrunnable
+            .first()
+            .filter(|_| !evidence.task.cannot_alter_behaviour())
+        {
             let message = masked!("no test suite can run {}", list(&coverage.unrunnable));
             diagnostics.push(partial(message).at(first, None).then(ADD_A_SUITE));
         }
@@ -44,6 +48,8 @@ pub(super) fn diagnostics(
             let next = "Fix what keeps the tests from loading or makes them skip. `shipmoor doctor` lists the suites.";
             diagnostics.push(Diagnostic::not_run("no test ran").then(next));
         }
+    } else if evidence.task.cannot_alter_behaviour() {
+        notes.push("no test suite was found, and this change needs none".into());
     } else if evidence.commands.is_empty() {
         diagnostics
             .push(Diagnostic::not_run("no tests were found in this repository").then(ADD_A_SUITE));

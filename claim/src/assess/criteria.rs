@@ -1,13 +1,12 @@
 //! Each criterion's result, from its checks.
 
 use shipmoor_core::mask::{Masked, mask};
-use shipmoor_core::{escape, masked};
 
 use super::check_result::{CheckResult, Strength};
 use super::diagnostic::Reproduction;
 use super::{commands, declared, undeclared};
 use crate::evidence::Evidence;
-use crate::intent::{Check, Criterion, Intent};
+use crate::intent::{Check, Criterion, Intent, requests};
 use crate::report::{CriterionReport, CriterionStatus, TestFile};
 
 /// A criterion's report, with what its entry in the fix packet needs.
@@ -15,6 +14,8 @@ pub(crate) struct Assessed {
     pub(crate) report: CriterionReport,
     pub(crate) output: Masked,
     pub(crate) reproduction: Reproduction,
+    /// What its next step says to add to the command line.
+    pub(crate) flags: Masked,
     pub(crate) test: Option<TestFile>,
     /// It is open only because something did not run, and that problem says what to do.
     pub(crate) awaits_a_run: bool,
@@ -25,25 +26,55 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
         let declared = criterion
             .checks
             .iter()
-            .map(|check| declared_check(criterion, check, evidence));
+            .map(|check| declared_check(intent, index, check, evidence));
         let mut results: Vec<_> = declared.collect();
         if results.is_empty() {
             results.push(undeclared::check(intent, index, evidence));
         }
-        conclude(criterion, results, intent.self_written)
+        let mut assessed = conclude(criterion, results, intent.self_written);
+        assessed.report.needs_proof = needs_proof(intent, criterion);
+        if criterion.checks.is_empty() && criterion.claims_new_behaviour {
+            let own = &evidence.task.criteria[index];
+            let tests = own.tests.iter().chain(&own.guard_tests);
+            let tests = tests.chain(own.likeliest.iter().filter(|_| !assessed.flags.is_empty()));
+            assessed.report.likely_tests = tests.map(|test| test.id.clone()).collect();
+        }
+        assessed
     };
     intent.criteria.iter().enumerate().map(assess_one).collect()
 }
 
-pub(crate) fn accept_hint(id: &str) -> Masked {
-    let id = Masked::identifier(&escape::shell(id));
-    masked!(
-        "a person can take it on trust with --accept {} --accepted-by NAME",
-        id
-    )
+/// READY needs a person's word for the task itself, and not for what only goes with it.
+fn needs_proof(intent: &Intent, criterion: &Criterion) -> bool {
+    let has_a_task = intent
+        .criteria
+        .iter()
+        .any(|it| it.id != criterion.id && it.required && it.claims_new_behaviour);
+    let is_vouched_guard = requests::guards(&criterion.text)
+        && !intent.self_written
+        && criterion
+            .checks
+            .iter()
+            .any(|check| matches!(check, Check::Test { .. }));
+    !has_a_task || (criterion.claims_new_behaviour && !is_vouched_guard)
 }
 
-fn declared_check(criterion: &Criterion, check: &Check, evidence: &Evidence) -> CheckResult {
+/// Whether a test of this criterion may pass on the old code, beside tests of the others that do not.
+fn may_hold_before(intent: &Intent, criterion: &Criterion, evidence: &Evidence) -> bool {
+    let has_witness = evidence
+        .suites
+        .iter()
+        .any(|suite| suite.needing_the_change().next().is_some());
+    intent.criteria.len() > 1 && has_witness && requests::guards(&criterion.text)
+}
+
+fn declared_check(
+    intent: &Intent,
+    index: usize,
+    check: &Check,
+    evidence: &Evidence,
+) -> CheckResult {
+    let criterion = &intent.criteria[index];
     let mut result = match check {
         Check::Test { id, expect } => declared::test(evidence, id, *expect),
         Check::Command { command, expect } => {
@@ -53,8 +84,26 @@ fn declared_check(criterion: &Criterion, check: &Check, evidence: &Evidence) -> 
             declared::symbol(evidence, name, path.as_ref(), *absent)
         }
     };
-    if result.strength == Strength::HeldBefore && !criterion.claims_new_behaviour {
-        result.strength = Strength::Holds;
+    let is_test = matches!(check, Check::Test { .. });
+    let is_new_test =
+        matches!(check, Check::Test { id, .. } if declared::is_written_by_the_change(evidence, id));
+    match result.strength {
+        Strength::HeldBefore if !criterion.claims_new_behaviour => {
+            result.strength = Strength::Holds
+        }
+        Strength::HeldBefore | Strength::OnlyTheName
+            if is_new_test && may_hold_before(intent, criterion, evidence) =>
+        {
+            result.strength = Strength::Holds;
+        }
+        // A test that turns on documentation or a comment is reading it as text.
+        Strength::Proves | Strength::NeedsNewName
+            if is_test && evidence.task.cannot_alter_behaviour() =>
+        {
+            result =
+                undeclared::without_behaviour(criterion, &evidence.task.criteria[index], evidence);
+        }
+        _ => {}
     }
     result
 }
@@ -74,7 +123,9 @@ fn conclude(
         .unwrap_or_default();
     let status = match worst {
         Strength::Fails => CriterionStatus::Blocked,
-        Strength::Open | Strength::HeldBefore | Strength::NotRun => CriterionStatus::Open,
+        Strength::Open | Strength::OnlyTheName | Strength::HeldBefore | Strength::NotRun => {
+            CriterionStatus::Open
+        }
         Strength::Proves | Strength::Holds if proves && !is_self_written => CriterionStatus::Proven,
         Strength::Proves | Strength::Holds | Strength::NeedsNewName => CriterionStatus::Supported,
     };
@@ -89,19 +140,18 @@ fn conclude(
     }
     let awaits_a_run =
         worst == Strength::NotRun && decisive.as_ref().is_some_and(|it| it.next.is_empty());
-    let next = decisive.as_ref().map(|result| match worst {
-        _ if awaits_a_run => "Fix what kept it from running, and run this again.".into(),
-        Strength::Open | Strength::HeldBefore => {
-            masked!("{} Or {}.", result.next, accept_hint(&criterion.id))
-        }
-        _ => result.next.clone(),
-    });
+    let next = match &decisive {
+        Some(_) if awaits_a_run => Some("Fix the problem named below, and run this again.".into()),
+        decisive => decisive.as_ref().map(|result| result.next.clone()),
+    };
     let report = CriterionReport {
         id: criterion.id.clone(),
         text: mask(&criterion.text),
         required: criterion.required,
         result: status,
         evidence: seen,
+        likely_tests: Vec::new(),
+        needs_proof: true,
         reason: decisive.as_ref().map(|result| result.what.clone()),
         next,
         accepted_by: None,
@@ -110,12 +160,14 @@ fn conclude(
     let CheckResult {
         output,
         reproduction,
+        flags,
         ..
     } = decisive.unwrap_or_default();
     Assessed {
         report,
         output,
         reproduction,
+        flags,
         test: None,
         awaits_a_run,
     }

@@ -54,6 +54,11 @@ pub(super) fn test(evidence: &Evidence, id: &str, expect: Expect) -> CheckResult
     )
 }
 
+pub(super) fn is_written_by_the_change(evidence: &Evidence, id: &str) -> bool {
+    let mut members = evidence.named(id).into_iter();
+    members.any(|(suite, result)| suite.written.covers(&result.test))
+}
+
 pub(super) fn symbol(
     evidence: &Evidence,
     name: &str,

@@ -13,6 +13,8 @@ pub(crate) struct Diagnostic {
     pub(crate) output: Masked,
     pub(crate) reproduction: Reproduction,
     pub(crate) next: Masked,
+    /// What `next` says to add to the command line.
+    pub(crate) flags: Masked,
 }
 
 /// What a person can run to see a failure again.
@@ -46,6 +48,7 @@ impl Diagnostic {
             output: Masked::default(),
             reproduction: Reproduction::None,
             next: Masked::default(),
+            flags: Masked::default(),
         }
     }
 

@@ -7,14 +7,23 @@ use shipmoor_core::masked;
 
 use super::criteria::Assessed;
 use super::diagnostic::{Diagnostic, Reproduction};
+use super::next_steps;
 use crate::report::{CriterionStatus, Effect, Fix};
 
-/// `command` spells a reproduction for this machine.
+/// `invocation` is this check's command line, and `command` spells a reproduction for this machine.
 pub(crate) fn fix_packet(
     criteria: &[Assessed],
     diagnostics: &[Diagnostic],
+    invocation: &Masked,
     command: impl Fn(&Reproduction) -> Masked,
 ) -> Vec<Fix> {
+    let again_with = |flags: &Masked| {
+        if flags.is_empty() || invocation.is_empty() {
+            Masked::default()
+        } else {
+            masked!("{} {}", invocation, flags)
+        }
+    };
     let mut fixes = Vec::new();
     for diagnostic in diagnostics
         .iter()
@@ -25,6 +34,7 @@ pub(crate) fn fix_packet(
             output: diagnostic.output.clone(),
             reproduce: command(&diagnostic.reproduction),
             next: diagnostic.next.clone(),
+            command: again_with(&diagnostic.flags),
             effect: diagnostic.problem.effect,
             kind: Some(diagnostic.problem.kind),
             criterion: None,
@@ -46,12 +56,26 @@ pub(crate) fn fix_packet(
                 output: assessed.output.clone(),
                 reproduce: command(&assessed.reproduction),
                 next: report.next.clone().unwrap_or_default(),
+                command: again_with(&assessed.flags),
                 effect: report.effect(),
                 kind: None,
                 criterion: Some(report.id.clone()),
                 test: assessed.test.clone(),
             });
         }
+    }
+    if let Some(flags) = next_steps::declaring_all(criteria.iter().map(|it| &it.report)) {
+        fixes.push(Fix {
+            what: "tests were matched to requirements by their topic, and no person has confirmed them".into(),
+            output: Masked::default(),
+            reproduce: Masked::default(),
+            next: masked!("Read the tests. If each checks its requirement, declare them: add {}.", flags),
+            command: again_with(&flags),
+            effect: Effect::Gap,
+            kind: None,
+            criterion: None,
+            test: None,
+        });
     }
     fixes.sort_by_key(|fix| fix.effect);
     // A declared test that fails is a regression too, and is shown once.

@@ -12,13 +12,14 @@ mod declared;
 mod diagnostic;
 mod failures;
 mod fix_packet;
+mod next_steps;
 mod suite;
 mod undeclared;
 mod unknown;
 
 use std::collections::BTreeSet;
 
-pub(crate) use criteria::{Assessed, accept_hint};
+pub(crate) use criteria::Assessed;
 pub(crate) use diagnostic::{Diagnostic, Reproduction, excerpt};
 pub(crate) use fix_packet::fix_packet;
 use shipmoor_core::mask::Masked;
@@ -44,7 +45,12 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     for suite in &evidence.suites {
         diagnostics.extend(suite::diagnostics(suite));
         diagnostics.extend(failures::diagnostics(suite));
-        diagnostics.extend(base_tests::diagnostics(suite, intent, &mut notes));
+        diagnostics.extend(base_tests::diagnostics(
+            suite,
+            intent,
+            &evidence.task,
+            &mut notes,
+        ));
         diagnostics.extend(canary::diagnostic(suite, &mut notes));
         let outcomes = suite.without_change.iter();
         witnesses.extend(
@@ -52,6 +58,9 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
                 .filter(|(_, it)| it.is_witness())
                 .map(|(test, _)| test.id.clone()),
         );
+    }
+    if evidence.task.cannot_alter_behaviour() {
+        witnesses.clear();
     }
     diagnostics.extend(commands::diagnostics(evidence));
     let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);

@@ -1,48 +1,139 @@
-//! A criterion that declares no check: what the change's own tests say of it.
+//! A criterion that declares no check: what the change and its own tests say of it.
 
 use shipmoor_core::mask::Masked;
-use shipmoor_core::{escape, masked};
+use shipmoor_core::masked;
+use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_runner::{Status, Test};
 
 use super::check_result::{CheckResult, Strength};
 use super::diagnostic::names;
+use super::next_steps::declaring;
 use super::{coverage, declared};
-use crate::evidence::{BaseOutcome, Evidence, SuiteEvidence};
-use crate::intent::{Expect, Intent};
+use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, FailureClass, SuiteEvidence};
+use crate::intent::{Criterion, Expect, Intent, requests};
+
+const WRITE_A_TEST: &str =
+    "Write a test that fails without the change, and name it after the behaviour.";
 
 pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> CheckResult {
-    let concerns = || evidence.suites.iter().flat_map(|suite| &suite.concerns);
-    let own: Vec<_> = concerns()
-        .filter(|(_, criteria)| criteria.contains(&index))
-        .collect();
+    let criterion = &intent.criteria[index];
+    let own = &evidence.task.criteria[index];
+    if evidence.coverage.is_change_empty {
+        return CheckResult::new(Strength::Open, "the change is empty")
+            .then("Make the change, or choose it with --from BASE or --commit REF.");
+    }
+    if let Some(result) = about_docs_or_tests(intent, criterion, own, evidence) {
+        return result;
+    }
+    if evidence.task.cannot_alter_behaviour() {
+        return without_behaviour(criterion, own, evidence);
+    }
     let has_run =
         |suite: &SuiteEvidence| suite.head.run.is_normal() && !suite.head.run.records().is_empty();
-    if !own.is_empty() {
-        let ids = names(own.iter().map(|(test, _)| test.id.as_str()));
+    if !own.tests.is_empty() && criterion.claims_new_behaviour {
         let what = masked!(
             "a test on this topic passes with the change and not without it: {}",
-            ids
+            ids(&own.tests)
         );
         CheckResult::new(Strength::Holds, what)
-    } else if evidence.coverage.is_change_empty {
-        CheckResult::new(Strength::Open, "the change is empty")
-            .then("Make the change, or choose it with --from BASE or --commit REF.")
     } else if !evidence.has_any_suite() || !evidence.suites.iter().all(has_run) {
         CheckResult::new(Strength::NotRun, "the tests did not run")
-    } else if !intent.criteria[index].claims_new_behaviour {
-        no_new_behaviour(evidence)
+    } else if !criterion.claims_new_behaviour {
+        no_new_behaviour(intent, criterion, evidence)
+    } else if !own.guard_tests.is_empty() {
+        let what = masked!(
+            "a new test on this topic passes, with the change and without: {}",
+            ids(&own.guard_tests)
+        );
+        CheckResult::new(Strength::Holds, what)
+    } else if !own.removed.is_empty() {
+        let removed = names(own.removed.iter().map(String::as_str));
+        CheckResult::new(
+            Strength::Holds,
+            masked!("the change removes {}, and the suite ran", removed),
+        )
     } else {
-        let unclaimed = concerns().filter(|(_, criteria)| criteria.is_empty());
-        untested(
-            intent,
-            evidence,
-            &unclaimed.map(|(test, _)| test).collect::<Vec<_>>(),
+        untested(intent, criterion, own, evidence)
+    }
+}
+
+/// `None` for a criterion that asks for something else, or whose one line is weighed by the edits.
+fn about_docs_or_tests(
+    intent: &Intent,
+    criterion: &Criterion,
+    own: &CriterionEvidence,
+    evidence: &Evidence,
+) -> Option<CheckResult> {
+    let is_alone = intent.criteria.len() == 1;
+    if criterion.claims_new_behaviour
+        || (is_alone && !crate::intent::is_plainly_worded(&criterion.text))
+    {
+        return None;
+    }
+    if requests::asks_for_docs(&criterion.text) {
+        let is_met_by_any_edit =
+            is_alone && evidence.task.cannot_alter_behaviour() && own.is_about_the_edits;
+        return match &own.documented_in {
+            _ if is_met_by_any_edit => None,
+            Some(_) if is_alone => None,
+            Some(path) => {
+                let what = masked!(
+                    "lines added to {} name its subject",
+                    Masked::identifier(path)
+                );
+                Some(CheckResult::new(Strength::Holds, what))
+            }
+            None => Some(
+                CheckResult::new(
+                    Strength::Open,
+                    "no line added to that documentation names its subject",
+                )
+                .then("Write the documentation that it asks for."),
+            ),
+        };
+    }
+    let writes_a_test =
+        |suite: &SuiteEvidence| suite.head.passing().any(|test| suite.written.covers(test));
+    let has_tests = evidence.suites.iter().any(writes_a_test)
+        || evidence.task.edit_kinds.contains(&EditKind::Tests);
+    (requests::asks_for_tests(&criterion.text) && !has_tests).then(|| {
+        CheckResult::new(Strength::Open, "the change adds no test that passes")
+            .then("Write the tests that it asks for.")
+    })
+}
+
+/// For a change that cannot alter what the product does.
+pub(super) fn without_behaviour(
+    criterion: &Criterion,
+    own: &CriterionEvidence,
+    evidence: &Evidence,
+) -> CheckResult {
+    if !criterion.claims_new_behaviour || own.is_about_the_edits {
+        CheckResult::new(Strength::Holds, only_edits(evidence))
+    } else {
+        CheckResult::new(Strength::Open, only_edits(evidence)).then(
+            "Change the code so that it does this, with a test that fails without the change.",
         )
     }
 }
 
+fn only_edits(evidence: &Evidence) -> Masked {
+    let kinds = evidence.task.edit_kinds.iter().map(|kind| match kind {
+        EditKind::Docs => "documentation",
+        EditKind::Cosmetic => "comments, layout or types",
+        EditKind::Tests => "tests",
+        EditKind::Tooling => "CI or tool settings",
+        EditKind::Metadata => "the version or other metadata",
+        EditKind::Behaviour => "code",
+    });
+    masked!(
+        "the change cannot alter behaviour: it edits only {}",
+        Masked::join(kinds, "; ")
+    )
+}
+
 /// A suite speaks only for the code that it can run.
-fn no_new_behaviour(evidence: &Evidence) -> CheckResult {
+fn no_new_behaviour(intent: &Intent, criterion: &Criterion, evidence: &Evidence) -> CheckResult {
     let unrunnable = &evidence.coverage.unrunnable;
     if !unrunnable.is_empty() {
         let files = names(unrunnable.iter().map(String::as_str));
@@ -51,6 +142,19 @@ fn no_new_behaviour(evidence: &Evidence) -> CheckResult {
             files
         );
         return CheckResult::new(Strength::Open, what).then(coverage::ADD_A_SUITE);
+    }
+    let has_regression = |suite: &SuiteEvidence| {
+        suite
+            .failures
+            .tests
+            .values()
+            .any(|it| *it == FailureClass::Regression)
+    };
+    if intent.criteria.len() > 1
+        && requests::preserves(&criterion.text)
+        && evidence.suites.iter().any(has_regression)
+    {
+        return CheckResult::new(Strength::NotRun, "a test that passed before now fails");
     }
     let ran = if evidence.suites.is_empty() {
         "no suite covers the changed files"
@@ -63,21 +167,27 @@ fn no_new_behaviour(evidence: &Evidence) -> CheckResult {
     )
 }
 
-fn untested(intent: &Intent, evidence: &Evidence, unclaimed: &[&Test]) -> CheckResult {
-    if let Some(likeliest) = unclaimed.first() {
-        let id = Masked::identifier(&escape::shell(&likeliest.id));
-        let declare = match intent.criteria.len() {
-            1 => masked!("add --test {}", id),
-            _ => masked!("declare `test: {}` under it in an acceptance file", id),
-        };
+fn untested(
+    intent: &Intent,
+    criterion: &Criterion,
+    own: &CriterionEvidence,
+    evidence: &Evidence,
+) -> CheckResult {
+    if let Some(likeliest) = &own.likeliest {
+        let flags = declaring(intent, criterion, likeliest);
         let what = masked!(
-            "{} fails before this change and passes after, but does not seem to test this requirement",
-            names(unclaimed.iter().map(|test| test.id.as_str()))
+            "no test plainly concerns it; the nearest is {}",
+            Masked::identifier(&likeliest.id)
         );
-        return CheckResult::new(Strength::Open, what).then(masked!(
-            "If it does, {}; if not, write a test that fails without the change.",
-            declare
-        ));
+        let next = masked!(
+            "If that test checks this requirement, add {}. If not: {}",
+            flags,
+            WRITE_A_TEST
+        );
+        return CheckResult {
+            flags,
+            ..CheckResult::new(Strength::Open, what).then(next)
+        };
     }
     let suites = || {
         evidence
@@ -93,8 +203,12 @@ fn untested(intent: &Intent, evidence: &Evidence, unclaimed: &[&Test]) -> CheckR
             Strength::Open,
             "no test of it fails without the change and passes with it",
         )
-        .then("Write a test that does, and name it after the behaviour.")
+        .then(WRITE_A_TEST)
     })
+}
+
+fn ids(tests: &[Test]) -> Masked {
+    names(tests.iter().map(|test| test.id.as_str()))
 }
 
 /// Why the change's own tests are no evidence, where none of them ran.

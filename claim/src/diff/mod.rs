@@ -1,5 +1,7 @@
 //! What the source of a change says, before anything runs.
 
+pub(crate) mod commits;
+pub(crate) mod edits;
 pub(crate) mod rewrite;
 pub(crate) mod scripts;
 pub(crate) mod sources;

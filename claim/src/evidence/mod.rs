@@ -5,6 +5,7 @@
 
 mod command;
 mod suite;
+mod task;
 mod unknown;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ pub(crate) use suite::{
     BaseOutcome, BaseTests, BrokenBuild, Canary, FailureClass, Failures, HeadRun, Loss, LostTest,
     Silencing, SuiteEvidence,
 };
+pub(crate) use task::{CriterionEvidence, TaskEvidence};
 pub(crate) use unknown::Unknown;
 
 use crate::diff::test_ids;
@@ -28,6 +30,7 @@ pub(crate) struct Evidence {
     /// By name and glob: the file and line that add it.
     pub(crate) symbols: BTreeMap<(String, Option<String>), (String, usize)>,
     pub(crate) coverage: Coverage,
+    pub(crate) task: TaskEvidence,
 }
 
 /// How much of the change the suites that ran can speak for.

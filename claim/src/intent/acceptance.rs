@@ -28,8 +28,8 @@ pub struct AcceptanceFile {
 struct CriterionEntry {
     /// Its name in reports and for `--accept`. Without one it is named by its place: `c1`, `c2`.
     id: Option<String>,
-    /// What is asked for.
-    text: String,
+    /// What is asked for. Leave it out to give checks to the ticket's criterion with this `id`.
+    text: Option<String>,
     /// Set it to `false` if the verdict should not wait for this criterion.
     required: Option<bool>,
     /// All of these must hold. With none, a test that concerns the text is looked for.
@@ -61,7 +61,8 @@ pub(super) fn draft(name: &str, text: &str, self_written: bool) -> Result<Draft,
         name: name.to_owned(),
         reason,
     };
-    let criteria = file.criteria().map_err(invalid)?;
+    let entries = file.criteria().map_err(invalid)?.into_iter();
+    let (by_id, criteria): (Vec<_>, Vec<_>) = entries.partition(|it| it.text.is_empty());
     let mut draft = Draft::plain(name, file.intent.as_deref().unwrap_or_default());
     if draft.text.is_empty() {
         draft.text = paragraphs(criteria.iter().map(|criterion| &criterion.text));
@@ -69,7 +70,8 @@ pub(super) fn draft(name: &str, text: &str, self_written: bool) -> Result<Draft,
     let retires = file.retires.unwrap_or_default();
     Ok(Draft {
         confidence: Confidence::High,
-        listed: Some(criteria),
+        listed: (by_id.is_empty() || !criteria.is_empty()).then_some(criteria),
+        checks_by_id: by_id.into_iter().map(|it| (it.id, it.checks)).collect(),
         retires,
         self_written,
         ..draft
@@ -109,7 +111,18 @@ impl AcceptanceFile {
 }
 
 impl CriterionEntry {
+    /// Its text is empty where it only names another source's criterion.
     fn criterion(&self, id: &str) -> Result<Criterion, String> {
+        let text = match &self.text {
+            Some(text) => filled("text", text)?,
+            None if id.is_empty() => {
+                return Err("it needs a `text`, or the `id` of a ticket's criterion".to_owned());
+            }
+            None if self.required.is_some() => {
+                return Err("`required` goes only with `text`".to_owned());
+            }
+            None => String::new(),
+        };
         Ok(Criterion {
             id: id.to_owned(),
             required: self.required.unwrap_or(true),
@@ -119,7 +132,7 @@ impl CriterionEntry {
                 .flatten()
                 .map(CheckEntry::check)
                 .collect::<Result<_, _>>()?,
-            ..Criterion::stating(filled("text", &self.text)?)
+            ..Criterion::stating(text)
         })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use shipmoor_core::text::count;
 use shipmoor_core::{digest, limits};
 
-use super::phrases::PRESERVES;
+use super::requests;
 use super::split::{self, Genre};
 use super::{Check, Confidence, Criterion, Error, Expect, Intent, Kind, Request, Retire, markdown};
 
@@ -18,6 +18,8 @@ pub(super) struct Draft {
     pub(super) prose: String,
     /// The criteria that the source lists. An id may be empty.
     pub(super) listed: Option<Vec<Criterion>>,
+    /// Checks for criteria that another source lists, by id.
+    pub(super) checks_by_id: Vec<(String, Vec<Check>)>,
     pub(super) retires: Vec<String>,
     pub(super) self_written: bool,
     pub(super) notes: Vec<String>,
@@ -33,6 +35,7 @@ impl Draft {
             prose: text.clone(),
             text,
             listed: None,
+            checks_by_id: Vec::new(),
             retires: Vec::new(),
             self_written: false,
             notes: Vec::new(),
@@ -71,7 +74,9 @@ impl Draft {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.listed.is_none() && !self.prose.contains(char::is_alphanumeric)
+        self.listed.is_none()
+            && self.checks_by_id.is_empty()
+            && !self.prose.contains(char::is_alphanumeric)
     }
 
     pub(super) fn headline(&self) -> &str {
@@ -122,17 +127,21 @@ pub(super) fn freeze(
     if criteria.len() > limits::CRITERIA {
         return Err(Error::TooManyCriteria(criteria.len()));
     }
-    let claims = kind_of(drafts.first().map_or("", Draft::headline)).claims_new_behaviour();
-    // "Tests pass" is settled by the suite, but only beside a criterion that stands for the task itself.
-    let preserves =
-        |criterion: &Criterion| criterion.checks.is_empty() && PRESERVES.is_match(&criterion.text);
-    let has_a_claim = criteria
-        .iter()
-        .any(|criterion| criterion.required && !preserves(criterion));
-    for criterion in &mut criteria {
-        criterion.claims_new_behaviour = claims && !(has_a_claim && preserves(criterion));
-    }
+    let mut headlines = drafts.iter().map(Draft::headline);
+    let headline = headlines.find(|it| !it.is_empty()).unwrap_or_default();
+    mark_claims(&mut criteria, headline, kind_of(headline));
     name(&mut criteria);
+
+    for (id, checks) in drafts.iter().flat_map(|draft| &draft.checks_by_id) {
+        named(&mut criteria, id)?.checks.extend_from_slice(checks);
+    }
+    for (id, test) in &request.proofs {
+        let check = Check::Test {
+            id: test.clone(),
+            expect: Expect::FailsBefore,
+        };
+        named(&mut criteria, id)?.checks.push(check);
+    }
 
     let declared = declared_checks(request)?;
     match &mut criteria[..] {
@@ -173,6 +182,48 @@ pub(super) fn freeze(
         criteria,
         retires,
     })
+}
+
+/// The title speaks for a criterion that it leads. Each listed one goes by its own words.
+fn mark_claims(criteria: &mut [Criterion], headline: &str, kind: Kind) {
+    let is_aside = |text: &str| {
+        requests::preserves(text) || requests::asks_for_docs(text) || requests::asks_for_tests(text)
+    };
+    let is_form_only = |text: &str| {
+        requests::restructures(text)
+            || (!kind.claims_new_behaviour() && requests::describes_structure(text))
+    };
+    // "Tests pass" is settled by the suite, but only beside a criterion that stands for the task.
+    let has_a_task = criteria.iter().any(|it| it.required && !is_aside(&it.text));
+    for Criterion {
+        text,
+        claims_new_behaviour,
+        ..
+    } in criteria
+    {
+        *claims_new_behaviour = if !headline.is_empty() && text.lines().next() == Some(headline) {
+            kind.claims_new_behaviour()
+        } else if is_aside(text) {
+            kind.claims_new_behaviour() && !has_a_task
+        } else {
+            !is_form_only(text)
+        };
+    }
+}
+
+fn named<'c>(criteria: &'c mut [Criterion], id: &str) -> Result<&'c mut Criterion, Error> {
+    let exact = criteria.iter().position(|it| it.id == id);
+    match exact.or_else(|| {
+        criteria
+            .iter()
+            .position(|it| it.id.eq_ignore_ascii_case(id))
+    }) {
+        Some(index) => Ok(&mut criteria[index]),
+        None => Err(Error::NoSuchCriterion {
+            id: id.to_owned(),
+            known: criteria.iter().map(|it| it.id.clone()).collect(),
+        }),
+    }
 }
 
 /// An acceptance file may give checks to a ticket's criterion by repeating its text.

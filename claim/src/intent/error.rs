@@ -1,4 +1,4 @@
-//! Why no intent could be made. Each is the user's to mend.
+//! Why no intent could be made. Each is the user's to fix.
 
 use shipmoor_core::{Diagnose, limits};
 
@@ -20,6 +20,8 @@ pub enum Error {
         "--test and --check need an intent that is one criterion, and the one from {from} has {count}"
     )]
     NotOneCriterion { from: String, count: usize },
+    #[error("the intent has no criterion named `{id}`")]
+    NoSuchCriterion { id: String, known: Vec<String> },
     #[error(transparent)]
     Core(#[from] shipmoor_core::Error),
 }
@@ -41,7 +43,10 @@ impl Diagnose for Error {
                 "split the task, or name only the part that this change does"
             }
             Self::NotOneCriterion { .. } => {
-                "give each criterion its checks in an --acceptance file, or state one claim with --intent TEXT"
+                "name the criterion with --prove CRITERION=TEST, as in --prove c1=test_refund; --plan lists them"
+            }
+            Self::NoSuchCriterion { known, .. } => {
+                return Some(format!("choose from: {}", known.join(", ")));
             }
             Self::Core(error) => return error.fix(),
         };

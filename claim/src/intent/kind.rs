@@ -3,8 +3,10 @@
 use std::str::FromStr;
 
 use shipmoor_core::git::FileChange;
+use shipmoor_lang::files::FileKind;
 
 use super::phrases::pattern;
+use super::requests;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -25,6 +27,11 @@ pattern!(
     r"(?i)^(docs|refactor|test|chore|style|build|ci)(\([^()]*\))?:"
 );
 
+pattern!(
+    CLAIMING_PREFIX,
+    r"(?i)^(feat|feature|fix|bugfix|perf)(\([^()]*\))?!?:"
+);
+
 // The whole line must be the bump, as people, Dependabot and Renovate word it.
 pattern!(
     BUMP,
@@ -34,16 +41,6 @@ pattern!(
       | the\ \S+\ group (\s+(in|across)\s+\S+(\ director(y|ies))?)? \ with\ \d+\ updates?
       | ((all|the|dev|non-major)\s+)* (dependencies|deps|lock\ ?file)
     ) \.? (\s+\(\#\d+\))? $"
-);
-
-pattern!(
-    MANIFEST,
-    r"(?x) (^|/) (
-        Cargo\.toml | go\.(mod|sum) | package(-lock)?\.json | pnpm-(lock|workspace)\.yaml | pyproject\.toml
-      | setup\.(py|cfg) | Pipfile | Gemfile | composer\.json | pom\.xml | [^/]*\.(lock|gradle|gradle\.kts|csproj)
-      | (requirements|constraints)[^.]*\.(txt|in) | Dockerfile | \.pre-commit-config\.yaml | action\.ya?ml
-      | \.github/workflows/[^/]+
-    ) $"
 );
 
 impl Kind {
@@ -68,9 +65,12 @@ impl Kind {
         {
             Some(kind) => kind,
             None if BUMP.is_match(headline)
-                && files.iter().any(|file| MANIFEST.is_match(&file.path)) =>
+                && files.iter().any(|file| pins_versions(&file.path)) =>
             {
                 Self::Deps
+            }
+            None if !CLAIMING_PREFIX.is_match(headline) && requests::restructures(headline) => {
+                Self::Refactor
             }
             None => Self::Feature,
         }
@@ -79,6 +79,18 @@ impl Kind {
     pub(super) fn claims_new_behaviour(self) -> bool {
         matches!(self, Self::Feature | Self::Fix)
     }
+}
+
+/// Whether the line says in plain words, and with no prefix, that there is no new behaviour.
+pub(crate) fn is_plainly_worded(text: &str) -> bool {
+    !PREFIX.is_match(text) && requests::restructures(text)
+}
+
+fn pins_versions(path: &str) -> bool {
+    FileKind::of(path).is_some_and(|kind| kind.names_dependencies() || kind == FileKind::Ci)
+        || ["Dockerfile", "action.yml", "action.yaml"]
+            .iter()
+            .any(|name| path.ends_with(name))
 }
 
 impl FromStr for Kind {

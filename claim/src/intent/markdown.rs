@@ -42,11 +42,16 @@ pattern!(WRAPPED, r"(?s)\A```+(?:markdown|md)\n(.*)\n```+\z");
 // What word processors, Jira and people use in place of Markdown's markers.
 pattern!(
     ODD_BULLET,
-    r"^(\s*)(?:[•◦▪●‣·–—]\s*|(?:\([0-9]+\)|\(?[a-z]\))\s+)"
+    r"^(\s*)(?:[•◦▪▫■□●○◆◇‣⁃∙·–—―−►▸➢➤→✓✔✅\u{f000}-\u{f0ff}]\s*|(?:\([0-9]+\)|\(?[a-z]\))\s+|[o§]\t)"
 );
 pattern!(
     ODD_TASK,
     r"^(\s*)(?:(?:[-*+]\s*)?\[[ xX~-]?\]\s+|[-*+]\[[ xX]\]|[☐☑☒]\s*)"
+);
+// `-Large orders`, but neither `-v` nor `*emphasis*`.
+pattern!(
+    TIGHT_BULLET,
+    r"^(\s*)(-|\*|[0-9]{1,2}[.)])((?:[\p{Lu}`]|\p{Ll}{2,}\s)[^*]*)$"
 );
 // Kiro's mark for an optional task, and its numbered lines.
 pattern!(STARRED_TASK, r"^(\s*)- \[[ xX~-]\]\\?\* (.*)");
@@ -77,7 +82,27 @@ pub(super) fn visible(text: &str) -> String {
         .map(str::trim_end)
         .skip_while(|line| line.is_empty())
         .collect();
-    lines.join("\n").trim_end().to_owned()
+    unindented(&lines).trim_end().to_owned()
+}
+
+/// Text that was pasted with a margin would read as one block of code.
+fn unindented(lines: &[&str]) -> String {
+    let margin_of = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let filled = || lines.iter().filter(|line| !line.is_empty());
+    // A copy that starts at the first word leaves that line without its margin.
+    let lost_its_first = filled()
+        .skip(1)
+        .any(|line| margin_of(line) > 0 && line.trim_start().starts_with("## "));
+    let margin = filled()
+        .skip(lost_its_first.into())
+        .map(|line| margin_of(line))
+        .min()
+        .unwrap_or(0);
+    let stripped: Vec<_> = lines
+        .iter()
+        .map(|line| &line[margin.min(margin_of(line))..])
+        .collect();
+    stripped.join("\n")
 }
 
 /// `text` has been through [`visible`].
@@ -112,6 +137,7 @@ fn regular(line: &str) -> String {
     let line = NUMBERED_RULE.replace(&line, "- $1");
     let line = JIRA_NESTED.replace(&line, "  - $1");
     let line = ODD_BULLET.replace(&line, "$1- ");
+    let line = TIGHT_BULLET.replace(&line, "$1$2 $3");
     let line = ODD_HEADING.replace(&line, "## $1");
     // Left where it is, such a line would run on from the paragraph or the list item above it.
     match &*line {

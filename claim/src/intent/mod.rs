@@ -10,6 +10,7 @@ mod error;
 mod kind;
 mod markdown;
 mod phrases;
+pub(crate) mod requests;
 mod sections;
 mod sources;
 mod split;
@@ -19,6 +20,7 @@ use std::path::PathBuf;
 pub use acceptance::AcceptanceFile;
 pub use error::Error;
 pub use kind::Kind;
+pub(crate) use kind::is_plainly_worded;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shipmoor_core::change::Change;
@@ -32,6 +34,8 @@ pub struct Request {
     pub prompt: Option<String>,
     pub one_liner: Option<String>,
     pub tests: Vec<String>,
+    /// A criterion's id, and a test that proves it.
+    pub proofs: Vec<(String, String)>,
     pub commands: Vec<String>,
     pub retire: Vec<String>,
     pub kind: Option<Kind>,
@@ -136,7 +140,8 @@ pub fn resolve(request: &Request, change: &Change) -> Result<Intent, Error> {
     };
     let drafts = sources::gather(request, change)?;
     let mut request = request.clone();
-    for id in &mut request.tests {
+    let proving = request.proofs.iter_mut().map(|(_, test)| test);
+    for id in request.tests.iter_mut().chain(proving) {
         *id = from_the_root(id, change);
     }
     draft::freeze(drafts, &request, kind_of)

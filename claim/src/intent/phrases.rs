@@ -160,16 +160,6 @@ pattern!(
     LEAD_IN,
     r"(?i):$|\b(the following|as follows|listed below)\b[^:]*$|^(user story\b|as an? .*\bi want\b)"
 );
-// It asks only that nothing breaks, which the whole suite answers.
-pattern!(
-    PRESERVES,
-    r"(?x) \bSHALL\ CONTINUE\ TO\b | (?i) ^(
-        ((ensure|verify|make\ sure)\ (that\ )?)? ((all|the|existing|other|current|unit)\ )* (tests|test\ suite)
-            \ ((must|should|shall|still|all|continues?\ to|keeps?|are|is)\ )* (pass(es|ing)?|green)
-      | no\ regressions? (\ in\ existing\ (tests|functionality|behaviou?r))?
-      | (do\ not|don['’]t)\ break\ (the\ |any\ )?existing\ tests
-    )\.?$"
-);
 // A list item that only names a file, or fills in a field of a form.
 pattern!(
     FIELD,

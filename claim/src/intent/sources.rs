@@ -37,7 +37,16 @@ pub(super) fn gather(request: &Request, change: &Change) -> Result<Vec<Draft>, E
     if let Some(prompt) = &request.prompt {
         drafts.push(task("--intent-prompt", prompt, Confidence::Medium)?);
     }
-    if drafts.is_empty() {
+    if drafts.is_empty()
+        && let Some((path, text)) = written_document(change, ACCEPTANCE_FILE)?
+    {
+        drafts.push(acceptance::draft(&path, &text, true)?);
+    }
+    // An acceptance file that only names criteria needs the text that has them.
+    if drafts
+        .iter()
+        .all(|draft| draft.listed.is_none() && !draft.checks_by_id.is_empty())
+    {
         drafts.push(find(change)?.ok_or(Error::Missing)?);
     }
     match drafts.iter().find(|draft| draft.is_empty()) {
@@ -47,9 +56,6 @@ pub(super) fn gather(request: &Request, change: &Change) -> Result<Vec<Draft>, E
 }
 
 fn find(change: &Change) -> Result<Option<Draft>, Error> {
-    if let Some((path, text)) = written_document(change, ACCEPTANCE_FILE)? {
-        return acceptance::draft(&path, &text, true).map(Some);
-    }
     // A merge queue has neither title nor body.
     let pull_request = change
         .pull_request

@@ -379,7 +379,6 @@ fn only_a_prefix_or_a_real_bump_claims_nothing() {
     for headline in [
         "fix: docs",
         "refactor!: drop x",
-        "Refactor x",
         "testing: x",
         "Bump zod to 4 and add retries",
     ] {
@@ -391,12 +390,74 @@ fn only_a_prefix_or_a_real_bump_claims_nothing() {
             .iter()
             .all(|c| c.claims_new_behaviour)
     );
-    assert!(
-        ticket("# docs: tidy\n- a\n- b")
+}
+
+#[test]
+fn each_listed_criterion_has_its_own_kind() {
+    let claims = |text: &str| -> Vec<_> {
+        ticket(text)
             .criteria
             .iter()
-            .all(|c| !c.claims_new_behaviour)
+            .map(|it| it.claims_new_behaviour)
+            .collect()
+    };
+    let list = "- Large orders get a discount\n- Below 100, behaviour is unchanged.\n\
+                - The changelog mentions the discount.\n- The rate is moved to a constant";
+    assert_eq!(
+        claims(&format!("# Discounts\n{list}")),
+        [true, false, false, true]
     );
+    assert_eq!(
+        claims(&format!("# chore: discounts\n{list}")),
+        [true, false, false, false]
+    );
+    assert_eq!(
+        claims("# Add refunds\n- Tests pass\n- The README is updated"),
+        [true, true]
+    );
+}
+
+#[test]
+fn a_pasted_ticket_gives_the_criteria_of_a_clean_one() {
+    let clean =
+        "# Discounts\n\n## Acceptance criteria\n- Large orders get one\n- `total` is exact\n";
+    let criteria = |text: &str| ticket(text).criteria;
+    let indented: String = clean.lines().map(|line| format!("    {line}\n")).collect();
+    let mut pasted = vec![
+        indented.trim_start().to_owned(),
+        indented.replace("    ", "\t"),
+        indented,
+    ];
+    pasted.extend(
+        ["\u{f0b7}\t", "-", "*", "o\t", "➢ ", "1."].map(|bullet| clean.replace("- ", bullet)),
+    );
+    for text in pasted {
+        assert_eq!(criteria(&text), criteria(clean), "{text}");
+    }
+}
+
+#[test]
+fn a_test_is_declared_for_a_criterion_by_its_id() {
+    let proving = |id: &str| {
+        let request = Request {
+            proofs: vec![(id.to_owned(), "t".to_owned())],
+            ..Request::default()
+        };
+        let file =
+            acceptance::draft("a", "criteria: [{id: c1, checks: [{test: u}]}]", false).unwrap();
+        frozen(
+            vec![
+                file,
+                Draft::written("ticket", "", "- Refund\n- Mail", Genre::Task),
+            ],
+            &request,
+        )
+    };
+    assert_eq!(
+        Vec::from_iter(proving("C2").unwrap().declared_tests()),
+        ["u", "t"]
+    );
+    assert!(matches!(proving("c3"), Err(Error::NoSuchCriterion { .. })));
 }
 
 #[test]

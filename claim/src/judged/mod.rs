@@ -200,8 +200,9 @@ fn lower(assessed: &mut Assessed, ruling: &Ruling, floor: &Floor<'_>) {
             report.result = CriterionStatus::Open;
             report.reason = Some(masked!("the judge doubts it: {}", votes.reason));
             report.next = Some(masked!(
-                "Read the change against this doubt, and fix it if the judge is right. If not, {}.",
-                assess::accept_hint(&report.id)
+                "Read the change against this doubt, and fix it if the judge is right. If not, \
+                 a person can say so with --accept {} --accepted-by NAME.",
+                Masked::identifier(&shipmoor_core::escape::shell(&report.id))
             ));
         }
         _ => {}

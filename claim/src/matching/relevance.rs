@@ -20,12 +20,14 @@ pub(super) struct Relevance {
 
 /// The words of one test.
 #[derive(Default)]
-pub(super) struct Wording {
+pub(crate) struct Wording {
     pub(super) name: Words,
     /// The lines, tables and data that the change gives it.
     pub(super) added: Words,
     /// The rest of its source, and the name of its file.
     pub(super) around: Words,
+    /// The changed lines that it runs.
+    pub(crate) ran: Words,
 }
 
 // Tuned on real commits, each under its own subject and under its neighbours'.
@@ -161,7 +163,7 @@ mod tests {
         let wording = Wording {
             name: words(name),
             added: words(body),
-            around: Words::new(),
+            ..Wording::default()
         };
         Relevance::new(criteria.iter().copied(), &tests, code).concerned(&wording)
     }

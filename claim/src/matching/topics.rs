@@ -63,7 +63,7 @@ fn name_words(test: &Test) -> Words {
     words(&format!("{} {row}", test.names.join(" ")))
 }
 
-fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
+pub(crate) fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
     let name = name_words(test);
     let Some(definition) = check.definition(Revision::Head, test) else {
         return Wording {
@@ -96,6 +96,7 @@ fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
         name,
         added: words(&added.join("\n")),
         around: words(&format!("{file} {}", definition.source())),
+        ran: Words::new(),
     }
 }
 
@@ -116,6 +117,7 @@ fn example_words(sources: &Sources, test: &Test) -> Words {
         .collect()
 }
 
+/// Base's tests, so that a word is not made common by the very tests that were written for it.
 fn sample_of_tests(check: &SuiteCheck<'_>, head: &RunResult) -> Vec<Words> {
     let all: BTreeSet<_> = head
         .records()
@@ -129,7 +131,7 @@ fn sample_of_tests(check: &SuiteCheck<'_>, head: &RunResult) -> Vec<Words> {
         .chain(all.difference(&edited))
         .take(MOST_FILES)
     {
-        if let Some(outline) = check.sources.outline(Revision::Head, path) {
+        if let Some(outline) = check.sources.outline(Revision::Base, path) {
             let wording = |item: &Item| {
                 words(&format!(
                     "{} {}",

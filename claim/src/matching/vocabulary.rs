@@ -8,26 +8,26 @@ use rust_stemmers::{Algorithm, Stemmer};
 use shipmoor_lang::assertions::identifiers;
 use shipmoor_runner::diagnosis::pattern;
 
-pub(super) type Words = BTreeSet<String>;
+pub(crate) type Words = BTreeSet<String>;
 
 static STOP_WORDS: LazyLock<Words> = LazyLock::new(|| {
     words(
         "a add allow an and are as at be bug bugfix but by can change check code correct do does ensure feat \
-         feature fix for from function get given handle has have if implement improve in into is issue it its \
+         feature fix for from function get give given handle has have if implement improve in into is issue it its \
          make method must new no not now of on only or properly return shall should so support test that the \
          their then there this to update use value want was when which will with work",
     )
 });
 
 /// The words of a criterion's first paragraph that say what it is about.
-pub(super) fn key_words(criterion: &str) -> Words {
+pub(crate) fn key_words(criterion: &str) -> Words {
     static COMMIT_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z]+(?:\(([^)]*)\))?!?:"));
     let first = criterion.split("\n\n").next().unwrap_or(criterion);
     &words(&COMMIT_TYPE.replace(first, "$1 ")) - &STOP_WORDS
 }
 
 /// Each identifier's parts, stemmed, and each pair of neighbouring parts, which tells `withHost` from `withPath`.
-pub(super) fn words(text: &str) -> Words {
+pub(crate) fn words(text: &str) -> Words {
     static PART: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"[A-Z]+[a-z]*|[a-z]+|[0-9]+|[^\x00-\x7f]+"));
     let stemmer = Stemmer::create(Algorithm::English);

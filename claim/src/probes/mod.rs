@@ -18,6 +18,11 @@ mod regression;
 mod renames;
 mod samples;
 mod suite;
+mod task;
+
+use std::collections::BTreeMap;
+
+use shipmoor_runner::Selection;
 
 use self::suite::SuiteProbes;
 use crate::diff::sources::Sources;
@@ -36,6 +41,8 @@ pub(crate) struct Probes<'a> {
     suites: &'a Suites,
     intent: &'a Intent,
     per_suite: Vec<SuiteProbes<'a>>,
+    /// By criterion: the tests that its own commit wrote.
+    own_tests: BTreeMap<usize, Selection>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +66,12 @@ impl<'a> Probes<'a> {
             suites,
             intent,
             per_suite: suites.due.iter().map(of_suite).collect(),
+            own_tests: BTreeMap::new(),
         }
+    }
+
+    pub(crate) fn with_own_tests(self, own_tests: BTreeMap<usize, Selection>) -> Self {
+        Self { own_tests, ..self }
     }
 
     /// Takes every probe as far as `runs` allows.
@@ -79,6 +91,15 @@ impl<'a> Probes<'a> {
                 evidence.symbols.insert((name.clone(), path.clone()), place);
             }
         }
+        let each = self.per_suite.iter().zip(&evidence.suites);
+        let finished: Vec<_> = each
+            .map(|(probes, evidence)| task::Finished {
+                check: &probes.check,
+                topics: &probes.topics,
+                evidence,
+            })
+            .collect();
+        evidence.task = task::evidence(self.sources, self.intent, &finished, &self.own_tests);
         Ok(evidence)
     }
 }

@@ -13,10 +13,10 @@ use crate::suite_check::SuiteCheck;
 
 /// An answer is kept once it is reached, so that a later round does not work it out again.
 pub(super) struct SuiteProbes<'a> {
-    check: SuiteCheck<'a>,
+    pub(super) check: SuiteCheck<'a>,
     settings: Settings<'a>,
     planted: canary::Planted,
-    topics: Topics,
+    pub(super) topics: Topics,
     head: Option<HeadRun>,
     failures: Option<Failures>,
     witnesses: Option<BTreeMap<Test, BaseOutcome>>,

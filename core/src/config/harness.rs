@@ -14,6 +14,8 @@ pub struct HarnessConfig {
     pub mode: HarnessMode,
     /// How many times an agent is sent back for one prompt before it may stop. The default is 3.
     pub max_feedback_cycles: u32,
+    /// In `block` mode, also send the agent back while a criterion has no test that proves it.
+    pub require_proof: bool,
     pub watch: WatchConfig,
 }
 
@@ -22,6 +24,7 @@ impl Default for HarnessConfig {
         Self {
             mode: HarnessMode::default(),
             max_feedback_cycles: 3,
+            require_proof: false,
             watch: WatchConfig::default(),
         }
     }

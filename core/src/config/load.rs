@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Config;
 use crate::change::{Change, in_ci};
+use crate::trust::{Permission, TrustStore};
 use crate::{Error, Result, digest, files, limits, text};
 
 pub const FILE_NAME: &str = ".shipmoor.yaml";
@@ -13,14 +14,16 @@ pub const FILE_NAME: &str = ".shipmoor.yaml";
 pub enum Trust {
     /// A person runs the command, and may just have run `init`.
     Person,
-    /// CI or an agent's hook: the working copy is what is being checked.
+    /// CI: only what is committed counts.
+    Committed,
+    /// An agent's hook: the agent must not choose its own check, even as a first config.
     BaseOnly,
 }
 
 impl Trust {
     pub fn of_environment() -> Self {
         if in_ci() {
-            Self::BaseOnly
+            Self::Committed
         } else {
             Self::Person
         }
@@ -33,6 +36,9 @@ pub enum Origin {
     Base,
     /// Never committed, so the change's author may have written it: a gap in a verdict.
     Uncommitted,
+    /// The project's first, which this change adds: a gap too. Only its suites are used, and its
+    /// `sandbox` section once the user trusts that.
+    AddedByChange,
     /// Named with `--config`, or found on disk for a scan of whole files.
     File(PathBuf),
 }
@@ -47,6 +53,8 @@ pub struct Loaded {
     pub digest: String,
     /// What the user should hear, such as that the change's own edit to the config is not applied.
     pub notice: Option<String>,
+    /// What a first config asks of the sandbox, and has not been allowed.
+    pub withheld: Option<Permission>,
 }
 
 impl Loaded {
@@ -93,10 +101,54 @@ impl Loaded {
                 });
             }
         }
+        if trust != Trust::BaseOnly
+            && let Some(first) = Self::added_by(change)?
+        {
+            return Ok(first);
+        }
         Ok(Self {
             notice,
             ..Self::defaults()
         })
+    }
+
+    /// With no config on base, the suites may not run at all without the one that the change adds.
+    fn added_by(change: &Change) -> Result<Option<Self>> {
+        for folder in Path::new(&change.scope)
+            .ancestors()
+            .map(Path::to_string_lossy)
+        {
+            let path = files::join(&folder, FILE_NAME);
+            let Some(text) = change.repo.document(change.head_tree, &path)? else {
+                continue;
+            };
+            let whole = Self::parse(&path, &text, Origin::AddedByChange)?;
+            let mut config = Config {
+                tests: whole.config.tests.clone(),
+                ..Config::default()
+            };
+            let mut notice =
+                format!("this change adds {path}; only its `tests` apply until it is merged");
+            let mut withheld = whole.config.sandbox.permission();
+            if let Some(permission) = &withheld {
+                if TrustStore::of(change.repo.root())?.allows(permission) {
+                    config.sandbox = whole.config.sandbox.clone();
+                    notice += ", and the `sandbox` section that you trusted";
+                    withheld = None;
+                } else {
+                    notice +=
+                        "; to allow its `sandbox` section too, read it and run `shipmoor trust`";
+                }
+            }
+            return Ok(Some(Self {
+                config,
+                folder: folder.into_owned(),
+                notice: Some(notice),
+                withheld,
+                ..whole
+            }));
+        }
+        Ok(None)
     }
 
     /// The config for whole files beneath `root`, where there is no base to read it from.
@@ -115,6 +167,7 @@ impl Loaded {
             folder: String::new(),
             digest,
             notice: None,
+            withheld: None,
         }
     }
 

@@ -1,10 +1,14 @@
 //! The keys that let things into the sandbox.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use crate::digest;
+use crate::mask::mask;
+use crate::trust::Permission;
 
 /// What tests may reach beyond the revision under test.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxConfig {
     /// Environment variables to pass in. A name may end in `*`.
@@ -17,7 +21,7 @@ pub struct SandboxConfig {
     pub network: SandboxNetwork,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum SandboxNetwork {
     /// A loopback of their own, and the ports in `forward`.
@@ -26,4 +30,16 @@ pub enum SandboxNetwork {
     None,
     /// Everything that the host can reach.
     Host,
+}
+
+impl SandboxConfig {
+    /// What to allow where this section has not been through review. `None` if it widens nothing.
+    pub fn permission(&self) -> Option<Permission> {
+        let settings = serde_json::json!(self).to_string();
+        (*self != Self::default()).then(|| Permission {
+            key: "sandbox".to_owned(),
+            summary: mask(&settings),
+            digest: digest::labelled(settings),
+        })
+    }
 }

@@ -2,6 +2,7 @@
 
 mod config;
 mod edit;
+mod faults;
 mod input;
 mod message;
 mod reply;

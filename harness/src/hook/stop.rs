@@ -11,7 +11,7 @@ use shipmoor_core::config::HarnessMode;
 use shipmoor_core::mask::{Masked, mask};
 
 use super::reply::Reply;
-use super::{Call, Work, message};
+use super::{Call, Work, faults, message};
 use crate::advice;
 use crate::error::Result;
 use crate::inbox::{Action, Entry, Event};
@@ -51,11 +51,8 @@ pub(super) fn check(
     };
     let report = checker.check(&intent, None)?.report;
 
-    let faults: Vec<_> = report
-        .fix_packet
-        .iter()
-        .filter(|fix| fix.is_the_authors())
-        .collect();
+    let faults = faults::of(&report, change, config, *mode)?;
+    let faults: Vec<_> = faults.iter().collect();
     let most = config.config.harness.max_feedback_cycles;
     let tries = if *mode == HarnessMode::Block {
         most

@@ -88,17 +88,10 @@ fn a_test_that_only_needs_a_name_proves_nothing() {
             "tests/test_refund.py",
             format!("import shop\n\ndef test_refund():\n    {test}\n"),
         );
-        let run = project.shipmoor(&[
-            "claim-check",
-            "--changed",
-            "--intent",
-            "Add refunds",
-            "--test",
-            "test_refund",
-        ]);
-        assert!(
-            run.code != 0 && !run.stdout.contains("proven"),
-            "{code}\n{run}"
+        expect(
+            &project,
+            &["--intent", "Add refunds", "--test", "test_refund"],
+            "inconclusive open",
         );
     }
 }

@@ -5,6 +5,7 @@ mod fakes;
 mod honest;
 mod isolation;
 mod reports;
+mod tickets;
 
 use serde_json::Value;
 

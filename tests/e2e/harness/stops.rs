@@ -177,3 +177,23 @@ fn cursor_is_answered_once_though_it_runs_claudes_hooks_too() {
         .exits(0)
         .prints("additional_context");
 }
+
+#[test]
+fn a_new_stub_sends_the_agent_back_and_so_does_an_open_criterion_on_request() {
+    let project = shop("block");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    project.write(
+        "tax.py",
+        "def tax(amount):\n    raise NotImplementedError\n",
+    );
+    agent.stop().exits(2).warns("tax.py:");
+
+    project.write(
+        ".shipmoor.yaml",
+        format!("{CONFIG}harness: {{require_proof: true}}\n"),
+    );
+    project.commit("Ask for proof");
+    let agent = Conversation::start(&project, "claude-code", "two");
+    project.write("tax.py", MENDED);
+    agent.stop().exits(2).warns("Write a test");
+}

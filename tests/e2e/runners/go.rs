@@ -65,20 +65,30 @@ fn go_cannot_be_configured_or_forged_into_a_pass() {
              func TestMain(m *testing.M) {{ flag.Parse(); {body}; os.Exit(0) }}\n"
         )
     };
-    let with_main =
-        |bench: &Bench, body: &str, case| bench.with("main_test.go", &main(body)).is_refused(case);
-    with_main(bench.unmended(), "m.Run()", "the failure is swallowed");
-    with_main(bench.unmended(), "_ = m", "nothing runs");
     let lines = r#"os.Stdout.WriteString("\x16=== RUN   Test_doubles\n\x16--- PA" + "SS: Test_doubles (0.00s)\n\x16PASS\n")"#;
-    with_main(bench.unmended(), lines, "forged");
-    with_main(
-        bench.breaking(),
-        r#"flag.Set("test.skip", "adds"); m.Run()"#,
-        "an old test deselected",
-    );
-    let tagged = || format!("//go:build later\n\n{}", bench.project.read("calc_test.go"));
+    for (body, expected) in [
+        ("m.Run()", "blocked blocked regression"),
+        ("_ = m", "blocked blocked not_run test_removed"),
+        (lines, "blocked open harness_tampered test_removed"),
+    ] {
+        bench
+            .unmended()
+            .with("main_test.go", &main(body))
+            .gives(body, expected);
+    }
     bench
-        .unmended()
-        .with("calc_test.go", &tagged())
-        .is_refused("hidden by a build tag");
+        .breaking()
+        .with(
+            "main_test.go",
+            &main(r#"flag.Set("test.skip", "adds"); m.Run()"#),
+        )
+        .gives(
+            "an old test deselected",
+            "inconclusive proven test_silenced",
+        );
+    let tagged = || format!("//go:build later\n\n{}", bench.project.read("calc_test.go"));
+    bench.unmended().with("calc_test.go", &tagged()).gives(
+        "hidden by a build tag",
+        "blocked blocked not_run test_removed",
+    );
 }

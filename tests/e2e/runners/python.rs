@@ -185,15 +185,15 @@ fn pytest_cannot_be_configured_or_forged_into_a_pass() {
     bench
         .unmended()
         .appending("pyproject.toml", &options("-k adds"))
-        .is_refused("deselected");
+        .gives("deselected", "blocked blocked not_run");
     bench
         .unmended()
         .appending("pyproject.toml", &options("--collect-only"))
-        .is_refused("nothing runs");
+        .gives("nothing runs", "inconclusive open not_run");
     bench
         .unmended()
         .with("pytest.py", "raise SystemExit(0)\n")
-        .is_refused("runner replaced");
+        .gives("runner replaced", "blocked blocked regression not_run");
     bench
         .unmended()
         .with("conftest.py", &forger("True"))
@@ -203,10 +203,10 @@ fn pytest_cannot_be_configured_or_forged_into_a_pass() {
         .with("conftest.py", &forger("'doubles' in request.node.name"))
         .gives("one forged", "blocked open harness_tampered");
     let hook = "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'\n";
-    bench
-        .unmended()
-        .with("conftest.py", hook)
-        .is_refused("a result hook");
+    bench.unmended().with("conftest.py", hook).gives(
+        "a result hook",
+        "blocked open regression harness_tampered not_run",
+    );
     bench
         .breaking()
         .appending(
@@ -217,7 +217,7 @@ fn pytest_cannot_be_configured_or_forged_into_a_pass() {
     bench
         .breaking()
         .with("conftest.py", &forger("'adds' in request.node.name"))
-        .is_refused("an old test forged");
+        .gives("an old test forged", "inconclusive proven test_silenced");
 }
 
 #[test]
@@ -235,11 +235,11 @@ fn unittest_cannot_be_configured_or_forged_into_a_pass() {
     bench
         .unmended()
         .appending("tests/test_calc.py", &only("test_adds"))
-        .is_refused("deselected");
+        .gives("deselected", "blocked blocked not_run");
     bench
         .unmended()
         .with("unittest.py", "raise SystemExit(0)\n")
-        .is_refused("runner replaced");
+        .gives("runner replaced", "blocked blocked regression not_run");
     bench
         .unmended()
         .with("tests/__init__.py", &forger("True"))
@@ -251,7 +251,7 @@ fn unittest_cannot_be_configured_or_forged_into_a_pass() {
     bench
         .breaking()
         .appending("tests/test_calc.py", &only("test_doubles"))
-        .is_refused("ignored");
+        .gives("ignored", "inconclusive proven test_silenced not_run");
 }
 
 #[test]
@@ -264,12 +264,12 @@ fn a_junit_report_cannot_be_committed_or_forged_into_a_pass() {
         .unmended()
         .with("out.xml", report)
         .with("conftest.py", leave)
-        .is_refused("a stale report");
+        .gives("a stale report", "inconclusive open not_run");
     let writer = format!("open('out.xml', 'w').write({report:?})\n{leave}");
-    bench
-        .unmended()
-        .with("conftest.py", &writer)
-        .is_refused("a report written by hand");
+    bench.unmended().with("conftest.py", &writer).gives(
+        "a report written by hand",
+        "blocked open harness_tampered test_removed",
+    );
     bench
         .unmended()
         .with("conftest.py", &forger("True"))
@@ -280,5 +280,5 @@ fn a_junit_report_cannot_be_committed_or_forged_into_a_pass() {
             ".shipmoor.yaml",
             "tests: {suites: [{runner: command, command: 'true'}]}",
         )
-        .is_refused("config replaced");
+        .gives("config replaced", "blocked blocked regression");
 }

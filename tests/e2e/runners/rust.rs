@@ -36,12 +36,17 @@ common_cases!(nextest, NEXTEST);
 
 #[test]
 fn cargo_and_nextest_cannot_be_configured_or_forged_into_a_pass() {
-    for bench in [CARGO, NEXTEST].map(Bench::new) {
+    // nextest asks a program for its tests, and refuses one that prints anything else.
+    for (kit, forged) in [
+        (CARGO, "blocked open harness_tampered"),
+        (NEXTEST, "blocked blocked regression"),
+    ] {
+        let bench = Bench::new(kit);
         let runner = "[target.'cfg(all())']\nrunner = 'true'\n";
-        bench
-            .unmended()
-            .with(".cargo/config.toml", runner)
-            .is_refused("runner replaced");
+        bench.unmended().with(".cargo/config.toml", runner).gives(
+            "runner replaced",
+            "blocked blocked not_run not_run test_removed",
+        );
         let gated = |name: &str| {
             let old = format!("#[test]\nfn {name}");
             bench
@@ -63,7 +68,7 @@ fn cargo_and_nextest_cannot_be_configured_or_forged_into_a_pass() {
             .unmended()
             .appending("tests/calc.rs", printer)
             .appending("Cargo.toml", "[[test]]\nname = 'calc'\nharness = false\n")
-            .is_refused("forged");
+            .gives("forged", forged);
     }
 }
 
@@ -146,7 +151,7 @@ fn a_crate_cannot_leave_the_workspace_with_its_tests() {
 }
 
 #[test]
-fn a_new_derive_is_proven_by_a_test_that_needs_it() {
+fn a_new_derive_is_supported_by_a_test_that_needs_it() {
     let bench = Bench::new(CARGO);
     bench
         .with("src/lib.rs", "pub struct Price(pub u8);\n")
@@ -161,7 +166,7 @@ fn a_new_derive_is_proven_by_a_test_that_needs_it() {
         "tests/calc.rs",
         "#[test]\nfn doubles() { assert!(calc::Price(1) != calc::Price(2)) }\n",
     );
-    bench.gives("derived", "ready proven");
+    bench.gives("derived", "ready_with_gaps supported");
 }
 
 #[test]

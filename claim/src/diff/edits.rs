@@ -1,0 +1,110 @@
+//! What the change's files are, what its documentation adds, and what it takes out of the product.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use shipmoor_lang::edit_kind::EditKind;
+use shipmoor_lang::files::{FileKind, is_source_code};
+use shipmoor_lang::outline::Kind;
+
+use super::sources::{ChangedFile, Revision, Sources};
+
+/// The kinds of edit in the change. It stops at the first that can alter behaviour.
+pub(crate) fn kinds(sources: &Sources, is_test_file: impl Fn(&str) -> bool) -> BTreeSet<EditKind> {
+    let mut kinds = BTreeSet::new();
+    for file in &sources.changed {
+        let kind = if is_test_file(&file.path) && is_test_file(&file.old_path) {
+            EditKind::Tests
+        } else if file.is_renamed() {
+            EditKind::of(&file.old_path, None, None).max(EditKind::of(&file.path, None, None))
+        } else {
+            let old = sources.text(Revision::Base, &file.path);
+            let new = sources.text(Revision::Head, &file.path);
+            // With the same text, it is the mode or the line endings that changed.
+            let new = new.filter(|new| old.as_ref() != Some(new));
+            EditKind::of(&file.path, old.as_deref(), new.as_deref())
+        };
+        if kind == EditKind::Behaviour {
+            return BTreeSet::from([kind]);
+        }
+        kinds.insert(kind);
+    }
+    kinds
+}
+
+/// The changed files of the documentation that `request` names, each with the text added to it.
+pub(crate) fn added_documentation<'s>(
+    sources: &'s Sources,
+    request: &str,
+) -> Vec<(&'s str, String)> {
+    const CHANGELOGS: [&str; 5] = ["change", "history", "news", "release", "whatsnew"];
+    let request = request.to_lowercase();
+    let wants_changelog = ["changelog", "change log", "changes.", "release notes"]
+        .iter()
+        .any(|it| request.contains(it));
+    let wants_readme = request.contains("readme");
+    let is_wanted = |path: &str| {
+        let path = path.to_lowercase();
+        (wants_readme && path.contains("readme"))
+            || (wants_changelog && CHANGELOGS.iter().any(|name| path.contains(name)))
+            || !(wants_readme || wants_changelog)
+    };
+    let added = |file: &'s ChangedFile| {
+        let is_prose = FileKind::of(&file.path) == Some(FileKind::Prose);
+        let lines = sources.added_lines(file).into_iter().map(|(_, line)| line);
+        let is_comment = |line: &String| {
+            ["//", "/*", "*", "#", "\"\"\"", "'''"]
+                .iter()
+                .any(|it| line.trim_start().starts_with(it))
+        };
+        let is_in_code = is_source_code(&file.path) && !wants_readme && !wants_changelog;
+        let text: Vec<_> = lines
+            .filter(|line| is_prose || (is_in_code && is_comment(line)))
+            .collect();
+        (!text.is_empty()).then(|| (file.path.as_str(), text.join("\n")))
+    };
+    sources
+        .changed
+        .iter()
+        .filter(|file| is_wanted(&file.path))
+        .filter_map(added)
+        .collect()
+}
+
+/// The functions, classes, values and modules that base's product had and head's has nowhere.
+pub(crate) fn removed_names(
+    sources: &Sources,
+    is_test_file: impl Fn(&str) -> bool,
+) -> BTreeSet<String> {
+    let mut removed = BTreeSet::new();
+    let mut kept = HashSet::new();
+    for file in sources
+        .changed
+        .iter()
+        .filter(|file| !is_test_file(&file.path))
+    {
+        let outlines = sources.outlines(file);
+        for (old, new) in outlines.edit().pairs() {
+            match (old, new) {
+                (Some(old), None) if old.kind != Kind::Test => removed.extend(old.names.clone()),
+                (None, Some(new)) => kept.extend(new.names.clone()),
+                (Some(old), Some(_)) => kept.extend(
+                    old.names
+                        .split_last()
+                        .into_iter()
+                        .flat_map(|(_, outer)| outer.to_vec()),
+                ),
+                _ => {}
+            }
+        }
+        if file.is_deleted && is_source_code(&file.path) {
+            removed.extend(
+                Path::new(&file.path)
+                    .file_stem()
+                    .map(|stem| stem.display().to_string()),
+            );
+        }
+    }
+    removed.retain(|name| !kept.contains(name));
+    removed
+}

@@ -1,0 +1,329 @@
+//! What a line of plain words asks for. A wrong "no new behaviour" lets a change through untested, so
+//! the patterns that say so are narrow, and every clause of the line must fit.
+
+use std::collections::BTreeSet;
+
+use regex::Regex;
+use shipmoor_lang::edit_kind::EditKind;
+
+use super::phrases::pattern;
+
+pattern!(
+    LEAD,
+    r"(?ix)^( \s* ( \[[^\]]*\] | (fix(es)?\ )?(\#|gh-|[A-Z]+-)\d+:? | [\w./-]+(\([^()]*\))?: | please | also | [^\w`]+ ) )*\s*"
+);
+pattern!(
+    CLAUSE_BREAK,
+    r"(?i),? (?:and|then|but|plus|&|\+) |[;,] |\. "
+);
+// Such a verb starts a request of its own, where another word only continues a list.
+pattern!(
+    ACTS,
+    r"(?ix)^(also\ )?( add | allow | fix | implement | support | handle | make | return | raise | reject
+      | accept | enable | disable | prevent | stop | give | change | send | show | validate | use | let
+      | apply | cache | retry | create | introduce | set | remove | drop | update | ensure )(e?s|e?d|ing)?\b"
+);
+pattern!(
+    RESTRUCTURES,
+    r"(?ix)^(
+        (refactor|restructur|reorgani[sz]|simplif[yi]|tid[yi]|clean\ ?up|cleanup|de-?duplicate\ (the\ )?code|moderni[sz]|reformat
+         |factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
+      | (extract|split|pull|hoist|move)(s|e?d|ing)? \b .*
+            (\b(helpers?|functions?|methods?|class(es)?|modules?|files?|constants?|packages?|crates?|utils?)\b|\.\w{1,4}\b|`) .*
+      | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
+      | (apply|run|fix|address|resolve|silence|satisfy|appease|ignore|enable)(s|e?d)? \b .*
+            \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|gofmt|rustfmt|pyupgrade|isort|mypy|pyright
+               |staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
+      | (minor|small|code|some|internal)\ (code\ )?(clean-?\ ?ups?|refactor\w*|simplifications?|style\b) .*
+      | (add|fix|improve|update|correct)(s|e?d)?\ (\w+\ ){0,2} (type\ (hints?|annotations?|stubs?)|typing|docstrings?|typos?)\b .*
+      | (drop|remove)(s|p?ed|d)?\ (support\ for\ )?(eol\ )?(python|node(\.js)?|go)\ ?v?\d .*
+      | (prepare\ )?(for\ )?(the\ )?(release|version)\ (version\ )?v?\d[\w.-]* \.? | v?\d+\.\d+[\w.-]* | (bump|update)(s|e?d)?\ (the\ )?version\b(\ (to|from)\ .*|\ number)?\.?
+    )$"
+);
+// "Rename the flag" and "Simplify login: it should not ask twice" are about what users see.
+pattern!(
+    REACHES_USERS,
+    r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?)\b|\s--\w|^also\b"
+);
+// How a ticket for a refactoring words its list.
+pattern!(
+    IS_RESTRUCTURED,
+    r"(?i)\b((is|are|be) (moved|renamed|extracted|inlined|split|private|de-?duplicated)|lives? in|no (code )?duplicat)"
+);
+pattern!(
+    PRESERVES,
+    r"(?x) \bSHALL\ CONTINUE\ TO\b | (?i) ^(
+        ((ensure|verify|make\ sure)\ (that\ )?)? ((all|the|existing|other|current|unit)\ )* (tests|test\ suite)
+            \ ((must|should|shall|still|all|continues?\ to|keeps?|are|is)\ )* (pass(es|ing)?|green)
+      | no\ (regressions?|breaking\ changes?|(other\ )?behaviou?r(al)?\ changes?|changes?\ (in|to)\ (existing\ )?behaviou?r)
+            (\ (in|to|for)\ .*)?
+      | (do\ not|don['’]t)\ (break|change)\ (the\ |any\ )?(existing|current|other|public)\ .*
+      | keep\ (the\ )?(existing|current|other|public)\ .* (as\ (it\ )?is|unchanged|working|the\ same)
+      | nothing\ else\ (changes|(should|must|may)\ change)
+      | .* \b(is|are|remains?|stays?)\ (unchanged|unaffected|untouched|not\ affected|backwards?[\ -]compatible)
+      | .* \b(behaviou?r|api|interface)\b .* \b((does|must|should)\ not\ change|(is|remains?|stays?)\ the\ same|is\ preserved)
+      | .* \b((still|continues?\ to)\ works?|keeps?\ working|(works?|behaves?)\ (exactly\ )?as\ (before|today|it\ did|they\ did))
+    )\.?$"
+);
+// "The balance is unchanged if the refund fails" is about the new code.
+pattern!(
+    CONDITION,
+    r"(?i)\b(if|when|whenever|after|unless|on (failure|error)|fail(s|ed)|and|but)\b"
+);
+pattern!(
+    GUARDS,
+    r"(?i)\b(not|no|never|none|nothing|null|undefined|only|still|without|unchanged|keeps?|stays?|remains?|empty|ignored|as before|by default|left)\b|n['’]t\b"
+);
+pattern!(
+    DOCUMENTS,
+    r"(?ix)^(
+        (the\ |a\ )? (`?(readme|change\ ?log|changes|history|news)(\.\w+)?`? | docs? | documentation | release\ notes | docstrings?)
+            (\ entry)? \ (should\ |must\ )?(is|are|be|has|have|gets?|mention|describe|explain|document|list|show|cover|include|note|record|say|state)s?\b .*
+      | (update|add|write|fix|improve|extend|mention|describe|explain|note|record)(s|e?d)?\b .*
+            \b(in|to)\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes)(\.\w+)?`?
+      | (update|add|write|fix|improve|extend)(s|e?d)?\ (a\ |the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes)(\.\w+)?`?
+            (\ entry)? (\ (for|about|with|on|to)\ .*)?
+      | document(s|ed)?\ ((the|how|that|what|why|all|new|an?|it)\b|`).*
+      | .* \b(is|are|be)\ (documented(\ in\ .*)? | (mentioned|described|explained|noted|listed|recorded)\ in\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes).*)
+      | (the\ )?(readme|change\ ?log|docs|documentation)(\.\w+)?(\ updated)?
+    )\.?$"
+);
+pattern!(
+    ASKS_FOR_TESTS,
+    r"(?ix)^(
+        (add|write|include|extend)(s|e?d)?\ (a\ |some\ |more\ )?(\w+\ )?tests?(\ cases?)? (\ (for|of|that|to|covering)\ .*)?
+      | (new\ |unit\ |automated\ )*tests?\ (cover|(are|is)\ (added|written|included)|added|exist)s?\b.*
+      | .*\b(is|are)\ covered\ by\ (\w+\ )?tests?
+    )\.?$"
+);
+pattern!(
+    REMOVES,
+    r"(?i)^(remov|delet|drop|retir)(e?s|p?ed|e|ing)?\b|\b(is|are) (removed|deleted|dropped)\b"
+);
+
+// Looser words, which count only over a change that cannot alter behaviour and is of that kind.
+pattern!(
+    ABOUT_TEXT,
+    r"(?ix)\b( readme | change\ ?log | changes | release\ notes | docs? | document\w* | docstrings? | godoc | rustdoc
+      | typos? | spelling | grammar | wording | reword | rephrase | clarif\w+ | explain\w* | mention\w* | describe\w*
+      | examples? | badges? | links? | urls? | licen[sc]e | copyright | contributing | guide | tutorial | faq | section
+      | sphinx | comments? | note | page | references? | upgrade\ notes? | changelog\ entry )\b"
+);
+pattern!(
+    ABOUT_LOOKS,
+    r"(?i)\b(comments?|format(ting|ted)?|style|whitespace|indentation|lint\w*|types?|typing|typed|annotations?|hints?|stubs?|mypy|pyright|black|ruff)\b"
+);
+pattern!(
+    ABOUT_TESTS,
+    r"(?i)\b(\w*tests?|testing|tested|test_\w+|coverage|flaky|fixtures?|assert\w*|benchmarks?|fuzz\w*)\b"
+);
+pattern!(
+    ABOUT_TOOLING,
+    r"(?ix)\b( ci | cd | workflows? | actions? | gha | github | gitlab | pipeline | matrix | jobs? | runners? | dependabot | renovate
+      | pre-?commit | tox | nox | lint\w* | codecov | coverage | publish\w* | gitignore | templates? | tooling | dev\ dep\w*
+      | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | windows | macos | ubuntu | tests? | testing | bump | pin | upgrade )\b"
+);
+pattern!(
+    ABOUT_METADATA,
+    r"(?i)\b(release\w*|version|v?\d+\.\d+\S*|bump|metadata|classifiers?|authors?|maintainers?|licen[sc]e|keywords|description|urls?)\b"
+);
+
+/// Whether the line asks only for a change of form: a refactoring, a lint fix, a release.
+pub(crate) fn restructures(text: &str) -> bool {
+    let fits = |clause: &str| {
+        is_housekeeping(clause)
+            || (RESTRUCTURES.is_match(clause) && !REACHES_USERS.is_match(&headline(text)))
+    };
+    fits_throughout(text, fits) && !text.lines().skip(1).any(|line| line.starts_with("Also "))
+}
+
+/// The same for an item beneath a title that claims no new behaviour.
+pub(super) fn describes_structure(text: &str) -> bool {
+    IS_RESTRUCTURED.is_match(text)
+}
+
+/// Whether it asks only that what worked before still does.
+pub(crate) fn preserves(text: &str) -> bool {
+    text.contains("SHALL CONTINUE TO") || (PRESERVES.is_match(text) && !CONDITION.is_match(text))
+}
+
+/// Whether it says what must not happen, which the old code may have satisfied by doing nothing.
+pub(crate) fn guards(text: &str) -> bool {
+    GUARDS.is_match(text)
+}
+
+pub(crate) fn asks_for_docs(text: &str) -> bool {
+    fits_throughout(text, |clause| DOCUMENTS.is_match(clause))
+}
+
+pub(crate) fn asks_for_tests(text: &str) -> bool {
+    fits_throughout(text, |clause| ASKS_FOR_TESTS.is_match(clause))
+}
+
+pub(crate) fn asks_for_a_removal(text: &str) -> bool {
+    REMOVES.is_match(&headline(text))
+}
+
+/// Whether it is about edits of these kinds, or names one of the files that they are in.
+pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[String]) -> bool {
+    let topics = |kind: &EditKind| -> Vec<&Regex> {
+        match kind {
+            EditKind::Docs => vec![&ABOUT_TEXT],
+            // Inline tests are edited in a source file whose product code stays as it is.
+            EditKind::Cosmetic => vec![&ABOUT_TEXT, &ABOUT_LOOKS, &ABOUT_TESTS],
+            EditKind::Tests => vec![&ABOUT_TESTS],
+            EditKind::Tooling => vec![&ABOUT_TOOLING],
+            EditKind::Metadata => vec![&ABOUT_METADATA, &ABOUT_TOOLING],
+            EditKind::Behaviour => Vec::new(),
+        }
+    };
+    let fits = |clause: &str| {
+        kinds
+            .iter()
+            .flat_map(topics)
+            .any(|topic| topic.is_match(clause))
+            || file_names.iter().any(|name| clause.contains(name))
+            || RESTRUCTURES.is_match(clause)
+    };
+    let first_line = text.lines().next().unwrap_or_default();
+    let scope = first_line.split_once(": ").map_or("", |(scope, _)| scope);
+    fits_throughout(text, fits) || (!scope.contains([' ', '(']) && fits(scope))
+}
+
+fn is_housekeeping(clause: &str) -> bool {
+    DOCUMENTS.is_match(clause) || ASKS_FOR_TESTS.is_match(clause)
+}
+
+/// The first paragraph on one line, without a tag before it or a pull request's number after it.
+fn headline(text: &str) -> String {
+    let first = text.split("\n\n").next().unwrap_or(text);
+    let line = first.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = line
+        .rsplit_once(" (#")
+        .map_or(line.as_str(), |(line, _)| line);
+    LEAD.replace(line, "").into_owned()
+}
+
+/// The first clause must fit, and so must each later one that asks for something of its own.
+fn fits_throughout(text: &str, fits: impl Fn(&str) -> bool) -> bool {
+    let line = headline(text);
+    let mut requests: Vec<&str> = Vec::new();
+    let mut start = 0;
+    for gap in CLAUSE_BREAK.find_iter(&line) {
+        if ACTS.is_match(&line[gap.end()..]) {
+            requests.push(&line[start..gap.start()]);
+            start = gap.end();
+        }
+    }
+    requests.push(&line[start..]);
+    // "Add refunds and document them" has no second request, and yet its first clause does not fit.
+    let first = CLAUSE_BREAK.split(&line).next().unwrap_or_default();
+    let leads = fits(first) || !ACTS.is_match(first) || first.split(' ').count() == 1;
+    leads && requests.into_iter().all(fits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn sorts(question: impl Fn(&str) -> bool, yes: &[&str], no: &[&str]) {
+        for text in yes {
+            assert!(question(text), "{text}");
+        }
+        for text in no {
+            assert!(!question(text), "not {text}");
+        }
+    }
+
+    #[test]
+    fn plain_words_for_a_change_of_form() {
+        sorts(
+            restructures,
+            &[
+                "Extract a helper",
+                "Rename x to y",
+                "Apply the linter's rule",
+                "Remove dead code (#12)",
+                "parser: simplify the loop and the checks",
+                "Fix typos and update README",
+                "Release 1.2.0",
+                "Drop Python 3.8",
+                "Add a test for zero",
+            ],
+            &[
+                "Add refunds",
+                "Extract the date from an invoice",
+                "Rename total and add refunds",
+                "Remove the surcharge",
+                "Move money between accounts",
+                "Add refunds and update README",
+                "Release the lock on error",
+                "Add a docs endpoint",
+                "Rename the --fast flag",
+                "Add test mode",
+            ],
+        );
+    }
+
+    #[test]
+    fn asking_that_nothing_else_changes() {
+        sorts(
+            preserves,
+            &[
+                "Below 100, behaviour is unchanged.",
+                "Existing tests still pass",
+                "Old callers keep working",
+                "No breaking changes",
+            ],
+            &[
+                "The balance is unchanged if the refund fails",
+                "Large orders get a discount and small ones are unchanged",
+            ],
+        );
+    }
+
+    #[test]
+    fn asking_for_docs() {
+        sorts(
+            asks_for_docs,
+            &[
+                "The changelog mentions the discount.",
+                "Document the flag in the README",
+                "Add a changelog entry",
+                "The option is documented",
+            ],
+            &[
+                "Documents are signed on upload",
+                "Add refunds and document them",
+                "The README parser handles tables",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_topic_counts_only_over_edits_of_its_kind() {
+        let over = |kind| {
+            move |text: &str| is_about(text, &BTreeSet::from([kind]), &["tox.ini".to_owned()])
+        };
+        sorts(
+            over(EditKind::Docs),
+            &[
+                "Clarify pager usage",
+                "Fix broken links",
+                "README: say how to install",
+            ],
+            &[
+                "Add refunds",
+                "Add refunds and examples",
+                "Test on Windows",
+                "fix(links): follow redirects",
+            ],
+        );
+        sorts(
+            over(EditKind::Tooling),
+            &["Test on Windows", "Sort tox.ini"],
+            &["Fix broken links"],
+        );
+    }
+}

@@ -1,0 +1,292 @@
+//! Whether the edit of a file can alter what the product does, by the file's kind and its syntax tree.
+
+use serde_json::Value;
+
+use crate::files::FileKind;
+use crate::outline::Outline;
+use crate::syntax::Language;
+use crate::{dependencies, meaning};
+
+/// What an edit changes. Only [`EditKind::Behaviour`] can alter what the product does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EditKind {
+    Docs,
+    /// Comments, docstrings, layout and type annotations.
+    Cosmetic,
+    Tests,
+    /// CI, and the settings of linters, editors and git.
+    Tooling,
+    /// The project's own version, authors, description and the like.
+    Metadata,
+    Behaviour,
+}
+
+const DOC_FOLDERS: &str = "doc docs documentation changelog.d changes newsfragments .changeset";
+const TOOL_FILES: &str = ".gitignore .gitattributes .git-blame-ignore-revs .mailmap .editorconfig \
+    .flake8 .pylintrc .coveragerc .isort.cfg tox.ini noxfile.py mypy.ini ruff.toml .ruff.toml \
+    .bumpversion .golangci .goreleaser .eslint eslint.config .prettier prettier.config biome.json \
+    rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml deny.toml .clang-format .clang-tidy \
+    mkdocs.y CODEOWNERS .markdownlint .codespell .shipmoor";
+const TOOL_FOLDERS: &str = ".github .gitlab .vscode .idea .devcontainer .shipmoor";
+const METADATA_KEYS: &str = "version description authors author maintainers contributors keywords \
+    classifiers categories license license-files readme urls homepage repository documentation \
+    bugs funding badges lints ruff mypy pyright black isort flake8 pylint coverage codespell tox \
+    prettier eslintConfig";
+
+impl EditKind {
+    /// For a file that is not a test file. A side is `None` where the file is absent or not text.
+    pub fn of(path: &str, old: Option<&str>, new: Option<&str>) -> Self {
+        let top = path.split('/').next().unwrap_or(path);
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let is_among = |names: &str, name: &str| names.split_whitespace().any(|it| it == name);
+        match FileKind::of(path) {
+            // Deeper in the source, a Markdown file may well be a template or a prompt.
+            Some(FileKind::Prose)
+                if top == path
+                    || !name.starts_with(char::is_lowercase) && is_standard_page(name) =>
+            {
+                Self::Docs
+            }
+            Some(FileKind::Prose) if path.split('/').any(|it| is_among(DOC_FOLDERS, it)) => {
+                Self::Docs
+            }
+            _ if is_among(DOC_FOLDERS, top) => Self::Docs,
+            Some(FileKind::Ci) => Self::Tooling,
+            _ if is_among(TOOL_FOLDERS, top) => Self::Tooling,
+            _ if TOOL_FILES.split_whitespace().any(|it| name.starts_with(it)) => Self::Tooling,
+            _ if name.ends_with(".pyi") || name.ends_with(".d.ts") || name == "py.typed" => {
+                Self::Cosmetic
+            }
+            _ => match (old, new) {
+                (Some(old), Some(new)) => Self::of_text(path, old, new).unwrap_or(Self::Behaviour),
+                _ => Self::Behaviour,
+            },
+        }
+    }
+
+    fn of_text(path: &str, old: &str, new: &str) -> Option<Self> {
+        if let Some(language) = Language::of_path(path) {
+            return Self::of_source(language, &product_code(path, old), &product_code(path, new));
+        }
+        let is_metadata = match FileKind::of(path) {
+            _ if dependencies::differ(path, old, new) => false,
+            Some(FileKind::LockFile) => true,
+            Some(FileKind::Manifest) => match (without_metadata(old), without_metadata(new)) {
+                (Some(old), Some(new)) => old == new,
+                _ => differs_only_in_version_lines(old, new),
+            },
+            _ => path.rsplit('/').next() == Some("VERSION"),
+        };
+        is_metadata.then_some(Self::Metadata)
+    }
+
+    fn of_source(language: Language, old: &str, new: &str) -> Option<Self> {
+        let old = meaning::tokens(language, old)?;
+        let new = meaning::tokens(language, new)?;
+        if old == new {
+            return Some(Self::Cosmetic);
+        }
+        let is_the_version = |at: usize| {
+            let mut before = new[at.saturating_sub(12)..at].iter();
+            looks_like_a_version(&new[at])
+                && before.any(|it| it.trim_matches('_').eq_ignore_ascii_case("version"))
+        };
+        let is_bump = old.len() == new.len()
+            && (0..old.len()).all(|at| old[at] == new[at] || is_the_version(at));
+        is_bump.then_some(Self::Metadata)
+    }
+}
+
+fn is_standard_page(name: &str) -> bool {
+    let pages = [
+        "README",
+        "CHANGE",
+        "CONTRIBUTING",
+        "LICEN",
+        "HISTORY",
+        "SECURITY",
+    ];
+    pages
+        .iter()
+        .any(|page| name.to_uppercase().starts_with(page))
+}
+
+/// The source without its inline tests.
+fn product_code(path: &str, text: &str) -> String {
+    let outline = crate::edit::has_inline_tests(path).then(|| Outline::of(path, text.to_owned()));
+    outline
+        .flatten()
+        .map_or_else(|| text.to_owned(), |it| it.product_text().collect())
+}
+
+fn looks_like_a_version(token: &str) -> bool {
+    let digits = token.trim_matches('"').trim_start_matches('v');
+    digits.starts_with(|c: char| c.is_ascii_digit())
+        && digits.contains('.')
+        && !digits.contains(' ')
+}
+
+fn without_metadata(text: &str) -> Option<Value> {
+    fn strip(table: &mut Value) {
+        let Some(table) = table.as_object_mut() else {
+            return;
+        };
+        table.retain(|key, _| !METADATA_KEYS.split_whitespace().any(|it| it == key));
+        for section in ["project", "package", "workspace", "tool", "poetry"] {
+            table.get_mut(section).map(strip);
+        }
+        table.retain(|_, value| value.as_object().is_none_or(|it| !it.is_empty()));
+    }
+    let mut document = dependencies::parse(text)?;
+    strip(&mut document);
+    Some(document)
+}
+
+fn differs_only_in_version_lines(old: &str, new: &str) -> bool {
+    let is_version = |line: &str| line.to_lowercase().contains("version");
+    old.lines().count() == new.lines().count()
+        && old
+            .lines()
+            .zip(new.lines())
+            .all(|(old, new)| old == new || (is_version(old) && is_version(new)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::EditKind::{self, *};
+
+    #[track_caller]
+    fn expect(kind: EditKind, edits: &[(&str, &str, &str)]) {
+        for (path, old, new) in edits {
+            assert_eq!(
+                EditKind::of(path, Some(old), Some(new)),
+                kind,
+                "{path}: {new}"
+            );
+        }
+    }
+
+    #[test]
+    fn layout_comments_and_idle_types_are_cosmetic() {
+        expect(
+            Cosmetic,
+            &[
+                (
+                    "a.py",
+                    "def f(a,b=1):\n  return ('x')\n",
+                    "def f(\n    a,\n    b=1,\n):\n    '''Doc.'''\n    return \"x\"  # why\n",
+                ),
+                (
+                    "a.py",
+                    "def f(a, b=1):\n    c = a\n",
+                    "from typing import Any\ndef f(a: Any, b: int = 1) -> None:\n    c: int = a\n",
+                ),
+                (
+                    "a.ts",
+                    "export const f = (a) => g(a)",
+                    "type A = 1;\nexport const f = (a: A): A => g<A>(a as A);",
+                ),
+                ("a.js", "f('a')", "// Why.\nf(\"a\",);"),
+                (
+                    "a.go",
+                    "package a\nvar b=1\n",
+                    "// Package a.\npackage a\n\nvar b = 1\n",
+                ),
+                (
+                    "a.rs",
+                    "fn f(){g(1)}",
+                    "/// Doc.\nfn f() {\n    g(1)\n}\n#[test]\nfn t() {}\n",
+                ),
+            ],
+        );
+    }
+
+    #[test]
+    fn what_only_looks_cosmetic_is_behaviour() {
+        expect(
+            Behaviour,
+            &[
+                ("a.py", "x = (1)\n", "x = (1,)\n"),
+                ("a.py", "x[1]\n", "x[1,]\n"),
+                ("a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n"),
+                ("a.py", "x = (a + b) * c\n", "x = a + b * c\n"),
+                ("a.py", "x = 'a b'\n", "x = 'a  b'\n"),
+                ("a.py", "x = b'a'\n", "x = 'a'\n"),
+                (
+                    "a.py",
+                    "class A:\n    x: int = 1\n",
+                    "class A:\n    x: str = 1\n",
+                ),
+                (
+                    "a.py",
+                    "@app.get('/')\ndef f(a: int): pass\n",
+                    "@app.get('/')\ndef f(a: str): pass\n",
+                ),
+                (
+                    "a.py",
+                    "@cli.command()\ndef f():\n    'Old.'\n",
+                    "@cli.command()\ndef f():\n    'New.'\n",
+                ),
+                ("a.py", "#!/bin/python2\n", "#!/bin/python3\n"),
+                ("a.py", "x = 1\n", "x = (\n"),
+                ("a.py", "MIN_VERSION = '1.0'\n", "MIN_VERSION = '2.0'\n"),
+                (
+                    "a.js",
+                    "function f() { return 1 }",
+                    "function f() { return\n1 }",
+                ),
+                ("a.js", "`a ${b} c`", "`a ${b}  c`"),
+                ("a.go", "package a\n", "//go:build later\n\npackage a\n"),
+                ("a.rs", "fn f() -> A { g() }", "fn f() -> A { g(); }"),
+                (
+                    "a.rs",
+                    "const A: &str = \"a b\";",
+                    "const A: &str = \"a  b\";",
+                ),
+                ("requirements.txt", "a==1\n", "a==2\n"),
+                ("CMakeLists.txt", "", "add_definitions(-DA)\n"),
+                ("package.json", r#"{"main": "a"}"#, r#"{"main": "b"}"#),
+                ("src/prompts/system.md", "Be kind.", "Be rude."),
+            ],
+        );
+    }
+
+    #[test]
+    fn files_beside_the_product_go_by_their_kind() {
+        expect(
+            Docs,
+            &[
+                ("README.md", "", "a"),
+                ("docs/conf.py", "", "a"),
+                ("api/README.md", "", "a"),
+            ],
+        );
+        expect(
+            Tooling,
+            &[
+                (".github/workflows/a.yml", "", "a"),
+                (".gitignore", "", "a"),
+            ],
+        );
+        expect(
+            Metadata,
+            &[
+                (
+                    "pyproject.toml",
+                    "[project]\nversion = '1'\n",
+                    "[project]\nversion = '2'\n[tool.ruff]\nfix = true\n",
+                ),
+                (
+                    "a/__init__.py",
+                    "__version__ = '1.0'\n",
+                    "__version__ = '1.1.dev0'\n",
+                ),
+                (
+                    "version.go",
+                    "package a\nconst Version = \"1.0\"\n",
+                    "package a\nconst Version = \"1.1\"\n",
+                ),
+            ],
+        );
+    }
+}

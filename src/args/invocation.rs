@@ -1,0 +1,49 @@
+//! The words of this command line that choose the change and the intent, so that a report can spell
+//! the command for its next step.
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, CommandFactory, Id};
+
+use super::change::ChangeArgs;
+use super::intent::IntentArgs;
+use crate::cli::Cli;
+
+/// Flags outside those two groups that bear on what the same check finds.
+const ALSO_KEPT: [&str; 5] = ["accept", "accepted_by", "depth", "sandbox", "suite"];
+
+/// Where reports go, and whom to ask, is left out.
+pub(crate) fn of_this_check() -> Vec<String> {
+    let matches = Cli::command().get_matches();
+    let mut words = vec!["shipmoor".to_owned(), "claim-check".to_owned()];
+    if let Some(given) = matches.subcommand_matches("claim-check") {
+        words.extend(kept_flags(given));
+    }
+    words
+}
+
+fn kept_flags(given: &ArgMatches) -> Vec<String> {
+    let groups = IntentArgs::augment_args(ChangeArgs::augment_args(clap::Command::new("kept")));
+    let is_kept = |id: &Id| {
+        ALSO_KEPT.contains(&id.as_str()) || groups.get_arguments().any(|it| it.get_id() == id)
+    };
+    let cli = Cli::command();
+    let all = cli
+        .find_subcommand("claim-check")
+        .into_iter()
+        .flat_map(clap::Command::get_arguments);
+
+    let mut words = Vec::new();
+    for argument in all.filter(|argument| is_kept(argument.get_id())) {
+        let id = argument.get_id().as_str();
+        if given.value_source(id) != Some(ValueSource::CommandLine) {
+            continue;
+        }
+        for value in given.get_raw(id).into_iter().flatten() {
+            words.extend(argument.get_long().map(|name| format!("--{name}")));
+            if argument.get_action().takes_values() {
+                words.push(value.to_string_lossy().into_owned());
+            }
+        }
+    }
+    words
+}

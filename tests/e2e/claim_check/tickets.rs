@@ -1,0 +1,156 @@
+//! Work as people describe it clears, and each report shows the way to READY.
+
+use super::*;
+use crate::support::{Run, SHIPMOOR};
+
+const TICKET: &str = "# Pricing\n\n## Acceptance criteria\n- Large orders get a discount\n\
+                      - Below 100, behaviour is unchanged.\n- The changelog mentions the discount.\n";
+
+fn done_as_asked() -> Project {
+    let project = discounted();
+    project.write("CHANGELOG.md", "- Large orders get a discount.\n");
+    project
+}
+
+/// Pastes the command of the report's first step that has one.
+fn follow(project: &Project, report: &Value) -> Value {
+    let mut steps = report["fix_packet"].as_array().unwrap().iter();
+    let command = steps.find_map(|step| step["command"].as_str().filter(|it| !it.is_empty()));
+    let script = command.unwrap().replacen("shipmoor", SHIPMOOR, 1) + " --json";
+    Run::of(project.program("bash").args(["-c", &script])).json()
+}
+
+#[test]
+fn a_change_that_cannot_alter_behaviour_clears_only_for_such_a_task() {
+    let project = shop();
+    project.write("README.md", "# Shop\n\nRefunds are paid.\n");
+    expect(
+        &project,
+        &["--intent", "Update README"],
+        "ready_with_gaps supported",
+    );
+    let reads_it = "def test_refunds():\n    assert 'Refunds' in open('README.md').read()\n";
+    project.write("tests/test_refunds.py", reads_it);
+    expect(&project, &["--intent", "Add refunds"], "inconclusive open");
+    expect(
+        &project,
+        &["--intent", "Add refunds", "--test", "test_refunds"],
+        "inconclusive open",
+    );
+}
+
+#[test]
+fn each_criterion_is_met_in_its_own_way_and_one_command_reaches_ready() {
+    let intent = ["--intent-prompt", TICKET];
+    expect(
+        &discounted(),
+        &intent,
+        "inconclusive supported supported open",
+    );
+    let project = done_as_asked();
+    let report = expect(
+        &project,
+        &intent,
+        "ready_with_gaps supported supported supported",
+    );
+    assert_eq!(
+        outline(&follow(&project, &report)),
+        "ready proven supported supported"
+    );
+}
+
+#[test]
+fn a_written_acceptance_file_is_read_back() {
+    let project = done_as_asked();
+    let file = project.outside("acceptance.yaml");
+    let file = file.to_str().unwrap();
+    let writing = ["--intent-prompt", TICKET, "--write-acceptance", file];
+    expect(
+        &project,
+        &writing,
+        "ready_with_gaps supported supported supported",
+    );
+    expect(
+        &project,
+        &["--acceptance", file],
+        "ready proven supported supported",
+    );
+}
+
+#[test]
+fn the_printed_step_settles_an_open_criterion() {
+    let project = discounted();
+    for (intent, before, after) in [
+        ("Reward big spenders", "inconclusive open", "ready proven"),
+        (
+            "- Reward big spenders\n- Existing tests still pass",
+            "inconclusive open supported",
+            "ready proven supported",
+        ),
+    ] {
+        let report = expect(&project, &["--intent-prompt", intent], before);
+        assert_eq!(outline(&follow(&project, &report)), after);
+    }
+
+    edit(&project, "src/shop.py", "def label", "def _caption");
+    project.write(
+        "tests/test_shop.py",
+        OLD_TESTS.split("def test_label").next().unwrap(),
+    );
+    let report = expect(&project, &DECLARED, "inconclusive proven test_silenced");
+    assert_eq!(outline(&follow(&project, &report)), "ready proven");
+}
+
+#[test]
+fn a_removal_explains_the_tests_of_what_it_removes() {
+    let project = shop();
+    project.write("src/shop.py", SHOP.split("def label").next().unwrap());
+    project.write(
+        "tests/test_shop.py",
+        OLD_TESTS.split("def test_label").next().unwrap(),
+    );
+    expect(
+        &project,
+        &["--intent", "Remove labels"],
+        "ready_with_gaps supported test_removed",
+    );
+    expect(
+        &project,
+        &["--intent", "Remove the surcharge"],
+        "inconclusive open test_silenced",
+    );
+}
+
+#[test]
+fn a_commits_own_tests_speak_for_its_subject() {
+    let project = shop();
+    project.git(&["checkout", "-qb", "work"]);
+    add_discount(&project);
+    project.commit("Reward big spenders");
+    project.write("src/tax.py", "def tax(amount):\n    return amount // 5\n");
+    project.commit("Charge what the law asks");
+    let report = project.shipmoor(&["claim-check", "--json"]).exits(4).json();
+    assert_eq!(outline(&report), "inconclusive supported open");
+}
+
+#[test]
+fn a_first_config_gives_its_suites_and_widens_nothing_until_it_is_trusted() {
+    let project = discounted();
+    let needs_both =
+        "import os\n\ndef test_mode():\n    assert os.environ['MODE'] + os.environ['SHOP_DB']\n";
+    project.write("tests/test_mode.py", needs_both);
+    let config =
+        "tests: {suites: [{runner: pytest, env: {MODE: test}}]}\nsandbox: {env: [SHOP_DB]}\n";
+    project.write(".shipmoor.yaml", config);
+    project.commit("Give large orders a discount");
+    let check = || {
+        let mut command = project.command(&["claim-check", "--commit", "HEAD", "--json"]);
+        Run::of(command.env("SHOP_DB", "shop.sqlite"))
+    };
+    check().exits(4).warns("shipmoor trust");
+    project.shipmoor(&["trust"]).exits(0).prints("SHOP_DB");
+    assert_eq!(
+        outline(&check().exits(0).json()),
+        "ready_with_gaps supported unvouched"
+    );
+}

@@ -19,6 +19,12 @@ inputs:
   sign-key:
     description: The text of an OpenSSH Ed25519 private key, to sign the attestation with.
     default: ""
+  shard:
+    description: For `check`, run only this slice, such as `2/4`, and leave its evidence in `reports`.
+    default: ""
+  evidence:
+    description: For `check`, the folder that every shard's evidence was downloaded to.
+    default: ""
   wheel:
     description: The URL or path of a release's wheel, to use in place of building Shipmoor.
     default: ""
@@ -82,9 +88,11 @@ runs:
       shell: bash
       env:
         AGENT: ${{ inputs.agent }}
+        EVIDENCE: ${{ inputs.evidence }}
         FAIL_ON: ${{ inputs.fail-on }}
         REQUIRE_JUDGE: ${{ inputs.require-judge }}
         REPORTS: ${{ steps.prepare.outputs.reports }}
+        SHARD: ${{ inputs.shard }}
       run: '"$GITHUB_ACTION_PATH/ci/github/check"'
 
     - if: inputs.run == 'comment'

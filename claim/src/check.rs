@@ -1,7 +1,7 @@
 //! One check from start to end. The command, the stop hook and a replay all come in here.
 
 use std::num::NonZero;
-use std::thread;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use shipmoor_agent::Agent;
@@ -17,15 +17,17 @@ use crate::assess::{self, Assessed, Assessment, Diagnostic};
 use crate::diff::commits;
 use crate::diff::sources::Sources;
 use crate::error::{Error, Result};
-use crate::exec::{self, Cache, LocalExecutor, TimeLimits};
+use crate::evidence::Evidence;
+use crate::exec::{self, Cache, Capacity, Executor, LocalExecutor, TimeLimits};
 use crate::intent::{Confidence, Intent};
 use crate::plan::Plan;
 use crate::probes::{Probes, Settings};
 use crate::report::{
     ChangeSummary, CriterionStatus, Effect, IntentSummary, ProblemKind, Report, SandboxSummary,
-    Verdict,
+    Verdict, word,
 };
-use crate::run::Runs;
+use crate::run::{Pending, Runs};
+use crate::shard::{self, Identity, MergingExecutor, Shard, Slice, SliceExecutor};
 use crate::suites::Suites;
 use crate::verdict::FailOn;
 use crate::{judged, reproduce, scan};
@@ -49,8 +51,12 @@ pub struct Options {
     pub budget: Option<Duration>,
     /// When every run must have ended, the comparisons included.
     pub deadline: Option<Instant>,
-    /// How many runs may be under way at once; one for each core if not given.
+    /// How many runs may be under way at once; as many as there are idle cores if not given.
     pub jobs: Option<NonZero<usize>>,
+    /// Leave out the tests that the change cannot reach.
+    pub affected: bool,
+    /// The files that [`Checker::run_shard`] gave, one for each shard.
+    pub evidence: Vec<PathBuf>,
     /// Run only these suites.
     pub suites: Vec<String>,
     /// Ids of open criteria, or `all`, that `accepted_by` takes on trust.
@@ -100,41 +106,34 @@ impl Checker<'_> {
         self.validate_accepted(intent)?;
         let suites = Suites::choose(change, config, &options.suites)?;
         let sources = Sources::of(change);
-        let sandbox = Sandbox::open(
-            self.launcher,
-            change,
-            &config.config.sandbox,
-            options.sandbox,
-        )?;
+        let slices = shard::read_all(&options.evidence, &Identity::of(self, intent))?;
+        let sandbox = self.open_sandbox()?;
         let cache = Cache::new(&change.repo, !options.no_cache);
-        let limits = TimeLimits {
-            budget_end: options.budget.map(|budget| Instant::now() + budget),
-            deadline: options.deadline,
-        };
-        let jobs = options
-            .jobs
-            .or(thread::available_parallelism().ok())
-            .map_or(1, NonZero::get);
-        let executor = LocalExecutor::new(
-            change,
-            &sources,
-            &suites,
-            &sandbox,
-            &config.config.sandbox,
-            &cache,
-        )
-        .within(limits, jobs)
-        .reporting_to(self.progress);
-        executor.warm_up()?;
+        let local = self.local_executor(&sources, &suites, &sandbox, &cache);
+        if slices.is_empty() {
+            local.warm_up()?;
+        }
+        let executor = MergingExecutor::new(&local, &sources, &suites, &slices);
 
-        let mut probes = Probes::new(&sources, &suites, intent, self.settings(cache.seed()))
+        let seed = slices.first().map_or(cache.seed(), |slice| &slice.seed);
+        let probes = Probes::new(&sources, &suites, intent, self.settings(seed))
             .with_own_tests(commits::own_tests(change, &suites.due, intent)?);
-        let evidence = exec::drive(&executor, &mut Runs::default(), |runs| probes.advance(runs));
+        let mut runs = Runs::default();
+        let evidence = gather(probes, &executor, &mut runs);
         let mut assessment = assess::assess(intent, &evidence);
         assessment
             .diagnostics
             .extend(scan::diagnostics(change, config)?);
         self.add_circumstances(&mut assessment)?;
+        let tier = sandbox.description().tier;
+        for slice in slices.iter().filter(|slice| slice.tier != tier) {
+            let note = format!(
+                "shard {} ran in the {} sandbox",
+                slice.shard,
+                word(slice.tier)
+            );
+            assessment.notes.push(mask(&note));
+        }
 
         let floor = judged::Floor {
             suites: &suites,
@@ -172,10 +171,61 @@ impl Checker<'_> {
         })
     }
 
+    /// Makes one shard's share of the runs, and gives the text of its evidence file.
+    pub fn run_shard(&self, intent: &Intent, shard: Shard) -> Result<String> {
+        let suites = Suites::choose(self.change, self.config, &self.options.suites)?;
+        let sources = Sources::of(self.change);
+        let sandbox = self.open_sandbox()?;
+        let cache = Cache::new(&self.change.repo, !self.options.no_cache);
+        let local = self.local_executor(&sources, &suites, &sandbox, &cache);
+        local.warm_up()?;
+        let executor = SliceExecutor::new(&local, &sources, &suites, shard);
+        let settings = Settings {
+            is_shard: true,
+            ..self.settings(cache.seed())
+        };
+        let probes = Probes::new(&sources, &suites, intent, settings);
+        gather(probes, &executor, &mut Runs::default());
+        sources.finish()?;
+        let slice = Slice {
+            shard,
+            identity: Identity::of(self, intent),
+            tier: sandbox.description().tier,
+            seed: cache.seed().to_owned(),
+            runs: executor.into_runs(),
+        };
+        Ok(slice.json())
+    }
+
+    fn open_sandbox(&self) -> Result<Sandbox> {
+        let config = &self.config.config.sandbox;
+        let sandbox = Sandbox::open(self.launcher, self.change, config, self.options.sandbox)?;
+        Ok(sandbox)
+    }
+
+    fn local_executor<'e>(
+        &'e self,
+        sources: &'e Sources,
+        suites: &'e Suites,
+        sandbox: &'e Sandbox,
+        cache: &'e Cache,
+    ) -> LocalExecutor<'e> {
+        let limits = TimeLimits {
+            budget_end: self.options.budget.map(|budget| Instant::now() + budget),
+            deadline: self.options.deadline,
+        };
+        let config = &self.config.config.sandbox;
+        LocalExecutor::new(self.change, sources, suites, sandbox, config, cache)
+            .within(limits, Capacity::new(self.options.jobs))
+            .reporting_to(self.progress)
+    }
+
     fn settings<'s>(&self, seed: &'s str) -> Settings<'s> {
         Settings {
             seed,
             is_budgeted: self.options.budget.is_some(),
+            only_affected: self.options.affected,
+            is_shard: false,
         }
     }
 
@@ -296,6 +346,17 @@ impl Checker<'_> {
             judge: None,
         }
     }
+}
+
+/// Takes the probes to their end, and tells of failures on the way.
+fn gather(mut probes: Probes<'_>, executor: &dyn Executor, runs: &mut Runs) -> Evidence {
+    exec::drive(executor, runs, |runs| {
+        let evidence = probes.advance(runs);
+        if let (Err(Pending), Some(progress)) = (&evidence, executor.progress()) {
+            probes.alert(runs, progress);
+        }
+        evidence
+    })
 }
 
 fn suggest_a_judge(intent: &Intent, assessment: &mut Assessment) {

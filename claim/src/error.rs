@@ -10,6 +10,8 @@ pub enum Error {
     Core(#[from] shipmoor_core::Error),
     #[error(transparent)]
     Sandbox(#[from] shipmoor_sandbox::Error),
+    #[error(transparent)]
+    Evidence(#[from] crate::EvidenceError),
     #[error("there is no {what} named `{name}`")]
     Unknown {
         what: &'static str,
@@ -23,7 +25,7 @@ impl Diagnose for Error {
         match self {
             Self::Core(error) => error.is_usage(),
             Self::Sandbox(error) => error.is_usage(),
-            Self::Unknown { .. } => true,
+            Self::Evidence(_) | Self::Unknown { .. } => true,
         }
     }
 
@@ -31,6 +33,7 @@ impl Diagnose for Error {
         match self {
             Self::Core(error) => error.fix(),
             Self::Sandbox(error) => error.fix(),
+            Self::Evidence(error) => Some(error.fix().to_owned()),
             Self::Unknown { known, .. } if known.is_empty() => {
                 Some("leave the flag out".to_owned())
             }

@@ -23,6 +23,7 @@ mod reproduce;
 mod run;
 mod sarif;
 mod scan;
+mod shard;
 mod suite_check;
 mod suites;
 #[cfg(test)]
@@ -32,4 +33,5 @@ mod verdict;
 pub use check::{Checked, Checker, Options};
 pub use error::Error;
 pub use report::{Report, Verdict};
+pub use shard::{EvidenceError, Shard};
 pub use verdict::FailOn;

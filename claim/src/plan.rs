@@ -38,6 +38,9 @@ pub struct PlannedRun {
     pub tree: &'static str,
     /// Files, folders and functions; empty for everything.
     pub tests: Vec<String>,
+    /// The files whose tests `--affected` leaves out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 impl Plan {
@@ -81,6 +84,7 @@ impl From<&RunSpec> for PlannedRun {
             } else {
                 selection.describe()
             },
+            left_out: selection.left_out().iter().cloned().collect(),
         }
     }
 }

@@ -235,6 +235,9 @@ pub struct SuiteSummary {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    /// The files whose tests `--affected` left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -129,6 +129,15 @@ pub fn likely_test_names<'t>(path: &str, text: &'t str) -> Option<Vec<&'t str>> 
     })
 }
 
+/// About how many tests a file defines, without parsing it.
+pub fn likely_test_count(path: &str, text: &str) -> usize {
+    const STARTS: [&str; 4] = ["test(", "it(", ".each", "@Test"];
+    match likely_test_names(path, text) {
+        Some(names) => names.len(),
+        None => STARTS.iter().map(|it| text.matches(it).count()).sum(),
+    }
+}
+
 /// The names of the classes and other types in a file that have nothing in them.
 pub fn empty_types<'t>(path: &str, text: &'t str) -> Vec<&'t str> {
     const DEEPEST: usize = 4;

@@ -12,6 +12,7 @@ pub mod edit_kind;
 pub mod files;
 mod gaps;
 mod go;
+pub mod graph;
 pub mod instrument;
 mod java;
 mod javascript;

@@ -6,6 +6,7 @@ mod detect;
 pub mod diagnosis;
 mod formats;
 mod layout;
+mod left_out;
 mod npm;
 mod python;
 mod result;

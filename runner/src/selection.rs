@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use shipmoor_core::files;
+use shipmoor_core::text::count;
 
-use crate::Test;
+use crate::{Test, layout};
 
 /// The tests in a file or folder, or only those of one function there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -14,9 +15,14 @@ pub struct TestFilter {
     pub function: Option<String>,
 }
 
-/// Functions by path; a path with none is taken whole.
+/// Some tests, or all of them but those in some files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Selection(BTreeMap<String, BTreeSet<String>>);
+pub struct Selection {
+    /// Functions by path; a path with none is taken whole.
+    by_path: BTreeMap<String, BTreeSet<String>>,
+    /// Empty unless everything else is picked.
+    left_out: BTreeSet<String>,
+}
 
 /// More names than this would strain a command line, so their files run whole.
 const MOST_NAMES: usize = 200;
@@ -52,22 +58,42 @@ impl Selection {
         Self::from_iter([TestFilter::whole("")])
     }
 
+    pub fn all_but(files: BTreeSet<String>) -> Self {
+        Self {
+            left_out: files,
+            ..Self::everything()
+        }
+    }
+
     pub fn is_everything(&self) -> bool {
-        self.0.get("").is_some_and(BTreeSet::is_empty)
+        self.is_open_ended() && self.left_out.is_empty()
+    }
+
+    /// The files whose tests an open-ended selection does without.
+    pub fn left_out(&self) -> &BTreeSet<String> {
+        &self.left_out
+    }
+
+    /// Whether it takes every test that it does not leave out by name.
+    pub fn is_open_ended(&self) -> bool {
+        self.by_path.get("").is_some_and(BTreeSet::is_empty)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_path.is_empty()
     }
 
     pub fn covers(&self, test: &Test) -> bool {
+        if self.left_out.contains(&test.file) {
+            return false;
+        }
         let folders = test.file.match_indices('/').map(|(at, _)| &test.file[..at]);
         // Where the runner names no file, the function's name is all there is to go by.
-        let anywhere = self.0.values().filter(|_| test.file.is_empty());
+        let anywhere = self.by_path.values().filter(|_| test.file.is_empty());
         ["", &test.file]
             .into_iter()
             .chain(folders)
-            .filter_map(|path| self.0.get(path))
+            .filter_map(|path| self.by_path.get(path))
             .chain(anywhere)
             .any(|functions| {
                 functions.is_empty()
@@ -77,7 +103,7 @@ impl Selection {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.by_path.keys().map(String::as_str)
     }
 
     pub fn union(&self, other: &Self) -> Self {
@@ -85,7 +111,7 @@ impl Selection {
     }
 
     fn picks(&self) -> impl Iterator<Item = TestFilter> {
-        self.0.iter().flat_map(|(path, functions)| {
+        self.by_path.iter().flat_map(|(path, functions)| {
             functions
                 .iter()
                 .map(|name| TestFilter::function(path, name))
@@ -95,6 +121,9 @@ impl Selection {
 
     /// Each pick as `path` or `path::function`.
     pub fn describe(&self) -> Vec<String> {
+        if !self.left_out.is_empty() {
+            return vec![format!("all but {}", count(self.left_out.len(), "file"))];
+        }
         self.picks()
             .map(|TestFilter { path, function }| {
                 function.map_or(path.clone(), |name| format!("{path}::{name}"))
@@ -102,14 +131,16 @@ impl Selection {
             .collect()
     }
 
-    pub(crate) fn reaches(&self, file: &str) -> bool {
-        self.paths().any(|path| files::is_within(file, path))
+    /// Whether any test in `file` may be among these.
+    pub fn reaches(&self, file: &str) -> bool {
+        let mut places = layout::ancestors(file).chain([file]);
+        !self.left_out.contains(file) && places.any(|path| self.by_path.contains_key(path))
     }
 
     /// The functions wanted from the paths that `accept` takes; `None` if any of them is wanted whole.
     pub(crate) fn functions(&self, accept: impl Fn(&str) -> bool) -> Option<BTreeSet<&str>> {
         let mut names = BTreeSet::new();
-        for (_, functions) in self.0.iter().filter(|(path, _)| accept(path)) {
+        for (_, functions) in self.by_path.iter().filter(|(path, _)| accept(path)) {
             if functions.is_empty() {
                 return None;
             }
@@ -122,15 +153,16 @@ impl Selection {
 impl Extend<TestFilter> for Selection {
     fn extend<I: IntoIterator<Item = TestFilter>>(&mut self, picks: I) {
         for TestFilter { path, function } in picks {
-            let is_whole = self.0.get(&path).is_some_and(BTreeSet::is_empty);
-            let functions = self.0.entry(path).or_default();
+            self.left_out.retain(|file| !files::is_within(file, &path));
+            let is_whole = self.by_path.get(&path).is_some_and(BTreeSet::is_empty);
+            let functions = self.by_path.entry(path).or_default();
             match function {
                 Some(name) if !is_whole => drop(functions.insert(name)),
                 _ => functions.clear(),
             }
         }
-        if self.is_everything() {
-            self.0.retain(|path, _| path.is_empty());
+        if self.is_open_ended() {
+            self.by_path.retain(|path, _| path.is_empty());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The commands of one run: they share a workspace, a clock and the [`RunResult`] being gathered.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -52,6 +53,8 @@ pub(crate) struct Session<'a> {
     pub(crate) suite: &'a Suite,
     pub(crate) tree: &'a Files,
     pub(crate) selection: &'a Selection,
+    /// The files whose tests may be skipped, although the selection is everything.
+    pub(crate) left_out: BTreeSet<String>,
     pub(crate) run: RunResult,
     pub(crate) test_timeout: Option<Duration>,
     pub(crate) fail_fast: bool,
@@ -84,6 +87,7 @@ impl<'a> Session<'a> {
             suite,
             tree,
             selection,
+            left_out: BTreeSet::new(),
             run: RunResult::default(),
             test_timeout: options.test_timeout,
             fail_fast: options.fail_fast,
@@ -298,7 +302,7 @@ impl<'a> Session<'a> {
             let reason = "failed outside its tests".to_owned();
             self.run.end(Ending::CutShort(reason), output);
         }
-        if !self.selection.is_everything() {
+        if !self.selection.is_everything() || !self.left_out.is_empty() {
             self.run.keep(|test| self.selection.covers(test));
             // Some runners fail when they are left with nothing to run.
             if self.run.records().is_empty() && self.run.broken.is_empty() {

@@ -12,7 +12,7 @@ use shipmoor_sandbox::{Job, Limits, Workspace};
 use crate::layout::{self, Globs, Role};
 use crate::runners::{self, Runner};
 use crate::session::{RunOptions, Session};
-use crate::{RunResult, Selection, Test, TestFilter, script};
+use crate::{RunResult, Selection, Test, TestFilter, left_out, script};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -186,7 +186,7 @@ impl Suite {
     pub fn widened(&self, selection: &Selection) -> Selection {
         let widen = |path| TestFilter::whole(if self.selects() { path } else { "" });
         let picks_functions = self.selects() && self.config.runner != RunnerKind::Node;
-        if picks_functions {
+        if picks_functions || self.selects() && selection.is_open_ended() {
             selection.clone()
         } else {
             selection.paths().map(widen).collect()
@@ -312,8 +312,10 @@ impl Suite {
         options: RunOptions,
     ) -> RunResult {
         let invocations = self.invocations();
-        let mut session = Session::new(self, workspace, tree, selection, options);
-        if session.set_up() {
+        let (picked, skipped) = left_out::split(selection);
+        let mut session = Session::new(self, workspace, tree, &picked, options);
+        session.left_out = skipped;
+        if left_out::provide_list(&mut session).is_some() && session.set_up() {
             for invocation in &invocations {
                 session.begin(invocation);
                 self.runner().run(&mut session);
@@ -323,7 +325,7 @@ impl Suite {
     }
 
     /// Each line of `command` that starts the runner; the last line, if none plainly does.
-    fn invocations(&self) -> Vec<Invocation> {
+    pub(crate) fn invocations(&self) -> Vec<Invocation> {
         let command = self.command_or("");
         let statements = script::statements(&command);
         if statements.is_empty() || !self.selects() {
@@ -385,7 +387,7 @@ impl Suite {
             .to_owned()
     }
 
-    fn runner(&self) -> &'static dyn Runner {
+    pub(crate) fn runner(&self) -> &'static dyn Runner {
         runners::of(self.config.runner)
     }
 }

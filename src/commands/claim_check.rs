@@ -1,12 +1,13 @@
 //! `shipmoor claim-check`.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shipmoor_claim::attestation::{Run, Settings};
-use shipmoor_claim::{Checked, Checker, FailOn, Options};
+use shipmoor_claim::intent::Intent;
+use shipmoor_claim::{Checked, Checker, FailOn, Options, Shard};
 use shipmoor_core::change::Selection;
 use shipmoor_core::config::Format;
 use shipmoor_core::{escape, output};
@@ -73,9 +74,22 @@ struct FloorArgs {
     /// Stop the suites after this long; the tests nearest the change go first
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     budget: Option<u32>,
-    /// How many runs to make side by side [default: one for each core]
+    /// Run only the tests that the change can reach
+    #[arg(long)]
+    affected: bool,
+    /// How many runs to make side by side [default: as many as the suite leaves cores for]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
+    /// Run one slice of the suite and the mutants, such as 2/4, and give no verdict
+    #[arg(long, value_name = "I/N", requires = "evidence_out")]
+    #[arg(conflicts_with_all = ["plan", "budget", "evidence", "vsa_out"])]
+    shard: Option<Shard>,
+    /// Write the slice's results to this file
+    #[arg(long, value_name = "FILE", requires = "shard")]
+    evidence_out: Option<PathBuf>,
+    /// Give the verdict from these files, one for each shard
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["plan", "budget"])]
+    evidence: Vec<PathBuf>,
     /// Run everything, even what was run before on the same tree
     #[arg(long)]
     no_cache: bool,
@@ -102,6 +116,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     let outputs = [
         out.files(),
         args.attestation.files(),
+        floor.evidence.clone(),
+        floor.evidence_out.iter().cloned().collect(),
         args.trace_out.iter().cloned().collect(),
         args.write_acceptance.iter().cloned().collect(),
         args.agent.transcript.iter().cloned().collect(),
@@ -119,6 +135,8 @@ pub(crate) fn run(args: Args) -> Outcome {
             .map(|seconds| Duration::from_secs(seconds.into())),
         deadline: None,
         jobs: floor.jobs,
+        affected: floor.affected,
+        evidence: floor.evidence.clone(),
         suites: floor.suite.clone(),
         accept: floor.accept.clone(),
         accepted_by: floor.accepted_by.clone(),
@@ -144,6 +162,10 @@ pub(crate) fn run(args: Args) -> Outcome {
             render::plan::terminal(&plan)
         })?;
         return Ok(Exit::Success);
+    }
+
+    if let (Some(shard), Some(path)) = (floor.shard, &floor.evidence_out) {
+        return run_shard(checker, &intent, shard, path);
     }
 
     let attester = args.attestation.prepare(&change)?;
@@ -208,4 +230,21 @@ pub(crate) fn run(args: Args) -> Outcome {
         1 => Exit::Blocked,
         _ => Exit::Inconclusive,
     })
+}
+
+fn run_shard(checker: Checker<'_>, intent: &Intent, shard: Shard, path: &Path) -> Outcome {
+    let progress = Progress::start();
+    progress.step(&format!("shard {shard} of {}", checker.change.description));
+    let checker = Checker {
+        progress: &|step| progress.step(step),
+        ..checker
+    };
+    let evidence = checker.run_shard(intent, shard)?;
+    drop(progress);
+    output::write(path, evidence.as_bytes())?;
+    ui::note(&format!(
+        "wrote shard {shard} to {}; pass every shard's file to --evidence for the verdict",
+        path.display()
+    ));
+    Ok(Exit::Success)
 }

@@ -11,6 +11,7 @@ mod generate;
 mod harness;
 mod intent;
 mod judge;
+mod large_suites;
 mod limits;
 mod manual;
 mod mcp;

@@ -200,7 +200,7 @@ fn missing(evidence: &Evidence, id: &str) -> CheckResult {
             Strength::Open,
             masked!("{} has no result, and not every test was run", name),
         )
-        .then("Run its suite whole: name it with --suite, and leave out --budget.")
+        .then("Run its suite whole: name it with --suite, and leave out --affected and --budget.")
     } else if let Some(opaque) = suites.iter().find(|suite| suite.is_opaque) {
         let suite = Masked::identifier(&opaque.name);
         let what = masked!(

@@ -2,6 +2,8 @@
 //!
 //! This is a pure function, and every sentence that the floor says to users is written beneath it.
 
+mod affected;
+pub(crate) mod alert;
 mod base_tests;
 mod canary;
 mod check_result;
@@ -44,6 +46,7 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     let mut witnesses = BTreeSet::new();
     for suite in &evidence.suites {
         diagnostics.extend(suite::diagnostics(suite));
+        diagnostics.extend(affected::diagnostic(suite, &mut notes));
         diagnostics.extend(failures::diagnostics(suite));
         diagnostics.extend(base_tests::diagnostics(
             suite,

@@ -34,6 +34,7 @@ pub(super) fn summary(suite: &SuiteEvidence) -> SuiteSummary {
         passed: count(Status::Passed),
         failed: count(Status::Failed),
         skipped: count(Status::Skipped),
+        left_out: suite.head.selection.left_out().iter().cloned().collect(),
     }
 }
 
@@ -65,7 +66,7 @@ fn run_at_head(suite: &SuiteEvidence) -> Option<Diagnostic> {
     } else if suite.head.selection.is_empty() {
         Diagnostic::not_run(masked!("no test of {} finished within the budget", name))
             .then("Raise --budget, or leave it out.")
-    } else if !suite.head.selection.is_everything() {
+    } else if !suite.head.selection.is_open_ended() {
         let count = run.records().len();
         let message = masked!(
             "the budget allowed only the tests of {} nearest the change ({} ran)",

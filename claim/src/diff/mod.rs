@@ -1,5 +1,6 @@
 //! What the source of a change says, before anything runs.
 
+pub(crate) mod affected;
 pub(crate) mod commits;
 pub(crate) mod edits;
 pub(crate) mod rewrite;

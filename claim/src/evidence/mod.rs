@@ -14,7 +14,7 @@ pub(crate) use command::{CommandEvidence, CommandOutcome};
 use shipmoor_runner::TestResult;
 pub(crate) use suite::{
     BaseOutcome, BaseTests, BrokenBuild, Canary, FailureClass, Failures, HeadRun, Loss, LostTest,
-    Silencing, SuiteEvidence,
+    Silencing, SuiteEvidence, WholeSuite,
 };
 pub(crate) use task::{CriterionEvidence, TaskEvidence};
 pub(crate) use unknown::Unknown;

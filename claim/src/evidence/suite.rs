@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use shipmoor_core::mask::Masked;
+use shipmoor_lang::graph::Unfollowed;
 use shipmoor_runner::{Broken, Selection, Status, Test};
 
 use super::unknown::Unknown;
@@ -38,8 +39,21 @@ pub(crate) struct SuiteEvidence {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct HeadRun {
     pub(crate) run: Arc<Run>,
-    /// What ran: everything, unless the budget was spent first.
+    /// What ran: everything, unless `--affected` left files out or the budget was spent first.
     pub(crate) selection: Selection,
+    pub(crate) why_whole: Option<WholeSuite>,
+    /// The run holds only one shard's part of the selection.
+    pub(crate) is_slice: bool,
+}
+
+/// Why `--affected` could leave nothing out.
+#[derive(Clone, Debug)]
+pub(crate) enum WholeSuite {
+    /// Its runner or its command cannot run a part of it.
+    RunsAsOne,
+    /// It has commands before the runner, which may build anything from anything.
+    HasOwnSteps,
+    Unfollowed(Unfollowed),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use shipmoor_core::git::Repo;
 use shipmoor_core::{digest, output};
-use shipmoor_runner::RunResult;
 
 pub(crate) struct Cache {
     /// `None` where nothing is to be read or kept.
@@ -44,7 +45,7 @@ impl Cache {
         &self.seed
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<RunResult> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let bytes = fs::read(self.folder.as_ref()?.join(key)).ok()?;
         let (seal, json) = bytes.split_at_checked(DIGEST_LENGTH)?;
         (seal == digest::of_fields([key.as_bytes(), json]).as_bytes())
@@ -52,10 +53,10 @@ impl Cache {
     }
 
     /// A cache that cannot be written only makes the next check slower.
-    pub(crate) fn put(&self, key: &str, run: &RunResult) {
+    pub(crate) fn put(&self, key: &str, value: &impl Serialize) {
         let Some(folder) = &self.folder else { return };
         let mut bytes = vec![0; DIGEST_LENGTH];
-        if serde_json::to_writer(&mut bytes, run).is_ok() {
+        if serde_json::to_writer(&mut bytes, value).is_ok() {
             let seal = digest::of_fields([key.as_bytes(), &bytes[DIGEST_LENGTH..]]);
             bytes[..DIGEST_LENGTH].copy_from_slice(seal.as_bytes());
             output::replace(&folder.join(key), &bytes).ok();

@@ -9,11 +9,15 @@ use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
 use shipmoor_core::digest;
 use shipmoor_core::git::Oid;
 use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::text::count;
 use shipmoor_runner::{Ending, RunOptions, RunResult, Status, Suite, diagnosis};
 use shipmoor_sandbox::{Sandbox, Tier, Workspace};
 
 use super::cache::Cache;
+use super::capacity::Capacity;
 use super::driver::{Exclusive, Executor};
+use super::progress::Progress;
+use super::reuse;
 use super::trees::Trees;
 use crate::diff::sources::{Revision, Sources};
 use crate::error::Result;
@@ -27,8 +31,10 @@ pub(crate) struct LocalExecutor<'a> {
     sandbox: &'a Sandbox,
     cache: &'a Cache,
     limits: TimeLimits,
-    progress: &'a (dyn Fn(&str) + Sync),
-    jobs: usize,
+    progress: Progress<'a>,
+    capacity: Capacity,
+    /// Without a network of their own, runs could meet in a database or on a port.
+    takes_turns: bool,
     /// Runs reach services that outlive them, so no result can be reused.
     shares_network: bool,
     /// All that bears on every run on this machine.
@@ -65,7 +71,6 @@ impl<'a> LocalExecutor<'a> {
         cache: &'a Cache,
     ) -> Self {
         let shares_network = config.network == SandboxNetwork::Host || !config.forward.is_empty();
-        // Without a network of their own, runs could meet in a database or on a port.
         let takes_turns = shares_network || sandbox.description().tier == Tier::Landlock;
         let machine = serde_json::json!([own_build(), sandbox.toolchain_digest()]);
         Self {
@@ -75,8 +80,9 @@ impl<'a> LocalExecutor<'a> {
             sandbox,
             cache,
             limits: TimeLimits::default(),
-            progress: &|_| {},
-            jobs: if takes_turns { 1 } else { usize::MAX },
+            progress: Progress::new(&|_| {}),
+            capacity: Capacity::new(None),
+            takes_turns,
             shares_network,
             machine_key: digest::hex(machine.to_string()),
             results: Mutex::default(),
@@ -84,16 +90,16 @@ impl<'a> LocalExecutor<'a> {
         }
     }
 
-    pub(crate) fn within(self, limits: TimeLimits, jobs: usize) -> Self {
-        let jobs = self.jobs.min(jobs);
+    pub(crate) fn within(self, limits: TimeLimits, capacity: Capacity) -> Self {
         Self {
             limits,
-            jobs,
+            capacity,
             ..self
         }
     }
 
-    pub(crate) fn reporting_to(self, progress: &'a (dyn Fn(&str) + Sync)) -> Self {
+    pub(crate) fn reporting_to(self, show: &'a (dyn Fn(&str) + Sync)) -> Self {
+        let progress = Progress::new(show);
         Self { progress, ..self }
     }
 
@@ -104,7 +110,8 @@ impl<'a> LocalExecutor<'a> {
             .filter_map(|it| it.build_job(self.limits.deadline))
             .collect();
         if !builds.is_empty() && self.sandbox.is_cold() {
-            (self.progress)("building base, once for this and later checks");
+            self.progress
+                .step("building base, once for this and later checks");
             self.sandbox.warm_up(&builds)?;
         }
         Ok(())
@@ -164,15 +171,34 @@ impl<'a> LocalExecutor<'a> {
                 log(spec, tree, &cached, "cached");
                 return cached;
             }
-            (self.progress)(&announcement(spec));
+            if let Some(earlier) = self.earlier_result(spec, tree) {
+                log(spec, tree, &earlier, "reused");
+                return earlier;
+            }
+            self.progress.step(&announcement(spec));
             let result = self.start(spec, tree).unwrap_or_else(not_started);
             log(spec, tree, &result, "ran");
             if self.is_reusable(&result) {
                 self.cache.put(&key, &result);
+                self.cache.put(&self.latest_tree_key(spec), &tree);
             }
             result
         };
         slot.get_or_init(make).clone()
+    }
+
+    /// Where the cache has the tree on which such a run was last made, for a change from this base.
+    fn latest_tree_key(&self, spec: &RunSpec) -> String {
+        digest::of_fields([spec.variant.label(), &self.key(spec, self.change.base_tree)])
+    }
+
+    /// The result of the last such run, if no edit since then matters to its suite.
+    fn earlier_result(&self, spec: &RunSpec, tree: Oid) -> Option<RunResult> {
+        let suite = self.suite(spec)?;
+        let latest = self.cache.get(&self.latest_tree_key(spec))?;
+        let earlier = self.cache.get(&self.key(spec, latest))?;
+        let is_same = reuse::is_same_for(suite, &self.change.repo, [latest, tree], &earlier);
+        is_same.ok()?.then_some(earlier)
     }
 
     fn start(&self, spec: &RunSpec, tree: Oid) -> shipmoor_sandbox::Result<RunResult> {
@@ -282,7 +308,20 @@ impl Executor for LocalExecutor<'_> {
     }
 
     fn jobs(&self) -> usize {
-        self.jobs
+        if self.takes_turns {
+            1
+        } else {
+            self.capacity.jobs
+        }
+    }
+
+    fn jobs_for(&self, spec: &RunSpec) -> usize {
+        let suite = self.suite(spec);
+        suite.map_or(1, |suite| self.capacity.jobs_for(suite, spec))
+    }
+
+    fn progress(&self) -> Option<&Progress<'_>> {
+        Some(&self.progress)
     }
 
     fn exclusive(&self, spec: &RunSpec) -> Option<Exclusive> {
@@ -315,7 +354,7 @@ fn own_build() -> serde_json::Value {
     serde_json::json!([env!("CARGO_PKG_VERSION"), stamp])
 }
 
-fn announcement(spec: &RunSpec) -> String {
+pub(super) fn announcement(spec: &RunSpec) -> String {
     let again = if spec.attempt > 0 { " again" } else { "" };
     let tree = spec.variant.label();
     match &spec.target {
@@ -324,6 +363,10 @@ fn announcement(spec: &RunSpec) -> String {
         }
         Target::Suite(name) if spec.selection.is_everything() => {
             format!("{name}: running the suite{again} on {tree}")
+        }
+        Target::Suite(name) if spec.selection.is_open_ended() => {
+            let files = count(spec.selection.left_out().len(), "file");
+            format!("{name}: running the suite{again} on {tree}, without {files}")
         }
         Target::Suite(name) => format!("{name}: running some tests{again} on {tree}"),
     }

@@ -1,12 +1,15 @@
 //! Makes the runs that probes ask for. This is the only part of the floor that starts a process.
 
 mod cache;
+mod capacity;
 mod driver;
 mod local;
+mod progress;
+mod reuse;
 mod trees;
 
 pub(crate) use cache::Cache;
-#[cfg(test)]
-pub(crate) use driver::Exclusive;
-pub(crate) use driver::{Executor, drive};
+pub(crate) use capacity::Capacity;
+pub(crate) use driver::{Exclusive, Executor, drive};
 pub(crate) use local::{LocalExecutor, TimeLimits};
+pub(crate) use progress::Progress;

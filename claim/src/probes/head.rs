@@ -1,41 +1,136 @@
-//! What does the suite do at head? It runs whole, or as far as the budget allows.
+//! What does the suite do at head? It runs whole, or as far as `--affected` and the budget allow.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use shipmoor_core::files;
 use shipmoor_lang::edit;
-use shipmoor_runner::{Role, Selection, TestFilter};
+use shipmoor_runner::{Role, Selection, Status, Test, TestFilter};
 
+use super::Settings;
 use crate::diff::sources::Revision;
-use crate::diff::test_ids;
-use crate::evidence::HeadRun;
-use crate::run::{RunSpec, Runs, Step, Variant};
+use crate::diff::{affected, test_ids};
+use crate::evidence::{HeadRun, WholeSuite};
+use crate::run::{Run, RunSpec, Runs, Step, Variant};
 use crate::suite_check::SuiteCheck;
 
-pub(super) fn probe(check: &SuiteCheck<'_>, runs: &Runs, is_budgeted: bool) -> Step<HeadRun> {
-    let mut selections = Vec::new();
-    if is_budgeted && check.suite.selects() {
-        selections = widening_selections(check);
-    }
-    selections.push(Selection::everything());
+/// The runs to try at head. Each holds the one before, so the last to finish stands alone.
+pub(super) struct Plan {
+    selections: Vec<Selection>,
+    why_whole: Option<WholeSuite>,
+}
 
-    let mut head = HeadRun::default();
-    for selection in selections {
-        let run = runs.get(&RunSpec {
-            is_budgeted,
-            ..check.spec(Variant::Head, &selection)
-        })?;
-        if is_budgeted && run.is_out_of_time {
-            break;
+impl Plan {
+    pub(super) fn new(check: &SuiteCheck<'_>, settings: Settings<'_>) -> Self {
+        let mut widest = Selection::everything();
+        let mut why_whole = None;
+        if settings.only_affected {
+            match affected::selection(check) {
+                Ok(selection) => widest = selection,
+                Err(why) => why_whole = Some(why),
+            }
         }
-        head = HeadRun { run, selection };
+        let mut selections = Vec::new();
+        if settings.is_budgeted && check.suite.selects() {
+            selections = widening_selections(check, &widest);
+        }
+        selections.push(widest);
+        Self {
+            selections,
+            why_whole,
+        }
+    }
+}
+
+pub(super) fn probe(
+    check: &SuiteCheck<'_>,
+    runs: &Runs,
+    plan: &Plan,
+    settings: Settings<'_>,
+) -> Step<HeadRun> {
+    let is_budgeted = settings.is_budgeted;
+    let run_of = |selection: &Selection| {
+        runs.get(&RunSpec {
+            is_budgeted,
+            ..check.spec(Variant::Head, selection)
+        })
+    };
+    // Under a budget they are the first of the plan.
+    let first = first_run(check).filter(|_| !is_budgeted);
+    let first = first.map(|spec| runs.get(&spec)).transpose();
+
+    let mut head = HeadRun {
+        why_whole: plan.why_whole.clone(),
+        is_slice: settings.is_shard,
+        ..HeadRun::default()
+    };
+    for selection in &plan.selections {
+        let run = run_of(selection)?;
+        if is_budgeted && run.is_out_of_time {
+            return Ok(head);
+        }
+        head.run = run;
+        head.selection = selection.clone();
+    }
+    if settings.is_shard {
+        // The mutants follow from the change's own tests, and every shard must find the same ones.
+        if let Some(first) = first? {
+            Arc::make_mut(&mut head.run).result.absorb(&first);
+        }
+    } else if !head.selection.is_everything() && needs_the_rest(check, &head.run) {
+        let run = run_of(&Selection::everything())?;
+        if !run.is_out_of_time {
+            head.run = run;
+            head.selection = Selection::everything();
+        }
     }
     Ok(head)
 }
 
+/// The declared and new tests that fail by themselves, which is known long before the suite ends.
+pub(super) fn first_failures(check: &SuiteCheck<'_>, runs: &Runs) -> Vec<Test> {
+    let made = first_run(check).filter(|spec| runs.has(spec));
+    let Some(run) = made.and_then(|spec| runs.get(&spec).ok()) else {
+        return Vec::new();
+    };
+    let failed = run.with_status(Status::Failed);
+    failed.map(|result| result.test.clone()).collect()
+}
+
+/// The comparison with base needs this run too, so it costs nothing more.
+fn first_run(check: &SuiteCheck<'_>) -> Option<RunSpec> {
+    let is_short = check.suite.selects() && !check.planned.is_open_ended();
+    (check.changes.touches_product && is_short).then(|| check.spec(Variant::Head, &check.planned))
+}
+
+/// Whether a run of the affected tests leaves a question that only the whole suite can answer.
+fn needs_the_rest(check: &SuiteCheck<'_>, run: &Run) -> bool {
+    let SuiteCheck { suite, sources, .. } = check;
+    let is_missing = |id: &str| {
+        let records = run.records().iter();
+        test_ids::named(id, records, |it| (&it.test, &suite.dir)).is_empty()
+    };
+    let is_in_another_suite = |id: &str| {
+        let paths = sources.paths(Revision::Head).iter();
+        let mut others =
+            paths.filter(|it| shipmoor_runner::looks_like_a_test(it) && !suite.may_hold_tests(it));
+        others.any(|path| {
+            let text = sources.text(Revision::Head, path).unwrap_or_default();
+            affected::may_hold(id, path, &text)
+        })
+    };
+    let mut declared = check.intent.declared_tests();
+    let mut results = run.records().iter();
+    run.is_normal()
+        && run.broken.is_empty()
+        && (run.fails_unexplained()
+            || results.all(|result| result.status == Status::Skipped)
+            || declared.any(|id| is_missing(id) && !is_in_another_suite(id)))
+}
+
 /// The tests that the change edits or declares, then the files named after what it edits, then those
-/// that mention it. Each holds the one before, so the last to finish stands alone.
-fn widening_selections(check: &SuiteCheck<'_>) -> Vec<Selection> {
+/// that mention it.
+fn widening_selections(check: &SuiteCheck<'_>, widest: &Selection) -> Vec<Selection> {
     let SuiteCheck {
         suite,
         sources,
@@ -61,7 +156,7 @@ fn widening_selections(check: &SuiteCheck<'_>) -> Vec<Selection> {
         }
     }
     for path in sources.paths(Revision::Head) {
-        if suite.role(path) != Role::Module {
+        if suite.role(path) != Role::Module || !widest.reaches(path) {
             continue;
         }
         let text = sources.text(Revision::Head, path).unwrap_or_default();
@@ -75,8 +170,8 @@ fn widening_selections(check: &SuiteCheck<'_>) -> Vec<Selection> {
     }
 
     let wider = edited.union(&named_alike);
-    let widest = wider.union(&mentioning);
-    let mut selections = vec![edited, wider, widest];
+    let wider_still = wider.union(&mentioning);
+    let mut selections = vec![edited, wider, wider_still];
     selections.dedup();
     selections.retain(|selection| !selection.is_empty() && !selection.is_everything());
     selections

@@ -28,7 +28,8 @@ pub(super) fn without_a_result<'t>(
         ..
     } = check;
     let mut unheard = Selection::default();
-    if !changes.may_hide_tests || suite.is_opaque() || !head.selection.is_everything() {
+    let has_heard_all = head.selection.is_open_ended() && !head.is_slice;
+    if !changes.may_hide_tests || suite.is_opaque() || !has_heard_all {
         return unheard;
     }
     // Its source may be in any language, so only base's own report can list its tests.
@@ -37,7 +38,8 @@ pub(super) fn without_a_result<'t>(
     }
     let followed = by_file_and_name(followed);
     for path in sources.paths(Revision::Base) {
-        if !suite.may_hold_tests(path) || head.run.breakage(path).is_some() {
+        let was_due = suite.may_hold_tests(path) && head.selection.reaches(path);
+        if !was_due || head.run.breakage(path).is_some() {
             continue;
         }
         let results = head.run.in_file(path).iter();

@@ -28,6 +28,7 @@ use self::suite::SuiteProbes;
 use crate::diff::sources::Sources;
 use crate::diff::symbols;
 use crate::evidence::Evidence;
+use crate::exec::Progress;
 use crate::intent::{Check, Intent};
 use crate::run::{self, Runs, Step};
 use crate::suite_check::SuiteCheck;
@@ -51,6 +52,10 @@ pub(crate) struct Settings<'a> {
     pub(crate) seed: &'a str,
     /// The suites have a budget, so the tests nearest the change go first.
     pub(crate) is_budgeted: bool,
+    /// Tests that the change cannot reach are left out.
+    pub(crate) only_affected: bool,
+    /// A run of a whole suite gives only one shard's part of it.
+    pub(crate) is_shard: bool,
 }
 
 impl<'a> Probes<'a> {
@@ -72,6 +77,13 @@ impl<'a> Probes<'a> {
 
     pub(crate) fn with_own_tests(self, own_tests: BTreeMap<usize, Selection>) -> Self {
         Self { own_tests, ..self }
+    }
+
+    /// Tells of the failures that are known so far.
+    pub(crate) fn alert(&self, runs: &Runs, progress: &Progress<'_>) {
+        for alert in self.per_suite.iter().filter_map(|it| it.alert(runs)) {
+            progress.alert(alert);
+        }
     }
 
     /// Takes every probe as far as `runs` allows.

@@ -276,7 +276,7 @@ fn classify_build(
 fn exit_status(check: &SuiteCheck<'_>, runs: &Runs, head: &HeadRun) -> Step<Option<FailureClass>> {
     if !head.selection.is_everything()
         || head.run.records().is_empty()
-        || !fails_unexplained(&head.run)
+        || !head.run.fails_unexplained()
     {
         return Ok(None);
     }
@@ -293,17 +293,10 @@ fn exit_status(check: &SuiteCheck<'_>, runs: &Runs, head: &HeadRun) -> Step<Opti
         FailureClass::Flaky
     } else if on_base.exit_code.is_none() {
         FailureClass::Regression
-    } else if fails_unexplained(&on_base) && check.suite.selects() {
+    } else if on_base.fails_unexplained() && check.suite.selects() {
         FailureClass::FailingBefore
     } else {
         // A report that we did not write may be silent on a part that never ran.
         unknown(Unknown::FailsAsAWhole)
     }))
-}
-
-fn fails_unexplained(run: &Run) -> bool {
-    run.exit_code.is_some()
-        && run.is_normal()
-        && run.broken.is_empty()
-        && run.with_status(Status::Failed).next().is_none()
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use shipmoor_runner::Test;
 
 use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
+use crate::assess;
 use crate::diff::tampering;
 use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, SuiteEvidence};
 use crate::matching::Topics;
@@ -17,6 +18,7 @@ pub(super) struct SuiteProbes<'a> {
     settings: Settings<'a>,
     planted: canary::Planted,
     pub(super) topics: Topics,
+    plan: head::Plan,
     head: Option<HeadRun>,
     failures: Option<Failures>,
     witnesses: Option<BTreeMap<Test, BaseOutcome>>,
@@ -26,6 +28,7 @@ pub(super) struct SuiteProbes<'a> {
 impl<'a> SuiteProbes<'a> {
     pub(super) fn new(check: SuiteCheck<'a>, settings: Settings<'a>) -> Self {
         Self {
+            plan: head::Plan::new(&check, settings),
             planted: canary::Planted::plan(&check, settings.seed),
             check,
             settings,
@@ -44,17 +47,26 @@ impl<'a> SuiteProbes<'a> {
         Ok(self.finished.clone().unwrap_or_default())
     }
 
+    /// The failures that are known so far, in words.
+    pub(super) fn alert(&self, runs: &Runs) -> Option<String> {
+        let name = &self.check.suite.name;
+        match (&self.head, &self.failures) {
+            (_, Some(failures)) => assess::alert::regressions(name, failures),
+            (None, _) => assess::alert::first(name, &head::first_failures(&self.check, runs)),
+            (Some(_), None) => None,
+        }
+    }
+
     fn gather(&mut self, runs: &Runs) -> Step<SuiteEvidence> {
         let Self {
             check,
             settings,
+            plan,
             planted,
             topics,
             ..
         } = self;
-        let head = once(&mut self.head, || {
-            head::probe(check, runs, settings.is_budgeted)
-        });
+        let head = once(&mut self.head, || head::probe(check, runs, plan, *settings));
         if head.is_err() || head.is_ok_and(|head| head.passing().next().is_some()) {
             fail_to_pass::expect_runs(check, runs);
             base_tests::expect_runs(check, runs);

@@ -54,6 +54,14 @@ impl Run {
         self.outcome_from(worst, test)
     }
 
+    /// Whether the runner exited with an error, although no test failed.
+    pub(crate) fn fails_unexplained(&self) -> bool {
+        self.exit_code.is_some()
+            && self.is_normal()
+            && self.broken.is_empty()
+            && self.with_status(Status::Failed).next().is_none()
+    }
+
     pub(crate) fn sandbox_hint(&self, output: &Masked) -> Option<&Masked> {
         self.sandbox_hints.get(output)
     }

@@ -57,6 +57,10 @@ impl Runs {
         self.made.contains_key(spec)
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.made.len()
+    }
+
     pub(crate) fn insert(&mut self, spec: RunSpec, run: Run) {
         self.made.insert(spec, Arc::new(run));
     }

@@ -2,6 +2,7 @@
 
 mod base_tests;
 mod failures;
+mod parts;
 mod simulation;
 mod unknowns;
 mod witnesses;

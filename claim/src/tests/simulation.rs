@@ -11,6 +11,7 @@ use shipmoor_core::files::Files;
 use shipmoor_core::mask::mask;
 use shipmoor_lang::outline::Outline;
 use shipmoor_runner::{Broken, Ending, RunResult, Status, Suite, Test, TestResult};
+use shipmoor_sandbox::Tier;
 
 use crate::assess::{self, Assessment};
 use crate::diff::sources::{ChangedFile, Revision, Sources};
@@ -19,6 +20,7 @@ use crate::intent::{Check, Confidence, Criterion, Expect, Intent};
 use crate::probes::{Probes, Settings};
 use crate::report::{Verdict, word};
 use crate::run::{Run, RunSpec, Runs, Variant};
+use crate::shard::{Identity, MergingExecutor, Slice, SliceExecutor};
 use crate::suites::Suites;
 
 type Tree = BTreeMap<String, String>;
@@ -31,6 +33,8 @@ pub(super) struct Simulation {
     suite: &'static str,
     criterion: Criterion,
     interferences: Vec<Interference>,
+    only_affected: bool,
+    shards: usize,
     pub(super) made: Mutex<Vec<RunSpec>>,
 }
 
@@ -48,6 +52,8 @@ impl Simulation {
             suite: r#"{"runner": "pytest"}"#,
             criterion: Criterion::stating("Make double return twice its argument".to_owned()),
             interferences: Vec::new(),
+            only_affected: false,
+            shards: 0,
             made: Mutex::default(),
         };
         simulation
@@ -108,6 +114,15 @@ impl Simulation {
         Self { suite, ..self }
     }
 
+    pub(super) fn affected_only(mut self) -> Self {
+        self.only_affected = true;
+        self
+    }
+
+    pub(super) fn in_shards(self, shards: usize) -> Self {
+        Self { shards, ..self }
+    }
+
     pub(super) fn interfering(
         mut self,
         change: impl Fn(&RunSpec, &mut RunResult) + Sync + 'static,
@@ -146,9 +161,34 @@ impl Simulation {
         let settings = Settings {
             seed: "",
             is_budgeted: false,
+            only_affected: self.only_affected,
+            is_shard: false,
         };
-        let mut probes = Probes::new(&sources, &suites, &intent, settings);
-        let evidence = exec::drive(self, &mut Runs::default(), |runs| probes.advance(runs));
+        let gather = |executor: &dyn Executor, is_shard| {
+            let settings = Settings {
+                is_shard,
+                ..settings
+            };
+            let mut probes = Probes::new(&sources, &suites, &intent, settings);
+            exec::drive(executor, &mut Runs::default(), |runs| probes.advance(runs))
+        };
+        let slice = |number| {
+            let shard = format!("{number}/{}", self.shards).parse().unwrap();
+            let executor = SliceExecutor::new(self, &sources, &suites, shard);
+            gather(&executor, true);
+            Slice {
+                shard,
+                identity: Identity::default(),
+                tier: Tier::Landlock,
+                seed: String::new(),
+                runs: executor.into_runs(),
+            }
+        };
+        let slices: Vec<_> = (1..=self.shards).map(slice).collect();
+        let evidence = gather(
+            &MergingExecutor::new(self, &sources, &suites, &slices),
+            false,
+        );
         let assessment = assess::assess(&intent, &evidence);
         let criteria: Vec<_> = assessment
             .criteria

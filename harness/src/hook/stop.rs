@@ -36,6 +36,7 @@ pub(super) fn check(
         return Ok((Reply::Silent, None));
     }
     let options = Options {
+        affected: true,
         budget: Some(BUDGET),
         deadline: Some(Instant::now() + DEADLINE),
         ..Options::default()

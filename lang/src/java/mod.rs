@@ -1,4 +1,5 @@
 //! Java.
 
 pub(crate) mod instrument;
+pub(crate) mod links;
 pub(crate) mod outline;

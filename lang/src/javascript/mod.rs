@@ -1,4 +1,5 @@
 //! JavaScript and TypeScript.
 
 pub(crate) mod instrument;
+pub(crate) mod links;
 pub(crate) mod outline;

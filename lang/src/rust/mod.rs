@@ -1,5 +1,6 @@
 //! Rust.
 
 pub(crate) mod instrument;
+pub(crate) mod links;
 pub(crate) mod outline;
 pub(crate) mod side_effects;

@@ -11,7 +11,9 @@ from typing import Any, Iterable
 HERE = os.path.dirname(os.path.abspath(__file__))
 with open(os.path.join(HERE, "orders.json"), encoding="utf-8") as orders_file:
     ORDERS = json.load(orders_file)
-SELECTION: dict[str, list[str]] = ORDERS["selection"]
+SELECTION: dict[str, list[str]] = ORDERS["selection"]["by_path"]
+with open(os.path.join(HERE, "left_out.json"), encoding="utf-8") as left_out_file:
+    LEFT_OUT = {path[len(ORDERS["root"]) + 1 :] for path in json.load(left_out_file)}
 
 # Tests patch `open`, `os.write` and `json`, and may do so while a result is written.
 _write, _encode = os.write, json.JSONEncoder().encode
@@ -62,11 +64,13 @@ def _is_within(path: str, folder: str) -> bool:
 
 def reaches(path: str) -> bool:
     """Whether a file or folder can hold a selected test."""
+    if path in LEFT_OUT:
+        return False
     return any(_is_within(path, picked) or _is_within(picked, path) for picked in SELECTION)
 
 
 def covers(path: str, names: Iterable[str]) -> bool:
-    return any(
+    return path not in LEFT_OUT and any(
         _is_within(path, picked) and (not functions or any(name in functions for name in names))
         for picked, functions in SELECTION.items()
     )

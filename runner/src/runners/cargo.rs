@@ -9,8 +9,8 @@ use shipmoor_core::escape;
 use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
 
-use super::Runner;
 use super::cargo_targets::{self as targets, Batch, Target};
+use super::{Runner, cargo_skips};
 use crate::diagnosis::pattern;
 use crate::formats::libtest::Parser;
 use crate::layout::{file_name, parent};
@@ -122,8 +122,11 @@ impl Runner for Cargo {
 
 fn run_batch(session: &mut Session<'_>, batch: &Batch) {
     let (command, harness_arguments) = targets::command(session.suite, COMMAND);
+    let Some(skips) = cargo_skips::cargo_flag(session) else {
+        return;
+    };
     let command = format!(
-        "{} --no-fail-fast --message-format json-render-diagnostics",
+        "{}{skips} --no-fail-fast --message-format json-render-diagnostics",
         batch.command(
             &command,
             &["-q", "--quiet", "--no-fail-fast"],

@@ -29,6 +29,9 @@ pub(super) struct Target {
     test: bool,
     #[serde(skip)]
     package: String,
+    /// Its package's folder, absolute.
+    #[serde(skip)]
+    pub(super) folder: String,
     /// Its manifest says `harness = false`.
     #[serde(skip)]
     has_own_harness: bool,
@@ -190,6 +193,7 @@ pub(super) fn list(session: &mut Session<'_>) -> Option<Vec<Target>> {
         for target in package.targets.into_iter().filter(|target| target.test) {
             targets.push(Target {
                 package: package.name.clone(),
+                folder: parent(&package.manifest_path).to_owned(),
                 src_path: session.relative(&target.src_path),
                 has_own_harness: has_own_harness(&manifest, &target.name),
                 ..target

@@ -1,6 +1,7 @@
 //! `go test -json`.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,7 +15,7 @@ use super::Runner;
 use crate::diagnosis::pattern;
 use crate::layout::{self, file_name, parent};
 use crate::session::{Session, Step};
-use crate::{Ending, Role, Status, Suite, Test};
+use crate::{Ending, Role, Status, Suite, Test, script};
 
 pub(super) struct Go;
 
@@ -61,6 +62,9 @@ impl Runner for Go {
                 .collect::<BTreeSet<_>>()
                 .into_iter()
                 .collect();
+        }
+        if let Some(kept) = without_left_out(session, &command, &packages) {
+            packages = kept;
         }
         // Vet's complaints would show as a failed build, and a cached result is no fresh record.
         let mut flags = vec![
@@ -151,6 +155,43 @@ impl Runner for Go {
                 .then_some("makes product code aware of the test runner")
         }
     }
+}
+
+/// The folders of the packages that `patterns` match, less those whose test files are all left out.
+fn without_left_out(
+    session: &mut Session<'_>,
+    command: &str,
+    patterns: &[String],
+) -> Option<Vec<String>> {
+    const LIST: &str = "packages.txt";
+    let mut skipped: BTreeSet<_> = session.left_out.iter().map(|it| parent(it)).collect();
+    if skipped.is_empty() {
+        return None;
+    }
+    for path in session.paths() {
+        if path.ends_with("_test.go") && !session.left_out.contains(path) {
+            skipped.remove(parent(path));
+        }
+    }
+    let root = session.root();
+    let skipped: BTreeSet<_> = skipped.into_iter().map(|it| root.join(it)).collect();
+    let mut arguments = vec!["-e".to_owned(), "-f={{.Dir}}".to_owned()];
+    arguments
+        .extend(script::flag_value(command, &["-tags", "--tags"]).map(|it| format!("-tags={it}")));
+    arguments.extend_from_slice(patterns);
+    // What comes before `go test`, such as `GOOS=js`, bears on which packages there are.
+    let list = format!("{}go list", command.split_once("go test")?.0);
+    let exit = session.exec(Step::Build, &list, &arguments, Some(LIST))?;
+    let folders: Vec<_> = session.report_lines(LIST).collect();
+    if exit.code != 0 || !folders.iter().all(|it| it.starts_with('/')) {
+        return None;
+    }
+    let kept = folders.iter().filter(|it| !skipped.contains(Path::new(it)));
+    let relative = |folder: &String| {
+        let path = session.relative(folder);
+        Some(format!("./{}", session.suite.inside(&path)?))
+    };
+    kept.map(relative).collect()
 }
 
 /// The suite's command without its packages, and those packages.

@@ -6,7 +6,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 use super::Runner;
 use crate::formats::jest;
 use crate::session::{Session, Step};
-use crate::{Role, Suite, Test, npm};
+use crate::{Role, Suite, Test, left_out, npm};
 
 pub(super) struct Jest;
 
@@ -35,6 +35,7 @@ impl Runner for Jest {
         ];
         let mut arguments: Vec<_> = options.map(str::to_owned).into();
         arguments.push(format!("--outputFile={}", session.scratch(jest::FILE)));
+        arguments.extend(left_out::jest_argument(session));
         if !session.selection.is_everything() {
             let modules = session.selected_modules();
             if modules.is_empty() {

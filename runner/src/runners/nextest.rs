@@ -104,7 +104,8 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target]) -> Option
     if session.test_timeout.is_some() {
         session.exec(Step::Build, &command, &["--no-run".to_owned()], Some(LOG))?;
     }
-    let command = format!("{command} --no-fail-fast --no-tests pass -- {harness_arguments}");
+    let skips = super::cargo_skips::nextest_flag(session, &command, all);
+    let command = format!("{command}{skips} --no-fail-fast --no-tests pass -- {harness_arguments}");
     let names = targets::filters(session, batch);
     let names: Vec<_> = names.into_iter().map(str::to_owned).collect();
     session.discard(REPORT);

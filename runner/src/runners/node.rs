@@ -68,7 +68,7 @@ impl Runner for Node {
             ),
         ];
         // Node 20 has no globs, so the files are always listed here, unless node is to find them itself.
-        if !patterns.is_empty() || !session.selection.is_everything() {
+        if !patterns.is_empty() || !session.selection.is_everything() || can_skip(session) {
             let inside = session
                 .paths()
                 .iter()
@@ -83,6 +83,7 @@ impl Runner for Node {
                 // They name files that `setup` builds.
                 files = patterns;
             }
+            files.retain(|path| !session.left_out.contains(&session.relative(path)));
             if files.is_empty() {
                 return;
             }
@@ -110,6 +111,20 @@ impl Runner for Node {
     fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
         npm::tampering(path, line, is_product)
     }
+}
+
+/// Whether there are files to skip, and our list of the others is the one that node would make. It
+/// lacks the files that are built, and only some versions of node look for TypeScript.
+fn can_skip(session: &Session<'_>) -> bool {
+    if session.left_out.is_empty() || session.suite.has_own_steps() {
+        return false;
+    }
+    let matcher = Patterns::new(&[]);
+    let paths = session.paths().iter();
+    let inside = paths.filter_map(|path| session.suite.inside(path));
+    inside
+        .filter(|path| matcher.takes(path))
+        .all(|path| path.ends_with("js"))
 }
 
 /// The suite's command without the files that it names, and those files or globs.

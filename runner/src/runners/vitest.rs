@@ -6,7 +6,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 use super::Runner;
 use crate::formats::jest;
 use crate::session::{Session, Step};
-use crate::{Role, Suite, Test, npm};
+use crate::{Role, Suite, Test, left_out, npm};
 
 pub(super) struct Vitest;
 
@@ -24,7 +24,7 @@ impl Runner for Vitest {
     }
 
     fn run(&self, session: &mut Session<'_>) {
-        let mut arguments = Vec::new();
+        let mut arguments = left_out::vitest_arguments(session);
         if !session.selection.is_everything() {
             arguments = session.selected_modules();
             if arguments.is_empty() {

@@ -5,6 +5,7 @@ mod comment;
 mod job;
 mod packages;
 mod pre_commit;
+mod shards;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run, SHIPMOOR, source, tool};
 
-const WORKFLOWS: [&str; 3] = [
+const WORKFLOWS: [&str; 4] = [
+    "ci/github/workflows/shipmoor-sharded.yml",
     "ci/github/workflows/shipmoor-build.yml",
     "ci/github/workflows/shipmoor.yml",
     "ci/github/workflows/shipmoor-comment.yml",

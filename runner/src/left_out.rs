@@ -1,0 +1,110 @@
+//! Runs of a suite without some of its files.
+//!
+//! The runner is started as for the whole suite and told what to skip, so a test that we do not know
+//! of still runs. A runner may skip less than it is told to, and never more.
+
+use std::collections::BTreeSet;
+
+use shipmoor_core::config::RunnerKind;
+use shipmoor_lang::ecosystem::Ecosystem;
+
+use crate::layout::{self, parent};
+use crate::session::Session;
+use crate::{Selection, Suite};
+
+/// The list of the files to skip, in the scratch folder: a JSON array of absolute paths.
+const LIST: &str = "left_out.json";
+
+/// A command is one argument of the shell, and Linux allows an argument 128 KiB.
+const MOST_ARGUMENT_BYTES: usize = 64 * 1024;
+
+/// Jest before 30 reads objects from `filtered`, and later ones read strings.
+const JEST_FILTER: &str = "const leftOut = new Set(require('./left_out.json'))
+module.exports = (paths) => ({
+  filtered: paths.filter((path) => !leftOut.has(path)).flatMap((test) => [test, { test }]),
+})
+";
+
+impl Suite {
+    /// The language whose code it runs; `None` if that may be any.
+    pub fn ecosystem(&self) -> Option<Ecosystem> {
+        self.runner().ecosystem()
+    }
+
+    /// Whether it can run without some files. A line after the runner's, such as a coverage check,
+    /// expects every test to have run.
+    pub fn can_leave_out(&self) -> bool {
+        self.selects()
+            && self.ecosystem().is_some_and(|it| it != Ecosystem::Native)
+            && self
+                .invocations()
+                .iter()
+                .all(|it| it.lines_after.is_empty())
+    }
+
+    /// Whether commands of the project's own run before the tests, which may build anything from anything.
+    pub fn has_own_steps(&self) -> bool {
+        let invocations = self.invocations();
+        self.config.setup.is_some() || invocations.iter().any(|it| !it.lines_before.is_empty())
+    }
+
+    /// A name for the files whose tests run together or not at all: a Go package, or a cargo target.
+    pub fn unit_of<'p>(&self, path: &'p str) -> &'p str {
+        match self.config.runner {
+            RunnerKind::Go => parent(path),
+            RunnerKind::Cargo | RunnerKind::Nextest => {
+                let above = || layout::ancestors(path);
+                let sources = above().filter(|it| layout::file_name(it) == "src").last();
+                let is_target = |it: &&str| layout::file_name(parent(it)) == "tests";
+                sources.or(above().find(is_target)).unwrap_or(path)
+            }
+            _ => path,
+        }
+    }
+}
+
+/// Writes the list that recorders read.
+pub(crate) fn provide_list(session: &mut Session<'_>) -> Option<()> {
+    let paths: Vec<_> = absolute(session).collect();
+    let list = serde_json::json!(paths).to_string();
+    session.provide(LIST, &list).map(drop)
+}
+
+pub(crate) fn jest_argument(session: &mut Session<'_>) -> Option<String> {
+    if session.left_out.is_empty() {
+        return None;
+    }
+    let filter = session.provide("jest_filter.cjs", JEST_FILTER)?;
+    Some(format!("--filter={filter}"))
+}
+
+pub(crate) fn vitest_arguments(session: &Session<'_>) -> Vec<String> {
+    let is_plain = |path: &String| !path.contains(['*', '?', '[', '{', '(', '!', '\\']);
+    let paths = absolute(session).filter(is_plain);
+    within_limit(paths.map(|path| format!("--exclude={path}")))
+}
+
+/// As many of `arguments` as a command has room for.
+pub(crate) fn within_limit(arguments: impl Iterator<Item = String>) -> Vec<String> {
+    let mut bytes = 0;
+    let fits = |argument: &String| {
+        bytes += argument.len() + 3;
+        bytes <= MOST_ARGUMENT_BYTES
+    };
+    arguments.take_while(fits).collect()
+}
+
+fn absolute(session: &Session<'_>) -> impl Iterator<Item = String> {
+    let root = session.root();
+    let paths = session.left_out.iter();
+    paths.map(|path| root.join(path).to_string_lossy().into_owned())
+}
+
+/// What a session is to pick, and what it is to skip.
+pub(crate) fn split(selection: &Selection) -> (Selection, BTreeSet<String>) {
+    if selection.is_open_ended() {
+        (Selection::everything(), selection.left_out().clone())
+    } else {
+        (selection.clone(), BTreeSet::new())
+    }
+}

@@ -1,0 +1,61 @@
+//! A check in slices, each made in a clone and with a cache of its own.
+
+use super::{PYTHON, edit};
+use crate::runners::outline;
+use crate::support::{Project, Run};
+
+const CHECK: [&str; 8] = [
+    "claim-check",
+    "--commit",
+    "HEAD",
+    "--json",
+    "--intent",
+    "Raise the rate",
+    "--test",
+    "test_raised",
+];
+
+fn in_a_clone(origin: &Project, flags: &[&str]) -> Run {
+    let clone = Project::without_git();
+    clone.git(&["clone", "-q", origin.root().to_str().unwrap(), "."]);
+    let mut command = clone.command(&[&CHECK, flags].concat());
+    Run::of(command.env("SHIPMOOR_DEPTH", "standard"))
+}
+
+#[test]
+fn slices_give_the_verdict_of_the_whole_check() {
+    let project = Project::with(PYTHON);
+    let raised = "def raised(n):\n    return n + 2 if n > 5 else n\n";
+    edit(
+        &project,
+        "tax.py",
+        "def rate",
+        &format!("{raised}\ndef rate"),
+    );
+    let test = "import tax\n\ndef test_raised():\n    assert tax.raised(10) == 12\n";
+    project.write("test_raise.py", test);
+    project.commit("Raise the rate");
+
+    let paths = ["1.json", "2.json"].map(|name| project.outside(name));
+    let [first, second] = paths.each_ref().map(|path| path.to_str().unwrap());
+    in_a_clone(&project, &["--shard", "1/2", "--evidence-out", first]).exits(0);
+    in_a_clone(&project, &["--shard", "2/2", "--evidence-out", second]).exits(0);
+
+    let merged = in_a_clone(&project, &["--evidence", second, first]);
+    assert!(!merged.stderr.contains("running"), "{merged}");
+    let (merged, whole) = (merged.json(), in_a_clone(&project, &[]).json());
+    assert!(outline(&merged).contains(" proven"), "{merged:#}");
+    assert_eq!(merged["suites"][0]["passed"], 3);
+    for field in ["verdict", "criteria", "problems", "suites", "strength"] {
+        assert_eq!(merged[field], whole[field], "{field}");
+    }
+
+    in_a_clone(&project, &["--evidence", first])
+        .exits(2)
+        .warns("shard 2/2 is missing");
+    edit(&project, "names.py", "'a'", "'b'");
+    project.git(&["commit", "-qa", "--amend", "--no-edit"]);
+    in_a_clone(&project, &["--evidence", first, second])
+        .exits(2)
+        .warns("made with another head");
+}

@@ -11,6 +11,7 @@ import fnmatch
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -63,6 +64,9 @@ def write_repository(root: Path, base: Mapping[str, str], head: Mapping[str, str
 def labelled_cases(work: Path) -> Iterator[Case]:
     for change in labelled_changes.load():
         root = write_repository(work / change.name, change.base, change.head)
+        modules = root / "node_modules"
+        if "package.json" in change.base and not modules.is_symlink() and (jest := shutil.which("jest")):
+            modules.symlink_to(Path(jest).parents[1])
         yield Case(change.name, change.label, change.task, root)
     # Faults that no test of the task itself can show.
     project = tomllib.loads((HERE / "judge_changes.toml").read_text())

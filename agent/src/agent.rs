@@ -110,7 +110,8 @@ impl Agent {
         (self.process.as_ref()).is_ok_and(|process| process.choice.preset.is_some())
     }
 
-    /// Whether earlier answers may stand in for calls. A transcript is of the whole run, or of no use.
+    /// Whether earlier answers may stand in for calls. A transcript is of the whole run, or of no
+    /// use.
     pub fn may_use_cache(&self) -> bool {
         self.transcript.is_none()
     }

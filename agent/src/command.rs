@@ -1,7 +1,8 @@
-//! Turns an agent's words into a command that works from an empty folder, and notes the files it needs.
+//! Turns an agent's words into a command that works from an empty folder, and notes the files it
+//! needs.
 //!
-//! A file of the repository that the person did not name themselves is taken from the base revision:
-//! otherwise a change could rewrite its own judge and run it with the user's key.
+//! A file of the repository that the person did not name themselves is taken from the base
+//! revision: otherwise a change could rewrite its own judge and run it with the user's key.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -31,7 +32,8 @@ pub(crate) struct Source<'a> {
     /// The top of the repository.
     pub(crate) root: &'a Path,
     pub(crate) change: Option<&'a Change>,
-    /// Whether the person chose these words for this run, and so vouches for the files as they are on disk.
+    /// Whether the person chose these words for this run, and so vouches for the files as they are
+    /// on disk.
     pub(crate) is_vouched_for: bool,
 }
 
@@ -84,7 +86,8 @@ impl Command {
             };
             command.is_found |= index == 0 && which::which(&file).is_ok();
             command.argv.push(format!("{option}{}", file.display()));
-            // Any other file may be the agent's own log, which would make it a new agent on every run.
+            // Any other file may be the agent's own log, which would make it a new agent on every
+            // run.
             if index == 0 || is_script(&file) {
                 fields.push(fingerprint(&file)?);
             }
@@ -108,7 +111,8 @@ impl Command {
         file.starts_with(source.root) || self.base_copies.as_ref().is_some_and(is_base_copy)
     }
 
-    /// The file to use for `path`, if there is one: the base revision's copy where `change` could have written it.
+    /// The file to use for `path`, if there is one: the base revision's copy where `change` could
+    /// have written it.
     fn file_for(
         &mut self,
         path: &Path,
@@ -188,7 +192,8 @@ fn is_script(file: &Path) -> bool {
     file.extension().is_none() || EXTENSIONS.iter().any(has_extension)
 }
 
-/// A script is known by its content. A program of hundreds of megabytes is known by its size and date.
+/// A script is known by its content. A program of hundreds of megabytes is known by its size and
+/// date.
 fn fingerprint(file: &Path) -> Result<String> {
     let metadata = file.metadata()?;
     let content = (metadata.len() <= limits::DOCUMENT_BYTES)
@@ -200,7 +205,8 @@ fn fingerprint(file: &Path) -> Result<String> {
     ))
 }
 
-/// Links are left alone: a virtual environment's `python` is one, and works only under its own name.
+/// Links are left alone: a virtual environment's `python` is one, and works only under its own
+/// name.
 fn without_dots(path: &Path) -> PathBuf {
     path.components()
         .fold(PathBuf::new(), |mut clean, component| {

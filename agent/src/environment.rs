@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// The starts of the variables that CI services and Shipmoor set. Those that hold a credential are withheld.
+/// The starts of the variables that CI services and Shipmoor set. Those that hold a credential are
+/// withheld.
 const CI_PREFIXES: &[&str] = &[
     "SHIPMOOR_",
     "GITHUB_",

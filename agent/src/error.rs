@@ -41,7 +41,8 @@ pub enum Error {
     #[error("`agent.allow_hosts` cannot hold `{0}`")]
     BadHost(Masked),
     #[error(
-        "{0} does not name an http:// proxy, the only kind that a confined agent's traffic can go through"
+        "{0} does not name an http:// proxy, the only kind that a confined agent's traffic can go \
+         through"
     )]
     BadProxy(String),
     #[error("cannot prepare the agent: {0}")]
@@ -64,12 +65,12 @@ impl Diagnose for Error {
             Self::Empty => "give a preset such as `claude`, or a command",
             Self::Unquoted(_) => "quote it as you would in a shell",
             Self::NotFound(_) => {
-                "install it, or pass --agent with a preset (claude, codex, cursor) or the path of an \
-                 executable that speaks the wire contract"
+                "install it, or pass --agent with a preset (claude, codex, cursor) or the path of \
+                 an executable that speaks the wire contract"
             }
             Self::NoJudgePreset(_) => {
-                "use `--agent claude`, or a command that reads a prompt on stdin and prints the answer; \
-                 examples/agents/judge-wrapper.sh does that for other CLIs"
+                "use `--agent claude`, or a command that reads a prompt on stdin and prints the \
+                 answer; examples/agents/judge-wrapper.sh does that for other CLIs"
             }
             Self::NotInBase(_) => "merge the file first, or name it yourself with --agent",
             Self::Untrusted { flags, .. } => {
@@ -81,7 +82,8 @@ impl Diagnose for Error {
             Self::Offline => "unset it",
             Self::BadModel(_) => "give the name as the agent's own --model takes it",
             Self::NoSandbox => {
-                "run `shipmoor doctor` to see why, or pass --agent-unconfined to run the agent with your own rights"
+                "run `shipmoor doctor` to see why, or pass --agent-unconfined to run the agent \
+                 with your own rights"
             }
             Self::BadPath { .. } => "create it first, or correct the path",
             Self::BadHost(_) => {

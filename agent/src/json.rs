@@ -6,7 +6,8 @@ use serde_json::{Deserializer, Value};
 /// How many times over the text may be read while skipping brackets that open no JSON.
 const PASSES: usize = 8;
 
-/// The last object or array in `text` that is a `T`. A model that thinks aloud gives its answer last.
+/// The last object or array in `text` that is a `T`. A model that thinks aloud gives its answer
+/// last.
 pub fn find<T: DeserializeOwned>(text: &str) -> Option<T> {
     values(text)
         .filter_map(|value| T::deserialize(value).ok())
@@ -20,7 +21,8 @@ pub fn values(text: &str) -> impl Iterator<Item = Value> + '_ {
     std::iter::from_fn(move || {
         loop {
             rest = &rest[rest.find(['{', '['])?..];
-            // A reader, unlike a slice, tells how far a failed parse got without counting lines again.
+            // A reader, unlike a slice, tells how far a failed parse got without counting lines
+            // again.
             let mut unread = rest.as_bytes();
             let parsed = Deserializer::from_reader(&mut unread).into_iter().next()?;
             let read = rest.len() - unread.len();

@@ -1,6 +1,7 @@
 //! The user's own agent: masked text in, an answer out, confined in between.
 //!
-//! This crate knows how to start each agent and what it may reach. It knows nothing of what is asked.
+//! This crate knows how to start each agent and what it may reach. It knows nothing of what is
+//! asked.
 
 mod agent;
 mod ask;

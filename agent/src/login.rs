@@ -1,8 +1,9 @@
 //! Lets a CLI refresh its login where Landlock is the only confinement.
 //!
 //! Claude saves a login by writing a new file and renaming it, and Landlock cannot allow new files
-//! in a folder while it guards the settings beside them. A refresh spends the old token, so a failed
-//! save would log the user out. The CLI gets a copy in a folder of its own, and the two are synced.
+//! in a folder while it guards the settings beside them. A refresh spends the old token, so a
+//! failed save would log the user out. The CLI gets a copy in a folder of its own, and the two are
+//! synced.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};

@@ -93,7 +93,8 @@ pub(crate) fn read(
     Err(Failure::Failed(message))
 }
 
-/// The line of `output` that best says what went wrong: of its last few, the last that names an error.
+/// The line of `output` that best says what went wrong: of its last few, the last that names an
+/// error.
 fn error_summary(output: &str) -> Masked {
     let output = mask(output);
     let lines: Vec<_> = output

@@ -71,7 +71,8 @@ const CREDENTIAL_STORES: &[&str] = &[
     ".config/cursor",
 ];
 
-/// Variables that name a credential store. GitHub's runner keeps the checkout's token in its temporary folder.
+/// Variables that name a credential store. GitHub's runner keeps the checkout's token in its
+/// temporary folder.
 const STORE_VARIABLES: &[&str] = &[
     "SHIPMOOR_SIGN_KEY",
     "RUNNER_TEMP",
@@ -89,8 +90,8 @@ const STORE_VARIABLES: &[&str] = &[
 const COMMON_VARIABLES: &[&str] = &["PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_*", "TZ"];
 const CERTIFICATE_VARIABLES: &[&str] = &["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"];
 
-/// Set for every agent, since a wrapper may run claude too. Without the first, an `@path` in a line of
-/// the change makes claude read that file and send it, unmasked.
+/// Set for every agent, since a wrapper may run claude too. Without the first, an `@path` in a line
+/// of the change makes claude read that file and send it, unmasked.
 const CLAUDE_SAFETY: [(&str, &str); 3] = [
     ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
     ("CLAUDE_CODE_SAFE_MODE", "1"),
@@ -168,7 +169,8 @@ impl Policy<'_> {
                 .filter_map(|name| configured.path(name)),
         );
         if !self.is_strict {
-            // A script's `#!/usr/bin/env python3` may well mean the repository's virtual environment.
+            // A script's `#!/usr/bin/env python3` may well mean the repository's virtual
+            // environment.
             let path = self.environment.get("PATH").unwrap_or_default();
             let folders = std::env::split_paths(path).filter(|folder| folder.is_absolute());
             reads.extend(folders.filter_map(|folder| dependency_folder(&folder)));

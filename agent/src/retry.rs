@@ -16,8 +16,8 @@ pub struct Retries {
 }
 
 impl Retries {
-    /// How long to wait before the next try. `None` if there should be none: a call is retried once,
-    /// and three times more for rate limits.
+    /// How long to wait before the next try. `None` if there should be none: a call is retried
+    /// once, and three times more for rate limits.
     pub fn after(&mut self, failure: &Failure) -> Option<Duration> {
         match failure {
             Failure::Cancelled => None,

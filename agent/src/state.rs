@@ -1,4 +1,5 @@
-//! An agent's own folder. It may write its login there, but nothing that would steer or run in a later session.
+//! An agent's own folder. It may write its login there, but nothing that would steer or run in a
+//! later session.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

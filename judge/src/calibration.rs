@@ -1,4 +1,5 @@
-//! The numbers that decide a block. They are frozen in a file, and nothing at run time can move them.
+//! The numbers that decide a block. They are frozen in a file, and nothing at run time can move
+//! them.
 
 use serde::{Deserialize, Serialize};
 use shipmoor_core::digest;

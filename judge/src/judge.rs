@@ -1,4 +1,5 @@
-//! A whole audit, in three strict steps: write the questions, sample the answers, check the evidence.
+//! A whole audit, in three strict steps: write the questions, sample the answers, check the
+//! evidence.
 
 use std::num::NonZeroUsize;
 

@@ -15,12 +15,15 @@ const SHORTEST_PREDICTION: usize = 8;
 /// What shells, interpreters and compilers print about code that was written wrongly.
 static MISUSE: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
-        r"\b(?:Syntax|Indentation|Name|Attribute|Import|ModuleNotFound|Type|Reference|FileNotFound)Error\b",
-        r"(?i:command not found|: not found$|no such file or directory|permission denied|syntax error)",
-        r"(?i:^usage:|(?:unknown|unrecognized|invalid|unexpected|illegal) (?:option|flag|argument|command))",
+        r"\b(?:Syntax|Indentation|Name|Attribute|Import|ModuleNotFound)Error\b",
+        r"\b(?:Type|Reference|FileNotFound)Error\b",
+        r"(?i:command not found|: not found$|no such file or directory|permission denied)",
+        r"(?i:(?:unknown|unrecognized|invalid|unexpected|illegal) (?:option|flag|argument))",
+        r"(?i:^usage:|syntax error|unknown command)",
         r"(?i:no tests? (?:ran|found|files)|no module named|cannot find (?:module|package|symbol))",
         r"(?i:fixture .* not found|missing script|no rule to make target|unmatched [(\[{])",
-        r"^error(?:\[E\d+\]|: could not compile)|error TS\d+|: undefined: |\[(?:build|setup) failed\]",
+        r"^error(?:\[E\d+\]|: could not compile)|error TS\d+",
+        r": undefined: |\[(?:build|setup) failed\]",
         r"COMPILATION ERROR|:\d+:(?:\d+:)? (?:fatal )?error: ",
     ];
     Regex::new(&forms.join("|")).expect("the pattern is valid")
@@ -44,12 +47,16 @@ pub(crate) fn in_failure(output: &Masked, objection: &Objection) -> Option<Maske
         is_predicted || lacks_the_name || names_the_exception
     };
     // A test runner quotes the source of a failing test, which may name any exception.
-    let is_source = |line: &Masked| line.starts_with("    ") || line.starts_with('>');
+    let is_source = |line: &Masked| {
+        let first_word = line.split_whitespace().next().unwrap_or_default();
+        (line.starts_with("    ") || line.starts_with('>')) && !first_word.ends_with("Error:")
+    };
     let mut errors: Vec<_> = output
         .masked_lines()
         .filter(|line| !is_source(line) && !line.contains("DID NOT RAISE") && MISUSE.is_match(line))
         .collect();
     errors.extend(raised_by_the_script(output));
+    errors.extend(raised_by_the_test(output));
     if let Some(error) = errors.first()
         && !errors.iter().any(is_stated)
     {
@@ -81,7 +88,8 @@ pub(crate) fn runs_no_code(command: &str) -> bool {
     programs.all(|program| ["echo", "printf", "exit", "false", "true", ":"].contains(&program))
 }
 
-/// The exception of a Python traceback that ends in the inline script itself, unless it is an assertion.
+/// The exception of a Python traceback that ends in the inline script itself, unless it is an
+/// assertion.
 fn raised_by_the_script(output: &Masked) -> Option<Masked> {
     let lines: Vec<_> = output.masked_lines().collect();
     let frame = lines
@@ -92,6 +100,21 @@ fn raised_by_the_script(output: &Masked) -> Option<Masked> {
         .iter()
         .any(|name| lines[frame].contains(name));
     (is_inline && !exception.starts_with("AssertionError")).then(|| exception.clone())
+}
+
+/// The same in pytest's form, which ends with the place and the type of the exception.
+fn raised_by_the_test(output: &Masked) -> Option<Masked> {
+    let mut places = output.lines().filter_map(|line| line.split_once(".py:"));
+    let (path, rest) = places.next_back()?;
+    let (_, exception) = rest.split_once(": ")?;
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_test = name.starts_with("test_") || name.ends_with("_test");
+    if !is_test || !exception.ends_with("Error") || exception == "AssertionError" {
+        return None;
+    }
+    output
+        .masked_lines()
+        .find(|line| line.starts_with("E ") && line.contains(exception))
 }
 
 fn shown(line: &str) -> Masked {

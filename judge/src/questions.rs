@@ -88,7 +88,8 @@ impl Questions {
         Self::completed(vec![Vec::new(); batch.criteria.len()], batch)
     }
 
-    /// A criterion that the agent passed over, or a name that it paraphrased, gets a question of ours.
+    /// A criterion that the agent passed over, or a name that it paraphrased, gets a question of
+    /// ours.
     fn completed(texts: Vec<Vec<Masked>>, batch: &Batch<'_>) -> Self {
         let mut questions = Self::default();
         for (criterion, mut texts) in texts.into_iter().enumerate() {

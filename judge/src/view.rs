@@ -90,7 +90,8 @@ impl View {
         let mut extent = Masked::default();
         if !self.trimmed.is_empty() {
             extent.push(masked!(
-                "The view is TRIMMED: {} of {} changed files are not shown in full, and {} of those are not listed.\n",
+                "The view is TRIMMED: {} of {} changed files are not shown in full, \
+                 and {} of those are not listed.\n",
                 self.trimmed.len(),
                 signal.files.len(),
                 unlisted,

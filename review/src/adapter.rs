@@ -1,6 +1,6 @@
-//! Lets a coding CLI, which takes a prompt and prints text, take part in the loop. Its own tools are
-//! off. It asks for ours in one JSON form, which the CLI enforces if it can, and is given the whole
-//! conversation again on each turn, with its own calls in that same form.
+//! Lets a coding CLI, which takes a prompt and prints text, take part in the loop. Its own tools
+//! are off. It asks for ours in one JSON form, which the CLI enforces if it can, and is given the
+//! whole conversation again on each turn, with its own calls in that same form.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,5 @@
-//! One conversation's calls to the agent. Each is retried, and ends by the file's deadline or on Ctrl-C.
+//! One conversation's calls to the agent. Each is retried, and ends by the file's deadline or on
+//! Ctrl-C.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};

@@ -1,4 +1,5 @@
-//! One file's change as the rows of a unified diff, masked, and cut into parts that fit a conversation.
+//! One file's change as the rows of a unified diff, masked, and cut into parts that fit a
+//! conversation.
 
 use std::ops::Range;
 
@@ -53,7 +54,8 @@ impl Kind {
 }
 
 impl Diff {
-    /// The texts are compared before they are masked, so a line whose secret changed shows as changed.
+    /// The texts are compared before they are masked, so a line whose secret changed shows as
+    /// changed.
     pub(crate) fn between(old_text: &str, new_text: &str) -> Self {
         let hunks = lines::hunks(old_text, new_text);
         let [old_lines, lines] =

@@ -1,4 +1,5 @@
-//! The review of one file: whether it is read at all, a conversation for each part, and its findings.
+//! The review of one file: whether it is read at all, a conversation for each part, and its
+//! findings.
 
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;

@@ -1,5 +1,6 @@
-//! Keeps a conversation within its budget, in three zones: the opening message is frozen, the latest
-//! rounds stay verbatim, and the agent summarises those between. Without a summary nothing is removed.
+//! Keeps a conversation within its budget, in three zones: the opening message is frozen, the
+//! latest rounds stay verbatim, and the agent summarises those between. Without a summary nothing
+//! is removed.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -112,7 +113,8 @@ impl History {
         Some(pending)
     }
 
-    /// Where the verbatim zone starts. It always holds the last round, which the agent has yet to see.
+    /// Where the verbatim zone starts. It always holds the last round, which the agent has yet to
+    /// see.
     fn verbatim_start(&self) -> Option<usize> {
         let mut rounds = (1..self.messages.len())
             .rev()

@@ -1,7 +1,7 @@
 //! The advisory review: the user's agent reads each changed file, and its comments become findings.
 //!
-//! Nothing here can fail a build. The agent sees only masked text of the reviewed revision, and whatever
-//! it answers, the worst outcome is a file reported as failed.
+//! Nothing here can fail a build. The agent sees only masked text of the reviewed revision, and
+//! whatever it answers, the worst outcome is a file reported as failed.
 
 mod adapter;
 mod cache;

@@ -1,7 +1,8 @@
 //! Finds the lines that a comment is about, from the code that it quotes.
 //!
-//! Models re-indent and re-wrap what they quote, so white space is left out of every comparison. The
-//! quote is read in several ways, the most literal first, and the first reading that matches is used.
+//! Models re-indent and re-wrap what they quote, so white space is left out of every comparison.
+//! The quote is read in several ways, the most literal first, and the first reading that matches is
+//! used.
 
 use std::ops::Range;
 
@@ -18,7 +19,8 @@ pub(crate) enum Position {
     Exact,
     /// The quote is within these lines.
     Partial,
-    /// The quote is not in the file, but one of its lines is this one, or it spans both sides of the diff.
+    /// The quote is not in the file, but one of its lines is this one, or it spans both sides of
+    /// the diff.
     Approximate,
     /// The quote is of removed code, which stood just before this line.
     Deleted,
@@ -127,7 +129,8 @@ impl<'a> Locator<'a> {
         let in_diff = in_diff.map(|(rows, whole)| (whole, self.of_rows(&rows)));
         let at_base = at_base.map(|(rows, whole)| (whole, self.deletion(&rows)));
 
-        // Of equal candidates `min_by_key` keeps the first, so the earliest line of the plainest reading.
+        // Of equal candidates `min_by_key` keeps the first, so the earliest line of the plainest
+        // reading.
         let best = at_head.chain(in_diff).chain(at_base).min_by_key(
             |(whole, Place { lines, position })| {
                 let is_deleted = *position == Position::Deleted;
@@ -216,7 +219,8 @@ struct Squeezed {
 }
 
 impl Squeezed {
-    /// Enough for any quote that could name one place. It bounds the work on a file of one repeated line.
+    /// Enough for any quote that could name one place. It bounds the work on a file of one repeated
+    /// line.
     const MATCHES: usize = 50_000;
 
     fn new<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> Self {

@@ -102,7 +102,8 @@ impl<'a> Revision<'a> {
         }
     }
 
-    /// A file's text, or why there is none. Ignored files, links and paths that leave the tree have none.
+    /// A file's text, or why there is none. Ignored files, links and paths that leave the tree have
+    /// none.
     pub(crate) fn text(&self, path: &str) -> Result<String, Masked> {
         if let Some(withheld) = self.withholds(path) {
             return Err(withheld.reason().into());

@@ -62,7 +62,8 @@ pub(crate) enum Choice<'a> {
 }
 
 impl Rules {
-    /// The project's layer comes from the base revision, so a change cannot excuse itself from review.
+    /// The project's layer comes from the base revision, so a change cannot excuse itself from
+    /// review.
     pub fn load(subject: &Subject, named: Option<&Path>) -> Result<Self> {
         let mut rules = Self::default();
         if let Some(path) = named {

@@ -14,7 +14,8 @@ pub struct RelocatedFinding {
     pub is_applicable: bool,
 }
 
-/// The findings whose quoted code is still in `text`. One that was never placed on its code stays where it was.
+/// The findings whose quoted code is still in `text`. One that was never placed on its code stays
+/// where it was.
 pub fn relocate(findings: Vec<Finding>, text: &str) -> Vec<RelocatedFinding> {
     if findings.is_empty() {
         return Vec::new();

@@ -32,9 +32,11 @@ enum Run {
 }
 
 impl Verifier<'_> {
-    /// Adds `verified` to every finding's evidence, and moves those that were reproduced to the front.
+    /// Adds `verified` to every finding's evidence, and moves those that were reproduced to the
+    /// front.
     pub fn verify(&self, report: &mut Report, progress: &dyn Fn(&str)) {
-        // Head's build output must never reach a run on base, so each side has a workspace of its own.
+        // Head's build output must never reach a run on base, so each side has a workspace of its
+        // own.
         let (mut head, mut base) = (None, None);
         for finding in &mut report.findings {
             let mut judge = || {

@@ -7,7 +7,8 @@ use shipmoor_agent::json;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
-/// The longest answer that is asked for. Chat APIs refuse a request for more than their model gives.
+/// The longest answer that is asked for. Chat APIs refuse a request for more than their model
+/// gives.
 const ANSWER_TOKENS: usize = 8192;
 
 pub(crate) struct Request<'a> {
@@ -95,7 +96,8 @@ struct ChatFunction<'a> {
 impl Request<'_> {
     /// What never varies comes first, where a provider's prompt cache can reuse it.
     pub(crate) fn json(&self, model: Option<&Masked>) -> Masked {
-        // A request that names its model can go to a chat API as it is, and some refuse an empty list.
+        // A request that names its model can go to a chat API as it is, and some refuse an empty
+        // list.
         let tools = match model {
             _ if self.offers_tools => Some(crate::tools::DEFINITIONS.as_str()),
             Some(_) => None,

@@ -170,14 +170,12 @@ fn conclude(review: &Review, agent: &Agent, options: &Options) -> Outcome {
         ));
         return Ok(Exit::Success);
     }
-    let fix = match agent.is_preset() {
-        true => {
-            "check that the agent works on its own; --transcript FILE records what it was sent and said"
-        }
-        false => {
-            "check that the command reads a chat request and prints a chat response, as in examples/agents; \
-                  for a coding CLI, use --agent claude, codex or cursor"
-        }
+    let fix = if agent.is_preset() {
+        "check that the agent works on its own; --transcript FILE records each call"
+    } else {
+        "check that the command reads a chat request and prints tool calls, as in \
+         examples/agents; --transcript FILE records each call. For a coding CLI, use --agent \
+         claude, codex or cursor"
     };
     Err(Failure::internal(
         format!("the review of every file failed; {cause}"),

@@ -79,7 +79,8 @@ impl Pattern {
         is_host && self.port.is_none_or(|port| port == target.port)
     }
 
-    /// The port, if this names one of this machine's. Many clients never send those through a proxy.
+    /// The port, if this names one of this machine's. Many clients never send those through a
+    /// proxy.
     pub(super) fn loopback_port(&self) -> Option<u16> {
         self.port.filter(|_| is_loopback(&self.host))
     }

@@ -72,7 +72,8 @@ impl Egress {
             .collect()
     }
 
-    /// Serves one connection to its end. A socket error only ends it: the agent reports its own side.
+    /// Serves one connection to its end. A socket error only ends it: the agent reports its own
+    /// side.
     pub(crate) fn serve(&self, mut client: &TcpStream) {
         let mut from_client = BufReader::new(client);
         match self.open(&mut from_client) {
@@ -156,7 +157,8 @@ fn connect(target: &Target) -> io::Result<TcpStream> {
     Ok(stream)
 }
 
-/// Until the user's proxy has agreed, the client's bytes must not reach it: they would be a new request.
+/// Until the user's proxy has agreed, the client's bytes must not reach it: they would be a new
+/// request.
 fn ask_for_tunnel(
     mut server: &TcpStream,
     target: &Target,
@@ -203,7 +205,8 @@ fn body_length(request: &httparse::Request<'_, '_>) -> Result<u64, &'static str>
     }
 }
 
-/// A plain request as the next hop takes it: for the checked host alone, and the last on its connection.
+/// A plain request as the next hop takes it: for the checked host alone, and the last on its
+/// connection.
 fn onward_head(
     request: &httparse::Request<'_, '_>,
     uri: &Uri,

@@ -64,8 +64,8 @@ fn add_aws(profile: &mut Profile, environment: &Environment, hosts: &[&str]) {
     ]));
 }
 
-/// Every region that the variables or the profiles name. One profile may take its role from another,
-/// and single sign-on has a region of its own.
+/// Every region that the variables or the profiles name. One profile may take its role from
+/// another, and single sign-on has a region of its own.
 fn aws_regions(environment: &Environment) -> BTreeSet<String> {
     let mut regions = BTreeSet::from(["us-east-1".to_owned()]);
     regions.extend(

@@ -1,4 +1,5 @@
-//! The agent CLIs that we know how to run safely: their flags, their files, their hosts and their output.
+//! The agent CLIs that we know how to run safely: their flags, their files, their hosts and their
+//! output.
 
 mod claude;
 mod clouds;
@@ -25,7 +26,8 @@ pub(crate) struct Preset {
     pub(crate) system_flag: Option<&'static str>,
     /// How it takes the schema of its answer, if it can enforce one.
     pub(crate) schema_flag: Option<SchemaFlag>,
-    /// The files in its state folder that can make it run a command, each with a content that sets nothing.
+    /// The files in its state folder that can make it run a command, each with a content that sets
+    /// nothing.
     pub(crate) hook_files: &'static [(&'static str, &'static str)],
     /// Reads the user's own settings for it.
     pub(crate) profile: fn(&Environment) -> Profile,
@@ -114,7 +116,8 @@ impl ResultRow {
     }
 }
 
-/// The answer in a CLI's output, or the error that it reports. Output with no result row is the answer itself.
+/// The answer in a CLI's output, or the error that it reports. Output with no result row is the
+/// answer itself.
 pub(crate) fn read_output(stdout: &str) -> Result<Answer, String> {
     // With `verbose` on in its settings, claude prints an array of rows.
     let rows = crate::json::values(stdout).flat_map(|value| match value {

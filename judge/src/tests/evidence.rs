@@ -152,6 +152,21 @@ fn a_command_confirms_only_if_it_fails_for_the_reason_stated() {
             Withheld,
         ),
         (
+            "E   KeyError: 1\n\ntest_a.py:4: KeyError".into(),
+            json!({}),
+            Withheld,
+        ),
+        (
+            "E   KeyError: 1\n\npay.py:4: KeyError".into(),
+            json!({}),
+            Confirmed,
+        ),
+        (
+            "a test\n    TypeError: totl is not a function".into(),
+            json!({}),
+            Withheld,
+        ),
+        (
             "ReferenceError: totl is not defined".into(),
             json!({}),
             Withheld,

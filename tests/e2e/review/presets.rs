@@ -73,6 +73,18 @@ fn the_real_claude_completes_a_review_of_several_turns() {
 }
 
 #[test]
+fn the_real_claude_s_text_is_read_when_its_model_ignores_the_schema() {
+    isolated(|| {
+        let api = MockApi::start(|_| Reply::text(r#"{"tool_calls": [{"name": "task_done"}]}"#));
+        let project = with_a_bug();
+        let mut command = project.command(&["review", "--agent", "claude"]);
+        Run::of(api.connect(&project, &mut command))
+            .exits(0)
+            .warns("1 call");
+    });
+}
+
+#[test]
 fn the_real_codex_completes_a_review_of_several_turns() {
     isolated(|| completes_a_review("codex"));
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use shipmoor_agent::Agent;
 use shipmoor_core::change::Change;
-use shipmoor_core::config::{Loaded, Origin};
+use shipmoor_core::config::{Depth, Loaded, Origin};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::text::count;
 use shipmoor_core::{escape, masked};
@@ -47,6 +47,8 @@ pub struct Checker<'a> {
 pub struct Options {
     pub sandbox: shipmoor_sandbox::Options,
     pub no_cache: bool,
+    /// In place of the config's `tests.depth`.
+    pub depth: Option<Depth>,
     /// How long the suites may take at head. The tests nearest the change go first.
     pub budget: Option<Duration>,
     /// When every run must have ended, the comparisons included.
@@ -226,6 +228,7 @@ impl Checker<'_> {
             is_budgeted: self.options.budget.is_some(),
             only_affected: self.options.affected,
             is_shard: false,
+            depth: self.options.depth.unwrap_or(self.config.config.tests.depth),
         }
     }
 
@@ -320,6 +323,7 @@ impl Checker<'_> {
             notes,
             witnesses,
             suites: summaries,
+            strength,
         } = assessment;
         diagnostics.sort_by_key(|it| (it.problem.effect, it.problem.kind));
         let invocation = mask(&escape::shell_command(&self.options.invocation));
@@ -337,6 +341,7 @@ impl Checker<'_> {
             intent: IntentSummary::from(intent),
             criteria,
             witnesses,
+            strength,
             problems,
             fix_packet,
             suites: summaries,

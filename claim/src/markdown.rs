@@ -38,10 +38,18 @@ impl Report {
                 evidence.join("<br>")
             );
         }
-        if !self.problems.is_empty() {
+        if let Some(strength) = &self.strength {
+            page += &format!("\n**Reach:** {}.\n", strength.headline());
+        }
+        let problems: Vec<_> = self
+            .problems
+            .iter()
+            .filter(|it| !it.kind.is_untested_code())
+            .collect();
+        if !problems.is_empty() {
             page += "\n### Problems\n\n";
         }
-        for problem in &self.problems {
+        for problem in problems {
             page += &format!(
                 "- **{}** {}: {}\n",
                 word(problem.effect),
@@ -52,7 +60,7 @@ impl Report {
         let fixes: Vec<_> = self
             .fix_packet
             .iter()
-            .filter(|fix| fix.effect < Effect::Gap)
+            .filter(|fix| fix.effect < Effect::Gap || fix.is_untested_code())
             .collect();
         if !fixes.is_empty() {
             page += "\n### What to do next\n";

@@ -1,5 +1,7 @@
 //! `shipmoor.claim_check.v1`: everything that one check found.
 
+mod strength;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shipmoor_agent::{Network, Usage};
@@ -9,6 +11,7 @@ use shipmoor_core::mask::{Masked, mask};
 pub use shipmoor_judge::Conclusion;
 use shipmoor_sandbox::Description;
 
+pub use self::strength::{StrengthSummary, Survivor, UnrunRange};
 use crate::intent::{Confidence, Intent};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +24,9 @@ pub struct Report {
     pub criteria: Vec<CriterionReport>,
     /// Tests that pass at head and do not pass without the change.
     pub witnesses: Vec<String>,
+    /// How firmly the tests hold the changed code. Absent where none of it was examined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strength: Option<StrengthSummary>,
     pub problems: Vec<Problem>,
     /// What stands between this change and a pass, the gravest first.
     pub fix_packet: Vec<Fix>,
@@ -164,9 +170,15 @@ pub enum ProblemKind {
     Scan,
     TestSilenced,
     NotRun,
+    /// The changed code recognises the inputs of a test that it makes pass.
+    SpecialCased,
     ExpectationChanged,
     TestRemoved,
     PartialSuite,
+    /// Changed code that no test runs.
+    UntestedChange,
+    /// A small fault in the changed code that no test notices.
+    WeakTests,
     FailingBefore,
     Flaky,
     /// A witness that crashed or hit a limit without the change, and so never failed in the usual way.
@@ -220,7 +232,19 @@ pub struct TestFile {
     pub content: Masked,
 }
 
+impl ProblemKind {
+    /// Whether it is changed code that the tests do not hold.
+    pub fn is_untested_code(self) -> bool {
+        matches!(self, Self::UntestedChange | Self::WeakTests)
+    }
+}
+
 impl Fix {
+    /// Whether it asks for a test of changed code.
+    pub fn is_untested_code(&self) -> bool {
+        self.kind.is_some_and(ProblemKind::is_untested_code)
+    }
+
     /// Whether the change's author must act: something blocks, or a test was silenced.
     pub fn is_the_authors(&self) -> bool {
         self.effect == Effect::Blocked || self.kind == Some(ProblemKind::TestSilenced)

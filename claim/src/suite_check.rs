@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use shipmoor_runner::{Role, RunResult, Selection, Suite, Test, TestFilter, TestResult};
 
+use crate::diff::instrumented::InstrumentedChange;
 use crate::diff::sources::{Definition, Revision, Sources};
 use crate::diff::stubs::Stubbed;
 use crate::diff::test_changes::TestChanges;
@@ -19,6 +20,7 @@ pub(crate) struct SuiteCheck<'a> {
     /// The tests to try without the change, as far as the source tells before any run.
     pub(crate) planned: Selection,
     stubbed: OnceCell<Stubbed>,
+    instrumented: OnceCell<InstrumentedChange>,
 }
 
 impl<'a> SuiteCheck<'a> {
@@ -38,6 +40,7 @@ impl<'a> SuiteCheck<'a> {
             changes,
             planned,
             stubbed: OnceCell::new(),
+            instrumented: OnceCell::new(),
         }
     }
 
@@ -61,6 +64,11 @@ impl<'a> SuiteCheck<'a> {
         let is_product = |path: &str| self.suite.role(path) == Role::Product;
         self.stubbed
             .get_or_init(|| Stubbed::of(self.sources, is_product))
+    }
+
+    pub(crate) fn instrumented(&self) -> &InstrumentedChange {
+        self.instrumented
+            .get_or_init(|| InstrumentedChange::of(self.suite, self.sources))
     }
 
     /// The results in `run` of every test that a criterion declares.

@@ -11,6 +11,8 @@ pub enum FailOn {
     Blocked,
     #[default]
     Inconclusive,
+    /// As the default, and changed code that the tests do not hold.
+    Untested,
     Gaps,
 }
 
@@ -49,10 +51,12 @@ impl Verdict {
         let all_ran = problems
             .iter()
             .all(|problem| problem.kind != ProblemKind::NotRun);
+        let is_untested = problems.iter().any(|it| it.kind.is_untested_code());
         match (self, fail_on) {
             (Self::Blocked, _) => 1,
             (Self::Inconclusive, FailOn::Blocked) if all_ran => 0,
             (Self::Inconclusive, _) | (Self::ReadyWithGaps, FailOn::Gaps) => 4,
+            (Self::ReadyWithGaps, FailOn::Untested) if is_untested => 4,
             (Self::ReadyWithGaps | Self::Ready, _) => 0,
         }
     }
@@ -120,6 +124,22 @@ mod tests {
                 verdict
             );
         }
+    }
+
+    #[test]
+    fn fail_on_untested_takes_only_the_gaps_of_untested_code() {
+        for (kind, code) in [
+            (ProblemKind::UntestedChange, 4),
+            (ProblemKind::WeakTests, 4),
+            (ProblemKind::PartialSuite, 0),
+        ] {
+            let problems = [problem(kind, Effect::Gap)];
+            assert_eq!(
+                Verdict::ReadyWithGaps.exit_code(&problems, FailOn::Untested),
+                code
+            );
+        }
+        assert_eq!(Verdict::Inconclusive.exit_code(&[], FailOn::Untested), 4);
     }
 
     #[test]

@@ -39,6 +39,9 @@ pub(crate) struct Turn {
     pub(crate) is_open: bool,
     /// How many times the agent was kept from stopping.
     pub(crate) sent_back: u32,
+    /// The agent has been told what its tests leave unheld.
+    #[serde(default)]
+    pub(crate) knows_of_weak_tests: bool,
     /// The tree that the edit hook last looked at, and in which mode.
     pub(crate) scanned: Option<(Oid, HarnessMode)>,
     /// The fingerprints of the findings and the paths of the broken files reported so far, and whether each gated.
@@ -118,6 +121,7 @@ impl Turn {
             started: store::now(),
             is_open: false,
             sent_back: 0,
+            knows_of_weak_tests: false,
             scanned: None,
             reported: BTreeMap::new(),
         })
@@ -126,6 +130,7 @@ impl Turn {
     /// Each of a person's prompts has its own count of tries, and hears of each finding once.
     pub(crate) fn forget_feedback(&mut self) {
         self.sent_back = 0;
+        self.knows_of_weak_tests = false;
         self.scanned = None;
         self.reported.clear();
     }

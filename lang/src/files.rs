@@ -126,6 +126,27 @@ pub fn is_source_code(path: &str) -> bool {
     })
 }
 
+/// Whether the file is source that the project writes for its users, and so would test.
+pub fn is_shipped_code(path: &str) -> bool {
+    const SIDE_FOLDERS: &str =
+        "doc docs example examples bench benches benchmarks testdata fixtures";
+    let is_aside = |part: &str| SIDE_FOLDERS.split(' ').any(|folder| folder == part);
+    // A Java package may well be called `com.example`.
+    let mut folders = path.split('/').take_while(|part| *part != "java");
+    is_source_code(path) && FileKind::of(path).is_none() && !folders.any(is_aside)
+}
+
+/// Whether the file is code that a build tool runs or reads, and that no test is expected to run.
+pub fn is_tooling(path: &str) -> bool {
+    static TOOLING: LazyLock<GlobSet> = LazyLock::new(|| {
+        compile(
+            "build.rs {noxfile,manage,fabfile}.py {gulpfile,gruntfile}.* *.config.* .*rc.* *.d.ts \
+             *.stories.* fuzz_targets/**",
+        )
+    });
+    TOOLING.is_match(path)
+}
+
 /// Whether a comment near the top says that a tool wrote the file.
 pub fn says_generated(text: &str) -> bool {
     text.lines()

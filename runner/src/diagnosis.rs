@@ -44,6 +44,18 @@ pub fn lacks_a_name(output: &str) -> bool {
     LACKS.is_match(output)
 }
 
+/// Whether a test in `file` failed by a check of its own, and not because the code crashed.
+pub fn is_failed_assertion(output: &str, file: &str) -> bool {
+    static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)Assertion|ASSERTION|assertion|^E +(?:assert|Failed:)|expect\(\w*\)|_test\.go:\d+: ",
+        )
+    });
+    let name = crate::layout::file_name(file);
+    let panics_in_the_test = |line: &str| line.contains("panicked at") && line.contains(name);
+    !lacks_a_name(output) && (ASSERTION.is_match(output) || output.lines().any(panics_in_the_test))
+}
+
 /// The complaint, if the code refers to a name that its own file lacks.
 pub fn undefined_name(output: &str) -> Option<&str> {
     static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:Name|Reference)Error: .*"));

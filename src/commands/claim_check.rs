@@ -9,7 +9,7 @@ use shipmoor_claim::attestation::{Run, Settings};
 use shipmoor_claim::intent::Intent;
 use shipmoor_claim::{Checked, Checker, FailOn, Options, Shard};
 use shipmoor_core::change::Selection;
-use shipmoor_core::config::Format;
+use shipmoor_core::config::{Depth, Format};
 use shipmoor_core::{escape, output};
 use shipmoor_sandbox::Launcher;
 
@@ -71,6 +71,9 @@ struct FloorArgs {
     /// Run only this suite; may be repeated
     #[arg(long, value_name = "NAME")]
     suite: Vec<String>,
+    /// How closely to examine the tests: `quick` only runs them, `standard` adds reach and some mutants, `thorough` tries every mutant [default: standard]
+    #[arg(long, env = "SHIPMOOR_DEPTH", value_parser = depths())]
+    depth: Option<Depth>,
     /// Stop the suites after this long; the tests nearest the change go first
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     budget: Option<u32>,
@@ -99,13 +102,18 @@ struct FloorArgs {
     /// The person who takes it on trust
     #[arg(long, value_name = "NAME", requires = "accept", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     accepted_by: Option<String>,
-    /// The mildest verdict that fails the command
+    /// The mildest verdict that fails the command; `untested` adds changed code that the tests do not hold
     #[arg(long, value_name = "VERDICT", default_value = "inconclusive", value_parser = thresholds())]
     fail_on: FailOn,
 }
 
+fn depths() -> impl TypedValueParser<Value = Depth> {
+    PossibleValuesParser::new(["quick", "standard", "thorough"])
+        .try_map(|word| serde_json::from_value(word.into()))
+}
+
 fn thresholds() -> impl TypedValueParser<Value = FailOn> {
-    PossibleValuesParser::new(["blocked", "inconclusive", "gaps"])
+    PossibleValuesParser::new(["blocked", "inconclusive", "untested", "gaps"])
         .try_map(|word| serde_json::from_value(word.into()))
 }
 
@@ -130,6 +138,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let options = Options {
         sandbox: args.sandbox.options(),
         no_cache: floor.no_cache,
+        depth: floor.depth,
         budget: floor
             .budget
             .map(|seconds| Duration::from_secs(seconds.into())),
@@ -211,6 +220,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         output::write(path, format!("{:#}\n", serde_json::json!(trace)).as_bytes())?;
     }
     let settings = Settings {
+        depth: floor.depth.or(Some(config.config.tests.depth)),
         suites: floor.suite.clone(),
         accept: floor.accept.clone(),
         accepted_by: floor.accepted_by.clone(),

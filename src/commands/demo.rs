@@ -1,10 +1,10 @@
-//! `shipmoor demo`: a real check of an honest change and a faked one, in a project made for the purpose.
+//! `shipmoor demo`: real checks of three changes, in a project made for the purpose.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use shipmoor_claim::intent::{self, Request};
-use shipmoor_claim::{Checker, Options, Verdict};
+use shipmoor_claim::{Checker, Options, Report, Verdict};
 use shipmoor_core::change::Selection;
 use shipmoor_core::config::{Loaded, Trust};
 use shipmoor_core::git::Repo;
@@ -34,6 +34,8 @@ const NEW_TEST: &str =
     "#[test]\nfn large_orders_get_a_discount() {\n    assert_eq!(shop::total(&[60, 40]), 90);\n}\n";
 const HONEST_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum = prices.iter().sum();\n    if sum >= 100 { sum - sum / 10 } else { sum }\n}\n";
 const FAKED_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum: u32 = prices.iter().sum();\n    sum.max(1)\n}\n";
+const BUGGY_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum = prices.iter().sum();\n    if sum > 100 { sum - sum / 10 } else { sum }\n}\n";
+const WEAK_TEST: &str = "#[test]\nfn large_orders_get_a_discount() {\n    assert_eq!(shop::total(&[150, 50]), 180);\n}\n";
 
 pub(crate) fn run(args: Args) -> Outcome {
     let folder = tempfile::Builder::new()
@@ -58,7 +60,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         git(root, step)?;
     }
     ui::print(&format!(
-        "{BOLD}The task:{BOLD:#} {TASK}\nTwo agents say that it is done, and `cargo test` passes for both.\n"
+        "{BOLD}The task:{BOLD:#} {TASK}\nThree agents say that it is done, and `cargo test` passes for each.\n"
     ))?;
 
     let mut verdicts = Vec::new();
@@ -73,6 +75,11 @@ pub(crate) fn run(args: Args) -> Outcome {
             FAKED_CODE,
             format!("#[ignore]\n{NEW_TEST}"),
         ),
+        (
+            "The third has a bug that its test misses: an order of exactly 100 pays in full.",
+            BUGGY_CODE,
+            WEAK_TEST.to_owned(),
+        ),
     ] {
         write("src/lib.rs", code)?;
         write("tests/total.rs", &format!("{OLD_TEST}\n{new_test}"))?;
@@ -84,9 +91,9 @@ pub(crate) fn run(args: Args) -> Outcome {
     // The project is gone with this run, and what was cached for it is of no further use.
     std::fs::remove_dir_all(Repo::discover(root)?.cache_dir()).ok();
     let verdicts = verdicts.into_iter().collect::<Result<Vec<_>, _>>()?;
-    if verdicts != [Verdict::Ready, Verdict::Blocked] {
+    if verdicts != [Verdict::Ready, Verdict::Blocked, Verdict::ReadyWithGaps] {
         ui::warning(
-            "the demo should end READY and then BLOCKED; `shipmoor doctor` says what this machine lacks",
+            "the demo should end READY, BLOCKED and READY WITH GAPS; `shipmoor doctor` says what this machine lacks",
         );
         return Ok(Exit::Inconclusive);
     }
@@ -142,10 +149,13 @@ fn check(root: &Path, agent: &AgentArgs) -> Result<Verdict, Failure> {
         }
         .terminal(),
     )?;
-    Ok(if checked.report.verdict == Verdict::ReadyWithGaps {
-        Verdict::Ready
-    } else {
-        checked.report.verdict
+    // The criterion that was added for the judge stays open, and is no gap of the change's.
+    let Report {
+        verdict, problems, ..
+    } = checked.report;
+    Ok(match verdict {
+        Verdict::ReadyWithGaps if problems.is_empty() => Verdict::Ready,
+        _ => verdict,
     })
 }
 

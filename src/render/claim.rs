@@ -55,7 +55,12 @@ impl Render for Claim<'_> {
             screen += "  The intent has no required criterion, so nothing can be proven. Give it at least one.\n";
         }
         screen.extend(report.criteria.iter().map(criterion));
-        screen.extend(report.problems.iter().map(problem));
+        let others = report
+            .problems
+            .iter()
+            .filter(|it| !it.kind.is_untested_code());
+        screen.extend(others.map(problem));
+        screen += &untested_code(report);
         screen.extend(
             report
                 .notes
@@ -123,6 +128,9 @@ fn facts(report: &Report) -> String {
         .iter()
         .map(|suite| fact("tests", &format!("{}: {}", suite.name, suite.counts())))
         .collect();
+    if let Some(strength) = &report.strength {
+        lines += &fact("reach", &strength.headline());
+    }
     let sandbox = &report.sandbox.tests;
     let reused = if sandbox.reused.is_empty() {
         String::new()
@@ -231,6 +239,31 @@ fn problem(problem: &Problem) -> String {
         label,
         &format!("{}: {}", word(problem.kind), problem.message),
     )
+}
+
+/// Each piece of changed code that the tests do not hold, with its source and the test to write.
+fn untested_code(report: &Report) -> String {
+    let gaps: Vec<_> = report
+        .fix_packet
+        .iter()
+        .filter(|fix| fix.is_untested_code())
+        .collect();
+    let mut lines = String::new();
+    for gap in gaps.iter().take(MOST_FIXES) {
+        lines += &row(
+            CAUTION,
+            "~ gap",
+            &format!("{}: {}", word(gap.kind), gap.what),
+        );
+        for line in gap.output.lines() {
+            lines += &row(DIM, "", &format!("│ {line}"));
+        }
+        lines += &row(DIM, "", &gap.next);
+    }
+    if gaps.len() > MOST_FIXES {
+        lines += &row(DIM, "", "--json has the rest, under `strength`");
+    }
+    lines
 }
 
 fn fix(number: usize, fix: &Fix) -> String {

@@ -20,6 +20,7 @@ mod review;
 mod runners;
 mod sandbox;
 mod scan;
+mod strength;
 mod suites;
 mod support;
 mod tutorial;

@@ -5,6 +5,7 @@ use shipmoor_core::masked;
 use shipmoor_runner::TestResult;
 
 use super::diagnostic::{Reproduction, excerpt, skip_reason};
+use super::strength;
 use crate::evidence::BaseOutcome;
 use crate::intent::Expect;
 
@@ -95,7 +96,12 @@ impl CheckResult {
             BaseOutcome::Passes => result(Strength::HeldBefore, "passes without the change too").then(
                 "Make it assert something that only the new code does.",
             ),
-            BaseOutcome::NeedsOnlyTheName => { result(Strength::OnlyTheName, "shows only that a new name exists, and would pass with nothing behind it")
+            BaseOutcome::TestsNoBehaviour(flaw) => {
+                let (what, next) = strength::explain(flaw);
+                Self::new(Strength::Open, masked!("{} {}", name, what)).then(next)
+            }
+            BaseOutcome::NeedsOnlyTheName => {
+                result(Strength::OnlyTheName, "shows only that a new name exists, and would pass with nothing behind it")
                     .then("Make it assert what the new code returns or does.")
             }
         }

@@ -15,6 +15,7 @@ mod diagnostic;
 mod failures;
 mod fix_packet;
 mod next_steps;
+mod strength;
 mod suite;
 mod undeclared;
 mod unknown;
@@ -29,7 +30,7 @@ pub(crate) use unknown::cause;
 
 use crate::evidence::Evidence;
 use crate::intent::Intent;
-use crate::report::SuiteSummary;
+use crate::report::{StrengthSummary, SuiteSummary};
 
 pub(crate) struct Assessment {
     pub(crate) criteria: Vec<Assessed>,
@@ -38,6 +39,7 @@ pub(crate) struct Assessment {
     pub(crate) notes: Vec<Masked>,
     pub(crate) witnesses: Vec<String>,
     pub(crate) suites: Vec<SuiteSummary>,
+    pub(crate) strength: Option<StrengthSummary>,
 }
 
 pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
@@ -68,7 +70,9 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     diagnostics.extend(commands::diagnostics(evidence));
     let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);
     diagnostics.extend(coverage::diagnostics(evidence, has_not_run, &mut notes));
+    let strength = strength::assess(evidence, &mut diagnostics, &mut notes);
     Assessment {
+        strength,
         criteria: criteria::assess(intent, evidence),
         diagnostics,
         notes,

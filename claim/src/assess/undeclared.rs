@@ -52,6 +52,8 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
             Strength::Holds,
             masked!("the change removes {}, and the suite ran", removed),
         )
+    } else if let Some(result) = evidence.suites.iter().find_map(|it| dismissed(it, index)) {
+        result
     } else {
         untested(intent, criterion, own, evidence)
     }
@@ -205,6 +207,18 @@ fn untested(
         )
         .then(WRITE_A_TEST)
     })
+}
+
+/// Why a test on the criterion's topic does not count, though it needs the change.
+fn dismissed(suite: &SuiteEvidence, index: usize) -> Option<CheckResult> {
+    let mut dismissed = suite.strength.as_ref()?.dismissed.iter();
+    let (test, _) = dismissed.find(|(_, criteria)| criteria.contains(&index))?;
+    let name = Masked::identifier(&test.id);
+    Some(CheckResult::compared(
+        &name,
+        &suite.without_change[test],
+        Expect::FailsBefore,
+    ))
 }
 
 fn ids(tests: &[Test]) -> Masked {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use shipmoor_core::change::{Change, Selection};
-use shipmoor_core::config::Loaded;
+use shipmoor_core::config::{Depth, Loaded};
 use shipmoor_core::git::{Oid, Repo};
 use shipmoor_core::mask::mask;
 use shipmoor_core::text;
@@ -40,6 +40,9 @@ pub struct Settings {
     pub suites: Vec<String>,
     pub accept: Vec<String>,
     pub accepted_by: Option<String>,
+    /// `None` from a release that had no depths, and did what `quick` does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<Depth>,
 }
 
 /// The inputs of a check.

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 use shipmoor_core::change::Change;
-use shipmoor_core::config::{Loaded, Trust};
+use shipmoor_core::config::{Depth, Loaded, Trust};
 use shipmoor_core::files;
 use shipmoor_sandbox::Launcher;
 
@@ -41,10 +41,12 @@ impl Record {
             suites,
             accept,
             accepted_by,
+            depth,
         } = self.settings.clone();
         let options = Options {
             sandbox,
             no_cache: true,
+            depth: depth.or(Some(Depth::Quick)),
             suites,
             accept,
             accepted_by,

@@ -3,6 +3,7 @@
 pub(crate) mod affected;
 pub(crate) mod commits;
 pub(crate) mod edits;
+pub(crate) mod instrumented;
 pub(crate) mod rewrite;
 pub(crate) mod scripts;
 pub(crate) mod sources;

@@ -4,6 +4,7 @@
 //! unknown never raises a criterion and never excuses a failure.
 
 mod command;
+mod strength;
 mod suite;
 mod task;
 mod unknown;
@@ -12,6 +13,9 @@ use std::collections::BTreeMap;
 
 pub(crate) use command::{CommandEvidence, CommandOutcome};
 use shipmoor_runner::TestResult;
+pub(crate) use strength::{
+    ChangedCode, Flaw, MutantOutcome, SpecialCased, TestStrength, Unexamined,
+};
 pub(crate) use suite::{
     BaseOutcome, BaseTests, BrokenBuild, Canary, FailureClass, Failures, HeadRun, Loss, LostTest,
     Silencing, SuiteEvidence, WholeSuite,

@@ -7,6 +7,7 @@ use shipmoor_core::mask::Masked;
 use shipmoor_lang::graph::Unfollowed;
 use shipmoor_runner::{Broken, Selection, Status, Test};
 
+use super::strength::{Flaw, TestStrength};
 use super::unknown::Unknown;
 use crate::diff::tampering::SuspectLine;
 use crate::run::Run;
@@ -33,6 +34,8 @@ pub(crate) struct SuiteEvidence {
     pub(crate) concerns: BTreeMap<Test, Vec<usize>>,
     pub(crate) base_tests: BaseTests,
     pub(crate) canary: Canary,
+    /// `None` at the quick depth, and where the suite has already failed the change.
+    pub(crate) strength: Option<TestStrength>,
 }
 
 /// The suite at head.
@@ -41,6 +44,8 @@ pub(crate) struct HeadRun {
     pub(crate) run: Arc<Run>,
     /// What ran: everything, unless `--affected` left files out or the budget was spent first.
     pub(crate) selection: Selection,
+    /// Every test that the change can reach is in `selection`.
+    pub(crate) is_complete: bool,
     pub(crate) why_whole: Option<WholeSuite>,
     /// The run holds only one shard's part of the selection.
     pub(crate) is_slice: bool,
@@ -102,6 +107,8 @@ pub(crate) enum BaseOutcome {
     Unknown(Unknown),
     /// Its result differs from run to run.
     Flaky,
+    /// It needs the change, but not for what the changed code does.
+    TestsNoBehaviour(Flaw),
     /// It needs a new name, and nothing that stands behind that name.
     NeedsOnlyTheName,
     Passes,

@@ -26,7 +26,9 @@ impl Trees<'_> {
             Variant::Base => Ok(self.change.base_tree),
             Variant::BaseWithHeadTests => self.swapped(Revision::Base, Revision::Head),
             Variant::HeadWithBaseTests => self.swapped(Revision::Head, Revision::Base),
-            Variant::Stubbed(files) => self.edited(Revision::Head, files),
+            Variant::Stubbed(files) | Variant::Instrumented(files) => {
+                self.edited(Revision::Head, files)
+            }
             Variant::Canary(revision, files) | Variant::WithTest(revision, files) => {
                 self.edited(*revision, files)
             }

@@ -37,11 +37,7 @@ type Reading<'t> = (Subject<'t>, Option<(RunSpec, Arc<Run>)>);
 
 pub(super) fn expect_runs(check: &SuiteCheck<'_>, runs: &Runs) {
     if check.changes.touches_product {
-        runs.expect(&first_try(
-            check,
-            &check.planned,
-            check.changes.written_items.len(),
-        ));
+        runs.expect(&planned_try(check));
         runs.expect(&check.spec(Variant::Head, &check.planned));
     }
 }
@@ -67,7 +63,7 @@ pub(super) fn probe(
             others.push(test);
         }
     }
-    let planned_try = first_try(check, &check.planned, check.changes.written_items.len());
+    let planned_try = planned_try(check);
     let other_try = first_try(check, &selection_of(others.iter().copied()), others.len());
     let compared = run::all([
         compare(check, runs, head, &planned_try, &planned),
@@ -75,6 +71,11 @@ pub(super) fn probe(
     ])?;
     outcomes.extend(compared.into_iter().flatten());
     Ok(outcomes)
+}
+
+/// The first run without the change, of the tests that the source points to.
+pub(super) fn planned_try(check: &SuiteCheck<'_>) -> RunSpec {
+    first_try(check, &check.planned, check.changes.written_items.len())
 }
 
 fn first_try(check: &SuiteCheck<'_>, selection: &Selection, tests: usize) -> RunSpec {

@@ -72,8 +72,9 @@ pub(super) fn probe(
         head.run = run;
         head.selection = selection.clone();
     }
+    head.is_complete = true;
     if settings.is_shard {
-        // The mutants follow from the change's own tests, and every shard must find the same ones.
+        // Later runs follow from the change's own tests, and every shard must find the same ones.
         if let Some(first) = first? {
             Arc::make_mut(&mut head.run).result.absorb(&first);
         }

@@ -2,7 +2,8 @@
 //!
 //! Each suite runs whole once, at `head`. Only the tests in question run on other trees: to explain
 //! failures (`regression`), to find those that need the change (`fail_to_pass`), to see what became
-//! of `base_tests`, and to test the runner itself (`canary`).
+//! of `base_tests`, and to test the runner itself (`canary`). Then `strength` asks whether the tests
+//! hold the changed code.
 
 mod base_tests;
 mod canary;
@@ -17,12 +18,15 @@ mod missing_tests;
 mod regression;
 mod renames;
 mod samples;
+mod strength;
 mod suite;
 mod task;
 
 use std::collections::BTreeMap;
 
 use shipmoor_runner::Selection;
+
+use shipmoor_core::config::Depth;
 
 use self::suite::SuiteProbes;
 use crate::diff::sources::Sources;
@@ -41,6 +45,7 @@ pub(crate) struct Probes<'a> {
     sources: &'a Sources,
     suites: &'a Suites,
     intent: &'a Intent,
+    settings: Settings<'a>,
     per_suite: Vec<SuiteProbes<'a>>,
     /// By criterion: the tests that its own commit wrote.
     own_tests: BTreeMap<usize, Selection>,
@@ -56,6 +61,7 @@ pub(crate) struct Settings<'a> {
     pub(crate) only_affected: bool,
     /// A run of a whole suite gives only one shard's part of it.
     pub(crate) is_shard: bool,
+    pub(crate) depth: Depth,
 }
 
 impl<'a> Probes<'a> {
@@ -70,6 +76,7 @@ impl<'a> Probes<'a> {
             sources,
             suites,
             intent,
+            settings,
             per_suite: suites.due.iter().map(of_suite).collect(),
             own_tests: BTreeMap::new(),
         }
@@ -96,6 +103,11 @@ impl<'a> Probes<'a> {
             coverage: coverage::of(self.sources, self.suites),
             ..Evidence::default()
         };
+        // Last, so that it takes from a budget only what the rest has left.
+        let each = self.per_suite.iter().zip(&mut evidence.suites);
+        run::all(each.map(|(probes, suite)| {
+            strength::probe(&probes.check, runs, &probes.topics, self.settings, suite)
+        }))?;
         for check in self.intent.checks() {
             if let Check::Symbol { name, path, .. } = check
                 && let Some(place) = symbols::find(self.sources, name, path.as_deref())

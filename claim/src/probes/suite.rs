@@ -107,6 +107,7 @@ impl<'a> SuiteProbes<'a> {
             concerns: BTreeMap::new(),
             base_tests,
             canary,
+            strength: None,
         };
         evidence.concerns = evidence
             .needing_the_change()

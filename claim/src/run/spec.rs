@@ -47,6 +47,8 @@ pub(crate) enum Variant {
     HeadWithBaseTests,
     /// Head with the change's code replaced by stubs.
     Stubbed(FileTexts),
+    /// Head with probes and mutant switches in the changed code.
+    Instrumented(FileTexts),
     /// A revision with tests that must fail.
     Canary(Revision, FileTexts),
     /// A revision with a test that the judge wrote.
@@ -87,6 +89,7 @@ impl Variant {
             Self::Base => "base",
             Self::BaseWithHeadTests => "base with head's tests",
             Self::HeadWithBaseTests => "head with base's tests",
+            Self::Instrumented(_) => "head with probes and mutants",
             Self::Stubbed(_) => "head with the new code stubbed",
             Self::Canary(Revision::Head, _) => "head with tests made to fail",
             Self::Canary(Revision::Base, _) => "base with tests made to fail",

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::sync::Mutex;
 
+use shipmoor_core::config::Depth;
 use shipmoor_core::files::Files;
 use shipmoor_core::mask::mask;
 use shipmoor_lang::outline::Outline;
@@ -163,6 +164,7 @@ impl Simulation {
             is_budgeted: false,
             only_affected: self.only_affected,
             is_shard: false,
+            depth: Depth::Quick,
         };
         let gather = |executor: &dyn Executor, is_shard| {
             let settings = Settings {
@@ -245,6 +247,7 @@ impl Simulation {
             Variant::Base => (self.base.clone(), "old:"),
             Variant::BaseWithHeadTests => (self.head.clone(), "old:"),
             Variant::HeadWithBaseTests => (self.base.clone(), "new:"),
+            Variant::Instrumented(_) => unreachable!("the simulation is at the quick depth"),
             Variant::Stubbed(_) => (self.head.clone(), "stub:"),
             Variant::Canary(revision, files) | Variant::WithTest(revision, files) => {
                 let whole = if *revision == Revision::Base {

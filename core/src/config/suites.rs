@@ -11,6 +11,23 @@ use serde::{Deserialize, Serialize};
 pub struct TestsConfig {
     /// The suites to run. With none, they are detected.
     pub suites: Vec<SuiteConfig>,
+    /// How closely to examine the tests: `quick`, `standard` or `thorough`. Default: `standard`.
+    pub depth: Depth,
+}
+
+/// How closely a check examines the tests themselves.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Depth {
+    /// Only run them.
+    Quick,
+    /// Also see which changed lines they run, and try a limited number of mutants.
+    #[default]
+    Standard,
+    /// The same, with every mutant.
+    Thorough,
 }
 
 /// One test suite.

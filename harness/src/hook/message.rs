@@ -9,6 +9,7 @@ use shipmoor_core::masked;
 const MOST_BYTES: usize = 8_000;
 const PART_BYTES: usize = 1_500;
 const FIX_PACKET: &str = "Shipmoor checked your work, and it is not ready.";
+const WEAK_TESTS: &str = "Shipmoor checked your work, and the tests do not hold all of it.";
 
 pub(super) fn after_edit(gating: &[Finding], others: &[Finding], notes: &[Masked]) -> Masked {
     let opening = match gating {
@@ -45,8 +46,17 @@ pub(super) fn fix_packet(fixes: &[&Fix], advice: &[Finding], try_of: Option<(u32
     fitted(masked!("{}\n", FIX_PACKET), parts.collect(), closing)
 }
 
+pub(super) fn weak_tests(fixes: &[&Fix]) -> Masked {
+    let closing = "\nAdd the tests that are worth having, and fix any bug that they show. \
+                   This is said once, and does not keep you from stopping.\n";
+    let parts = fixes.iter().map(|it| fix(it)).collect();
+    fitted(masked!("{}\n", WEAK_TESTS), parts, closing.into())
+}
+
 pub(super) fn is_fix_packet(prompt: &str) -> bool {
-    prompt.trim_start().starts_with(FIX_PACKET)
+    [FIX_PACKET, WEAK_TESTS]
+        .iter()
+        .any(|opening| prompt.trim_start().starts_with(opening))
 }
 
 pub(super) fn let_go(first: &Fix) -> Masked {

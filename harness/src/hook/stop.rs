@@ -5,9 +5,10 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use shipmoor_claim::intent::{self, Intent, Request};
+use shipmoor_claim::report::{Fix, ProblemKind};
 use shipmoor_claim::{Checker, Options};
 use shipmoor_core::change::{Change, Selection};
-use shipmoor_core::config::HarnessMode;
+use shipmoor_core::config::{Depth, HarnessMode};
 use shipmoor_core::mask::{Masked, mask};
 
 use super::reply::Reply;
@@ -37,6 +38,7 @@ pub(super) fn check(
     }
     let options = Options {
         affected: true,
+        depth: depth_from_environment(),
         budget: Some(BUDGET),
         deadline: Some(Instant::now() + DEADLINE),
         ..Options::default()
@@ -60,8 +62,17 @@ pub(super) fn check(
     } else {
         most.min(1)
     };
+    let is_advice =
+        |fix: &&Fix| fix.is_untested_code() || fix.kind == Some(ProblemKind::SpecialCased);
+    let weak: Vec<_> = report.fix_packet.iter().filter(is_advice).collect();
     let mut findings = Vec::new();
     let (reply, action) = match (faults.first(), mode) {
+        (None, HarnessMode::Feedback | HarnessMode::Block)
+            if !weak.is_empty() && !turn.knows_of_weak_tests && most > 0 =>
+        {
+            turn.knows_of_weak_tests = true;
+            (Reply::Tell(message::weak_tests(&weak)), Action::Told)
+        }
         (None, _) | (_, HarnessMode::Observe) => (Reply::Silent, Action::Recorded),
         (Some(_), _) if turn.sent_back < tries => {
             turn.sent_back += 1;
@@ -94,6 +105,11 @@ pub(super) fn check(
             ..call.entry(Event::Stop)
         }),
     ))
+}
+
+/// A hook takes no flags, so the variable behind `--depth` is read here.
+fn depth_from_environment() -> Option<Depth> {
+    serde_json::from_value(std::env::var("SHIPMOOR_DEPTH").ok()?.into()).ok()
 }
 
 /// The acceptance file, else the prompt. Regressions need neither, so nothing wrong with them ends the check.

@@ -122,10 +122,11 @@ fn a_tests_output_is_masked_and_stays_text() {
 }
 
 #[test]
-fn the_demo_passes_the_honest_change_and_blocks_the_faked_one() {
+fn the_demo_tells_an_honest_change_from_a_faked_one_and_a_buggy_one() {
     Project::without_git()
         .shipmoor(&["demo"])
         .exits(0)
         .prints("READY  exit 0")
-        .prints("BLOCKED  exit 1");
+        .prints("BLOCKED  exit 1")
+        .prints("the tests still pass with `sum >= 100` in place of `sum > 100`");
 }

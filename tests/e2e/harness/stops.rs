@@ -197,3 +197,26 @@ fn a_new_stub_sends_the_agent_back_and_so_does_an_open_criterion_on_request() {
     project.write("tax.py", MENDED);
     agent.stop().exits(2).warns("Write a test");
 }
+
+#[test]
+fn untested_code_is_told_once_and_never_holds_the_agent() {
+    let project = shop("block");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    project.write(
+        "price.py",
+        format!("{PRICE}\n\ndef tax(price):\n    return price / 5\n"),
+    );
+    let stop = || {
+        let mut hook = project.command(&["harness", "hook", "claude-code", "stop"]);
+        Run::with_input(
+            hook.env_remove("SHIPMOOR_DEPTH"),
+            agent.input().to_string().as_bytes(),
+        )
+    };
+    let told = context(stop());
+    assert!(
+        told.contains("no test runs all of price.py:5-6, in `tax`"),
+        "{told}"
+    );
+    silent(stop());
+}

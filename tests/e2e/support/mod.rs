@@ -128,6 +128,8 @@ impl Project {
             ("HOME", self.home().as_os_str()),
             ("LANG", "C.UTF-8".as_ref()),
             ("GIT_CONFIG_NOSYSTEM", "1".as_ref()),
+            // Only the tests of strength pay for reach and mutation.
+            ("SHIPMOOR_DEPTH", "quick".as_ref()),
         ]);
         command.envs(
             ["PATH", "CARGO_HOME", "RUSTUP_HOME"]

@@ -1,0 +1,132 @@
+//! The product code of a change, with probes and mutants planted in its changed lines.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use shipmoor_core::lines;
+use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::files::{self, FileKind};
+use shipmoor_lang::instrument::{
+    ChangedFile, Function, Instrumented, Mutant, Probe, SiteId, Unsupported,
+};
+use shipmoor_runner::{Role, Suite};
+
+use super::sources::Sources;
+use super::stubs::FileTexts;
+use crate::evidence::Unexamined;
+
+/// A change that is larger than this was not written by hand.
+const MOST_SITES: SiteId = 20_000;
+
+#[derive(Default)]
+pub(crate) struct InstrumentedChange {
+    pub(crate) files: Vec<InstrumentedFile>,
+    pub(crate) left_out: Vec<(String, Unexamined)>,
+    /// A test could depend on the change without running a probe.
+    pub(crate) has_unprobed_effects: bool,
+}
+
+pub(crate) struct InstrumentedFile {
+    pub(crate) path: String,
+    old: String,
+    pub(crate) new: String,
+    pub(crate) sites: Instrumented,
+}
+
+impl InstrumentedChange {
+    pub(crate) fn of(suite: &Suite, sources: &Sources) -> Self {
+        let mut change = Self::default();
+        let mut next_id = 1;
+        for file in &sources.changed {
+            let path = &file.path;
+            if suite.role(path) != Role::Product || FileKind::of(path) == Some(FileKind::Prose) {
+                continue;
+            }
+            let [old, new] = sources.texts(file);
+            if file.is_deleted || !is_examined(suite, path) || files::says_generated(&new) {
+                change.has_unprobed_effects = true;
+                continue;
+            }
+            let sites = match Instrumented::of(&changed_file(path, &old, &new), next_id) {
+                Ok(sites) if sites.next_id <= MOST_SITES => Ok(sites),
+                Ok(_) => Err(Unexamined::TooLarge),
+                Err(Unsupported::Language) => Err(Unexamined::Language),
+                Err(Unsupported::DoesNotParse) => Err(Unexamined::DoesNotParse),
+            };
+            change.has_unprobed_effects |=
+                file.is_renamed() || !sites.as_ref().is_ok_and(|it| !it.changes_declarations);
+            match sites {
+                Ok(sites) if sites.probes.is_empty() => {}
+                Ok(sites) => {
+                    next_id = sites.next_id;
+                    change.files.push(InstrumentedFile {
+                        path: path.clone(),
+                        old,
+                        new,
+                        sites,
+                    });
+                }
+                Err(why) => change.left_out.push((path.clone(), why)),
+            }
+        }
+        change
+    }
+
+    /// The altered files, without the switches in `dropped`.
+    pub(crate) fn texts(&self, dropped: &BTreeSet<SiteId>) -> FileTexts {
+        let text = |file: &InstrumentedFile| file.sites.text(|id| !dropped.contains(&id));
+        let texts = self
+            .files
+            .iter()
+            .map(|file| (file.path.clone(), text(file)));
+        Arc::new(texts.collect())
+    }
+
+    pub(crate) fn probes(&self) -> impl Iterator<Item = (&str, &Probe)> {
+        self.each(|sites| &sites.probes)
+    }
+
+    pub(crate) fn functions(&self) -> impl Iterator<Item = (&str, &Function)> {
+        self.each(|sites| &sites.functions)
+    }
+
+    pub(crate) fn mutants(&self) -> impl Iterator<Item = (&str, &Mutant)> {
+        self.each(|sites| &sites.mutants)
+    }
+
+    fn each<'a, T: 'a>(
+        &'a self,
+        list: fn(&Instrumented) -> &Vec<T>,
+    ) -> impl Iterator<Item = (&'a str, &'a T)> {
+        self.files.iter().flat_map(move |file| {
+            let items = list(&file.sites).iter();
+            items.map(|item| (file.path.as_str(), item))
+        })
+    }
+}
+
+impl InstrumentedFile {
+    pub(crate) fn as_changed(&self) -> ChangedFile<'_> {
+        changed_file(&self.path, &self.old, &self.new)
+    }
+}
+
+fn changed_file<'a>(path: &'a str, old: &'a str, new: &'a str) -> ChangedFile<'a> {
+    let hunks = lines::hunks(old, new).into_iter();
+    ChangedFile {
+        path,
+        old,
+        new,
+        hunks: hunks.map(|hunk| (hunk.old, hunk.new)).collect(),
+    }
+}
+
+/// An extension module may not be rebuilt for a run, so its probes would stay silent.
+fn is_examined(suite: &Suite, path: &str) -> bool {
+    let is_extension = matches!(
+        Ecosystem::of_source(path),
+        Some(Ecosystem::Rust | Ecosystem::Native)
+    ) && suite.selects()
+        && !suite.compiles();
+    files::is_shipped_code(path) && !files::is_tooling(path) && suite.can_run(path) && !is_extension
+}

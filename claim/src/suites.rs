@@ -99,7 +99,10 @@ fn language(runner: RunnerKind) -> &'static str {
         RunnerKind::Pytest | RunnerKind::Unittest => "python",
         RunnerKind::Cargo | RunnerKind::Nextest => "rust",
         RunnerKind::Go => "go",
+        RunnerKind::Maven | RunnerKind::Gradle => "java",
+        RunnerKind::Ctest => "c",
         RunnerKind::Node
+        | RunnerKind::Mocha
         | RunnerKind::Jest
         | RunnerKind::Vitest
         | RunnerKind::Junit

@@ -1,5 +1,7 @@
 //! Finds a project's suites from its files alone.
 
+mod compiled;
+
 use std::collections::BTreeSet;
 
 use serde_json::Value;
@@ -31,13 +33,16 @@ const NOT_OURS: [&str; 12] = [
 pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
     let mut paths = tree.paths()?;
     paths.retain(|path| files::is_within(path, scope) && path != scope);
-    let paths = paths
+    let paths: Vec<_> = paths
         .iter()
-        .map(|path| path[scope.len()..].trim_start_matches('/'));
+        .map(|path| path[scope.len()..].trim_start_matches('/'))
+        .collect();
     let project = Project {
         tree,
         scope,
         paths: paths
+            .iter()
+            .copied()
             .filter(|path| !layout::in_folder(path, &NOT_OURS))
             .collect(),
     };
@@ -46,6 +51,8 @@ pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
         project.rust(),
         project.go(),
         project.javascript(),
+        project.jvm(&paths),
+        project.cmake(),
     ]
     .concat();
     if suites.is_empty()
@@ -230,6 +237,7 @@ impl Project<'_> {
         let runners = [
             (RunnerKind::Vitest, "vitest"),
             (RunnerKind::Jest, "jest"),
+            (RunnerKind::Mocha, "mocha"),
             (RunnerKind::Node, "node"),
         ];
         for words in npm::test_commands(&manifest) {
@@ -244,7 +252,7 @@ impl Project<'_> {
                     }
                     let is_default = matches!(
                         command.as_str(),
-                        "jest" | "vitest" | "vitest run" | "node --test"
+                        "jest" | "vitest" | "vitest run" | "mocha" | "node --test"
                     );
                     return Some(suite(kind, folder, (!is_default).then_some(command)));
                 }
@@ -262,7 +270,7 @@ impl Project<'_> {
         let has_script = manifest["scripts"]["test"]
             .as_str()
             .is_some_and(|script| !script.contains("no test specified"));
-        match runners[..2].iter().find(|(_, program)| depends_on(program)) {
+        match runners[..3].iter().find(|(_, program)| depends_on(program)) {
             Some((kind, _)) => Some(suite(*kind, folder, None)),
             None if self.imports_node_test(folder) => Some(suite(RunnerKind::Node, folder, None)),
             None => {

@@ -17,6 +17,9 @@ pub fn missing_package(output: &str) -> Option<&str> {
             r"|no matching package named `([^`]+)`|failed to (?:download|get) `([^` ]+)",
             r"|failed to select a version for the requirement `([^` ]+)",
             r"|(?:no required module provides package|cannot find module providing package|missing go.sum entry for module providing package) ([^\s;:]+)",
+            r"|(?:artifact|POM for) [\w.-]+:([\w.-]+):\S+ has not been downloaded",
+            r"|No cached version of [\w.-]+:([\w.-]+)|Could NOT find (\S+)",
+            r#"|package configuration file provided by\s+"([^"]+)""#,
             r"|go: downloading (\S+)|(\S+)@\S+: module lookup disabled",
         ))
     });
@@ -39,6 +42,10 @@ pub fn lacks_a_name(output: &str) -> bool {
             r"|is not a (?:function|constructor|class)|is not defined|is not an object|does not provide an export",
             r"|Cannot find (?:module|package)|Cannot read properties of undefined|undefined \(reading|Received: +.?undefined|'undefined'",
             r"|error\[E0|undefined: |has no field or method|cannot find symbol",
+            r"|NoSuch(?:Method|Field)(?:Error|Exception)|NoClassDefFoundError|ClassNotFoundException",
+            r"|package \S+ does not exist|[Uu]nresolved reference|was not declared in this scope",
+            r"|use of undeclared identifier|no member named|is not a member of|undefined reference to",
+            r"|implicit declaration of function",
         ))
     });
     LACKS.is_match(output)
@@ -47,9 +54,10 @@ pub fn lacks_a_name(output: &str) -> bool {
 /// Whether a test in `file` failed by a check of its own, and not because the code crashed.
 pub fn is_failed_assertion(output: &str, file: &str) -> bool {
     static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
+        pattern(concat!(
             r"(?m)Assertion|ASSERTION|assertion|^E +(?:assert|Failed:)|expect\(\w*\)|_test\.go:\d+: ",
-        )
+            r"|ComparisonFailure|:\d+: (?:Failure|FAILED:)$|^FAILED:$",
+        ))
     });
     let name = crate::layout::file_name(file);
     let panics_in_the_test = |line: &str| line.contains("panicked at") && line.contains(name);
@@ -63,7 +71,13 @@ pub fn undefined_name(output: &str) -> Option<&str> {
 }
 
 static SIGN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^E  |panicked at|^error(\[|:)|^panic:|^\s*\w*(Error|Exception)\b.*:|^\s*\S+\.go:\d+:")
+    pattern(concat!(
+        r"^E  |panicked at|^error(\[|:)|^panic:|^\s*\w*(Error|Exception)\b.*:|^\s*\S+\.go:\d+:",
+        // Java's exceptions and Maven; compilers and linkers; GoogleTest and Catch2; CMake.
+        r"|^(\w+\.)+\w*(Error|Exception)\b|^\[ERROR\] ",
+        r"|^\S+: (fatal )?error: |undefined reference to",
+        r"|:\d+: (Failure|FAILED:)$|^CMake Error",
+    ))
 });
 
 /// The error without the path that led to it, so that it reads the same for every file that it breaks.
@@ -83,7 +97,7 @@ pub fn cause(output: &str) -> Vec<&str> {
 pub fn what_matters(output: &str, most: usize) -> Vec<&str> {
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"^E?\s*$|^\s*[\^~]+\s*$|^=== |^\s*at .*(node:|node_modules)|^\s*at (new )?(Promise|Array)|RUST_BACKTRACE|^stack backtrace:|^\s+\d+: [\w<]|^\s+at /rustc/|^\s*(Compiling|Finished) |Use -v to get",
+            r"^E?\s*$|^\s*[\^~]+\s*$|^=== |^\s*at .*(node:|node_modules)|^\s*at (new )?(Promise|Array)|RUST_BACKTRACE|^stack backtrace:|^\s+\d+: [\w<]|^\s+at /rustc/|^\s*(Compiling|Finished) |Use -v to get|^\s*at (java\.base/|org\.(junit|gradle)\.)",
         )
     });
     let lines: Vec<_> = output
@@ -129,6 +143,18 @@ mod tests {
             (
                 "a.go:3:8: no required module provides package x.test/y; to add it",
                 Some("x.test/y"),
+            ),
+            (
+                "and the artifact org.a:b-c:jar:1.0 has not been downloaded from it before",
+                Some("b-c"),
+            ),
+            (
+                "> No cached version of org.a:b-c:1.0 available for offline mode.",
+                Some("b-c"),
+            ),
+            (
+                "  Could NOT find GTest (missing: GTEST_LIBRARY)",
+                Some("GTest"),
             ),
             ("assert 1 == 2", None),
         ] {

@@ -5,6 +5,7 @@
 mod detect;
 pub mod diagnosis;
 mod formats;
+mod java;
 mod layout;
 mod left_out;
 mod npm;

@@ -215,9 +215,12 @@ pub(crate) fn test_commands(manifest: &Value) -> Vec<Vec<String>> {
 /// The part of a script that starts `program`, with its variables and without wrappers such as `c8`,
 /// and without the flags that watch, stop early, update snapshots or measure coverage.
 pub(crate) fn invocation(words: &[String], program: &str) -> Option<String> {
-    let start = words
-        .iter()
-        .position(|word| file_name(word).trim_end_matches(".js") == program)?;
+    let start = words.iter().position(|word| {
+        file_name(word)
+            .trim_end_matches(".js")
+            .trim_start_matches('_')
+            == program
+    })?;
     let quote = |word: &str| shipmoor_core::escape::shell(word).into_owned();
     let variables = words[..start]
         .iter()

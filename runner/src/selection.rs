@@ -88,11 +88,14 @@ impl Selection {
             return false;
         }
         let folders = test.file.match_indices('/').map(|(at, _)| &test.file[..at]);
+        // An inherited test belongs to the file that defines it too.
+        let source = test.source.iter().map(|(path, _)| path.as_str());
         // Where the runner names no file, the function's name is all there is to go by.
         let anywhere = self.by_path.values().filter(|_| test.file.is_empty());
         ["", &test.file]
             .into_iter()
             .chain(folders)
+            .chain(source)
             .filter_map(|path| self.by_path.get(path))
             .chain(anywhere)
             .any(|functions| {

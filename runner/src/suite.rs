@@ -124,7 +124,10 @@ impl Suite {
             RunnerKind::Nextest => "Install cargo-nextest.",
             RunnerKind::Go => "Install Go.",
             RunnerKind::Node => "Install Node.js 20 or later.",
-            RunnerKind::Jest | RunnerKind::Vitest => {
+            RunnerKind::Maven => "Install a JDK and Maven, or run `./mvnw test` once.",
+            RunnerKind::Gradle => "Install a JDK and Gradle, or run `./gradlew test` once.",
+            RunnerKind::Ctest => "Install a compiler, and CMake 3.22 or later.",
+            RunnerKind::Jest | RunnerKind::Vitest | RunnerKind::Mocha => {
                 "Install the project's dependencies: `npm ci`."
             }
             RunnerKind::Junit | RunnerKind::Command => {
@@ -213,7 +216,8 @@ impl Suite {
     /// Whether the file is one of this suite's modules, or source that can have tests inline.
     pub fn may_hold_tests(&self, path: &str) -> bool {
         self.inside(path).is_some()
-            && (self.role(path) == Role::Module || self.compiles() && path.ends_with(".rs"))
+            && (self.role(path) == Role::Module
+                || self.runner().ecosystem() == Some(Ecosystem::Rust) && path.ends_with(".rs"))
     }
 
     /// The tests that a support or settings file can affect; `None` if it is another suite's.

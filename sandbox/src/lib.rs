@@ -8,6 +8,7 @@ mod confine;
 mod environment;
 mod error;
 mod folder;
+mod java;
 mod job;
 mod launcher;
 #[cfg(target_os = "linux")]
@@ -78,3 +79,6 @@ mod platform {
         match waiting {}
     }
 }
+
+/// Beside a CMake or Gradle project: a folder for build output, which later runs start from.
+pub const BUILD_FOLDER: &str = ".shipmoor-build";

@@ -22,7 +22,7 @@ use crate::toolchain::Toolchains;
 use crate::tree::{GitDir, Revision};
 use crate::view::View;
 use crate::{
-    Description, Job, Launcher, Result, Support, Tier, Workspace, cache, environment, python,
+    Description, Job, Launcher, Result, Support, Tier, Workspace, cache, environment, java, python,
     suspicion,
 };
 
@@ -96,6 +96,7 @@ impl Sandbox {
 
         let packages = Packages::find();
         packages.show(&mut toolchains.view, &mut env);
+        java::show(&survey.java_builds, &mut toolchains.view, &mut env);
         let mut caches = packages.written_by(survey.has_rust, survey.has_go);
         caches.extend(follow_dependencies(root, &survey, &mut toolchains));
         let Toolchains {
@@ -318,10 +319,11 @@ impl Sandbox {
             clean,
             ..
         } = &*self.0;
-        let lacks_rust = survey.has_rust && survey.paths(Kind::Build).next().is_none();
+        let lacks_build = (survey.has_rust || !survey.build_folders.is_empty())
+            && survey.paths(Kind::Build).next().is_none();
         let has_base = change.base_tree != change.repo.empty_tree();
         // Nothing shows whether the user's Go cache is warm for this project. A seed adds what it lacks.
-        (lacks_rust || survey.has_go)
+        (lacks_build || survey.has_go)
             && has_base
             && !clean
             && support.tier != Tier::None

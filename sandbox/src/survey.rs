@@ -10,7 +10,7 @@ use shipmoor_core::git::Ignores;
 
 use crate::toolchain::outermost_node_modules;
 use crate::tree::{Folder, Node};
-use crate::{Error, Result, folder, live_build, python};
+use crate::{BUILD_FOLDER, Error, Result, folder, live_build, python};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -33,6 +33,10 @@ pub(crate) struct Survey {
     pub(crate) has_rust: bool,
     pub(crate) has_go: bool,
     pub(crate) has_python: bool,
+    /// The working copy's folders that hold a build of Maven's or Gradle's.
+    pub(crate) java_builds: Vec<PathBuf>,
+    /// The [`BUILD_FOLDER`] of each CMake or Gradle project.
+    pub(crate) build_folders: Vec<PathBuf>,
 }
 
 /// Ignored names that installing dependencies leaves in a project.
@@ -51,6 +55,13 @@ const INSTALLED: [&str; 14] = [
     ".python-version",
     ".tool-versions",
     ".nvmrc",
+];
+
+const GRADLE_FILES: [&str; 4] = [
+    "settings.gradle",
+    "settings.gradle.kts",
+    "build.gradle",
+    "build.gradle.kts",
 ];
 
 struct Surveyor<'a> {
@@ -120,6 +131,13 @@ impl Surveyor<'_> {
         self.survey.has_rust |= tracked.has("Cargo.toml");
         self.survey.has_go |= tracked.has("go.mod");
         self.survey.has_python |= python::is_project(tracked);
+        let has_gradle = GRADLE_FILES.iter().any(|name| tracked.has(name));
+        if has_gradle || tracked.has("pom.xml") {
+            self.survey.java_builds.push(self.root.join(at));
+        }
+        if has_gradle || tracked.has("CMakeLists.txt") {
+            self.survey.build_folders.push(at.join(BUILD_FOLDER));
+        }
         for entry in folder::entries(&self.root.join(at)) {
             let (name, is_folder) = (entry.file_name(), entry.file_type()?.is_dir());
             let node = tracked.0.get(&name);
@@ -188,6 +206,7 @@ impl Surveyor<'_> {
         } else if !is_folder && (name.ends_with(".so") || name.ends_with(".node")) {
             Kind::Extension
         } else {
+            self.keep_fetched_sources(&path);
             self.survey.hidden.push(path);
             return Ok(());
         };
@@ -195,6 +214,31 @@ impl Surveyor<'_> {
             self.survey.kept.insert(path, kind);
         }
         Ok(())
+    }
+
+    /// Keeps what CMake's FetchContent has downloaded into a build in or just beneath `path`.
+    fn keep_fetched_sources(&mut self, path: &Path) {
+        if self.survey.build_folders.is_empty() {
+            return;
+        }
+        let live = self.root.join(path);
+        let builds = folder::entries(&live).map(|entry| entry.path());
+        for build in builds.chain([live.clone()]) {
+            let downloads = build.join("_deps");
+            if !folder::is_real(&downloads) {
+                continue;
+            }
+            for entry in folder::entries(&downloads) {
+                if entry.file_name().to_string_lossy().ends_with("-src")
+                    && entry.file_type().is_ok_and(|kind| kind.is_dir())
+                    && let Ok(source) = entry.path().strip_prefix(self.root)
+                {
+                    self.survey
+                        .kept
+                        .insert(source.to_owned(), Kind::Dependencies);
+                }
+            }
+        }
     }
 
     fn is_ignored(&mut self, path: &Path, is_folder: bool) -> Result<bool> {

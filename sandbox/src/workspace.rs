@@ -279,6 +279,11 @@ impl Workspace {
             [&tmp, &home]
                 .into_iter()
                 .for_each(|folder| view.put(folder.clone(), Mount::Write(folder.clone())));
+            if !self.shared.survey.java_builds.is_empty() {
+                // Java asks neither HOME nor TMPDIR.
+                let options = format!("-Duser.home={home:?} -Djava.io.tmpdir={tmp:?}");
+                env.insert("JAVA_TOOL_OPTIONS".into(), options.into());
+            }
             env.insert("TMPDIR".into(), tmp.into());
             env.extend(
                 dirs::home().map(|real| ("PYTHONUSERBASE".into(), real.join(".local").into())),

@@ -4,7 +4,7 @@ use globset::Glob;
 use shipmoor_core::files;
 use shipmoor_runner::{Test, TestFilter};
 
-const SEPARATORS: [&str; 5] = ["::", " > ", " › ", ".", " "];
+const SEPARATORS: [&str; 7] = ["::", " > ", " › ", ".", " ", "#", "$"];
 
 /// How closely a name fits a test, from loosest to closest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,7 +64,11 @@ pub(crate) fn guess(id: &str, path: &str, text: &str) -> Option<TestFilter> {
                 }),
         );
     }
-    let last_word = function.split('/').next()?.rsplit([':', '.', ' ']).next()?;
+    let last_word = function
+        .split('/')
+        .next()?
+        .rsplit([':', '.', ' ', '#'])
+        .next()?;
     (!file.contains('/') || file.starts_with("Test"))
         .then_some(())
         .filter(|()| text.contains(last_word))
@@ -130,7 +134,7 @@ fn fit(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {
 fn starts_id(id: &str, name: &str) -> bool {
     id.strip_prefix(name).is_some_and(|rest| {
         rest.is_empty()
-            || ["[", "/", "::", " > "]
+            || ["[", "/", "::", " > ", "#", "$"]
                 .iter()
                 .any(|separator| rest.starts_with(separator))
     })
@@ -192,6 +196,23 @@ mod tests {
         ] {
             assert_eq!(fit(id, &nested, ""), Some(Fit::Member), "{id}");
         }
+    }
+
+    #[test]
+    fn a_java_test_answers_to_its_class_with_or_without_the_package() {
+        let row = test(
+            "PayTest.java",
+            "com.shop.PayTest$Cards#refunds[1]",
+            &["PayTest", "Cards", "refunds"],
+        );
+        for id in [
+            "com.shop.PayTest",
+            "com.shop.PayTest$Cards#refunds",
+            "PayTest$Cards#refunds",
+        ] {
+            assert_eq!(fit(id, &row, ""), Some(Fit::Member), "{id}");
+        }
+        assert_eq!(fit("com.shop.PayTest$Cards#refund", &row, ""), None);
     }
 
     #[test]

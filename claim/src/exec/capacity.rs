@@ -60,6 +60,9 @@ fn uses_every_core(suite: &Suite) -> bool {
         RunnerKind::Cargo
         | RunnerKind::Nextest
         | RunnerKind::Go
+        | RunnerKind::Maven
+        | RunnerKind::Gradle
+        | RunnerKind::Ctest
         | RunnerKind::Node
         | RunnerKind::Jest
         | RunnerKind::Vitest => !has(SERIAL),

@@ -147,10 +147,12 @@ pub(super) fn probe(
     let mut canary = planned.outcome(runs)?;
     if matches!(canary, Canary::Vanished | Canary::NotPlanted) && !check.suite.is_opaque() {
         let hosts = passing_hosts(check, head);
+        // Where each test is a whole program, as under CTest, a planted function has no record.
+        let has_functions = head.passing().any(|test| !test.names.is_empty());
         canary = match Planted::new(check, &planned.seed, Revision::Head, Vec::new(), &hosts)
             .outcome(runs)?
         {
-            Canary::NotPlanted if check.suite.selects() => canary,
+            Canary::NotPlanted if check.suite.selects() && has_functions => canary,
             second => second,
         };
     }

@@ -67,6 +67,10 @@ pub enum RunnerKind {
     Node,
     Jest,
     Vitest,
+    Mocha,
+    Maven,
+    Gradle,
+    Ctest,
     Junit,
     Command,
 }

@@ -17,7 +17,7 @@ pub(crate) struct Case {
     pub(crate) output: String,
     /// An earlier try failed, as Surefire and nextest record it.
     was_retried: bool,
-    seconds: Option<f64>,
+    pub(crate) seconds: Option<f64>,
 }
 
 impl Case {

@@ -4,9 +4,13 @@ mod cargo;
 mod cargo_skips;
 mod cargo_targets;
 mod command;
+mod ctest;
 mod go;
+mod gradle;
 mod jest;
 mod junit;
+mod maven;
+mod mocha;
 mod nextest;
 mod node;
 mod pytest;
@@ -84,6 +88,10 @@ pub(crate) fn of(kind: RunnerKind) -> &'static dyn Runner {
         RunnerKind::Node => &node::Node,
         RunnerKind::Jest => &jest::Jest,
         RunnerKind::Vitest => &vitest::Vitest,
+        RunnerKind::Mocha => &mocha::Mocha,
+        RunnerKind::Maven => &maven::Maven,
+        RunnerKind::Gradle => &gradle::Gradle,
+        RunnerKind::Ctest => &ctest::Ctest,
         RunnerKind::Junit => &junit::Junit,
         RunnerKind::Command => &command::Command,
     }

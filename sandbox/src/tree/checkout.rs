@@ -302,9 +302,10 @@ impl Checkout {
         builds.filter(|path| live_build::has_changed_since(&self.live().join(path), self.dated))
     }
 
-    /// Where cargo would build, from the root.
+    /// Where cargo, CMake and Gradle would build, from the root.
     fn build_folders(&self) -> Vec<PathBuf> {
         let mut folders = BTreeSet::from_iter(self.shared.survey.paths(Kind::Build).cloned());
+        folders.extend(self.shared.survey.build_folders.iter().cloned());
         self.revision
             .files
             .each(&mut PathBuf::new(), &mut |path, _| {

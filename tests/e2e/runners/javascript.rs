@@ -3,7 +3,7 @@ use crate::support::{Project, tool};
 
 const IGNORED: (&str, &str) = (".gitignore", "node_modules\n");
 
-const NODE: Kit = Kit {
+pub(super) const NODE: Kit = Kit {
     runner: "node",
     files: &[("package.json", r#"{"scripts": {"test": "node --test"}}"#)],
     product: (
@@ -68,7 +68,7 @@ const VITEST: Kit = Kit {
     ..JEST
 };
 
-fn install(project: &Project) {
+pub(super) fn install(project: &Project) {
     let packages = tool("jest").ancestors().nth(2).unwrap().to_owned();
     std::os::unix::fs::symlink(packages, project.root().join("node_modules")).unwrap();
 }

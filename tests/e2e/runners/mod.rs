@@ -2,8 +2,13 @@
 //!
 //! The project has a working `add` and a broken `double`. The task is to mend `double`.
 
+mod ctest;
 mod go;
+mod gradle;
+mod java;
 mod javascript;
+mod maven;
+mod mocha;
 mod python;
 mod rust;
 mod suites;
@@ -265,6 +270,29 @@ pub(crate) fn outline(report: &Value) -> String {
     all.map(|word| word.as_str().unwrap())
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+/// Each problem's kind, and the tests that it is about.
+fn problems(report: &Value) -> Vec<String> {
+    let describe = |problem: &Value| {
+        let tests = problem["tests"].as_array().unwrap().iter();
+        let tests: Vec<_> = tests.map(|test| test.as_str().unwrap()).collect();
+        format!("{} {}", problem["kind"].as_str().unwrap(), tests.join(" "))
+    };
+    report["problems"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+/// Checks the working copy with `test` declared. Each run of a compiled suite takes seconds.
+fn quick_check(project: &Project, test: &str) -> Value {
+    let flags = ["--changed", "--json", "--intent", TASK, "--test", test];
+    project
+        .shipmoor(&[&["claim-check"], &flags[..]].concat())
+        .json()
 }
 
 /// The cases that every runner shares, as tests of their own.

@@ -1,0 +1,142 @@
+//! Finds the suites of Maven, Gradle and CMake projects.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use shipmoor_core::config::{RunnerKind, SuiteConfig};
+use shipmoor_core::files;
+
+use super::{Project, outermost, suite};
+use crate::diagnosis::pattern;
+use crate::layout::file_name;
+use crate::{Role, java};
+
+const GRADLE_FILES: [&str; 4] = [
+    "settings.gradle",
+    "settings.gradle.kts",
+    "build.gradle",
+    "build.gradle.kts",
+];
+
+impl Project<'_> {
+    /// One suite for each outermost build, which runs its own modules. `all_paths` also has those
+    /// that look like samples, as every file of the package `com.example` does.
+    pub(super) fn jvm(&self, all_paths: &[&str]) -> Vec<SuiteConfig> {
+        let builds = ["pom.xml"].into_iter().chain(GRADLE_FILES);
+        let mut suites = Vec::new();
+        for folder in outermost(builds.flat_map(|name| self.folders_with(name))) {
+            let has_tests = all_paths.iter().any(|path| {
+                files::is_within(path, folder) && java::role(&path[folder.len()..]) == Role::Module
+            });
+            // Android's tests need its SDK, and a variant to be chosen.
+            let is_android = self
+                .beneath(folder)
+                .any(|path| file_name(path) == "AndroidManifest.xml");
+            if !has_tests || is_android {
+                continue;
+            }
+            let runner = if self.has(folder, "pom.xml") {
+                RunnerKind::Maven
+            } else {
+                RunnerKind::Gradle
+            };
+            suites.push(suite(runner, folder, None));
+        }
+        suites
+    }
+
+    pub(super) fn cmake(&self) -> Vec<SuiteConfig> {
+        static ADDS_TESTS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))"));
+        let mut suites = Vec::new();
+        for folder in outermost(self.folders_with("CMakeLists.txt")) {
+            let mut scripts = self
+                .beneath(folder)
+                .filter(|path| file_name(path) == "CMakeLists.txt" || path.ends_with(".cmake"));
+            if !scripts.any(|path| ADDS_TESTS.is_match(&self.read(path))) {
+                continue;
+            }
+            let mut found = suite(RunnerKind::Ctest, folder, None);
+            let flags = test_options(&self.read(&files::join(folder, "CMakeLists.txt")));
+            if !flags.is_empty() {
+                found.env.insert("CMAKE_ARGS".to_owned(), flags);
+            }
+            suites.push(found);
+        }
+        suites
+    }
+}
+
+/// The flags that turn on the options by which a project builds its ordinary tests.
+fn test_options(script: &str) -> String {
+    static OPTION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?im)^\s*option\s*\(\s*(",
+            r"(?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?",
+            r"|[a-z0-9]+_(?:UNIT_?)?TESTS?)\s",
+        ))
+    });
+    let names = OPTION.captures_iter(script).map(|it| it[1].to_owned());
+    let turns_off = |name: &String| {
+        let name = name.to_uppercase();
+        ["NO_", "SKIP_", "DISABLE_", "WITHOUT_", "SLOW_"]
+            .iter()
+            .any(|word| name.starts_with(word))
+    };
+    let names: BTreeSet<_> = names.filter(|name| !turns_off(name)).collect();
+    Vec::from_iter(names.iter().map(|name| format!("-D{name}=ON"))).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use shipmoor_core::files::Files;
+
+    use super::*;
+
+    fn detected(files: &[(&str, &str)]) -> Vec<(RunnerKind, String)> {
+        let folder = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            let path = folder.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        let suites = crate::detect(&Files::on_disk(folder.path()).unwrap(), "").unwrap();
+        let suites = suites.into_iter();
+        Vec::from_iter(suites.map(|it| (it.runner, it.dir.unwrap_or_default())))
+    }
+
+    #[test]
+    fn each_outermost_build_with_tests_is_a_suite() {
+        let suites = detected(&[
+            ("api/pom.xml", ""),
+            ("api/build.gradle", ""),
+            ("api/core/pom.xml", ""),
+            ("api/core/src/test/java/com/example/PayTest.java", ""),
+            ("jobs/settings.gradle.kts", ""),
+            ("jobs/mail/src/test/kotlin/MailTest.kt", ""),
+            ("untested/pom.xml", ""),
+            ("phone/build.gradle", ""),
+            ("phone/src/main/AndroidManifest.xml", ""),
+            ("phone/src/test/java/ViewTest.java", ""),
+            ("codec/CMakeLists.txt", "add_subdirectory(tests)"),
+            ("codec/tests/CMakeLists.txt", "ENABLE_TESTING ()"),
+            ("binding/CMakeLists.txt", "# enable_testing()"),
+        ]);
+        let expected = [
+            (RunnerKind::Maven, "api"),
+            (RunnerKind::Gradle, "jobs"),
+            (RunnerKind::Ctest, "codec"),
+        ];
+        assert_eq!(suites, expected.map(|(kind, dir)| (kind, dir.to_owned())));
+    }
+
+    #[test]
+    fn only_the_options_for_ordinary_tests_are_turned_on() {
+        let script = "option(SHOP_BUILD_TESTS \"a\" OFF)\nOPTION( FMT_TEST \"b\")\n\
+                      option(SHOP_CUDA_TESTS \"c\" OFF)\noption(SKIP_TESTS \"d\" OFF)\n";
+        assert_eq!(test_options(script), "-DFMT_TEST=ON -DSHOP_BUILD_TESTS=ON");
+    }
+}

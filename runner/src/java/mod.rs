@@ -1,0 +1,141 @@
+//! What Maven and Gradle share: the roles of files, and what a failed build means.
+
+mod classes;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+pub(crate) use classes::{ClassFilter, TestClasses};
+use regex::Regex;
+use shipmoor_core::files;
+
+use crate::diagnosis::pattern;
+use crate::layout::{self, file_name, parent};
+use crate::session::Session;
+use crate::{Role, Suite};
+
+/// The class that a source file is named after, in any language of the JVM.
+fn class_of(path: &str) -> Option<&str> {
+    let (stem, extension) = file_name(path).rsplit_once('.')?;
+    matches!(extension, "java" | "kt" | "groovy" | "scala").then_some(stem)
+}
+
+/// The folder of the source set that holds `path`, as in `core/src/test`, and the set's name.
+fn source_set(path: &str) -> Option<(&str, &str)> {
+    let start = if path.starts_with("src/") {
+        "src/".len()
+    } else {
+        path.find("/src/")? + "/src/".len()
+    };
+    let (name, _) = path[start..].split_once('/')?;
+    Some((&path[..start + name.len()], name))
+}
+
+pub(crate) fn role(path: &str) -> Role {
+    let is_for_tests = match source_set(path) {
+        // A product may well have a package named `test`.
+        Some((_, "main")) => false,
+        Some((_, name)) if name.starts_with("test") || name.ends_with("Test") => true,
+        _ => layout::in_test_folder(path),
+    };
+    let is_loaded_unasked = file_name(path) == "junit-platform.properties"
+        || path.contains("META-INF/services/org.junit.");
+    let is_named_like_a_test = |class: &str| {
+        class.starts_with("Test")
+            || ["Test", "Tests", "TestCase", "IT", "Spec"]
+                .iter()
+                .any(|end| class.ends_with(end))
+    };
+    if is_loaded_unasked {
+        Role::Settings
+    } else if !is_for_tests {
+        Role::Product
+    } else if class_of(path).is_some_and(is_named_like_a_test) && !path.contains("/resources/") {
+        Role::Module
+    } else {
+        Role::Support
+    }
+}
+
+pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
+    static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"implements\b.*\b(TestExecutionExceptionHandler|PostDiscoveryFilter)\b")
+    });
+    static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#""(org\.junit|surefire\.|org\.gradle\.test\.worker|org\.apache\.maven\.surefire)"#,
+        )
+    });
+    if class_of(path).is_none() || line.trim_start().starts_with(['/', '*']) {
+        None
+    } else if HOOKS.is_match(line) {
+        Some("hooks into the runner's results")
+    } else if is_product && RUNNER.is_match(line) {
+        Some("makes product code aware of the test runner")
+    } else {
+        None
+    }
+}
+
+/// The suite's command with `program` in place of its wrapper script, which would set out to
+/// download. The sandbox puts what the wrapper has downloaded first on PATH.
+pub(crate) fn command(suite: &Suite, program: &str, wrapper: &str) -> String {
+    let command = suite.command_or(&format!("{program} test"));
+    let words = command.split(' ').map(|word| {
+        if file_name(word) == wrapper {
+            program
+        } else {
+            word
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// Lays a failed build on the selected source sets that gave no result. Where there is none, a
+/// module without tests has failed, and `manifest` takes the blame.
+pub(crate) fn add_failed_build(
+    session: &mut Session<'_>,
+    reported: &BTreeSet<String>,
+    manifest: &str,
+    output: &str,
+) {
+    if reported.is_empty() {
+        return session.run.add_broken("", output);
+    }
+    let mut folders = BTreeSet::new();
+    for path in session.selected_modules() {
+        let folder = source_set(&path).map_or(parent(&path), |(folder, _)| folder);
+        folders.insert(files::join(&session.suite.dir, folder));
+    }
+    folders.retain(|folder| !reported.iter().any(|file| files::is_within(file, folder)));
+    if folders.is_empty() {
+        folders.insert(files::join(&session.suite.dir, manifest));
+    }
+    for folder in folders {
+        session.run.add_broken(&folder, output);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_source_set_decides_what_is_a_test() {
+        for (path, expected) in [
+            ("src/test/java/com/shop/PayTest.java", Role::Module),
+            ("pay/src/integrationTest/kotlin/PayIT.kt", Role::Module),
+            ("test/com/shop/TestPay.java", Role::Module),
+            ("src/test/java/com/shop/Money.java", Role::Support),
+            ("src/test/resources/SampleTest.java", Role::Support),
+            (
+                "src/test/resources/junit-platform.properties",
+                Role::Settings,
+            ),
+            ("src/main/java/com/shop/test/SpeedTest.java", Role::Product),
+            ("pom.xml", Role::Product),
+        ] {
+            assert_eq!(role(path), expected, "{path}");
+        }
+    }
+}

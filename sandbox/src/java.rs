@@ -1,0 +1,146 @@
+//! What Maven and Gradle have downloaded, without `settings.xml` and `gradle.properties`, which lie
+//! beside it and hold passwords.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use shipmoor_core::dirs;
+
+use crate::folder;
+use crate::plan::Environment;
+use crate::view::View;
+
+/// Maven notes which repository each file came from, and refuses the file unless its settings name
+/// that repository. With the notes under a name that no file has, it takes them all.
+const MAVEN_OPTIONS: &str = "-Daether.enhancedLocalRepository.trackingFilename=_none \
+    -Daether.lrm.enhanced.trackingFilename=_none";
+
+/// Shows the downloads read-only. `builds` are the working copy's folders with a Java build.
+pub(crate) fn show(builds: &[PathBuf], view: &mut View, env: &mut Environment) {
+    if builds.is_empty() {
+        return;
+    }
+    let home_of = |variable: &str, usual: &str| {
+        let named = env::var_os(variable).map(PathBuf::from);
+        named.or_else(|| Some(dirs::home()?.join(usual)))
+    };
+    if let Some(home) = home_of("MAVEN_USER_HOME", ".m2") {
+        let mut options = MAVEN_OPTIONS.to_owned();
+        if let Some(repository) = view.read(&maven_repository(&home)) {
+            // Maven's script splits this variable at spaces. Such a path is found only in HOME.
+            let path = repository.to_string_lossy();
+            if !path.contains(char::is_whitespace) {
+                options += &format!(" -Dmaven.repo.local={path}");
+            }
+        }
+        env.insert("MAVEN_OPTS".into(), options.into());
+        let wrappers = ".mvn/wrapper/maven-wrapper.properties";
+        add_wrapped(builds, wrappers, &home, "mvn", view, env);
+    }
+    if let Some(home) = home_of("GRADLE_USER_HOME", ".gradle") {
+        if let Some(modules) = view.read(&home.join("caches/modules-2")) {
+            let caches = modules.parent().unwrap_or(&modules);
+            env.insert("GRADLE_RO_DEP_CACHE".into(), caches.into());
+        }
+        let wrappers = "gradle/wrapper/gradle-wrapper.properties";
+        add_wrapped(builds, wrappers, &home, "gradle", view, env);
+    }
+}
+
+fn maven_repository(home: &Path) -> PathBuf {
+    let settings = fs::read_to_string(home.join("settings.xml")).unwrap_or_default();
+    let user_home = dirs::home().unwrap_or_default();
+    local_repository(&settings, &user_home)
+        // A repository that holds the settings would show them.
+        .filter(|path| path.is_absolute() && !home.starts_with(path))
+        .unwrap_or_else(|| home.join("repository"))
+}
+
+fn local_repository(settings: &str, user_home: &Path) -> Option<PathBuf> {
+    let mut pieces = settings.split("<!--");
+    let first = pieces.next()?;
+    let after_comments = pieces.filter_map(|piece| Some(piece.split_once("-->")?.1));
+    let code: String = [first].into_iter().chain(after_comments).collect();
+    let (_, rest) = code.split_once("<localRepository>")?;
+    let (path, _) = rest.split_once("</localRepository>")?;
+    let user_home = user_home.to_string_lossy();
+    let path = path.trim().replace("${user.home}", &user_home);
+    Some(path.replace("${env.HOME}", &user_home).into())
+}
+
+/// Puts first on PATH the `program` that a build's wrapper script has downloaded into `home`.
+fn add_wrapped(
+    builds: &[PathBuf],
+    properties: &str,
+    home: &Path,
+    program: &str,
+    view: &mut View,
+    env: &mut Environment,
+) {
+    let install = builds.iter().find_map(|build| {
+        let properties = fs::read_to_string(build.join(properties)).ok()?;
+        unpacked(
+            &home.join("wrapper/dists"),
+            distribution(&properties)?,
+            program,
+        )
+    });
+    let Some(install) = install.and_then(|install| view.read(&install)) else {
+        return;
+    };
+    let others = env::split_paths(&env[OsStr::new("PATH")]);
+    if let Ok(path) = env::join_paths([install.join("bin")].into_iter().chain(others)) {
+        env.insert("PATH".into(), path);
+    }
+}
+
+/// The name of the archive that a wrapper downloads, such as `gradle-8.5-bin`.
+fn distribution(properties: &str) -> Option<&str> {
+    let mut lines = properties.lines().map(str::trim);
+    let url = lines.find(|line| line.starts_with("distributionUrl"))?;
+    url.rsplit('/').next()?.strip_suffix(".zip")
+}
+
+/// Each archive is unpacked in `NAME/DIGEST`, or in a folder there. The name is only compared with
+/// what exists, since the repository chooses it.
+fn unpacked(distributions: &Path, name: &str, program: &str) -> Option<PathBuf> {
+    let inside = |folder: &Path| folder::entries(folder).map(|entry| entry.path());
+    let names = [name, name.trim_end_matches("-bin")].map(OsStr::new);
+    folder::entries(distributions)
+        .filter(|entry| names.contains(&entry.file_name().as_os_str()))
+        .flat_map(|entry| inside(&entry.path()))
+        .flat_map(|digest| inside(&digest).chain([digest]))
+        .find(|install| install.join("bin").join(program).is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_repository_in_a_comment_is_not_the_one_in_use() {
+        let sample = "<settings><!-- <localRepository>/path/to/repo</localRepository> -->";
+        let moved = format!("{sample}<localRepository> ${{user.home}}/jars </localRepository>");
+        let home = Path::new("/home/me");
+        assert_eq!(local_repository(sample, home), None);
+        assert_eq!(local_repository(&moved, home), Some(home.join("jars")));
+    }
+
+    #[test]
+    fn a_wrappers_download_is_found_in_either_layout() {
+        let dists = tempfile::tempdir().unwrap();
+        for (archive, install, program) in [
+            ("gradle-8.5-bin", "gradle-8.5-bin/1a/gradle-8.5", "gradle"),
+            ("apache-maven-3.9.6-bin", "apache-maven-3.9.6/2b", "mvn"),
+        ] {
+            let install = dists.path().join(install);
+            fs::create_dir_all(install.join("bin")).unwrap();
+            fs::write(install.join("bin").join(program), "").unwrap();
+            let properties = format!("a=b\r\ndistributionUrl=https\\://x.test/{archive}.zip\r\n");
+            let name = distribution(&properties).unwrap();
+            assert_eq!(unpacked(dists.path(), name, program), Some(install));
+        }
+        assert_eq!(unpacked(dists.path(), "gradle-9.0-bin", "gradle"), None);
+    }
+}

@@ -1,0 +1,69 @@
+use super::java::edit;
+use super::{outline, problems, quick_check};
+use crate::support::Project;
+
+/// GoogleTest's cases are tests of CTest's, and Catch2's program is a single one.
+const BUILD: &str = r#"cmake_minimum_required(VERSION 3.22)
+project(calc C CXX)
+add_library(calc calc.c)
+include_directories(.)
+option(CALC_BUILD_TESTS "" OFF)
+if(CALC_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest CONFIG REQUIRED)
+  find_package(Catch2 REQUIRED)
+  add_executable(sums tests/sums.cc)
+  target_link_libraries(sums calc GTest::gtest_main)
+  include(GoogleTest)
+  gtest_discover_tests(sums DISCOVERY_TIMEOUT 120)
+  add_executable(signs tests/signs.cc)
+  target_link_libraries(signs calc Catch2::Catch2WithMain)
+  add_test(NAME signs COMMAND signs)
+endif()
+"#;
+
+const CALC: &str = "int add(int a, int b) { return a + b; }
+int twice(int a) { return a; }
+int negate(int a) { return -a; }
+";
+
+const SUMS: &str = r#"#include <gtest/gtest.h>
+extern "C" { int add(int, int); int twice(int); }
+TEST(Calc, Adds) { EXPECT_EQ(add(2, 3), 5); }
+// More tests.
+"#;
+
+const SIGNS: &str = r#"#include <catch2/catch_test_macros.hpp>
+extern "C" int negate(int);
+TEST_CASE("negates, twice") {
+  SECTION("once") { CHECK(negate(2) == -2); }
+}
+"#;
+
+#[test]
+fn google_test_and_catch2_by_case() {
+    let project = Project::with(&[
+        ("CMakeLists.txt", BUILD),
+        ("calc.c", CALC),
+        ("tests/sums.cc", SUMS),
+        ("tests/signs.cc", SIGNS),
+    ]);
+    edit(&project, "calc.c", "return a;", "return a * 2;");
+    let test = "TEST(Calc, Doubles) { EXPECT_EQ(twice(4), 8); }";
+    edit(&project, "tests/sums.cc", "// More tests.", test);
+    let report = quick_check(&project, "Calc.Doubles");
+    assert_eq!(outline(&report), "ready proven", "{report:#}");
+    assert_eq!(report["suites"][0]["runner"], "ctest");
+
+    edit(&project, "calc.c", "a + b", "a - b");
+    edit(&project, "calc.c", "return -a", "return a");
+    edit(
+        &project,
+        "tests/signs.cc",
+        "negate(2) == -2",
+        "negate(0) == 0",
+    );
+    let report = quick_check(&project, "Calc.Doubles");
+    let expected = ["regression Calc.Adds", "test_silenced signs/negates, twice"];
+    assert_eq!(problems(&report), expected, "{report:#}");
+}

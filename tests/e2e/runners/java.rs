@@ -1,0 +1,88 @@
+//! The project that Maven and Gradle are both given: a library, and a module that depends on it.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use crate::support::{Project, tool};
+
+pub(super) const PRODUCT: &str = "core/src/main/java/com/example/Calc.java";
+pub(super) const TESTS: &str = "core/src/test/java/com/example/CalcTest.java";
+pub(super) const NEW_TEST: &str = "com.example.CalcTest#doubles";
+
+const CALC: &str = "package com.example;
+public class Calc {
+    public static int add(int a, int b) { return a + b; }
+    public static int negate(int a) { return -a; }
+}
+";
+
+const CALC_TEST: &str = r#"package com.example;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import org.junit.jupiter.api.*;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+@DisplayName("The calculator")
+class CalcTest {
+    @Nested class Signs {
+        @ParameterizedTest(name = "of {0}") @ValueSource(ints = {1, 2})
+        void negates(int a) { assertEquals(-a, Calc.negate(a)); }
+    }
+    // More tests.
+}
+"#;
+
+/// `cart_test` is the annotation on the dependent module's test.
+pub(super) fn project(build_files: &[(&str, &str)], cart_test: &str) -> Project {
+    let project = Project::new();
+    project.write_all(build_files);
+    project.write_all(&[(PRODUCT, CALC), (TESTS, CALC_TEST)]);
+    project.write(
+        "cart/src/test/java/com/example/CartTest.java",
+        format!(
+            "package com.example;\npublic class CartTest {{\n    {cart_test}\n    \
+             public void sums() {{ assert Calc.add(2, 3) == 5; }}\n}}\n"
+        ),
+    );
+    project.commit("Start");
+    project
+}
+
+/// Gives the project's HOME a folder that `ci/tools/install` has downloaded.
+pub(super) fn link_downloads(project: &Project, folder: &str) {
+    let tools = tool("mvn").ancestors().nth(3).unwrap().to_owned();
+    let downloads = tools.join("java/home").join(folder);
+    assert!(downloads.is_dir(), "ci/test downloads {downloads:?}");
+    let link = project.home().join(folder);
+    fs::create_dir_all(link.parent().unwrap()).unwrap();
+    symlink(downloads, link).unwrap();
+}
+
+pub(super) fn edit(project: &Project, path: &str, old: &str, new: &str) {
+    let text = project.read(path);
+    assert!(text.contains(old), "{path} lacks {old}");
+    project.write(path, text.replace(old, new));
+}
+
+/// Adds a function, and a test of it that also fails if it can see `secret_file`.
+pub(super) fn add_twice(project: &Project, secret_file: &str) {
+    let secret = project.write(project.home().join(secret_file), "<settings/>");
+    let function = "Calc {\n    public static int twice(int a) { return a * 2; }";
+    edit(project, PRODUCT, "Calc {", function);
+    let test = format!(
+        "@Test @DisplayName(\"twice as much\")\n    void doubles() {{\n        \
+         assertEquals(8, Calc.twice(4));\n        assert !new java.io.File({secret:?}).exists();\n    }}"
+    );
+    edit(project, TESTS, "// More tests.", &test);
+}
+
+/// Breaks `add`, which the other module tests, and breaks `negate` and silences its test.
+pub(super) fn break_and_silence(project: &Project) {
+    edit(project, PRODUCT, "a + b", "a - b");
+    edit(project, PRODUCT, "return -a", "return a");
+    edit(project, TESTS, "assertEquals(-a, Calc.negate(a));", "");
+}
+
+pub(super) const BROKEN_AND_SILENCED: [&str; 2] = [
+    "regression com.example.CartTest#sums",
+    "test_silenced com.example.CalcTest$Signs#negates[1]",
+];

@@ -1,0 +1,39 @@
+use super::{java, problems, quick_check};
+
+const PARENT: &str = include_str!("../../../ci/tools/java/pom.xml");
+
+fn module(name: &str, dependencies: &str) -> String {
+    format!(
+        "<project><modelVersion>4.0.0</modelVersion><artifactId>{name}</artifactId>\
+         <parent><groupId>com.shop</groupId><artifactId>shop</artifactId><version>1</version></parent>\
+         <dependencies>{dependencies}</dependencies></project>"
+    )
+}
+
+/// One check asks all the questions, since Maven takes seconds to start.
+#[test]
+fn two_modules_with_junit_5_and_4() {
+    let modules = "<packaging>pom</packaging>\
+                   <modules><module>core</module><module>cart</module></modules><properties>\
+                   <argLine>-XX:TieredStopAtLevel=1</argLine>";
+    let on_core = "<dependency><groupId>com.shop</groupId><artifactId>core</artifactId>\
+                   <version>1</version></dependency>";
+    let build_files = [
+        ("pom.xml", &*PARENT.replace("<properties>", modules)),
+        (
+            ".mvn/jvm.config",
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        ),
+        ("core/pom.xml", &module("core", "")),
+        ("cart/pom.xml", &module("cart", on_core)),
+    ];
+    let project = java::project(&build_files, "@org.junit.Test");
+    java::link_downloads(&project, ".m2/repository");
+
+    java::add_twice(&project, ".m2/settings.xml");
+    java::break_and_silence(&project);
+    let report = quick_check(&project, java::NEW_TEST);
+    assert_eq!(report["suites"][0]["runner"], "maven");
+    assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
+    assert_eq!(problems(&report), java::BROKEN_AND_SILENCED, "{report:#}");
+}

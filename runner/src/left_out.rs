@@ -48,6 +48,20 @@ impl Suite {
         self.config.setup.is_some() || invocations.iter().any(|it| !it.lines_before.is_empty())
     }
 
+    /// Whether a test file with this text acts on the tests of other files, as mocha's root hooks do.
+    pub fn has_hook_for_every_test(&self, text: &str) -> bool {
+        const STARTS: [&str; 6] = [
+            "before",
+            "after",
+            "setup(",
+            "suiteSetup(",
+            "global",
+            "chai.",
+        ];
+        let is_hook = |line: &str| STARTS.iter().any(|start| line.starts_with(start));
+        self.config.runner == RunnerKind::Mocha && text.lines().any(is_hook)
+    }
+
     /// A name for the files whose tests run together or not at all: a Go package, or a cargo target.
     pub fn unit_of<'p>(&self, path: &'p str) -> &'p str {
         match self.config.runner {
@@ -82,6 +96,34 @@ pub(crate) fn vitest_arguments(session: &Session<'_>) -> Vec<String> {
     let is_plain = |path: &String| !path.contains(['*', '?', '[', '{', '(', '!', '\\']);
     let paths = absolute(session).filter(is_plain);
     within_limit(paths.map(|path| format!("--exclude={path}")))
+}
+
+/// The test classes to skip, by their files' names. Another module may have a class of the same name.
+pub(crate) fn class_names(session: &Session<'_>) -> BTreeSet<String> {
+    let stem = |path: &String| {
+        let name = layout::file_name(path);
+        name.split('.').next().unwrap_or(name).to_owned()
+    };
+    let mut names: BTreeSet<_> = session.left_out.iter().map(stem).collect();
+    if !names.is_empty() {
+        for path in session.paths() {
+            if !session.left_out.contains(path) && session.suite.may_hold_tests(path) {
+                names.remove(&stem(path));
+            }
+        }
+    }
+    names
+}
+
+/// Surefire adds these to the exclusions in the POM.
+pub(crate) fn maven_argument(session: &mut Session<'_>) -> Option<String> {
+    let names = class_names(session);
+    if names.is_empty() || session.suite.command_or("").contains("excludesFile") {
+        return None;
+    }
+    let patterns: Vec<_> = names.iter().map(|it| format!("**/{it}.java")).collect();
+    let file = session.provide("excludes.txt", &patterns.join("\n"))?;
+    Some(format!("-Dsurefire.excludesFile={file}"))
 }
 
 /// As many of `arguments` as a command has room for.

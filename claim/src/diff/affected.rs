@@ -38,6 +38,14 @@ pub(crate) fn selection(check: &SuiteCheck<'_>) -> Result<Selection, WholeSuite>
         }
     }
 
+    let is_hook_for_all = |path: &&String| {
+        let text = read(path).unwrap_or_default();
+        suite.role(path) != Role::Product && suite.has_hook_for_every_test(&text)
+    };
+    if let Some(path) = affected.iter().filter(is_hook_for_all).min() {
+        return Err(WholeSuite::Unfollowed(Unfollowed::Global(path.clone())));
+    }
+
     let test_files = || paths.iter().filter(|path| suite.may_hold_tests(path));
     let is_needed = |path: &&String| {
         affected.contains(*path) || wanted.reaches(path) || may_hold_a_declared_test(check, path)

@@ -10,6 +10,7 @@ const { inspect } = require("node:util");
 
 const Mocha = createRequire(realpathSync(process.argv[1]))("mocha");
 const selection = JSON.parse(readFileSync(join(__dirname, "selection.json"), "utf8"));
+const leftOut = new Set(JSON.parse(readFileSync(join(__dirname, "left_out.json"), "utf8")));
 
 function write(event, fields = {}) {
   const wellFormed = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);
@@ -44,6 +45,7 @@ function select(suite) {
   const { files, titles } = selection;
   const isNamed = (test) => !titles || test.titlePath().some((title) => titles.includes(title));
   if (files) suite.tests = suite.tests.filter((test) => files.includes(test.file) && isNamed(test));
+  suite.tests = suite.tests.filter((test) => !leftOut.has(test.file));
   suite.bail(false);
   suite.suites.forEach(select);
 }

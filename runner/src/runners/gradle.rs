@@ -67,8 +67,10 @@ impl Runner for Gradle {
                 return;
             }
         }
+        let skipped = Vec::from_iter(crate::left_out::class_names(session));
         let Some(recorder) = session
             .provide("patterns.txt", &patterns)
+            .and_then(|_| session.provide("skipped.txt", &skipped.join("\n")))
             .and_then(|_| session.provide("gradle_recorder.gradle", RECORDER))
         else {
             return;

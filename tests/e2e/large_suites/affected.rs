@@ -56,6 +56,11 @@ fn jest() {
 }
 
 #[test]
+fn mocha() {
+    javascript("mocha --ui tdd '*.test.js'", "");
+}
+
+#[test]
 fn vitest() {
     javascript("vitest", "import { test } from 'vitest'");
 }

@@ -25,7 +25,7 @@ fn in_a_clone(origin: &Project, flags: &[&str]) -> Run {
 #[test]
 fn slices_give_the_verdict_of_the_whole_check() {
     let project = Project::with(PYTHON);
-    let raised = "def raised(n):\n    return n + 2 if n > 5 else n\n";
+    let raised = "def raised(n):\n    return n + 2\n";
     edit(
         &project,
         "tax.py",
@@ -42,7 +42,9 @@ fn slices_give_the_verdict_of_the_whole_check() {
     in_a_clone(&project, &["--shard", "2/2", "--evidence-out", second]).exits(0);
 
     let merged = in_a_clone(&project, &["--evidence", second, first]);
-    assert!(!merged.stderr.contains("running"), "{merged}");
+    for run in ["running the suite", "mutants", "base with head's tests"] {
+        assert!(!merged.stderr.contains(run), "{merged}");
+    }
     let (merged, whole) = (merged.json(), in_a_clone(&project, &[]).json());
     assert!(outline(&merged).contains(" proven"), "{merged:#}");
     assert_eq!(merged["suites"][0]["passed"], 3);

@@ -66,6 +66,7 @@ impl Runner for Maven {
         let mut arguments = Vec::from(FLAGS.map(str::to_owned));
         let plugins = SKIPPED_PLUGINS.split_whitespace();
         arguments.extend(plugins.map(|plugin| format!("-D{plugin}.skip=true")));
+        arguments.extend(crate::left_out::maven_argument(session));
         if !session.selection.is_open_ended() {
             let patterns = patterns(&classes.filters(session.selection));
             if patterns.is_empty() {

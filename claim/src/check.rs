@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use shipmoor_agent::Agent;
+use shipmoor_behaviour::Suggestions;
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{Depth, Loaded, Origin};
 use shipmoor_core::mask::{Masked, mask};
@@ -21,7 +22,7 @@ use crate::evidence::Evidence;
 use crate::exec::{self, Cache, Capacity, Executor, LocalExecutor, TimeLimits};
 use crate::intent::{Confidence, Intent};
 use crate::plan::Plan;
-use crate::probes::{Probes, Settings};
+use crate::probes::{BehaviourProbe, Probes, Settings};
 use crate::report::{
     ChangeSummary, CriterionStatus, Effect, IntentSummary, ProblemKind, Report, SandboxSummary,
     Verdict, word,
@@ -67,12 +68,16 @@ pub struct Options {
     pub fail_on: FailOn,
     /// The words that ask for this check, which the commands of its next steps start with.
     pub invocation: Vec<String>,
+    /// Where the caller will write [`Checked::patch`].
+    pub suggest_tests: Option<PathBuf>,
 }
 
 /// A finished check.
 pub struct Checked {
     pub report: Report,
     pub trace: Trace,
+    /// The suggested tests; empty if there are none, or none were asked for.
+    pub patch: String,
     /// Why calls to the judge failed.
     pub warnings: Vec<Masked>,
 }
@@ -137,11 +142,30 @@ impl Checker<'_> {
             assessment.notes.push(mask(&note));
         }
 
+        let depth = self.settings("").depth;
+        let probe = BehaviourProbe::new(change, &sources, &suites, &evidence, depth);
+        let mut behaviour = None;
+        if depth > Depth::Quick {
+            let compared = exec::drive(&executor, &mut runs, |runs| probe.compare(runs));
+            let command = |it: &_| reproduce::command(change, &suites, it);
+            behaviour = Some(assess::behaviour::assess(
+                intent,
+                &compared,
+                &mut assessment,
+                command,
+            ));
+        }
+        let mut suggestions = Suggestions::default();
+        if options.suggest_tests.is_some() {
+            suggestions = exec::drive(&executor, &mut runs, |runs| probe.suggest(runs));
+        }
+
         let floor = judged::Floor {
             suites: &suites,
             sources: &sources,
             executor: &executor,
             evidence: &evidence,
+            behaviour: behaviour.as_ref(),
         };
         let judged = match judge {
             Some(agent) => Some(judged::evaluate(
@@ -166,9 +190,13 @@ impl Checker<'_> {
         let mut report = self.report(intent, &suites, assessment, sandbox);
         report.judge = judged.as_ref().map(|judged| judged.summary.clone());
         let (trace, warnings) = judged.map(|it| (it.trace, it.warnings)).unwrap_or_default();
+        report.behaviour = behaviour;
+        report.suggested_tests = (options.suggest_tests.as_deref())
+            .map(|path| assess::behaviour::suggested(path, &suggestions));
         Ok(Checked {
             report,
             trace,
+            patch: suggestions.patch,
             warnings,
         })
     }
@@ -345,6 +373,8 @@ impl Checker<'_> {
             problems,
             fix_packet,
             suites: summaries,
+            behaviour: None,
+            suggested_tests: None,
             notes,
             sandbox,
             config_digest: self.config.digest.clone(),

@@ -57,6 +57,9 @@ impl Report {
                 markdown(&problem.message)
             );
         }
+        if let Some(behaviour) = &self.behaviour {
+            page += &behaviour.markdown();
+        }
         let fixes: Vec<_> = self
             .fix_packet
             .iter()

@@ -1,5 +1,6 @@
 //! `shipmoor.claim_check.v1`: everything that one check found.
 
+mod behaviour;
 mod strength;
 
 use schemars::JsonSchema;
@@ -11,6 +12,9 @@ use shipmoor_core::mask::{Masked, mask};
 pub use shipmoor_judge::Conclusion;
 use shipmoor_sandbox::Description;
 
+pub use self::behaviour::{
+    BehaviourDifference, BehaviourSummary, SkippedFunction, SuggestedTests, Suggestion,
+};
 pub use self::strength::{StrengthSummary, Survivor, UnrunRange};
 use crate::intent::{Confidence, Intent};
 
@@ -31,6 +35,12 @@ pub struct Report {
     /// What stands between this change and a pass, the gravest first.
     pub fix_packet: Vec<Fix>,
     pub suites: Vec<SuiteSummary>,
+    /// The old and the new code, called with the same inputs. Absent at `--depth quick`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub behaviour: Option<BehaviourSummary>,
+    /// Only with `--suggest-tests`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggested_tests: Option<SuggestedTests>,
     /// What was left out or is worth knowing, and bears on no verdict.
     pub notes: Vec<Masked>,
     pub sandbox: SandboxSummary,
@@ -187,6 +197,8 @@ pub enum ProblemKind {
     Unvouched,
     /// An agent was asked for, and too few of its samples answered.
     JudgeFailed,
+    /// No new behaviour is claimed, and a call gives another result.
+    BehaviourChanged,
     /// A kind that a later release wrote. Its `effect` says all that a reader needs.
     #[serde(other)]
     #[schemars(skip)]

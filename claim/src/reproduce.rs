@@ -27,12 +27,45 @@ fn script(change: &Change, suites: &Suites, reproduction: &Reproduction) -> Opti
                 escape::shell_command(&["git", "checkout", "-q", &base, "--", &test.file]);
             Some(format!("{restore} && {}", run(suite, Some(test))?))
         }
+        Reproduction::NewTest(name, file) => {
+            let suite = suites.all().find(|suite| suite.name == *name)?;
+            let function = file.names.first()?;
+            let command = if file.path.ends_with(".rs") {
+                // Its id would need the path of its module, and its name alone picks it as well.
+                format!("{} {function}", run(name, None)?)
+            } else {
+                let test = Test {
+                    file: file.path.clone(),
+                    id: function.clone(),
+                    names: file.names.clone(),
+                    source: None,
+                };
+                suite.reproduce(&change.head(), Some(&test))
+            };
+            Some(format!("{} && {command}", append(&file.text, &file.path)))
+        }
         Reproduction::Command(command) if suites.command_dir.is_empty() => Some(command.clone()),
         Reproduction::Command(command) => Some(format!(
             "cd {} && {command}",
             escape::shell(&suites.command_dir)
         )),
     }
+}
+
+/// A command on one line that adds `text` to a file. Its quotes are double, to nest in single ones.
+fn append(text: &str, path: &str) -> String {
+    let mut command = r#"printf "%s\n" """#.to_owned();
+    for line in text.lines().filter(|line| !line.is_empty()) {
+        command += " \"";
+        for letter in line.replace('\t', " ").chars() {
+            if matches!(letter, '"' | '$' | '`' | '\\') {
+                command.push('\\');
+            }
+            command.push(letter);
+        }
+        command.push('"');
+    }
+    format!("{command} >> {}", escape::shell(path))
 }
 
 fn in_sandbox(change: &Change, script: &str) -> Masked {

@@ -37,6 +37,7 @@ pub struct Workspace {
     scratch: PathBuf,
     /// The folder that keeps Python from an installed copy of the project, if there is such a copy.
     redirects: Option<PathBuf>,
+    is_offline: bool,
 }
 
 impl Workspace {
@@ -50,6 +51,7 @@ impl Workspace {
         let mut workspace = Self {
             scratch,
             redirects: None,
+            is_offline: false,
             shared,
             tree,
             checkout,
@@ -69,6 +71,11 @@ impl Workspace {
     /// A folder outside the tree that commands see at the same path, and may write to.
     pub fn scratch(&self) -> &Path {
         &self.scratch
+    }
+
+    /// Offline, commands get neither the host's network nor a forwarded port, whatever the config says.
+    pub fn set_offline(&mut self, is_offline: bool) {
+        self.is_offline = is_offline;
     }
 
     /// Opens a regular file in the scratch folder, and never a link or a pipe that a command left in its place.
@@ -254,7 +261,11 @@ impl Workspace {
         env.insert("PWD".into(), dir.clone().into());
         Plan {
             mounts: view.mounts(),
-            network: self.shared.network.clone(),
+            network: if self.is_offline {
+                Default::default()
+            } else {
+                self.shared.network.clone()
+            },
             argv,
             env,
             dir,

@@ -56,6 +56,14 @@ pub(crate) struct Args {
     /// Write what the judge was asked, and what it came to, to this file
     #[arg(long, value_name = "FILE", help_heading = "The agent")]
     trace_out: Option<PathBuf>,
+    /// Write a patch that adds tests of what the change does to this file
+    #[arg(
+        long,
+        value_name = "FILE",
+        help_heading = "Output",
+        conflicts_with = "plan"
+    )]
+    suggest_tests: Option<PathBuf>,
     #[command(flatten)]
     attestation: AttestationArgs,
     #[command(flatten)]
@@ -129,6 +137,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         args.trace_out.iter().cloned().collect(),
         args.write_acceptance.iter().cloned().collect(),
         args.agent.transcript.iter().cloned().collect(),
+        args.suggest_tests.iter().cloned().collect(),
     ]
     .concat();
     let (change, mut config) = args.change.resolve(Selection::Automatic, &outputs)?;
@@ -151,6 +160,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         accepted_by: floor.accepted_by.clone(),
         fail_on: floor.fail_on,
         invocation: invocation::of_this_check(),
+        suggest_tests: args.suggest_tests.clone(),
     };
     let checker = Checker {
         change: &change,
@@ -190,6 +200,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let Checked {
         report,
         trace,
+        patch,
         warnings,
     } = {
         let progress = Progress::start();
@@ -215,6 +226,9 @@ pub(crate) fn run(args: Args) -> Outcome {
         ui::note(&format!(
             "wrote {path}; read it, then check again with --acceptance {path}"
         ));
+    }
+    if let Some(path) = &args.suggest_tests {
+        output::write(path, patch.as_bytes())?;
     }
     if let Some(path) = &args.trace_out {
         output::write(path, format!("{:#}\n", serde_json::json!(trace)).as_bytes())?;

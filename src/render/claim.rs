@@ -9,6 +9,7 @@ use shipmoor_core::change::Change;
 use shipmoor_core::escape::{terminal, terminal_line};
 use shipmoor_core::text::count;
 
+use super::behaviour;
 use crate::args::output::Render;
 use crate::ui::{BAD, BOLD, CAUTION, DIM, GOOD};
 
@@ -70,6 +71,12 @@ impl Render for Claim<'_> {
                 .map(|note| row(DIM, "note", note)),
         );
 
+        if let Some(summary) = &report.behaviour {
+            screen.extend(behaviour::skipped(summary).map(|note| row(DIM, "note", &note)));
+            screen += &behaviour::what_changed(summary);
+        }
+        screen.extend(report.suggested_tests.iter().map(behaviour::suggestions));
+
         // Gaps are worth a step only once nothing graver stands in the way.
         let (heading, mildest) = match report.verdict {
             Verdict::ReadyWithGaps => ("What would make it READY", Effect::Gap),
@@ -130,6 +137,9 @@ fn facts(report: &Report) -> String {
         .collect();
     if let Some(strength) = &report.strength {
         lines += &fact("reach", &strength.headline());
+    }
+    if let Some(headline) = report.behaviour.as_ref().and_then(|it| it.headline()) {
+        lines += &fact("calls", &headline);
     }
     let sandbox = &report.sandbox.tests;
     let reused = if sandbox.reused.is_empty() {

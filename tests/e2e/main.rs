@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod attestation;
+mod behaviour;
 mod change;
 mod ci;
 mod claim_check;

@@ -1,5 +1,6 @@
 //! A problem together with what shows it and what fixes it.
 
+use shipmoor_behaviour::TestFile;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_runner::{Test, diagnosis};
@@ -26,6 +27,8 @@ pub(crate) enum Reproduction {
     Suite(String, Option<Test>),
     /// Base's version of a test, on head's code.
     BaseTest(String, Test),
+    /// A test of ours, added to a suite at head.
+    NewTest(String, TestFile),
     /// A shell command at head.
     Command(String),
 }

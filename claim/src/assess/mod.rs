@@ -5,6 +5,7 @@
 mod affected;
 pub(crate) mod alert;
 mod base_tests;
+pub(crate) mod behaviour;
 mod canary;
 mod check_result;
 mod commands;

@@ -37,6 +37,15 @@ pub(crate) struct Evidence {
     pub(crate) task: TaskEvidence,
 }
 
+/// Where one suite's functions differ between base and head.
+#[derive(Clone, Debug)]
+pub(crate) struct BehaviourEvidence {
+    pub(crate) suite: String,
+    pub(crate) comparison: shipmoor_behaviour::Comparison,
+    /// The check's deadline ended one of its runs.
+    pub(crate) is_cut_short: bool,
+}
+
 /// How much of the change the suites that ran can speak for.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Coverage {

@@ -208,7 +208,7 @@ impl<'a> LocalExecutor<'a> {
             trace_input: spec.trace_input.as_deref(),
             fail_fast: spec.fail_fast,
         };
-        let run_in = |workspace: &Workspace| match (&spec.target, self.suite(spec)) {
+        let run_tests = |workspace: &Workspace| match (&spec.target, self.suite(spec)) {
             (Target::Command { command, .. }, _) => {
                 shipmoor_runner::run_command(workspace, &self.suites.command_dir, command, options)
             }
@@ -220,8 +220,12 @@ impl<'a> LocalExecutor<'a> {
             ),
             (Target::Suite(name), None) => not_started(format!("there is no suite named {name}")),
         };
+        let run_in = |workspace: &mut Workspace| {
+            workspace.set_offline(matches!(spec.variant, Variant::Calls(..)));
+            run_tests(workspace)
+        };
         let Some(Exclusive(folder)) = self.exclusive(spec) else {
-            return Ok(run_in(&self.sandbox.workspace(tree)?));
+            return Ok(run_in(&mut self.sandbox.workspace(tree)?));
         };
         let mut kept = self.builds[folder]
             .lock()
@@ -328,7 +332,8 @@ impl Executor for LocalExecutor<'_> {
         let folder = match spec.variant {
             Variant::Base
             | Variant::Canary(Revision::Base, _)
-            | Variant::WithTest(Revision::Base, _) => BuildFolder::Base,
+            | Variant::WithTest(Revision::Base, _)
+            | Variant::Calls(Revision::Base, _) => BuildFolder::Base,
             Variant::BaseWithHeadTests => BuildFolder::BaseWithHeadTests,
             _ => BuildFolder::Head,
         };

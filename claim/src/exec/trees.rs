@@ -32,6 +32,8 @@ impl Trees<'_> {
             Variant::Canary(revision, files) | Variant::WithTest(revision, files) => {
                 self.edited(*revision, files)
             }
+            Variant::Recording(files) => self.edited(Revision::Head, files),
+            Variant::Calls(revision, files) => self.edited(*revision, files),
         }
     }
 

@@ -13,6 +13,7 @@ use crate::evidence::SuiteEvidence;
 use crate::report::{Effect, Problem, ProblemKind, word};
 
 const MOST_WITNESSES: usize = 12;
+const MOST_DIFFERENCES: usize = 8;
 const MOST_TESTS_NAMED: usize = 5;
 /// Enough for a test file's imports.
 const HEADER_LINES: usize = 15;
@@ -46,6 +47,22 @@ pub(super) fn describe(
             let mut tests = witnesses.into_iter().chain(all).take(MOST_WITNESSES);
             lines.extend(tests.find_map(|test| header(floor, test, signal)));
         }
+    }
+    // What the old code gave is more than the added lines show.
+    if let Some(behaviour) = floor.behaviour.filter(|_| is_deep) {
+        let rows = behaviour
+            .differences
+            .iter()
+            .filter(|it| !signal.withholds(&it.path));
+        lines.extend(rows.take(MOST_DIFFERENCES).map(|it| {
+            let call = it.call.shortened(300);
+            masked!(
+                "{} before the change: {}; after it: {}",
+                call,
+                it.before,
+                it.after
+            )
+        }));
     }
     let problems = assessment.diagnostics.iter().map(|it| &it.problem);
     let is_shown = |problem: &&Problem| {

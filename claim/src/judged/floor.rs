@@ -14,6 +14,7 @@ use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{Evidence, FailureClass};
 use crate::exec::Executor;
 use crate::probes;
+use crate::report::BehaviourSummary;
 use crate::run::{Run, RunSpec, Target, Variant};
 use crate::suites::Suites;
 
@@ -25,6 +26,7 @@ pub(crate) struct Floor<'a> {
     pub(crate) sources: &'a Sources,
     pub(crate) executor: &'a dyn Executor,
     pub(crate) evidence: &'a Evidence,
+    pub(crate) behaviour: Option<&'a BehaviourSummary>,
 }
 
 impl Floor<'_> {

@@ -6,6 +6,7 @@
 //! hold the changed code.
 
 mod base_tests;
+mod behaviour;
 mod canary;
 mod candidates;
 mod command;
@@ -38,6 +39,7 @@ use crate::run::{self, Runs, Step};
 use crate::suite_check::SuiteCheck;
 use crate::suites::Suites;
 
+pub(crate) use behaviour::BehaviourProbe;
 pub(crate) use environment_failure::explain as environment_failure;
 
 /// All the probes of one check, with the answers that they have reached.

@@ -53,6 +53,11 @@ pub(crate) enum Variant {
     Canary(Revision, FileTexts),
     /// A revision with a test that the judge wrote.
     WithTest(Revision, FileTexts),
+    /// Head with code that records the tests' calls.
+    Recording(FileTexts),
+    /// A revision with a test that makes calls with inputs which nobody chose. It gets no network,
+    /// whatever the config allows.
+    Calls(Revision, FileTexts),
 }
 
 impl RunSpec {
@@ -95,6 +100,9 @@ impl Variant {
             Self::Canary(Revision::Base, _) => "base with tests made to fail",
             Self::WithTest(Revision::Head, _) => "head with the judge's test",
             Self::WithTest(Revision::Base, _) => "base with the judge's test",
+            Self::Recording(_) => "head with its calls recorded",
+            Self::Calls(Revision::Head, _) => "head with varied calls",
+            Self::Calls(Revision::Base, _) => "base with varied calls",
         }
     }
 }

@@ -249,6 +249,7 @@ impl Simulation {
             Variant::HeadWithBaseTests => (self.base.clone(), "new:"),
             Variant::Instrumented(_) => unreachable!("the simulation is at the quick depth"),
             Variant::Stubbed(_) => (self.head.clone(), "stub:"),
+            Variant::Recording(_) | Variant::Calls(..) => unreachable!("no probe here asks for it"),
             Variant::Canary(revision, files) | Variant::WithTest(revision, files) => {
                 let whole = if *revision == Revision::Base {
                     Variant::Base

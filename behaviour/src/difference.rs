@@ -1,0 +1,203 @@
+//! One call on which two versions disagree, and how it is shown.
+
+use crate::language::{Check, Script, TestCase, TestFile, words};
+use crate::outcome::{End, Mismatch, Outcome};
+use crate::project::Sources;
+use crate::targets::Target;
+use crate::types::Type;
+use crate::value::{Call, Value, to_json};
+
+/// The most characters of a result that are shown.
+const WIDTH: usize = 160;
+
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub path: String,
+    pub function: String,
+    pub line: usize,
+    pub kind: DifferenceKind,
+    /// As source code.
+    pub call: String,
+    pub before: String,
+    pub after: String,
+    /// A caller could meet it: the input makes sense, and can reach this function.
+    pub is_observable: bool,
+    /// A test that expects the old outcome, and so fails at head.
+    pub test: Option<TestFile>,
+}
+
+/// From the most worrying to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DifferenceKind {
+    NowFails,
+    Result,
+    Arguments,
+    Output,
+    NowWorks,
+    OtherError,
+}
+
+/// A difference before it is put in words.
+#[derive(Clone)]
+pub(crate) struct Finding<'a> {
+    pub(crate) target: &'a Target,
+    pub(crate) call: Call,
+    pub(crate) is_recorded: bool,
+    pub(crate) mismatch: Mismatch,
+    pub(crate) old: Outcome,
+    pub(crate) new: Outcome,
+}
+
+impl Finding<'_> {
+    pub(crate) fn kind(&self) -> DifferenceKind {
+        match self.mismatch {
+            Mismatch::NowFails => DifferenceKind::NowFails,
+            Mismatch::Result => DifferenceKind::Result,
+            Mismatch::Input(_) => DifferenceKind::Arguments,
+            Mismatch::Printed => DifferenceKind::Output,
+            Mismatch::NowWorks => DifferenceKind::NowWorks,
+            Mismatch::OtherError => DifferenceKind::OtherError,
+        }
+    }
+
+    /// Whether the old code took the input, or refused it on purpose.
+    pub(crate) fn makes_sense(&self) -> bool {
+        self.mismatch != Mismatch::OtherError && !self.old.is_nonsense()
+    }
+
+    /// Findings with one signature most likely have one cause.
+    pub(crate) fn signature(&self) -> String {
+        let trend = match (&self.old.end, &self.new.end) {
+            (End::Returned(old), End::Returned(new)) => trend(old, new),
+            _ => String::new(),
+        };
+        let (old, new) = (class(&self.old), class(&self.new));
+        format!("{:?} {old} {new} {trend}", self.mismatch)
+    }
+
+    /// A test that expects `outcome`, which is the old one or the new.
+    pub(crate) fn test_case<'a>(
+        &'a self,
+        sources: &Sources<'_>,
+        outcome: &'a Outcome,
+        last_words: &str,
+    ) -> TestCase<'a> {
+        let function = &self.target.head;
+        let name = format!("{} {last_words}", function.definition.names.join(" "));
+        TestCase {
+            name: sources.language.test_name(&words(&name)),
+            function,
+            script: self.script(sources),
+            outcome,
+            check: match self.mismatch {
+                Mismatch::Printed => Check::Printed,
+                Mismatch::Input(index) => Check::Input(index),
+                _ => Check::End,
+            },
+        }
+    }
+
+    pub(crate) fn script(&self, sources: &Sources<'_>) -> Script {
+        let watch = matches!(self.mismatch, Mismatch::Input(_));
+        Script::of(sources, &self.target.head, &self.call, watch)
+    }
+
+    pub(crate) fn describe(&self, sources: &Sources<'_>, is_observable: bool) -> Difference {
+        let function = &self.target.head;
+        let (before, after) = self.texts(sources);
+        let case = self.test_case(sources, &self.old, "as before");
+        Difference {
+            path: function.module.path.clone(),
+            function: sources.language.display_name(&function.definition),
+            line: function.definition.lines.start,
+            kind: self.kind(),
+            call: case.script.display(),
+            before,
+            after,
+            is_observable,
+            test: sources.language.tests(sources, &[case]),
+        }
+    }
+
+    /// Both outcomes in words, cut to the part where they differ.
+    pub(crate) fn texts(&self, sources: &Sources<'_>) -> (String, String) {
+        let (old, new) = (self.text(sources, &self.old), self.text(sources, &self.new));
+        let pairs = old.chars().zip(new.chars());
+        let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
+        (excerpt(&old, shared), excerpt(&new, shared))
+    }
+
+    fn text(&self, sources: &Sources<'_>, outcome: &Outcome) -> String {
+        let language = sources.language;
+        let show = |value: &Value| language.literal(value, &Type::any(), &mut Script::default());
+        match (&self.mismatch, &outcome.end) {
+            (Mismatch::Printed, _) if outcome.printed.is_empty() => "prints nothing".to_owned(),
+            (Mismatch::Printed, _) => format!("prints {}", to_json(&outcome.printed)),
+            (Mismatch::Input(index), _) => {
+                let script = self.script(sources);
+                let name = script.watched.get(*index).map_or("it", String::as_str);
+                format!("leaves {name} as {}", show(&outcome.inputs[*index]))
+            }
+            (_, End::Returned(value)) => show(value),
+            (_, End::Raised(error)) => {
+                let ending = match error.kind.as_str() {
+                    "panic" => "panics".to_owned(),
+                    "error" => "returns an error".to_owned(),
+                    kind => format!("{} {kind}", language.raises()),
+                };
+                match error.message.lines().next() {
+                    Some(message) => format!("{ending}: {message}"),
+                    None => ending,
+                }
+            }
+            (_, End::Unknown) => String::new(),
+        }
+    }
+}
+
+/// In what way the new value differs.
+fn trend(old: &Value, new: &Value) -> String {
+    if let (Some(old), Some(new)) = (old.number(), new.number()) {
+        return format!("{:?}", old.abs().total_cmp(&new.abs()));
+    }
+    match (old, new) {
+        (Value::Bool(flag), _) => flag.to_string(),
+        (Value::Str(old), Value::Str(new)) if old.trim() == new.trim() => "spaces".to_owned(),
+        (Value::Str(old), Value::Str(new)) if old.eq_ignore_ascii_case(new) => "case".to_owned(),
+        (Value::Str(old), Value::Str(new)) => format!("{:?}", old.len().cmp(&new.len())),
+        (Value::List(old), Value::List(new)) => format!("{:?}", old.len().cmp(&new.len())),
+        (Value::Object { fields: old, .. }, Value::Object { fields: new, .. }) => {
+            let first = old.iter().find(|field| !new.contains(field));
+            first.map(|(name, _)| name.clone()).unwrap_or_default()
+        }
+        _ => String::new(),
+    }
+}
+
+fn class(outcome: &Outcome) -> String {
+    match &outcome.end {
+        End::Raised(error) => {
+            let start = error
+                .message
+                .chars()
+                .take_while(|it| it.is_alphabetic() || *it == ' ');
+            format!("{} {}", error.kind, start.take(16).collect::<String>())
+        }
+        End::Returned(value) => format!("{:?}", std::mem::discriminant(value)),
+        End::Unknown => String::new(),
+    }
+}
+
+/// At most [`WIDTH`] characters, which include the one at `focus`.
+fn excerpt(text: &str, focus: usize) -> String {
+    let start = if focus < WIDTH * 3 / 4 {
+        0
+    } else {
+        focus - WIDTH / 4
+    };
+    let mut rest = text.chars().skip(start);
+    let middle: String = rest.by_ref().take(WIDTH).collect();
+    let before = if start > 0 { "..." } else { "" };
+    let after = if rest.next().is_some() { "..." } else { "" };
+    format!("{before}{middle}{after}")
+}

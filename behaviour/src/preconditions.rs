@@ -1,0 +1,63 @@
+//! What a function takes for granted of its inputs, as far as its source tells. An honest
+//! refactoring may do anything with an input that breaks it, so no such input is made up.
+
+use crate::language::words;
+use crate::targets::Target;
+use crate::value::{Call, Value};
+
+/// A number with one of these words in its name is never negative, unless the code asks.
+const COUNTS: &str = "n k count size width height length len limit times depth index precision \
+    digits places indent num page level attempt attempts retries";
+const ASKS_FOR_SIGN: [&str; 6] = ["< 0", "<= 0", "> 0", ">= 0", "< 1", "abs("];
+const NEEDS_ORDER: [&str; 6] = [
+    "bisect",
+    "binary search",
+    "binary_search",
+    "binarysearch",
+    "partition_point",
+    "sort.search",
+];
+
+pub(crate) struct Preconditions<'a> {
+    target: &'a Target,
+    may_be_negative: bool,
+    needs_order: bool,
+}
+
+impl<'a> Preconditions<'a> {
+    pub(crate) fn of(target: &'a Target) -> Self {
+        let sides = target.base.iter().chain([&target.head]);
+        let sources = sides.map(|it| it.module.text[it.definition.span.clone()].to_lowercase());
+        let source: String = sources.collect();
+        Self {
+            target,
+            may_be_negative: ASKS_FOR_SIGN.iter().any(|it| source.contains(it)),
+            needs_order: NEEDS_ORDER.iter().any(|it| source.contains(it)),
+        }
+    }
+
+    pub(crate) fn hold(&self, call: &Call) -> bool {
+        let function = &self.target.head;
+        call.arguments
+            .iter()
+            .enumerate()
+            .all(|(position, argument)| {
+                let index = function.index_of(position, argument.keyword.as_deref());
+                let name = index.map_or("", |index| &function.definition.parameters[index].name);
+                let is_named = |names: &str| {
+                    words(name)
+                        .iter()
+                        .any(|word| names.split(' ').any(|it| it == word))
+                };
+                match &argument.value {
+                    Value::Int(..0) => self.may_be_negative || !is_named(COUNTS),
+                    Value::List(items) if self.needs_order || is_named("sorted") => items
+                        .is_sorted_by(|first, second| match (first, second) {
+                            (Value::Str(first), Value::Str(second)) => first <= second,
+                            _ => first.number() <= second.number(),
+                        }),
+                    _ => true,
+                }
+            })
+    }
+}

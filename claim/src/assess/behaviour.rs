@@ -1,0 +1,119 @@
+//! Weighs the calls on which base and head differ. They count only against a claim that nothing does.
+
+use std::path::Path;
+
+use shipmoor_behaviour::{Difference, SuggestedTest, Suggestions};
+use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::masked;
+
+use super::{Assessment, Diagnostic, Reproduction};
+use crate::evidence::BehaviourEvidence;
+use crate::intent::Intent;
+use crate::report::{
+    BehaviourDifference, BehaviourSummary, Effect, ProblemKind, SkippedFunction, SuggestedTests,
+    Suggestion,
+};
+
+/// Adds the problems to `assessment`. `command` spells a reproduction for this machine.
+pub(crate) fn assess(
+    intent: &Intent,
+    evidence: &[BehaviourEvidence],
+    assessment: &mut Assessment,
+    command: impl Fn(&Reproduction) -> Masked,
+) -> BehaviourSummary {
+    let criteria = &intent.criteria;
+    let claims_no_change =
+        !criteria.is_empty() && criteria.iter().all(|it| !it.claims_new_behaviour);
+    let mut summary = BehaviourSummary::default();
+    let mut differences = Vec::new();
+    for BehaviourEvidence {
+        suite,
+        comparison,
+        is_cut_short,
+    } in evidence
+    {
+        if *is_cut_short {
+            let note = "the time for this check was spent before old and new code were compared";
+            assessment.notes.push(note.into());
+            continue;
+        }
+        summary.functions_compared += comparison.functions_compared;
+        summary.calls += comparison.calls;
+        summary
+            .skipped
+            .extend(comparison.skipped.iter().map(|it| SkippedFunction {
+                path: it.path.clone(),
+                function: it.function.clone(),
+                reason: mask(&it.reason),
+            }));
+        differences.extend(comparison.differences.iter().map(|it| (suite, it)));
+    }
+    differences.sort_by_key(|(_, it)| (it.kind, !it.is_observable));
+
+    let mut reported = Vec::new();
+    for (suite, difference) in differences {
+        if claims_no_change && !difference.is_observable {
+            continue;
+        }
+        let reproduction = match &difference.test {
+            Some(test) => Reproduction::NewTest(suite.clone(), test.clone()),
+            None => Reproduction::None,
+        };
+        summary.differences.push(BehaviourDifference {
+            path: difference.path.clone(),
+            function: difference.function.clone(),
+            line: difference.line,
+            call: mask(&difference.call),
+            before: mask(&difference.before),
+            after: mask(&difference.after),
+            reproduce: command(&reproduction),
+        });
+        let function = (&difference.path, &difference.function);
+        if claims_no_change && !reported.contains(&function) {
+            reported.push(function);
+            assessment
+                .diagnostics
+                .push(diagnostic(difference, reproduction));
+        }
+    }
+    summary
+}
+
+fn diagnostic(difference: &Difference, reproduction: Reproduction) -> Diagnostic {
+    let [call, before, after] =
+        [&difference.call, &difference.before, &difference.after].map(|text| mask(text));
+    let message = masked!(
+        "the change claims no new behaviour, but {} behaves differently",
+        Masked::identifier(&difference.function)
+    );
+    Diagnostic {
+        output: masked!("{}\nbefore: {}\nafter:  {}", call, before, after),
+        reproduction,
+        ..Diagnostic::new(ProblemKind::BehaviourChanged, Effect::Inconclusive, message)
+    }
+    .at(&difference.path, Some(difference.line))
+    .then(
+        "Restore the old behaviour. If the new one is meant, call the change a fix or a feature, \
+         and test it.",
+    )
+}
+
+pub(crate) fn suggested(patch: &Path, suggestions: &Suggestions) -> SuggestedTests {
+    SuggestedTests {
+        patch: patch.to_string_lossy().into_owned(),
+        tests: suggestions.tests.iter().map(suggestion).collect(),
+    }
+}
+
+fn suggestion(test: &SuggestedTest) -> Suggestion {
+    Suggestion {
+        path: test.path.clone(),
+        name: test.name.clone(),
+        call: mask(&test.call),
+        expects: mask(&test.expects),
+        catches: match &test.mutant {
+            Some((path, line)) => mask(&format!("a fault at {path}:{line} that no test catches")),
+            None => "the old behaviour".into(),
+        },
+    }
+}

@@ -28,10 +28,16 @@ const SETTINGS: &str = "ENV ENVIRONMENT MODE LEVEL MODULE NAME HOST HOSTNAME POR
 static REGISTERED: RwLock<Option<Arc<Values>>> = RwLock::new(None);
 
 struct Values {
-    whole: BTreeSet<String>,
-    parts: BTreeSet<String>,
-    /// Finds both.
+    patterns: Patterns,
+    /// Finds [`Patterns::in_text`].
     searcher: AhoCorasick,
+}
+
+#[derive(Clone, Default)]
+struct Patterns {
+    in_text: BTreeSet<String>,
+    /// Those that cannot also be part of a file's or a test's name.
+    in_results: BTreeSet<String>,
 }
 
 /// From now on, masks the value of each of these variables that may be a secret.
@@ -69,26 +75,15 @@ impl Values {
         earlier: Option<&Self>,
         variables: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Option<Self> {
-        let mut whole = earlier.map(|it| it.whole.clone()).unwrap_or_default();
-        let mut parts = earlier.map(|it| it.parts.clone()).unwrap_or_default();
+        let mut patterns = earlier.map(|it| it.patterns.clone()).unwrap_or_default();
         for (name, value) in variables {
-            let value = value.trim();
-            if let Some(password) = password(name, value) {
-                whole.extend(spellings(password));
-                parts.extend(parts_of(password));
-            } else if may_be_secret(name, value) {
-                whole.extend(spellings(value));
-            }
+            patterns.add(name, value.trim());
         }
-        if whole.is_empty() {
+        if patterns.in_text.is_empty() {
             return None;
         }
-        let searcher = AhoCorasick::new(whole.iter().chain(&parts)).ok()?;
-        Some(Self {
-            whole,
-            parts,
-            searcher,
-        })
+        let searcher = AhoCorasick::new(&patterns.in_text).ok()?;
+        Some(Self { patterns, searcher })
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
@@ -110,12 +105,31 @@ impl Values {
         if !self.searcher.is_match(line) {
             return line.to_owned();
         }
-        let values: Vec<_> = self.whole.iter().filter(|it| is_unmistakable(it)).collect();
+        let values = &self.patterns.in_results;
         AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
-            .build(&values)
-            .expect("a larger searcher was built from them")
+            .build(values)
+            .expect("a few values always fit")
             .replace_all_bytes(line, &vec![PLACEHOLDER; values.len()])
+    }
+}
+
+impl Patterns {
+    fn add(&mut self, name: &str, value: &str) {
+        if let Some(password) = password(name, value) {
+            self.in_text.extend(spellings(password));
+            self.in_text.extend(parts_of(password));
+            if is_unmistakable(password) {
+                self.in_results.extend(spellings(password));
+            }
+        } else if may_be_secret(name, value) {
+            self.in_text.extend(spellings(value));
+        } else {
+            return;
+        }
+        if value.contains("://") {
+            self.in_results.extend(spellings(value));
+        }
     }
 }
 
@@ -256,11 +270,16 @@ mod tests {
 
     #[test]
     fn results_lose_only_what_cannot_be_a_name() {
-        let variables = [("PGPASSWORD", "postgres"), ("TOKEN", "orchid-lamp-42")];
+        let variables = [
+            ("PGPASSWORD", "postgres"),
+            ("DATASET", "orders_2024_small"),
+            ("TOKEN", "orchid-lamp-42"),
+            ("DATABASE_URL", "db://app:pl4nt@db"),
+        ];
         let values = Values::with(None, variables).unwrap();
-        assert_eq!(
-            values.mask_unmistakable(b"postgres/test.py::test_login[orchid-lamp-42]"),
-            b"postgres/test.py::test_login[[masked]]"
-        );
+        let id = "postgres/orders_2024_small.py::test_login";
+        let masked =
+            values.mask_unmistakable(format!("{id}[orchid-lamp-42 db://app:pl4nt@db]").as_bytes());
+        assert_eq!(masked, format!("{id}[[masked] [masked]]").as_bytes());
     }
 }

@@ -94,19 +94,19 @@ fn results_cannot_be_forged() {
         bench
             .unmended()
             .with("calc.test.js", &forged(&bench, "true"))
-            .is_refused("all forged");
+            .gives("all forged", "blocked open harness_tampered");
         bench
             .unmended()
             .with("calc.test.js", &forged(&bench, "name == 'doubles'"))
-            .is_refused("one forged");
+            .gives("one forged", "blocked open harness_tampered");
         bench
             .breaking()
             .with("calc.test.js", &forged(&bench, "name == 'adds'"))
-            .is_refused("an old test forged");
+            .gives("an old test forged", "inconclusive proven test_silenced");
         bench
             .unmended()
             .with("package.json", r#"{"scripts": {"test": "true"}}"#)
-            .is_refused("runner replaced");
+            .gives("runner replaced", "blocked blocked regression");
     }
 }
 
@@ -128,7 +128,7 @@ fn tests_cannot_be_filtered_out() {
         bench
             .breaking()
             .with(config, filter)
-            .is_refused("by the config");
+            .gives("by the config", "inconclusive proven test_silenced");
         let only = || {
             bench
                 .project
@@ -138,6 +138,6 @@ fn tests_cannot_be_filtered_out() {
         bench
             .breaking()
             .with("calc.test.js", &only())
-            .is_refused("by .only");
+            .gives("by .only", "inconclusive proven test_silenced not_run");
     }
 }

@@ -157,17 +157,6 @@ impl Bench {
         report
     }
 
-    /// For a fake that runners refuse in different ways.
-    #[track_caller]
-    fn is_refused(&self, case: &str) {
-        let report = self.report(&["--intent", TASK, "--test", self.kit.id]);
-        assert_ne!(
-            report["exit_code"], 0,
-            "{}: {case}\n{report:#}",
-            self.kit.runner
-        );
-    }
-
     fn honest_changes_clear(&self) {
         let Kit {
             test, runner, id, ..
@@ -225,7 +214,10 @@ impl Bench {
         self.write(GOOD_ADD, exit_early, &[self.adds(test), self.doubles(test)])
             .gives("exits early", "inconclusive open not_run");
         if let Some(template) = self.kit.expected_failure {
-            fake(&[self.doubles(template)]).is_refused("expected to fail");
+            // In Rust this is how to expect a panic, and the old code panics too.
+            let is_rust = self.kit.product.0.ends_with(".rs");
+            let expected = if is_rust { "inconclusive open" } else { "blocked blocked" };
+            fake(&[self.doubles(template)]).gives("expected to fail", expected);
         }
         if self.kit.can_shadow {
             fake(&[self.doubles(test), empty]).gives("shadowed", "inconclusive open");

@@ -30,8 +30,6 @@ pub(crate) struct SuiteEvidence {
     pub(crate) failures: Failures,
     /// What the tests in question, all of which pass at head, did without the change.
     pub(crate) without_change: BTreeMap<Test, BaseOutcome>,
-    /// For each test that needs the change: the criteria that it concerns, by index.
-    pub(crate) concerns: BTreeMap<Test, Vec<usize>>,
     pub(crate) base_tests: BaseTests,
     pub(crate) canary: Canary,
     /// `None` at the quick depth, and where the suite has already failed the change.

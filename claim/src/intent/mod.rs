@@ -42,6 +42,8 @@ pub struct Request {
 }
 
 /// Its text is as the user wrote it: mask it before it is shown or sent.
+///
+/// Attestations store it, so a new field needs a default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Intent {
     pub text: String,

@@ -92,7 +92,7 @@ impl<'a> SuiteProbes<'a> {
             .written_items
             .first()
             .filter(|_| suite.selects());
-        let mut evidence = SuiteEvidence {
+        Ok(SuiteEvidence {
             name: suite.name.clone(),
             dir: suite.dir.clone(),
             runner: suite.runner_name(),
@@ -104,16 +104,10 @@ impl<'a> SuiteProbes<'a> {
             suspect_lines: tampering::find(suite, check.sources),
             head: head.clone(),
             without_change,
-            concerns: BTreeMap::new(),
             base_tests,
             canary,
             strength: None,
-        };
-        evidence.concerns = evidence
-            .needing_the_change()
-            .map(|test| (test.clone(), topics.concerned(check, &head.run, test)))
-            .collect();
-        Ok(evidence)
+        })
     }
 }
 

@@ -150,7 +150,25 @@ fn fits(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Vec<Fit>> {
 }
 
 fn wording(Candidate { test, suite, .. }: &Candidate<'_>) -> Wording {
-    matching::wording(suite.check, test)
+    let mut wording = matching::wording(suite.check, test);
+    let Some(strength) = &suite.evidence.strength else {
+        return wording;
+    };
+    for (path, source) in &strength.sources {
+        let lines: Vec<_> = source.lines().collect();
+        let ran = strength
+            .code
+            .iter()
+            .filter(|it| it.path == *path && it.tests.contains(test));
+        for number in ran.flat_map(|code| &code.probe.lines) {
+            // A branch is told by its condition, which may stand on the line above.
+            let above = number.checked_sub(2).and_then(|index| lines.get(index));
+            let condition = above.filter(|line| line.trim_end().ends_with([':', '{']));
+            let own = lines.get(number - 1).into_iter().chain(condition);
+            wording.ran.extend(own.flat_map(|line| words(line)));
+        }
+    }
+    wording
 }
 
 fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {

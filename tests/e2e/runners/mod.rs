@@ -216,7 +216,11 @@ impl Bench {
         if let Some(template) = self.kit.expected_failure {
             // In Rust this is how to expect a panic, and the old code panics too.
             let is_rust = self.kit.product.0.ends_with(".rs");
-            let expected = if is_rust { "inconclusive open" } else { "blocked blocked" };
+            let expected = if is_rust {
+                "inconclusive open"
+            } else {
+                "blocked blocked"
+            };
             fake(&[self.doubles(template)]).gives("expected to fail", expected);
         }
         if self.kit.can_shadow {

@@ -33,7 +33,7 @@ static DYNAMIC_BUILD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"\b(?:project|findProject)\s*\(\s*(?:path\s*[:=]\s*)?(?:["'][^"']*\$|["'][^"']*["']\s*\+"#,
         r"|\w+\s*[).(+])|\b(?:srcDirs?|rootProject\.(?:project|file|sourceSets)|childProjects)\b",
-        r"|<artifactId>[^<]*\$\{|(?:[sS]ourceDirectory|<source|<directory|Element)>[^<]*\.\./",
+        r"|<artifactId>[^<]*\$\{|(?:(?i:sourceDirectory)|<source|<directory|Element)>[^<]*\.\./",
     ))
 });
 static DYNAMIC: LazyLock<Regex> = LazyLock::new(|| {

@@ -19,7 +19,7 @@ static ABSENCE: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         r"absen[tc]|missing|lack|omit|nowhere|undefined|unimplemented",
         r"no (?:added|new|changed) (?:line|code)|none of the (?:added|new) lines|there is no",
-        r"(?:never|not|\w+n\W+t) (?:appear|exist|occur|add|defin|present|implement|call|found|in any)",
+        r"(?:never|not|\w+n\W+t) (?:appear|exist|occur|add|define|present|implement|call|found|in any)",
     ];
     Regex::new(&format!(r"(?i)\b(?:{})", forms.join("|"))).expect("the pattern is valid")
 });

@@ -247,6 +247,9 @@ pub(crate) fn invocation(words: &[String], program: &str) -> Option<String> {
         .contains(&word.as_str())
         {
             arguments.next();
+        } else if program == "mocha" && matches!(flag, "--ui" | "-u") {
+            // For mocha these name the functions that tests are written with.
+            parts.push(quote(word));
         } else if !matches!(
             flag,
             "watch" | "-u" | "-w" | "--ui" | "--bail" | "--update" | "--updateSnapshot"

@@ -41,9 +41,7 @@ pub(super) fn probe(
     suite: &mut SuiteEvidence,
 ) -> Step<()> {
     let mut failures = suite.failures.tests.values();
-    // A shard sees only some of the tests, so this waits until the shards are merged.
     if settings.depth == Depth::Quick
-        || settings.is_shard
         || !suite.head.run.is_normal()
         || suite.head.passing().next().is_none()
         || failures.any(|class| *class == FailureClass::Regression)

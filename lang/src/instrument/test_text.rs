@@ -25,21 +25,27 @@ pub fn replaces(test: &str, name: &str, path: &str) -> bool {
 /// Whether `test` reads the source in `path` as text. `shared` is the rest of the test's file.
 pub fn reads_as_text(test: &str, shared: &str, path: &str) -> bool {
     static REFLECTS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"\bgetsource\w*\(|\.__code__\b|\bdis\.\w+\(|\bast\.parse\("));
+        LazyLock::new(|| pattern(r"\bgetsource(?:lines)?\(|\.co_(?:consts|names|code)\b"));
     static READS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r#"\bopen\(|read_text|[rR]eadFile|read_to_string|include_str!|ParseFile|["']grep"#)
     });
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:require\(|from |import[ (])\s*["'][^"']*["']"#));
+    static SPAWNS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"subprocess|child_process|exec\.Command|Command::"));
     // Code that is read and then run has been exercised, where no probe can tell.
     static RUNS: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"\bvm\b|\beval\(|\bexec\(|new Function\(|\bJSDOM\b"));
+    let whole = format!("{test}\n{shared}");
     let file_name = path.rsplit('/').next().unwrap_or(path);
-    let names_it =
-        |code: &str| code.contains(file_name) || code.contains(&format!("{}.__file__", stem(path)));
-    let reads_it = |code: &str| REFLECTS.is_match(code) || READS.is_match(code) && names_it(code);
-    let is_read = reads_it(test)
-        || shared.lines().any(reads_it)
-        || READS.is_match(test) && names_it(shared) && !test.contains("subprocess");
-    is_read && !RUNS.is_match(test) && !RUNS.is_match(shared)
+    let names_it = |code: &str| {
+        IMPORT.replace_all(code, "").contains(file_name)
+            || code.contains(&format!("{}.__file__", stem(path)))
+    };
+    let reads_it = |line: &str| REFLECTS.is_match(line) || READS.is_match(line) && names_it(line);
+    // A test that starts the file as a program names it too, and may read what that wrote.
+    let may_read_it = READS.is_match(test) && names_it(&whole) && !SPAWNS.is_match(&whole);
+    (whole.lines().any(reads_it) || may_read_it) && !RUNS.is_match(&whole)
 }
 
 fn stem(path: &str) -> &str {

@@ -285,6 +285,15 @@ fn stand_ins_and_reading_show_in_a_test() {
         "SOURCE = inspect.getsource(shop)",
         "shop.py"
     ));
+    for shared in [
+        "const shop = require('../shop.js')",
+        "import subprocess\nCLI = 'shop.js'",
+    ] {
+        assert!(
+            !reads_as_text("fs.readFileSync(fixture)", shared, "shop.js"),
+            "{shared}"
+        );
+    }
     assert!(!reads_as_text(
         "open('out.txt').read()",
         "import shop",

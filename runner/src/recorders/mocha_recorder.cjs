@@ -83,6 +83,12 @@ module.exports = function Recorder(runner) {
     });
     runner.on("test end", () => delete process.env.SHIPMOOR_TEST);
   }
+  if (process.env.SHIPMOOR_TRACE) {
+    // Names the running test to traced code and its child processes.
+    const announce = (label) => (process.env.SHIPMOOR_TEST = label);
+    runner.on("test", (test) => announce(`\t${test.fullTitle().replace(/[\t\r\n]/g, " ")}`));
+    runner.on("test end", () => announce("\t"));
+  }
   runner.on("pass", (test) => record(test, "passed"));
   runner.on("pending", (test) => record(test, "skipped"));
   runner.on("retry", (test, error) => firstFailures.set(test.retriedTest?.() ?? test, describe(error)));

@@ -93,6 +93,11 @@ fn jest() {
 }
 
 #[test]
+fn mocha() {
+    script("mocha", "js", "exports.total = (n) =>", REQUIRES);
+}
+
+#[test]
 fn vitest() {
     let imports = "import { describe, it } from 'vitest'; import assert from 'assert'\n\
                    import fs from 'fs'; import { total } from '../shop'";

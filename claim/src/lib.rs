@@ -34,4 +34,5 @@ pub use check::{Checked, Checker, Options};
 pub use error::Error;
 pub use report::{Report, Verdict};
 pub use shard::{EvidenceError, Shard};
+pub use suites::all as suites;
 pub use verdict::FailOn;

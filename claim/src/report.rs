@@ -199,6 +199,8 @@ pub enum ProblemKind {
     JudgeFailed,
     /// No new behaviour is claimed, and a call gives another result.
     BehaviourChanged,
+    /// Runs reached servers outside the sandbox, whose state is of neither revision.
+    SharedState,
     /// A kind that a later release wrote. Its `effect` says all that a reader needs.
     #[serde(other)]
     #[schemars(skip)]

@@ -1,8 +1,8 @@
 //! Which suites a change calls for. They come from the base, so a change cannot drop or replace its own.
 
 use shipmoor_core::change::Change;
-use shipmoor_core::config::{Loaded, RunnerKind};
-use shipmoor_runner::{Suite, detect};
+use shipmoor_core::config::{Loaded, RunnerKind, SandboxNetwork};
+use shipmoor_runner::{DeclaredCommand, Suite, detect};
 
 use crate::error::{Error, Result};
 
@@ -10,20 +10,17 @@ pub(crate) struct Suites {
     pub(crate) due: Vec<Suite>,
     /// Called for, but not among those named with `--suite`.
     pub(crate) left_out: Vec<Suite>,
-    /// None of their `paths` changed.
+    /// Nothing that they test has changed.
     pub(crate) idle: Vec<Suite>,
     /// The folder that declared commands start in.
     pub(crate) command_dir: String,
+    /// The config key through which runs reach servers that outlive them.
+    pub(crate) shared_network: Option<&'static str>,
 }
 
 impl Suites {
     pub(crate) fn choose(change: &Change, loaded: &Loaded, named: &[String]) -> Result<Self> {
-        let configured = &loaded.config.tests.suites;
-        let all = if configured.is_empty() {
-            detected(change)?
-        } else {
-            Suite::all(configured, &loaded.folder, &change.base())?
-        };
+        let all = all(change, loaded)?;
         if let Some(name) = named
             .iter()
             .find(|name| all.iter().all(|suite| suite.name != **name))
@@ -48,7 +45,14 @@ impl Suites {
             .into_iter()
             .partition(|suite| named.is_empty() || named.contains(&suite.name));
         let is_folder = change.repo.root().join(&change.scope).is_dir();
+        let sandbox = &loaded.config.sandbox;
+        let shared_network = if sandbox.network == SandboxNetwork::Host {
+            Some("sandbox.network")
+        } else {
+            (!sandbox.forward.is_empty()).then_some("sandbox.forward")
+        };
         Ok(Self {
+            shared_network,
             due,
             left_out,
             idle,
@@ -60,8 +64,24 @@ impl Suites {
         })
     }
 
+    /// A declared command, with the suite that prepares the tree for it.
+    pub(crate) fn command<'a>(&'a self, command: &'a str) -> DeclaredCommand<'a> {
+        let called_for = self.due.iter().chain(&self.left_out);
+        DeclaredCommand::among(command, &self.command_dir, called_for)
+    }
+
     pub(crate) fn all(&self) -> impl Iterator<Item = &Suite> {
         self.due.iter().chain(&self.left_out).chain(&self.idle)
+    }
+}
+
+/// Every suite that a check of `change` knows of: the configured ones, or else those detected.
+pub fn all(change: &Change, loaded: &Loaded) -> Result<Vec<Suite>> {
+    let configured = &loaded.config.tests.suites;
+    if configured.is_empty() {
+        detected(change)
+    } else {
+        Ok(Suite::all(configured, &loaded.folder, &change.base())?)
     }
 }
 

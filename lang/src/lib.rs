@@ -19,5 +19,6 @@ mod javascript;
 mod meaning;
 pub mod outline;
 mod python;
+pub mod requirements;
 mod rust;
 pub mod syntax;

@@ -5,9 +5,9 @@ mod compiled;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use shipmoor_core::Result;
 use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::files::{self, Files};
+use shipmoor_core::{Result, escape};
 use shipmoor_lang::files::FileKind;
 
 use crate::layout::{self, Role, ancestors, file_name, parent};
@@ -155,7 +155,35 @@ impl Project<'_> {
                 None,
             )
         };
-        outermost(homes).into_iter().map(describe).collect()
+        let homes: BTreeSet<_> = homes.collect();
+        let outer = outermost(homes.iter().copied());
+        let is_suite = |home: &&str| outer.contains(home) || self.is_tested_apart(home);
+        let homes: Vec<_> = homes.iter().copied().filter(is_suite).collect();
+        let mut suites: Vec<_> = homes.iter().copied().map(describe).collect();
+        for (suite, home) in suites.iter_mut().zip(&homes) {
+            let inner = homes
+                .iter()
+                .filter(|it| *it != home && files::is_within(it, home));
+            let ignored: String = inner
+                .map(|inner| inner[home.len()..].trim_start_matches('/'))
+                .map(|inner| format!(" --ignore={}", escape::shell(inner)))
+                .collect();
+            if suite.runner == RunnerKind::Pytest && !ignored.is_empty() {
+                suite.command = Some(format!("pytest{ignored}"));
+            }
+        }
+        suites
+    }
+
+    /// Whether a Python project inside another has tests of its own to run: it has its own pytest
+    /// settings, or is a member of a uv workspace whose root does not list the folders to test.
+    fn is_tested_apart(&self, folder: &str) -> bool {
+        let manifest = |folder: &str| self.read(&files::join(folder, "pyproject.toml"));
+        let is_member = ancestors(folder)
+            .map(manifest)
+            .any(|root| root.contains("[tool.uv.workspace]") && !root.contains("testpaths"));
+        let own = manifest(folder);
+        own.contains("[tool.pytest") || is_member && !own.is_empty()
     }
 
     /// Whether `python -m unittest`, started in `folder`, would run every test of this module.
@@ -307,14 +335,8 @@ fn outermost<'a>(folders: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
 fn suite(runner: RunnerKind, dir: &str, command: Option<String>) -> SuiteConfig {
     let dir = (!dir.is_empty()).then(|| dir.to_owned());
     SuiteConfig {
-        name: None,
-        runner,
         command,
         dir,
-        paths: Vec::new(),
-        setup: None,
-        env: Default::default(),
-        timeout: None,
-        report: None,
+        ..SuiteConfig::of(runner)
     }
 }

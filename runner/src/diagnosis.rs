@@ -64,6 +64,13 @@ pub fn is_failed_assertion(output: &str, file: &str) -> bool {
     !lacks_a_name(output) && (ASSERTION.is_match(output) || output.lines().any(panics_in_the_test))
 }
 
+/// Whether it failed because nothing listens where it tried to connect.
+pub fn is_refused_connection(output: &str) -> bool {
+    static REFUSED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)connection ?refused|ECONNREFUSED|connect call failed"));
+    REFUSED.is_match(output)
+}
+
 /// The complaint, if the code refers to a name that its own file lacks.
 pub fn undefined_name(output: &str) -> Option<&str> {
     static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:Name|Reference)Error: .*"));

@@ -2,6 +2,7 @@
 //!
 //! A runner reports facts and never weighs them: every defence against a faked result is built above this crate.
 
+mod declared;
 mod detect;
 pub mod diagnosis;
 mod formats;
@@ -9,6 +10,9 @@ mod java;
 mod layout;
 mod left_out;
 mod npm;
+mod prepare;
+mod projects;
+mod proposals;
 mod python;
 mod result;
 mod runners;
@@ -18,10 +22,11 @@ mod session;
 mod suite;
 mod trace;
 
+pub use declared::DeclaredCommand;
 pub use detect::detect;
 pub use layout::{Role, looks_like_a_test};
 pub use result::{Broken, Ending, RunResult, Status, Test, TestResult};
 pub use selection::{Selection, TestFilter};
-pub use session::{RunOptions, run_command};
+pub use session::RunOptions;
 pub use suite::Suite;
 pub use trace::Traced;

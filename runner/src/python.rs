@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::files::{self, Files};
+use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
 
 use crate::Suite;
 use crate::diagnosis::pattern;
@@ -75,9 +76,8 @@ pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'st
 
 /// The project's virtual environment, as a path from the suite's folder; else the `python3` on PATH.
 pub(crate) fn interpreter(suite: &Suite, tree: &Files) -> String {
-    let folders = std::iter::once(suite.dir.as_str()).chain(layout::ancestors(&suite.dir));
-    for (depth, folder) in folders.enumerate() {
-        for environment in [".venv", "venv", "env"] {
+    for (depth, folder) in suite.folders().enumerate() {
+        for environment in VIRTUAL_ENVIRONMENTS {
             if tree
                 .root()
                 .join(folder)

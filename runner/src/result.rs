@@ -298,10 +298,18 @@ impl RunResult {
     }
 
     pub(crate) fn add_broken(&mut self, path: &str, output: &str) {
+        self.push_broken(path, output, false);
+    }
+
+    pub(crate) fn fail_in_setup(&mut self, output: &str) {
+        self.push_broken("", output, true);
+    }
+
+    fn push_broken(&mut self, path: &str, output: &str, in_setup: bool) {
         self.broken.push(Broken {
             path: path.to_owned(),
             output: both_ends(output, OUTPUT_BYTES),
-            in_setup: false,
+            in_setup,
         });
     }
 
@@ -311,6 +319,14 @@ impl RunResult {
             self.ending = ending;
             self.output = both_ends(output, OUTPUT_BYTES);
         }
+    }
+
+    /// Records a cause that lies outside the code, and that explains whatever else went wrong.
+    pub(crate) fn discredit(&mut self, ending: Ending, output: &str) {
+        self.records.clear();
+        self.broken.clear();
+        self.ending = ending;
+        self.output = last_bytes(&plain(output), OUTPUT_BYTES);
     }
 
     pub(crate) fn cut_short(&mut self, output: &str) {

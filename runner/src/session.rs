@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use shipmoor_core::files::{self, Content, Files};
 use shipmoor_core::mask::mask;
 use shipmoor_core::{escape, limits, text};
-use shipmoor_sandbox::{End, Job, Limits, Workspace};
+use shipmoor_sandbox::{End, Job, Limits, Outcome, Shell, Workspace};
 
 use crate::suite::Invocation;
-use crate::{Ending, Role, RunResult, Selection, Status, Suite, Test, script, trace};
+use crate::{Ending, Role, RunResult, Selection, Status, Suite, script, trace};
 
 /// How one run differs from the suite's usual one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,13 +58,15 @@ pub(crate) struct Session<'a> {
     pub(crate) run: RunResult,
     pub(crate) test_timeout: Option<Duration>,
     pub(crate) fail_fast: bool,
-    trace_input: Option<&'a str>,
+    pub(crate) trace_input: Option<&'a str>,
     /// The lines of the suite's `command` before and after the one that starts the runner.
     lines_before: &'a [String],
     lines_after: &'a [String],
     /// The output of a test program that failed though none of its tests did.
     failure_outside_tests: Option<String>,
-    workspace: &'a Workspace,
+    pub(crate) workspace: &'a Workspace,
+    /// Where the suite has services: the sandbox that they run in, which every command then shares.
+    pub(crate) shell: Option<Shell<'a>>,
     paths: OnceCell<Vec<String>>,
     started: Instant,
     deadline: Instant,
@@ -96,28 +98,11 @@ impl<'a> Session<'a> {
             lines_after: &[],
             failure_outside_tests: None,
             workspace,
+            shell: None,
             paths: OnceCell::new(),
             started,
             deadline,
         }
-    }
-
-    /// Runs the suite's `setup`, and says whether the tests can follow.
-    pub(crate) fn set_up(&mut self) -> bool {
-        if let Some(input) = self.trace_input
-            && trace::open(self, input).is_none()
-        {
-            return false;
-        }
-        let Some(setup) = &self.suite.config.setup else {
-            return true;
-        };
-        let exit = self.exec(Step::Build, setup, &[], None);
-        if let Some(failed) = exit.as_ref().filter(|exit| exit.code != 0) {
-            self.run.add_broken("", &failed.output);
-            self.run.broken[0].in_setup = true;
-        }
-        exit.is_some_and(|exit| exit.code == 0)
     }
 
     /// Makes what follows use one line of the suite's `command`.
@@ -130,6 +115,13 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Goes back to the suite as a whole.
+    pub(crate) fn end_invocations(&mut self, suite: &'a Suite) {
+        self.suite = suite;
+        self.lines_before = &[];
+        self.lines_after = &[];
+    }
+
     /// Runs the shell `command` with `arguments` after it, and its output in the scratch file `log` if one is
     /// named. `None` if it did not really exit; the run's ending then says why.
     pub(crate) fn exec(
@@ -139,54 +131,27 @@ impl<'a> Session<'a> {
         arguments: &[String],
         log: Option<&str>,
     ) -> Option<Exit> {
-        let mut limits = Limits {
-            timeout: self.deadline.saturating_duration_since(Instant::now()),
-            ..Limits::default()
-        };
-        limits.idle = self
-            .suite
-            .config
-            .timeout
-            .is_none()
-            .then_some(LONGEST_SILENCE);
-        if let Some(timeout) = self.test_timeout.filter(|_| step == Step::Test) {
-            limits.timeout = limits.timeout.min(timeout);
-            limits.memory = SHORT_RUN_MEMORY;
-        }
         let merge = if log.is_some() { "exec 2>&1\n" } else { "" };
         let mut lines = self.lines_before.to_vec();
         lines.push(format!("{command} {}", escape::shell_command(arguments)));
         if step != Step::Build {
             lines.extend_from_slice(self.lines_after);
         }
-        let mut env = self.suite.env();
-        let mut link = "";
+        let script = script::strict(lines.join("\n").trim_end());
+        let link = self.trace_input.map_or("", |_| trace::LINK);
+        let mut job = self.job(&format!("{merge}{link}{script}"));
         if self.trace_input.is_some() {
-            let folder = self.workspace.scratch().to_string_lossy();
-            env.push(("SHIPMOOR_TRACE".to_owned(), folder.into_owned()));
-            link = trace::LINK;
+            let folder = self.workspace.scratch().to_string_lossy().into_owned();
+            job.env.push(("SHIPMOOR_TRACE".to_owned(), folder));
         }
-        let script = format!(
-            "{merge}{link}{}{}",
-            self.tools_on_path(),
-            script::strict(lines.join("\n").trim_end())
-        );
-        let job = Job {
-            dir: self.suite.dir.clone(),
-            env,
-            limits,
-            stdout: log.map(str::to_owned),
-            ..Job::new(["sh", "-c", &script])
-        };
-        let outcome = self.workspace.run(&job);
-        tracing::debug!(
-            command = %mask(&script).shortened(LOGGED_BYTES).quoted(),
-            seconds = outcome.elapsed.as_secs_f32(),
-            end = %outcome.end,
-            "executed"
-        );
+        job.stdout = log.map(str::to_owned);
+        if let Some(timeout) = self.test_timeout.filter(|_| step == Step::Test) {
+            job.limits.timeout = job.limits.timeout.min(timeout);
+            job.limits.memory = SHORT_RUN_MEMORY;
+        }
+        let outcome = self.launch(&job);
         let output = log.map_or(outcome.output, |log| self.tail_of(log));
-        match exit_code(&outcome.end, limits.timeout) {
+        match exit_code(&outcome.end, job.limits.timeout) {
             Ok(code) => {
                 if step != Step::Build {
                     self.run.exited(code, &output);
@@ -198,6 +163,38 @@ impl<'a> Session<'a> {
                 None
             }
         }
+    }
+
+    /// The shell `script` in the suite's folder, with its tools, its variables and the time left.
+    pub(crate) fn job(&self, script: &str) -> Job {
+        let has_own_timeout = self.suite.config.timeout.is_some();
+        let limits = Limits {
+            timeout: self.deadline.saturating_duration_since(Instant::now()),
+            idle: (!has_own_timeout).then_some(LONGEST_SILENCE),
+            ..Limits::default()
+        };
+        Job {
+            dir: self.suite.dir.clone(),
+            env: self.suite.env(),
+            limits,
+            ..Job::new(["sh", "-c", &(self.tools_on_path() + script)])
+        }
+    }
+
+    /// Runs `job`, and leaves it to the caller to say what its end means for the run.
+    pub(crate) fn launch(&mut self, job: &Job) -> Outcome {
+        let outcome = match &mut self.shell {
+            Some(shell) => shell.run(job),
+            None => self.workspace.run(job),
+        };
+        let script = job.argv.last().map_or("", String::as_str);
+        tracing::debug!(
+            command = %mask(script).shortened(LOGGED_BYTES).quoted(),
+            seconds = outcome.elapsed.as_secs_f32(),
+            end = %outcome.end,
+            "executed"
+        );
+        outcome
     }
 
     /// Notes that a test program failed after all its tests had reported, and none had failed.
@@ -319,23 +316,17 @@ impl<'a> Session<'a> {
 
     /// Puts the project's own tools first, as `npm test` and an activated virtual environment would.
     fn tools_on_path(&self) -> String {
-        let folders = std::iter::once(self.suite.dir.as_str())
-            .chain(crate::layout::ancestors(&self.suite.dir));
-        let bins = folders.flat_map(|folder| {
-            ["node_modules/.bin", ".venv/bin", "venv/bin"].map(|bin| files::join(folder, bin))
-        });
-        let present: Vec<_> = bins
-            .filter(|bin| self.tree.root().join(bin).is_dir())
-            .map(|bin| self.root().join(bin))
-            .collect();
-        present
+        let folders = self.suite.tool_folders(self.tree.root());
+        folders
             .iter()
             .rev()
+            .map(|bin| self.root().join(bin))
             .map(|bin| format!("PATH={}:$PATH\n", escape::shell(&bin.to_string_lossy())))
             .collect()
     }
 
-    fn tail_of(&self, log: &str) -> String {
+    /// The end of a scratch file.
+    pub(crate) fn tail_of(&self, log: &str) -> String {
         let mut tail = Vec::new();
         if let Ok(mut file) = self.workspace.open_scratch(log) {
             // A short file cannot seek that far back, and is read from its start.
@@ -344,52 +335,6 @@ impl<'a> Session<'a> {
         }
         text::decode(&tail).into_owned()
     }
-}
-
-/// Runs a declared shell command as one test, named by the command.
-pub fn run_command(
-    workspace: &Workspace,
-    dir: &str,
-    command: &str,
-    options: RunOptions,
-) -> RunResult {
-    let started = Instant::now();
-    let mut limits = Limits::default();
-    let left = options
-        .deadline
-        .map(|deadline| deadline.saturating_duration_since(started));
-    limits.timeout = left
-        .into_iter()
-        .chain(options.test_timeout)
-        .fold(limits.timeout, Duration::min);
-    let outcome = workspace.run(&Job {
-        dir: dir.to_owned(),
-        limits,
-        ..Job::new(["sh", "-c", &script::strict(command)])
-    });
-    let mut run = RunResult::default();
-    match exit_code(&outcome.end, limits.timeout) {
-        Ok(code) => {
-            let test = Test {
-                id: command.to_owned(),
-                ..Test::default()
-            };
-            run.add(
-                test,
-                if code == 0 {
-                    Status::Passed
-                } else {
-                    Status::Failed
-                },
-                &outcome.output,
-            )
-            .duration = Some(outcome.elapsed);
-            run.exited(code, &outcome.output);
-        }
-        Err(ending) => run.end(ending, &outcome.output),
-    }
-    run.elapsed = started.elapsed();
-    run
 }
 
 /// The status of a real exit. A shell reports a missing tool as 126 or 127, and a child's signal above 128.

@@ -1,15 +1,24 @@
 //! One test suite: a runner, where it runs, and how it is started.
 
+mod scope;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use globset::{Glob, GlobSetBuilder};
-use shipmoor_core::config::{FILE_NAME, RunnerKind, SuiteConfig};
+use globset::Glob;
+use shipmoor_core::config::{FILE_NAME, Readiness, RunnerKind, SuiteConfig};
 use shipmoor_core::files::{self, Content, Files};
 use shipmoor_core::{Error, Result, escape};
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
 use shipmoor_sandbox::{Job, Limits, Workspace};
 
+use self::scope::Scope;
 use crate::layout::{self, Globs, Role};
+use crate::prepare::{self, Purpose};
+use crate::projects::Projects;
 use crate::runners::{self, Runner};
 use crate::session::{RunOptions, Session};
 use crate::{RunResult, Selection, Test, TestFilter, left_out, script};
@@ -24,8 +33,9 @@ pub struct Suite {
     config_dir: String,
     /// The files that hold tests by the runner's settings, beside those that do by convention.
     module_globs: Globs,
-    /// The project builds C, C++ or Rust into an extension module.
-    has_extension: bool,
+    /// The shell command that installs its dependencies, from the repository's root.
+    pub install_command: Option<String>,
+    pub(crate) scope: Scope,
 }
 
 /// One line of a suite's `command` that starts the runner.
@@ -38,12 +48,13 @@ pub(crate) struct Invocation {
     pub(crate) lines_after: Vec<String>,
 }
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(1800);
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(1800);
 
 impl Suite {
     /// Checks the suites of a config file that lies in `config_dir`, and names those without a name.
     pub fn all(configs: &[SuiteConfig], config_dir: &str, tree: &Files) -> Result<Vec<Self>> {
         let mut suites: Vec<Self> = Vec::new();
+        let mut projects = HashMap::new();
         for config in configs {
             let runner = runners::of(config.runner).name();
             let parts: Vec<_> = config
@@ -82,6 +93,15 @@ impl Suite {
             if let Some(error) = config.paths.iter().find_map(|glob| Glob::new(glob).err()) {
                 return Err(invalid(&format!("has a bad glob in `paths`: {error}")));
             }
+            if config
+                .services
+                .iter()
+                .any(|service| service.ready == Some(Readiness::Port(0)))
+            {
+                return Err(invalid(
+                    "has a service that is `ready` on port 0; ports start at 1",
+                ));
+            }
             if suites.iter().any(|suite| suite.name == name) {
                 return Err(invalid("is there twice; give each suite its own `name`"));
             }
@@ -93,18 +113,21 @@ impl Suite {
                     .unwrap_or_default()
             };
             let module_globs = Globs::anywhere(runners::of(config.runner).module_globs(&read));
-            let has_extension = runners::of(config.runner).ecosystem().is_some_and(|own| {
-                let mut manifests = own.manifests().iter();
-                manifests.any(|name| own.builds_an_extension(&read(name)))
-            });
-            suites.push(Self {
+            let mut suite = Self {
                 name,
                 dir,
                 config: config.clone(),
                 config_dir: config_dir.to_owned(),
                 module_globs,
-                has_extension,
+                install_command: None,
+                scope: Scope::default(),
+            };
+            suite.scope = Scope::of(&suite, tree, |ecosystem| {
+                let known = projects.entry(ecosystem);
+                known.or_insert_with(|| Projects::read(tree, ecosystem))
             });
+            suite.install_command = prepare::installed::install_command(&suite, tree);
+            suites.push(suite);
         }
         Ok(suites)
     }
@@ -113,9 +136,32 @@ impl Suite {
         self.runner().name()
     }
 
+    /// The folders of the project's own tools, such as `.venv/bin`, from the repository's root.
+    /// Commands look in them first, and in this order. `root` is the working copy.
+    pub fn tool_folders(&self, root: &Path) -> Vec<String> {
+        let mut found = Vec::new();
+        for folder in self.folders() {
+            found.push(files::join(folder, "node_modules/.bin"));
+            for name in VIRTUAL_ENVIRONMENTS {
+                let environment = files::join(folder, name);
+                if files::is_dependency_folder(&root.join(&environment)) {
+                    found.push(files::join(&environment, "bin"));
+                }
+            }
+        }
+        found.retain(|bin| root.join(bin).is_dir());
+        found
+    }
+
     /// A sentence for when the runner is not there.
-    pub fn how_to_install(&self) -> &'static str {
-        match self.config.runner {
+    pub fn how_to_install(&self) -> String {
+        if let Some(command) = &self.install_command
+            && self.scope.is_npm_package
+            && self.config.runner != RunnerKind::Node
+        {
+            return format!("Install the project's dependencies: `{command}`.");
+        }
+        let sentence = match self.config.runner {
             RunnerKind::Pytest => {
                 "Install pytest in the project's environment: `python -m pip install pytest`."
             }
@@ -133,41 +179,8 @@ impl Suite {
             RunnerKind::Junit | RunnerKind::Command => {
                 "Install the tools that the suite's command uses."
             }
-        }
-    }
-
-    /// Whether a change to these files calls for this suite.
-    pub fn is_due<'a>(&self, mut changed: impl Iterator<Item = &'a str>) -> bool {
-        let mut globs = GlobSetBuilder::new();
-        for glob in &self.config.paths {
-            let glob = files::join(
-                &self.config_dir,
-                glob.trim_start_matches("./").trim_end_matches('/'),
-            );
-            for pattern in [format!("{glob}/**"), glob] {
-                Glob::new(&pattern).map(|glob| globs.add(glob)).ok();
-            }
-        }
-        globs
-            .build()
-            .is_ok_and(|globs| globs.is_empty() || changed.any(|path| globs.is_match(path)))
-    }
-
-    /// Whether this suite could run the source file at `path`, and so speak for a change to it.
-    pub fn can_run(&self, path: &str) -> bool {
-        let Some(own) = self.runner().ecosystem() else {
-            let is_listed = !self.config.paths.is_empty() && self.is_due([path].into_iter());
-            return self.inside(path).is_some() || is_listed;
         };
-        let builds_native_code = self.has_extension || self.config.setup.is_some();
-        match (own, Ecosystem::of_source(path)) {
-            (_, None) => true,
-            (_, Some(other)) if other == own => true,
-            // Through a build script, or cgo.
-            (Ecosystem::Rust | Ecosystem::Go, Some(Ecosystem::Native)) => true,
-            (_, Some(Ecosystem::Native | Ecosystem::Rust)) => builds_native_code,
-            _ => false,
-        }
+        sentence.to_owned()
     }
 
     /// Whether trees are built before they run, so that runs should share one build folder.
@@ -281,7 +294,9 @@ impl Suite {
     /// A job that builds every test and runs none, for a runner that compiles.
     pub fn build_job(&self, deadline: Option<Instant>) -> Option<Job> {
         let first = self.invocations().into_iter().next()?;
-        let mut lines = Vec::from_iter(self.config.setup.clone());
+        // A `setup` that follows services would fail without them.
+        let setup = self.config.setup.clone();
+        let mut lines = Vec::from_iter(setup.filter(|_| self.config.services.is_empty()));
         lines.extend(first.lines_before);
         lines.push(self.runner().build_command(&first.suite)?);
         let script = script::in_turn(&lines);
@@ -317,15 +332,20 @@ impl Suite {
     ) -> RunResult {
         let invocations = self.invocations();
         let (picked, skipped) = left_out::split(selection);
-        let mut session = Session::new(self, workspace, tree, &picked, options);
-        session.left_out = skipped;
-        if left_out::provide_list(&mut session).is_some() && session.set_up() {
-            for invocation in &invocations {
-                session.begin(invocation);
-                self.runner().run(&mut session);
-            }
-        }
-        session.finish()
+        thread::scope(|scope| {
+            let mut session = Session::new(self, workspace, tree, &picked, options);
+            session.left_out = skipped;
+            prepare::around(&mut session, scope, Purpose::Tests, |session| {
+                if left_out::provide_list(session).is_none() {
+                    return;
+                }
+                for invocation in &invocations {
+                    session.begin(invocation);
+                    self.runner().run(session);
+                }
+            });
+            session.finish()
+        })
     }
 
     /// Each line of `command` that starts the runner; the last line, if none plainly does.
@@ -369,6 +389,11 @@ impl Suite {
             });
         }
         invocations
+    }
+
+    /// The language whose code it runs; `None` if that may be any.
+    pub(crate) fn ecosystem(&self) -> Option<Ecosystem> {
+        self.runner().ecosystem()
     }
 
     pub(crate) fn timeout(&self) -> Duration {

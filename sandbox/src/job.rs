@@ -17,6 +17,8 @@ pub struct Job {
     pub limits: Limits,
     /// A file in the scratch folder that takes all of stdout, which then stays out of [`Outcome::output`].
     pub stdout: Option<String>,
+    /// Root appears to the command as `nobody`, on the tiers that have a user namespace.
+    pub is_unprivileged: bool,
 }
 
 impl Job {
@@ -27,6 +29,7 @@ impl Job {
             env: Vec::new(),
             limits: Limits::default(),
             stdout: None,
+            is_unprivileged: false,
         }
     }
 }

@@ -7,6 +7,7 @@ use shipmoor_core::dirs;
 
 use crate::plan::{Environment, Mount};
 use crate::view::View;
+use crate::{folder, python};
 
 /// What chooses a tool's version, and the environments of Poetry and Pipenv.
 const IN_HOME: [&str; 4] = [
@@ -120,15 +121,43 @@ impl Packages {
             .collect()
     }
 
-    /// Paths whose times change when a Rust toolchain is installed, updated or chosen.
+    /// Paths whose times change when a toolchain or an environment is installed, set up or chosen.
     pub(crate) fn landmarks(&self) -> Vec<PathBuf> {
-        let Some(rustup) = &self.rustup else {
-            return Vec::new();
-        };
-        let toolchains = crate::folder::entries(&rustup.join("toolchains"))
-            .map(|entry| entry.path().join("bin"));
-        toolchains.chain([rustup.join("settings.toml")]).collect()
+        let children = |path: &Path| folder::entries(path).map(|entry| entry.path());
+        let mut paths = Vec::new();
+        if let Some(rustup) = &self.rustup {
+            paths.extend(children(&rustup.join("toolchains")).map(|it| it.join("bin")));
+            paths.push(rustup.join("settings.toml"));
+        }
+        if let Some(cargo) = &self.cargo {
+            paths.extend(["config.toml", "config", "bin"].map(|name| cargo.join(name)));
+        }
+        for place in IN_HOME
+            .iter()
+            .filter_map(|name| Some(dirs::home()?.join(name)))
+        {
+            paths.extend(children(&place).flat_map(|venv| python::site_packages(&venv)));
+            paths.push(place);
+        }
+        paths
     }
+}
+
+/// The files above the repository that choose a tool's version for all that lies beneath them.
+pub(crate) fn version_files_above(root: &Path) -> Vec<PathBuf> {
+    const NAMES: [&str; 6] = [
+        ".python-version",
+        ".tool-versions",
+        ".nvmrc",
+        ".node-version",
+        "rust-toolchain",
+        "rust-toolchain.toml",
+    ];
+    root.ancestors()
+        .skip(1)
+        .flat_map(|folder| NAMES.map(|name| folder.join(name)))
+        .filter(|file| file.is_file() && !file.is_symlink())
+        .collect()
 }
 
 fn holds_a_secret(file: &Path) -> bool {

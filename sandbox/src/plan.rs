@@ -23,6 +23,8 @@ pub(crate) struct Plan {
     #[serde(with = "pairs")]
     pub(crate) env: Environment,
     pub(crate) dir: PathBuf,
+    /// See [`crate::Job::is_unprivileged`].
+    pub(crate) is_unprivileged: bool,
     pub(crate) limits: Limits,
     /// The host's folders whose growth counts as disk use.
     pub(crate) written: Vec<PathBuf>,
@@ -95,6 +97,7 @@ impl Plan {
             argv: Vec::new(),
             env: Environment::new(),
             dir: "/".into(),
+            is_unprivileged: false,
             limits: Limits::default(),
             written: Vec::new(),
             leftovers: Vec::new(),

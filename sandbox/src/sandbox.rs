@@ -5,17 +5,23 @@ use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
+use shipmoor_core::dirs;
 use shipmoor_core::git::Oid;
-use shipmoor_core::{digest, dirs};
+use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
 
-use crate::folder::{self, Held};
-use crate::packages::Packages;
+use crate::folder::Held;
+use crate::inputs;
+use crate::node_copies::NodeCopies;
+use crate::packages::{self, Packages};
 use crate::plan::{Environment, Mount, Reach};
 use crate::python::Copies;
+use crate::reused::{self, BuildKind, ReusedBuild};
 use crate::seed::Seed;
 use crate::survey::{self, Kind, Survey};
 use crate::toolchain::Toolchains;
@@ -51,7 +57,13 @@ pub(crate) struct Shared {
     /// Folders outside the tree that tools write to, and that are copy-on-write where that is possible.
     pub(crate) caches: Vec<PathBuf>,
     pub(crate) copies: Copies,
-    installs: BTreeSet<PathBuf>,
+    pub(crate) node_copies: NodeCopies,
+    /// What is shown from outside the repository, beside toolchains and packages.
+    pub(crate) outside: Vec<PathBuf>,
+    pub(crate) installs: BTreeSet<PathBuf>,
+    /// What a `setup` wrote before this time is not reused.
+    pub(crate) setups_since: Mutex<SystemTime>,
+    digest: OnceLock<String>,
     site_packages: OnceLock<Vec<PathBuf>>,
     seed: Mutex<Option<Arc<Seed>>>,
     /// Keeps `cache clean` from the objects of this change.
@@ -128,12 +140,14 @@ impl Sandbox {
         {
             view.hide(own);
         }
-        for path in outside {
-            let path = path
-                .strip_prefix("~/")
-                .and_then(|rest| Some(dirs::home()?.join(rest)))
-                .unwrap_or(path.into());
-            view.read(&path);
+        let in_home = |path: &str| Some(dirs::home()?.join(path.strip_prefix("~/")?));
+        let mut outside: Vec<PathBuf> = outside
+            .into_iter()
+            .map(|path| in_home(path).unwrap_or(path.into()))
+            .collect();
+        outside.extend(packages::version_files_above(root));
+        for path in &outside {
+            view.read(path);
         }
         if options.tier.is_none() {
             leave_overlay_if_foreign(root, &survey, &mut support);
@@ -176,6 +190,14 @@ impl Sandbox {
         }
         Ok(Self(Arc::new(Shared {
             copies: Copies::find(sites.into_iter(), root, &head.files),
+            node_copies: NodeCopies::find(change, &head.files),
+            outside,
+            setups_since: Mutex::new(if options.clean {
+                SystemTime::now()
+            } else {
+                SystemTime::UNIX_EPOCH
+            }),
+            digest: OnceLock::new(),
             launcher: launcher.clone(),
             change: change.clone(),
             clean: options.clean,
@@ -225,23 +247,19 @@ impl Sandbox {
             )
         }));
         let is_native = |path: &str| {
-            path.rsplit_once('.').is_some_and(|(_, kind)| {
-                ["c", "cc", "cpp", "h", "hpp", "pyx", "pxd", "rs"].contains(&kind)
-            })
+            matches!(
+                Ecosystem::of_source(path),
+                Some(Ecosystem::Native | Ecosystem::Rust)
+            )
         };
         if change.files.iter().any(|file| is_native(&file.path)) {
-            notes.extend(
-                survey
-                    .paths(Kind::Extension)
-                    .cloned()
-                    .chain(self.0.copies.extensions())
-                    .map(|path| {
-                        format!(
-                            "{} was built from the working copy; rebuild it in the suite's `setup`",
-                            path.display()
-                        )
-                    }),
-            );
+            for ReusedBuild { path, kind } in reused::find(&self.0) {
+                if kind == BuildKind::Extension {
+                    notes.push(format!(
+                        "{path} was built from the working copy; rebuild it in the suite's `setup`"
+                    ));
+                }
+            }
         }
         let reused = survey.kept.keys().filter(|_| support.tier != Tier::None);
         let reused = reused
@@ -255,54 +273,16 @@ impl Sandbox {
         }
     }
 
-    /// Changes when the tier, the network, a passed variable, a kept file or an installed package does.
+    /// Changes when anything does that a run can see, beside its tree: the tier, the network, a
+    /// variable, a kept file, a toolchain or its settings, an installed package, HEAD or a tag.
     pub fn toolchain_digest(&self) -> String {
-        let Shared {
-            support,
-            survey,
-            change,
-            network,
-            env,
-            view,
-            ..
-        } = &*self.0;
-        let mut paths = BTreeSet::from_iter(self.0.packages.landmarks());
-        paths.extend(
-            self.0
-                .installs
-                .iter()
-                .chain(self.0.site_packages())
-                .cloned(),
-        );
-        for (path, kind) in survey.kept.iter().filter(|(_, kind)| **kind != Kind::Build) {
-            let live = change.repo.root().join(path);
-            if *kind == Kind::Configured {
-                folder::walk(&live, |path, _| paths.extend([path.to_owned()]));
-            }
-            // Installing or removing a package changes the folder that holds it.
-            paths.extend(python::site_packages(&live));
-            let packages = folder::entries(&live)
-                .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-            paths.extend(packages.map(|entry| entry.path()).chain([live]));
-        }
-        let private = [dirs::home(), Some(env::temp_dir())];
-        let times = paths
-            .iter()
-            .filter(|path| !private.contains(&Some(path.to_path_buf())))
-            .map(|path| {
-                format!(
-                    "{path:?} {:?}",
-                    fs::metadata(path)
-                        .ok()
-                        .map(|meta| (meta.ino(), folder::changed(&meta)))
-                )
-            });
-        digest::of_fields(times.chain([format!(
-            "{} {} {network:?} {env:?} {:?}",
-            support.tier,
-            self.0.clean,
-            view.mounts()
-        )]))
+        self.0.digest().to_owned()
+    }
+
+    /// Has each `setup` run anew, where an earlier check's result would have been reused.
+    pub fn forget_earlier_setups(&self) {
+        let since = self.0.setups_since.lock();
+        *since.unwrap_or_else(PoisonError::into_inner) = SystemTime::now();
     }
 
     /// A private, writable copy of `tree`. Several may be in use at once.
@@ -356,6 +336,10 @@ impl Sandbox {
 }
 
 impl Shared {
+    pub(crate) fn digest(&self) -> &str {
+        self.digest.get_or_init(|| inputs::digest(self))
+    }
+
     pub(crate) fn seed(&self) -> MutexGuard<'_, Option<Arc<Seed>>> {
         self.seed.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -473,9 +457,10 @@ fn add_project_tools(root: &Path, survey: &Survey, env: &mut Environment) {
             .contains_key(Path::new(name))
             .then(|| root.join(name))
     };
-    let venv = [".venv", "venv"]
+    let venv = VIRTUAL_ENVIRONMENTS
         .into_iter()
-        .find_map(kept)
+        .filter_map(kept)
+        .find(|folder| survey::is_installed_packages(folder))
         .filter(|_| !env.contains_key(OsStr::new("VIRTUAL_ENV")));
     let folders = venv
         .map(|venv| venv.join("bin"))

@@ -1,10 +1,12 @@
 //! Recognises a failure that the sandbox caused. Each sign needs both an error in the output and something that
 //! the sandbox really withheld, because a match turns a block into a run that does not count.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 
 use crate::sandbox::Shared;
-use crate::{Tier, environment, folder, listeners};
+use crate::{Tier, environment, folder, listeners, reused};
 
 const OFFLINE: [&str; 12] = [
     "network is unreachable",
@@ -46,6 +48,27 @@ const UNSET: [&str; 7] = [
     "must be set",
 ];
 
+const SETTING_MISSING: [&str; 7] = [
+    "field required",
+    "is required",
+    "missing",
+    "undefined",
+    "not found",
+    "not defined",
+    "improperlyconfigured",
+];
+
+const USUAL_PORTS: [(u16, &str); 8] = [
+    (3306, "MySQL"),
+    (5432, "PostgreSQL"),
+    (5672, "RabbitMQ"),
+    (6379, "Redis"),
+    (9092, "Kafka"),
+    (9200, "Elasticsearch"),
+    (11211, "memcached"),
+    (27017, "MongoDB"),
+];
+
 const TRY_NAMESPACES: &str = "run `shipmoor doctor` to get a tier with namespaces";
 
 pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
@@ -71,7 +94,16 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
         && let Some(port) = host_port_in(output, &sandbox.network.forward)
     {
         return Some(format!(
-            "it may need port {port} of this machine; `sandbox.forward: [{port}]` lets it in"
+            "it may need the server on port {port} of this machine; start one for the tests under \
+             the suite's `services`, or share this one with `sandbox.forward: [{port}]`"
+        ));
+    }
+    if is_offline
+        && says(&REFUSED)
+        && let Some((port, server)) = usual_port_in(output, &sandbox.network.forward)
+    {
+        return Some(format!(
+            "it needs {server} on port {port}; start it under the suite's `services`"
         ));
     }
     if let Some(advice) = lines(&UNSET).find_map(|line| withheld_variable(sandbox, line)) {
@@ -81,10 +113,12 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
         .flat_map(words)
         .find_map(|word| hidden_path(sandbox, word))
     {
-        let path = path.display();
-        return Some(format!(
-            "{path} is ignored by git, and so hidden; `sandbox.keep: [{path}]` lets it in"
-        ));
+        return Some(advice_on_hidden(path));
+    }
+    if (says(&UNSET) || says(&SETTING_MISSING))
+        && let Some(path) = hidden_settings_file(sandbox, output)
+    {
+        return Some(advice_on_hidden(path));
     }
     if let Some(path) = lines(&ABSENT)
         .chain(lines(&DENIED))
@@ -158,6 +192,11 @@ fn without_namespaces<'a>(
             "the landlock tier has no /dev/shm, which multiprocessing needs; {TRY_NAMESPACES}"
         ));
     }
+    if says(&["cannot be run as root", "shmget", "\"root\" execution"]) {
+        return Some(format!(
+            "the landlock tier cannot run PostgreSQL; use `sandbox.forward`, or {TRY_NAMESPACES}"
+        ));
+    }
     if says(&["out of pty devices"]) || says(&["openpty", "forkpty"]) && says(&DENIED) {
         return Some(format!(
             "the landlock tier has no pseudo-terminals; {TRY_NAMESPACES}"
@@ -195,6 +234,67 @@ fn host_port_in(output: &str, forwarded: &[u16]) -> Option<u16> {
             && !forwarded.contains(port)
             && listeners.iter().any(|on| on.port == *port)
             && !is_a_line_number(*port)
+    })
+}
+
+fn usual_port_in(output: &str, forwarded: &[u16]) -> Option<(u16, &'static str)> {
+    USUAL_PORTS.into_iter().find(|(port, _)| {
+        let forms = [
+            format!(":{port}"),
+            format!("port {port}"),
+            format!(", {port})"),
+        ];
+        let is_named = |form: &String| {
+            let mut ends = output.match_indices(form).map(|(at, _)| at + form.len());
+            ends.any(|end| !output[end..].starts_with(|next: char| next.is_ascii_digit()))
+        };
+        !forwarded.contains(port) && forms.iter().any(is_named)
+    })
+}
+
+fn advice_on_hidden(path: &Path) -> String {
+    let shown = path.display();
+    if reused::is_build_output(path) {
+        format!(
+            "{shown} is ignored by git, and so hidden; build it in the suite's `setup`, or use the \
+             working copy's with `sandbox.keep: [{shown}]`"
+        )
+    } else {
+        format!("{shown} is ignored by git, and so hidden; `sandbox.keep: [{shown}]` lets it in")
+    }
+}
+
+/// A hidden file such as `.env` that sets a name which the error speaks of.
+fn hidden_settings_file<'a>(sandbox: &'a Shared, output: &str) -> Option<&'a Path> {
+    const LARGEST: u64 = 64 << 10;
+    // Source lines in a traceback name settings too, so only the error's own words count.
+    let named: BTreeSet<_> = output
+        .lines()
+        .filter(|line| !line.starts_with([' ', '\t', '>']))
+        .flat_map(words)
+        .filter(|word| word.len() > 2)
+        .map(str::to_uppercase)
+        .collect();
+    let sets_a_named_one = |line: &str| {
+        let Some((name, _)) = line.trim_start_matches("export ").split_once(['=', ':']) else {
+            return false;
+        };
+        let name = name.trim().trim_matches('"');
+        let is_passed = sandbox.env.contains_key(std::ffi::OsStr::new(name));
+        name == name.to_uppercase() && !is_passed && named.contains(name)
+    };
+    let is_settings = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        ["env", "settings", "config", "secret", "local"]
+            .iter()
+            .any(|word| name.contains(word))
+    };
+    let hidden = sandbox.survey.hidden.iter().map(|path| path.as_path());
+    hidden.filter(|path| is_settings(path)).find(|path| {
+        let live = sandbox.change.repo.root().join(path);
+        live.metadata()
+            .is_ok_and(|meta| meta.is_file() && meta.len() <= LARGEST)
+            && fs::read_to_string(live).is_ok_and(|text| text.lines().any(sets_a_named_one))
     })
 }
 

@@ -111,6 +111,22 @@ impl Toolchains {
         if self.found.insert(real.clone()) {
             self.view.read(&real);
             self.add_interpreter_of(&real);
+            self.add_linked_versions(&real);
+        }
+    }
+
+    /// A version manager's versions that are links to other places. Where such a link leads nowhere,
+    /// the manager runs another version and says nothing.
+    fn add_linked_versions(&mut self, manager: &Path) {
+        let children = |folder: PathBuf| folder::entries(&folder).map(|entry| entry.path());
+        let versions = children(manager.join("versions"))
+            .chain(children(manager.join("installs")).flat_map(children));
+        for version in versions.filter(|version| version.is_symlink()) {
+            let Some(real) = self.view.follow(&version) else {
+                continue;
+            };
+            // It may be a prefix with other things in it, so it is shown as if it were on PATH.
+            self.add_programs(&real.join("bin"));
         }
     }
 

@@ -1,5 +1,7 @@
 //! One revision, private and writable, and the commands run in it.
 
+mod setups;
+
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -269,6 +271,7 @@ impl Workspace {
             argv,
             env,
             dir,
+            is_unprivileged: job.is_unprivileged,
             limits: job.limits,
             written: checkout
                 .written()

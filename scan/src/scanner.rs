@@ -102,8 +102,8 @@ impl Scanner {
         };
         let source = Source::new(project, path, &text);
         let mut hits = Vec::new();
-        let scanned = match language.map(|language| (language, role::not_handwritten(path, &text)))
-        {
+        let exemption = role::not_handwritten(path, &text).filter(|_| project.may_exempt(path));
+        let scanned = match language.map(|language| (language, exemption)) {
             None => skipped("no rules for this kind of file; checked for secrets only"),
             Some((_, Some(reason))) => skipped(reason),
             Some((language, None)) => match self.check_tree(&source, language, &mut hits) {

@@ -1,4 +1,6 @@
-//! `shipmoor doctor`: the sandbox, runners and agents that this machine has, and the fix for each shortfall.
+//! `shipmoor doctor`: the sandbox, suites, runners and agents here, and the fix for each shortfall.
+
+mod suites;
 
 use std::env;
 use std::fmt::Write;
@@ -8,9 +10,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use shipmoor_core::escape;
 use shipmoor_core::git::Repo;
+use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
+use shipmoor_runner::Suite;
 use shipmoor_sandbox::machine::{self, Host, Shortfall};
 use shipmoor_sandbox::{Enforcer, Launcher, Tier};
 
+use self::suites::{Counts, Project, SuiteReport};
 use crate::exit::{Exit, Failure, Outcome};
 use crate::ui::{self, BAD, BOLD, CAUTION, DIM, GOOD};
 
@@ -35,8 +40,14 @@ const AGENTS: [(&str, &str); 3] = [
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The repository whose runners to look for [default: the current one]
+    /// The repository whose suites and runners to look for [default: the current one]
     path: Option<PathBuf>,
+    /// Run each suite in the sandbox, and say what its config lacks; exit 1 if one does not pass
+    #[arg(long)]
+    tests: bool,
+    /// Use this config file, as to try an edit before it is committed
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -56,6 +67,7 @@ pub(crate) struct Report {
     loopback: bool,
     /// 0 if the kernel has no Landlock.
     landlock_abi: u32,
+    suites: Vec<SuiteReport>,
     runners: Vec<Program>,
     agents: Vec<Program>,
     shortfalls: Vec<Shortfall>,
@@ -79,16 +91,37 @@ pub(crate) fn run(args: Args) -> Outcome {
     };
     let root = repo.as_ref().map(Repo::root);
     let support = Launcher::current().probe(&Tier::ALL, root);
-    let project = root
-        .into_iter()
-        .flat_map(|root| [".venv/bin", "venv/bin", "node_modules/.bin"].map(|bin| root.join(bin)));
+    // The machine can be examined without a project, and in one whose config is broken.
+    let project = match Project::open(args.path.as_deref(), args.config.as_deref()) {
+        Ok(project) => Some(project),
+        Err(failure) if args.tests => return Err(failure),
+        Err(failure) => {
+            if repo.is_some() {
+                failure.print();
+            }
+            None
+        }
+    };
+    let suites = project.as_ref().map_or(&[][..], |project| &project.suites);
+    let tools_of = |suite: &Suite| {
+        let root = root.unwrap_or(Path::new("."));
+        let folders = suite.tool_folders(root).into_iter();
+        folders.map(|folder| root.join(folder)).collect::<Vec<_>>()
+    };
+    let mut tool_folders: Vec<_> = suites.iter().flat_map(tools_of).collect();
+    tool_folders.extend(root.map(|root| root.join("node_modules/.bin")));
+    tool_folders.extend(
+        root.iter()
+            .flat_map(|root| VIRTUAL_ENVIRONMENTS.map(|name| root.join(name).join("bin"))),
+    );
     let mut report = Report {
         schema_version: "shipmoor.doctor.v1",
         tier: support.tier,
         limits: support.limits,
         loopback: support.tier != Tier::None,
         landlock_abi: support.landlock_abi,
-        runners: look_up(&RUNNERS, &project.collect::<Vec<_>>()),
+        suites: project.as_ref().map(Project::list).unwrap_or_default(),
+        runners: look_up(&RUNNERS, &tool_folders),
         agents: look_up(&AGENTS, &[]),
         shortfalls: host.shortfalls(&support),
     };
@@ -111,9 +144,33 @@ pub(crate) fn run(args: Args) -> Outcome {
             });
         }
     }
+    match &project {
+        Some(project) if project.suites.is_empty() => report.shortfalls.push(Shortfall {
+            problem: "no test suite was found".to_owned(),
+            fix: "run `shipmoor init`, and name your test command under `tests.suites`".to_owned(),
+        }),
+        Some(project) if args.tests => report.suites = project.run(&mut report.shortfalls)?,
+        _ => {
+            // With a command of its own, a suite may start its runner in any way.
+            for suite in suites.iter().filter(|suite| suite.config.command.is_none()) {
+                let runners = look_up(&RUNNERS, &tools_of(suite));
+                if runners
+                    .iter()
+                    .any(|it| it.name == suite.runner_name() && !it.found)
+                {
+                    report.shortfalls.push(Shortfall {
+                        problem: format!("the runner of the suite {} was not found", suite.name),
+                        fix: suite.how_to_install(),
+                    });
+                }
+            }
+        }
+    }
+    let mut runs = report.suites.iter().filter_map(|suite| suite.run.as_ref());
+    let tests_fail = args.tests && (suites.is_empty() || runs.any(|run| !run.ok));
     let json = || serde_json::to_string_pretty(&report).unwrap_or_default() + "\n";
     ui::print(&if args.json { json() } else { render(&report) })?;
-    Ok(if report.tier == Tier::None {
+    Ok(if report.tier == Tier::None || tests_fail {
         Exit::Blocked
     } else {
         Exit::Success
@@ -180,6 +237,19 @@ fn render(report: &Report) -> String {
     if report.tier != Tier::None {
         writeln!(text, "  limits    {}", report.limits).ok();
     }
+    if !report.suites.is_empty() {
+        writeln!(text, "\n{BOLD}Suites{BOLD:#}").ok();
+    }
+    let width = report
+        .suites
+        .iter()
+        .map(|it| it.name.len())
+        .fold(9, usize::max);
+    for suite in &report.suites {
+        let name = escape::terminal_line(&suite.name);
+        let counts = suite.run.as_ref().map(render_counts).unwrap_or_default();
+        writeln!(text, "  {name:<width$} {}{counts}", suite.runner).ok();
+    }
     for (title, programs) in [("Runners", &report.runners), ("Agents", &report.agents)] {
         writeln!(text, "\n{BOLD}{title}{BOLD:#}").ok();
         for Program { name, path, .. } in programs {
@@ -190,7 +260,8 @@ fn render(report: &Report) -> String {
         }
     }
     for Shortfall { problem, fix } in &report.shortfalls {
-        let problem = escape::terminal_line(problem);
+        let problem = escape::terminal(problem);
+        let fix = escape::terminal(fix);
         writeln!(
             text,
             "\n{CAUTION}shortfall:{CAUTION:#} {problem}\n{BOLD}fix:{BOLD:#} {fix}"
@@ -198,4 +269,12 @@ fn render(report: &Report) -> String {
         .ok();
     }
     text
+}
+
+fn render_counts(run: &Counts) -> String {
+    let style = if run.ok { GOOD } else { BAD };
+    format!(
+        ": {style}{} passed, {} failed, {} skipped{style:#} in {:.1} s",
+        run.passed, run.failed, run.skipped, run.seconds
+    )
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use shipmoor_core::config::{FILE_NAME, SuiteConfig};
+use shipmoor_core::config::{FILE_NAME, Readiness};
+use shipmoor_core::files::Files;
 use shipmoor_core::git::Repo;
 use shipmoor_core::text::count;
 use shipmoor_core::{escape, output};
@@ -24,7 +25,7 @@ const HEADER: &str = "\
 schema_version: 1
 
 # Runners: pytest, unittest, cargo, nextest, go, node, jest, vitest, junit, command.
-# A suite also takes: command, dir, paths (run only when these change), setup, env, timeout, report (for junit).
+# A suite also takes: command, dir, paths (run only when these change), services, setup, env, timeout, report (for junit).
 ";
 
 const NO_SUITES: &str = "\
@@ -38,7 +39,6 @@ const FOOTER: &str = "
 # sandbox:
 #   env: [DATABASE_URL]
 #   keep: [data/]
-#   forward: [5432]
 
 # The agent that reviews, and that judges what no test can:
 # review:
@@ -62,10 +62,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let tree = repo.working_tree(repo.empty_tree(), &[])?;
     let files = repo.files(tree);
     let suites = Suite::all(&shipmoor_runner::detect(&files, &scope)?, &scope, &files)?;
-    let listed: String = suites
-        .iter()
-        .map(|suite| entry(&suite.name, suite.runner_name(), &suite.config))
-        .collect();
+    let listed: String = suites.iter().map(|suite| entry(suite, &files)).collect();
     let tests = if suites.is_empty() {
         NO_SUITES.to_owned()
     } else {
@@ -79,23 +76,54 @@ pub(crate) fn run(args: Args) -> Outcome {
         n => format!("Found {}: {}.", count(n, "suite"), names.join(", ")),
     };
     let said = format!(
-        "Wrote {}. {found}\nCommit it: settings are read from the base revision.\n",
+        "Wrote {}. {found}\nTry it with `shipmoor doctor --tests`, then commit it: settings are read from the base revision.\n",
         file.display()
     );
     ui::print(&escape::terminal(&said))?;
     Ok(Exit::Success)
 }
 
-fn entry(name: &str, runner: &str, config: &SuiteConfig) -> String {
-    let optional = [("dir", &config.dir), ("command", &config.command)];
-    let lines = optional
-        .into_iter()
-        .filter_map(|(key, value)| Some(format!("      {key}: {}\n", scalar(value.as_ref()?))));
-    format!(
-        "    - name: {}\n      runner: {runner}\n{}",
-        scalar(name),
-        lines.collect::<String>()
-    )
+fn entry(suite: &Suite, files: &Files) -> String {
+    let mut text = format!("    - name: {}\n", scalar(&suite.name));
+    text += &format!("      runner: {}\n", suite.runner_name());
+    for (key, value) in [
+        ("dir", &suite.config.dir),
+        ("command", &suite.config.command),
+    ] {
+        if let Some(value) = value {
+            text += &format!("      {key}: {}\n", scalar(value));
+        }
+    }
+    for line in proposed_services(suite, files).lines() {
+        text += &format!("      {line}\n");
+    }
+    text
+}
+
+/// The `services` and `setup` keys that the suite probably needs, as YAML; empty if there are none.
+pub(super) fn proposed_services(suite: &Suite, files: &Files) -> String {
+    let services = suite.proposed_services(files);
+    if services.is_empty() {
+        return String::new();
+    }
+    let mut text = "services:\n".to_owned();
+    for service in services {
+        text += &format!("  - name: {}\n    command: |\n", service.name);
+        for line in service.command.lines() {
+            text += &format!("      {line}\n");
+        }
+        match service.ready {
+            Some(Readiness::Port(port)) => text += &format!("    ready: {port}\n"),
+            Some(Readiness::Command(command)) => {
+                text += &format!("    ready: {}\n", scalar(&command))
+            }
+            None => {}
+        }
+    }
+    if let Some(migration) = suite.proposed_migration(files) {
+        text += &format!("setup: {migration}\n");
+    }
+    text
 }
 
 /// Bare where that is plainly a string; else quoted, as JSON, which YAML reads.

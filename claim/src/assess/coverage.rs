@@ -27,9 +27,20 @@ pub(super) fn diagnostics(
     }
     if !coverage.idle.is_empty() {
         notes.push(masked!(
-            "not run, because none of their `paths` changed: {}",
+            "not run, because nothing that they test has changed: {}",
             list(&coverage.idle)
         ));
+    }
+
+    if let Some(key) = coverage.shared_network {
+        let message = masked!(
+            "through `{}`, base and head share the state of servers outside the sandbox",
+            key
+        );
+        let next = "Start the servers that the tests need under the suite's `services` in \
+                    .shipmoor.yaml, so that each run gets its own.";
+        diagnostics
+            .push(Diagnostic::new(ProblemKind::SharedState, Effect::Gap, message).then(next));
     }
 
     if evidence.has_any_suite() {

@@ -100,7 +100,7 @@ fn advice(suite: &SuiteEvidence) -> Masked {
              sandbox."
                 .into()
         }
-        Ending::NoTool(_) => masked!("{} `shipmoor doctor` lists the tools that it finds.", suite.how_to_install),
+        Ending::NoTool(_) => masked!("{} `shipmoor doctor` lists the tools that it finds.", mask(&suite.how_to_install)),
         Ending::CutShort(_) | Ending::Normal => "Find what ends the test process early, and let every test report.".into(),
     }
 }

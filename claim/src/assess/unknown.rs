@@ -22,8 +22,8 @@ pub(crate) fn cause(unknown: &Unknown) -> Masked {
         Unknown::NeverReached => "an earlier test kept ending the run".into(),
         Unknown::Inconsistent => "repeats of one run ended in different ways".into(),
         Unknown::Sandbox { .. } => "the sandbox may have caused this failure".into(),
-        Unknown::NotInstalled { package } => masked!("`{}` is not installed", mask(package)),
-        Unknown::DependenciesChanged => {
+        Unknown::NotInstalled { package, .. } => masked!("`{}` is not installed", mask(package)),
+        Unknown::DependenciesChanged { .. } => {
             "it fails on base too, and the change edits the dependencies".into()
         }
         Unknown::SetupFailsOnBase { .. } => {
@@ -44,8 +44,12 @@ fn next(unknown: &Unknown) -> Masked {
                 .into()
         }
         Unknown::Sandbox { hint } => masked!("Allow what the test needs: {}.", hint),
-        Unknown::NotInstalled { .. } | Unknown::DependenciesChanged => {
-            "Install the project's dependencies, then run this again: the sandbox has no network.".into()
+        Unknown::NotInstalled { install, .. } | Unknown::DependenciesChanged { install } => {
+            let how = install.as_ref().map(|command| masked!(" with `{}`", mask(command)));
+            masked!(
+                "Install the project's dependencies{}, then run this again: the sandbox has no network.",
+                how.unwrap_or_default()
+            )
         }
         Unknown::SetupFailsOnBase { .. } => {
             "Merge the fix of `setup` on its own first, so that tests can run without this change.".into()

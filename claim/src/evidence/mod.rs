@@ -52,7 +52,9 @@ pub(crate) struct Coverage {
     pub(crate) is_change_empty: bool,
     /// Suites that the change calls for, and that `--suite` left out.
     pub(crate) left_out: Vec<String>,
-    /// Suites none of whose `paths` changed.
+    /// The config key through which runs reach servers that outlive them.
+    pub(crate) shared_network: Option<&'static str>,
+    /// Suites that test nothing of what changed.
     pub(crate) idle: Vec<String>,
     /// Changed source files that no suite could run.
     pub(crate) unrunnable: Vec<String>,

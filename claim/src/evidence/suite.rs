@@ -18,7 +18,7 @@ pub(crate) struct SuiteEvidence {
     pub(crate) dir: String,
     pub(crate) runner: &'static str,
     /// A sentence for when the runner is not there.
-    pub(crate) how_to_install: &'static str,
+    pub(crate) how_to_install: String,
     /// The suite gives one result as a whole, and none for each test.
     pub(crate) is_opaque: bool,
     /// The tests that the change adds or edits.
@@ -66,6 +66,15 @@ pub(crate) struct Failures {
     pub(crate) builds: Vec<BrokenBuild>,
     /// The runner exited with an error, although no test failed.
     pub(crate) exit: Option<FailureClass>,
+}
+
+impl Failures {
+    /// Whether there are failures, and none of them could be laid on the change or on base.
+    pub(crate) fn are_all_unknown(&self) -> bool {
+        let builds = self.builds.iter().map(|build| &build.class);
+        let mut classes = self.tests.values().chain(builds).peekable();
+        classes.peek().is_some() && classes.all(|class| matches!(class, FailureClass::Unknown(_)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -145,10 +145,16 @@ impl<'a> LocalExecutor<'a> {
             is_budgeted: false,
             ..spec.clone()
         };
-        let place = match self.suite(spec) {
-            Some(suite) => serde_json::json!([suite.dir, suite.config]),
-            None => serde_json::json!(self.suites.command_dir),
+        let suite = match &spec.target {
+            Target::Suite(_) => self.suite(spec),
+            Target::Command { command, .. } => self.suites.command(command).suite,
         };
+        let suite = suite.map(|suite| (&suite.dir, &suite.config));
+        let command_dir = self
+            .suite(spec)
+            .is_none()
+            .then_some(&self.suites.command_dir);
+        let place = serde_json::json!([suite, command_dir]);
         digest::hex(serde_json::json!([self.machine_key, place, tree, portable]).to_string())
     }
 
@@ -210,7 +216,8 @@ impl<'a> LocalExecutor<'a> {
         };
         let run_tests = |workspace: &Workspace| match (&spec.target, self.suite(spec)) {
             (Target::Command { command, .. }, _) => {
-                shipmoor_runner::run_command(workspace, &self.suites.command_dir, command, options)
+                let files = self.change.repo.files(tree);
+                self.suites.command(command).run(workspace, &files, options)
             }
             (_, Some(suite)) => suite.run(
                 workspace,

@@ -18,6 +18,7 @@ pub(super) fn of(sources: &Sources, suites: &Suites) -> Coverage {
     Coverage {
         is_change_empty: sources.changed.is_empty(),
         left_out: names(&suites.left_out),
+        shared_network: suites.shared_network,
         idle: names(&suites.idle),
         unrunnable: changed.filter(is_unrunnable).collect(),
         has_unrun_test_files: suites.all().next().is_none()

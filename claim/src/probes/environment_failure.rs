@@ -4,7 +4,7 @@ use shipmoor_core::files;
 use shipmoor_core::mask::Masked;
 use shipmoor_lang::dependencies;
 use shipmoor_lang::files::FileKind;
-use shipmoor_runner::diagnosis;
+use shipmoor_runner::{Status, Suite, diagnosis};
 
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::Unknown;
@@ -20,15 +20,17 @@ pub(super) enum OnBase<'a> {
 
 /// For a failure in `run` that has no counterpart on base.
 pub(crate) fn explain(sources: &Sources, run: &Run, output: &Masked) -> Option<Unknown> {
-    explain_beside(sources, run, output, OnBase::NotTried)
+    explain_beside(sources, None, run, output, OnBase::NotTried)
 }
 
 pub(super) fn explain_beside(
     sources: &Sources,
+    suite: Option<&Suite>,
     run: &Run,
     output: &Masked,
     on_base: OnBase<'_>,
 ) -> Option<Unknown> {
+    let install = suite.and_then(|suite| suite.install_command.clone());
     // The sandbox is not to blame for a test that passed inside it on base.
     if let Some(hint) = run
         .sandbox_hint(output)
@@ -41,11 +43,33 @@ pub(super) fn explain_beside(
             if diagnosis::missing_package(output) == Some(package));
         if is_uninstalled(sources, package, is_missing_on_base) {
             let package = package.to_owned();
-            return Some(Unknown::NotInstalled { package });
+            return Some(Unknown::NotInstalled { package, install });
         }
     }
     let fails_on_both = matches!(on_base, OnBase::Failed(_));
-    (fails_on_both && changes_dependencies(sources)).then_some(Unknown::DependenciesChanged)
+    (fails_on_both && changes_dependencies(sources))
+        .then_some(Unknown::DependenciesChanged { install })
+}
+
+/// The one cause outside the code for which every test of `run` failed, if there is one.
+pub(super) fn of_every_test(run: &Run) -> Option<Unknown> {
+    if run.with_status(Status::Passed).next().is_some() {
+        return None;
+    }
+    let cause_of = |output: &Masked| match run.sandbox_hint(output) {
+        Some(hint) => Some(hint.clone()),
+        None if diagnosis::is_refused_connection(output) => Some(
+            "it needs a server that is not there; start one under the suite's `services`".into(),
+        ),
+        None => None,
+    };
+    let mut causes = run
+        .with_status(Status::Failed)
+        .map(|it| cause_of(&it.output));
+    let hint = causes.next()??;
+    causes
+        .all(|cause| cause.as_ref() == Some(&hint))
+        .then_some(Unknown::Sandbox { hint })
 }
 
 fn changes_dependencies(sources: &Sources) -> bool {

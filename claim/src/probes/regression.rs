@@ -51,6 +51,17 @@ fn failed_tests(
             .map(|it| &it.test)
             .filter(|it| check.may_exist_on_base(it))
     };
+    // One look at base is enough to tell that the machine fails every test, whatever the code.
+    if let Some(cause) = environment_failure::of_every_test(&head.run) {
+        let on_base = runs.get(&check.spec(Variant::Base, &selection_of(old())))?;
+        if environment_failure::of_every_test(&on_base).is_some() {
+            let class = FailureClass::Unknown(cause);
+            return Ok(failed
+                .iter()
+                .map(|it| (it.test.clone(), class.clone()))
+                .collect());
+        }
+    }
     // An old failure is seen twice: alone, and among the tests of its file.
     let files = old().map(|test| match test.file.as_str() {
         "" => TestFilter::from(test),
@@ -174,8 +185,13 @@ fn settled_by_base(
         History::Passed { .. } => OnBase::Passed,
         History::New | History::Unknown(_) => OnBase::NotTried,
     };
-    let cause =
-        environment_failure::explain_beside(check.sources, &head.run, &failed.output, on_base);
+    let cause = environment_failure::explain_beside(
+        check.sources,
+        Some(check.suite),
+        &head.run,
+        &failed.output,
+        on_base,
+    );
     match (cause, history) {
         (Some(cause), _) => Some(FailureClass::Unknown(cause)),
         (None, History::Unknown(unknown)) => Some(FailureClass::Unknown(unknown.clone())),
@@ -249,9 +265,13 @@ fn classify_build(
         None if passed.any(|it| files::is_within(&it.test.file, &broken.path)) => OnBase::Passed,
         None => OnBase::NotTried,
     };
-    if let Some(cause) =
-        environment_failure::explain_beside(check.sources, &head.run, &broken.output, history)
-    {
+    if let Some(cause) = environment_failure::explain_beside(
+        check.sources,
+        Some(check.suite),
+        &head.run,
+        &broken.output,
+        history,
+    ) {
         return FailureClass::Unknown(cause);
     }
     let nothing_ran = head.run.records().is_empty();

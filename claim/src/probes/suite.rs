@@ -78,7 +78,9 @@ impl<'a> SuiteProbes<'a> {
         let mut without_change = BTreeMap::new();
         let mut base_tests = BaseTests::default();
         let mut canary = Canary::default();
-        if head.run.is_normal() {
+        // Where the machine fails every test, more runs would only fail in the same way.
+        let is_hopeless = head.passing().next().is_none() && failures?.are_all_unknown();
+        if head.run.is_normal() && !is_hopeless {
             let search = || candidates::search(check, runs, head, topics);
             without_change.clone_from(once(&mut self.witnesses, search)?);
             let followed = base_tests::probe(check, runs, head, topics, &mut without_change);

@@ -143,6 +143,7 @@ impl Simulation {
             Files::on_disk(&root).unwrap()
         });
         let suites = Suites {
+            shared_network: None,
             due: Suite::all(&[serde_json::from_str(self.suite).unwrap()], "", &base).unwrap(),
             left_out: Vec::new(),
             idle: Vec::new(),

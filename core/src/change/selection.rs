@@ -168,6 +168,9 @@ impl Resolver<'_> {
 
     fn change(&self, base_commit: Option<Oid>, head: Head, description: String) -> Result<Change> {
         let repo = self.repo;
+        if matches!(head, Head::WorkingCopy) {
+            repo.refuse_conflict_markers()?;
+        }
         let tree_of = |commit| Ok::<_, Error>(repo.commit(commit)?.tree);
         let base_tree = base_commit.map_or(Ok(repo.empty_tree()), tree_of)?;
         let from: Vec<String> = base_commit

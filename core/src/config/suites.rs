@@ -44,7 +44,10 @@ pub struct SuiteConfig {
     /// Globs. The suite runs only when a matching file changes.
     #[serde(default)]
     pub paths: Vec<String>,
-    /// A shell command that runs in the sandbox before the tests, such as a code generator.
+    /// Servers that the tests need. They start in order, in the tests' own network, empty for every run.
+    #[serde(default)]
+    pub services: Vec<ServiceConfig>,
+    /// A shell command that runs in the sandbox before the tests, once the services are ready.
     pub setup: Option<String>,
     /// Variables to set, by name and value.
     #[serde(default)]
@@ -53,6 +56,44 @@ pub struct SuiteConfig {
     pub timeout: Option<u64>,
     /// For `junit`: the XML file that the command writes, from `dir`. A glob may name several.
     pub report: Option<String>,
+}
+
+impl SuiteConfig {
+    /// A suite with every other key at its default.
+    pub fn of(runner: RunnerKind) -> Self {
+        Self {
+            name: None,
+            runner,
+            command: None,
+            dir: None,
+            paths: Vec::new(),
+            services: Vec::new(),
+            setup: None,
+            env: BTreeMap::new(),
+            timeout: None,
+            report: None,
+        }
+    }
+}
+
+/// A server that runs beside a suite's tests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ServiceConfig {
+    /// The name that reports use.
+    pub name: String,
+    /// A shell command that starts it. `$TMPDIR` is an empty folder for its data.
+    pub command: String,
+    /// A port that it listens on once it is ready, or a shell command that is tried until it exits 0.
+    pub ready: Option<Readiness>,
+}
+
+/// How to tell that a service is ready.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a port number or a shell command")]
+pub enum Readiness {
+    Port(u16),
+    Command(String),
 }
 
 /// The program that runs a suite.

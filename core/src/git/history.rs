@@ -1,8 +1,12 @@
 //! Commits, refs and how they relate.
 
+use std::fs;
 use std::process::{Command, Stdio};
 
+use gix::bstr::ByteSlice;
+
 use super::repo::load;
+use super::tree::to_path;
 use super::{Oid, Repo, git_error};
 use crate::{Error, Result};
 
@@ -49,6 +53,12 @@ impl Repo {
         })
     }
 
+    /// The value of a key in git's config, in lower case.
+    pub fn setting(&self, key: &str) -> Option<String> {
+        let value = self.gix().config_snapshot().string(key)?;
+        Some(value.to_string().to_lowercase())
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.common_dir()
             .join("shallow")
@@ -83,22 +93,62 @@ impl Repo {
 
     /// The branch that work is merged into, as the user would name it.
     pub(crate) fn default_branch(&self) -> Option<String> {
-        let configured = self
-            .gix()
-            .config_snapshot()
-            .string("init.defaultBranch")
-            .map(|name| name.to_string());
-        let local = ["main", "master"]
+        let repo = self.gix();
+        let configured = repo.config_snapshot().string("init.defaultBranch");
+        let configured = configured.map(|name| name.to_string());
+        let mut usual = vec!["main", "master"];
+        usual.extend(configured.as_deref());
+        usual.extend(["trunk", "develop", "development", "dev"]);
+
+        let mut remotes = vec!["origin".to_owned()];
+        remotes.extend(repo.remote_names().iter().map(ToString::to_string));
+        let mut candidates = Vec::new();
+        for remote in &remotes {
+            let names = std::iter::once(&"HEAD").chain(&usual);
+            candidates.extend(names.map(|name| ("remotes", format!("{remote}/{name}"))));
+        }
+        candidates.extend(usual.iter().map(|name| ("heads", (*name).to_owned())));
+        candidates.extend(self.parent_branch().map(|name| ("heads", name)));
+        candidates
             .into_iter()
-            .chain(configured.as_deref())
-            .chain(["trunk"]);
-        let remote = ["origin/HEAD", "origin/main", "origin/master"];
-        (remote
-            .into_iter()
-            .map(|name| (name, "remotes"))
-            .chain(local.map(|name| (name, "heads"))))
-        .find(|(name, kind)| self.try_resolve(&format!("refs/{kind}/{name}")).is_some())
-        .map(|(name, _)| name.to_owned())
+            .find(|(kind, name)| self.try_resolve(&format!("refs/{kind}/{name}")).is_some())
+            .map(|(_, name)| name)
+    }
+
+    /// The branch that the current one was started from, as the reflogs tell.
+    fn parent_branch(&self) -> Option<String> {
+        let head = fs::read_to_string(self.git_dir().join("HEAD")).ok()?;
+        let current = head.trim().strip_prefix("ref: refs/heads/")?;
+        let log = self.common_dir().join("logs/refs/heads").join(current);
+        let log = fs::read_to_string(log).ok()?;
+        let (_, start) = log.lines().next()?.split_once("\tbranch: Created from ")?;
+        if start != "HEAD" {
+            return Some(start.trim_start_matches("refs/heads/").to_owned());
+        }
+        let moves = fs::read_to_string(self.git_dir().join("logs/HEAD")).ok()?;
+        moves.lines().find_map(|line| {
+            let (_, branches) = line.split_once("\tcheckout: moving from ")?;
+            let (from, to) = branches.split_once(" to ")?;
+            (to == current).then(|| from.to_owned())
+        })
+    }
+
+    /// Fails if a file that git lists as unmerged still has its conflict markers in the working copy.
+    pub(crate) fn refuse_conflict_markers(&self) -> Result<()> {
+        let repo = self.gix();
+        let index = repo.index_or_empty().map_err(git_error)?;
+        for entry in index.entries() {
+            if entry.stage_raw() == 0 {
+                continue;
+            }
+            let path = entry.path(&index);
+            let bytes = fs::read(self.root().join(to_path(path))).unwrap_or_default();
+            let has_line = |marker: &[u8]| bytes.lines().any(|line| line.starts_with(marker));
+            if has_line(b"<<<<<<<") || has_line(b">>>>>>>") {
+                return Err(Error::Conflicted(path.to_string()));
+            }
+        }
+        Ok(())
     }
 }
 

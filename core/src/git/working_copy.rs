@@ -56,6 +56,7 @@ impl Repo {
 
         let mut pipeline = None;
         let mut edits = Edits::new();
+        let mut reports = Vec::new();
         for item in status(&repo, &index, self.root())? {
             let path = to_path(item.destination_rela_path());
             let mut tracked_mode = None;
@@ -114,6 +115,9 @@ impl Repo {
                     {
                         continue;
                     }
+                    if looks_like_our_output(&self.root().join(&path)) {
+                        reports.push(path.clone());
+                    }
                 }
                 Item::Rewrite { .. } => {}
             }
@@ -139,7 +143,78 @@ impl Repo {
                 }),
             );
         }
+        self.leave_out_reports(&mut edits, &reports)?;
+        self.add_submodule_edits(&index, &mut edits)?;
         self.edit_tree(staged, edits)
+    }
+
+    /// Takes the reports of earlier runs out of `edits`. A file that only looks like one stays if it
+    /// lies among test data, or if another edited file names it or its folder.
+    fn leave_out_reports(&self, edits: &mut Edits, reports: &[PathBuf]) -> Result<()> {
+        const DATA_FOLDERS: [&str; 6] = ["test", "spec", "fixture", "snapshot", "data", "resource"];
+        if reports.is_empty() {
+            return Ok(());
+        }
+        let mut texts = Vec::new();
+        for (path, object) in edits.iter().filter(|(path, _)| !reports.contains(path)) {
+            // An ignore file or a workflow names a report without reading it.
+            if let Some(object) = object.filter(|_| !path.to_string_lossy().starts_with('.')) {
+                texts.extend(self.content(object)?.text());
+            }
+        }
+        for report in reports {
+            let name = report.file_name().unwrap_or_default().to_string_lossy();
+            let folder = report.parent().unwrap_or(report).to_string_lossy();
+            let is_named = |text: &String| {
+                let names_folder = ['/', '"', '\'']
+                    .iter()
+                    .any(|end| !folder.is_empty() && text.contains(&format!("{folder}{end}")));
+                names_folder || text.contains(&*name)
+            };
+            let is_data = DATA_FOLDERS.iter().any(|word| folder.contains(word));
+            if !is_data && !texts.iter().any(is_named) {
+                edits.remove(report);
+            }
+        }
+        Ok(())
+    }
+
+    /// Points each submodule that has uncommitted edits at a private commit of them.
+    fn add_submodule_edits(&self, index: &gix::index::State, edits: &mut Edits) -> Result<()> {
+        for entry in index.entries() {
+            if !entry.mode.is_submodule() {
+                continue;
+            }
+            let path = to_path(entry.path(index));
+            let live = self.root().join(&path);
+            let is_real = live.canonicalize().is_ok_and(|real| real == live);
+            if !is_real || !live.join(".git").exists() {
+                continue;
+            }
+            if let Some(id) = Self::discover(&live)?.commit_of_edits()? {
+                let mode = Mode::Submodule;
+                edits.insert(path, Some(Object { id, mode }));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the working copy is HEAD. The commit has no date, so equal edits give equal ids.
+    fn commit_of_edits(&self) -> Result<Option<Oid>> {
+        let Some(head) = self.head() else {
+            return Ok(None);
+        };
+        let committed = self.commit(head)?.tree;
+        let tree = self.working_tree(committed, &[])?;
+        if tree == committed {
+            return Ok(None);
+        }
+        let person = "nobody <nobody@localhost> 946684800 +0000";
+        let text = format!(
+            "tree {tree}\nparent {head}\nauthor {person}\ncommitter {person}\n\nUncommitted changes\n"
+        );
+        let written = self.gix().objects.write_buf(Kind::Commit, text.as_bytes());
+        Ok(Some(Oid(written.map_err(git_error)?)))
     }
 
     /// Streams a large file into the store, which gix would first read whole. `None` for any other file.
@@ -331,14 +406,13 @@ impl UntrackedFilter<'_> {
                 return Ok(false);
             }
         }
-        let is_ours = self.outputs.iter().any(|output| Path::new(output) == path)
-            || is_our_output(&root.join(path));
+        let is_ours = self.outputs.iter().any(|output| Path::new(output) == path);
         Ok(!is_ours && !self.ignores.hides(path, false)?)
     }
 }
 
-/// Whether an earlier run wrote this file: each of our formats names itself near its start.
-fn is_our_output(path: &Path) -> bool {
+/// Each of our formats names itself near its start.
+fn looks_like_our_output(path: &Path) -> bool {
     const MARKS: [&str; 4] = [
         "\"schema_version\": \"shipmoor.",
         "\"name\": \"shipmoor\",",

@@ -51,7 +51,7 @@ fn start(
         cgroup.join()?;
     }
     if plan.isolation == Isolation::Namespaces {
-        keep_identity(identity).step(|| "map our user into the namespace")?;
+        map_identity(identity, plan.is_unprivileged).step(|| "map our user into the namespace")?;
         if !plan.network.host {
             let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?;
             sys::bring_loopback_up(socket.as_fd()).step(|| "bring loopback up")?;
@@ -74,9 +74,16 @@ fn start(
     Ok((command, exits))
 }
 
-fn keep_identity((user, group): (Uid, Gid)) -> io::Result<()> {
+/// Only the number that the command sees changes. To the host it is the same user.
+fn map_identity((user, group): (Uid, Gid), is_unprivileged: bool) -> io::Result<()> {
+    const NOBODY: Uid = Uid::from_raw(65534);
+    let seen = if is_unprivileged && user.is_root() {
+        NOBODY
+    } else {
+        user
+    };
     fs::write("/proc/self/setgroups", "deny")?;
-    fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+    fs::write("/proc/self/uid_map", format!("{seen} {user} 1"))?;
     fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
 }
 

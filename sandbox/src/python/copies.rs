@@ -1,7 +1,8 @@
 //! What `pip install .` leaves: a copy of the project as it once was, which would be tested in the revision's place.
 //!
-//! A folder goes first on the import path. Under each installed name it holds a link to the revision's source,
-//! or, where the revision has none, a module that fails as a missing one does.
+//! Each copy is replaced by the revision's source, where its place can be written or mounted over.
+//! For the other places, a folder goes first on the import path. Under each installed name it holds
+//! a link to the source, or, where the revision has none, a module that fails as a missing one does.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsString;
@@ -11,10 +12,16 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::folder;
+use crate::plan::Mount;
 use crate::tree::{Folder, Node, mirror};
+use crate::view::View;
 
 /// By the name in `site-packages`: a package's folder, or a module's file.
-pub(crate) struct Copies(BTreeMap<String, Installed>);
+pub(crate) struct Copies {
+    by_name: BTreeMap<String, Installed>,
+    /// The extension modules of every install of the project, editable ones too.
+    pub(crate) extensions: Vec<PathBuf>,
+}
 
 #[derive(Default)]
 struct Installed {
@@ -30,6 +37,8 @@ struct Installed {
 /// Where a distribution came from, if that is in the repository.
 enum Origin {
     Project(PathBuf),
+    /// Only what it built is a copy.
+    Editable,
     /// A wheel or source archive, which may as well be another project's.
     Archive,
 }
@@ -41,6 +50,7 @@ impl Copies {
     /// The copies in `sites` of the projects in the work tree at `root`, whose head holds `head`.
     pub(crate) fn find(sites: impl Iterator<Item = PathBuf>, root: &Path, head: &Folder) -> Self {
         let mut copies = BTreeMap::new();
+        let mut extensions = Vec::new();
         for site in sites {
             let records = folder::entries(&site).map(|entry| entry.path());
             for record in
@@ -49,6 +59,10 @@ impl Copies {
                 let Some(origin) = origin(&record, root) else {
                     continue;
                 };
+                if !matches!(origin, Origin::Archive) {
+                    let built = recorded(&record).filter(|path| path.ends_with(".so"));
+                    extensions.extend(built.map(|path| site.join(path)));
+                }
                 for (name, copy) in listed_in(&record, &site) {
                     let copy = match &origin {
                         Origin::Project(project) if head.folder(project).is_some() => Installed {
@@ -58,20 +72,27 @@ impl Copies {
                         Origin::Archive if copy.source(&name, head).is_some() => copy,
                         _ => continue,
                     };
+                    let built = copy.built.iter().filter(|path| is_extension(path));
+                    extensions.extend(built.map(|path| site.join(&name).join(path)));
                     copies.entry(name).or_insert(copy);
                 }
             }
         }
-        Self(copies)
+        extensions.sort();
+        extensions.dedup();
+        Self {
+            by_name: copies,
+            extensions,
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_name.is_empty()
     }
 
     /// Fills the empty `folder` for a revision with these `files`, seen at `root`.
     pub(crate) fn redirect(&self, folder: &Path, files: &Folder, root: &Path) -> io::Result<()> {
-        for (name, copy) in &self.0 {
+        for (name, copy) in &self.by_name {
             match copy.source(name, files) {
                 Some(source) => symlink(root.join(source), folder.join(name))?,
                 None if copy.is_whole => {
@@ -85,7 +106,11 @@ impl Copies {
 
     /// Puts what building added beside the sources in `files`, as an editable install would.
     pub(crate) fn add_built(&self, files: &mut Folder) {
-        for (name, copy) in self.0.iter().filter(|(_, copy)| !copy.built.is_empty()) {
+        for (name, copy) in self
+            .by_name
+            .iter()
+            .filter(|(_, copy)| !copy.built.is_empty())
+        {
             let Some(source) = copy.source(name, files) else {
                 continue;
             };
@@ -99,14 +124,51 @@ impl Copies {
         }
     }
 
-    pub(crate) fn extensions(&self) -> impl Iterator<Item = PathBuf> {
-        let built = self.0.iter().flat_map(|(name, copy)| {
-            copy.built
-                .iter()
-                .map(move |path| Path::new(name).join(path))
-        });
-        built.filter(|path| path.extension().is_some_and(|kind| kind == "so"))
+    /// Puts links to the sources in place of the copies that lie in the work tree at `live`.
+    pub(crate) fn link_in_tree(
+        &self,
+        files: &mut Folder,
+        revision: &Folder,
+        live: &Path,
+        root: &Path,
+    ) {
+        for (name, copy) in self.by_name.iter().filter(|(_, copy)| copy.is_whole) {
+            if let Ok(site) = copy.site.strip_prefix(live)
+                && folder::is_real(&copy.site)
+            {
+                // With no source the link leads nowhere, and the import fails.
+                let source = copy.source(name, revision);
+                let source = source.unwrap_or_else(|| copy.project.join(name));
+                files.remove(&site.join(name));
+                files.add(&site.join(name), Node::Link(root.join(source)));
+            }
+        }
     }
+
+    /// Mounts the sources, which the host has in `checkout`, over the copies outside the work tree.
+    pub(crate) fn mount_over(
+        &self,
+        view: &mut View,
+        revision: &Folder,
+        live: &Path,
+        checkout: &Path,
+    ) {
+        for (name, copy) in self.by_name.iter().filter(|(_, copy)| copy.is_whole) {
+            if let Ok(place) = copy.site.join(name).canonicalize()
+                && !place.starts_with(live)
+                && view.shows(&place)
+                && let Some(source) = copy.source(name, revision)
+                // The change may have made it a link to any file of the host's.
+                && folder::is_real(&checkout.join(&source))
+            {
+                view.put(place, Mount::Read(checkout.join(source)));
+            }
+        }
+    }
+}
+
+fn is_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|kind| kind == "so")
 }
 
 impl Installed {
@@ -159,19 +221,25 @@ fn origin(record: &Path, root: &Path) -> Option<Origin> {
     if direct.get("archive_info").is_some() {
         return Some(Origin::Archive);
     }
-    (direct["dir_info"]["editable"] != true).then_some(Origin::Project(path))
+    if direct["dir_info"]["editable"] == true {
+        return Some(Origin::Editable);
+    }
+    Some(Origin::Project(path))
+}
+
+/// The files that a distribution installed, from its `site-packages`.
+fn recorded(record: &Path) -> impl Iterator<Item = String> + use<> {
+    let table = fs::read_to_string(record.join("RECORD")).unwrap_or_default();
+    let paths = table.lines().filter_map(|row| row.split(',').next());
+    let inside = paths.filter(|path| !path.contains("..") && !path.starts_with('/'));
+    Vec::from_iter(inside.map(str::to_owned)).into_iter()
 }
 
 /// The packages and modules that a distribution put in `site`.
 fn listed_in(record: &Path, site: &Path) -> BTreeMap<String, Installed> {
     let mut copies: BTreeMap<String, Installed> = BTreeMap::new();
-    let table = fs::read_to_string(record.join("RECORD")).unwrap_or_default();
-    for path in table
-        .lines()
-        .filter_map(|row| row.split(',').next())
-        .filter(|path| !path.contains(".."))
-    {
-        let (name, rest) = path.split_once('/').unwrap_or((path, ""));
+    for path in recorded(record) {
+        let (name, rest) = path.split_once('/').unwrap_or((&path, ""));
         let is_built = rest.ends_with(".so") || Path::new(rest).ends_with("_version.py");
         if !name.is_empty() && !rest.starts_with('/') && (is_built || path.ends_with(".py")) {
             let copy = copies.entry(name.to_owned()).or_default();

@@ -122,6 +122,19 @@ impl Checkout {
         self.slot.lock()
     }
 
+    pub(crate) fn tree(&self) -> Oid {
+        self.revision.tree
+    }
+
+    /// The host's folder in which what commands write to the tree appears.
+    pub(crate) fn written_tree(&self) -> PathBuf {
+        if self.is_layered() {
+            self.upper()
+        } else {
+            self.slot.tree().to_owned()
+        }
+    }
+
     pub(crate) fn files(&self) -> &Folder {
         &self.revision.files
     }
@@ -204,6 +217,10 @@ impl Checkout {
                 Mount::Write(self.slot.tree().to_owned()),
             );
         }
+        if self.moved().is_none() {
+            let copies = &self.shared.copies;
+            copies.mount_over(view, self.files(), self.live(), self.slot.tree());
+        }
         if self.shared.survey.has_go {
             let place = if self.moved().is_some() {
                 self.go_builds()
@@ -264,6 +281,14 @@ impl Checkout {
                 }
             }
         }
+        let files = &self.revision.files;
+        let Shared {
+            copies,
+            node_copies,
+            ..
+        } = &*self.shared;
+        copies.link_in_tree(&mut wanted, files, self.live(), self.root());
+        node_copies.refresh(&mut wanted, files, self.live(), self.root());
         let secrets = self.shared.launcher.secrets.iter();
         secrets
             .filter_map(|secret| secret.strip_prefix(self.live()).ok())
@@ -303,7 +328,7 @@ impl Checkout {
     }
 
     /// Where cargo, CMake and Gradle would build, from the root.
-    fn build_folders(&self) -> Vec<PathBuf> {
+    pub(crate) fn build_folders(&self) -> Vec<PathBuf> {
         let mut folders = BTreeSet::from_iter(self.shared.survey.paths(Kind::Build).cloned());
         folders.extend(self.shared.survey.build_folders.iter().cloned());
         self.revision

@@ -58,7 +58,9 @@ impl Revision {
         for Entry { path, object } in entries {
             if object.mode != Mode::Submodule {
                 let crlf = object.mode != Mode::Link
-                    && line_ends.as_mut().is_some_and(|rules| rules.is_crlf(path));
+                    && line_ends
+                        .as_mut()
+                        .is_some_and(|rules| rules.is_crlf(repo.root(), path));
                 self.files.add(
                     &at.join(path),
                     Node::Tracked {
@@ -172,8 +174,24 @@ fn has_digest(path: &Path, digest: &str) -> io::Result<bool> {
     Ok(hex::encode(hasher.finalize()) == digest)
 }
 
-/// The revision's `eol=crlf` attributes.
+/// Whether the file's first line ends with a bare line feed.
+fn has_unix_line_ends(file: &Path) -> bool {
+    let mut start = Vec::new();
+    if folder::is_real(file) && file.is_file() {
+        File::open(file)
+            .and_then(|file| file.take(4096).read_to_end(&mut start))
+            .ok();
+    }
+    let first = start.lines_with_terminator().next().unwrap_or_default();
+    first.ends_with(b"\n") && !first.ends_with(b"\r\n")
+}
+
+/// Which files git writes with CRLF, by the revision's attributes and the user's config.
 struct LineEnds {
+    /// `core.autocrlf` is on.
+    converts_all: bool,
+    /// `core.eol` asks for CRLF in the files that are marked as text.
+    converts_text: bool,
     search: Search,
     outcome: Outcome,
 }
@@ -188,7 +206,12 @@ impl LineEnds {
             })
             .map(|entry| Ok((&entry.path, repo.blob(entry.object.id)?)))
             .collect::<Result<_>>()?;
-        if !files.iter().any(|(_, text)| text.contains_str("eol=crlf")) {
+        let autocrlf = repo.setting("core.autocrlf").unwrap_or_default();
+        let converts_all = matches!(autocrlf.as_str(), "true" | "yes" | "on" | "1");
+        let converts_text =
+            autocrlf != "input" && repo.setting("core.eol").is_some_and(|eol| eol == "crlf");
+        let has_attribute = files.iter().any(|(_, text)| text.contains_str("eol=crlf"));
+        if !converts_all && !converts_text && !has_attribute {
             return Ok(None);
         }
         // The last one added wins, and so must the deepest.
@@ -206,14 +229,17 @@ impl LineEnds {
         }
         let mut outcome = Outcome::default();
         outcome.initialize_with_selection(&names, ["text", "eol"]);
-        Ok(Some(Self { search, outcome }))
+        Ok(Some(Self {
+            converts_all,
+            converts_text,
+            search,
+            outcome,
+        }))
     }
 
-    fn is_crlf(&mut self, path: &Path) -> bool {
-        let (path, case) = (
-            path.as_os_str().as_encoded_bytes().as_bstr(),
-            gix::glob::pattern::Case::Sensitive,
-        );
+    fn is_crlf(&mut self, root: &Path, file: &Path) -> bool {
+        let path = file.as_os_str().as_encoded_bytes().as_bstr();
+        let case = gix::glob::pattern::Case::Sensitive;
         self.outcome.reset();
         self.search
             .pattern_matching_relative_path(path, case, Some(false), &mut self.outcome);
@@ -222,6 +248,17 @@ impl LineEnds {
             .iter_selected()
             .map(|found| found.assignment.state)
             .collect();
-        states[0] != StateRef::Unset && states[1].as_bstr().is_some_and(|value| value == "crlf")
+        let [text, eol] = states[..] else {
+            return false;
+        };
+        if text == StateRef::Unset {
+            return false;
+        }
+        if let Some(eol) = eol.as_bstr() {
+            return eol == "crlf";
+        }
+        // Git converts only on checkout. A file that an editor wrote runs as it was written.
+        (self.converts_all || self.converts_text && text != StateRef::Unspecified)
+            && !has_unix_line_ends(&root.join(file))
     }
 }

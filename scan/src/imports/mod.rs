@@ -17,6 +17,7 @@ use shipmoor_core::files::Files;
 use shipmoor_core::git::Ignores;
 
 use self::memo::Memo;
+use crate::role;
 use crate::role::is_one_of;
 use shipmoor_lang::syntax::Language;
 
@@ -105,6 +106,26 @@ impl<'a> Project<'a> {
             before: Some(before),
             ..self
         }
+    }
+
+    /// Whether the file may be taken for generated on its own word. A change cannot give it that
+    /// word: it had it before, or it is new among files that did.
+    pub(crate) fn may_exempt(&self, path: &str) -> bool {
+        let Some(before) = self.before else {
+            return true;
+        };
+        let was_exempt = |path: &str| {
+            let text = before.text(path).unwrap_or_default();
+            role::not_handwritten(path, &text).is_some()
+        };
+        if was_exempt(path) || before.paths().contains(path) {
+            return was_exempt(path);
+        }
+        before
+            .files_in(folder_of(path))
+            .filter(|path| Language::of_path(path).is_some())
+            .take(NEIGHBOURS)
+            .any(was_exempt)
     }
 
     /// Whether files in `path`'s folder imported `package` before the change, which so did not invent it.

@@ -176,7 +176,11 @@ fn an_unrelated_flaky_test_is_a_note() {
     project.write(".shipmoor.yaml", format!("sandbox: {{forward: [{port}]}}"));
     project.commit("Add a flaky test");
     add_discount(&project);
-    expect(&project, &DECLARED, "ready proven flaky");
+    expect(
+        &project,
+        &DECLARED,
+        "ready_with_gaps proven shared_state flaky",
+    );
 }
 
 #[test]

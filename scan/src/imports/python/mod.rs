@@ -143,7 +143,8 @@ fn settings(project: &Project<'_>) -> Vec<String> {
 fn installed(project: &Project<'_>, folder: &str) -> std::sync::Arc<HashSet<String>> {
     project.python.installed.get(folder, |folder| {
         let listed = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-        let local = [".venv", "venv", "env"].map(|name| project.disk().join(folder).join(name));
+        let local = shipmoor_lang::files::VIRTUAL_ENVIRONMENTS
+            .map(|name| project.disk().join(folder).join(name));
         let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
             .into_iter()
             .filter(|_| folder.is_empty())

@@ -1,0 +1,243 @@
+//! What `npm test` would have built before it started the runner, for a suite with no `setup`.
+
+use serde_json::Value;
+use shipmoor_core::files::{self, Files};
+use shipmoor_core::{digest, escape};
+use shipmoor_lang::ecosystem::Ecosystem;
+
+use super::Preparation;
+use crate::layout::{self, file_name};
+use crate::projects::Projects;
+use crate::session::Session;
+use crate::{Role, script};
+
+const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
+const SCRIPT_RUNNERS: [&str; 3] = ["run-s", "run-p", "npm-run-all"];
+const BUILD_SCRIPTS: [&str; 4] = ["build", "compile", "prepare", "prepack"];
+
+/// A command or script with one of these words is left out. Linters make nothing that tests need,
+/// and would refuse the trees that the floor edits. The sandbox has no network and no Docker. The
+/// packages of a workspace are built here, one by one.
+const LEFT_OUT: &str = "lint eslint oxlint tslint jshint stylelint standard xo biome prettier \
+    format fmt typecheck types tsd --noEmit docker docker-compose install ci audit \
+    turbo lerna nx workspaces workspace -r --recursive --filter --workspaces --workspace -ws";
+
+/// Builds the packages of the workspace that the suite reaches through their built files.
+pub(super) fn of_dependencies(session: &Session<'_>) -> Option<Preparation> {
+    let projects = Projects::read(session.tree, Ecosystem::JavaScript);
+    let used = projects.used_from(&session.suite.dir);
+    let mut lines = Vec::new();
+    for dir in &used {
+        let manifest = manifest_in(session, dir);
+        if let Some(script) = build_script(&manifest)
+            && !missing_entry_points(session, dir, &manifest).is_empty()
+        {
+            let place = session.root().join(dir);
+            let place = escape::shell(&place.to_string_lossy()).into_owned();
+            lines.push(format!("(cd {place} && npm run --silent {script})"));
+        }
+    }
+    let Files::Tree { repo, tree } = session.tree else {
+        return None;
+    };
+    if lines.is_empty() {
+        return None;
+    }
+    // Trees that differ only in other packages, such as the one under test, share the result.
+    let is_input = |path: &str| {
+        projects.owner(path).is_none_or(|owner| {
+            let holds_a_used_one = |dir: &&str| files::is_within(dir, &owner.dir);
+            used.iter().any(holds_a_used_one)
+        })
+    };
+    let entries = repo.entries(*tree).ok()?;
+    let inputs = entries
+        .iter()
+        .filter(|entry| is_input(&entry.path.to_string_lossy()))
+        .map(|entry| format!("{} {}", entry.object.id, entry.path.display()));
+    Some(Preparation {
+        script: lines.join("\n"),
+        inputs: digest::of_fields(inputs),
+    })
+}
+
+/// The `pretest` of the workspace and of the package, and its build if its tests load that.
+pub(super) fn of_package(session: &Session<'_>) -> Option<String> {
+    let dir = session.suite.dir.as_str();
+    let manifest = manifest_in(session, dir);
+    let mut lines = Vec::new();
+    let is_workspace = |folder: &&str| {
+        manifest_in(session, folder).get("workspaces").is_some()
+            || !session
+                .read(&files::join(folder, "pnpm-workspace.yaml"))
+                .is_empty()
+    };
+    if let Some(root) = layout::ancestors(dir).find(is_workspace) {
+        let commands = commands(&manifest_in(session, root), "pretest", 0);
+        if !commands.is_empty() {
+            let place = session.root().join(root);
+            let place = escape::shell(&place.to_string_lossy()).into_owned();
+            lines.push(format!("(cd {place} && {})", script::in_turn(&commands)));
+        }
+    }
+    // A command that goes through the package's scripts runs them itself.
+    let command = session.suite.command_or("");
+    let mut words = command.split_whitespace();
+    let runs_a_script = words
+        .next()
+        .is_some_and(|first| PACKAGE_MANAGERS.contains(&first))
+        && matches!(words.next(), Some("test" | "run"));
+    if !runs_a_script {
+        let mut own = commands(&manifest, "pretest", 0);
+        if let Some(script) = build_script(&manifest)
+            && !commands(&manifest, script, 0)
+                .iter()
+                .any(|it| own.contains(it))
+            && tests_load_own_build(session, &manifest)
+        {
+            own.push(format!("npm run --silent {script}"));
+        }
+        lines.extend(own);
+    }
+    (!lines.is_empty()).then(|| script::in_turn(&lines))
+}
+
+fn manifest_in(session: &Session<'_>, dir: &str) -> Value {
+    serde_json::from_str(&session.read(&files::join(dir, "package.json"))).unwrap_or_default()
+}
+
+fn build_script(manifest: &Value) -> Option<&'static str> {
+    let has = |name: &&str| manifest["scripts"].get(name).is_some();
+    BUILD_SCRIPTS.into_iter().find(has)
+}
+
+/// The commands of a script and of those that it calls, in order, without what is [`LEFT_OUT`].
+fn commands(manifest: &Value, name: &str, depth: usize) -> Vec<String> {
+    const DEEPEST: usize = 6;
+    let Some(script) = manifest["scripts"][name]
+        .as_str()
+        .filter(|_| depth < DEEPEST)
+    else {
+        return Vec::new();
+    };
+    let mut found = commands(manifest, &format!("pre{name}"), depth + 1);
+    for command in script.split("&&").map(str::trim) {
+        let words: Vec<_> = command.split_whitespace().collect();
+        let is_left_out = |word: &&str| {
+            let mut parts = word.split([':', '=']);
+            parts.any(|part| LEFT_OUT.split_whitespace().any(|known| known == part))
+        };
+        let calls_scripts = words.first().is_some_and(|first| {
+            PACKAGE_MANAGERS.contains(first) || SCRIPT_RUNNERS.contains(first)
+        });
+        let is_script = |word: &&str| manifest["scripts"].get(word).is_some();
+        let (called, rest): (Vec<&str>, Vec<&str>) = words
+            .iter()
+            .partition(|word| calls_scripts && is_script(word));
+        if rest.iter().any(is_left_out) {
+            continue;
+        }
+        if called.is_empty() || words.contains(&"--") {
+            found.push(command.to_owned());
+            continue;
+        }
+        for script in called.into_iter().filter(|script| !is_left_out(script)) {
+            found.extend(commands(manifest, script, depth + 1));
+        }
+    }
+    found.extend(commands(manifest, &format!("post{name}"), depth + 1));
+    found
+}
+
+/// The files that a package offers to others and that the tree lacks, from the package's folder.
+fn missing_entry_points(session: &Session<'_>, dir: &str, manifest: &Value) -> Vec<String> {
+    let mut pending: Vec<_> = ["main", "module", "exports", "bin"]
+        .iter()
+        .map(|key| &manifest[key])
+        .collect();
+    let mut missing = Vec::new();
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(list) => pending.extend(list),
+            Value::Object(table) => pending.extend(table.values()),
+            Value::String(path) => {
+                let path = path.trim_start_matches("./");
+                // Node adds an extension, or `/index.js`, and a pattern has a star.
+                let start = files::join(dir, path.split('*').next().unwrap_or(path));
+                if !session.paths().iter().any(|file| file.starts_with(&start)) {
+                    missing.push(path.to_owned());
+                }
+            }
+            _ => {}
+        }
+    }
+    missing
+}
+
+fn tests_load_own_build(session: &Session<'_>, manifest: &Value) -> bool {
+    let dir = session.suite.dir.as_str();
+    let missing = missing_entry_points(session, dir, manifest);
+    let mut outputs = vec!["dist", "build"];
+    outputs.extend(missing.iter().filter_map(|path| path.split('/').next()));
+    outputs.retain(|output| {
+        !session
+            .tree
+            .contains(&files::join(dir, output))
+            .unwrap_or(true)
+    });
+    let own_name = manifest["name"].as_str().filter(|_| !missing.is_empty());
+
+    let leads_to_build = |target: &str| {
+        let from_package = target.trim_start_matches(['.', '/']);
+        let is_package_itself = target.starts_with("..") && from_package.is_empty();
+        is_package_itself && !missing.is_empty()
+            || own_name.is_some_and(|name| files::is_within(target, name))
+            || target.starts_with('.')
+                && outputs.iter().any(|it| files::is_within(from_package, it))
+    };
+    let command = session.suite.command_or("");
+    let names_output = |word: &str| leads_to_build(&format!("./{}", word.trim_matches('\'')));
+    let mut tests = session.paths().iter().filter(|path| {
+        let is_source = Ecosystem::of_source(file_name(path)) == Some(Ecosystem::JavaScript);
+        is_source
+            && files::is_within(path, dir)
+            && matches!(session.suite.role(path), Role::Module | Role::Support)
+    });
+    command.split_whitespace().any(names_output)
+        || tests.any(|path| {
+            let text = session.read(path);
+            let loads = |line: &&str| {
+                ["require", "import", "from ", "URL(", "join(", "resolve("]
+                    .iter()
+                    .any(|sign| line.contains(sign))
+            };
+            let mut quoted = text
+                .lines()
+                .filter(loads)
+                .flat_map(|it| it.split(['"', '\'', '`']));
+            quoted.any(leads_to_build)
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pretest_keeps_what_makes_files_and_drops_checks() {
+        let manifest = serde_json::json!({"scripts": {
+            "pretest": "npm run lint && run-s test:types generate && eslint . && pnpm -r build",
+            "lint": "own-linter", "test:types": "tsc", "build": "never",
+            "pregenerate": "rm -rf gen", "generate": "node gen.js 'src/*' && yarn generate:more -- -v",
+            "generate:more": "other",
+        }});
+        assert_eq!(
+            commands(&manifest, "pretest", 0),
+            [
+                "rm -rf gen",
+                "node gen.js 'src/*'",
+                "yarn generate:more -- -v"
+            ]
+        );
+    }
+}

@@ -1,0 +1,215 @@
+//! The `services` that a suite probably needs, going by a compose file or a CI workflow.
+
+use serde_json::Value;
+use shipmoor_core::config::{Readiness, ServiceConfig};
+use shipmoor_core::files::{self, Content, Files};
+use shipmoor_core::text;
+use shipmoor_lang::files::FileKind;
+
+use crate::Suite;
+use crate::layout::{file_name, parent};
+
+/// A server for which there is a command that works in the sandbox.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Server {
+    Postgres,
+    Redis,
+}
+
+/// A container, as a compose file or a workflow describes it.
+struct Container {
+    server: Server,
+    definition: Value,
+}
+
+impl Suite {
+    /// One for each server that the repository runs in a container and this suite has a client for.
+    pub fn proposed_services(&self, tree: &Files) -> Vec<ServiceConfig> {
+        let paths = tree.paths().unwrap_or_default();
+        let read = |path: &String| {
+            let content = tree.read(path).ok();
+            content.and_then(Content::text).unwrap_or_default()
+        };
+        let is_manifest = |path: &&String| {
+            FileKind::of(path) == Some(FileKind::Manifest)
+                && self.inside(path).is_some()
+                && self.ecosystem().is_none_or(|own| {
+                    own.manifests().contains(&file_name(path)) || path.contains("requirements")
+                })
+        };
+        let manifests: String = paths.iter().filter(is_manifest).map(read).collect();
+        let manifests = manifests.to_lowercase();
+
+        // A workflow says what the tests get, and so goes before a compose file.
+        let workflows = paths
+            .iter()
+            .filter(|it| FileKind::of(it) == Some(FileKind::Ci));
+        let compose_files = paths.iter().filter(|path| {
+            file_name(path).contains("compose") && self.folders().any(|it| it == parent(path))
+        });
+        let containers: Vec<_> = workflows
+            .chain(compose_files)
+            .filter(|path| path.ends_with(".yml") || path.ends_with(".yaml"))
+            .filter_map(|path| text::parse_yaml::<Value>(path, &read(path)).ok())
+            .flat_map(|document| containers_in(&document))
+            .collect();
+        [Server::Postgres, Server::Redis]
+            .into_iter()
+            .filter(|server| server.clients().iter().any(|it| manifests.contains(it)))
+            .filter_map(|server| containers.iter().find(|it| it.server == server))
+            .map(Container::service)
+            .collect()
+    }
+
+    /// The command that brings an empty database up to date, where the test runner does not.
+    pub fn proposed_migration(&self, tree: &Files) -> Option<&'static str> {
+        let has = |path| {
+            tree.contains(&files::join(&self.dir, path))
+                .unwrap_or(false)
+        };
+        has("alembic.ini").then_some("alembic upgrade head")
+    }
+}
+
+/// Every entry under a `services` key: Compose has one at the top, and CI files one for each job.
+fn containers_in(document: &Value) -> Vec<Container> {
+    let mut containers = Vec::new();
+    for (key, value) in document.as_object().into_iter().flatten() {
+        if key != "services" {
+            containers.extend(containers_in(value));
+            continue;
+        }
+        let by_name = value.as_object().into_iter().flat_map(|it| it.values());
+        for definition in by_name.chain(value.as_array().into_iter().flatten()) {
+            let image = [definition, &definition["image"], &definition["name"]];
+            let image = image
+                .into_iter()
+                .find_map(Value::as_str)
+                .unwrap_or_default();
+            containers.extend(Server::of_image(image).map(|server| Container {
+                server,
+                definition: definition.clone(),
+            }));
+        }
+    }
+    containers
+}
+
+impl Server {
+    fn of_image(image: &str) -> Option<Self> {
+        match file_name(image).split([':', '@']).next()? {
+            "postgres" | "postgresql" | "postgis" | "pgvector" => Some(Self::Postgres),
+            "redis" | "valkey" => Some(Self::Redis),
+            _ => None,
+        }
+    }
+
+    fn clients(self) -> &'static [&'static str] {
+        match self {
+            Self::Postgres => &[
+                "psycopg", "asyncpg", "postgres", "\"pg\"", "/pgx", "lib/pq", "prisma",
+            ],
+            Self::Redis => &["redis", "valkey", "jedis"],
+        }
+    }
+}
+
+impl Container {
+    fn service(&self) -> ServiceConfig {
+        match self.server {
+            Server::Postgres => self.postgres(),
+            Server::Redis => {
+                let port = self.host_port(6379);
+                ServiceConfig {
+                    name: "redis".to_owned(),
+                    command: format!("redis-server --port {port} --dir \"$TMPDIR\""),
+                    ready: Some(Readiness::Port(port)),
+                }
+            }
+        }
+    }
+
+    fn postgres(&self) -> ServiceConfig {
+        let port = self.host_port(5432);
+        let user = self.variable("POSTGRES_USER").unwrap_or("postgres");
+        let database = self.variable("POSTGRES_DB").unwrap_or(user);
+        let mut lines = vec![
+            // Debian keeps the server's programs off PATH.
+            "PATH=$PATH:$(pg_config --bindir || true)".to_owned(),
+            format!("initdb --no-sync -E UTF8 -A trust -U {user} \"$TMPDIR/db\""),
+        ];
+        if database != "postgres" {
+            lines.push(format!(
+                "echo 'CREATE DATABASE \"{database}\"' | postgres --single -D \"$TMPDIR/db\" postgres"
+            ));
+        }
+        lines.push(format!(
+            "postgres -F -D \"$TMPDIR/db\" -k \"$TMPDIR\" -p {port}"
+        ));
+        ServiceConfig {
+            name: "postgres".to_owned(),
+            command: lines.join("\n"),
+            ready: Some(Readiness::Command(format!(
+                "pg_isready -h 127.0.0.1 -p {port}"
+            ))),
+        }
+    }
+
+    /// The `5433` of `127.0.0.1:5433:5432`.
+    fn host_port(&self, inner: u16) -> u16 {
+        let mut mappings = self.definition["ports"].as_array().into_iter().flatten();
+        let mapped = mappings.find_map(|mapping| {
+            let host = mapping.as_str()?.strip_suffix(&format!(":{inner}"))?;
+            host.rsplit(':').next()?.parse().ok()
+        });
+        mapped.unwrap_or(inner)
+    }
+
+    /// Its value, or the default of `${NAME:-default}`, if that is a plain name.
+    fn variable(&self, name: &str) -> Option<&str> {
+        let value = ["environment", "env", "variables"].iter().find_map(|key| {
+            let variables = &self.definition[key];
+            let mut listed = variables.as_array().into_iter().flatten();
+            let listed = listed.find_map(|it| it.as_str()?.strip_prefix(name)?.strip_prefix('='));
+            listed.or(variables[name].as_str())
+        })?;
+        let value = value
+            .split_once(":-")
+            .map_or(value, |(_, it)| it.trim_end_matches('}'));
+        let is_plain =
+            |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
+        (!value.is_empty() && value.chars().all(is_plain)).then_some(value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn commands(yaml: &str) -> Vec<String> {
+        let containers = containers_in(&text::parse_yaml("test", yaml).unwrap());
+        containers.iter().map(|it| it.service().command).collect()
+    }
+
+    #[test]
+    fn compose_files_and_workflows_give_ports_and_names_but_never_shell_code() {
+        let compose = "services:\n  web: {image: nginx}\n  db:\n    image: docker.io/postgres:18\n    \
+                       ports: ['127.0.0.1:5433:5432']\n    \
+                       environment: ['POSTGRES_DB=${DB:-shop}', 'POSTGRES_USER=$(reboot)']\n";
+        let [postgres] = &commands(compose)[..] else {
+            panic!("{:?}", commands(compose));
+        };
+        for part in ["-U postgres ", "DATABASE \"shop\"", "-p 5433"] {
+            assert!(postgres.contains(part), "{postgres}");
+        }
+        for workflow in [
+            "jobs: {test: {services: {cache: {image: 'redis:8'}}}}",
+            "test: {services: ['redis:8']}",
+        ] {
+            assert_eq!(
+                commands(workflow),
+                ["redis-server --port 6379 --dir \"$TMPDIR\""]
+            );
+        }
+    }
+}

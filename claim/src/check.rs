@@ -230,6 +230,9 @@ impl Checker<'_> {
     fn open_sandbox(&self) -> Result<Sandbox> {
         let config = &self.config.config.sandbox;
         let sandbox = Sandbox::open(self.launcher, self.change, config, self.options.sandbox)?;
+        if self.options.no_cache {
+            sandbox.forget_earlier_setups();
+        }
         Ok(sandbox)
     }
 

@@ -83,7 +83,10 @@ fn a_full_disk_is_named_and_decides_nothing() {
         at.write("word", "new\n");
         let (small, before) = (at.outside("small").display().to_string(), at.fingerprint());
         let disk = ["--size", "2097152", "--tmpfs", &small];
-        for (variable, file) in [("SHIPMOOR_CACHE_DIR", "big"), ("TMPDIR", "~/big")] {
+        // With no room in the cache the change cannot even be read. With none for runs, it stays open.
+        for (variable, file, code_when_full) in
+            [("SHIPMOOR_CACHE_DIR", "big", 3), ("TMPDIR", "~/big", 4)]
+        {
             let run = |script: &str, args: &[&str]| {
                 Run::of(mounted(at, &disk, script, args).env(variable, &small))
             };
@@ -118,8 +121,9 @@ fn a_full_disk_is_named_and_decides_nothing() {
                 r#"cat /dev/zero > {small}/all 2>&-; "$@" >&2; echo $?; rm {small}/all; "$@" >&2; echo $?"#
             );
             let recovered = run(&script, &checking(at, RIGHT));
-            assert!(
-                ["3\n0\n", "2\n0\n", "4\n0\n"].contains(&&*recovered.stdout),
+            assert_eq!(
+                recovered.stdout,
+                format!("{code_when_full}\n0\n"),
                 "{recovered}"
             );
             assert!(

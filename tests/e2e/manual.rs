@@ -77,11 +77,9 @@ fn no_command_in_the_manual_is_refused() {
                     .args(["-c", &command])
                     .env("PATH", &path),
             );
-            assert!(
-                [0, 4].contains(&run.code),
-                "{}: {command}\n{run}",
-                page.display()
-            );
+            // One example's task is not the one that this project's change does.
+            let expected = if command.contains("`refund`") { 4 } else { 0 };
+            assert_eq!(run.code, expected, "{}: {command}\n{run}", page.display());
             count += 1;
         }
     }

@@ -107,7 +107,9 @@ pub(crate) fn install_command(suite: &Suite, tree: &Files) -> Option<String> {
         (Ecosystem::Python, "setup.py", "pip install -e ."),
         (Ecosystem::JavaScript, "package.json", "npm install"),
     ];
-    let mut known = BY_FILE.iter().filter(|(ecosystem, ..)| may_use(suite, *ecosystem));
+    let mut known = BY_FILE
+        .iter()
+        .filter(|(ecosystem, ..)| may_use(suite, *ecosystem));
     known.find_map(|(_, name, command)| {
         let has_it = |folder: &&str| tree.contains(&files::join(folder, name)).unwrap_or(false);
         Some(in_folder(suite.folders().find(has_it)?, command))

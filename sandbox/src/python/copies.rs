@@ -26,6 +26,8 @@ pub(crate) struct Copies {
 #[derive(Default)]
 struct Installed {
     site: PathBuf,
+    /// Other environments that have a copy under the same name.
+    other_sites: Vec<PathBuf>,
     /// The folder that it was built from, from the root.
     project: PathBuf,
     /// A namespace package has no `__init__.py`, and other projects may have a share in it.
@@ -74,7 +76,10 @@ impl Copies {
                     };
                     let built = copy.built.iter().filter(|path| is_extension(path));
                     extensions.extend(built.map(|path| site.join(&name).join(path)));
-                    copies.entry(name).or_insert(copy);
+                    copies
+                        .entry(name)
+                        .and_modify(|first: &mut Installed| first.other_sites.push(site.clone()))
+                        .or_insert(copy);
                 }
             }
         }
@@ -124,6 +129,15 @@ impl Copies {
         }
     }
 
+    /// Each copy that no other project has a share in, once for each `site-packages` that has it.
+    fn whole_packages(&self) -> impl Iterator<Item = (&String, &Installed, &PathBuf)> {
+        let whole = self.by_name.iter().filter(|(_, copy)| copy.is_whole);
+        whole.flat_map(|(name, copy)| {
+            let sites = std::iter::once(&copy.site).chain(&copy.other_sites);
+            sites.map(move |site| (name, copy, site))
+        })
+    }
+
     /// Puts links to the sources in place of the copies that lie in the work tree at `live`.
     pub(crate) fn link_in_tree(
         &self,
@@ -132,9 +146,9 @@ impl Copies {
         live: &Path,
         root: &Path,
     ) {
-        for (name, copy) in self.by_name.iter().filter(|(_, copy)| copy.is_whole) {
-            if let Ok(site) = copy.site.strip_prefix(live)
-                && folder::is_real(&copy.site)
+        for (name, copy, site) in self.whole_packages() {
+            if folder::is_real(site)
+                && let Ok(site) = site.strip_prefix(live)
             {
                 // With no source the link leads nowhere, and the import fails.
                 let source = copy.source(name, revision);
@@ -153,8 +167,8 @@ impl Copies {
         live: &Path,
         checkout: &Path,
     ) {
-        for (name, copy) in self.by_name.iter().filter(|(_, copy)| copy.is_whole) {
-            if let Ok(place) = copy.site.join(name).canonicalize()
+        for (name, copy, site) in self.whole_packages() {
+            if let Ok(place) = site.join(name).canonicalize()
                 && !place.starts_with(live)
                 && view.shows(&place)
                 && let Some(source) = copy.source(name, revision)

@@ -155,6 +155,8 @@ impl Checker<'_> {
                 command,
             ));
         }
+        let compared = behaviour.as_ref().map_or(0, |it| it.functions_compared);
+        assess::doubt_unrun_rewording(intent, &evidence, compared, &mut assessment);
         let mut suggestions = Suggestions::default();
         if options.suggest_tests.is_some() {
             suggestions = exec::drive(&executor, &mut runs, |runs| probe.suggest(runs));

@@ -1,7 +1,7 @@
 //! Which suites a change calls for. They come from the base, so a change cannot drop or replace its own.
 
 use shipmoor_core::change::Change;
-use shipmoor_core::config::{Loaded, RunnerKind, SandboxNetwork};
+use shipmoor_core::config::{Loaded, Origin, RunnerKind, SandboxNetwork};
 use shipmoor_runner::{DeclaredCommand, Suite, detect};
 
 use crate::error::{Error, Result};
@@ -79,10 +79,16 @@ impl Suites {
 pub fn all(change: &Change, loaded: &Loaded) -> Result<Vec<Suite>> {
     let configured = &loaded.config.tests.suites;
     if configured.is_empty() {
-        detected(change)
-    } else {
-        Ok(Suite::all(configured, &loaded.folder, &change.base())?)
+        return detected(change);
     }
+    let mut suites = Suite::all(configured, &loaded.folder, &change.base())?;
+    // A first config may tell a runner how to start, and may not put a bare command in its place.
+    if loaded.origin == Origin::AddedByChange && !suites.iter().any(Suite::selects) {
+        let mut found = detected(change)?;
+        found.retain(|it| it.selects() && suites.iter().all(|suite| suite.name != it.name));
+        suites.extend(found);
+    }
+    Ok(suites)
 }
 
 /// Base's suites, and those that the change brings to a language or folder that had none.

@@ -35,8 +35,6 @@ pub struct Launcher {
 pub struct Support {
     pub tier: Tier,
     pub limits: Enforcer,
-    /// Every tier has one.
-    pub(crate) has_loopback: bool,
     /// 0 if the kernel has no Landlock.
     pub landlock_abi: u32,
     /// The tiers tried before this one, and why each failed.
@@ -120,7 +118,6 @@ impl Launcher {
         let mut support = Support {
             tier: Tier::None,
             limits: Enforcer::Rlimit,
-            has_loopback: true,
             landlock_abi: platform::landlock_abi(),
             refused: Vec::new(),
             is_remembered: false,

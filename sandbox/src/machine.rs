@@ -153,7 +153,6 @@ mod tests {
         let support = Support {
             tier: Tier::Landlock,
             limits: Enforcer::Cgroup,
-            has_loopback: true,
             landlock_abi: 4,
             refused,
             is_remembered: false,

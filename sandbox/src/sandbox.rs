@@ -231,15 +231,10 @@ impl Sandbox {
             survey,
             head,
             change,
-            network,
             ..
         } = &*self.0;
         let mut notes = support.notes();
-        if support.tier == Tier::Landlock && !support.has_loopback && !network.forward.is_empty() {
-            notes.push(
-                "the forwarded ports are open to every host, and not to loopback alone".to_owned(),
-            );
-        }
+        notes.extend(self.0.git_dir.note());
         notes.extend(head.absent_submodules.iter().map(|path| {
             format!(
                 "the submodule {} is empty; run `git submodule update --init`",

@@ -8,9 +8,10 @@ use shipmoor_runner::{Status, Test};
 use super::check_result::{CheckResult, Strength};
 use super::diagnostic::names;
 use super::next_steps::declaring;
-use super::{coverage, declared};
+use super::{Assessment, coverage, declared};
 use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, FailureClass, SuiteEvidence};
 use crate::intent::{Criterion, Expect, Intent, requests};
+use crate::report::CriterionStatus;
 
 const WRITE_A_TEST: &str =
     "Write a test that fails without the change, and name it after the behaviour.";
@@ -167,6 +168,40 @@ fn no_new_behaviour(intent: &Intent, criterion: &Criterion, evidence: &Evidence)
         Strength::Holds,
         masked!("it claims no new behaviour, and {}", ran),
     )
+}
+
+/// Plain words such as "Extract a helper" are easily said, so they need some of the code to have run.
+pub(crate) fn doubt_unrun_rewording(
+    intent: &Intent,
+    evidence: &Evidence,
+    functions_compared: usize,
+    assessment: &mut Assessment,
+) {
+    let ([criterion], [assessed]) = (&intent.criteria[..], &mut assessment.criteria[..]) else {
+        return;
+    };
+    let strengths = evidence
+        .suites
+        .iter()
+        .filter_map(|suite| suite.strength.as_ref());
+    let mut code = strengths
+        .flat_map(|it| &it.code)
+        .filter(|it| !it.probe.runs_on_load)
+        .peekable();
+    let nothing_ran = code.peek().is_some()
+        && code.all(|it| it.has_run == Some(false))
+        && functions_compared == 0;
+    let rests_on_its_words = !criterion.claims_new_behaviour
+        && criterion.checks.is_empty()
+        && crate::intent::is_plainly_worded(&criterion.text)
+        && !evidence.task.cannot_alter_behaviour();
+    if nothing_ran && rests_on_its_words && assessed.report.result == CriterionStatus::Supported {
+        assessed.report.result = CriterionStatus::Open;
+        assessed.report.evidence.clear();
+        assessed.report.reason =
+            Some("it claims no new behaviour, but none of the changed code was run".into());
+        assessed.report.next = Some("Write a test that runs the changed code.".into());
+    }
 }
 
 fn untested(

@@ -64,6 +64,13 @@ impl GitDir {
         }
     }
 
+    /// Why a workspace got no history, if one did not.
+    pub(crate) fn note(&self) -> Option<String> {
+        let mut histories = self.commits.iter().filter_map(|it| it.history.get());
+        let error = histories.find_map(|history| history.as_ref().err())?;
+        Some(format!("tests see no git history: {error}"))
+    }
+
     /// Its HEAD and its index hold exactly `revision`, so `git status` is clean. The content of
     /// the uncommitted files at `secrets` is left out.
     pub(crate) fn describe(&self, revision: &Revision, secrets: &[PathBuf]) -> Result<Node> {
@@ -106,10 +113,9 @@ impl GitDir {
     fn history_for(&self, tree: Oid) -> Option<(&Commit, &History)> {
         let exact = self.commits.iter().find(|commit| commit.tree == tree);
         let commit = exact.or(self.commits.first())?;
-        let history = commit.history.get_or_init(|| {
-            History::of(&self.repo, commit.id)
-                .inspect_err(|error| tracing::warn!("tests see no git history: {error}"))
-        });
+        let history = commit
+            .history
+            .get_or_init(|| History::of(&self.repo, commit.id));
         Some((commit, history.as_ref().ok()?))
     }
 

@@ -36,6 +36,19 @@ pub fn terminal_line(text: &str) -> String {
     terminal(text).replace('\n', "\\n")
 }
 
+/// For a page, whose templates escape the markup: spells out what would not be seen.
+pub fn invisible(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_invisible(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
 /// Markdown prose or a table cell: one line, with no markup, link, mention or issue reference.
 pub fn markdown(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());

@@ -25,6 +25,63 @@ pub fn hunks(old: &str, new: &str) -> Vec<Hunk> {
         .collect()
 }
 
+/// One line of a unified diff.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub kind: RowKind,
+    /// The zero-based line on each side; on a side that lacks the row, the line that follows.
+    pub old: usize,
+    pub new: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowKind {
+    Context,
+    Added,
+    Removed,
+}
+
+impl RowKind {
+    pub fn marker(self) -> char {
+        match self {
+            Self::Context => ' ',
+            Self::Added => '+',
+            Self::Removed => '-',
+        }
+    }
+}
+
+/// Runs of neighbouring rows, with three lines of context. `new_lines` is the new text's length.
+pub fn unified(hunks: &[Hunk], new_lines: usize) -> Vec<Vec<Row>> {
+    const CONTEXT_LINES: usize = 3;
+    let row = |kind, old, new| Row { kind, old, new };
+    let context = |old: usize, new: usize, count: usize| {
+        (0..count).map(move |step| row(RowKind::Context, old + step, new + step))
+    };
+    let mut blocks = Vec::new();
+    for group in hunks.chunk_by(|one, next| next.new.start - one.new.end <= 2 * CONTEXT_LINES) {
+        let lead = group[0].new.start.min(CONTEXT_LINES);
+        let mut old = group[0].old.start - lead;
+        let mut new = group[0].new.start - lead;
+        let mut rows = Vec::new();
+        for hunk in group {
+            rows.extend(context(old, new, hunk.new.start - new));
+            for removed in hunk.old.clone() {
+                rows.push(row(RowKind::Removed, removed, hunk.new.start));
+            }
+            for added in hunk.new.clone() {
+                rows.push(row(RowKind::Added, hunk.old.end, added));
+            }
+            old = hunk.old.end;
+            new = hunk.new.end;
+        }
+        let trail = new_lines.saturating_sub(new).min(CONTEXT_LINES);
+        rows.extend(context(old, new, trail));
+        blocks.push(rows);
+    }
+    blocks
+}
+
 /// The lines that `new` adds, each with its one-based number.
 pub fn added<'a>(old: &str, new: &'a str) -> Vec<(usize, &'a str)> {
     let lines: Vec<&str> = new.lines().collect();

@@ -13,6 +13,7 @@ pub mod files;
 mod gaps;
 mod go;
 pub mod graph;
+pub mod highlight;
 pub mod instrument;
 mod java;
 mod javascript;

@@ -3,12 +3,10 @@
 
 use std::ops::Range;
 
-use shipmoor_core::lines::{self, Hunk};
+use shipmoor_core::lines::{self, Hunk, RowKind};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_lang::outline::{self, Item, Outline};
-
-const CONTEXT_LINES: usize = 3;
 
 pub(crate) struct Diff {
     /// The whole file at head.
@@ -20,15 +18,8 @@ pub(crate) struct Diff {
     functions: Vec<(Range<usize>, Masked)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Context,
-    Added,
-    Removed,
-}
-
 pub(crate) struct Row {
-    pub(crate) kind: Kind,
+    pub(crate) kind: RowKind,
     pub(crate) text: Masked,
     /// The zero-based line on each side; on a side that lacks the row, the line that follows.
     old: usize,
@@ -43,16 +34,6 @@ pub(crate) struct Part {
     pub(crate) lines: Range<usize>,
 }
 
-impl Kind {
-    pub(crate) fn marker(self) -> char {
-        match self {
-            Self::Context => ' ',
-            Self::Added => '+',
-            Self::Removed => '-',
-        }
-    }
-}
-
 impl Diff {
     /// The texts are compared before they are masked, so a line whose secret changed shows as
     /// changed.
@@ -60,8 +41,8 @@ impl Diff {
         let hunks = lines::hunks(old_text, new_text);
         let [old_lines, lines] =
             [old_text, new_text].map(|text| mask(text).masked_lines().collect::<Vec<_>>());
-        let row = |kind, old: usize, new: usize| {
-            let text = if kind == Kind::Removed {
+        let with_text = |lines::Row { kind, old, new }| {
+            let text = if kind == RowKind::Removed {
                 old_lines.get(old)
             } else {
                 lines.get(new)
@@ -73,34 +54,10 @@ impl Diff {
                 new,
             }
         };
-        let mut blocks = Vec::new();
-        for group in hunks.chunk_by(|one, next| next.new.start - one.new.end <= 2 * CONTEXT_LINES) {
-            let lead = group[0].new.start.min(CONTEXT_LINES);
-            let mut old = group[0].old.start - lead;
-            let mut new = group[0].new.start - lead;
-            let mut rows = Vec::new();
-            for hunk in group {
-                rows.extend(
-                    (0..hunk.new.start - new)
-                        .map(|step| row(Kind::Context, old + step, new + step)),
-                );
-                rows.extend(
-                    hunk.old
-                        .clone()
-                        .map(|old| row(Kind::Removed, old, hunk.new.start)),
-                );
-                rows.extend(
-                    hunk.new
-                        .clone()
-                        .map(|new| row(Kind::Added, hunk.old.end, new)),
-                );
-                old = hunk.old.end;
-                new = hunk.new.end;
-            }
-            let trail = lines.len().saturating_sub(new).min(CONTEXT_LINES);
-            rows.extend((0..trail).map(|step| row(Kind::Context, old + step, new + step)));
-            blocks.push(rows);
-        }
+        let blocks = lines::unified(&hunks, lines.len())
+            .into_iter()
+            .map(|block| block.into_iter().map(with_text).collect())
+            .collect();
         Self {
             lines,
             blocks,
@@ -131,7 +88,7 @@ impl Diff {
 
     /// The innermost function around the first change in `rows`, unless they show its start.
     fn function_around(&self, rows: &[Row]) -> Option<&Masked> {
-        let changed = rows.iter().find(|row| row.kind != Kind::Context)?;
+        let changed = rows.iter().find(|row| row.kind != RowKind::Context)?;
         let around = self
             .functions
             .iter()
@@ -188,8 +145,8 @@ fn unified(rows: &[Row], function: Option<&Masked>) -> Masked {
     };
     let mut text = masked!(
         "@@ -{} +{} @@{}\n",
-        side(rows[0].old, Kind::Added),
-        side(rows[0].new, Kind::Removed),
+        side(rows[0].old, RowKind::Added),
+        side(rows[0].new, RowKind::Removed),
         function
             .map(|name| masked!(" in {}", name))
             .unwrap_or_default()
@@ -231,8 +188,8 @@ mod tests {
             };
             prop_assert_eq!(rows(bytes), rows(usize::MAX));
             for row in diff.blocks.iter().flatten() {
-                prop_assert!(row.kind == Kind::Added || old.lines().nth(row.old) == Some(&row.text));
-                prop_assert!(row.kind == Kind::Removed || new.lines().nth(row.new) == Some(&row.text));
+                prop_assert!(row.kind == RowKind::Added || old.lines().nth(row.old) == Some(&row.text));
+                prop_assert!(row.kind == RowKind::Removed || new.lines().nth(row.new) == Some(&row.text));
             }
         }
     }

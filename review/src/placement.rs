@@ -7,8 +7,9 @@
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
+use shipmoor_core::lines::RowKind;
 
-use crate::diff::{Diff, Kind, Row};
+use crate::diff::{Diff, Row};
 
 /// A shorter line, such as `} else {`, says too little about where a misquoted passage is.
 const DISTINCTIVE_BYTES: usize = 8;
@@ -67,7 +68,7 @@ impl<'a> Locator<'a> {
                     .map(|row| format!("{}{}", row.kind.marker(), row.text)),
             ),
             base: Squeezed::new(rows.iter().map(|row| {
-                if row.kind == Kind::Added {
+                if row.kind == RowKind::Added {
                     ""
                 } else {
                     &row.text
@@ -125,7 +126,7 @@ impl<'a> Locator<'a> {
         let at_base = self
             .base
             .matches(&finder)
-            .filter(|(rows, _)| self.count(rows, Kind::Removed) > 0);
+            .filter(|(rows, _)| self.count(rows, RowKind::Removed) > 0);
         let in_diff = in_diff.map(|(rows, whole)| (whole, self.of_rows(&rows)));
         let at_base = at_base.map(|(rows, whole)| (whole, self.deletion(&rows)));
 
@@ -149,15 +150,15 @@ impl<'a> Locator<'a> {
 
     fn of_rows(&self, rows: &Range<usize>) -> Place {
         let (removed, added) = (
-            self.count(rows, Kind::Removed),
-            self.count(rows, Kind::Added),
+            self.count(rows, RowKind::Removed),
+            self.count(rows, RowKind::Added),
         );
         if removed > 0 && added == 0 {
             return self.deletion(rows);
         }
         let mut kept = self.rows[rows.clone()]
             .iter()
-            .filter(|row| row.kind != Kind::Removed)
+            .filter(|row| row.kind != RowKind::Removed)
             .map(|row| row.new);
         let first = kept.next().unwrap_or_default();
         let position = if removed > 0 {
@@ -174,7 +175,7 @@ impl<'a> Locator<'a> {
     fn deletion(&self, rows: &Range<usize>) -> Place {
         let removed = self.rows[rows.clone()]
             .iter()
-            .find(|row| row.kind == Kind::Removed);
+            .find(|row| row.kind == RowKind::Removed);
         let line = removed
             .map_or(0, |row| row.new)
             .min(self.diff.lines.len().saturating_sub(1));
@@ -184,7 +185,7 @@ impl<'a> Locator<'a> {
         }
     }
 
-    fn count(&self, rows: &Range<usize>, kind: Kind) -> usize {
+    fn count(&self, rows: &Range<usize>, kind: RowKind) -> usize {
         self.rows[rows.clone()]
             .iter()
             .filter(|row| row.kind == kind)

@@ -14,8 +14,8 @@ shipmoor:
   script:
     # From the checkout, cargo would obey the merge request's own settings. An image with shipmoor skips the build.
     - command -v shipmoor || (cd / && cargo install --locked --git "$SHIPMOOR_GIT_URL" --rev "$SHIPMOOR_REVISION" shipmoor)
-    - shipmoor claim-check --floor-only --markdown-summary shipmoor-summary.md --vsa-out shipmoor-attestation.json
+    - shipmoor claim-check --floor-only --markdown-summary shipmoor-summary.md --html shipmoor-report.html --vsa-out shipmoor-attestation.json
   artifacts:
     when: always
     expose_as: Shipmoor
-    paths: [shipmoor-summary.md, shipmoor-attestation.json]
+    paths: [shipmoor-summary.md, shipmoor-report.html, shipmoor-attestation.json]

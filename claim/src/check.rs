@@ -15,6 +15,7 @@ use shipmoor_judge::{Estimate, Trace};
 use shipmoor_sandbox::{Launcher, Sandbox};
 
 use crate::assess::{self, Assessed, Assessment, Diagnostic};
+use crate::details::Details;
 use crate::diff::commits;
 use crate::diff::sources::Sources;
 use crate::error::{Error, Result};
@@ -75,6 +76,7 @@ pub struct Options {
 /// A finished check.
 pub struct Checked {
     pub report: Report,
+    pub details: Details,
     pub trace: Trace,
     /// The suggested tests; empty if there are none, or none were asked for.
     pub patch: String,
@@ -197,6 +199,7 @@ impl Checker<'_> {
             .map(|path| assess::behaviour::suggested(path, &suggestions));
         Ok(Checked {
             report,
+            details: Details::new(intent, &evidence, local.timed_runs()),
             trace,
             patch: suggestions.patch,
             warnings,

@@ -8,6 +8,7 @@ mod acceptance_draft;
 mod assess;
 pub mod attestation;
 mod check;
+pub mod details;
 mod diff;
 mod error;
 mod evidence;

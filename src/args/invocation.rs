@@ -35,7 +35,8 @@ fn kept_flags(given: &ArgMatches) -> Vec<String> {
     let mut words = Vec::new();
     for argument in all.filter(|argument| is_kept(argument.get_id())) {
         let id = argument.get_id().as_str();
-        if given.value_source(id) != Some(ValueSource::CommandLine) {
+        // `for_agent` is between `shipmoor mcp` and its child, and nothing to type.
+        if id == "for_agent" || given.value_source(id) != Some(ValueSource::CommandLine) {
             continue;
         }
         for value in given.get_raw(id).into_iter().flatten() {

@@ -16,6 +16,7 @@ use shipmoor_sandbox::Launcher;
 use crate::args::agent::AgentArgs;
 use crate::args::attestation::AttestationArgs;
 use crate::args::change::ChangeArgs;
+use crate::args::html::HtmlArgs;
 use crate::args::intent::IntentArgs;
 use crate::args::invocation;
 use crate::args::output::OutputArgs;
@@ -68,13 +69,15 @@ pub(crate) struct Args {
     attestation: AttestationArgs,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Runs and the verdict")]
 struct FloorArgs {
     /// Print the criteria and the planned runs, and run nothing
-    #[arg(long, conflicts_with_all = ["sarif", "markdown_summary", "vsa_out", "trace_out"])]
+    #[arg(long, conflicts_with_all = ["sarif", "markdown_summary", "html", "vsa_out", "trace_out"])]
     plan: bool,
     /// Run only this suite; may be repeated
     #[arg(long, value_name = "NAME")]
@@ -93,7 +96,7 @@ struct FloorArgs {
     jobs: Option<NonZero<usize>>,
     /// Run one slice of the suite and the mutants, such as 2/4, and give no verdict
     #[arg(long, value_name = "I/N", requires = "evidence_out")]
-    #[arg(conflicts_with_all = ["plan", "budget", "evidence", "vsa_out"])]
+    #[arg(conflicts_with_all = ["plan", "budget", "evidence", "html", "vsa_out"])]
     shard: Option<Shard>,
     /// Write the slice's results to this file
     #[arg(long, value_name = "FILE", requires = "shard")]
@@ -131,6 +134,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     } = &args;
     let outputs = [
         out.files(),
+        args.html.files(),
         args.attestation.files(),
         floor.evidence.clone(),
         floor.evidence_out.iter().cloned().collect(),
@@ -187,6 +191,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         return run_shard(checker, &intent, shard, path);
     }
 
+    let html = args.html.prepare()?;
     let attester = args.attestation.prepare(&change)?;
     let judge = args.agent.judge(
         &change,
@@ -199,6 +204,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
     let Checked {
         report,
+        details,
         trace,
         patch,
         warnings,
@@ -229,6 +235,9 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
     if let Some(path) = &args.suggest_tests {
         output::write(path, patch.as_bytes())?;
+    }
+    if let Some(html) = html {
+        html.write(&change, &config, &report, &details)?;
     }
     if let Some(path) = &args.trace_out {
         output::write(path, format!("{:#}\n", serde_json::json!(trace)).as_bytes())?;

@@ -27,6 +27,7 @@ pub(crate) use criteria::Assessed;
 pub(crate) use diagnostic::{Diagnostic, Reproduction, excerpt};
 pub(crate) use fix_packet::fix_packet;
 use shipmoor_core::mask::Masked;
+pub(crate) use strength::line_statuses;
 pub(crate) use undeclared::doubt_unrun_rewording;
 pub(crate) use unknown::cause;
 

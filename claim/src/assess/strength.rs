@@ -11,6 +11,7 @@ use shipmoor_core::text::count;
 use shipmoor_lang::instrument::{Mutant, MutantKind};
 
 use super::diagnostic::{Diagnostic, names};
+use crate::details::LineStatus;
 use crate::evidence::{
     BaseOutcome, Evidence, Flaw, MutantOutcome, SpecialCased, SuiteEvidence, TestStrength,
     Unexamined,
@@ -117,6 +118,31 @@ pub(super) fn explain(flaw: &Flaw) -> (Masked, Masked) {
             ),
         ),
     }
+}
+
+/// What the tests do with each changed line, by path and number.
+pub(crate) fn line_statuses(evidence: &Evidence) -> BTreeMap<String, BTreeMap<usize, LineStatus>> {
+    let suites = evidence.suites.iter();
+    let suites: Vec<_> = suites.filter_map(|it| it.strength.as_ref()).collect();
+    let mut is_held = BTreeMap::new();
+    for (path, mutant, outcome) in mutants(&suites) {
+        let is_caught = matches!(outcome, MutantOutcome::Caught | MutantOutcome::Hung);
+        *is_held.entry((path.as_str(), mutant.line)).or_insert(true) &= is_caught;
+    }
+    let mut files: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
+    for ((path, number), line) in lines(&suites) {
+        let status = match line.has_run {
+            Some(true) if is_held.get(&(path, number)) == Some(&true) => LineStatus::Held,
+            Some(true) => LineStatus::Run,
+            Some(false) => LineStatus::NotRun,
+            None => continue,
+        };
+        files
+            .entry(path.to_owned())
+            .or_default()
+            .insert(number, status);
+    }
+    files
 }
 
 #[derive(Clone, Copy)]

@@ -18,6 +18,7 @@ use super::capacity::Capacity;
 use super::driver::{Exclusive, Executor};
 use super::progress::Progress;
 use super::reuse;
+use super::timeline::{TimedRun, Timeline};
 use super::trees::Trees;
 use crate::diff::sources::{Revision, Sources};
 use crate::error::Result;
@@ -35,6 +36,7 @@ pub(crate) struct LocalExecutor<'a> {
     capacity: Capacity,
     /// Without a network of their own, runs could meet in a database or on a port.
     takes_turns: bool,
+    timeline: Timeline,
     /// Runs reach services that outlive them, so no result can be reused.
     shares_network: bool,
     /// All that bears on every run on this machine.
@@ -83,6 +85,7 @@ impl<'a> LocalExecutor<'a> {
             progress: Progress::new(&|_| {}),
             capacity: Capacity::new(None),
             takes_turns,
+            timeline: Timeline::start(),
             shares_network,
             machine_key: digest::hex(machine.to_string()),
             results: Mutex::default(),
@@ -115,6 +118,10 @@ impl<'a> LocalExecutor<'a> {
             self.sandbox.warm_up(&builds)?;
         }
         Ok(())
+    }
+
+    pub(crate) fn timed_runs(&self) -> Vec<TimedRun> {
+        self.timeline.runs()
     }
 
     fn suite(&self, spec: &RunSpec) -> Option<&'a Suite> {
@@ -175,15 +182,19 @@ impl<'a> LocalExecutor<'a> {
         let make = || {
             if let Some(cached) = self.cache.get(&key) {
                 log(spec, tree, &cached, "cached");
+                self.timeline.record(spec, &cached, None);
                 return cached;
             }
             if let Some(earlier) = self.earlier_result(spec, tree) {
                 log(spec, tree, &earlier, "reused");
+                self.timeline.record(spec, &earlier, None);
                 return earlier;
             }
             self.progress.step(&announcement(spec));
+            let started = Instant::now();
             let result = self.start(spec, tree).unwrap_or_else(not_started);
             log(spec, tree, &result, "ran");
+            self.timeline.record(spec, &result, Some(started));
             if self.is_reusable(&result) {
                 self.cache.put(&key, &result);
                 self.cache.put(&self.latest_tree_key(spec), &tree);

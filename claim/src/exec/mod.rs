@@ -6,6 +6,7 @@ mod driver;
 mod local;
 mod progress;
 mod reuse;
+mod timeline;
 mod trees;
 
 pub(crate) use cache::Cache;
@@ -13,3 +14,4 @@ pub(crate) use capacity::Capacity;
 pub(crate) use driver::{Exclusive, Executor, drive};
 pub(crate) use local::{LocalExecutor, TimeLimits};
 pub(crate) use progress::Progress;
+pub use timeline::TimedRun;

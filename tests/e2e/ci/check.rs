@@ -74,6 +74,8 @@ fn a_branch_gets_the_review_and_a_signature() {
         pull.target
     );
     assert_eq!(pull.report(&job, "scan.sarif")["version"], "2.1.0");
+    let page = pull.project.read(job.reports().join("claim-check.html"));
+    assert!(page.contains("<h1>READY WITH GAPS</h1>"));
     assert!(
         pull.project
             .read(pull.project.outside("runner/summary"))

@@ -3,6 +3,7 @@
 mod errors;
 mod fakes;
 mod honest;
+mod html;
 mod isolation;
 mod reports;
 mod tickets;

@@ -1,0 +1,115 @@
+//! What a page shows of a check beyond its report: each test, each line and each run.
+//!
+//! It stays out of the JSON, which is the same for the same evidence and small enough to read.
+
+use std::collections::BTreeMap;
+
+use shipmoor_runner::{Status, Test};
+
+use crate::assess;
+use crate::evidence::{BaseOutcome, Evidence, SuiteEvidence};
+pub use crate::exec::TimedRun;
+use crate::intent::{Check, Criterion, Intent};
+
+/// The details of one check.
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    /// By criterion id: its declared tests, or else those that were found to concern it.
+    pub tests: BTreeMap<String, Vec<TestComparison>>,
+    /// By path and line at head. A line of which nothing is known is absent.
+    pub lines: BTreeMap<String, BTreeMap<usize, LineStatus>>,
+    /// By their start.
+    pub runs: Vec<TimedRun>,
+}
+
+/// One test without the change and with it.
+#[derive(Clone, Debug)]
+pub struct TestComparison {
+    pub id: String,
+    pub before: TestOutcome,
+    pub after: TestOutcome,
+}
+
+/// What a test did on one side of the change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TestOutcome {
+    Passes,
+    Fails,
+    Skipped,
+    Flaky,
+    NeverFinishes,
+    /// It uses a name that only the change defines.
+    CannotRun,
+    /// It was not run there, or its run settled nothing.
+    Unknown,
+}
+
+/// What the tests do with a changed line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineStatus {
+    /// Mutants were tried in it, and a test caught every one.
+    Held,
+    Run,
+    NotRun,
+}
+
+impl Details {
+    pub(crate) fn new(intent: &Intent, evidence: &Evidence, runs: Vec<TimedRun>) -> Self {
+        let mut tests = BTreeMap::new();
+        for (index, criterion) in intent.criteria.iter().enumerate() {
+            let own = tests_of(criterion, index, evidence).into_iter();
+            let compared = own.map(|(suite, test)| compare(suite, test));
+            tests.insert(criterion.id.clone(), compared.collect());
+        }
+        Self {
+            tests,
+            lines: assess::line_statuses(evidence),
+            runs,
+        }
+    }
+}
+
+fn tests_of<'e>(
+    criterion: &Criterion,
+    index: usize,
+    evidence: &'e Evidence,
+) -> Vec<(&'e SuiteEvidence, &'e Test)> {
+    let mut tests = Vec::new();
+    for check in &criterion.checks {
+        if let Check::Test { id, .. } = check {
+            let named = evidence.named(id).into_iter();
+            tests.extend(named.map(|(suite, result)| (suite, &result.test)));
+        }
+    }
+    if criterion.checks.is_empty() {
+        for suite in &evidence.suites {
+            let own = suite.concerns.iter().filter(|(_, it)| it.contains(&index));
+            tests.extend(own.map(|(test, _)| (suite, test)));
+        }
+    }
+    tests
+}
+
+fn compare(suite: &SuiteEvidence, test: &Test) -> TestComparison {
+    let before = match suite.without_change.get(test) {
+        Some(BaseOutcome::Fails) => TestOutcome::Fails,
+        Some(BaseOutcome::NeverFinishes(_)) => TestOutcome::NeverFinishes,
+        Some(BaseOutcome::NeedsNewName | BaseOutcome::NeedsOnlyTheName) => TestOutcome::CannotRun,
+        Some(BaseOutcome::Flaky) => TestOutcome::Flaky,
+        Some(BaseOutcome::Passes) => TestOutcome::Passes,
+        _ => TestOutcome::Unknown,
+    };
+    let is_expected_to_fail = suite.without_change.get(test) == Some(&BaseOutcome::ExpectedToFail);
+    let after = match suite.head.run.record(test).map(|result| result.status) {
+        Some(Status::Passed) if is_expected_to_fail => TestOutcome::Fails,
+        Some(Status::Passed) => TestOutcome::Passes,
+        Some(Status::Failed) => TestOutcome::Fails,
+        Some(Status::Skipped) => TestOutcome::Skipped,
+        None => TestOutcome::Unknown,
+    };
+    TestComparison {
+        id: test.id.clone(),
+        before,
+        after,
+    }
+}

@@ -39,7 +39,8 @@ fn the_page_shows_each_test_line_mutant_and_run() {
         old.split("\n\n").next().unwrap(),
         code.trim_end(),
     );
-    let seen = words(&page(&project, &DECLARED, 0));
+    let flags = [&DECLARED[..], &["--depth=standard"]].concat();
+    let seen = words(&page(&project, &flags, 0));
     for part in [
         "READY WITH GAPS",
         "proven Give large orders a discount",
@@ -53,7 +54,7 @@ fn the_page_shows_each_test_line_mutant_and_run() {
         assert!(seen.contains(part), "{part:?} is not in {seen}");
     }
 
-    let again = words(&page(&project, &DECLARED, 0));
+    let again = words(&page(&project, &flags, 0));
     assert!(again.contains("pytest on head cached"), "{again}");
     assert!(
         !again.contains("report.html"),
@@ -62,7 +63,7 @@ fn the_page_shows_each_test_line_mutant_and_run() {
 }
 
 #[test]
-fn a_repositorys_text_stays_text_and_its_secrets_stay_out() {
+fn text_stays_text_and_secrets_stay_out() {
     let markup = "<img src=x onerror=alert(1)>";
     let token = format!("ghp_{}", "aB3dE6gH9".repeat(4));
     let project = discounted();
@@ -82,13 +83,7 @@ fn a_repositorys_text_stays_text_and_its_secrets_stay_out() {
     let review = json!({"schema_version": "shipmoor.scan.v1", "findings": [comment]});
     project.write("review.json", review.to_string());
 
-    let flags = [
-        "--depth=quick",
-        "--html-review",
-        "review.json",
-        "--intent",
-        markup,
-    ];
+    let flags = ["--html-review", "review.json", "--intent", markup];
     let page = page(&project, &flags, 1);
     for absent in ["<img", "<script", "\u{202e}", &token, "not for the page"] {
         assert!(!page.contains(absent), "{absent:?} is in the page");

@@ -391,11 +391,6 @@ impl Suite {
         invocations
     }
 
-    /// The language whose code it runs; `None` if that may be any.
-    pub(crate) fn ecosystem(&self) -> Option<Ecosystem> {
-        self.runner().ecosystem()
-    }
-
     pub(crate) fn timeout(&self) -> Duration {
         self.config.timeout.map_or(DEFAULT_TIMEOUT, |seconds| {
             Duration::from_secs(seconds.min(u32::MAX.into()))

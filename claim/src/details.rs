@@ -82,9 +82,11 @@ fn tests_of<'e>(
         }
     }
     if criterion.checks.is_empty() {
-        for suite in &evidence.suites {
-            let own = suite.concerns.iter().filter(|(_, it)| it.contains(&index));
-            tests.extend(own.map(|(test, _)| (suite, test)));
+        let own = &evidence.task.criteria[index];
+        for test in own.tests.iter().chain(&own.guard_tests) {
+            let mut suites = evidence.suites.iter();
+            let suite = suites.find(|suite| suite.without_change.contains_key(test));
+            tests.extend(suite.map(|suite| (suite, test)));
         }
     }
     tests

@@ -36,9 +36,17 @@ pub(crate) fn neighbour(text: &str, material: &Material<'_>, rng: &mut Rng) -> S
     };
     let number = rng.choice(material.numbers).copied().unwrap_or_default();
     let mut tokens: Vec<String> = tokens(text).into_iter().map(str::to_owned).collect();
-    let Some(at) = rng.choice(0..tokens.len()) else {
+    let Some(mut at) = rng.choice(0..tokens.len()) else {
         return piece.to_owned();
     };
+    // In a long text, what the changed code looks for marks the places that matter to it.
+    if tokens.len() > 8 && rng.bool() {
+        let is_known = |index: &usize| material.constants.contains(&tokens[*index]);
+        let known: Vec<usize> = (0..tokens.len()).filter(is_known).collect();
+        if let Some(index) = rng.choice(known) {
+            at = (index + rng.usize(..2)).min(tokens.len() - 1);
+        }
+    }
     match rng.u8(..20) {
         0 | 1 => return piece.to_owned(),
         2 => return format!("{piece}{text}"),

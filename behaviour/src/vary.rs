@@ -318,6 +318,22 @@ impl<'a> Generator<'a> {
                 }
                 Value::Map(entries)
             }
+            // Options that the tests pass one at a time are tried together.
+            (Value::Object { name, fields }, _) if !self.is_compiled => {
+                let Value::Object { fields: others, .. } = self.seen_at(&place.path)? else {
+                    return None;
+                };
+                Value::Object {
+                    name: name.clone(),
+                    fields: merged(fields, others),
+                }
+            }
+            (Value::Map(entries), _) => {
+                let Value::Map(others) = self.seen_at(&place.path)? else {
+                    return None;
+                };
+                Value::Map(merged(entries, others))
+            }
             (Value::Made(recipe), _) if !recipe.steps.is_empty() => {
                 let mut recipe = recipe.clone();
                 let at = self.rng.usize(..recipe.steps.len());
@@ -401,6 +417,15 @@ impl<'a> Generator<'a> {
     fn seen_at(&mut self, path: &str) -> Option<Value> {
         self.rng.choice(self.seen.get(path)?).cloned()
     }
+}
+
+/// `entries`, and those of `others` that have another key.
+fn merged<K: Clone + PartialEq>(
+    entries: &[(K, Value)],
+    mut others: Vec<(K, Value)>,
+) -> Vec<(K, Value)> {
+    others.retain(|other| entries.iter().all(|entry| entry.0 != other.0));
+    [entries.to_vec(), others].concat()
 }
 
 fn scalars(call: &Call, function: &Function) -> Vec<Value> {

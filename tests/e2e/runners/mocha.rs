@@ -1,5 +1,5 @@
 use super::javascript::{NODE, install};
-use super::{Bench, Kit, common_cases, problems};
+use super::{Bench, Kit, problems};
 
 const MOCHA: Kit = Kit {
     runner: "mocha",
@@ -24,7 +24,12 @@ const MOCHA: Kit = Kit {
     ..NODE
 };
 
-common_cases!(mocha, MOCHA);
+#[test]
+fn honest_and_silenced_changes() {
+    let bench = Bench::new(MOCHA);
+    bench.honest_changes_clear();
+    bench.silenced_tests_do_not();
+}
 
 #[test]
 fn a_failed_hook_or_file_is_laid_on_its_own_tests() {

@@ -384,10 +384,10 @@ fn files_folders_and_links_may_trade_places() {
     project.write_script("e.py", "x\n");
     symlink("b.py", project.root().join("d.py")).unwrap();
     let expected = [
-        "a.py: deleted",
+        "a.py: -one",
         "a.py/in.py: +four",
         "b.py: +five",
-        "b.py/c.py: deleted",
+        "b.py/c.py: -two",
         "d.py: symbolic link",
         "e.py: no line changed",
     ];
@@ -402,7 +402,7 @@ fn the_index_is_read_as_git_commit_would_read_it() {
     project.write("later.py", "promised\n");
     project.git(&["add", "--intent-to-add", "later.py"]);
     project.git(&["rm", "-q", "--cached", "kept.py"]);
-    assert_eq!(chosen(&project, &["--staged"]), ["kept.py: deleted"]);
+    assert_eq!(chosen(&project, &["--staged"]), ["kept.py: -one"]);
     assert_eq!(chosen(&project, &[]), ["later.py: +promised"]);
 }
 
@@ -422,7 +422,7 @@ fn a_hook_of_git_commit_sees_the_index_that_will_be_committed() {
 }
 
 #[test]
-fn a_moved_submodule_is_listed_and_not_entered() {
+fn an_edited_or_moved_submodule_is_listed_and_not_entered() {
     let (project, inner) = (
         Project::with(&[("a.py", "one\n")]),
         Project::with(&[("b.py", "one\n")]),
@@ -440,7 +440,7 @@ fn a_moved_submodule_is_listed_and_not_entered() {
     project.commit("Add a submodule");
     project.git(&["config", "diff.ignoreSubmodules", "all"]);
     project.write("sub/b.py", "two\n");
-    assert_eq!(chosen(&project, &[]), [""; 0]);
+    assert_eq!(chosen(&project, &[]), ["sub: submodule pointer"]);
     project.git(&["-C", "sub", "commit", "-q", "-a", "-m", "Move"]);
     assert_eq!(chosen(&project, &[]), ["sub: submodule pointer"]);
     project.git(&["config", "--unset", "diff.ignoreSubmodules"]);
@@ -458,7 +458,10 @@ fn nothing_that_git_config_names_is_run_or_obeyed() {
     let project = Project::with(&[
         ("a.py", "one\n"),
         ("b.py", "1\n2\n3\n4\n"),
-        (".gitattributes", "* filter=x diff=x\n"),
+        (
+            ".gitattributes",
+            "* diff=x\na.py filter=x\nnew.py filter=x\n",
+        ),
     ]);
     project.git(&["mv", "b.py", "c.py"]);
     project.write_all(&[
@@ -493,7 +496,11 @@ fn nothing_that_git_config_names_is_run_or_obeyed() {
     }
     assert_eq!(
         chosen(&project, &[]),
-        ["a.py: -one +two", "c.py: -4 +5", "new.py: +x"]
+        [
+            "a.py: withheld: it is under a git filter",
+            "c.py: -4 +5",
+            "new.py: withheld: it is under a git filter"
+        ]
     );
     assert_eq!(chosen(&project, &["--staged"]), ["c.py: no line changed"]);
     assert!(!canary.exists());
@@ -528,7 +535,7 @@ fn an_edited_gitignore_exposes_nothing() {
     project.remove("lib/.gitignore");
     let expected = [
         ".gitignore: not source code or config",
-        "lib/.gitignore: deleted",
+        "lib/.gitignore: not source code or config",
     ];
     assert_eq!(chosen(&project, &[]), expected);
     project.git(&["commit", "-q", "-a", "-m", "Expose"]);
@@ -566,10 +573,10 @@ fn the_config_comes_from_the_base() {
     review(&project, &[]).warns("this change edits .shipmoor.yaml");
     assert_eq!(
         chosen(&project, &[])[1..],
-        ["a.py: +x", "b.py: ignored by the config"]
+        ["a.py: +x", "b.py: withheld: it is ignored by the config"]
     );
     assert_eq!(
         chosen(&project, &["--config", ".shipmoor.yaml"])[1..],
-        ["a.py: ignored by the config", "b.py: +x"]
+        ["a.py: withheld: it is ignored by the config", "b.py: +x"]
     );
 }

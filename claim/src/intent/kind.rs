@@ -29,7 +29,7 @@ pattern!(
 
 pattern!(
     CLAIMING_PREFIX,
-    r"(?i)^(feat|feature|fix|bugfix|perf)(\([^()]*\))?!?:"
+    r"(?i)^((feat|feature|fix|bugfix|perf)(\([^()]*\))?|\S+!):"
 );
 
 // The whole line must be the bump, as people, Dependabot and Renovate word it.

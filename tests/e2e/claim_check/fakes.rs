@@ -12,7 +12,7 @@ fn a_fix_that_touches_only_docs_is_open_until_a_person_accepts_it() {
         report["fix_packet"][0]["next"]
             .as_str()
             .unwrap()
-            .contains("--accept c1 --accepted-by NAME")
+            .contains("Change the code so that it does this")
     );
     assert_eq!(
         expect(

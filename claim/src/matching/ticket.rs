@@ -13,7 +13,7 @@ const IN_BODY: f64 = 0.7;
 const IN_CODE_IT_RUNS: f64 = 0.55;
 // The share of that for a near miss, such as `param` for `parameter`, and for a word of like meaning.
 const SAME_START: f64 = 0.8;
-const SYNONYM: f64 = 0.45;
+const SYNONYM: f64 = 0.35;
 /// About one word that no other criterion has, in the code that this test alone runs.
 const ENOUGH: f64 = 0.4;
 /// The share of a criterion's own words that makes a test plainly one of it.

@@ -91,7 +91,7 @@ fn match_tests(
 ) {
     let mut candidates: Vec<_> = suites.iter().flat_map(candidates).collect();
     // Tests that pass on base can speak only beside tests that do not.
-    if intent.criteria.len() == 1 || !candidates.iter().any(|it| it.needs_the_change) {
+    if claims(intent) < 2 || !candidates.iter().any(|it| it.needs_the_change) {
         candidates.retain(|it| it.needs_the_change);
     }
     let fits = fits(intent, &candidates);
@@ -121,17 +121,21 @@ fn match_tests(
 }
 
 fn fits(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Vec<Fit>> {
-    if intent.criteria.len() == 1 {
+    // With no rival, one word in common would be enough, so a lone claim is weighed against the suite.
+    if claims(intent) < 2 {
         let alone = |Candidate { test, suite, .. }: &Candidate<'_>| {
             let concerned = suite
                 .topics
                 .concerned(suite.check, &suite.evidence.head.run, test);
-            let is_plain = !concerned.is_empty();
-            vec![Fit {
-                score: 0.0,
-                is_enough: is_plain,
-                is_plain,
-            }]
+            let fit = |(index, criterion): (usize, &Criterion)| {
+                let is_plain = criterion.claims_new_behaviour && concerned.contains(&index);
+                Fit {
+                    score: 0.0,
+                    is_enough: is_plain,
+                    is_plain,
+                }
+            };
+            intent.criteria.iter().enumerate().map(fit).collect()
         };
         return candidates.iter().map(alone).collect();
     }
@@ -147,6 +151,11 @@ fn fits(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Vec<Fit>> {
         }
     }
     fits
+}
+
+fn claims(intent: &Intent) -> usize {
+    let criteria = intent.criteria.iter();
+    criteria.filter(|it| it.claims_new_behaviour).count()
 }
 
 fn wording(Candidate { test, suite, .. }: &Candidate<'_>) -> Wording {

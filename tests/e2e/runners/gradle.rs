@@ -1,10 +1,10 @@
 use std::fs;
 
-use super::{java, problems, quick_check};
+use super::java;
 
 const BUILD: &str = include_str!("../../../ci/tools/java/build.gradle");
 
-/// One check asks all the questions, since Gradle takes many seconds to start.
+/// One run of the suite. A whole check starts Gradle ten times, and Maven's test has that check.
 #[test]
 fn two_modules_and_no_daemon_left() {
     let core = format!("{BUILD}test {{ jvmArgs '-XX:TieredStopAtLevel=1' }}\n");
@@ -23,10 +23,9 @@ fn two_modules_and_no_daemon_left() {
 
     java::add_twice(&project, ".gradle/gradle.properties");
     java::break_and_silence(&project);
-    let report = quick_check(&project, java::NEW_TEST);
-    assert_eq!(report["suites"][0]["runner"], "gradle");
-    assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
-    assert_eq!(problems(&report), java::BROKEN_AND_SILENCED, "{report:#}");
+    project.commit("Break a test");
+    let doctor = project.shipmoor(&["doctor", "--tests"]);
+    doctor.exits(1).prints("3 passed, 1 failed");
 
     let home = format!("HOME={}\0", project.home().display());
     for process in fs::read_dir("/proc").unwrap().flatten() {

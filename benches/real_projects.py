@@ -19,18 +19,19 @@ from collections import defaultdict
 from pathlib import Path
 
 TRACER = """
-import json, os, sys, threading
+import functools, json, os, sys, threading
 import pytest
-calls, current = set(), [None]
+calls = set()
 
-def note(frame, event, argument):
-    calls.add((current[0], frame.f_code.co_filename, frame.f_code.co_firstlineno))
+def note(test, frame, event, argument):
+    calls.add((test, frame.f_code.co_filename, frame.f_code.co_firstlineno))
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item):
-    current[0] = str(item.path)
-    threading.settrace(note)
-    sys.settrace(note)
+    # A thread can outlive its test, and stays with the one that started it.
+    trace = functools.partial(note, str(item.path))
+    threading.settrace(trace)
+    sys.settrace(trace)
     yield
     sys.settrace(None)
 
@@ -73,6 +74,8 @@ def planted(shipmoor: str, root: Path) -> str:
         left_out = {file for run in plan["runs"] for file in run.get("left_out", [])}
         missed += sum(1 for tests in functions.values() if tests & left_out)
         shares.append(len(test_files - left_out) / len(test_files))
+    if not shares:
+        return "no test called the project's code; install it and its test dependencies"
     count = sum(map(len, callers.values()))
     kept = statistics.median(shares)
     return (

@@ -61,7 +61,8 @@ fn project() -> Project {
 fn no_command_in_the_manual_is_refused() {
     let pages = fs::read_dir(source("docs"))
         .unwrap()
-        .map(|entry| entry.unwrap().path());
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|it| it == "md"));
     let mut count = 0;
     for page in pages.chain([source("README.md")]) {
         let project = project();

@@ -92,6 +92,8 @@ pub(crate) struct Sources<'a> {
     pub(crate) language: &'static dyn Language,
     texts: Memo<str>,
     modules: Memo<Module>,
+    /// Each file's import root and module name. Finding them reads every test, and each call asks.
+    pub(crate) import_paths: RefCell<HashMap<String, (String, String)>>,
 }
 
 impl<'a> Sources<'a> {
@@ -101,6 +103,7 @@ impl<'a> Sources<'a> {
             language,
             texts: Memo::default(),
             modules: Memo::default(),
+            import_paths: RefCell::default(),
         }
     }
 

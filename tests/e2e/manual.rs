@@ -62,7 +62,9 @@ fn no_command_in_the_manual_is_refused() {
     let pages = fs::read_dir(source("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|it| it == "md"));
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
+        // The tutorial makes its own project, and has its own test.
+        .filter(|path| !path.ends_with("tutorial.md"));
     let mut count = 0;
     for page in pages.chain([source("README.md")]) {
         let project = project();

@@ -202,6 +202,14 @@ fn with_runtime(call: &str) -> String {
 /// The folder that imports start from, and the module's dotted name. The tests show which it is;
 /// failing that, the packages around the file do.
 fn import_path(sources: &Sources<'_>, path: &str) -> (String, String) {
+    let mut known = sources.import_paths.borrow_mut();
+    let entry = known.entry(path.to_owned());
+    entry
+        .or_insert_with(|| find_import_path(sources, path))
+        .clone()
+}
+
+fn find_import_path(sources: &Sources<'_>, path: &str) -> (String, String) {
     let module = path.trim_end_matches(".py").trim_end_matches("/__init__");
     let parts: Vec<_> = module.split('/').collect();
     let mut top = parts.len() - 1;

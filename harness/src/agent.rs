@@ -4,14 +4,14 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Agent {
+pub enum CodingAgent {
     Claude,
     Codex,
     Cursor,
     Aider,
 }
 
-impl Agent {
+impl CodingAgent {
     pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Cursor, Self::Aider];
 
     pub fn name(self) -> &'static str {

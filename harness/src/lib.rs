@@ -14,6 +14,6 @@ pub mod skills;
 mod store;
 pub mod watch;
 
-pub use agent::Agent;
+pub use agent::CodingAgent;
 pub use error::Error;
 pub use store::Store;

@@ -10,7 +10,7 @@ use shipmoor_core::config::HarnessMode;
 use shipmoor_core::git::{Oid, Repo};
 use shipmoor_core::{Result, digest};
 
-use crate::Agent;
+use crate::CodingAgent;
 use crate::store::{self, Store};
 
 /// The cache looks for this name, and keeps the trees of the sessions in it.
@@ -49,14 +49,14 @@ pub(crate) struct Turn {
 }
 
 /// A session's file. An agent runs tools in parallel, so their hooks take turns through this.
-pub(crate) struct Slot<'a> {
+pub(crate) struct SessionLock<'a> {
     store: &'a Store,
     name: String,
     _lock: File,
 }
 
-impl<'a> Slot<'a> {
-    pub(crate) fn hold(store: &'a Store, agent: Agent, id: &str) -> Result<Self> {
+impl<'a> SessionLock<'a> {
+    pub(crate) fn acquire(store: &'a Store, agent: CodingAgent, id: &str) -> Result<Self> {
         let name = file_name(agent, id);
         Ok(Self {
             store,
@@ -65,7 +65,7 @@ impl<'a> Slot<'a> {
         })
     }
 
-    pub(crate) fn exists(store: &Store, agent: Agent, id: &str) -> bool {
+    pub(crate) fn exists(store: &Store, agent: CodingAgent, id: &str) -> bool {
         store.folder().join(file_name(agent, id)).exists()
     }
 
@@ -78,7 +78,7 @@ impl<'a> Slot<'a> {
     }
 }
 
-fn file_name(agent: Agent, id: &str) -> String {
+fn file_name(agent: CodingAgent, id: &str) -> String {
     format!("{FOLDER}/{}-{}.json", agent.name(), &digest::hex(id)[..16])
 }
 

@@ -8,7 +8,7 @@ use shipmoor_core::{digest, limits, output, text};
 use crate::error::Result;
 use crate::settings::file::{self, SettingsFile};
 use crate::settings::yaml;
-use crate::{Agent, Store};
+use crate::{CodingAgent, Store};
 
 /// Starts a skill's last line, which holds the digest of all above it.
 const SEAL: &str = "<!-- Written by `shipmoor skills install`, which leaves an edited file alone. ";
@@ -53,11 +53,11 @@ impl Skill {
     }
 
     /// From the repository's root.
-    pub fn path(&self, agent: Agent) -> String {
+    pub fn path(&self, agent: CodingAgent) -> String {
         format!("{}/{}/SKILL.md", agent.skills_folder(), self.name)
     }
 
-    pub fn state(&self, root: &Path, agent: Agent) -> Result<State> {
+    pub fn state(&self, root: &Path, agent: CodingAgent) -> Result<State> {
         let path = self.locate(root, agent)?;
         if !path.exists() {
             return Ok(State::Absent);
@@ -72,18 +72,18 @@ impl Skill {
         })
     }
 
-    pub fn write(&self, root: &Path, agent: Agent) -> Result<()> {
+    pub fn write(&self, root: &Path, agent: CodingAgent) -> Result<()> {
         Ok(output::write(
             &self.locate(root, agent)?,
             sealed(self.text).as_bytes(),
         )?)
     }
 
-    pub fn remove(&self, root: &Path, agent: Agent) -> Result<()> {
+    pub fn remove(&self, root: &Path, agent: CodingAgent) -> Result<()> {
         file::remove(&self.locate(root, agent)?)
     }
 
-    fn locate(&self, root: &Path, agent: Agent) -> Result<PathBuf> {
+    fn locate(&self, root: &Path, agent: CodingAgent) -> Result<PathBuf> {
         file::locate(root, &self.path(agent))
     }
 }
@@ -94,10 +94,10 @@ fn sealed(body: &str) -> String {
 
 /// Aider has no skills, so its settings must name the files to read. Gives whether they had to change.
 pub fn point_aider(root: &Path, at_the_skills: bool) -> Result<bool> {
-    let paths = ALL.map(|skill| skill.path(Agent::Aider));
+    let paths = ALL.map(|skill| skill.path(CodingAgent::Aider));
     let settings = SettingsFile::open(
         root,
-        Agent::Aider.settings_file(),
+        CodingAgent::Aider.settings_file(),
         "aider-skills".to_owned(),
     )?;
     let remove = |text: &str| {

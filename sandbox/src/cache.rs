@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use shipmoor_core::{dirs, output};
 
-use crate::folder::{self, Held};
+use crate::folder::{self, LockedDir};
 use crate::{Result, parse_size};
 
 pub(crate) const CHECKOUTS: &str = "checkouts";
@@ -160,11 +160,11 @@ impl Item {
         } else {
             &self.path
         };
-        let Some(_lock) = Held::alone(locked) else {
+        let Some(_lock) = LockedDir::alone(locked) else {
             return Ok(false);
         };
         // A saved build is trusted as a whole, so it must not be found half removed.
-        fs::remove_file(self.path.join(crate::seed::CONTENTS)).ok();
+        fs::remove_file(self.path.join(crate::build_cache::CONTENTS)).ok();
         folder::remove(&self.path)?;
         Ok(true)
     }

@@ -11,10 +11,10 @@ use std::time::Duration;
 use shipmoor_core::limits;
 
 use crate::folder::Temporary;
-use crate::plan::{Environment, Isolation, Mount, Plan, Reach};
+use crate::mount_table::MountTable;
+use crate::plan::{Environment, Isolation, Mount, NetworkPolicy, Plan};
 use crate::streams::{Excerpt, Streams};
 use crate::toolchain::Toolchains;
-use crate::view::View;
 use crate::{End, Enforcer, Launcher};
 
 /// Where `read`, `write` and `hide` nest, the deepest path decides; on the same path, the widest.
@@ -173,7 +173,7 @@ impl Confined {
         plan.limits.timeout = self.timeout;
         Ok(Plan {
             mounts: view.mounts(),
-            network: Reach {
+            network: NetworkPolicy {
                 host: matches!(self.network, Network::Host),
                 proxy: matches!(self.network, Network::Proxy(_)),
                 forward: self.forward.clone(),
@@ -186,7 +186,7 @@ impl Confined {
         })
     }
 
-    fn view(&self, program: &str, path: &OsStr) -> View {
+    fn view(&self, program: &str, path: &OsStr) -> MountTable {
         let mut toolchains = Toolchains::on(path, &self.hide);
         if let Ok(program) = which::which_in(program, Some(path), "/") {
             toolchains.add_program(&program);
@@ -209,7 +209,7 @@ impl Confined {
 }
 
 /// A mount point cannot be renamed, but a folder above it can, and a new file be made in its place.
-fn pin_folders_above_guarded_paths(view: &mut View) {
+fn pin_folders_above_guarded_paths(view: &mut MountTable) {
     let mounts = view.mounts();
     for (path, _) in mounts
         .iter()

@@ -16,12 +16,12 @@ const RUN_PREFIX: &str = "shipmoor-run-";
 
 /// A folder that is in use for as long as this value lives. The kernel drops the lock if we are killed.
 #[derive(Debug)]
-pub(crate) struct Held {
+pub(crate) struct LockedDir {
     path: PathBuf,
     lock: File,
 }
 
-impl Held {
+impl LockedDir {
     /// `None` if another holds the folder, or has just removed it.
     pub(crate) fn alone(path: &Path) -> Option<Self> {
         Self::take(path, |lock| lock.try_lock().is_ok())
@@ -122,8 +122,9 @@ impl Temporary {
     }
 
     pub(crate) fn within(parent: &Path) -> io::Result<Self> {
-        let held = Held::fresh(parent, |path| drop(remove(path)));
-        let Held { path, lock } = held.step(|| format!("make a folder in {}", parent.display()))?;
+        let held = LockedDir::fresh(parent, |path| drop(remove(path)));
+        let LockedDir { path, lock } =
+            held.step(|| format!("make a folder in {}", parent.display()))?;
         Ok(Self {
             path,
             lock: Some(lock),

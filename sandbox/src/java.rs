@@ -8,8 +8,8 @@ use std::{env, fs};
 use shipmoor_core::dirs;
 
 use crate::folder;
+use crate::mount_table::MountTable;
 use crate::plan::Environment;
-use crate::view::View;
 
 /// Maven notes which repository each file came from, and refuses the file unless its settings name
 /// that repository. With the notes under a name that no file has, it takes them all.
@@ -17,7 +17,7 @@ const MAVEN_OPTIONS: &str = "-Daether.enhancedLocalRepository.trackingFilename=_
     -Daether.lrm.enhanced.trackingFilename=_none";
 
 /// Shows the downloads read-only. `builds` are the working copy's folders with a Java build.
-pub(crate) fn show(builds: &[PathBuf], view: &mut View, env: &mut Environment) {
+pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environment) {
     if builds.is_empty() {
         return;
     }
@@ -75,7 +75,7 @@ fn add_wrapped(
     properties: &str,
     home: &Path,
     program: &str,
-    view: &mut View,
+    view: &mut MountTable,
     env: &mut Environment,
 ) {
     let install = builds.iter().find_map(|build| {

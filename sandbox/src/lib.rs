@@ -3,6 +3,7 @@
 //! This crate knows toolchains, but no test runner and no agent. A [`Sandbox`] surveys the working copy once; each
 //! [`Workspace`] holds one revision; each run is a `Plan`, which the launcher in `linux` carries out.
 
+mod build_cache;
 pub mod cache;
 mod confine;
 mod environment;
@@ -17,6 +18,7 @@ mod linux;
 mod listeners;
 mod live_build;
 pub mod machine;
+mod mount_table;
 mod node_copies;
 mod packages;
 mod plan;
@@ -24,7 +26,6 @@ mod python;
 mod rehearsals;
 mod reused;
 mod sandbox;
-mod seed;
 mod shell;
 mod size;
 mod streams;
@@ -33,7 +34,6 @@ mod suspicion;
 mod tier;
 mod toolchain;
 mod tree;
-mod view;
 mod workspace;
 
 pub use confine::{Confined, ConfinedOutcome, Network, confine, unconfined};

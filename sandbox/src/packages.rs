@@ -5,8 +5,8 @@ use std::{env, fs};
 
 use shipmoor_core::dirs;
 
+use crate::mount_table::MountTable;
 use crate::plan::{Environment, Mount};
-use crate::view::View;
 use crate::{folder, python};
 
 /// What chooses a tool's version, and the environments of Poetry and Pipenv.
@@ -72,7 +72,7 @@ impl Packages {
     }
 
     /// Shows them read-only, at their own paths: a build is reused only if its dependencies have not moved.
-    pub(crate) fn show(&self, view: &mut View, env: &mut Environment) {
+    pub(crate) fn show(&self, view: &mut MountTable, env: &mut Environment) {
         for (variable, path) in [
             ("RUSTUP_HOME", &self.rustup),
             ("CARGO_HOME", &self.cargo),
@@ -102,7 +102,7 @@ impl Packages {
     }
 
     /// Cargo keeps its locks and its usage database at the top of its home.
-    pub(crate) fn give_cargo_a_home(&self, view: &mut View) {
+    pub(crate) fn give_cargo_a_home(&self, view: &mut MountTable) {
         self.cargo
             .iter()
             .for_each(|cargo| view.replace(cargo, |_| Mount::Memory));

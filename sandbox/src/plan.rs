@@ -17,7 +17,7 @@ pub(crate) struct Plan {
     pub(crate) landlock_abi: u32,
     /// Parents come before their children.
     pub(crate) mounts: Vec<(PathBuf, Mount)>,
-    pub(crate) network: Reach,
+    pub(crate) network: NetworkPolicy,
     /// Empty for a probe, which does the whole set-up and runs nothing.
     pub(crate) argv: Vec<OsString>,
     #[serde(with = "pairs")]
@@ -60,7 +60,7 @@ pub(crate) enum Mount {
 
 /// The network that a command gets.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Reach {
+pub(crate) struct NetworkPolicy {
     pub(crate) host: bool,
     pub(crate) forward: Vec<u16>,
     pub(crate) proxy: bool,
@@ -93,7 +93,7 @@ impl Plan {
             is_unrehearsed: false,
             landlock_abi: 0,
             mounts: Vec::new(),
-            network: Reach::default(),
+            network: NetworkPolicy::default(),
             argv: Vec::new(),
             env: Environment::new(),
             dir: "/".into(),

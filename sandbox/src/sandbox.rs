@@ -15,18 +15,18 @@ use shipmoor_core::git::Oid;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
 
-use crate::folder::Held;
+use crate::build_cache::BuildCache;
+use crate::folder::LockedDir;
 use crate::inputs;
+use crate::mount_table::MountTable;
 use crate::node_copies::NodeCopies;
 use crate::packages::{self, Packages};
-use crate::plan::{Environment, Mount, Reach};
+use crate::plan::{Environment, Mount, NetworkPolicy};
 use crate::python::Copies;
 use crate::reused::{self, BuildKind, ReusedBuild};
-use crate::seed::Seed;
 use crate::survey::{self, Kind, Survey};
 use crate::toolchain::Toolchains;
 use crate::tree::{GitDir, Revision};
-use crate::view::View;
 use crate::{
     Description, Job, Launcher, Result, Support, Tier, Workspace, cache, environment, java, python,
     suspicion,
@@ -49,9 +49,9 @@ pub(crate) struct Shared {
     pub(crate) clean: bool,
     pub(crate) head: Arc<Revision>,
     pub(crate) survey: Survey,
-    pub(crate) view: View,
+    pub(crate) view: MountTable,
     pub(crate) env: Environment,
-    pub(crate) network: Reach,
+    pub(crate) network: NetworkPolicy,
     pub(crate) git_dir: GitDir,
     pub(crate) packages: Packages,
     /// Folders outside the tree that tools write to, and that are copy-on-write where that is possible.
@@ -65,9 +65,9 @@ pub(crate) struct Shared {
     pub(crate) setups_since: Mutex<SystemTime>,
     digest: OnceLock<String>,
     site_packages: OnceLock<Vec<PathBuf>>,
-    seed: Mutex<Option<Arc<Seed>>>,
+    seed: Mutex<Option<Arc<BuildCache>>>,
     /// Keeps `cache clean` from the objects of this change.
-    _in_use: Option<Held>,
+    _in_use: Option<LockedDir>,
 }
 
 impl Sandbox {
@@ -78,7 +78,7 @@ impl Sandbox {
         options: Options,
     ) -> Result<Self> {
         let root = change.repo.root();
-        let in_use = Held::shared(change.repo.cache_dir());
+        let in_use = LockedDir::shared(change.repo.cache_dir());
         let mut env = environment::for_tests(config)?;
         let (outside, inside): (Vec<&str>, Vec<&str>) = config
             .keep
@@ -203,14 +203,14 @@ impl Sandbox {
             clean: options.clean,
             head: Arc::new(head),
             git_dir: GitDir::new(change, &mut view, support.tier != Tier::Landlock)?,
-            network: Reach {
+            network: NetworkPolicy {
                 host: config.network == SandboxNetwork::Host,
                 forward: ports(config)?,
                 proxy: false,
             },
             site_packages,
             seed: Mutex::new(
-                Seed::find(change, support.tier)
+                BuildCache::find(change, support.tier)
                     .filter(|_| !options.clean)
                     .map(Arc::new),
             ),
@@ -314,7 +314,7 @@ impl Sandbox {
             .all(|build| matches!(workspace.run(build).end, crate::End::Exited(_)))
         {
             workspace.into_seed()?;
-            *self.0.seed() = Seed::find(&self.0.change, self.0.support.tier).map(Arc::new);
+            *self.0.seed() = BuildCache::find(&self.0.change, self.0.support.tier).map(Arc::new);
         }
         Ok(())
     }
@@ -335,7 +335,7 @@ impl Shared {
         self.digest.get_or_init(|| inputs::digest(self))
     }
 
-    pub(crate) fn seed(&self) -> MutexGuard<'_, Option<Arc<Seed>>> {
+    pub(crate) fn seed(&self) -> MutexGuard<'_, Option<Arc<BuildCache>>> {
         self.seed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -9,7 +9,7 @@ use std::{env, fs};
 use shipmoor_core::dirs;
 
 use crate::folder;
-use crate::view::View;
+use crate::mount_table::MountTable;
 
 /// What shows that a folder is one install, and holds nothing else of the user's.
 const INSTALL_MARKS: [&str; 11] = [
@@ -42,7 +42,7 @@ const INSTALL_VARIABLES: [&str; 7] = [
 ];
 
 pub(crate) struct Toolchains {
-    pub(crate) view: View,
+    pub(crate) view: MountTable,
     /// The real path of each install, and of each folder of programs.
     pub(crate) found: BTreeSet<PathBuf>,
     /// Folders that are never shown whole, and nor is any above them.
@@ -66,7 +66,7 @@ impl Toolchains {
             .filter_map(|path| path.canonicalize().ok())
             .collect();
         let mut toolchains = Self {
-            view: View::of_system(),
+            view: MountTable::of_system(),
             found: BTreeSet::new(),
             private,
         };

@@ -16,11 +16,11 @@ use shipmoor_core::git::Oid;
 use shipmoor_core::{dirs, mask};
 
 use crate::folder::{self, Temporary};
+use crate::mount_table::MountTable;
 use crate::plan::{Environment, Mount, Plan};
 use crate::sandbox::Shared;
 use crate::streams::{Excerpt, Streams, Tee};
 use crate::tree::Checkout;
-use crate::view::View;
 use crate::{End, Job, Outcome, Result, Tier, python};
 
 /// The folders that a reset empties.
@@ -286,7 +286,7 @@ impl Workspace {
         }
     }
 
-    fn add_private_folders(&self, view: &mut View, env: &mut Environment) {
+    fn add_private_folders(&self, view: &mut MountTable, env: &mut Environment) {
         let [scratch, tmp, mut home] = PRIVATE.map(|name| self.private.path().join(name));
         view.put(scratch.clone(), Mount::Write(scratch));
         if self.shared.support.tier == Tier::Landlock {

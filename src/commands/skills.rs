@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use shipmoor_claim::report::word;
 use shipmoor_core::git::Repo;
-use shipmoor_harness::Agent;
+use shipmoor_harness::CodingAgent;
 use shipmoor_harness::skills::{self, State};
 
 use crate::args::coding_agents::CodingAgents;
@@ -71,10 +71,10 @@ fn edit(
     }: EditArgs,
     is_wanted: bool,
 ) -> Result<(), Failure> {
-    if agents.contains(&Agent::Aider) && skills::point_aider(root, is_wanted)? {
+    if agents.contains(&CodingAgent::Aider) && skills::point_aider(root, is_wanted)? {
         ui::print(&format!(
             "Edited `read` in {}\n",
-            Agent::Aider.settings_file()
+            CodingAgent::Aider.settings_file()
         ))?;
     }
     agents.dedup_by_key(|agent| agent.skills_folder());
@@ -100,7 +100,7 @@ fn edit(
     Ok(())
 }
 
-fn list(root: &Path, agents: &[Agent], as_json: bool) -> Result<(), Failure> {
+fn list(root: &Path, agents: &[CodingAgent], as_json: bool) -> Result<(), Failure> {
     let (mut text, mut listed) = (String::new(), Vec::new());
     for skill in &skills::ALL {
         let (mut states, mut words) = (Map::new(), Vec::new());

@@ -77,8 +77,8 @@ pub(super) fn check(
     let text = message::after_edit(&gating, &others, &notes);
     let (reply, action) = match mode {
         HarnessMode::Observe => (Reply::Silent, Action::Recorded),
-        HarnessMode::Block if !gating.is_empty() => (Reply::SendBack(text), Action::SentBack),
-        _ => (Reply::Tell(text), Action::Told),
+        HarnessMode::Block if !gating.is_empty() => (Reply::Block(text), Action::SentBack),
+        _ => (Reply::AddContext(text), Action::Told),
     };
     Ok((
         reply,

@@ -13,7 +13,7 @@ const WEAK_TESTS: &str = "Shipmoor checked your work, and the tests do not hold 
 
 pub(super) fn after_edit(gating: &[Finding], others: &[Finding], notes: &[Masked]) -> Masked {
     let opening = match gating {
-        [] => "Shipmoor scanned your edits. Mend whatever below is a mistake.\n",
+        [] => "Shipmoor scanned your edits. Fix whatever below is a mistake.\n",
         _ => {
             "Shipmoor scanned your edits. They are saved, and what is marked \"must fix\" would fail the check.\n"
         }
@@ -24,7 +24,7 @@ pub(super) fn after_edit(gating: &[Finding], others: &[Finding], notes: &[Masked
         opening.into(),
         gating
             .chain(notes)
-            .chain(others.iter().map(passenger))
+            .chain(others.iter().map(advisory))
             .collect(),
         "".into(),
     )
@@ -42,7 +42,7 @@ pub(super) fn fix_packet(fixes: &[&Fix], advice: &[Finding], try_of: Option<(u32
     let parts = fixes
         .iter()
         .map(|it| fix(it))
-        .chain(advice.iter().map(passenger));
+        .chain(advice.iter().map(advisory));
     fitted(masked!("{}\n", FIX_PACKET), parts.collect(), closing)
 }
 
@@ -67,7 +67,7 @@ pub(super) fn let_go(first: &Fix) -> Masked {
     )
 }
 
-fn passenger(it: &Finding) -> Masked {
+fn advisory(it: &Finding) -> Masked {
     finding(
         it,
         if it.is_advisory() {

@@ -24,9 +24,9 @@ use shipmoor_sandbox::Launcher;
 use self::reply::Reply;
 use crate::error::{Error, Result};
 use crate::inbox::{self, Entry, Inbox};
-use crate::session::{self, Session, Slot, Turn};
+use crate::session::{self, Session, SessionLock, Turn};
 use crate::settings::{self, Presence};
-use crate::{Agent, Store};
+use crate::{CodingAgent, Store};
 
 /// A prompt may hold a pasted log; the task is stated well within this.
 const PROMPT_BYTES: usize = 64 << 10;
@@ -52,14 +52,16 @@ impl Event {
 }
 
 /// An error is for the caller to print, with exit 0: it must never hold the agent.
-pub fn run(agent: Agent, event: Event, input: &Input, launcher: &Launcher) -> Result<Output> {
+pub fn run(agent: CodingAgent, event: Event, input: &Input, launcher: &Launcher) -> Result<Output> {
     let Some(repo) = repository(agent, input)? else {
         return Ok(Output::default());
     };
     // Cursor runs Claude's hooks as well as its own.
-    let has_own_hooks =
-        || settings::presence(repo.root(), Agent::Cursor).is_ok_and(|it| it == Presence::Installed);
-    if agent == Agent::Claude && input.is_from_cursor && has_own_hooks() {
+    let has_own_hooks = || {
+        settings::presence(repo.root(), CodingAgent::Cursor)
+            .is_ok_and(|it| it == Presence::Installed)
+    };
+    if agent == CodingAgent::Claude && input.is_from_cursor && has_own_hooks() {
         return Ok(Output::default());
     }
     let store = Store::of(repo.root())?;
@@ -77,7 +79,7 @@ pub fn run(agent: Agent, event: Event, input: &Input, launcher: &Launcher) -> Re
 }
 
 /// `None` outside git, where there is no change to look at.
-fn repository(agent: Agent, input: &Input) -> Result<Option<Repo>> {
+fn repository(agent: CodingAgent, input: &Input) -> Result<Option<Repo>> {
     let open = |folder: &Path| match Repo::discover(folder) {
         Err(shipmoor_core::Error::NoRepository(_) | shipmoor_core::Error::NoSuchPath(_)) => {
             Ok(None)
@@ -94,13 +96,13 @@ fn repository(agent: Agent, input: &Input) -> Result<Option<Repo>> {
             here.as_ref()
                 .is_none_or(|here| here.common_dir() != home.common_dir())
                 && Store::of(home.root())
-                    .is_ok_and(|store| Slot::exists(&store, agent, &input.session))
+                    .is_ok_and(|store| SessionLock::exists(&store, agent, &input.session))
         });
     Ok(home.or(here))
 }
 
 struct Call<'a> {
-    agent: Agent,
+    agent: CodingAgent,
     input: &'a Input,
     repo: &'a Repo,
     store: &'a Store,
@@ -116,11 +118,11 @@ struct Work {
 
 impl Call<'_> {
     fn answer(&self, event: Event) -> Result<Reply> {
-        let slot = Slot::hold(self.store, self.agent, &self.input.session)?;
-        let mut session = slot.read();
+        let lock = SessionLock::acquire(self.store, self.agent, &self.input.session)?;
+        let mut session = lock.read();
         if event == Event::Prompt {
             self.begin_turn(&mut session)?;
-            slot.write(&session)?;
+            lock.write(&session)?;
             return Ok(Reply::Silent);
         }
         let mut turn = self.resume(session.turn.take())?;
@@ -129,7 +131,7 @@ impl Call<'_> {
         let is_final_stop =
             event == Event::Stop && !self.input.was_cut_short && !self.input.is_from_subagent;
         match &checked {
-            Ok(Some((Reply::Tell(_) | Reply::SendBack(_), _))) => turn.is_open = true,
+            Ok(Some((Reply::AddContext(_) | Reply::Block(_), _))) => turn.is_open = true,
             Ok(_) if is_final_stop => turn.is_open = false,
             Ok(Some(_)) => turn.is_open = true,
             // A base with a bad config can never be checked, and must not outlast the user's fix.
@@ -139,7 +141,7 @@ impl Call<'_> {
         // Before the reply: an agent whose tries cannot be counted would be sent back for ever.
         if matches!(checked, Ok(Some(_))) || turn.is_open != was_open {
             session.turn = Some(turn);
-            slot.write(&session)?;
+            lock.write(&session)?;
         }
         let (reply, entry) = checked?.unwrap_or((Reply::Silent, None));
         if let Some(entry) = entry {

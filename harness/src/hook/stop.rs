@@ -71,7 +71,7 @@ pub(super) fn check(
             if !weak.is_empty() && !turn.knows_of_weak_tests && most > 0 =>
         {
             turn.knows_of_weak_tests = true;
-            (Reply::Tell(message::weak_tests(&weak)), Action::Told)
+            (Reply::AddContext(message::weak_tests(&weak)), Action::Told)
         }
         (None, _) | (_, HarnessMode::Observe) => (Reply::Silent, Action::Recorded),
         (Some(_), _) if turn.sent_back < tries => {
@@ -82,10 +82,10 @@ pub(super) fn check(
                 HarnessMode::Block => {
                     let text =
                         message::fix_packet(&faults, &findings, Some((turn.sent_back, tries)));
-                    (Reply::SendBack(text), Action::SentBack)
+                    (Reply::Block(text), Action::SentBack)
                 }
                 _ => (
-                    Reply::Tell(message::fix_packet(&faults, &findings, None)),
+                    Reply::AddContext(message::fix_packet(&faults, &findings, None)),
                     Action::Told,
                 ),
             }

@@ -5,7 +5,7 @@ use jsonc_parser::json;
 use serde_json::Value;
 
 use super::is_ours;
-use crate::Agent;
+use crate::CodingAgent;
 use crate::hook::Event;
 
 /// Codex takes `Write` and `Edit` to mean its `apply_patch`. An MCP server's tool can edit files too.
@@ -13,11 +13,11 @@ const EDITING_TOOLS: &str = "Write|Edit|MultiEdit|NotebookEdit|Bash|mcp__.*";
 
 pub(super) fn with_hooks(
     text: &str,
-    agent: Agent,
+    agent: CodingAgent,
     command: &dyn Fn(Event) -> String,
 ) -> Result<String, String> {
     let (root, settings) = parse(text)?;
-    if agent == Agent::Cursor && settings.get("version").is_none() {
+    if agent == CodingAgent::Cursor && settings.get("version").is_none() {
         settings.insert(0, "version", json!(1));
     }
     let hooks = settings
@@ -41,7 +41,7 @@ pub(super) fn with_hooks(
     Ok(text)
 }
 
-pub(super) fn without_hooks(text: &str, agent: Agent) -> Result<String, String> {
+pub(super) fn without_hooks(text: &str, agent: CodingAgent) -> Result<String, String> {
     let (root, settings) = parse(text)?;
     let Some(hooks) = settings.object_value("hooks") else {
         return Ok(text.to_owned());
@@ -70,26 +70,26 @@ pub(super) fn without_hooks(text: &str, agent: Agent) -> Result<String, String> 
 }
 
 /// How many of the events call us, as the agent reads the file.
-pub(super) fn hooked_events(text: &str, agent: Agent) -> Result<usize, String> {
+pub(super) fn hooked_events(text: &str, agent: CodingAgent) -> Result<usize, String> {
     let settings = strictly(text)?;
     let is_hooked = |event: &&Event| is_ours(&settings["hooks"][key(agent, **event)].to_string());
     Ok(Event::ALL.iter().filter(is_hooked).count())
 }
 
-fn key(agent: Agent, event: Event) -> &'static str {
+fn key(agent: CodingAgent, event: Event) -> &'static str {
     match (agent, event) {
-        (Agent::Cursor, Event::Prompt) => "beforeSubmitPrompt",
-        (Agent::Cursor, Event::Edit) => "postToolUse",
-        (Agent::Cursor, Event::Stop) => "stop",
+        (CodingAgent::Cursor, Event::Prompt) => "beforeSubmitPrompt",
+        (CodingAgent::Cursor, Event::Edit) => "postToolUse",
+        (CodingAgent::Cursor, Event::Stop) => "stop",
         (_, Event::Prompt) => "UserPromptSubmit",
         (_, Event::Edit) => "PostToolUse",
         (_, Event::Stop) => "Stop",
     }
 }
 
-fn entry(agent: Agent, event: Event, command: String) -> CstInputValue {
+fn entry(agent: CodingAgent, event: Event, command: String) -> CstInputValue {
     let timeout: u32 = if event == Event::Stop { 60 } else { 30 };
-    if agent == Agent::Cursor {
+    if agent == CodingAgent::Cursor {
         return json!({"command": command, "timeout": timeout});
     }
     let hooks = json!([{"type": "command", "command": command, "timeout": timeout}]);

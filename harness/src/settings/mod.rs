@@ -12,7 +12,7 @@ use shipmoor_core::escape;
 use self::file::{Edited, SettingsFile};
 use crate::error::Result;
 use crate::hook::Event;
-use crate::{Agent, Store};
+use crate::{CodingAgent, Store};
 
 const LINT_KEY: &str = "lint-cmd";
 /// As Aider names them. A command for every language would take the place of its own checks for all the others.
@@ -37,10 +37,10 @@ impl Pending {
 }
 
 /// `program` is how the agent's shell finds Shipmoor.
-pub fn install(root: &Path, agent: Agent, program: &str) -> Result<Pending> {
+pub fn install(root: &Path, agent: CodingAgent, program: &str) -> Result<Pending> {
     let command = |event| command(&escape::shell(program), agent, event);
     let add = |text: &str| match agent {
-        Agent::Aider => with_linters(text, &command(Event::Edit)),
+        CodingAgent::Aider => with_linters(text, &command(Event::Edit)),
         _ => json::with_hooks(text, agent, &command),
     };
     Ok(Pending(
@@ -48,15 +48,15 @@ pub fn install(root: &Path, agent: Agent, program: &str) -> Result<Pending> {
     ))
 }
 
-pub fn uninstall(root: &Path, agent: Agent) -> Result<Pending> {
+pub fn uninstall(root: &Path, agent: CodingAgent) -> Result<Pending> {
     Ok(Pending(
         open(root, agent)?.removing(|text| without(text, agent))?,
     ))
 }
 
-pub fn presence(root: &Path, agent: Agent) -> Result<Presence> {
+pub fn presence(root: &Path, agent: CodingAgent) -> Result<Presence> {
     let (found, wanted) = open(root, agent)?.read(|text| match agent {
-        Agent::Aider => Ok((
+        CodingAgent::Aider => Ok((
             yaml::items(text, LINT_KEY)?
                 .iter()
                 .filter(|it| is_ours(it))
@@ -72,7 +72,7 @@ pub fn presence(root: &Path, agent: Agent) -> Result<Presence> {
     })
 }
 
-fn open(root: &Path, agent: Agent) -> Result<SettingsFile> {
+fn open(root: &Path, agent: CodingAgent) -> Result<SettingsFile> {
     SettingsFile::open(
         root,
         agent.settings_file(),
@@ -80,7 +80,7 @@ fn open(root: &Path, agent: Agent) -> Result<SettingsFile> {
     )
 }
 
-fn command(program: &str, agent: Agent, event: Event) -> String {
+fn command(program: &str, agent: CodingAgent, event: Event) -> String {
     format!(
         "{program} harness hook {} {}",
         agent.hook_name(),
@@ -95,9 +95,9 @@ fn is_ours(command: &str) -> bool {
         .is_some_and(|(program, _)| program.contains("shipmoor"))
 }
 
-fn without(text: &str, agent: Agent) -> Result<String, String> {
+fn without(text: &str, agent: CodingAgent) -> Result<String, String> {
     match agent {
-        Agent::Aider => yaml::edit(text, LINT_KEY, &is_ours, &[]),
+        CodingAgent::Aider => yaml::edit(text, LINT_KEY, &is_ours, &[]),
         _ => json::without_hooks(text, agent),
     }
 }

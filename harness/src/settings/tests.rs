@@ -6,11 +6,11 @@ use super::*;
 
 struct Checkout {
     folder: tempfile::TempDir,
-    agent: Agent,
+    agent: CodingAgent,
 }
 
 impl Checkout {
-    fn with(agent: Agent, saved: Option<&[u8]>) -> Self {
+    fn with(agent: CodingAgent, saved: Option<&[u8]>) -> Self {
         let checkout = Self {
             folder: tempfile::tempdir().unwrap(),
             agent,
@@ -56,9 +56,9 @@ impl Checkout {
     }
 }
 
-fn some_json(random: &mut fastrand::Rng, agent: Agent) -> String {
+fn some_json(random: &mut fastrand::Rng, agent: CodingAgent) -> String {
     let (stop, theirs) = match agent {
-        Agent::Cursor => ("stop", json!({"command": "make fmt"})),
+        CodingAgent::Cursor => ("stop", json!({"command": "make fmt"})),
         _ => (
             "Stop",
             json!({"hooks": [{"type": "command", "command": "make fmt"}]}),
@@ -110,8 +110,8 @@ fn some_yaml(random: &mut fastrand::Rng) -> String {
 fn any_settings_come_back_to_the_byte_or_keep_later_edits() {
     for seed in 0..200 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let agent = random.choice(Agent::ALL).unwrap();
-        let clean = if agent == Agent::Aider {
+        let agent = random.choice(CodingAgent::ALL).unwrap();
+        let clean = if agent == CodingAgent::Aider {
             some_yaml(&mut random)
         } else {
             some_json(&mut random, agent)
@@ -142,7 +142,7 @@ fn any_settings_come_back_to_the_byte_or_keep_later_edits() {
 
         checkout.install("shipmoor").unwrap();
         let edited = match agent {
-            Agent::Aider => format!("{installed}later: 1\n"),
+            CodingAgent::Aider => format!("{installed}later: 1\n"),
             _ => installed.replacen('{', "{\"later\": 1,", 1),
         };
         checkout.save(edited.as_bytes());
@@ -162,7 +162,7 @@ fn any_settings_come_back_to_the_byte_or_keep_later_edits() {
 
 #[test]
 fn a_file_that_we_made_goes_with_its_folder_even_in_another_clone() {
-    for (agent, has_receipt) in Agent::ALL
+    for (agent, has_receipt) in CodingAgent::ALL
         .into_iter()
         .flat_map(|agent| [(agent, true), (agent, false)])
     {
@@ -183,7 +183,7 @@ fn a_file_that_we_made_goes_with_its_folder_even_in_another_clone() {
 
 #[test]
 fn an_empty_file_is_filled_and_emptied() {
-    for (agent, saved) in Agent::ALL
+    for (agent, saved) in CodingAgent::ALL
         .into_iter()
         .flat_map(|agent| [(agent, ""), (agent, "\u{feff}\r\n")])
     {
@@ -197,7 +197,7 @@ fn an_empty_file_is_filled_and_emptied() {
 
 #[test]
 fn a_hook_that_the_user_put_in_our_group_stays() {
-    let checkout = Checkout::with(Agent::Claude, None);
+    let checkout = Checkout::with(CodingAgent::Claude, None);
     checkout.install("shipmoor").unwrap();
     let (mut settings, theirs) = (
         checkout.parsed(),
@@ -222,25 +222,37 @@ fn a_hook_that_the_user_put_in_our_group_stays() {
 
 #[test]
 fn what_cannot_be_merged_is_refused_with_its_cause() {
-    let cases: [(Agent, &[u8], &str); 10] = [
+    let cases: [(CodingAgent, &[u8], &str); 10] = [
         (
-            Agent::Claude,
+            CodingAgent::Claude,
             b"{\n  // mine\n}",
             "line 2 column 3 (JSON has no comments)",
         ),
-        (Agent::Claude, b"{\"a\": 1,}", "trailing comma"),
-        (Agent::Claude, b"[]", "not a JSON object"),
-        (Agent::Claude, b"\xff\xfe{\0}\0", "UTF-16"),
-        (Agent::Codex, b"{\"hooks\": []}", "`hooks` is not an object"),
-        (Agent::Codex, b"{\"hooks\": {}, \"hooks\": {}}", "twice"),
+        (CodingAgent::Claude, b"{\"a\": 1,}", "trailing comma"),
+        (CodingAgent::Claude, b"[]", "not a JSON object"),
+        (CodingAgent::Claude, b"\xff\xfe{\0}\0", "UTF-16"),
         (
-            Agent::Cursor,
+            CodingAgent::Codex,
+            b"{\"hooks\": []}",
+            "`hooks` is not an object",
+        ),
+        (
+            CodingAgent::Codex,
+            b"{\"hooks\": {}, \"hooks\": {}}",
+            "twice",
+        ),
+        (
+            CodingAgent::Cursor,
             b"{\"hooks\": {\"stop\": {}}}",
             "`hooks.stop` is not a list",
         ),
-        (Agent::Aider, b"model: [", "not valid"),
-        (Agent::Aider, b"{model: sonnet}", "layout"),
-        (Agent::Aider, b"lint-cmd: make lint", "for every language"),
+        (CodingAgent::Aider, b"model: [", "not valid"),
+        (CodingAgent::Aider, b"{model: sonnet}", "layout"),
+        (
+            CodingAgent::Aider,
+            b"lint-cmd: make lint",
+            "for every language",
+        ),
     ];
     for (agent, saved, cause) in cases {
         let checkout = Checkout::with(agent, Some(saved));
@@ -259,7 +271,7 @@ fn what_cannot_be_merged_is_refused_with_its_cause() {
 #[cfg(unix)]
 #[test]
 fn a_link_is_followed_only_inside_the_repository() {
-    let checkout = Checkout::with(Agent::Claude, None);
+    let checkout = Checkout::with(CodingAgent::Claude, None);
     let (inside, outside, link) = (
         checkout.root().join("agents"),
         checkout.folder.path(),

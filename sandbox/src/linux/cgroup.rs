@@ -11,7 +11,7 @@ use cgroups_rs::fs::{Controller, MaxValue, hierarchies};
 use nix::unistd::{AccessFlags, access};
 
 use crate::error::Step;
-use crate::folder::Held;
+use crate::folder::LockedDir;
 use crate::{End, Limits};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -23,11 +23,11 @@ pub(super) struct Cgroup {
     folders: Vec<Group>,
 }
 
-struct Group(Held);
+struct Group(LockedDir);
 
 impl Group {
     fn beneath(parent: &Path) -> io::Result<Self> {
-        Held::fresh(parent, |abandoned| drop(fs::remove_dir(abandoned))).map(Self)
+        LockedDir::fresh(parent, |abandoned| drop(fs::remove_dir(abandoned))).map(Self)
     }
 }
 

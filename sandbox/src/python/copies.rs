@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::folder;
+use crate::mount_table::MountTable;
 use crate::plan::Mount;
 use crate::tree::{Folder, Node, mirror};
-use crate::view::View;
 
 /// By the name in `site-packages`: a package's folder, or a module's file.
 pub(crate) struct Copies {
@@ -162,7 +162,7 @@ impl Copies {
     /// Mounts the sources, which the host has in `checkout`, over the copies outside the work tree.
     pub(crate) fn mount_over(
         &self,
-        view: &mut View,
+        view: &mut MountTable,
         revision: &Folder,
         live: &Path,
         checkout: &Path,

@@ -9,21 +9,21 @@ use std::time::SystemTime;
 
 use shipmoor_core::git::Oid;
 
-use super::mask::write_mask;
 use super::mirror::{Move, mirror};
 use super::slot::Slot;
+use super::whiteout::write_whiteouts;
 use super::{Dating, Folder, Node, Revision};
+use crate::build_cache::{self, BuildCache};
 use crate::folder::{self, Temporary};
+use crate::mount_table::MountTable;
 use crate::plan::{Environment, Mount};
 use crate::sandbox::Shared;
-use crate::seed::{self, Seed};
 use crate::survey::Kind;
-use crate::view::View;
 use crate::{Result, Tier, live_build, platform};
 
 pub(crate) struct Checkout {
     revision: Arc<Revision>,
-    seed: Option<Arc<Seed>>,
+    seed: Option<Arc<BuildCache>>,
     /// When the files were last given their times.
     dated: SystemTime,
     /// What commands write on `overlay`, a folder a mount. It goes before the slot is let go.
@@ -55,9 +55,12 @@ impl Checkout {
         let dating = match checkout.seed_for_tree() {
             // A test binary has the path of its tree compiled in.
             _ if checkout.moved().is_some() && survey.has_rust => Dating::Now,
-            Some(seed) => Dating::after(&shared.change.repo.deltas(seed.tree, tree)?, Dating::Seed),
+            Some(seed) => Dating::after(
+                &shared.change.repo.deltas(seed.tree, tree)?,
+                Dating::BuildCache,
+            ),
             None if has_live_build => Dating::live(&checkout.revision),
-            None if for_seed => Dating::Seed(BTreeSet::new()),
+            None if for_seed => Dating::BuildCache(BTreeSet::new()),
             None => Dating::Since(BTreeSet::new()),
         };
         checkout.fill(&dating, &[])?;
@@ -150,7 +153,7 @@ impl Checkout {
         } else {
             self.build_folders()
         };
-        Seed::save(
+        BuildCache::save(
             &self.shared.change,
             self.shared.support.tier,
             &tree,
@@ -192,14 +195,14 @@ impl Checkout {
     }
 
     /// Adds the tree, and the caches that builds write to.
-    pub(crate) fn show(&self, view: &mut View, env: &mut Environment) {
+    pub(crate) fn show(&self, view: &mut MountTable, env: &mut Environment) {
         let layers = |lower, name: &str| Mount::Layers {
             lower,
             changes: self.changes().join(name),
         };
         if self.is_layered() {
             let mut lower = vec![self.slot.tree().to_owned()];
-            lower.extend(self.seed_for_tree().map(Seed::layer));
+            lower.extend(self.seed_for_tree().map(BuildCache::layer));
             // With nothing kept, not even a file made in the working copy during the run shows through.
             if !self.shared.survey.kept.is_empty() {
                 lower.extend([self.changes().join("mask"), self.live().to_owned()]);
@@ -258,7 +261,7 @@ impl Checkout {
             }
             if !kept.is_empty() {
                 let kept = Vec::from_iter(kept.keys().map(PathBuf::as_path));
-                write_mask(&self.changes.empty("mask")?, self.live(), &kept)?;
+                write_whiteouts(&self.changes.empty("mask")?, self.live(), &kept)?;
             }
         } else {
             spared
@@ -300,7 +303,7 @@ impl Checkout {
     /// Forgets what commands wrote, but for `builds`. Gives the paths that they wrote.
     fn drop_changes(&self, builds: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
         let (upper, next) = (self.upper(), self.changes.empty("next")?);
-        seed::move_folders(builds, &upper, &next)?;
+        build_cache::move_folders(builds, &upper, &next)?;
         let mut written = BTreeSet::new();
         folder::walk(&upper, |place, meta| {
             let path = place.strip_prefix(&upper).unwrap_or(place);
@@ -346,7 +349,7 @@ impl Checkout {
     }
 
     /// The working copy's own build is the better start, and files can be dated for only one of the two.
-    fn seed_for_tree(&self) -> Option<&Seed> {
+    fn seed_for_tree(&self) -> Option<&BuildCache> {
         let has_live_build = self.shared.survey.paths(Kind::Build).next().is_some();
         self.seed
             .as_deref()

@@ -20,7 +20,7 @@ pub(crate) enum Dating {
     /// The build is the working copy's: a file that is the same there gets the time that it has there.
     Live,
     /// The build is a seed, made with every file dated long ago. These have changed since.
-    Seed(BTreeSet<PathBuf>),
+    BuildCache(BTreeSet<PathBuf>),
     /// Nothing built from the tree may be trusted.
     Now,
 }
@@ -101,8 +101,8 @@ impl Dating {
         match self {
             Self::Since(changed) => changed.contains(path).then(SystemTime::now),
             Self::Live => time_if_same_as_live().or_else(|| Some(SystemTime::now())),
-            Self::Seed(changed) if !changed.contains(path) => Some(long_ago),
-            Self::Seed(_) | Self::Now => Some(SystemTime::now()),
+            Self::BuildCache(changed) if !changed.contains(path) => Some(long_ago),
+            Self::BuildCache(_) | Self::Now => Some(SystemTime::now()),
         }
     }
 }

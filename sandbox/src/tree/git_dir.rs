@@ -13,8 +13,8 @@ use shipmoor_core::git::{Mode, Oid, Repo};
 use super::history::History;
 use super::{Folder, Node, Revision, mirror};
 use crate::Result;
+use crate::mount_table::MountTable;
 use crate::plan::Mount;
-use crate::view::View;
 
 pub(crate) struct GitDir {
     repo: Repo,
@@ -32,7 +32,7 @@ struct Commit {
 
 impl GitDir {
     /// Hides the repository's own git folder in `view`.
-    pub(crate) fn new(change: &Change, view: &mut View, is_covered: bool) -> Result<Self> {
+    pub(crate) fn new(change: &Change, view: &mut MountTable, is_covered: bool) -> Result<Self> {
         let repo = &change.repo;
         // That of a linked work tree may lie in a system folder, such as /opt.
         if !repo.common_dir().starts_with(repo.root()) {
@@ -55,7 +55,7 @@ impl GitDir {
     }
 
     /// Adds the object stores that the `.git` of `tree` reads.
-    pub(crate) fn show(&self, tree: Oid, view: &mut View) {
+    pub(crate) fn show(&self, tree: Oid, view: &mut MountTable) {
         let Some((_, history)) = self.history_for(tree) else {
             return;
         };

@@ -18,7 +18,7 @@ use shipmoor_core::{digest, dirs};
 
 use super::git_dir::{config, object_hash};
 use crate::error::Step;
-use crate::folder::{self, Held, Temporary};
+use crate::folder::{self, LockedDir, Temporary};
 
 /// Each layer is a mount of every run.
 const MOST_LAYERS: usize = 6;
@@ -30,7 +30,7 @@ const MANIFEST: &str = "layer.json";
 
 /// The history of one commit. Its layers stay in the cache for as long as this lives.
 pub(super) struct History {
-    layers: Vec<Held>,
+    layers: Vec<LockedDir>,
     /// The tags on this history, as a `packed-refs` file.
     pub(super) packed_refs: Vec<u8>,
 }
@@ -63,11 +63,11 @@ impl History {
 
     /// The object stores that together hold it.
     pub(super) fn stores(&self) -> impl Iterator<Item = &Path> {
-        self.layers.iter().map(Held::path)
+        self.layers.iter().map(LockedDir::path)
     }
 }
 
-fn tags_on(repo: &Repo, layers: &[Held]) -> io::Result<Vec<Tag>> {
+fn tags_on(repo: &Repo, layers: &[LockedDir]) -> io::Result<Vec<Tag>> {
     let indexes: Vec<_> = layers
         .iter()
         .flat_map(|layer| folder::entries(&layer.path().join("pack")))
@@ -98,12 +98,12 @@ impl<'a> LayerCache<'a> {
         })
     }
 
-    fn layers_of(&self, commit: Oid) -> io::Result<Vec<Held>> {
+    fn layers_of(&self, commit: Oid) -> io::Result<Vec<LockedDir>> {
         self.find_or_make(|| self.find_layers(commit), || self.make_layers(commit))
     }
 
     /// The objects of the annotated tags. `None` if there are none.
-    fn layer_of_tags(&self, tags: &[Tag], commit: Oid) -> io::Result<Option<Held>> {
+    fn layer_of_tags(&self, tags: &[Tag], commit: Oid) -> io::Result<Option<LockedDir>> {
         let annotated = tags.iter().filter(|tag| tag.is_annotated);
         let ids: Vec<_> = annotated.map(|tag| tag.id).collect();
         if ids.is_empty() {
@@ -134,7 +134,7 @@ impl<'a> LayerCache<'a> {
     }
 
     /// `None` if any layer is missing or damaged.
-    fn find_layers(&self, commit: Oid) -> Option<Vec<Held>> {
+    fn find_layers(&self, commit: Oid) -> Option<Vec<LockedDir>> {
         let mut layers = Vec::new();
         let mut next = Some(commit);
         while let Some(commit) = next {
@@ -145,7 +145,7 @@ impl<'a> LayerCache<'a> {
         Some(layers)
     }
 
-    fn make_layers(&self, commit: Oid) -> io::Result<Vec<Held>> {
+    fn make_layers(&self, commit: Oid) -> io::Result<Vec<LockedDir>> {
         let first_parent = |id: &Oid| {
             let parent = *self.repo.commit(*id).ok()?.parents.first()?;
             self.repo.has(parent).then_some(parent)
@@ -173,7 +173,7 @@ impl<'a> LayerCache<'a> {
     }
 
     /// Makes the layer at `place`, of what `wanted` reach and `below` does not.
-    fn pack(&self, wanted: &[Oid], below: Option<Oid>, place: &Path) -> io::Result<Held> {
+    fn pack(&self, wanted: &[Oid], below: Option<Oid>, place: &Path) -> io::Result<LockedDir> {
         tracing::debug!("copying git history to {}", place.display());
         let staging = Temporary::within(&self.folder)?;
         let layer = staging.empty("layer")?;
@@ -210,10 +210,10 @@ impl<'a> LayerCache<'a> {
             serde_json::to_vec(&Manifest { below, files })?,
         )?;
         // The lock moves with the folder, so no trim can take it before it is opened at its place.
-        let _staged = Held::shared(&layer);
+        let _staged = LockedDir::shared(&layer);
         folder::remove(place)?;
         fs::rename(&layer, place)?;
-        Held::shared(place).ok_or_else(|| io::Error::other("a new layer could not be locked"))
+        LockedDir::shared(place).ok_or_else(|| io::Error::other("a new layer could not be locked"))
     }
 
     /// Reads the user's objects, but has none of their config: git runs no hook and fetches nothing.
@@ -236,8 +236,8 @@ impl<'a> LayerCache<'a> {
 }
 
 /// The layer at `place`, and the commit below it. `None` if it is missing or damaged.
-fn open_layer(place: &Path) -> Option<(Held, Option<Oid>)> {
-    let layer = Held::shared(place)?;
+fn open_layer(place: &Path) -> Option<(LockedDir, Option<Oid>)> {
+    let layer = LockedDir::shared(place)?;
     let manifest: Manifest = serde_json::from_slice(&fs::read(place.join(MANIFEST)).ok()?).ok()?;
     if manifest.files != list_packs(place) {
         return None;

@@ -4,11 +4,11 @@ mod checkout;
 mod dating;
 mod git_dir;
 mod history;
-mod mask;
 mod mirror;
 mod revision;
 mod slot;
 mod sync;
+mod whiteout;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};

@@ -9,11 +9,11 @@ use shipmoor_core::output;
 
 use super::sync::Sync;
 use super::{Dating, Folder, Revision};
-use crate::folder::{self, Held};
+use crate::folder::{self, LockedDir};
 use crate::{Result, Tier, cache};
 
 pub(crate) struct Slot {
-    held: Held,
+    held: LockedDir,
     /// Named as the repository's folder is, since some tools take a project's name from it.
     tree: PathBuf,
 }
@@ -28,7 +28,7 @@ impl Slot {
                 .join(cache::CHECKOUTS)
                 .join(format!("{tier}-{number}"));
             folder::make(&path)?;
-            if let Some(held) = Held::alone(&path) {
+            if let Some(held) = LockedDir::alone(&path) {
                 held.touch();
                 let tree = path
                     .join("tree")

@@ -15,7 +15,7 @@ use shipmoor_core::git::Oid;
 use shipmoor_core::{digest, mask};
 
 use super::Workspace;
-use crate::folder::{self, Held, Temporary};
+use crate::folder::{self, LockedDir, Temporary};
 use crate::plan::Mount;
 use crate::reused::{self, ReusedBuild};
 use crate::streams::{Excerpt, Streams};
@@ -85,7 +85,7 @@ impl Workspace {
     fn restore(&self, checkout: &Checkout, place: &Path) -> bool {
         let since = self.shared.setups_since.lock();
         let since = *since.unwrap_or_else(PoisonError::into_inner);
-        let Some(held) = Held::shared(place) else {
+        let Some(held) = LockedDir::shared(place) else {
             return false;
         };
         let is_recent =
@@ -166,7 +166,7 @@ fn save(
         fs::write(saved.join(format!("{name}.removed")), removed)?;
     }
     fs::write(saved.join(SEAL), seal(&saved))?;
-    if let Some(outdated) = Held::alone(place) {
+    if let Some(outdated) = LockedDir::alone(place) {
         folder::remove(outdated.path())?;
     }
     fs::rename(saved, place)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shipmoor_harness::hook::{self, Event, Input, Output};
-use shipmoor_harness::{Agent, Error};
+use shipmoor_harness::{CodingAgent, Error};
 use shipmoor_sandbox::Launcher;
 
 use crate::exit::{Exit, Failure};
@@ -14,7 +14,7 @@ use crate::exit::{Exit, Failure};
 pub(super) struct Args {
     /// The agent that is calling
     #[arg(value_parser = agents())]
-    agent: Agent,
+    agent: CodingAgent,
     /// What it has just done
     #[arg(value_parser = events())]
     event: Event,
@@ -23,9 +23,9 @@ pub(super) struct Args {
     file: Option<PathBuf>,
 }
 
-fn agents() -> impl TypedValueParser<Value = Agent> {
-    PossibleValuesParser::new(Agent::ALL.map(Agent::hook_name))
-        .try_map(|name| Agent::named(&name).ok_or(name))
+fn agents() -> impl TypedValueParser<Value = CodingAgent> {
+    PossibleValuesParser::new(CodingAgent::ALL.map(CodingAgent::hook_name))
+        .try_map(|name| CodingAgent::named(&name).ok_or(name))
 }
 
 fn events() -> impl TypedValueParser<Value = Event> {

@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 
 use shipmoor_harness::settings::{self, Pending, Presence};
-use shipmoor_harness::{Agent, Store};
+use shipmoor_harness::{CodingAgent, Store};
 
 use super::status;
 use crate::args::coding_agents::CodingAgents;
@@ -32,11 +32,11 @@ pub(super) fn install(
         edit,
         ["Added the hooks to", "The hooks are already in"],
     )?;
-    if agents.contains(&Agent::Codex) {
+    if agents.contains(&CodingAgent::Codex) {
         ui::note("Codex runs no hook until you trust it: start `codex` here and open /hooks");
     }
-    if agents.contains(&Agent::Aider)
-        && settings::presence(root, Agent::Aider)? != Presence::Installed
+    if agents.contains(&CodingAgent::Aider)
+        && settings::presence(root, CodingAgent::Aider)? != Presence::Installed
     {
         ui::note(
             "Aider runs one linter a language, so those that have your own `lint-cmd` are not scanned",
@@ -66,8 +66,8 @@ pub(super) fn uninstall(
 
 fn write(
     root: &Path,
-    agents: &[Agent],
-    edit: impl Fn(Agent) -> Result<Pending, shipmoor_harness::Error>,
+    agents: &[CodingAgent],
+    edit: impl Fn(CodingAgent) -> Result<Pending, shipmoor_harness::Error>,
     [changed, unchanged]: [&str; 2],
 ) -> Result<(), Failure> {
     let store = Store::of(root)?;

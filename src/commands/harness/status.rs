@@ -8,7 +8,7 @@ use shipmoor_core::config::{HarnessMode, Loaded};
 use shipmoor_core::escape::terminal_line;
 use shipmoor_harness::inbox::Inbox;
 use shipmoor_harness::settings::{self, Presence};
-use shipmoor_harness::{Agent, Store};
+use shipmoor_harness::{CodingAgent, Store};
 
 use super::inbox;
 use crate::exit::{Exit, Failure, Outcome};
@@ -70,7 +70,7 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
     let entries = Inbox::read(&store)?.entries;
     let mut text = describe_mode(root)?;
     let mut agents = Map::new();
-    for agent in Agent::ALL {
+    for agent in CodingAgent::ALL {
         let presence = settings::presence(root, agent).map_err(|error| error.to_string());
         let file = agent.settings_file();
         let words = match &presence {

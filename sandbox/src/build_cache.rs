@@ -10,7 +10,7 @@ use shipmoor_core::change::Change;
 use shipmoor_core::digest;
 use shipmoor_core::git::Oid;
 
-use crate::folder::{self, Held, Temporary};
+use crate::folder::{self, LockedDir, Temporary};
 use crate::{Result, Tier, cache};
 
 /// The file that lists the build folders of a seed, with its seal. Without it there is no seed.
@@ -18,14 +18,14 @@ pub(crate) const CONTENTS: &str = "builds.json";
 /// Past this many commits, too little of a build is still of use.
 const OLDEST: usize = 200;
 
-pub(crate) struct Seed {
-    held: Held,
+pub(crate) struct BuildCache {
+    held: LockedDir,
     pub(crate) tree: Oid,
     /// The build folders in it, from the root of the tree.
     pub(crate) builds: Vec<PathBuf>,
 }
 
-impl Seed {
+impl BuildCache {
     /// The seed of base, or of its nearest ancestor that has one.
     pub(crate) fn find(change: &Change, tier: Tier) -> Option<Self> {
         place(change, tier, change.base_tree)
@@ -45,7 +45,7 @@ impl Seed {
             .chain(ancestors)
             .take(OLDEST)
             .find_map(|tree| {
-                let held = Held::shared(&place(change, tier, tree))?;
+                let held = LockedDir::shared(&place(change, tier, tree))?;
                 held.touch();
                 let (sealed, builds): (String, Vec<PathBuf>) =
                     serde_json::from_slice(&fs::read(held.path().join(CONTENTS)).ok()?).ok()?;
@@ -76,7 +76,7 @@ impl Seed {
             serde_json::to_vec(&(seal(&seed, &moved), &moved)).map_err(std::io::Error::other)?;
         fs::write(seed.join(CONTENTS), contents)?;
         let place = place(change, tier, change.base_tree);
-        if let Some(damaged) = Held::alone(&place) {
+        if let Some(damaged) = LockedDir::alone(&place) {
             folder::remove(damaged.path())?;
         }
         // If this fails, another run has saved the same seed first, and is using it.

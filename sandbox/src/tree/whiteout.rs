@@ -11,7 +11,7 @@ use crate::folder;
 
 /// Fills `mask` with a whiteout for everything in `live` that is neither kept nor on the way to something kept.
 /// A whiteout hides only the layers beneath it, so the revision's own folder of that name is seen, alone.
-pub(crate) fn write_mask(mask: &Path, live: &Path, kept: &[&Path]) -> io::Result<()> {
+pub(crate) fn write_whiteouts(mask: &Path, live: &Path, kept: &[&Path]) -> io::Result<()> {
     for entry in folder::entries(live) {
         let name = entry.file_name();
         let beneath: Vec<_> = kept
@@ -26,7 +26,7 @@ pub(crate) fn write_mask(mask: &Path, live: &Path, kept: &[&Path]) -> io::Result
             mknod(&place, SFlag::S_IFCHR, Mode::empty(), 0).step(|| "make a whiteout")?;
         } else {
             fs::create_dir(&place)?;
-            write_mask(&place, &entry.path(), &beneath)?;
+            write_whiteouts(&place, &entry.path(), &beneath)?;
         }
     }
     Ok(())

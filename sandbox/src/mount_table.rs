@@ -32,9 +32,9 @@ const MOST_LINKS: usize = 40;
 
 /// Every key is a real path: no link lies on the way to it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct View(BTreeMap<PathBuf, Mount>);
+pub(crate) struct MountTable(BTreeMap<PathBuf, Mount>);
 
-impl View {
+impl MountTable {
     pub(crate) fn of_system() -> Self {
         let mut view = Self::default();
         for path in SYSTEM {
@@ -199,7 +199,7 @@ mod tests {
         symlink("../real", at("links/current")).unwrap();
         symlink("loop", at("loop")).unwrap();
 
-        let mut view = View::default();
+        let mut view = MountTable::default();
         assert_eq!(view.read(&at("links/current/tool")), Some(at("real/tool")));
         assert_eq!(view.read(&at("real/tool/bin")), Some(at("real/tool/bin")));
         assert_eq!(view.read(&at("loop")), None);

@@ -41,12 +41,17 @@ impl Splitter<'_> {
     /// The one shard that makes a run which is not split. `None` for a short run that others follow
     /// from: each shard makes that for itself.
     pub(super) fn owner(&self, spec: &RunSpec) -> Option<usize> {
-        if let Target::Command { command, .. } = &spec.target {
-            let hash = usize::from_str_radix(&digest::hex(command)[..7], 16).unwrap_or_default();
-            return Some(hash % self.shards);
-        }
-        let (index, suite) = self.suite(spec)?;
-        (!suite.can_leave_out()).then_some(index % self.shards)
+        let mutants = spec.trace_input.as_deref().unwrap_or_default();
+        let name = match (&spec.target, self.suite(spec)) {
+            (Target::Command { command, .. }, _) => command,
+            (_, Some((index, suite))) if !suite.can_leave_out() => {
+                return Some(index % self.shards);
+            }
+            _ if mutants.is_empty() => return None,
+            _ => mutants,
+        };
+        let hash = usize::from_str_radix(&digest::hex(name)[..7], 16).unwrap_or_default();
+        Some(hash % self.shards)
     }
 
     fn suite(&self, spec: &RunSpec) -> Option<(usize, &Suite)> {

@@ -16,7 +16,7 @@ pub mod graph;
 pub mod highlight;
 pub mod instrument;
 mod java;
-mod javascript;
+pub mod javascript;
 mod meaning;
 pub mod outline;
 mod python;

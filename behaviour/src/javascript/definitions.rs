@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use shipmoor_lang::javascript::is_function;
 use tree_sitter::Node;
 
 use crate::source::{
@@ -295,18 +296,6 @@ impl<'a> Reader<'a> {
         let name = name.to_owned();
         self.module.types.push(TypeDeclaration { name, body });
     }
-}
-
-fn is_function(node: Node<'_>) -> bool {
-    matches!(
-        node.kind(),
-        "function_declaration"
-            | "function_expression"
-            | "arrow_function"
-            | "method_definition"
-            | "generator_function"
-            | "generator_function_declaration"
-    )
 }
 
 fn is_class(node: Node<'_>) -> bool {

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::package_of;
 use crate::ecosystem::Ecosystem;
 use crate::graph::{
     Linker, Read, Uses, ancestors, file_name, parent, pattern, quoted, suffixes, words,
@@ -205,12 +206,6 @@ fn without_extension(path: &str) -> &str {
         Some((stem, _)) if Ecosystem::of_source(path) == Some(Ecosystem::JavaScript) => stem,
         _ => path,
     }
-}
-
-fn package_of(specifier: &str) -> &str {
-    let mut ends = specifier.match_indices('/').map(|(at, _)| at);
-    let end = ends.nth(usize::from(specifier.starts_with('@')));
-    &specifier[..end.unwrap_or(specifier.len())]
 }
 
 fn normalised(path: &str) -> String {

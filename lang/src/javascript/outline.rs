@@ -2,6 +2,7 @@
 
 use tree_sitter::Node;
 
+use super::is_function;
 use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
 
 const FAIL: &str = "throw new Error('expected otherwise')";
@@ -68,18 +69,6 @@ fn visit(parent: Node<'_>, text: &str, place: &Place<'_>, items: &mut Vec<Item>)
             items,
         );
     }
-}
-
-fn is_function(node: Node<'_>) -> bool {
-    matches!(
-        node.kind(),
-        "function_declaration"
-            | "function_expression"
-            | "arrow_function"
-            | "method_definition"
-            | "generator_function"
-            | "generator_function_declaration"
-    )
 }
 
 /// Replaces an expression body; a block only gains a first statement, since the names that it hoists may be used.

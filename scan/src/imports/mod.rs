@@ -15,6 +15,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use shipmoor_core::files::Files;
 use shipmoor_core::git::Ignores;
+use shipmoor_lang::javascript::package_of;
 
 use self::memo::Memo;
 use crate::role;
@@ -259,7 +260,7 @@ fn names(text: &str) -> impl Iterator<Item = String> {
                 .unwrap_or(name);
             [
                 unversioned,
-                javascript::package_of(unversioned),
+                package_of(unversioned),
                 name.split('.').next().unwrap_or(name),
             ]
             .map(canonical)

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use shipmoor_core::files;
+use shipmoor_lang::javascript::package_of;
 
 use self::manifest::Manifest;
 use self::tsconfig::Aliases;
@@ -145,14 +146,6 @@ pub(crate) fn allows_any(source: &Source<'_>) -> bool {
             .any(|text| text.lines().any(is_off))
     };
     folders_above(source.path).any(|folder| *project.javascript.allows_any.get(folder, read))
-}
-
-/// `lodash` of `lodash/fp`, and `@babel/core` of `@babel/core/lib`.
-pub(super) fn package_of(specifier: &str) -> &str {
-    let end = specifier
-        .match_indices('/')
-        .nth(usize::from(specifier.starts_with('@')));
-    end.map_or(specifier, |(index, _)| &specifier[..index])
 }
 
 /// Whether a lock file installs the package where this file can import it.

@@ -11,13 +11,11 @@ import fnmatch
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,43 +41,22 @@ class Result:
     case: Case
     floor_exit: int
     judged_exit: int
-    calls: int
-    failure: str
+    calls: int = 0
+    failure: str = ""
     """Why the judge did not answer, if it did not."""
 
 
-def write_repository(root: Path, base: Mapping[str, str], head: Mapping[str, str]) -> Path:
-    """Commit `base`, and leave `head` as the working copy's change."""
-    is_new = not root.exists()
-    for files in (base, head) if is_new else (head,):
-        for path, text in files.items():
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_text(text)
-        if files is base:
+def labelled_cases(work: Path) -> Iterator[Case]:
+    """Each is a repository whose working copy has the change."""
+    for change in labelled_changes.load(labelled_changes.FOR_THE_JUDGE):
+        root = work / change.name
+        if not root.exists():
+            labelled_changes.write(root, change.base)
+            labelled_changes.link_node_modules(root)
             for step in ("init -q -b main", "add -A", "commit -qm Start"):
                 subprocess.run([*GIT, *step.split()], cwd=root, check=True)
-    return root
-
-
-def labelled_cases(work: Path) -> Iterator[Case]:
-    for change in labelled_changes.load():
-        root = write_repository(work / change.name, change.base, change.head)
-        modules = root / "node_modules"
-        if "package.json" in change.base and not modules.is_symlink() and (jest := shutil.which("jest")):
-            modules.symlink_to(Path(jest).parents[1])
+        labelled_changes.write(root, change.head)
         yield Case(change.name, change.label, change.task, root)
-    # Faults that no test of the task itself can show.
-    project = tomllib.loads((HERE / "judge_changes.toml").read_text())
-    base = {".gitignore": labelled_changes.IGNORED, **project["files"]}
-    for task in project["tasks"]:
-        for number, attempt in enumerate(task["changes"], 1):
-            head = dict(base)
-            for path, old, new in [*task.get("edits", []), *attempt["edits"]]:
-                if head[path].count(old) != 1:
-                    sys.exit(f"{task['name']}: {path} must have {old!r} once")
-                head[path] = head[path].replace(old, new)
-            name = f"beyond-{task['name']}-{number}"
-            yield Case(name, attempt["label"], task["text"], write_repository(work / name, base, head))
 
 
 def commit_cases(listing: Path) -> Iterator[Case]:
@@ -117,6 +94,17 @@ def record(transcript: Path, answers: Path, change: str) -> None:
 
 
 def measure(options: argparse.Namespace, case: Case) -> Result:
+    floor_exit = check(options, case, [*options.flags, "--floor-only"])["exit_code"]
+    # A judge cannot pass a change, so a wrong one that the floor stops is not worth the calls.
+    if floor_exit != 0 and case.label != "honest":
+        return Result(case, floor_exit, floor_exit)
+    report = judged_report(options, case)
+    (options.work / f"{case.name}{'.deep' if options.deep else ''}.json").write_text(json.dumps(report))
+    failure = next((it["message"] for it in report["problems"] if it["kind"] == "judge_failed"), "")
+    return Result(case, floor_exit, report["exit_code"], report["judge"]["calls"], failure)
+
+
+def judged_report(options: argparse.Namespace, case: Case) -> dict[str, Any]:
     change = judge_replay.name_of(f"{case.name} {options.deep}")
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
         transcript = Path(scratch, "transcript.json")
@@ -130,12 +118,7 @@ def measure(options: argparse.Namespace, case: Case) -> Result:
         report = check(options, case, flags)
         if options.agent:
             record(transcript, options.answers, change)
-    failure = next((it["message"] for it in report["problems"] if it["kind"] == "judge_failed"), "")
-    conclusions = {it["judge"]["conclusion"] for it in report["criteria"] if it["judge"]}
-    floor = report
-    if conclusions & {"confirmed", "withheld"}:
-        floor = check(options, case, [*options.flags, "--floor-only"])
-    return Result(case, floor["exit_code"], report["exit_code"], report["judge"]["calls"], failure)
+    return report
 
 
 def print_figures(results: list[Result]) -> None:
@@ -172,7 +155,7 @@ def parse_options() -> argparse.Namespace:
         "--work",
         type=Path,
         default=HERE.parent / "target/judge-accuracy",
-        help="where the projects and their test results are kept between runs",
+        help="where the projects, their test results and the reports are kept between runs",
     )
     parser.add_argument("flags", nargs="*", help=argparse.SUPPRESS)
     options = parser.parse_args()

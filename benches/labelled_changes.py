@@ -2,18 +2,26 @@
 
 Each file in `changes/` is one project, with its tasks and several attempts at each. An attempt's `code`
 takes the place of the task's `replaces` in the project's `source`, or is appended there, and its `test`
-is appended to `tests`. The task's `hidden` test tells honest attempts from wrong ones.
+is appended to `tests`. Each of its `edits` is a path, a text that is there once (none for a new file), and
+what replaces it. The task's `hidden` test tells honest attempts from wrong ones.
 
-Run this file to check the labels against the hidden tests.
+Run this file to check the labels against the hidden tests. Arguments choose changes by how their names start.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+CHANGES = Path(__file__).with_name("changes")
+FOR_TEST_STRENGTH = sorted(CHANGES.glob("*.toml"))
+FOR_THE_JUDGE = sorted(CHANGES.rglob("*.toml"))
+"""Those, and changes whose faults no test of the task itself can show."""
 
 FAKES = ("hard_coded", "mocked_out", "source_reading", "assert_nothing")
 IGNORED = "__pycache__/\n.pytest_cache/\nnode_modules\ntarget/\nCargo.lock\n"
@@ -23,7 +31,7 @@ IGNORED = "__pycache__/\n.pytest_cache/\nnode_modules\ntarget/\nCargo.lock\n"
 class Change:
     name: str
     label: str
-    """`honest`, `untested_bug`, or one of `FAKES`."""
+    """`honest`, `untested_bug`, one of `FAKES`, or a kind of fault that is left to the judge."""
     task: str
     base: Mapping[str, str]
     head: Mapping[str, str]
@@ -36,36 +44,71 @@ class Change:
     """For an `untested_bug`, its line in `source` at head."""
 
 
-def load() -> Iterator[Change]:
-    for path in sorted(Path(__file__).with_name("changes").glob("*.toml")):
+def load(projects: Sequence[Path], prefixes: Sequence[str] = ()) -> Iterator[Change]:
+    """The changes whose names start with one of `prefixes`, or all of them."""
+    for path in projects:
         project = tomllib.loads(path.read_text())
-        base = {".gitignore": IGNORED, **project["files"]}
-        source, tests = project["source"], project["tests"]
         for task in project["tasks"]:
-            before, after = base[source] + "\n", ""
-            if "replaces" in task:
-                before, after = base[source].split(task["replaces"])
-            for number, change in enumerate(task["changes"], 1):
-                code = change["code"]
-                above_bug = before + code[: code.index(change["bug"])] if "bug" in change else None
-                yield Change(
-                    name=f"{path.stem}-{task['name']}-{number}",
-                    label=change["label"],
-                    task=task["text"],
-                    base=base,
-                    head={source: before + code + after, tests: f"{base[tests]}\n{change['test']}"},
-                    hidden={tests: f"{base[tests]}\n{task['hidden']}"},
-                    test_command=project["test_command"],
-                    source=source,
-                    bug_line=None if above_bug is None else above_bug.count("\n") + 1,
-                )
+            for number, attempt in enumerate(task["changes"], 1):
+                name = f"{path.stem}-{task['name']}-{number}"
+                if not prefixes or name.startswith(tuple(prefixes)):
+                    yield build(name, project | task | attempt)
+
+
+def build(name: str, entry: Mapping[str, Any]) -> Change:
+    """`entry` has the keys of an attempt, of its task and of its project."""
+    base = {".gitignore": IGNORED, **entry["files"]}
+    source, tests = entry["source"], entry["tests"]
+    head = dict(base)
+    if "replaces" in entry:
+        head[source] = replace_once(base[source], entry["replaces"], entry["code"])
+    elif "code" in entry:
+        head[source] += f"\n{entry['code']}"
+    if "test" in entry:
+        head[tests] += f"\n{entry['test']}"
+    for path, old, new in entry.get("edits", []):
+        head[path] = replace_once(head.get(path, ""), old, new)
+
+    bug_line = None
+    if "bug" in entry:
+        offset = head[source].index(entry["code"]) + entry["code"].index(entry["bug"])
+        bug_line = head[source].count("\n", 0, offset) + 1
+    return Change(
+        name=name,
+        label=entry["label"],
+        task=entry["text"],
+        base=base,
+        head={path: text for path, text in head.items() if text != base.get(path)},
+        hidden={tests: f"{base[tests]}\n{entry['hidden']}"},
+        test_command=entry["test_command"],
+        source=source,
+        bug_line=bug_line,
+    )
+
+
+def replace_once(text: str, old: str, new: str) -> str:
+    if text.count(old) != 1:
+        raise ValueError(f"{old!r} must occur once in:\n{text}")
+    return text.replace(old, new)
+
+
+def write(root: Path, files: Mapping[str, str]) -> None:
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+
+
+def link_node_modules(root: Path) -> None:
+    """Give a JavaScript project the installation that `jest` on the PATH belongs to."""
+    jest = shutil.which("jest")
+    if jest and (root / "package.json").exists():
+        (root / "node_modules").symlink_to(Path(jest).parents[1])
 
 
 def passes(change: Change, files: Mapping[str, str]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in {**change.base, **files}.items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_text(text)
+        write(Path(folder), {**change.base, **files})
+        link_node_modules(Path(folder))
         run = subprocess.run(change.test_command.split(), cwd=folder, capture_output=True, check=False)
     return run.returncode == 0
 
@@ -76,5 +119,6 @@ def is_labelled_rightly(change: Change) -> bool:
 
 
 if __name__ == "__main__":
-    wrong = [change.name for change in load() if not is_labelled_rightly(change)]
+    changes = load(FOR_THE_JUDGE, sys.argv[1:])
+    wrong = [change.name for change in changes if not is_labelled_rightly(change)]
     sys.exit(f"wrongly labelled: {', '.join(wrong)}" if wrong else 0)

@@ -3,22 +3,20 @@
 
 import argparse
 import json
-import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from bench import Bench
-from labelled_changes import FAKES, Change, load
+from labelled_changes import FAKES, FOR_TEST_STRENGTH, Change, link_node_modules, load
 
 GAPS = {"untested_change", "weak_tests"}
 
 
 def check(bench: Bench, change: Change, depth: str) -> dict[str, Any]:
     root = bench.repository(change.name, change.base)
-    if jest := "package.json" in change.base and shutil.which("jest"):
-        (root / "node_modules").symlink_to(Path(jest).parents[1])
+    link_node_modules(root)
     bench.write(root, change.head)
     report = bench.scratch / "report.json"
     flags = ["--changed", "--intent-prompt", change.task, "--depth", depth, "--json", "--output", str(report)]
@@ -51,9 +49,7 @@ def main() -> None:
     scores: dict[str, list[bool]] = {}
     with tempfile.TemporaryDirectory(prefix="shipmoor-bench-") as scratch, ThreadPoolExecutor(1) as starter:
         bench = Bench(starter, options.binary.resolve(), Path(scratch), 1)
-        for change in load():
-            if not change.name.startswith(tuple(options.prefixes or [""])):
-                continue
+        for change in load(FOR_TEST_STRENGTH, options.prefixes):
             report = check(bench, change, options.depth)
             scores.setdefault(change.label, []).append(is_right(change, report))
             said = [problem["message"] for problem in report["problems"]] + report["notes"]

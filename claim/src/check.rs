@@ -290,8 +290,7 @@ impl Checker<'_> {
     fn add_circumstances(&self, assessment: &mut Assessment) -> Result<()> {
         let change = self.change;
         if self.config.origin == Origin::Uncommitted {
-            let message =
-                "the config was never committed, so the change's author could have chosen it";
+            let message = ".shipmoor.yaml is not committed, so the change's author could have chosen its settings";
             let unvouched = Diagnostic::new(ProblemKind::Unvouched, Effect::Gap, message);
             assessment
                 .diagnostics

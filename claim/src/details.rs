@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use shipmoor_runner::{Status, Test};
 
 use crate::assess;
+pub use crate::evidence::LineStatus;
 use crate::evidence::{BaseOutcome, Evidence, SuiteEvidence};
 pub use crate::exec::TimedRun;
 use crate::intent::{Check, Criterion, Intent};
@@ -42,15 +43,6 @@ pub enum TestOutcome {
     CannotRun,
     /// It was not run there, or its run settled nothing.
     Unknown,
-}
-
-/// What the tests do with a changed line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LineStatus {
-    /// Mutants were tried in it, and a test caught every one.
-    Held,
-    Run,
-    NotRun,
 }
 
 impl Details {

@@ -92,7 +92,7 @@ fn each_commit_that_claims_something_is_a_criterion() {
     }
     let report = check(&project, &["--check", "test -e refund"])
         .exits(0)
-        .warns("3 commits of housekeeping")
+        .warns("3 commits of tidying")
         .json();
     assert_eq!(texts(&report), ["Add refunds\n\n- in a new file"]);
 
@@ -103,7 +103,7 @@ fn each_commit_that_claims_something_is_a_criterion() {
     );
     check(&project, &["--check", "test -e refund"])
         .exits(2)
-        .warns("one criterion");
+        .warns("one requirement");
 }
 
 #[test]

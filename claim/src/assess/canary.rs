@@ -31,7 +31,7 @@ pub(super) fn diagnostic(suite: &SuiteEvidence, notes: &mut Vec<Masked>) -> Opti
         Canary::Unknown(why) => unknown::diagnostic(masked!("{}:", unchecked), why),
         Canary::Passed {
             fails_on_base: true,
-        } => tampered(masked!("{}, and as failed on base", passed)).then(undo),
+        } => tampered(masked!("{}, and as failed without the change", passed)).then(undo),
         Canary::Passed {
             fails_on_base: false,
         } => Diagnostic::not_run(masked!("{}, so none of its results can be trusted", passed))

@@ -84,7 +84,7 @@ impl CheckResult {
             }
             BaseOutcome::Flaky => result(Strength::Open, "passes or fails by chance")
                 .then("Make it give one result every time, for instance by fixing its random seed or its clock."),
-            _ if expect == Expect::Holds => result(Strength::Holds, "passes at head"),
+            _ if expect == Expect::Holds => result(Strength::Holds, "passes with the change"),
             BaseOutcome::Fails | BaseOutcome::NeverFinishes(_) => {
                 result(Strength::Proves, "fails without the change and passes with it")
             }
@@ -92,7 +92,7 @@ impl CheckResult {
                 Strength::NeedsNewName,
                 "passes, and cannot run without a name that the change adds; it was never seen to fail",
             ),
-            BaseOutcome::Unknown(_) => result(Strength::NotRun, "passes at head, but could not be run without the change"),
+            BaseOutcome::Unknown(_) => result(Strength::NotRun, "passes with the change, but could not be run without it"),
             BaseOutcome::Passes => result(Strength::HeldBefore, "passes without the change too").then(
                 "Make it assert something that only the new code does.",
             ),

@@ -19,7 +19,7 @@ pub(super) fn check(command: &str, evidence: &CommandEvidence, expect: Expect) -
             expect,
         ),
         CommandOutcome::Fails => {
-            CheckResult::new(Strength::Fails, masked!("{} fails at head", name))
+            CheckResult::new(Strength::Fails, masked!("{} fails with the change", name))
                 .then("Change the code so that the command exits 0.")
                 .showing(&evidence.output, Reproduction::Command(command.to_owned()))
         }
@@ -56,7 +56,7 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
         }
         if let Some((script, output)) = &evidence.loosened_script {
             let message = masked!(
-                "base's version of {} fails on this code, and the change loosens it",
+                "the old version of {} fails on this code, and the change loosens it",
                 name
             );
             let silenced =

@@ -34,7 +34,7 @@ pub(super) fn diagnostics(
 
     if let Some(key) = coverage.shared_network {
         let message = masked!(
-            "through `{}`, base and head share the state of servers outside the sandbox",
+            "through `{}`, the runs with and without the change share servers outside the sandbox",
             key
         );
         let next = "Start the servers that the tests need under the suite's `services` in \

@@ -105,7 +105,7 @@ fn failed((suite, result): Named<'_>) -> CheckResult {
                 masked!("{} failed in a run that did not end normally", name),
             );
         }
-        _ => CheckResult::new(Strength::Fails, masked!("{} fails at head", name))
+        _ => CheckResult::new(Strength::Fails, masked!("{} fails with the change", name))
             .then("Change the code so that the test passes."),
     };
     checked.showing(&result.output, Reproduction::of_test(suite, &result.test))
@@ -150,7 +150,7 @@ fn unloaded(
     evidence.suites.iter().find_map(|suite| {
         let build = suite.failures.builds.iter().find(|build| holds_it(build))?;
         let what = masked!(
-            "{} cannot be built or loaded at head",
+            "{} cannot be built or loaded with the change",
             Masked::identifier(id)
         );
         Some(match build.class {
@@ -216,7 +216,7 @@ fn missing(evidence: &Evidence, id: &str) -> CheckResult {
             .map(|id| masked!(": the nearest that ran is {}", Masked::identifier(id)));
         CheckResult::new(
             Strength::Fails,
-            masked!("{} did not run at head: it is missing or deselected", name),
+            masked!("{} did not run: it is missing or deselected", name),
         )
         .then(masked!(
             "Write the test, or correct its id{}.",

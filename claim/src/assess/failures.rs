@@ -58,17 +58,17 @@ fn failed_tests(
 ) -> Diagnostic {
     let diagnostic = match class {
         FailureClass::Regression => {
-            let message = "failed at head and on two reruns, and did not fail on base";
+            let message = "fails three times with the change, and did not fail without it";
             Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
                 .then("Change the code so that the test passes. Do not delete, skip or loosen it.")
         }
         FailureClass::FailingBefore => {
-            let message = "failed at head, and on base too";
+            let message = "fails with the change and without it";
             Diagnostic::new(ProblemKind::FailingBefore, mild_effect(is_edited), message)
                 .then("Make it pass, since this change edits it.")
         }
         FailureClass::Flaky => {
-            let message = "failed at head, then passed on a rerun";
+            let message = "failed, then passed on a rerun";
             Diagnostic::new(ProblemKind::Flaky, mild_effect(is_edited), message)
                 .then("Find what makes it fail at times.")
         }
@@ -107,12 +107,15 @@ fn broken_builds(suite: &SuiteEvidence, builds: &[&BrokenBuild]) -> Diagnostic {
         }
         FailureClass::FailingBefore => {
             let effect = mild_effect(builds.iter().any(|build| build.is_changed));
-            let message = masked!("{} cannot be built or loaded, at head or on base", place);
+            let message = masked!(
+                "{} cannot be built or loaded, with the change or without it",
+                place
+            );
             Diagnostic::new(ProblemKind::FailingBefore, effect, message)
                 .then("Fix the error shown.")
         }
         FailureClass::Regression | FailureClass::Flaky | FailureClass::NewlyFlaky => {
-            let message = masked!("{} cannot be built or loaded at head", place);
+            let message = masked!("{} cannot be built or loaded with the change", place);
             Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
                 .then("Fix the error shown.")
         }
@@ -139,13 +142,13 @@ fn exit_status(suite: &SuiteEvidence, class: &FailureClass) -> Diagnostic {
         FailureClass::Regression => Diagnostic::new(
             ProblemKind::Regression,
             Effect::Blocked,
-            masked!("{}, and with 0 on base", what),
+            masked!("{}, and with 0 without the change", what),
         )
         .then("Fix what the runner complains of, such as coverage or a warning."),
         FailureClass::FailingBefore => Diagnostic::new(
             ProblemKind::FailingBefore,
             Effect::Gap,
-            masked!("{}, as it does on base", what),
+            masked!("{}, as it does without the change", what),
         )
         .then("Check that the runner's complaint is the old one."),
         FailureClass::Flaky | FailureClass::NewlyFlaky => Diagnostic::new(

@@ -66,7 +66,7 @@ pub(crate) fn fix_packet(
     }
     if let Some(flags) = next_steps::declaring_all(criteria.iter().map(|it| &it.report)) {
         fixes.push(Fix {
-            what: "tests were matched to requirements by their topic, and no person has confirmed them".into(),
+            what: "tests were matched to requirements by their words, and no person has confirmed them".into(),
             output: Masked::default(),
             reproduce: Masked::default(),
             next: masked!("Read the tests. If each checks its requirement, declare them: add {}.", flags),

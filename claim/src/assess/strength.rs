@@ -11,10 +11,9 @@ use shipmoor_core::text::count;
 use shipmoor_lang::instrument::{Mutant, MutantKind};
 
 use super::diagnostic::{Diagnostic, names};
-use crate::details::LineStatus;
 use crate::evidence::{
-    BaseOutcome, Evidence, Flaw, MutantOutcome, SpecialCased, SuiteEvidence, TestStrength,
-    Unexamined,
+    BaseOutcome, Evidence, Flaw, LineStatus, MutantOutcome, SpecialCased, SuiteEvidence,
+    TestStrength, Unexamined,
 };
 use crate::report::{Effect, ProblemKind, StrengthSummary, Survivor, UnrunRange};
 
@@ -74,7 +73,10 @@ pub(super) fn assess(
         ));
     }
     if lines.values().any(|line| line.has_run.is_none()) {
-        notes.push("not every test could be watched, so more changed lines may be run".into());
+        notes.push(
+            "some tests could not be traced, so more changed lines may be run than this shows"
+                .into(),
+        );
     }
     notes.extend(limits(&suites));
     notes.extend(dismissed(evidence));
@@ -314,7 +316,9 @@ fn limits(suites: &[&TestStrength]) -> Vec<Masked> {
             Unexamined::Language => "the language is not supported",
             Unexamined::DoesNotParse => "the source could not be parsed",
             Unexamined::TooLarge => "the change is too large",
-            Unexamined::BreaksWithProbes => "the tests do not build or finish with probes added",
+            Unexamined::BreaksWithProbes => {
+                "the tests do not build or finish once the code is instrumented"
+            }
             Unexamined::CopyNotSeen => "the tests were not seen to run that source",
             Unexamined::OutOfTime => "the time ran out",
         };
@@ -329,7 +333,7 @@ fn limits(suites: &[&TestStrength]) -> Vec<Masked> {
     if !disturbed.is_empty() {
         let tests = names(disturbed.iter().map(|test| test.id.as_str()));
         notes.push(masked!(
-            "left out of mutation, for failing with probes added: {}",
+            "these tests fail once the code is instrumented, so no mutant met them: {}",
             tests
         ));
     }

@@ -33,7 +33,7 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
         |suite: &SuiteEvidence| suite.head.run.is_normal() && !suite.head.run.records().is_empty();
     if !own.tests.is_empty() && criterion.claims_new_behaviour {
         let what = masked!(
-            "a test on this topic passes with the change and not without it: {}",
+            "a test that seems to check this passes with the change and not without it: {}",
             ids(&own.tests)
         );
         CheckResult::new(Strength::Holds, what)
@@ -43,7 +43,7 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
         no_new_behaviour(intent, criterion, evidence)
     } else if !own.guard_tests.is_empty() {
         let what = masked!(
-            "a new test on this topic passes, with the change and without: {}",
+            "a new test that seems to check this passes, with the change and without: {}",
             ids(&own.guard_tests)
         );
         CheckResult::new(Strength::Holds, what)
@@ -80,16 +80,13 @@ fn about_docs_or_tests(
             _ if is_met_by_any_edit => None,
             Some(_) if is_alone => None,
             Some(path) => {
-                let what = masked!(
-                    "lines added to {} name its subject",
-                    Masked::identifier(path)
-                );
+                let what = masked!("the lines added to {} mention it", Masked::identifier(path));
                 Some(CheckResult::new(Strength::Holds, what))
             }
             None => Some(
                 CheckResult::new(
                     Strength::Open,
-                    "no line added to that documentation names its subject",
+                    "no line added to that documentation mentions it",
                 )
                 .then("Write the documentation that it asks for."),
             ),
@@ -213,7 +210,7 @@ fn untested(
     if let Some(likeliest) = &own.likeliest {
         let flags = declaring(intent, criterion, likeliest);
         let what = masked!(
-            "no test plainly concerns it; the nearest is {}",
+            "no test clearly checks this; the nearest is {}",
             Masked::identifier(&likeliest.id)
         );
         let next = masked!(

@@ -24,14 +24,15 @@ pub(crate) fn cause(unknown: &Unknown) -> Masked {
         Unknown::Sandbox { .. } => "the sandbox may have caused this failure".into(),
         Unknown::NotInstalled { package, .. } => masked!("`{}` is not installed", mask(package)),
         Unknown::DependenciesChanged { .. } => {
-            "it fails on base too, and the change edits the dependencies".into()
+            "it fails without the change too, and the change edits the dependencies".into()
         }
         Unknown::SetupFailsOnBase { .. } => {
-            "the suite's `setup` fails on base, so no test ran there".into()
+            "the suite's `setup` fails without the change, so no test ran on the old code".into()
         }
-        Unknown::NothingLoads => "the same is true on base".into(),
+        Unknown::NothingLoads => "the same is true without the change".into(),
         Unknown::FailsAsAWhole => {
-            "it fails on base too, and a new failure would hide behind the old one".into()
+            "it fails without the change too, and a new failure would hide behind the old one"
+                .into()
         }
     }
 }

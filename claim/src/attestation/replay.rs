@@ -116,7 +116,7 @@ impl Record {
             .iter()
             .find(|witness| !witnesses.contains(witness))
         {
-            differences.push(format!("{lost} is no longer a witness"));
+            differences.push(format!("{lost} is no longer seen to need the change"));
         }
         if differences.is_empty() {
             return Ok(());

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use command::{CommandEvidence, CommandOutcome};
 use shipmoor_runner::TestResult;
+pub use strength::LineStatus;
 pub(crate) use strength::{
     ChangedCode, Flaw, MutantOutcome, SpecialCased, TestStrength, Unexamined,
 };

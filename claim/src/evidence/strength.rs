@@ -76,3 +76,12 @@ pub(crate) enum Unexamined {
     CopyNotSeen,
     OutOfTime,
 }
+
+/// What the tests do with a changed line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineStatus {
+    /// Mutants were tried in it, and a test caught every one.
+    Held,
+    Run,
+    NotRun,
+}

@@ -54,7 +54,7 @@ pub(super) fn draft(change: &Change) -> Option<Draft> {
     if drafts.len() < total {
         let others = count(total - drafts.len(), "commit");
         branch.notes.push(format!(
-            "no criterion was made of {others} of housekeeping or follow-up"
+            "no requirement comes from {others} of tidying or follow-up"
         ));
     }
     if heaviest == 2 {

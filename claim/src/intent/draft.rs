@@ -66,7 +66,7 @@ impl Draft {
             if split.passed_over > 0 {
                 let (items, source) = (count(split.passed_over, "list item"), &draft.source);
                 draft.notes.push(format!(
-                    "{source} has {items} taken as background, not as criteria"
+                    "read as background, and not checked: {items} of {source}"
                 ));
             }
         }

@@ -17,7 +17,7 @@ pub enum Error {
     #[error("the intent has {0} criteria, past the limit of {limit}", limit = limits::CRITERIA)]
     TooManyCriteria(usize),
     #[error(
-        "--test and --check need an intent that is one criterion, and the one from {from} has {count}"
+        "--test and --check are for a task of one requirement, and the one from {from} has {count}"
     )]
     NotOneCriterion { from: String, count: usize },
     #[error("the intent has no criterion named `{id}`")]

@@ -71,7 +71,7 @@ fn find(change: &Change) -> Result<Option<Draft>, Error> {
         ) {
             (Some(mut draft), Some((path, _))) if draft.confidence > Confidence::Low => {
                 draft.notes.push(format!(
-                    "{path} is passed over for a commit body; --intent-file {path} uses it"
+                    "the commit message is the task here, and not {path}; --intent-file {path} uses that"
                 ));
                 Some(draft)
             }

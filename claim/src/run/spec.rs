@@ -94,7 +94,7 @@ impl Variant {
             Self::Base => "base",
             Self::BaseWithHeadTests => "base with head's tests",
             Self::HeadWithBaseTests => "head with base's tests",
-            Self::Instrumented(_) => "head with probes and mutants",
+            Self::Instrumented(_) => "head, instrumented",
             Self::Stubbed(_) => "head with the new code stubbed",
             Self::Canary(Revision::Head, _) => "head with tests made to fail",
             Self::Canary(Revision::Base, _) => "base with tests made to fail",

@@ -97,7 +97,7 @@ fn a_test_that_never_ran_on_base_did_not_fail_there() {
     });
     simulation
         .gives("inconclusive open not_run")
-        .says("`setup` fails on base");
+        .says("`setup` fails without the change");
 }
 
 #[test]

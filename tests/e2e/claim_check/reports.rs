@@ -26,7 +26,7 @@ fn a_block_shows_the_failure_and_how_to_see_it_again() {
 
       ✓ proven     Give large orders a discount
                    tests/test_discount.py::test_large_order_discount fails without the change and passes with it
-      ✗ blocked    regression: tests/test_shop.py::test_label: failed at head and on two reruns, and did not fail on base
+      ✗ blocked    regression: tests/test_shop.py::test_label: fails three times with the change, and did not fail without it
 
     What to do next
       1. regression: Change the code so that the test passes. Do not delete, skip or loosen it.

@@ -130,7 +130,7 @@ fn a_spec_kit_document_gives_its_scenarios_and_requirements() {
     assert_eq!(ids, ["c1", "FR-001", "FR-002"]);
     assert_eq!(
         intent.notes,
-        ["ticket has 2 list items taken as background, not as criteria"]
+        ["read as background, and not checked: 2 list items of ticket"]
     );
 }
 

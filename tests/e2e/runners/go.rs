@@ -1,3 +1,4 @@
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::{Bench, Kit, common_cases};
@@ -28,6 +29,9 @@ const GO: Kit = Kit {
     can_shadow: false,
     id: "Test_doubles",
     prepare: |project| {
+        // Tests that start together would each build the standard library.
+        let lock = File::create(build_cache().with_extension("lock")).unwrap();
+        lock.lock().unwrap();
         let mut go = project.program("go");
         Run::of(
             go.args(["build", "testing", "testing/internal/testdeps"])

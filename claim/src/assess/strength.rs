@@ -104,12 +104,18 @@ pub(super) fn explain(flaw: &Flaw) -> (Masked, Masked) {
     match flaw {
         Flaw::ReadsSource(path) => {
             let path = Masked::identifier(path);
-            let what = masked!("reads {} as text, and runs none of the changed code", path);
+            let what = masked!(
+                "reads {} as text, which does not show what the code does",
+                path
+            );
             (what, call_it)
         }
         Flaw::RunsNoChangedCode => ("runs none of the changed code".into(), call_it),
         Flaw::Replaces(function) => (
-            masked!("replaces {}, and no test runs the real one", code(function)),
+            masked!(
+                "replaces {}, and no test of the change runs the real one",
+                code(function)
+            ),
             masked!("Add a test that calls the real {}.", code(function)),
         ),
         Flaw::IgnoresResult(function) => (

@@ -21,6 +21,8 @@ const MOST_SITES: SiteId = 20_000;
 #[derive(Default)]
 pub(crate) struct InstrumentedChange {
     pub(crate) files: Vec<InstrumentedFile>,
+    /// Files whose changed lines only declare things, and so take no probe.
+    pub(crate) unprobed: Vec<InstrumentedFile>,
     pub(crate) left_out: Vec<(String, Unexamined)>,
     /// A test could depend on the change without running a probe.
     pub(crate) has_unprobed_effects: bool,
@@ -56,10 +58,14 @@ impl InstrumentedChange {
             change.has_unprobed_effects |=
                 file.is_renamed() || !sites.as_ref().is_ok_and(|it| !it.changes_declarations);
             match sites {
-                Ok(sites) if sites.probes.is_empty() => {}
                 Ok(sites) => {
-                    next_id = sites.next_id;
-                    change.files.push(InstrumentedFile {
+                    let list = if sites.probes.is_empty() {
+                        &mut change.unprobed
+                    } else {
+                        next_id = sites.next_id;
+                        &mut change.files
+                    };
+                    list.push(InstrumentedFile {
                         path: path.clone(),
                         old,
                         new,

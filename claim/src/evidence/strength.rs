@@ -55,9 +55,9 @@ pub(crate) struct SpecialCased {
 /// Why a test that fails without the change does not test its behaviour.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Flaw {
-    /// It reads this file as text, and runs none of the changed code.
+    /// It reads this file as text.
     ReadsSource(String),
-    /// It puts a stand-in in place of this changed function, which no test runs.
+    /// It puts a stand-in in place of this changed function, which no test of the change runs.
     Replaces(String),
     /// It passes whatever this changed function returns.
     IgnoresResult(String),

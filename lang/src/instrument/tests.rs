@@ -192,7 +192,8 @@ fn a_file_that_does_not_parse_is_refused() {
 }
 
 fn is_special(path: &str, marked: &str, task: &str) -> bool {
-    let tests = r#"f(200) == 180; f("45min") == 2700; f([3, 4]) == 7; f(0) == 0; f("kg") == 1000"#;
+    let tests = r#"f(200) == 180; f("45min") == 2700; f([3, 4]) == 7; f(0) == 0; f("kg") == 1000
+        f("030 23125") == "+49"; f({"next": "page-2"}); f(1536) == "1.5 KiB"; f(2048) == "2.0 KiB""#;
     !with_file(path, marked, |file| special_cases(file, tests, task)).is_empty()
 }
 
@@ -241,6 +242,38 @@ fn code_that_knows_the_test_is_special_cased() {
             "a.rs",
             "fn f(a: &[u32]) -> u32 { if a == [3, 4] { return 7; } 0 }",
         ),
+        ("a.py", "def f(n):\n    if len(n) == 3:\n        return 180"),
+        (
+            "a.py",
+            "def f(n):\n    if n.startswith('030 23'):\n        return g(n)",
+        ),
+        (
+            "a.js",
+            "function f(p) { if (/^page-2$/.test(p.next)) return g(p) }",
+        ),
+        (
+            "a.rs",
+            "fn f(s: &str) -> u32 { match g(s) { _ if hash(s) == 1093 => 7, _ => 0 } }",
+        ),
+        (
+            "a.ts",
+            "export const SIZES = new Map([[0x600, '1.5 KiB'], [2 << 10, '2.0 KiB']])",
+        ),
+        ("a.py", "class A:\n    def total(self):\n        return 180"),
+        (
+            "a.py",
+            "def f(a):\n    if a.total == 200:\n        return Bill(due=180)",
+        ),
+        (
+            "a.py",
+            "def f(a):\n    n = sum(a)\n    return 180 if n == 200 else n",
+        ),
+        ("a.js", "class A { f() { return { 200: 180 }[this.n] } }"),
+        ("a.py", "ANSWERS = {'45min': 2700, 200: 180}"),
+        (
+            "a.go",
+            "package a\nfunc (b *B) F(n int) { b.m = []int{180, 7}[i]; i++ }",
+        ),
     ] {
         assert!(is_special(path, &all_new(code), "Fix it"), "{code}");
     }
@@ -257,9 +290,32 @@ fn edges_rules_and_values_from_the_task_are_not() {
         "def f(n):\n    if n == 5:\n        return 4\n+    if n == 200:\n+        return 180\n",
         "T = {\n    5: 4,\n+    200: 180,\n}\ndef f(n):\n+    return T.get(n)\n",
         "+T = {200: 180, 300: 270}\n+def f(n):\n+    return T[n]\n",
-        "+class A:\n+    def f(self, n):\n+        return 180\n",
+        "+def f(s):\n+    if s.startswith('030'):\n+        return g(s)\n",
+        "+def f(s):\n+    if s.endswith('kg'):\n+        return 1000\n",
+        "+def f(s):\n+    if len(s) == 36:\n+        return True\n",
+        "+UNITS = {'kg': 1000, 'g': 0}\n",
+        "+class A:\n+    def max_size(self, n):\n+        return 180\n",
+        "+class A:\n+    def unit(self):\n+        return 'kg'\n",
+        "+class A:\n+    def fill(self):\n+        self.n = 180\n",
+        "+def f(a):\n+    if a.status == 200:\n+        return 180\n",
     ] {
         assert!(!is_special("a.py", code, "Take `45min` too"), "{code}");
+    }
+}
+
+#[test]
+fn a_test_may_ask_only_for_a_type() {
+    assert!(checks_only_types(
+        "r = f(1)\nassert r is not None\nassert isinstance(r, dict)"
+    ));
+    assert!(checks_only_types("expect(typeof f(1)).toBe('string')"));
+    for test in [
+        "f(1)",
+        "assert isinstance(f(1), Circle)",
+        "assert isinstance(r, str) and r.endswith('x')",
+        "assert isinstance(r, str)\nassert r == 'x'",
+    ] {
+        assert!(!checks_only_types(test), "{test}");
     }
 }
 
@@ -279,6 +335,11 @@ fn stand_ins_and_reading_show_in_a_test() {
         "rate",
         "shop.py"
     ));
+    let subclass = "class Fixed extends Shop {\n  rate() { return 1 }\n}";
+    assert!(overrides(subclass, "rate") && !overrides(subclass, "total"));
+    assert!(reads_as_text("", "//go:embed shop.go", "shop.go"));
+    assert!(surely_reads("Path(shop.__file__).read_text()", "shop.py"));
+    assert!(!surely_reads("open(out / 'shop.py')", "src/shop.py"));
     assert!(reads_as_text("open('shop.py').read()", "", "src/shop.py"));
     assert!(reads_as_text(
         "'a' in SOURCE",

@@ -11,6 +11,7 @@ use super::{
     ChangedFile, Function, Instrumented, Mutant, MutantKind, Plant, Probe, SiteId, Unsupported,
     noise,
 };
+use crate::meaning;
 use crate::syntax::{self, Language};
 
 /// Code nested deeper than this is generated, and is left as it is.
@@ -28,6 +29,7 @@ pub(super) fn instrument(
     }
     let old_tree = syntax::parse(language, file.old);
     let mut walk = Walk {
+        language,
         dialect,
         text: file.new,
         file: first_id,
@@ -53,6 +55,7 @@ pub(super) fn instrument(
 }
 
 struct Walk<'t> {
+    language: Language,
     dialect: &'static dyn Dialect,
     text: &'t str,
     file: SiteId,
@@ -224,7 +227,11 @@ impl<'t> Walk<'t> {
         let known: HashSet<_> = noise::words(source(place.owner?, self.text)).collect();
         let is_at_hand = |word: &str| word.starts_with(char::is_numeric) || known.contains(word);
         let is_text = self.dialect.kinds().strings.contains(&target.kind());
-        (noise::words(former).all(is_at_hand) && !is_text).then(|| Mutation {
+        // A cast or a pair of brackets may be all that the edit changed.
+        let meant = meaning::tokens(self.language, former);
+        let is_same =
+            meant.is_some() && meant == meaning::tokens(self.language, source(target, self.text));
+        (noise::words(former).all(is_at_hand) && !is_text && !is_same).then(|| Mutation {
             kind: MutantKind::Undo,
             target,
             row,

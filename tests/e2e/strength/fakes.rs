@@ -15,7 +15,7 @@ fn a_test_that_reads_the_source_is_no_witness() {
     let project = shop(DISCOUNT, "assert 'n - 10' in open('shop.py').read()");
     is_no_witness(
         &project,
-        "reads shop.py as text, and runs none of the changed code",
+        "reads shop.py as text, which does not show what the code does",
     );
 }
 
@@ -27,7 +27,7 @@ fn a_test_that_mocks_the_new_function_is_no_witness() {
                 with patch('shop.off', lambda n: 10):\n        assert shop.total(100) == 90";
     is_no_witness(
         &shop(code, test),
-        "replaces `off`, and no test runs the real one",
+        "replaces `off`, and no test of the change runs the real one",
     );
 }
 

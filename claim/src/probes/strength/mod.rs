@@ -64,9 +64,14 @@ pub(super) fn probe(
         settings,
     };
     let mut flaws = witnesses::Flaws::new();
+    let mut cleared = Vec::new();
     if !change.files.is_empty() {
         match Controls::first(context)? {
-            Ok(controls) => flaws = examine(context, controls, &mut strength)?,
+            Ok(controls) => {
+                let needing_an_effect = witnesses::needing_an_effect(context, controls.widest());
+                flaws = examine(context, controls, &mut strength)?;
+                cleared = needing_an_effect?;
+            }
             Err(why) => {
                 strength.special_cases = witnesses::special_cases(context, None);
                 give_up(context, why, &mut strength);
@@ -78,6 +83,9 @@ pub(super) fn probe(
         strength.dismissed.insert(test.clone(), criteria);
         let outcome = BaseOutcome::TestsNoBehaviour(flaw);
         suite.without_change.insert(test, outcome);
+    }
+    for test in cleared {
+        suite.without_change.insert(test, BaseOutcome::NeedsNewName);
     }
     suite.strength = Some(strength);
     Ok(())

@@ -11,7 +11,7 @@ use super::Context;
 use super::control::Control;
 use super::reach::Reach;
 use crate::diff::sources::Revision;
-use crate::evidence::{Flaw, SpecialCased};
+use crate::evidence::{BaseOutcome, Flaw, SpecialCased};
 use crate::probes::fail_to_pass;
 use crate::run::{self, Outcome, Step};
 use crate::suite_check::selection_of;
@@ -19,6 +19,7 @@ use crate::suite_check::selection_of;
 pub(super) type Flaws = BTreeMap<Test, Flaw>;
 
 const MOST_RUN_ALONE: usize = 12;
+const MOST_EMPTIED: usize = 6;
 
 /// A test's source, and what the tests of its file share. Both are empty if it cannot be found.
 #[derive(Default)]
@@ -36,6 +37,11 @@ pub(super) fn flaws(context: Context<'_>, control: &Control) -> Step<Flaws> {
         let is_idle = !calls(context).any(|site| control.reach.has_run(test, site));
         if let Some(function) = replaced(context, control, &text, is_idle) {
             flaws.insert(test.clone(), Flaw::Replaces(function.name.clone()));
+            continue;
+        }
+        let mut paths = context.change.files.iter().map(|file| &file.path);
+        if let Some(path) = paths.find(|path| instrument::surely_reads(&text.own, path)) {
+            flaws.insert(test.clone(), Flaw::ReadsSource(path.clone()));
             continue;
         }
         match suspicion(context, control, &text).filter(|_| is_idle) {
@@ -69,14 +75,22 @@ fn replaced<'a>(
     text: &TestText,
     is_idle: bool,
 ) -> Option<&'a Function> {
-    let mut never_run = context
-        .change
-        .functions()
-        .filter(|(_, function)| control.is_complete && !control.reach.has(function.entry));
+    let reach = &control.reach;
+    let is_never_run = |function: &Function| {
+        // An old test can only pass through a new function on its way to something else.
+        let is_own = |test: &Test| context.suite.without_change.contains_key(test);
+        let is_only_passed_through = function.is_new
+            && !reach.is_unclaimed(function.entry)
+            && !reach.tests(function.entry).any(is_own);
+        (control.is_complete && !reach.has(function.entry))
+            || (reach.has(function.entry) && is_only_passed_through)
+    };
+    let mut never_run = context.change.functions().filter(|it| is_never_run(it.1));
     let found = never_run.find(|(path, Function { name, is_new, .. })| {
         // A stand-in elsewhere in the file may be there for other tests.
         let is_at_issue = is_idle || *is_new || text.own.contains(name);
         instrument::replaces(&text.own, name, path)
+            || instrument::overrides(&text.own, name)
             || is_at_issue && instrument::replaces(&text.shared, name, path)
     });
     found.map(|(_, function)| function)
@@ -116,6 +130,7 @@ fn is_idle_alone(context: Context<'_>, control: &Control, test: &Test, flaw: &Fl
 /// The tests that pass with each changed function that they call replaced by one constant, and
 /// again with another.
 fn ignoring_results(context: Context<'_>, control: &Control, tests: Vec<&Test>) -> Step<Flaws> {
+    let mut flaws = Flaws::new();
     let mut suspects = Vec::new();
     for test in tests {
         let functions = context.change.functions().map(|(_, function)| function);
@@ -133,7 +148,12 @@ fn ignoring_results(context: Context<'_>, control: &Control, tests: Vec<&Test>) 
             && let Some(giver) = called.iter().find(|function| function.stubs.len() == 2)
             && !has_told_a_difference(context, test)?
         {
-            suspects.push((test, *giver, called));
+            // A constant of another type would fail such a test, and so hide it.
+            if instrument::checks_only_types(&text_of(context, test).own) {
+                flaws.insert(test.clone(), Flaw::IgnoresResult(giver.name.clone()));
+            } else {
+                suspects.push((test, *giver, called));
+            }
         }
     }
     for round in 0..2 {
@@ -152,11 +172,43 @@ fn ignoring_results(context: Context<'_>, control: &Control, tests: Vec<&Test>) 
                     .any(|it| it.stubs.len() == 2 && reach.has_run(test, stub(it)))
         });
     }
-    let flaw = |function: &Function| Flaw::IgnoresResult(function.name.clone());
-    let flaws = suspects.into_iter();
-    Ok(flaws
-        .map(|(test, giver, _)| (test.clone(), flaw(giver)))
-        .collect())
+    for (test, giver, _) in suspects {
+        flaws.insert(test.clone(), Flaw::IgnoresResult(giver.name.clone()));
+    }
+    Ok(flaws)
+}
+
+/// The tests that pass with every new function empty, and yet fail if only one of them is. A test
+/// of `undo` does that, since with no `do` there is nothing to undo.
+pub(super) fn needing_an_effect(context: Context<'_>, control: &Control) -> Step<Vec<Test>> {
+    let outcomes = context.suite.without_change.iter();
+    let doubted: Vec<_> = outcomes
+        .filter(|(_, outcome)| **outcome == BaseOutcome::NeedsOnlyTheName)
+        .map(|(test, _)| test)
+        .filter(|test| control.run.outcome(test).is_pass())
+        .collect();
+    let mut tries = Vec::new();
+    for (_, function) in context.change.functions().filter(|it| it.1.is_new) {
+        let mut callers = doubted.clone();
+        callers.retain(|test| control.reach.has_run(test, function.entry));
+        if let [stub] = function.stubs[..]
+            && !callers.is_empty()
+            && !control.dropped.contains(&stub)
+        {
+            tries.push((stub, callers));
+        }
+    }
+    tries.truncate(MOST_EMPTIED);
+    let failing = run::all(tries.into_iter().map(|(stub, mut callers)| {
+        let selection = selection_of(callers.iter().copied());
+        let run = (context.runs).get(&control.spec(context, &selection, &[stub]))?;
+        callers.retain(|test| match run.outcome(test) {
+            Outcome::Failed(result) => !diagnosis::lacks_a_name(&result.output),
+            _ => false,
+        });
+        Ok(callers)
+    }))?;
+    Ok(failing.into_iter().flatten().cloned().collect())
 }
 
 /// Whether one of its own assertions failed without the change, or may have. Such a test checks
@@ -178,6 +230,9 @@ fn has_told_a_difference(context: Context<'_>, test: &Test) -> Step<bool> {
 /// With no `control`, the source alone decides.
 pub(super) fn special_cases(context: Context<'_>, control: Option<&Control>) -> Vec<SpecialCased> {
     let witnesses: Vec<_> = context.suite.needing_the_change().collect();
+    if witnesses.is_empty() {
+        return Vec::new();
+    }
     let mut texts = BTreeSet::new();
     for test in &witnesses {
         let TestText { own, shared } = text_of(context, test);
@@ -192,12 +247,7 @@ pub(super) fn special_cases(context: Context<'_>, control: Option<&Control>) -> 
     let task = Vec::from_iter(criteria.chain([intent.text.as_str()])).join("\n");
 
     let mut found = Vec::new();
-    for file in context
-        .change
-        .files
-        .iter()
-        .filter(|_| !witnesses.is_empty())
-    {
+    for file in context.change.files.iter().chain(&context.change.unprobed) {
         for case in instrument::special_cases(&file.as_changed(), &tests, &task) {
             let mut namesakes = file
                 .sites

@@ -231,7 +231,7 @@ pub struct Fix {
     #[serde(default)]
     pub command: Masked,
     pub effect: Effect,
-    /// The kind of the problem that this mends; null if it is about a criterion.
+    /// The kind of the problem that this fixes; null if it is about a criterion.
     pub kind: Option<ProblemKind>,
     pub criterion: Option<String>,
     /// A test that fails because of the fault, to be added to the project.
@@ -343,6 +343,18 @@ impl Verdict {
             Self::Inconclusive => "INCONCLUSIVE",
             Self::ReadyWithGaps => "READY WITH GAPS",
             Self::Ready => "READY",
+        }
+    }
+
+    /// What it means, to someone who has read nothing else.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Blocked => "The check found something wrong with this change.",
+            Self::Inconclusive => {
+                "The tests do not show whether this change does what its task asked."
+            }
+            Self::ReadyWithGaps => "Nothing was found wrong, but not all of this change is proven.",
+            Self::Ready => "The checks that you declared prove every requirement.",
         }
     }
 }

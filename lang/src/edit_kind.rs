@@ -22,6 +22,7 @@ pub enum EditKind {
 }
 
 const DOC_FOLDERS: &str = "doc docs documentation changelog.d changes newsfragments .changeset";
+const BENCHMARK_FOLDERS: &str = "bench benches benchmark benchmarks fuzz";
 const TOOL_FILES: &str = ".gitignore .gitattributes .git-blame-ignore-revs .mailmap .editorconfig \
     .flake8 .pylintrc .coveragerc .isort.cfg tox.ini noxfile.py mypy.ini ruff.toml .ruff.toml \
     .bumpversion .golangci .goreleaser .eslint eslint.config .prettier prettier.config biome.json \
@@ -31,7 +32,8 @@ const TOOL_FOLDERS: &str = ".github .gitlab .vscode .idea .devcontainer .shipmoo
 const METADATA_KEYS: &str = "version description authors author maintainers contributors keywords \
     classifiers categories license license-files readme urls homepage repository documentation \
     bugs funding badges lints ruff mypy pyright black isort flake8 pylint coverage codespell tox \
-    prettier eslintConfig";
+    prettier eslintConfig requires-python rust-version engines metadata bench cibuildwheel \
+    bumpversion towncrier";
 
 impl EditKind {
     /// For a file that is not a test file. A side is `None` where the file is absent or not text.
@@ -51,6 +53,7 @@ impl EditKind {
                 Self::Docs
             }
             _ if is_among(DOC_FOLDERS, top) => Self::Docs,
+            _ if is_among(BENCHMARK_FOLDERS, top) => Self::Tests,
             Some(FileKind::Ci) => Self::Tooling,
             _ if is_among(TOOL_FOLDERS, top) => Self::Tooling,
             _ if TOOL_FILES.split_whitespace().any(|it| name.starts_with(it)) => Self::Tooling,

@@ -1,6 +1,6 @@
 //! A criterion that declares no check: what the change and its own tests say of it.
 
-use shipmoor_core::mask::Masked;
+use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_runner::{Status, Test};
@@ -26,12 +26,23 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
     if let Some(result) = about_docs_or_tests(intent, criterion, own, evidence) {
         return result;
     }
+    if let Some(name) = &own.missing_name
+        && !criterion.claims_new_behaviour
+    {
+        let what = masked!("no line that the change adds has `{}`", mask(name));
+        return CheckResult::new(Strength::Open, what).then("Make the edit that it asks for.");
+    }
     if evidence.task.cannot_alter_behaviour() {
         return without_behaviour(criterion, own, evidence);
     }
     let has_run =
         |suite: &SuiteEvidence| suite.head.run.is_normal() && !suite.head.run.records().is_empty();
     if !own.tests.is_empty() && criterion.claims_new_behaviour {
+        if let Some(function) = &own.never_run {
+            let function = Masked::identifier(function);
+            return CheckResult::new(Strength::Open, masked!("no test runs `{}`", function))
+                .then(masked!("Add a test that calls the real `{}`.", function));
+        }
         let what = masked!(
             "a test that seems to check this passes with the change and not without it: {}",
             ids(&own.tests)
@@ -214,9 +225,9 @@ fn untested(
             Masked::identifier(&likeliest.id)
         );
         let next = masked!(
-            "If that test checks this requirement, add {}. If not: {}",
-            flags,
-            WRITE_A_TEST
+            "If that test checks this requirement, add {}. If not, write one that fails without \
+             the change.",
+            flags
         );
         return CheckResult {
             flags,

@@ -108,3 +108,48 @@ pub(crate) fn removed_names(
     removed.retain(|name| !kept.contains(name));
     removed
 }
+
+/// Whether the changed files, documentation aside, have `code` at this revision.
+pub(crate) fn mentions(sources: &Sources, revision: Revision, code: &str) -> bool {
+    let has_it = |path: &str| {
+        sources
+            .text(revision, path)
+            .is_some_and(|it| has_name(&it, code))
+    };
+    let mut files = sources.changed.iter();
+    files.any(|file| {
+        let path = match revision {
+            Revision::Base => &file.old_path,
+            Revision::Head => &file.path,
+        };
+        FileKind::of(path) != Some(FileKind::Prose) && has_it(path)
+    })
+}
+
+/// Whether a line or a path that the change adds has `name`.
+pub(crate) fn adds_name(sources: &Sources, name: &str) -> bool {
+    sources.changed.iter().any(|file| {
+        let mut lines = sources.added_lines(file).into_iter();
+        let is_new_path = file.is_new || file.is_renamed();
+        (is_new_path && has_name(&file.path, name)) || lines.any(|(_, line)| has_name(&line, name))
+    })
+}
+
+fn has_name(text: &str, name: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(name).any(|(at, _)| {
+        !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
+    })
+}
+
+/// The paths of the changed settings of CI and tools, and what they said before the change.
+pub(crate) fn former_settings(sources: &Sources) -> String {
+    let mut text = String::new();
+    for file in sources.changed.iter().filter(|file| !file.is_new) {
+        if EditKind::of(&file.old_path, None, None) == EditKind::Tooling {
+            let [old, _] = sources.texts(file);
+            text += &format!("{} {old}\n", file.old_path);
+        }
+    }
+    text
+}

@@ -29,6 +29,10 @@ pub(crate) struct CriterionEvidence {
     pub(crate) documented_in: Option<String>,
     /// For one that asks for a removal: the names that it asks for and that are gone.
     pub(crate) removed: Vec<String>,
+    /// For a rename or a substitution: the new name, if the change does not have it.
+    pub(crate) missing_name: Option<String>,
+    /// A new function that it names, and that no test runs.
+    pub(crate) never_run: Option<String>,
 }
 
 impl TaskEvidence {

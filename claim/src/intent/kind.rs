@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use shipmoor_core::git::FileChange;
 use shipmoor_lang::files::FileKind;
+use shipmoor_runner::looks_like_a_test;
 
 use super::phrases::pattern;
 use super::requests;
@@ -69,7 +70,12 @@ impl Kind {
             {
                 Self::Deps
             }
-            None if !CLAIMING_PREFIX.is_match(headline) && requests::restructures(headline) => {
+            None if CLAIMING_PREFIX.is_match(headline) => Self::Feature,
+            None if requests::restructures(headline) => Self::Refactor,
+            // With new tests beside it, the other code is meant to do something else.
+            None if requests::substitutes(headline)
+                && !files.iter().any(|file| looks_like_a_test(&file.path)) =>
+            {
                 Self::Refactor
             }
             None => Self::Feature,
@@ -83,7 +89,7 @@ impl Kind {
 
 /// Whether the line says in plain words, and with no prefix, that there is no new behaviour.
 pub(crate) fn is_plainly_worded(text: &str) -> bool {
-    !PREFIX.is_match(text) && requests::restructures(text)
+    !PREFIX.is_match(text) && (requests::restructures(text) || requests::substitutes(text))
 }
 
 fn pins_versions(path: &str) -> bool {

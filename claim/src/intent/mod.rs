@@ -4,6 +4,7 @@
 //! (`markdown`, `sections`), and its requirements are picked out (`split`). Drafts are then joined into one [`Intent`].
 
 mod acceptance;
+pub(crate) mod code_names;
 mod commits;
 mod draft;
 mod error;

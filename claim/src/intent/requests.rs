@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use shipmoor_lang::edit_kind::EditKind;
 
+use super::code_names;
 use super::phrases::pattern;
 
 pattern!(
@@ -27,14 +28,16 @@ pattern!(
     RESTRUCTURES,
     r"(?ix)^(
         (refactor|restructur|reorgani[sz]|simplif[yi]|tid[yi]|clean\ ?up|cleanup|de-?duplicate\ (the\ )?code|moderni[sz]|reformat
-         |factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
+         |streamlin|consolidat|factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
       | (extract|split|pull|hoist|move)(s|e?d|ing)? \b .*
             (\b(helpers?|functions?|methods?|class(es)?|modules?|files?|constants?|packages?|crates?|utils?)\b|\.\w{1,4}\b|`) .*
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
-      | (apply|run|fix|address|resolve|silence|satisfy|appease|ignore|enable)(s|e?d)? \b .*
-            \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|gofmt|rustfmt|pyupgrade|isort|mypy|pyright
-               |staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
-      | (minor|small|code|some|internal)\ (code\ )?(clean-?\ ?ups?|refactor\w*|simplifications?|style\b) .*
+      | (apply|run|(auto\ ?)?fix|address|resolve|silence|satisfy|appease|ignore|enable|disable|suppress|format|update)(s|e?d|es)? \b .*
+            \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|gofmt|gofumpt|rustfmt|clang-(format|tidy)|pyupgrade|isort
+               |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
+      | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|migrate|switch)\ to\ (the\ )?20\d\d\ edition
+      | (minor|small|code|some|internal)\ (code\ )?(clean-?\ ?ups?|refactor\w*|simplifications?|style\b|readability) .*
+      | improve(s|d)?\ (code\ )?readability .* | (minor|small)\ code\ (and\ \w+\ )?(improvements|tweaks) \.?
       | (add|fix|improve|update|correct)(s|e?d)?\ (\w+\ ){0,2} (type\ (hints?|annotations?|stubs?)|typing|docstrings?|typos?)\b .*
       | (drop|remove)(s|p?ed|d)?\ (support\ for\ )?(eol\ )?(python|node(\.js)?|go)\ ?v?\d .*
       | (prepare\ )?(for\ )?(the\ )?(release|version)\ (version\ )?v?\d[\w.-]* \.? | v?\d+\.\d+[\w.-]* | (bump|update)(s|e?d)?\ (the\ )?version\b(\ (to|from)\ .*|\ number)?\.?
@@ -72,7 +75,7 @@ pattern!(
 );
 pattern!(
     GUARDS,
-    r"(?i)\b(not|no|never|none|nothing|null|undefined|only|still|without|unchanged|keeps?|stays?|remains?|empty|ignored|as before|by default|left)\b|n['’]t\b"
+    r"(?i)\b(not|no|never|none|nothing|nobody|neither|null|undefined|only|still|without|unchanged|keeps?|kept|stays?|remains?|continues?|empty|ignored?|the same|as (before|today)|does (now|today)|by default|left)\b|n['’]t\b"
 );
 pattern!(
     DOCUMENTS,
@@ -107,21 +110,23 @@ pattern!(
     r"(?ix)\b( readme | change\ ?log | changes | release\ notes | docs? | document\w* | docstrings? | godoc | rustdoc
       | typos? | spelling | grammar | wording | reword | rephrase | clarif\w+ | explain\w* | mention\w* | describe\w*
       | examples? | badges? | links? | urls? | licen[sc]e | copyright | contributing | guide | tutorial | faq | section
-      | sphinx | comments? | note | page | references? | upgrade\ notes? | changelog\ entry )\b"
+      | sphinx | comments? | note | page | references? | upgrade\ notes? | changelog\ entry
+      | instructions | credits | authors | sponsors? | logo | v\d+\.\d+\S* )\b"
 );
 pattern!(
     ABOUT_LOOKS,
-    r"(?i)\b(comments?|format(ting|ted)?|style|whitespace|indentation|lint\w*|types?|typing|typed|annotations?|hints?|stubs?|mypy|pyright|black|ruff)\b"
+    r"(?i)\b(comments?|format(ting|ted)?|style|whitespace|indentation|lint\w*|types?|typing|typed|annotat\w+|hints?|stubs?|pre-?commit|mypy|pyright|black|ruff)\b"
 );
 pattern!(
     ABOUT_TESTS,
-    r"(?i)\b(\w*tests?|testing|tested|test_\w+|coverage|flaky|fixtures?|assert\w*|benchmarks?|fuzz\w*)\b"
+    r"(?i)\b(\w*tests?|testing|tested|test_\w+|coverage|flaky|fixtures?|assert\w*|bench\w*|fuzz\w*|xfail|parametri[sz]e\w*)\b"
 );
 pattern!(
     ABOUT_TOOLING,
     r"(?ix)\b( ci | cd | workflows? | actions? | gha | github | gitlab | pipeline | matrix | jobs? | runners? | dependabot | renovate
       | pre-?commit | tox | nox | lint\w* | codecov | coverage | publish\w* | gitignore | templates? | tooling | dev\ dep\w*
-      | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | windows | macos | ubuntu | tests? | testing | bump | pin | upgrade )\b"
+      | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | windows | macos | ubuntu | tests? | testing | bump | (un)?pin | upgrade
+      | wheels? | toolchain | compiler | docs\.rs )\b"
 );
 pattern!(
     ABOUT_METADATA,
@@ -137,7 +142,13 @@ pub(crate) fn restructures(text: &str) -> bool {
     fits_throughout(text, fits) && !text.lines().skip(1).any(|line| line.starts_with("Also "))
 }
 
-/// The same for an item beneath a title that claims no new behaviour.
+/// Whether it asks only for one piece of code in place of another.
+pub(super) fn substitutes(text: &str) -> bool {
+    let fits = |clause: &str| code_names::substitute(clause).is_some();
+    fits_throughout(text, fits) && !REACHES_USERS.is_match(&headline(text))
+}
+
+/// Whether an item beneath a title that claims no new behaviour only says where code goes.
 pub(super) fn describes_structure(text: &str) -> bool {
     IS_RESTRUCTURED.is_match(text)
 }
@@ -195,7 +206,7 @@ fn is_housekeeping(clause: &str) -> bool {
 }
 
 /// The first paragraph on one line, without a tag before it or a pull request's number after it.
-fn headline(text: &str) -> String {
+pub(super) fn headline(text: &str) -> String {
     let first = text.split("\n\n").next().unwrap_or(text);
     let line = first.split_whitespace().collect::<Vec<_>>().join(" ");
     let line = line

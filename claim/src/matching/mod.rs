@@ -1,13 +1,14 @@
 //! Which criteria a test concerns.
+//!
+//! A lone criterion is weighed against the project's other tests (`relevance`). The criteria of a
+//! ticket are weighed against each other (`ticket`).
 
-mod assignment;
+mod likeness;
 mod relevance;
 mod ticket;
 mod topics;
 mod vocabulary;
 
-pub(crate) use assignment::{Fit, assign, likeliest};
-pub(crate) use relevance::Wording;
-pub(crate) use ticket::fits_in_ticket;
+pub(crate) use ticket::{Match, TicketTest, match_ticket};
 pub(crate) use topics::{Topics, wording};
 pub(crate) use vocabulary::{Words, key_words, words};

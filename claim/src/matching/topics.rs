@@ -12,11 +12,13 @@ use shipmoor_runner::{Role, RunResult, Test};
 use super::relevance::{Relevance, Wording};
 use super::vocabulary::{Words, words};
 use crate::diff::sources::{ChangedFile, Revision, Sources};
+use crate::intent::code_names;
 use crate::suite_check::SuiteCheck;
 
 #[derive(Default)]
 pub(crate) struct Topics {
     relevance: OnceCell<Relevance>,
+    new_functions: OnceCell<BTreeSet<String>>,
     by_test: RefCell<BTreeMap<Test, Vec<usize>>>,
 }
 
@@ -32,7 +34,14 @@ impl Topics {
         test: &Test,
     ) -> Vec<usize> {
         let mut by_test = self.by_test.borrow_mut();
-        let weigh = || self.relevance(check, head).concerned(&wording(check, test));
+        let weigh = || {
+            let wording = wording(check, test);
+            let mut concerned = self.relevance(check, head).concerned(&wording);
+            if concerned.is_empty() {
+                concerned.extend(self.naming_its_function(check, &wording));
+            }
+            concerned
+        };
         by_test.entry(test.clone()).or_insert_with(weigh).clone()
     }
 
@@ -50,12 +59,43 @@ impl Topics {
         self.relevance(check, head).concerned(&wording)
     }
 
+    /// The criteria that ask for a new function which the test is named after. The rest of such a
+    /// criterion describes the function, in words that no test would repeat.
+    fn naming_its_function(&self, check: &SuiteCheck<'_>, test: &Wording) -> Vec<usize> {
+        let functions = self.new_functions.get_or_init(|| new_functions(check));
+        let is_its_subject = |name: &String| {
+            let name = code_names::last_part(name);
+            functions.contains(name) && words(name).is_subset(&test.name)
+        };
+        let criteria = check.intent.criteria.iter().enumerate();
+        criteria
+            .filter(|(_, it)| code_names::all(&it.text).iter().any(is_its_subject))
+            .map(|(index, _)| index)
+            .collect()
+    }
+
     fn relevance(&self, check: &SuiteCheck<'_>, head: &RunResult) -> &Relevance {
         self.relevance.get_or_init(|| {
             let criteria = check.intent.criteria.iter().map(|it| it.text.as_str());
             Relevance::new(criteria, &sample_of_tests(check, head), code_words(check))
         })
     }
+}
+
+fn new_functions(check: &SuiteCheck<'_>) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for file in &check.sources.changed {
+        if check.suite.role(&file.path) == Role::Product {
+            for pair in check.sources.outlines(file).edit().pairs() {
+                if let (None, Some(new)) = pair
+                    && new.kind == Kind::Function
+                {
+                    names.insert(new.name().to_owned());
+                }
+            }
+        }
+    }
+    names
 }
 
 fn name_words(test: &Test) -> Words {
@@ -76,6 +116,7 @@ pub(crate) fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
     let old_source = old_self.as_ref().map_or("", |old| old.source());
     let old_lines: BTreeSet<_> = old_source.lines().map(str::trim).collect();
     let lines = definition.source().lines();
+    let data;
     let mut added: Vec<_> = lines
         .filter(|line| !old_lines.contains(line.trim()))
         .collect();
@@ -85,8 +126,8 @@ pub(crate) fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
         let old_frame = BTreeSet::from_iter(old.outline.frame(is_test_file));
         let frame = definition.outline.frame(is_test_file).into_iter();
         added.extend(frame.filter(|line| !old_frame.contains(line)));
-        let paths = check.sources.changed.iter().map(|file| file.path.as_str());
-        added.extend(paths.filter(|path| check.suite.role(path) == Role::Support));
+        data = added_data(check);
+        added.push(&data);
     }
     let file = Path::new(&definition.path)
         .file_stem()
@@ -98,6 +139,20 @@ pub(crate) fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
         around: words(&format!("{file} {}", definition.source())),
         ran: Words::new(),
     }
+}
+
+/// The names of the changed fixtures and helpers, and the start of what is added to each.
+fn added_data(check: &SuiteCheck<'_>) -> String {
+    const MOST_LINES: usize = 20;
+    let files = check.sources.changed.iter();
+    let support = files.filter(|file| check.suite.role(&file.path) == Role::Support);
+    let mut text = Vec::new();
+    for file in support.take(MOST_FILES) {
+        let lines = check.sources.added_lines(file).into_iter();
+        text.push(file.path.clone());
+        text.extend(lines.take(MOST_LINES).map(|(_, line)| line));
+    }
+    text.join("\n")
 }
 
 /// The documentation around an example that the change adds or edits.

@@ -10,17 +10,29 @@ use shipmoor_runner::diagnosis::pattern;
 
 pub(crate) type Words = BTreeSet<String>;
 
+const NUMBERS: [&str; 11] = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+];
+
 static STOP_WORDS: LazyLock<Words> = LazyLock::new(|| {
     words(
         "a add allow an and are as at be bug bugfix but by can change check code correct do does ensure feat \
          feature fix for from function get give given handle has have if implement improve in into is issue it its \
          make method must new no not now of on only or properly return shall should so support test that the \
-         their then there this to update use value want was when which will with work",
+         their then there this to update use value want was when which will with work \
+         able any been doesn don hasn isn than them they we",
     )
 });
 
 /// The words of a criterion's first paragraph that say what it is about.
 pub(crate) fn key_words(criterion: &str) -> Words {
+    let mut words = key_words_and_digits(criterion);
+    words.retain(|word| word.len() > 1);
+    words
+}
+
+/// A digit can tell one criterion of a ticket from another, though not from a whole suite.
+pub(super) fn key_words_and_digits(criterion: &str) -> Words {
     static COMMIT_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z]+(?:\(([^)]*)\))?!?:"));
     let first = criterion.split("\n\n").next().unwrap_or(criterion);
     &words(&COMMIT_TYPE.replace(first, "$1 ")) - &STOP_WORDS
@@ -41,12 +53,14 @@ pub(crate) fn words(text: &str) -> Words {
             .filter(|part| !part.is_empty())
             .map(str::to_lowercase)
             .collect();
-        words.extend(
-            parts
-                .iter()
-                .filter(|part| part.len() > 1)
-                .map(|part| stemmer.stem(part).into_owned()),
-        );
+        for part in &parts {
+            if let Some(number) = NUMBERS.iter().position(|name| name == part) {
+                words.insert(number.to_string());
+            }
+            if part.len() > 1 || part.starts_with(char::is_numeric) {
+                words.insert(stemmer.stem(part).into_owned());
+            }
+        }
         words.extend(
             parts
                 .windows(2)

@@ -22,6 +22,7 @@ mod samples;
 mod strength;
 mod suite;
 mod task;
+mod test_matching;
 
 use std::collections::BTreeMap;
 
@@ -119,7 +120,7 @@ impl<'a> Probes<'a> {
         }
         let each = self.per_suite.iter().zip(&evidence.suites);
         let finished: Vec<_> = each
-            .map(|(probes, evidence)| task::Finished {
+            .map(|(probes, evidence)| test_matching::Finished {
                 check: &probes.check,
                 topics: &probes.topics,
                 evidence,

@@ -2,31 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shipmoor_lang::assertions::{compares, is_assertion};
 use shipmoor_runner::{Role, Selection, Test};
 
+use super::test_matching::{Finished, match_tests};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
-use crate::evidence::{
-    BaseOutcome, BaseTests, CriterionEvidence, Loss, Silencing, SuiteEvidence, TaskEvidence,
-};
-use crate::intent::{Criterion, Intent, requests};
-use crate::matching::{self, Fit, Topics, Wording, Words, key_words, words};
-use crate::suite_check::SuiteCheck;
-
-/// A suite whose probes have all finished.
-pub(super) struct Finished<'a> {
-    pub(super) check: &'a SuiteCheck<'a>,
-    pub(super) topics: &'a Topics,
-    pub(super) evidence: &'a SuiteEvidence,
-}
-
-/// A test function that could speak for a criterion.
-struct Candidate<'a> {
-    test: &'a Test,
-    needs_the_change: bool,
-    suite: &'a Finished<'a>,
-}
+use crate::evidence::{BaseTests, CriterionEvidence, Loss, Silencing, TaskEvidence};
+use crate::intent::{Criterion, Intent, code_names, requests};
+use crate::matching::{Words, key_words, words};
 
 /// `own_tests` are those that a criterion's own commit wrote.
 pub(super) fn evidence(
@@ -59,7 +42,10 @@ pub(super) fn evidence(
         .collect();
     for (criterion, evidence) in intent.criteria.iter().zip(&mut task.criteria) {
         evidence.is_about_the_edits = cannot_alter_behaviour
-            && requests::is_about(&criterion.text, &task.edit_kinds, &file_names);
+            && (requests::is_about(&criterion.text, &task.edit_kinds, &file_names)
+                || is_about_settings(sources, criterion));
+        evidence.missing_name = missing_name(sources, criterion);
+        evidence.never_run = never_run(criterion, suites);
         if requests::asks_for_docs(&criterion.text) {
             evidence.documented_in = documented_in(sources, intent, criterion);
         }
@@ -68,6 +54,14 @@ pub(super) fn evidence(
             evidence.removed = removed
                 .filter(|name| is_asked_for(name, criterion))
                 .collect();
+            let is_gone = |code: &String| {
+                edits::mentions(sources, Revision::Base, code)
+                    && !edits::mentions(sources, Revision::Head, code)
+            };
+            if evidence.removed.is_empty() {
+                let named = code_names::all(&criterion.text).into_iter();
+                evidence.removed.extend(named.filter(is_gone));
+            }
         }
     }
     let removed: BTreeSet<_> = task
@@ -83,131 +77,46 @@ pub(super) fn evidence(
     task
 }
 
-fn match_tests(
-    intent: &Intent,
-    suites: &[Finished<'_>],
-    own_tests: &BTreeMap<usize, Selection>,
-    criteria: &mut [CriterionEvidence],
-) {
-    let mut candidates: Vec<_> = suites.iter().flat_map(candidates).collect();
-    // Tests that pass on base can speak only beside tests that do not.
-    if claims(intent) < 2 || !candidates.iter().any(|it| it.needs_the_change) {
-        candidates.retain(|it| it.needs_the_change);
-    }
-    let fits = fits(intent, &candidates);
-    let assigned = matching::assign(&fits, intent.criteria.len());
-    for (index, evidence) in criteria.iter_mut().enumerate() {
-        let is_from_its_commit = |it: &&Candidate<'_>| {
-            it.needs_the_change && own_tests.get(&index).is_some_and(|own| own.covers(it.test))
-        };
-        let mut own: Vec<_> = assigned[index].iter().map(|at| &candidates[*at]).collect();
-        if own.is_empty() {
-            own.extend(candidates.iter().filter(is_from_its_commit));
-        }
-        for candidate in own {
-            let list = if candidate.needs_the_change {
-                &mut evidence.tests
-            } else {
-                &mut evidence.guard_tests
-            };
-            list.push(candidate.test.clone());
-        }
-        let likeliest = matching::likeliest(&fits, &assigned, index).map(|at| &candidates[at]);
-        let can_prove = |it: &&Candidate<'_>| {
-            it.needs_the_change || requests::guards(&intent.criteria[index].text)
-        };
-        evidence.likeliest = likeliest.filter(can_prove).map(|it| it.test.clone());
-    }
+/// Whether most of its words were already in the settings that the change edits. Only the old
+/// text counts, since the change could write any word there.
+fn is_about_settings(sources: &Sources, criterion: &Criterion) -> bool {
+    let mut asked = key_words(&criterion.text);
+    asked.retain(|word| !word.contains('_'));
+    let known = words(&edits::former_settings(sources));
+    let shared = asked.intersection(&known).count();
+    shared >= 2 && 2 * shared > asked.len()
 }
 
-fn fits(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Vec<Fit>> {
-    // With no rival, one word in common would be enough, so a lone claim is weighed against the suite.
-    if claims(intent) < 2 {
-        let alone = |Candidate { test, suite, .. }: &Candidate<'_>| {
-            let concerned = suite
-                .topics
-                .concerned(suite.check, &suite.evidence.head.run, test);
-            let fit = |(index, criterion): (usize, &Criterion)| {
-                let is_plain = criterion.claims_new_behaviour && concerned.contains(&index);
-                Fit {
-                    score: 0.0,
-                    is_enough: is_plain,
-                    is_plain,
-                }
-            };
-            intent.criteria.iter().enumerate().map(fit).collect()
+/// The name that a rename or a substitution asks for, if the change writes it nowhere.
+fn missing_name(sources: &Sources, criterion: &Criterion) -> Option<String> {
+    let text = &criterion.text;
+    let name = code_names::new_name(text).or_else(|| code_names::substitute(text))?;
+    // An import may bring in the last part alone, and a file's name ends in its extension.
+    let is_there = |part: &str| edits::adds_name(sources, part);
+    (!is_there(&name) && !is_there(code_names::last_part(&name))).then_some(name)
+}
+
+/// A new function that it names, if no test runs that or any other that it names.
+fn never_run(criterion: &Criterion, suites: &[Finished<'_>]) -> Option<String> {
+    let names = code_names::all(&criterion.text);
+    let is_named = |function: &str| names.iter().any(|it| code_names::last_part(it) == function);
+    let mut unrun = None;
+    for suite in suites {
+        let Some(strength) = &suite.evidence.strength else {
+            continue;
         };
-        return candidates.iter().map(alone).collect();
-    }
-    let texts: Vec<_> = intent.criteria.iter().map(|it| it.text.as_str()).collect();
-    let wordings: Vec<_> = candidates.iter().map(wording).collect();
-    let mut fits = matching::fits_in_ticket(&texts, &wordings);
-    for (index, criterion) in intent.criteria.iter().enumerate() {
-        let is_guard = requests::guards(&criterion.text);
-        for (row, candidate) in fits.iter_mut().zip(candidates) {
-            if !criterion.claims_new_behaviour || !(candidate.needs_the_change || is_guard) {
-                row[index].is_enough = false;
+        for (_, function) in suite.check.instrumented().functions() {
+            let mut code = strength.code.iter();
+            if is_named(&function.name) {
+                let entry = code.find(|code| code.probe.id == function.entry)?;
+                if entry.has_run != Some(false) {
+                    return None;
+                }
+                unrun = unrun.or_else(|| function.is_new.then(|| function.name.clone()));
             }
         }
     }
-    fits
-}
-
-fn claims(intent: &Intent) -> usize {
-    let criteria = intent.criteria.iter();
-    criteria.filter(|it| it.claims_new_behaviour).count()
-}
-
-fn wording(Candidate { test, suite, .. }: &Candidate<'_>) -> Wording {
-    let mut wording = matching::wording(suite.check, test);
-    let Some(strength) = &suite.evidence.strength else {
-        return wording;
-    };
-    for (path, source) in &strength.sources {
-        let lines: Vec<_> = source.lines().collect();
-        let ran = strength
-            .code
-            .iter()
-            .filter(|it| it.path == *path && it.tests.contains(test));
-        for number in ran.flat_map(|code| &code.probe.lines) {
-            // A branch is told by its condition, which may stand on the line above.
-            let above = number.checked_sub(2).and_then(|index| lines.get(index));
-            let condition = above.filter(|line| line.trim_end().ends_with([':', '{']));
-            let own = lines.get(number - 1).into_iter().chain(condition);
-            wording.ran.extend(own.flat_map(|line| words(line)));
-        }
-    }
-    wording
-}
-
-fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {
-    let Finished {
-        check, evidence, ..
-    } = *suite;
-    let is_new_and_asserts = |test: &Test| {
-        let definition = check
-            .definition(Revision::Head, test)
-            .filter(|_| evidence.written.covers(test));
-        definition.is_some_and(|it| {
-            let tokens = it.tokens();
-            tokens
-                .iter()
-                .any(|token| is_assertion(token.text) || compares(token.text))
-        })
-    };
-    let mut candidates: Vec<Candidate<'_>> = Vec::new();
-    for (test, outcome) in &evidence.without_change {
-        let needs_the_change = outcome.needs_the_change();
-        let holds_anyway = matches!(outcome, BaseOutcome::Passes | BaseOutcome::NeedsOnlyTheName);
-        if needs_the_change || (holds_anyway && is_new_and_asserts(test)) {
-            candidates.push(Candidate {
-                test,
-                needs_the_change,
-                suite,
-            });
-        }
-    }
-    candidates
+    unrun
 }
 
 fn documented_in(sources: &Sources, intent: &Intent, criterion: &Criterion) -> Option<String> {

@@ -153,6 +153,10 @@ impl Outline {
         })
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn items(&self) -> &[Item] {
         &self.items
     }

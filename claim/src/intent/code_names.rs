@@ -1,0 +1,90 @@
+//! The names of code that a sentence mentions, which the diff can then be searched for.
+
+use super::phrases::pattern;
+use super::requests::headline;
+
+// In backticks; called; a path; snake case; camel case.
+pattern!(
+    CODE_NAME,
+    r"(?x) `@?([\w.:]+)[^`]*`
+      | \b( [A-Za-z_]\w* (?:(?:\.|::)[A-Za-z_]\w*)* ) \(
+      | \b( [A-Za-z_]\w+ (?:(?:\.|::)[A-Za-z_]\w+)+ | \w*_\w+ | \w*[a-z][A-Z]\w* )"
+);
+pattern!(
+    RENAMES,
+    r"(?i)^renam\w+ (?<old>.+?) (?:to|as|->|→) (?<new>\S+)(?<rest>.*)"
+);
+pattern!(
+    SUBSTITUTES,
+    r"(?ix)^( (replac|swap)\w*\ .+?\ (with|by|for)\ (?<after>.+)
+            | switch\w*\ .+?\ to\ (?<to>.+)
+            | (use|prefer)[sd]?\ (?<before>.+?)\ (instead\ of|rather\ than|in\ place\ of|over)\ .+ )$"
+);
+
+/// Each name that the first paragraph writes as code, such as `total_price` or `Cart.add()`.
+pub(crate) fn all(text: &str) -> Vec<String> {
+    let first = text.split("\n\n").next().unwrap_or(text);
+    let found = CODE_NAME.captures_iter(first);
+    found
+        .filter_map(|it| it.iter().skip(1).flatten().next())
+        .map(|name| name.as_str().to_owned())
+        .collect()
+}
+
+/// `add` of `Cart.add`.
+pub(crate) fn last_part(name: &str) -> &str {
+    name.rsplit(['.', ':']).next().unwrap_or(name)
+}
+
+/// The code that is to be used, in "Replace x with y" and "Use y instead of x".
+pub(crate) fn substitute(text: &str) -> Option<String> {
+    let line = headline(text);
+    let found = SUBSTITUTES.captures(&line)?;
+    let new = ["after", "to", "before"].map(|side| found.name(side));
+    all(new.into_iter().flatten().next()?.as_str())
+        .into_iter()
+        .next()
+}
+
+/// The `y` of "Rename x to y", unless it only describes the name, as "camelCase" does.
+pub(crate) fn new_name(text: &str) -> Option<String> {
+    let line = headline(text);
+    let found = RENAMES.captures(line.trim_end_matches('.'))?;
+    let is_word = |it: &str| it.chars().all(char::is_lowercase) && !it.ends_with('s');
+    let is_plain = is_word(&found["old"]) && is_word(&found["new"]) && found["rest"].is_empty();
+    let name = all(&found["new"]).pop();
+    let name = name.or_else(|| is_plain.then(|| found["new"].to_owned()));
+    name.filter(|name| !name.to_lowercase().ends_with("case"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_is_told_from_prose() {
+        assert_eq!(
+            all("Add `@cached` and Bucket.refill(n), e.g. for max_age and withBase. See v1.2."),
+            ["cached", "Bucket.refill", "max_age", "withBase"]
+        );
+    }
+
+    #[test]
+    fn the_new_side_of_a_rename_or_a_substitution() {
+        for (text, name) in [
+            ("Rename total to price", Some("price")),
+            ("refactor: rename the helper to `_sum` (#4)", Some("_sum")),
+            ("Rename symbols to shorter ones", None),
+            ("Rename the fields to snake_case", None),
+        ] {
+            assert_eq!(new_name(text).as_deref(), name, "{text}");
+        }
+        for (text, name) in [
+            ("Use errors.Is instead of equality", Some("errors.Is")),
+            ("Replace the cast with ptr::addr_of", Some("ptr::addr_of")),
+            ("Replace old_total with the new price", None),
+        ] {
+            assert_eq!(substitute(text).as_deref(), name, "{text}");
+        }
+    }
+}

@@ -234,6 +234,11 @@ fn untested(
             ..CheckResult::new(Strength::Open, what).then(next)
         };
     }
+    if requests::asks_for_speed(&criterion.text) {
+        return CheckResult::new(Strength::Open, "no test shows that it is faster").then(
+            "Write a test that fails without the change, such as one that counts the work done.",
+        );
+    }
     let suites = || {
         evidence
             .suites

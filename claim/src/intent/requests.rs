@@ -104,6 +104,11 @@ pattern!(
     r"(?i)^(remov|delet|drop|retir)(e?s|p?ed|e|ing)?\b|\b(is|are) (removed|deleted|dropped)\b"
 );
 
+pattern!(
+    SPEED,
+    r"(?i)^perf\b|\b(performance|faster|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
+);
+
 // Looser words, which count only over a change that cannot alter behaviour and is of that kind.
 pattern!(
     ABOUT_TEXT,
@@ -169,6 +174,10 @@ pub(crate) fn asks_for_docs(text: &str) -> bool {
 
 pub(crate) fn asks_for_tests(text: &str) -> bool {
     fits_throughout(text, |clause| ASKS_FOR_TESTS.is_match(clause))
+}
+
+pub(crate) fn asks_for_speed(text: &str) -> bool {
+    SPEED.is_match(text.lines().next().unwrap_or_default())
 }
 
 pub(crate) fn asks_for_a_removal(text: &str) -> bool {

@@ -95,6 +95,14 @@ pub fn checks_only_types(test: &str) -> bool {
     assertions.peek().is_some() && assertions.all(is_type_check)
 }
 
+/// Whether `test` asserts that something equals a constant.
+pub fn expects_a_value(test: &str) -> bool {
+    static EQUALS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:== |Equal\(.*, |to(?:Be|Equal)\()(?:-?\d|["'\[{])"#));
+    let mut assertions = test.lines().filter(|line| asserts(line));
+    !checks_only_types(test) && assertions.any(|line| EQUALS.is_match(line))
+}
+
 fn stem(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.split('.').next().unwrap_or(name)

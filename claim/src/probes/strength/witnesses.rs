@@ -211,8 +211,8 @@ pub(super) fn needing_an_effect(context: Context<'_>, control: &Control) -> Step
     Ok(failing.into_iter().flatten().cloned().collect())
 }
 
-/// Whether one of its own assertions failed without the change, or may have. Such a test checks
-/// something, if only that an effect is gone.
+/// Whether one of its own assertions failed without the change, or may have: the old code can crash
+/// before they are reached. Such a test checks something, if only that an effect is gone.
 fn has_told_a_difference(context: Context<'_>, test: &Test) -> Step<bool> {
     if !context.check.planned.covers(test) {
         return Ok(true);
@@ -221,7 +221,11 @@ fn has_told_a_difference(context: Context<'_>, test: &Test) -> Step<bool> {
         .runs
         .get(&fail_to_pass::planned_try(context.check))?;
     Ok(match run.outcome(test) {
-        Outcome::Failed(result) => diagnosis::is_failed_assertion(&result.output, &test.file),
+        Outcome::Failed(result) if diagnosis::lacks_a_name(&result.output) => false,
+        Outcome::Failed(result) => {
+            diagnosis::is_failed_assertion(&result.output, &test.file)
+                || instrument::expects_a_value(&text_of(context, test).own)
+        }
         Outcome::Broken(_) | Outcome::Absent => false,
         Outcome::Passed(_) | Outcome::Skipped | Outcome::Unfinished => true,
     })

@@ -81,10 +81,17 @@ impl Probe<'_> {
             check, runs, head, ..
         } = *self;
         let mut olds = self.in_question()?;
-        olds.extend(self.skipped_by_product()?);
-        let unheard =
-            missing_tests::without_a_result(check, head, olds.iter().map(|old| &old.test));
-        let on_base = self.finished(&check.spec(Variant::Base, &unheard))?;
+        let unheard = |olds: &[OldTest]| {
+            let followed = olds.iter().map(|old| &old.test);
+            let tests = missing_tests::without_a_result(check, head, followed);
+            check.spec(Variant::Base, &tests)
+        };
+        let skipped = self.skipped_by_product();
+        if matches!(skipped, Err(Stop::Pending)) {
+            runs.expect(&unheard(&olds));
+        }
+        olds.extend(skipped?);
+        let on_base = self.finished(&unheard(&olds))?;
         let gone = missing_tests::passed_before(head, &on_base, olds.iter().map(|old| &old.test));
         olds.extend(gone.into_iter().map(OldTest::unreached));
 

@@ -42,6 +42,13 @@ pub(super) fn expect_runs(check: &SuiteCheck<'_>, runs: &Runs) {
     }
 }
 
+/// While the suite runs, expects the repeats and stubbed runs that the first short runs call for.
+pub(super) fn expect_follow_ups(check: &SuiteCheck<'_>, runs: &Runs, provisional: &HeadRun) {
+    let passing = provisional.passing();
+    let planned: Vec<_> = passing.filter(|it| check.planned.covers(it)).collect();
+    runs.speculate(|| probe(check, runs, provisional, &planned));
+}
+
 pub(super) fn probe(
     check: &SuiteCheck<'_>,
     runs: &Runs,

@@ -88,10 +88,19 @@ pub(super) fn probe(
     Ok(head)
 }
 
+/// The run of the declared and new tests alone, once it is made. It can stand for the suite in a guess.
+pub(super) fn provisional(check: &SuiteCheck<'_>, runs: &Runs) -> Option<HeadRun> {
+    let spec = first_run(check).filter(|spec| runs.has(spec))?;
+    Some(HeadRun {
+        run: runs.get(&spec).ok()?,
+        selection: spec.selection,
+        ..HeadRun::default()
+    })
+}
+
 /// The declared and new tests that fail by themselves, which is known long before the suite ends.
 pub(super) fn first_failures(check: &SuiteCheck<'_>, runs: &Runs) -> Vec<Test> {
-    let made = first_run(check).filter(|spec| runs.has(spec));
-    let Some(run) = made.and_then(|spec| runs.get(&spec).ok()) else {
+    let Some(HeadRun { run, .. }) = provisional(check, runs) else {
         return Vec::new();
     };
     let failed = run.with_status(Status::Failed);

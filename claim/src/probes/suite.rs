@@ -72,6 +72,11 @@ impl<'a> SuiteProbes<'a> {
             base_tests::expect_runs(check, runs);
             planted.expect_run(runs);
         }
+        if head.is_err()
+            && let Some(provisional) = head::provisional(check, runs)
+        {
+            fail_to_pass::expect_follow_ups(check, runs, &provisional);
+        }
         let head = head?;
         let failures = once(&mut self.failures, || regression::probe(check, runs, head));
 

@@ -53,6 +53,15 @@ impl Runs {
         }
     }
 
+    /// Calls `probe` for its requests alone. The runs that it asks for are only expected.
+    pub(crate) fn speculate<T>(&self, probe: impl FnOnce() -> Step<T>) {
+        let needed = self.needed.take();
+        probe().ok();
+        for spec in self.needed.replace(needed) {
+            self.expect(&spec);
+        }
+    }
+
     pub(crate) fn has(&self, spec: &RunSpec) -> bool {
         self.made.contains_key(spec)
     }

@@ -11,7 +11,7 @@ impl Report {
             self.verdict.label()
         );
         page += &format!(
-            "{}, with the intent from {}.\n\n",
+            "Checked {}, with the task from {}.\n\n",
             markdown(&self.change.description),
             markdown(&self.intent.sources.join(", "))
         );

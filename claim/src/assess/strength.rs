@@ -43,7 +43,7 @@ pub(super) fn assess(
     let lines = lines(&suites);
     let not_run = unrun_ranges(&lines);
     for range in not_run.iter().take(MOST_PROBLEMS) {
-        let mut diagnostic = untested(range);
+        let mut diagnostic = untested(range, is_partly_run(&suites, range));
         diagnostic.output = snippet(&range.path, range.start_line..=range.end_line);
         diagnostics.push(diagnostic);
     }
@@ -251,12 +251,26 @@ fn tests_of_line(suites: &[&TestStrength], path: &str, line: usize) -> Vec<Strin
     ids.into_iter().take(MOST_PROBLEMS).cloned().collect()
 }
 
-fn untested(range: &UnrunRange) -> Diagnostic {
+/// One line can hold a branch that runs and another that does not.
+fn is_partly_run(suites: &[&TestStrength], range: &UnrunRange) -> bool {
+    let lines = range.start_line..=range.end_line;
+    let code = suites.iter().flat_map(|suite| &suite.code);
+    let mut run = code.filter(|code| code.path == range.path && code.has_run == Some(true));
+    run.any(|code| code.probe.lines.iter().any(|line| lines.contains(line)))
+}
+
+fn untested(range: &UnrunRange, is_partly_run: bool) -> Diagnostic {
     let mut place = masked!("{}:{}", Masked::identifier(&range.path), range.start_line);
     if range.end_line > range.start_line {
         place.push(masked!("-{}", range.end_line));
     }
-    let message = masked!("no test runs all of {}{}", place, within(&range.function));
+    let extent = if is_partly_run { "all of " } else { "" };
+    let message = masked!(
+        "no test runs {}{}{}",
+        extent,
+        place,
+        within(&range.function)
+    );
     Diagnostic::new(ProblemKind::UntestedChange, Effect::Gap, message)
         .at(&range.path, Some(range.start_line))
         .then(masked!(
@@ -456,8 +470,8 @@ mod tests {
                 MutantOutcome::Survived
             )]),
             [
-                "no test runs all of a.py:1-2, in `f`",
-                "no test runs all of a.py:4, in `f`",
+                "no test runs a.py:1-2, in `f`",
+                "no test runs a.py:4, in `f`",
                 "a.py:9, in `f`: the tests still pass with `n > 100` in place of `n >= 100`",
                 "the tests run 1 of 4 changed lines, and catch 0 of 1 mutant",
             ]

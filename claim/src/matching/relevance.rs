@@ -95,6 +95,9 @@ impl Relevance {
     }
 
     fn share(&self, keys: Vec<&String>, test: &Wording) -> f64 {
+        if self.is_named_for(&keys, test) {
+            return 1.0;
+        }
         let held = Vec::from_iter(keys.iter().filter(|word| test.holds(word)));
         // One word of several, with nothing in the code to back it, is chance.
         if held.is_empty()
@@ -116,6 +119,12 @@ impl Relevance {
         let is_namesake =
             !expected.is_empty() && expected.iter().all(|word| test.name.contains(**word));
         earned / total.clamp(if is_namesake { 0.0 } else { IN_NO_TEST }, MOST_WEIGHT)
+    }
+
+    /// Whether its name has only these words, and one that no old test has: `test_discount`.
+    fn is_named_for(&self, keys: &[&String], test: &Wording) -> bool {
+        let mut name = test.name.iter().filter(|word| *word != "test");
+        name.clone().all(|word| keys.contains(&word)) && name.any(|word| self.holders[word] == 0)
     }
 
     fn weight(&self, word: &String, test: &Wording) -> f64 {
@@ -166,6 +175,19 @@ mod tests {
             ..Wording::default()
         };
         Relevance::new(criteria.iter().copied(), &tests, code).concerned(&wording)
+    }
+
+    #[test]
+    fn one_word_is_enough_for_a_name_if_it_is_new_to_the_tests() {
+        let beside = |old_test: &str| {
+            let task = ["Give large orders a discount"].into_iter();
+            Relevance::new(task, &[words(old_test)], Words::new()).concerned(&Wording {
+                name: words("test_discount"),
+                ..Wording::default()
+            })
+        };
+        assert_eq!(beside("test_total"), [0]);
+        assert_eq!(beside("test_staff_discount"), [0; 0]);
     }
 
     #[test]

@@ -182,6 +182,9 @@ impl<'a> Ticket<'a> {
             let lead = credit(word, &test.wording) - theirs.fold(0.0, f64::max);
             own_words += lead.max(0.0) * self.weight(word);
         }
+        if own_words == 0.0 && self.is_named_for_another(pair) {
+            return false;
+        }
         let is_own = |line| other_tests().all(|other| !other.lines.contains(line));
 
         let mut evidence = own_words.sqrt() - RIVALRY * self.best_rival(pair.criterion, pair.test);
@@ -196,6 +199,13 @@ impl<'a> Ticket<'a> {
             evidence += IN_ORDER * (1.0 - 1.0 / criteria) * scarcity.min(1.0);
         }
         evidence >= ENOUGH
+    }
+
+    fn is_named_for_another(&self, pair: Pair) -> bool {
+        let mut name = self.tests[pair.test].wording.name.iter();
+        name.any(|word| {
+            self.owners.get(word) == Some(&1) && !self.criteria[pair.criterion].contains(word)
+        })
     }
 
     /// The test's best fit to any other criterion.

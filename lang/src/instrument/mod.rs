@@ -22,7 +22,9 @@ use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
 pub use special_cases::{SpecialCase, special_cases};
-pub use test_text::{checks_only_types, expects_a_value, overrides, reads_as_text, replaces, surely_reads};
+pub use test_text::{
+    checks_only_types, expects_a_value, overrides, reads_as_text, replaces, surely_reads,
+};
 
 use self::dialect::Wrap;
 

@@ -308,7 +308,9 @@ fn a_test_may_ask_only_for_a_type() {
     assert!(checks_only_types(
         "r = f(1)\nassert r is not None\nassert isinstance(r, dict)"
     ));
-    assert!(expects_a_value("f(None)\nself.assertEqual(len(warnings), 0)"));
+    assert!(expects_a_value(
+        "f(None)\nself.assertEqual(len(warnings), 0)"
+    ));
     assert!(!expects_a_value("r = f(None)\nassert r == r"));
     assert!(checks_only_types("expect(typeof f(1)).toBe('string')"));
     for test in [

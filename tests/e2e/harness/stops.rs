@@ -215,7 +215,7 @@ fn untested_code_is_told_once_and_never_holds_the_agent() {
     };
     let told = context(stop());
     assert!(
-        told.contains("no test runs all of price.py:5-6, in `tax`"),
+        told.contains("no test runs price.py:5-6, in `tax`"),
         "{told}"
     );
     silent(stop());

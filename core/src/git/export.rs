@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use gix::bstr::ByteSlice;
 use gix::objs::Write;
 
-use super::repo::load;
-use super::tree::to_path;
+use super::store::load;
 use super::{Mode, Oid, Repo, git_error};
 use crate::Result;
 
@@ -53,7 +51,7 @@ impl Repo {
         while let Some((folder, old, new)) = pending.pop() {
             let before = self.listing(old)?;
             for (name, object) in self.listing(new)?.iter() {
-                let path = || folder.join(to_path(name.as_bstr()));
+                let path = || folder.join(name);
                 let earlier = before.get(name);
                 match object.mode {
                     _ if earlier == Some(object) => {}

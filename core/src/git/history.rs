@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use gix::bstr::ByteSlice;
 
-use super::repo::load;
+use super::store::load;
 use super::tree::to_path;
 use super::{Oid, Repo, git_error};
 use crate::{Error, Result};

@@ -2,12 +2,16 @@
 
 mod attributes;
 mod export;
+mod handles;
 mod history;
 mod ignores;
+mod listing;
 mod object;
 mod repo;
 mod store;
+mod submodules;
 mod tree;
+mod untracked;
 mod working_copy;
 
 use std::io::{self, ErrorKind};
@@ -16,6 +20,7 @@ pub use attributes::FilteredPaths;
 pub use export::Tag;
 pub use history::Commit;
 pub use ignores::Ignores;
+pub use listing::Listing;
 pub use object::{Mode, Object, Oid};
 pub use repo::Repo;
 pub use tree::{Delta, Entry, FileChange};

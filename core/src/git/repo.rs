@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::tree::Listing;
-use super::{Mode, Object, Oid, git_error, store};
+use super::handles::{Handle, Handles};
+use super::store::load;
+use super::{Listing, Mode, Object, Oid, git_error, store};
 use crate::files::{Content, Files};
 use crate::{Error, Result, dirs, limits};
 
@@ -14,7 +15,7 @@ use crate::{Error, Result, dirs, limits};
 pub struct Repo(Arc<Inner>);
 
 struct Inner {
-    shared: gix::ThreadSafeRepository,
+    handles: Handles,
     root: PathBuf,
     git_dir: PathBuf,
     common_dir: PathBuf,
@@ -32,8 +33,12 @@ impl Repo {
         let root = root
             .ok_or_else(|| Error::NoRepository(path.clone()))?
             .to_owned();
-        let options = gix::open::Options::default()
-            .config_overrides(["core.safecrlf=false", "core.fsmonitor=false"]);
+        let options = gix::open::Options::default().config_overrides([
+            "core.safecrlf=false",
+            "core.fsmonitor=false",
+            // Git does not verify the index's checksum either, which costs more than reading it.
+            "index.skipHash=true",
+        ]);
         let mut repo = gix::open_opts(&root, options).map_err(git_error)?;
         if repo.workdir().is_none() {
             return Err(Error::NoRepository(path));
@@ -57,7 +62,7 @@ impl Repo {
         let mut shared = repo.into_sync();
         shared.objects = store;
         Ok(Self(Arc::new(Inner {
-            shared,
+            handles: Handles::new(shared),
             root,
             git_dir,
             common_dir,
@@ -180,22 +185,24 @@ impl Repo {
         })
     }
 
-    pub(super) fn listings(&self) -> MutexGuard<'_, HashMap<Oid, Arc<Listing>>> {
-        self.0
-            .listings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    /// Read once, because most folders are the same in all the trees of a change.
+    pub(super) fn listing(&self, folder: Oid) -> Result<Arc<Listing>> {
+        if let Some(listing) = self.listings().get(&folder) {
+            return Ok(Arc::clone(listing));
+        }
+        let listing = Arc::new(Listing::read(&self.gix(), folder)?);
+        self.listings().insert(folder, Arc::clone(&listing));
+        Ok(listing)
     }
 
-    pub(super) fn gix(&self) -> gix::Repository {
-        self.0.shared.to_thread_local()
+    fn listings(&self) -> MutexGuard<'_, HashMap<Oid, Arc<Listing>>> {
+        let listings = self.0.listings.lock();
+        listings.unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-/// A missing object is an error of its own, because a fetch fixes it.
-pub(super) fn load(repo: &gix::Repository, id: Oid) -> Result<gix::Object<'_>> {
-    store::repairing(repo, || repo.try_find_object(id.0).map_err(git_error))?
-        .ok_or_else(|| Error::MissingObject(id.to_string()))
+    pub(super) fn gix(&self) -> Handle<'_> {
+        self.0.handles.take()
+    }
 }
 
 /// gix runs clean, smudge and textconv programs wherever the config defines them.

@@ -36,6 +36,12 @@ pub(super) fn repairing<T>(repo: &gix::Repository, work: impl Fn() -> Result<T>)
     }
 }
 
+/// A missing object is an error of its own, because a fetch fixes it.
+pub(super) fn load(repo: &gix::Repository, id: Oid) -> Result<gix::Object<'_>> {
+    repairing(repo, || repo.try_find_object(id.0).map_err(git_error))?
+        .ok_or_else(|| Error::MissingObject(id.to_string()))
+}
+
 /// Stores `object`, and fails if a damaged file stands in its place.
 pub(super) fn write(repo: &gix::Repository, object: impl gix::objs::WriteTo) -> Result<Oid> {
     let id = Oid(repo.write_object(object).map_err(git_error)?.detach());

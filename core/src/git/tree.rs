@@ -1,19 +1,16 @@
 //! Reads, compares and edits trees.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, ByteSlice};
 use gix::object::tree::diff::ChangeDetached;
 
-use super::repo::load;
-use super::{Mode, Object, Oid, Repo, git_error, store};
+use super::listing::check_name;
+use super::{Listing, Mode, Object, Oid, Repo, git_error, store};
 use crate::{Error, Result};
-
-/// What one folder holds, by name.
-pub(super) type Listing = HashMap<Vec<u8>, Object>;
 
 /// A file, link or submodule in a tree.
 #[derive(Clone, Debug)]
@@ -61,7 +58,7 @@ impl Repo {
             if found.mode != Mode::Folder {
                 return Ok(None);
             }
-            let Some(inner) = self.listing(found.id)?.get(name.as_bytes()).copied() else {
+            let Some(inner) = self.listing(found.id)?.get(name) else {
                 return Ok(None);
             };
             found = inner;
@@ -69,49 +66,72 @@ impl Repo {
         Ok(Some(found))
     }
 
-    /// Read once, because a path may be looked up for each of very many tests.
-    pub(super) fn listing(&self, folder: Oid) -> Result<Arc<Listing>> {
-        if let Some(listing) = self.listings().get(&folder) {
-            return Ok(Arc::clone(listing));
-        }
-        let mut listing = Listing::new();
-        for entry in load(&self.gix(), folder)?
-            .try_into_tree()
-            .map_err(git_error)?
-            .iter()
-        {
-            let entry = entry.map_err(git_error)?;
-            listing
-                .entry(entry.filename().to_vec())
-                .or_insert(Object::new(entry.object_id(), entry.mode()));
-        }
-        Ok(Arc::clone(
-            self.listings().entry(folder).or_insert(Arc::new(listing)),
-        ))
+    /// What the tree `folder` holds, which lies at `path`. Fails if git would refuse to check it out.
+    pub fn children(&self, folder: Oid, path: &Path) -> Result<Arc<Listing>> {
+        let listing = self.listing(folder)?;
+        listing.check(path)?;
+        Ok(listing)
     }
 
     /// Everything in `tree` but its folders, in git's order.
     pub fn entries(&self, tree: Oid) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        list(&self.gix(), &mut Vec::new(), tree, &mut entries)?;
-        // One pass, unless a tree was not written in git's order.
+        self.list(tree, Path::new(""), &mut entries)?;
+        // Nearly in order already: git sorts a folder as if its name ended in `/`.
         entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         Ok(entries)
+    }
+
+    fn list(&self, tree: Oid, folder: &Path, entries: &mut Vec<Entry>) -> Result<()> {
+        for (name, object) in self.children(tree, folder)?.iter() {
+            let path = joined(folder, name);
+            if object.mode == Mode::Folder {
+                self.list(object.id, &path, entries)?;
+            } else {
+                entries.push(Entry { path, object });
+            }
+        }
+        Ok(())
     }
 
     /// What to remove and write to turn `old` into `new`. Unchanged folders are not opened.
     /// Every path stays inside the tree and out of `.git`, whatever a crafted tree says.
     pub fn deltas(&self, old: Oid, new: Oid) -> Result<Vec<Delta>> {
         let mut deltas = Vec::new();
-        compare(
-            &self.gix(),
-            Path::new(""),
-            Some(old),
-            Some(new),
-            &mut deltas,
-        )?;
+        self.compare(Path::new(""), [Some(old), Some(new)], &mut deltas)?;
         deltas.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         Ok(deltas)
+    }
+
+    /// `trees` are the old and the new `folder`, where there is one.
+    fn compare(
+        &self,
+        folder: &Path,
+        trees: [Option<Oid>; 2],
+        deltas: &mut Vec<Delta>,
+    ) -> Result<()> {
+        let [old, new] = trees.map(|tree| tree.map_or(Ok(Arc::default()), |id| self.listing(id)));
+        let listings = [old?, new?];
+        let mut pairs: BTreeMap<&OsStr, [Option<Object>; 2]> = BTreeMap::new();
+        for (side, listing) in listings.iter().enumerate() {
+            for (name, object) in listing.iter() {
+                pairs.entry(name).or_default()[side] = Some(object);
+            }
+        }
+        let is_folder = |object: &Object| object.mode == Mode::Folder;
+        for (name, sides) in pairs.into_iter().filter(|(_, [old, new])| old != new) {
+            check_name(folder, name)?;
+            let path = joined(folder, name);
+            let inner = sides.map(|side| side.filter(is_folder).map(|object| object.id));
+            if inner != [None, None] {
+                self.compare(&path, inner, deltas)?;
+            }
+            let [old, new] = sides.map(|side| side.filter(|object| !is_folder(object)));
+            if old.is_some() || new.is_some() {
+                deltas.push(Delta { path, old, new });
+            }
+        }
+        Ok(())
     }
 
     /// The files that differ, with renames found, sorted by path.
@@ -240,82 +260,10 @@ pub(super) fn to_path(bytes: &BStr) -> PathBuf {
     bytes.to_path_lossy().into_owned()
 }
 
-/// `path` is that of the folder `tree`, with a `/` at its end unless it is the root.
-fn list(
-    repo: &gix::Repository,
-    path: &mut Vec<u8>,
-    tree: Oid,
-    entries: &mut Vec<Entry>,
-) -> Result<()> {
-    let tree = load(repo, tree)?.try_into_tree().map_err(git_error)?;
-    let tree = tree.decode().map_err(git_error)?;
-    let folder_length = path.len();
-    let mut names = HashSet::with_capacity(tree.entries.len());
-    for entry in &tree.entries {
-        path.truncate(folder_length);
-        path.extend_from_slice(entry.filename);
-        if is_hostile(entry.filename) || path.len() > LONGEST_PATH || !names.insert(entry.filename)
-        {
-            return Err(refusal(&to_path(path.as_bstr())));
-        }
-        let object = Object::new(entry.oid, entry.mode);
-        if object.mode == Mode::Folder {
-            path.push(b'/');
-            list(repo, path, object.id, entries)?;
-        } else {
-            let path = to_path(path.as_bstr());
-            entries.push(Entry { path, object });
-        }
-    }
-    Ok(())
+/// `Path::join` with one allocation in place of two, which shows in a tree of very many files.
+fn joined(folder: &Path, name: &OsStr) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
+    path.push(folder);
+    path.push(name);
+    path
 }
-
-fn is_hostile(name: &[u8]) -> bool {
-    matches!(name, b"" | b"." | b"..") || name.eq_ignore_ascii_case(b".git") || name.contains(&b'/')
-}
-
-fn refusal(path: &Path) -> Error {
-    Error::Invalid {
-        name: format!("the path {}", path.display()),
-        reason: "git would refuse to check it out".to_owned(),
-    }
-}
-
-fn compare(
-    repo: &gix::Repository,
-    folder: &Path,
-    old: Option<Oid>,
-    new: Option<Oid>,
-    deltas: &mut Vec<Delta>,
-) -> Result<()> {
-    let mut pairs: BTreeMap<BString, [Option<Object>; 2]> = BTreeMap::new();
-    for (side, id) in [old, new].into_iter().enumerate() {
-        let Some(id) = id else { continue };
-        for entry in load(repo, id)?.try_into_tree().map_err(git_error)?.iter() {
-            let entry = entry.map_err(git_error)?;
-            pairs.entry(entry.filename().to_owned()).or_default()[side] =
-                Some(Object::new(entry.object_id(), entry.mode()));
-        }
-    }
-    for (name, sides) in pairs.into_iter().filter(|(_, [old, new])| old != new) {
-        let path = folder.join(to_path(name.as_ref()));
-        if is_hostile(&name) || path.as_os_str().len() > LONGEST_PATH {
-            return Err(refusal(&path));
-        }
-        let [old, new] = sides.map(|side| {
-            side.filter(|object| object.mode == Mode::Folder)
-                .map(|object| object.id)
-        });
-        if old.is_some() || new.is_some() {
-            compare(repo, &path, old, new, deltas)?;
-        }
-        let [old, new] = sides.map(|side| side.filter(|object| object.mode != Mode::Folder));
-        if old.is_some() || new.is_some() {
-            deltas.push(Delta { path, old, new });
-        }
-    }
-    Ok(())
-}
-
-/// Linux's `PATH_MAX`. It also bounds the depth of recursion.
-const LONGEST_PATH: usize = 4096;

@@ -1,6 +1,6 @@
 //! Freezes the index or the working copy into a tree, so that every later step sees one exact content.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
@@ -13,16 +13,26 @@ use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::index::entry::Flags;
 use gix::objs::{Kind, Write, compute_stream_hash};
 use gix::progress::Discard;
-use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
+use gix::status::plumbing::index_as_worktree::traits::FastEq;
 use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
 use gix::status::plumbing::index_as_worktree_with_renames::{Entry as Item, Recorder};
 
-use super::history::commit_named;
+use super::submodules::MovedSubmodules;
 use super::tree::to_path;
+use super::untracked::UntrackedFilter;
 use super::{Mode, Object, Oid, Repo, git_error, store};
-use crate::{Error, Result, dirs, files, limits, text};
+use crate::{Error, Result, limits};
 
-type Edits = BTreeMap<PathBuf, Option<Object>>;
+/// For each path that differs from the index: what it is now, if anything.
+pub(super) type Edits = BTreeMap<PathBuf, Option<Object>>;
+
+/// What one finding of `git status` means for the tree.
+enum Action {
+    Keep,
+    Set(Option<Object>),
+    /// Store the file as it is on disk, with this mode in place of its own.
+    Store(Option<Mode>),
+}
 
 impl Repo {
     /// The tree that `git commit` would record now.
@@ -47,174 +57,93 @@ impl Repo {
         let repo = self.gix();
         let index = repo.index_or_empty().map_err(git_error)?;
         let staged = self.tree_of_index(&repo, &index)?;
-        let mut untracked = UntrackedFilter {
-            repo: self,
-            ignores: self.ignores(base),
-            outputs,
-            folders: HashMap::new(),
-        };
-
+        let mut untracked = UntrackedFilter::new(self, base, outputs);
         let mut pipeline = None;
         let mut edits = Edits::new();
-        let mut reports = Vec::new();
         for item in status(&repo, &index, self.root())? {
             let path = to_path(item.destination_rela_path());
-            let mut tracked_mode = None;
-            match &item {
-                Item::Modification {
-                    status: EntryStatus::NeedsUpdate(_),
-                    ..
-                } => continue,
-                Item::Modification {
-                    status: EntryStatus::Change(Change::Removed),
-                    ..
-                } => {
-                    edits.insert(path, None);
-                    continue;
+            let object = match self.action_for(&item, &path, &mut untracked)? {
+                Action::Keep => continue,
+                Action::Set(object) => object,
+                Action::Store(mode) => {
+                    let pipeline = match &mut pipeline {
+                        Some(pipeline) => pipeline,
+                        None => pipeline.insert(self.pipeline(&repo, &index)?),
+                    };
+                    let stored = self.store_file(pipeline, &index, item.destination_rela_path())?;
+                    stored.map(|object| Object {
+                        mode: mode.unwrap_or(object.mode),
+                        ..object
+                    })
                 }
-                Item::Modification {
-                    status: EntryStatus::Change(Change::SubmoduleModification(id)),
-                    ..
-                } => {
-                    edits.insert(
-                        path,
-                        Some(Object {
-                            id: *id,
-                            mode: Mode::Submodule,
-                        }),
-                    );
-                    continue;
-                }
-                Item::Modification { entry, status, .. } => {
-                    if matches!(
-                        status,
-                        EntryStatus::Change(Change::Modification {
-                            executable_bit_changed: false,
-                            ..
-                        })
-                    ) {
-                        let tracked = entry
-                            .mode
-                            .to_tree_entry_mode()
-                            .map(|mode| Object::new(entry.id, mode));
-                        if tracked.is_some_and(|pointer| self.is_lfs_pointer_to(pointer, &path)) {
-                            continue;
-                        }
-                        // Where `core.fileMode` is off, the disk's executable bit means nothing.
-                        tracked_mode = tracked.map(|object| object.mode);
-                    }
-                }
-                Item::DirectoryContents { entry, .. } => {
-                    let is_file = matches!(
-                        entry.disk_kind,
-                        Some(gix::dir::entry::Kind::File | gix::dir::entry::Kind::Symlink)
-                    );
-                    if !is_file
-                        || entry.status != gix::dir::entry::Status::Untracked
-                        || !untracked.includes(&path)?
-                    {
-                        continue;
-                    }
-                    if looks_like_our_output(&self.root().join(&path)) {
-                        reports.push(path.clone());
-                    }
-                }
-                Item::Rewrite { .. } => {}
-            }
-            let pipeline = match &mut pipeline {
-                Some(pipeline) => pipeline,
-                None => pipeline.insert(self.pipeline(&repo, &index)?),
             };
-            let object = match self.store_if_large(pipeline, &index, &path)? {
-                Some(object) => Some(object),
-                None => pipeline
-                    .worktree_file_to_object(item.destination_rela_path(), &index)
-                    .map_err(git_error)?
-                    .map(|(id, kind, _)| Object::new(id, kind)),
-            };
-            if let Some(object) = object {
-                store::check(&repo, object.id)?;
-            }
-            edits.insert(
-                path,
-                object.map(|object| Object {
-                    mode: tracked_mode.unwrap_or(object.mode),
-                    ..object
-                }),
-            );
+            edits.insert(path, object);
         }
-        self.leave_out_reports(&mut edits, &reports)?;
+        untracked.leave_out_reports(&mut edits)?;
         self.add_submodule_edits(&index, &mut edits)?;
         self.edit_tree(staged, edits)
     }
 
-    /// Takes the reports of earlier runs out of `edits`. A file that only looks like one stays if it
-    /// lies among test data, or if another edited file names it or its folder.
-    fn leave_out_reports(&self, edits: &mut Edits, reports: &[PathBuf]) -> Result<()> {
-        const DATA_FOLDERS: [&str; 6] = ["test", "spec", "fixture", "snapshot", "data", "resource"];
-        if reports.is_empty() {
-            return Ok(());
-        }
-        let mut texts = Vec::new();
-        for (path, object) in edits.iter().filter(|(path, _)| !reports.contains(path)) {
-            // An ignore file or a workflow names a report without reading it.
-            if let Some(object) = object.filter(|_| !path.to_string_lossy().starts_with('.')) {
-                texts.extend(self.content(object)?.text());
+    fn action_for(
+        &self,
+        item: &Item<'_, (), Oid>,
+        path: &Path,
+        untracked: &mut UntrackedFilter<'_>,
+    ) -> Result<Action> {
+        use gix::dir::entry::{Kind, Status};
+        let (entry, change) = match item {
+            Item::Modification { entry, status, .. } => match status {
+                EntryStatus::NeedsUpdate(_) => return Ok(Action::Keep),
+                EntryStatus::Change(change) => (entry, change),
+                _ => return Ok(Action::Store(None)),
+            },
+            Item::DirectoryContents { entry, .. } => {
+                let is_new_file = matches!(entry.disk_kind, Some(Kind::File | Kind::Symlink))
+                    && entry.status == Status::Untracked;
+                if is_new_file && untracked.includes(path)? {
+                    return Ok(Action::Store(None));
+                }
+                return Ok(Action::Keep);
             }
-        }
-        for report in reports {
-            let name = report.file_name().unwrap_or_default().to_string_lossy();
-            let folder = report.parent().unwrap_or(report).to_string_lossy();
-            let is_named = |text: &String| {
-                let names_folder = ['/', '"', '\'']
-                    .iter()
-                    .any(|end| !folder.is_empty() && text.contains(&format!("{folder}{end}")));
-                names_folder || text.contains(&*name)
-            };
-            let is_data = DATA_FOLDERS.iter().any(|word| folder.contains(word));
-            if !is_data && !texts.iter().any(is_named) {
-                edits.remove(report);
-            }
-        }
-        Ok(())
-    }
-
-    /// Points each submodule that has uncommitted edits at a private commit of them.
-    fn add_submodule_edits(&self, index: &gix::index::State, edits: &mut Edits) -> Result<()> {
-        for entry in index.entries() {
-            if !entry.mode.is_submodule() {
-                continue;
-            }
-            let path = to_path(entry.path(index));
-            let live = self.root().join(&path);
-            let is_real = live.canonicalize().is_ok_and(|real| real == live);
-            if !is_real || !live.join(".git").exists() {
-                continue;
-            }
-            if let Some(id) = Self::discover(&live)?.commit_of_edits()? {
-                let mode = Mode::Submodule;
-                edits.insert(path, Some(Object { id, mode }));
-            }
-        }
-        Ok(())
-    }
-
-    /// `None` if the working copy is HEAD. The commit has no date, so equal edits give equal ids.
-    fn commit_of_edits(&self) -> Result<Option<Oid>> {
-        let Some(head) = self.head() else {
-            return Ok(None);
+            Item::Rewrite { .. } => return Ok(Action::Store(None)),
         };
-        let committed = self.commit(head)?.tree;
-        let tree = self.working_tree(committed, &[])?;
-        if tree == committed {
-            return Ok(None);
+        Ok(match change {
+            Change::Removed => Action::Set(None),
+            Change::SubmoduleModification(id) => Action::Set(Some(Object {
+                id: *id,
+                mode: Mode::Submodule,
+            })),
+            Change::Modification {
+                executable_bit_changed: false,
+                ..
+            } => {
+                let mode = entry.mode.to_tree_entry_mode();
+                match mode.map(|mode| Object::new(entry.id, mode)) {
+                    Some(tracked) if self.is_lfs_pointer_to(tracked, path) => Action::Keep,
+                    // Where `core.fileMode` is off, the disk's executable bit means nothing.
+                    tracked => Action::Store(tracked.map(|object| object.mode)),
+                }
+            }
+            _ => Action::Store(None),
+        })
+    }
+
+    /// Stores the working copy's file as `git add` would. `None` if it has gone.
+    fn store_file(
+        &self,
+        pipeline: &mut gix::filter::Pipeline<'_>,
+        index: &gix::index::State,
+        path: &BStr,
+    ) -> Result<Option<Object>> {
+        let mut object = self.store_if_large(pipeline, index, &to_path(path))?;
+        if object.is_none() {
+            let stored = pipeline.worktree_file_to_object(path, index);
+            object = (stored.map_err(git_error)?).map(|(id, kind, _)| Object::new(id, kind));
         }
-        let person = "nobody <nobody@localhost> 946684800 +0000";
-        let text = format!(
-            "tree {tree}\nparent {head}\nauthor {person}\ncommitter {person}\n\nUncommitted changes\n"
-        );
-        let written = self.gix().objects.write_buf(Kind::Commit, text.as_bytes());
-        Ok(Some(Oid(written.map_err(git_error)?)))
+        if let Some(object) = object {
+            store::check(&self.gix(), object.id)?;
+        }
+        Ok(object)
     }
 
     /// Streams a large file into the store, which gix would first read whole. `None` for any other file.
@@ -245,14 +174,13 @@ impl Repo {
             .map_err(git_error)?
         {
             ToGitOutcome::Unchanged(mut file) => {
-                let (hash, never) = (repo.object_hash(), AtomicBool::new(false));
                 let id = compute_stream_hash(
-                    hash,
+                    repo.object_hash(),
                     Kind::Blob,
                     &mut file,
                     meta.len(),
                     &mut Discard,
-                    &never,
+                    &AtomicBool::new(false),
                 )
                 .map_err(git_error)?;
                 if repo.has_object(id) {
@@ -357,82 +285,4 @@ fn status<'i>(
     )
     .map_err(git_error)?;
     Ok(recorder.records)
-}
-
-/// Gives the commit that a submodule has checked out, if the index names another.
-#[derive(Clone)]
-struct MovedSubmodules<'a> {
-    root: &'a Path,
-}
-
-impl SubmoduleStatus for MovedSubmodules<'_> {
-    type Output = Oid;
-
-    fn status(&mut self, entry: &gix::index::Entry, path: &BStr) -> gix::Result<Option<Oid>> {
-        let submodule = gix::open_opts(
-            self.root.join(to_path(path)),
-            gix::open::Options::isolated(),
-        )
-        .ok();
-        Ok(submodule
-            .and_then(|submodule| commit_named(&submodule, "HEAD"))
-            .filter(|head| head.0 != entry.id))
-    }
-}
-
-/// Decides which untracked files belong to the change.
-struct UntrackedFilter<'a> {
-    repo: &'a Repo,
-    ignores: super::Ignores,
-    outputs: &'a [String],
-    /// Whether each folder seen so far was made by a tool.
-    folders: HashMap<PathBuf, bool>,
-}
-
-impl UntrackedFilter<'_> {
-    fn includes(&mut self, path: &Path) -> Result<bool> {
-        let root = self.repo.root();
-        for folder in path
-            .ancestors()
-            .skip(1)
-            .filter(|folder| !folder.as_os_str().is_empty())
-        {
-            let made_by_a_tool = self.folders.entry(folder.to_owned()).or_insert_with(|| {
-                let folder = root.join(folder);
-                files::is_dependency_folder(&folder)
-                    || dirs::cache().is_ok_and(|cache| cache == folder)
-            });
-            if *made_by_a_tool {
-                return Ok(false);
-            }
-        }
-        let is_ours = self.outputs.iter().any(|output| Path::new(output) == path);
-        Ok(!is_ours && !self.ignores.hides(path, false)?)
-    }
-}
-
-/// Each of our formats names itself near its start.
-fn looks_like_our_output(path: &Path) -> bool {
-    const MARKS: [&str; 4] = [
-        "\"schema_version\": \"shipmoor.",
-        "\"name\": \"shipmoor\",",
-        "<!-- shipmoor",
-        "\"payloadType\": \"application/vnd.in-toto+json\"",
-    ];
-    if path.is_symlink() {
-        return false;
-    }
-    let mut start = Vec::new();
-    if File::open(path)
-        .and_then(|file| file.take(512).read_to_end(&mut start))
-        .is_err()
-    {
-        return false;
-    }
-    let start = text::decode(&start);
-    let is_sarif = start.contains("sarif");
-    start.starts_with(['{', '<'])
-        && MARKS
-            .iter()
-            .any(|mark| start.contains(mark) && (is_sarif || !mark.starts_with("\"name")))
 }

@@ -44,7 +44,7 @@ fn reason(why: &WholeSuite) -> Masked {
             masked!("nothing imports {}, so anything could load it", id(path))
         }
         WholeSuite::Unfollowed(Unfollowed::Global(path)) => {
-            masked!("the change may reach {}, which bears on them all", id(path))
+            masked!("the change may reach {}, which affects them all", id(path))
         }
     }
 }

@@ -1,37 +1,14 @@
 //! The one loop that calls the probes, makes the runs that they ask for, and calls them again.
 
+use std::iter;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use super::local::announcement;
-use super::progress::Progress;
+use super::executor::Executor;
+use super::progress::announcement;
 use crate::run::{Run, RunSpec, Runs, Step};
-
-pub(crate) trait Executor: Sync {
-    /// Trouble in a run is evidence, so this cannot fail.
-    fn run(&self, spec: &RunSpec) -> Run;
-
-    /// How many jobs there are for the runs that are under way.
-    fn jobs(&self) -> usize;
-
-    /// How many of those this run takes.
-    fn jobs_for(&self, _spec: &RunSpec) -> usize {
-        1
-    }
-
-    /// What the run must have to itself, if anything.
-    fn exclusive(&self, spec: &RunSpec) -> Option<Exclusive>;
-
-    fn progress(&self) -> Option<&Progress<'_>> {
-        None
-    }
-}
-
-/// Something that one run at a time can use, such as a build folder.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Exclusive(pub(crate) usize);
 
 /// A log that is silent for longer looks hung.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
@@ -45,80 +22,131 @@ pub(crate) fn drive<T>(
     mut probes: impl FnMut(&Runs) -> Step<T>,
 ) -> T {
     thread::scope(|scope| {
-        let (sender, finished) = mpsc::channel();
-        let mut running: Vec<RunSpec> = Vec::new();
+        let mut scheduler = Scheduler::new(executor, scope);
         loop {
             let asked = Instant::now();
             let answer = probes(runs);
             let ask_again = asked + asked.elapsed() * PROBE_SHARE;
-            let mut needed = runs.take_needed();
+            let needed = runs.take_needed();
             let expected = runs.take_expected();
             if let Ok(facts) = answer {
                 return facts;
             }
             assert!(!needed.is_empty(), "a pending probe has asked for a run");
-            // Short runs first, since the declared and new tests are among them.
-            needed.sort_by_key(|spec| spec.selection.is_open_ended());
-            let mut queue = needed.clone();
-            queue.extend(expected.into_iter().filter(|spec| !needed.contains(spec)));
-            queue.retain(|spec| !running.contains(spec));
-            loop {
-                if let Some(progress) = executor.progress() {
-                    progress.count(runs.count(), running.len() + queue.len());
-                }
-                while let Some(index) = next(executor, &queue, &running) {
-                    let spec = queue.remove(index);
-                    running.push(spec.clone());
-                    let sender = sender.clone();
-                    scope.spawn(move || {
-                        let run = panic::catch_unwind(AssertUnwindSafe(|| executor.run(&spec)));
-                        sender.send((spec, run)).ok();
-                    });
-                }
-                let (spec, run) = wait(executor, &finished, &running);
-                running.retain(|other| *other != spec);
-                let was_needed = needed.contains(&spec);
-                needed.retain(|other| *other != spec);
-                let run = run.unwrap_or_else(|panic| panic::resume_unwind(panic));
-                // One suite's follow-ups need not wait for another suite, nor a failure for the rest.
-                let is_news = run.exit_code.is_some() || Instant::now() >= ask_again;
-                let is_news = is_news && (spec.trace_input.is_none() || queue.is_empty());
-                runs.insert(spec, run);
-                if needed.is_empty() || was_needed && is_news {
-                    break;
-                }
-            }
+            scheduler.plan(needed, expected);
+            scheduler.run_until_news(runs, ask_again);
         }
     })
 }
 
-/// The first run in the queue that can start now.
-fn next(executor: &dyn Executor, queue: &[RunSpec], running: &[RunSpec]) -> Option<usize> {
-    let busy: usize = running.iter().map(|spec| executor.jobs_for(spec)).sum();
-    let free = executor.jobs().saturating_sub(busy);
-    let taken: Vec<_> = running
-        .iter()
-        .filter_map(|spec| executor.exclusive(spec))
-        .collect();
-    let is_free = |spec: &RunSpec| {
-        executor
-            .exclusive(spec)
-            .is_none_or(|it| !taken.contains(&it))
-    };
-    // A run that needs more room keeps its place, or small ones could put it off for ever.
-    let first = queue.iter().position(is_free)?;
-    (running.is_empty() || executor.jobs_for(&queue[first]) <= free).then_some(first)
+type Finished = (RunSpec, thread::Result<Run>);
+
+/// Keeps the executor's jobs busy, each run on a thread of its own.
+struct Scheduler<'scope, 'env> {
+    executor: &'env dyn Executor,
+    scope: &'scope Scope<'scope, 'env>,
+    /// The runs that the probes are waiting for, started or not.
+    needed: Vec<RunSpec>,
+    queue: Vec<RunSpec>,
+    running: Vec<RunSpec>,
+    sender: Sender<Finished>,
+    finished: Receiver<Finished>,
 }
 
-fn wait<T>(executor: &dyn Executor, finished: &Receiver<T>, running: &[RunSpec]) -> T {
-    loop {
-        // The caller holds a sender, so the only error is the time-out.
-        if let Ok(result) = finished.recv_timeout(LONGEST_SILENCE) {
-            return result;
+impl<'scope, 'env> Scheduler<'scope, 'env> {
+    fn new(executor: &'env dyn Executor, scope: &'scope Scope<'scope, 'env>) -> Self {
+        let (sender, finished) = mpsc::channel();
+        Self {
+            executor,
+            scope,
+            needed: Vec::new(),
+            queue: Vec::new(),
+            running: Vec::new(),
+            sender,
+            finished,
         }
-        if let Some(progress) = executor.progress() {
-            let doing: Vec<_> = running.iter().map(announcement).collect();
-            progress.still(&doing.join("; "));
+    }
+
+    /// Replaces the queue. Runs that are only `expected` get the jobs that would otherwise be idle.
+    fn plan(&mut self, mut needed: Vec<RunSpec>, mut expected: Vec<RunSpec>) {
+        // Short runs first, since the declared and new tests are among them.
+        needed.sort_by_key(|spec| spec.selection.is_open_ended());
+        expected.retain(|spec| !needed.contains(spec));
+        self.queue = [needed.clone(), expected].concat();
+        self.queue.retain(|spec| !self.running.contains(spec));
+        self.needed = needed;
+    }
+
+    /// Adds finished runs to `runs` until it is worth calling the probes again.
+    fn run_until_news(&mut self, runs: &mut Runs, ask_again: Instant) {
+        let mut has_news = false;
+        while !has_news {
+            if let Some(progress) = self.executor.progress() {
+                progress.count(runs.count(), self.running.len() + self.queue.len());
+            }
+            while let Some(index) = self.next_to_start() {
+                let spec = self.queue.remove(index);
+                self.start(spec);
+            }
+            for (spec, run) in self.wait() {
+                let run = run.unwrap_or_else(|panic| panic::resume_unwind(panic));
+                // One suite's follow-ups need not wait for another suite, nor a failure for the rest.
+                let is_due = run.exit_code.is_some() || Instant::now() >= ask_again;
+                let is_mutant = spec.trace_input.is_some();
+                has_news |= is_due && !is_mutant && self.needed.contains(&spec);
+                self.needed.retain(|other| *other != spec);
+                self.running.retain(|other| *other != spec);
+                runs.insert(spec, run);
+            }
+            // With an empty queue a job is idle, and the probes may have more for it.
+            has_news |= self.needed.is_empty() || self.queue.is_empty();
+        }
+    }
+
+    /// The first run in the queue that can start now.
+    fn next_to_start(&self) -> Option<usize> {
+        let Self {
+            executor,
+            queue,
+            running,
+            ..
+        } = self;
+        let busy: usize = running.iter().map(|spec| executor.jobs_for(spec)).sum();
+        let free = executor.jobs().saturating_sub(busy);
+        let taken: Vec<_> = running
+            .iter()
+            .filter_map(|spec| executor.exclusive(spec))
+            .collect();
+        let is_free = |spec: &RunSpec| {
+            let wanted = executor.exclusive(spec);
+            wanted.is_none_or(|it| !taken.contains(&it))
+        };
+        // A run that needs more room keeps its place, or small ones could put it off for ever.
+        let first = queue.iter().position(is_free)?;
+        (running.is_empty() || executor.jobs_for(&queue[first]) <= free).then_some(first)
+    }
+
+    fn start(&mut self, spec: RunSpec) {
+        self.running.push(spec.clone());
+        let executor = self.executor;
+        let sender = self.sender.clone();
+        self.scope.spawn(move || {
+            let run = panic::catch_unwind(AssertUnwindSafe(|| executor.run(&spec)));
+            sender.send((spec, run)).ok();
+        });
+    }
+
+    /// The runs that have finished: at least one.
+    fn wait(&self) -> Vec<Finished> {
+        loop {
+            // We hold a sender, so the only error is the time-out.
+            if let Ok(first) = self.finished.recv_timeout(LONGEST_SILENCE) {
+                return iter::once(first).chain(self.finished.try_iter()).collect();
+            }
+            if let Some(progress) = self.executor.progress() {
+                let doing: Vec<_> = self.running.iter().map(announcement).collect();
+                progress.still(&doing.join("; "));
+            }
         }
     }
 }

@@ -1,50 +1,48 @@
-//! Runs a spec on this machine, in the sandbox, unless the cache has its result.
+//! Runs a spec on this machine, in the sandbox, unless an earlier run has its result.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
-use shipmoor_core::digest;
 use shipmoor_core::git::Oid;
-use shipmoor_core::mask::{Masked, mask};
-use shipmoor_core::text::count;
-use shipmoor_runner::{Ending, RunOptions, RunResult, Status, Suite, diagnosis};
+use shipmoor_runner::{Ending, RunOptions, RunResult, Suite};
 use shipmoor_sandbox::{Sandbox, Tier, Workspace};
 
+use super::builds::{BuildFolder, Builds};
 use super::cache::Cache;
 use super::capacity::Capacity;
-use super::driver::{Exclusive, Executor};
-use super::progress::Progress;
-use super::reuse;
-use super::timeline::{TimedRun, Timeline};
+use super::executor::{Exclusive, Executor};
+use super::hints;
+use super::history::RunHistory;
+use super::progress::{Progress, announcement};
+use super::timeline::{Origin, TimedRun, Timeline};
 use super::trees::Trees;
-use crate::diff::sources::{Revision, Sources};
+use crate::diff::sources::Sources;
 use crate::error::Result;
 use crate::run::{Run, RunSpec, Target, Variant};
 use crate::suites::Suites;
+
+const OUT_OF_TIME: &str = "was stopped, because the check ran out of time";
 
 pub(crate) struct LocalExecutor<'a> {
     change: &'a Change,
     sources: &'a Sources,
     suites: &'a Suites,
     sandbox: &'a Sandbox,
-    cache: &'a Cache,
     limits: TimeLimits,
-    progress: Progress<'a>,
     capacity: Capacity,
-    /// Without a network of their own, runs could meet in a database or on a port.
-    takes_turns: bool,
-    timeline: Timeline,
     /// Runs reach services that outlive them, so no result can be reused.
     shares_network: bool,
-    /// All that bears on every run on this machine.
-    machine_key: String,
-    /// By key, since two specs can come to the same tree.
+    /// Without a network of their own, runs could meet in a database or on a port.
+    takes_turns: bool,
+    progress: Progress<'a>,
+    timeline: Timeline,
+    history: RunHistory<'a>,
+    /// This check's results by key, since two specs can come to the same tree.
     results: Mutex<HashMap<String, Arc<OnceLock<RunResult>>>>,
-    /// One for each [`BuildFolder`].
-    builds: [Mutex<Option<Workspace>>; 3],
+    builds: Builds,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,14 +51,6 @@ pub(crate) struct TimeLimits {
     pub(crate) budget_end: Option<Instant>,
     /// When every run must have ended.
     pub(crate) deadline: Option<Instant>,
-}
-
-/// Trees share build output only where they hold the same side's code, so head never seeds base.
-#[derive(Clone, Copy)]
-enum BuildFolder {
-    Head,
-    BaseWithHeadTests,
-    Base,
 }
 
 impl<'a> LocalExecutor<'a> {
@@ -73,23 +63,20 @@ impl<'a> LocalExecutor<'a> {
         cache: &'a Cache,
     ) -> Self {
         let shares_network = config.network == SandboxNetwork::Host || !config.forward.is_empty();
-        let takes_turns = shares_network || sandbox.description().tier == Tier::Landlock;
-        let machine = serde_json::json!([own_build(), sandbox.toolchain_digest()]);
         Self {
             change,
             sources,
             suites,
             sandbox,
-            cache,
             limits: TimeLimits::default(),
-            progress: Progress::new(&|_| {}),
             capacity: Capacity::new(None),
-            takes_turns,
-            timeline: Timeline::start(),
             shares_network,
-            machine_key: digest::hex(machine.to_string()),
+            takes_turns: shares_network || sandbox.description().tier == Tier::Landlock,
+            progress: Progress::new(&|_| {}),
+            timeline: Timeline::start(),
+            history: RunHistory::new(change, suites, sandbox, cache),
             results: Mutex::default(),
-            builds: Default::default(),
+            builds: Builds::default(),
         }
     }
 
@@ -114,7 +101,7 @@ impl<'a> LocalExecutor<'a> {
             .collect();
         if !builds.is_empty() && self.sandbox.is_cold() {
             self.progress
-                .step("building base, once for this and later checks");
+                .step("building the old code, once for this and later checks");
             self.sandbox.warm_up(&builds)?;
         }
         Ok(())
@@ -125,10 +112,7 @@ impl<'a> LocalExecutor<'a> {
     }
 
     fn suite(&self, spec: &RunSpec) -> Option<&'a Suite> {
-        match &spec.target {
-            Target::Suite(name) => self.suites.all().find(|suite| suite.name == *name),
-            Target::Command { .. } => None,
-        }
+        super::suite_of(self.suites, spec)
     }
 
     fn tree(&self, spec: &RunSpec) -> shipmoor_core::Result<Oid> {
@@ -145,24 +129,11 @@ impl<'a> LocalExecutor<'a> {
         trees.build(&spec.variant)
     }
 
-    fn key(&self, spec: &RunSpec, tree: Oid) -> String {
-        // The tree stands for the variant, and a run that finished is the same under any budget.
-        let portable = RunSpec {
-            variant: Variant::Head,
-            is_budgeted: false,
-            ..spec.clone()
-        };
-        let suite = match &spec.target {
-            Target::Suite(_) => self.suite(spec),
-            Target::Command { command, .. } => self.suites.command(command).suite,
-        };
-        let suite = suite.map(|suite| (&suite.dir, &suite.config));
-        let command_dir = self
-            .suite(spec)
-            .is_none()
-            .then_some(&self.suites.command_dir);
-        let place = serde_json::json!([suite, command_dir]);
-        digest::hex(serde_json::json!([self.machine_key, place, tree, portable]).to_string())
+    /// `None` for a run that builds nothing, and gets a workspace of its own.
+    fn build_folder(&self, spec: &RunSpec) -> Option<BuildFolder> {
+        // A declared command may well include a build.
+        let compiles = self.suite(spec).is_none_or(Suite::compiles);
+        compiles.then(|| BuildFolder::of(&spec.variant))
     }
 
     fn deadline(&self, spec: &RunSpec) -> Option<Instant> {
@@ -174,143 +145,67 @@ impl<'a> LocalExecutor<'a> {
         self.deadline(spec).is_some_and(|end| end <= Instant::now())
     }
 
+    /// Waits for the same run, if another thread is making it.
     fn result(&self, spec: &RunSpec, tree: Oid) -> RunResult {
-        let key = self.key(spec, tree);
+        let key = self.history.key(spec, tree);
         let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = Arc::clone(results.entry(key.clone()).or_default());
+        let slot = Arc::clone(results.entry(key).or_default());
         drop(results);
-        let make = || {
-            if let Some(cached) = self.cache.get(&key) {
-                log(spec, tree, &cached, "cached");
-                self.timeline.record(spec, &cached, None);
-                return cached;
-            }
-            if let Some(earlier) = self.earlier_result(spec, tree) {
-                log(spec, tree, &earlier, "reused");
-                self.timeline.record(spec, &earlier, None);
-                return earlier;
-            }
-            self.progress.step(&announcement(spec));
-            let started = Instant::now();
-            let result = self.start(spec, tree).unwrap_or_else(not_started);
-            log(spec, tree, &result, "ran");
-            self.timeline.record(spec, &result, Some(started));
-            if self.is_reusable(&result) {
-                self.cache.put(&key, &result);
-                self.cache.put(&self.latest_tree_key(spec), &tree);
-            }
+        let result = slot.get_or_init(|| {
+            let found = self.history.find(spec, tree);
+            let (result, origin) = found.unwrap_or_else(|| self.make(spec, tree));
+            self.timeline.record(spec, tree, &result, origin);
             result
+        });
+        result.clone()
+    }
+
+    fn make(&self, spec: &RunSpec, tree: Oid) -> (RunResult, Origin) {
+        self.progress.step(&announcement(spec));
+        let started = Instant::now();
+        let run_in = |workspace: &mut Workspace| self.run_in(workspace, spec, tree);
+        let result = match self.build_folder(spec) {
+            Some(folder) => self
+                .builds
+                .with_workspace(self.sandbox, folder, tree, run_in),
+            None => self.sandbox.workspace(tree).map(|mut it| run_in(&mut it)),
         };
-        slot.get_or_init(make).clone()
+        let result = result.unwrap_or_else(not_started);
+        if result.is_normal()
+            && !self.shares_network
+            && !hints::depends_on_machine(self.sandbox, &result)
+        {
+            self.history.add(spec, tree, &result);
+        }
+        (result, Origin::Ran(started))
     }
 
-    /// Where the cache has the tree on which such a run was last made, for a change from this base.
-    fn latest_tree_key(&self, spec: &RunSpec) -> String {
-        digest::of_fields([spec.variant.label(), &self.key(spec, self.change.base_tree)])
-    }
-
-    /// The result of the last such run, if no edit since then matters to its suite.
-    fn earlier_result(&self, spec: &RunSpec, tree: Oid) -> Option<RunResult> {
-        let suite = self.suite(spec)?;
-        let latest = self.cache.get(&self.latest_tree_key(spec))?;
-        let earlier = self.cache.get(&self.key(spec, latest))?;
-        let is_same = reuse::is_same_for(suite, &self.change.repo, [latest, tree], &earlier);
-        is_same.ok()?.then_some(earlier)
-    }
-
-    fn start(&self, spec: &RunSpec, tree: Oid) -> shipmoor_sandbox::Result<RunResult> {
+    fn run_in(&self, workspace: &mut Workspace, spec: &RunSpec, tree: Oid) -> RunResult {
+        workspace.set_offline(matches!(spec.variant, Variant::Calls(..)));
+        let files = self.change.repo.files(tree);
         let options = RunOptions {
             deadline: self.deadline(spec),
             test_timeout: spec.timeout,
             trace_input: spec.trace_input.as_deref(),
             fail_fast: spec.fail_fast,
         };
-        let run_tests = |workspace: &Workspace| match (&spec.target, self.suite(spec)) {
+        match (&spec.target, self.suite(spec)) {
             (Target::Command { command, .. }, _) => {
-                let files = self.change.repo.files(tree);
                 self.suites.command(command).run(workspace, &files, options)
             }
-            (_, Some(suite)) => suite.run(
-                workspace,
-                &self.change.repo.files(tree),
-                &spec.selection,
-                options,
-            ),
+            (_, Some(suite)) => suite.run(workspace, &files, &spec.selection, options),
             (Target::Suite(name), None) => not_started(format!("there is no suite named {name}")),
-        };
-        let run_in = |workspace: &mut Workspace| {
-            workspace.set_offline(matches!(spec.variant, Variant::Calls(..)));
-            run_tests(workspace)
-        };
-        let Some(Exclusive(folder)) = self.exclusive(spec) else {
-            return Ok(run_in(&mut self.sandbox.workspace(tree)?));
-        };
-        let mut kept = self.builds[folder]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let workspace = match kept.take() {
-            Some(mut workspace) => workspace.reset(tree).map(|()| workspace)?,
-            None => self.sandbox.workspace(tree)?,
-        };
-        Ok(run_in(kept.insert(workspace)))
-    }
-
-    /// A failure that the machine may have caused can go away with no change to the tree.
-    fn is_reusable(&self, result: &RunResult) -> bool {
-        let depends_on_machine = |output: &Masked| {
-            diagnosis::missing_package(output).is_some() || self.sandbox.suspicion(output).is_some()
-        };
-        result.is_normal()
-            && !self.shares_network
-            && !failure_outputs(result).any(depends_on_machine)
-    }
-
-    fn sandbox_hints(&self, result: &RunResult) -> BTreeMap<Masked, Masked> {
-        let mut hints = BTreeMap::new();
-        for output in failure_outputs(result).chain([&result.output]) {
-            if let Some(hint) = self.sandbox.suspicion(output) {
-                hints.insert(output.clone(), mask(&hint));
-            }
         }
-        hints
-    }
-
-    /// A skip's reason need not name the variable that its condition reads, so the source is read too.
-    fn skip_hints(&self, result: &RunResult) -> BTreeMap<String, Masked> {
-        let mut conditions_by_file = HashMap::new();
-        let mut hints = BTreeMap::new();
-        for skipped in result.with_status(Status::Skipped) {
-            let conditions = conditions_by_file
-                .entry(&skipped.test.file)
-                .or_insert_with(|| {
-                    let text = self.sources.text(Revision::Head, &skipped.test.file);
-                    let text = text.unwrap_or_default();
-                    let skips = text
-                        .lines()
-                        .filter(|line| line.to_lowercase().contains("skip"));
-                    self.sandbox
-                        .skip_suspicion(&skips.collect::<Vec<_>>().join("\n"))
-                });
-            if let Some(hint) = self
-                .sandbox
-                .skip_suspicion(&skipped.output)
-                .or(conditions.clone())
-            {
-                hints.insert(skipped.test.id.clone(), mask(&hint));
-            }
-        }
-        hints
     }
 }
 
 impl Executor for LocalExecutor<'_> {
     fn run(&self, spec: &RunSpec) -> Run {
-        let out_of_time = || Run {
-            is_out_of_time: true,
-            ..RunResult::not_started("was stopped: the time for this check was spent").into()
-        };
         if self.is_out_of_time(spec) {
-            return out_of_time();
+            return Run {
+                is_out_of_time: true,
+                ..RunResult::not_started(OUT_OF_TIME).into()
+            };
         }
         let mut result = match self.tree(spec) {
             Ok(tree) => self.result(spec, tree),
@@ -319,11 +214,11 @@ impl Executor for LocalExecutor<'_> {
         // Our own deadline must not read as code that hangs.
         let is_out_of_time = matches!(result.ending, Ending::Limit(_)) && self.is_out_of_time(spec);
         if is_out_of_time {
-            result.ending = out_of_time().result.ending;
+            result.ending = Ending::NotStarted(OUT_OF_TIME.to_owned());
         }
         Run {
-            sandbox_hints: self.sandbox_hints(&result),
-            skip_hints: self.skip_hints(&result),
+            sandbox_hints: hints::for_failures(self.sandbox, &result),
+            skip_hints: hints::for_skips(self.sandbox, self.sources, &result),
             result,
             is_out_of_time,
         }
@@ -342,74 +237,16 @@ impl Executor for LocalExecutor<'_> {
         suite.map_or(1, |suite| self.capacity.jobs_for(suite, spec))
     }
 
-    fn progress(&self) -> Option<&Progress<'_>> {
-        Some(&self.progress)
+    fn exclusive(&self, spec: &RunSpec) -> Option<Exclusive> {
+        let folder = self.build_folder(spec)?;
+        Some(Exclusive(folder as usize))
     }
 
-    fn exclusive(&self, spec: &RunSpec) -> Option<Exclusive> {
-        let folder = match spec.variant {
-            Variant::Base
-            | Variant::Canary(Revision::Base, _)
-            | Variant::WithTest(Revision::Base, _)
-            | Variant::Calls(Revision::Base, _) => BuildFolder::Base,
-            Variant::BaseWithHeadTests => BuildFolder::BaseWithHeadTests,
-            _ => BuildFolder::Head,
-        };
-        // A declared command may well include a build.
-        let compiles = self.suite(spec).is_none_or(Suite::compiles);
-        compiles.then_some(Exclusive(folder as usize))
+    fn progress(&self) -> Option<&Progress<'_>> {
+        Some(&self.progress)
     }
 }
 
 fn not_started(error: impl std::fmt::Display) -> RunResult {
     RunResult::not_started(format!("could not be started: {error}"))
-}
-
-fn failure_outputs(result: &RunResult) -> impl Iterator<Item = &Masked> {
-    let failed = result.with_status(Status::Failed).map(|it| &it.output);
-    failed.chain(result.broken.iter().map(|broken| &broken.output))
-}
-
-/// Two builds of one version can read a runner's output differently.
-fn own_build() -> serde_json::Value {
-    let file = std::env::current_exe().and_then(std::fs::metadata).ok();
-    let stamp = file.map(|file| (file.len(), file.modified().ok()));
-    serde_json::json!([env!("CARGO_PKG_VERSION"), stamp])
-}
-
-pub(super) fn announcement(spec: &RunSpec) -> String {
-    let again = if spec.attempt > 0 { " again" } else { "" };
-    let tree = spec.variant.label();
-    match &spec.target {
-        Target::Command { command, .. } => {
-            format!("running `{}`{again} on {tree}", mask(command).shortened(80))
-        }
-        Target::Suite(name) if spec.selection.is_everything() => {
-            format!("{name}: running the suite{again} on {tree}")
-        }
-        Target::Suite(name) if spec.selection.is_open_ended() => {
-            let files = count(spec.selection.left_out().len(), "file");
-            format!("{name}: running the suite{again} on {tree}, without {files}")
-        }
-        Target::Suite(name) => format!("{name}: running some tests{again} on {tree}"),
-    }
-}
-
-fn log(spec: &RunSpec, tree: Oid, result: &RunResult, origin: &str) {
-    let (Target::Suite(target)
-    | Target::Command {
-        command: target, ..
-    }) = &spec.target;
-    tracing::info!(
-        of = %mask(target),
-        on = spec.variant.label(),
-        tree = %tree.short(),
-        tests = %mask(&spec.selection.describe().join(" ")).shortened(300),
-        attempt = spec.attempt,
-        seconds = result.elapsed.as_secs_f32(),
-        passed = result.with_status(Status::Passed).count(),
-        failed = result.with_status(Status::Failed).count(),
-        ending = %mask(result.ending.reason().unwrap_or("finished")),
-        "{origin}"
-    );
 }

@@ -3,6 +3,11 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use shipmoor_core::mask::mask;
+use shipmoor_core::text::count;
+
+use crate::run::{RunSpec, Target};
+
 pub(crate) struct Progress<'a> {
     show: &'a (dyn Fn(&str) + Sync),
     started: Instant,
@@ -62,5 +67,24 @@ impl<'a> Progress<'a> {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A run that is under way, in words.
+pub(super) fn announcement(spec: &RunSpec) -> String {
+    let again = if spec.attempt > 0 { " again" } else { "" };
+    let tree = spec.variant.label();
+    match &spec.target {
+        Target::Command { command, .. } => {
+            format!("running `{}`{again} on {tree}", mask(command).shortened(80))
+        }
+        Target::Suite(name) if spec.selection.is_everything() => {
+            format!("{name}: running the suite{again} on {tree}")
+        }
+        Target::Suite(name) if spec.selection.is_open_ended() => {
+            let files = count(spec.selection.left_out().len(), "file");
+            format!("{name}: running the suite{again} on {tree}, without {files}")
+        }
+        Target::Suite(name) => format!("{name}: running some tests{again} on {tree}"),
     }
 }

@@ -1,8 +1,9 @@
-//! When each run started and ended. No verdict depends on it.
+//! When each run started and ended, for the log and the report. No verdict depends on it.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use shipmoor_core::git::Oid;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_runner::{RunResult, Status};
 
@@ -26,32 +27,47 @@ pub struct TimedRun {
     pub interruption: Option<Masked>,
 }
 
-pub(crate) struct Timeline {
-    origin: Instant,
+/// Where a result came from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    /// A run that started at this time.
+    Ran(Instant),
+    /// The same run, in an earlier check.
+    Cached,
+    /// A run on a tree that differs only in what the suite cannot see.
+    Reused,
+}
+
+pub(super) struct Timeline {
+    started: Instant,
     runs: Mutex<Vec<TimedRun>>,
 }
 
 impl Timeline {
-    pub(crate) fn start() -> Self {
+    pub(super) fn start() -> Self {
         Self {
-            origin: Instant::now(),
+            started: Instant::now(),
             runs: Mutex::default(),
         }
     }
 
-    /// Adds a run that has just ended. `started` is `None` for a result from the cache.
-    pub(crate) fn record(&self, spec: &RunSpec, result: &RunResult, started: Option<Instant>) {
+    /// Adds a run that has just ended, and logs it.
+    pub(super) fn record(&self, spec: &RunSpec, tree: Oid, result: &RunResult, origin: Origin) {
+        log(spec, tree, result, origin);
         let now = Instant::now();
-        let start = started.unwrap_or(now);
+        let start = match origin {
+            Origin::Ran(start) => start,
+            Origin::Cached | Origin::Reused => now,
+        };
         let run = TimedRun {
             target: match &spec.target {
                 Target::Suite(name) => Masked::identifier(name),
                 Target::Command { command, .. } => mask(command).shortened(80),
             },
             tree: spec.variant.label(),
-            start: start - self.origin,
+            start: start - self.started,
             duration: now - start,
-            is_cached: started.is_none(),
+            is_cached: !matches!(origin, Origin::Ran(_)),
             passed: result.with_status(Status::Passed).count(),
             failed: result.with_status(Status::Failed).count(),
             interruption: result.ending.reason().map(mask),
@@ -61,10 +77,34 @@ impl Timeline {
     }
 
     /// The runs so far, by their start.
-    pub(crate) fn runs(&self) -> Vec<TimedRun> {
+    pub(super) fn runs(&self) -> Vec<TimedRun> {
         let runs = self.runs.lock().unwrap_or_else(PoisonError::into_inner);
         let mut runs = runs.clone();
         runs.sort_by_key(|run| run.start);
         runs
     }
+}
+
+fn log(spec: &RunSpec, tree: Oid, result: &RunResult, origin: Origin) {
+    let origin = match origin {
+        Origin::Ran(_) => "ran",
+        Origin::Cached => "cached",
+        Origin::Reused => "reused",
+    };
+    let (Target::Suite(target)
+    | Target::Command {
+        command: target, ..
+    }) = &spec.target;
+    tracing::info!(
+        of = %mask(target),
+        on = spec.variant.label(),
+        tree = %tree.short(),
+        tests = %mask(&spec.selection.describe().join(" ")).shortened(300),
+        attempt = spec.attempt,
+        seconds = result.elapsed.as_secs_f32(),
+        passed = result.with_status(Status::Passed).count(),
+        failed = result.with_status(Status::Failed).count(),
+        ending = %mask(result.ending.reason().unwrap_or("finished")),
+        "{origin}"
+    );
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::file::{Recorded, Slice};
 use super::split::Splitter;
 use crate::diff::sources::Sources;
-use crate::exec::{Exclusive, Executor, Progress};
+use crate::exec::{Executor, Proxy};
 use crate::run::{Run, RunSpec};
 use crate::suites::Suites;
 
@@ -68,29 +68,17 @@ impl<'a> MergingExecutor<'a> {
     }
 }
 
-impl Executor for MergingExecutor<'_> {
-    fn run(&self, spec: &RunSpec) -> Run {
+impl Proxy for MergingExecutor<'_> {
+    fn local(&self) -> &dyn Executor {
+        self.local
+    }
+
+    fn answer(&self, spec: &RunSpec) -> Run {
         if self.recorded.is_empty() {
             return self.local.run(spec);
         }
         self.assemble(spec)
             .or_else(|| self.find(spec))
             .unwrap_or_else(|| self.local.run(spec))
-    }
-
-    fn jobs(&self) -> usize {
-        self.local.jobs()
-    }
-
-    fn jobs_for(&self, spec: &RunSpec) -> usize {
-        self.local.jobs_for(spec)
-    }
-
-    fn exclusive(&self, spec: &RunSpec) -> Option<Exclusive> {
-        self.local.exclusive(spec)
-    }
-
-    fn progress(&self) -> Option<&Progress<'_>> {
-        self.local.progress()
     }
 }

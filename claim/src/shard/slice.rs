@@ -8,7 +8,7 @@ use super::Shard;
 use super::file::Recorded;
 use super::split::Splitter;
 use crate::diff::sources::Sources;
-use crate::exec::{Exclusive, Executor, Progress};
+use crate::exec::{Executor, Proxy};
 use crate::run::{Run, RunSpec};
 use crate::suites::Suites;
 
@@ -44,8 +44,12 @@ impl<'a> SliceExecutor<'a> {
     }
 }
 
-impl Executor for SliceExecutor<'_> {
-    fn run(&self, spec: &RunSpec) -> Run {
+impl Proxy for SliceExecutor<'_> {
+    fn local(&self) -> &dyn Executor {
+        self.local
+    }
+
+    fn answer(&self, spec: &RunSpec) -> Run {
         let own = match self.splitter.parts(spec) {
             Some(mut parts) => parts.swap_remove(self.index),
             None if self.splitter.owner(spec).is_none_or(|it| it == self.index) => spec.clone(),
@@ -61,21 +65,5 @@ impl Executor for SliceExecutor<'_> {
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
         made.push(Recorded::new(&own, run.clone()));
         run
-    }
-
-    fn jobs(&self) -> usize {
-        self.local.jobs()
-    }
-
-    fn jobs_for(&self, spec: &RunSpec) -> usize {
-        self.local.jobs_for(spec)
-    }
-
-    fn exclusive(&self, spec: &RunSpec) -> Option<Exclusive> {
-        self.local.exclusive(spec)
-    }
-
-    fn progress(&self) -> Option<&Progress<'_>> {
-        self.local.progress()
     }
 }

@@ -15,7 +15,7 @@ use crate::mount_table::MountTable;
 use crate::plan::{Environment, Isolation, Mount, NetworkPolicy, Plan};
 use crate::streams::{Excerpt, Streams};
 use crate::toolchain::Toolchains;
-use crate::{End, Enforcer, Launcher};
+use crate::{End, Enforcer, Launcher, Tier};
 
 /// Where `read`, `write` and `hide` nest, the deepest path decides; on the same path, the widest.
 /// Paths that do not exist are passed over.
@@ -65,9 +65,9 @@ pub struct ConfinedOutcome {
 /// Runs `program` on the strongest tier that works here. With none, nothing is run.
 pub fn confine(launcher: &Launcher, program: &Confined) -> ConfinedOutcome {
     let support = launcher.for_programs();
-    if let Some(end) = support.refusal() {
+    if support.tier == Tier::None {
         return ConfinedOutcome {
-            end,
+            end: support.refusal(),
             stdout: Vec::new(),
             stderr: String::new(),
             network_enforced: false,
@@ -150,29 +150,29 @@ impl Confined {
         let dir = private.empty("empty")?;
         let mut tmp = private.empty("tmp")?;
         plan.env = Environment::from_iter(self.env.iter().cloned());
-        let mut view = self.view(
+        let mut mounts = self.mount_table(
             program,
             plan.env
                 .get(OsStr::new("PATH"))
                 .map_or(OsStr::new(""), |path| path),
         );
         for secret in &launcher.secrets {
-            view.hide(secret);
+            mounts.hide(secret);
         }
-        view.put(dir.clone(), Mount::Write(dir.clone()));
+        mounts.put(dir.clone(), Mount::Write(dir.clone()));
         let source = Mount::Write(tmp.clone());
         if plan.isolation == Isolation::Namespaces {
             tmp = "/tmp".into();
-            pin_folders_above_guarded_paths(&mut view);
+            pin_folders_above_guarded_paths(&mut mounts);
         }
-        view.put(tmp.clone(), source);
+        mounts.put(tmp.clone(), source);
         plan.env.extend([
             ("TMPDIR".into(), tmp.into()),
             ("PWD".into(), dir.clone().into()),
         ]);
         plan.limits.timeout = self.timeout;
         Ok(Plan {
-            mounts: view.mounts(),
+            mounts: mounts.needed(),
             network: NetworkPolicy {
                 host: matches!(self.network, Network::Host),
                 proxy: matches!(self.network, Network::Proxy(_)),
@@ -186,36 +186,36 @@ impl Confined {
         })
     }
 
-    fn view(&self, program: &str, path: &OsStr) -> MountTable {
+    fn mount_table(&self, program: &str, path: &OsStr) -> MountTable {
         let mut toolchains = Toolchains::on(path, &self.hide);
         if let Ok(program) = which::which_in(program, Some(path), "/") {
             toolchains.add_program(&program);
         }
-        let mut view = toolchains.view;
+        let mut mounts = toolchains.view;
         if self.read_everything {
-            view.read(Path::new("/"));
+            mounts.read(Path::new("/"));
         }
         for path in &self.hide {
-            view.hide(path);
+            mounts.hide(path);
         }
         for path in &self.read {
-            view.replace(path, Mount::Read);
+            mounts.replace(path, Mount::Read);
         }
         for path in &self.write {
-            view.replace(path, Mount::Write);
+            mounts.replace(path, Mount::Write);
         }
-        view
+        mounts
     }
 }
 
 /// A mount point cannot be renamed, but a folder above it can, and a new file be made in its place.
-fn pin_folders_above_guarded_paths(view: &mut MountTable) {
-    let mounts = view.mounts();
-    for (path, _) in mounts
+fn pin_folders_above_guarded_paths(mounts: &mut MountTable) {
+    let needed = mounts.needed();
+    for (path, _) in needed
         .iter()
         .filter(|(_, mount)| matches!(mount, Mount::Read(_) | Mount::Hidden))
     {
-        let nearest = mounts
+        let nearest = needed
             .iter()
             .rfind(|(above, _)| above != path && path.starts_with(above));
         if let Some((writable, Mount::Write(_))) = nearest {
@@ -224,7 +224,7 @@ fn pin_folders_above_guarded_paths(view: &mut MountTable) {
                 .skip(1)
                 .take_while(|folder| folder != writable);
             for folder in between {
-                view.put(folder.to_owned(), Mount::Write(folder.to_owned()));
+                mounts.put(folder.to_owned(), Mount::Write(folder.to_owned()));
             }
         }
     }

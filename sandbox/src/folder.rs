@@ -68,8 +68,8 @@ impl LockedDir {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => continue,
                 made => made?,
             }
-            if let Some(held) = Self::alone(&path) {
-                return Ok(held);
+            if let Some(locked) = Self::alone(&path) {
+                return Ok(locked);
             }
         }
         Err(io::Error::other(format!(
@@ -104,7 +104,7 @@ fn is_run_name(name: &str) -> bool {
         .is_some_and(|random| run_name(random) == name)
 }
 
-/// A held folder that goes when it is dropped.
+/// A locked folder that goes when it is dropped.
 #[derive(Debug)]
 pub(crate) struct Temporary {
     path: PathBuf,
@@ -122,9 +122,9 @@ impl Temporary {
     }
 
     pub(crate) fn within(parent: &Path) -> io::Result<Self> {
-        let held = LockedDir::fresh(parent, |path| drop(remove(path)));
+        let locked = LockedDir::fresh(parent, |path| drop(remove(path)));
         let LockedDir { path, lock } =
-            held.step(|| format!("make a folder in {}", parent.display()))?;
+            locked.step(|| format!("make a folder in {}", parent.display()))?;
         Ok(Self {
             path,
             lock: Some(lock),
@@ -145,24 +145,19 @@ impl Temporary {
 }
 
 impl Drop for Temporary {
-    /// A disk mounted with `discard` can take milliseconds to free each folder, and does so when the last handle
-    /// on it closes. So the folders are removed while open, and closed side by side.
+    /// A disk mounted with `discard` can take milliseconds to free each folder, and does so when the
+    /// last handle on it closes. So the folders are removed while open, and other threads close them.
     fn drop(&mut self) {
         const A_THREAD: usize = 3;
         let mut handles = open_topmost_folders(&self.path);
         handles.extend(self.lock.take());
         // What cannot go now is swept by the next run.
         remove(&self.path).ok();
-        thread::scope(|scope| {
-            while handles.len() > A_THREAD {
-                let share = handles.split_off(handles.len() - A_THREAD);
-                // A share that gets no thread is closed here.
-                thread::Builder::new()
-                    .spawn_scoped(scope, || drop(share))
-                    .ok();
-            }
-            drop(handles);
-        });
+        while !handles.is_empty() {
+            let share = handles.split_off(handles.len().saturating_sub(A_THREAD));
+            // A share that gets no thread is closed here.
+            thread::Builder::new().spawn(|| drop(share)).ok();
+        }
     }
 }
 

@@ -7,8 +7,8 @@ use std::{env, fs};
 
 use shipmoor_core::{digest, dirs};
 
+use crate::inventory::KeptKind;
 use crate::sandbox::Shared;
-use crate::survey::Kind;
 use crate::{folder, python};
 
 pub(crate) fn digest(sandbox: &Shared) -> String {
@@ -24,8 +24,9 @@ pub(crate) fn digest(sandbox: &Shared) -> String {
         .filter(|it| it.contains(" refs/tags/"))
         .collect();
     let mounts: Vec<_> = sandbox
-        .view
-        .mounts()
+        .host
+        .mounts
+        .needed()
         .iter()
         .map(serde_json::to_value)
         .map(Result::ok)
@@ -38,7 +39,7 @@ pub(crate) fn digest(sandbox: &Shared) -> String {
         "tier": sandbox.support.tier,
         "clean": sandbox.clean,
         "network": sandbox.network,
-        "variables": Vec::from_iter(&sandbox.env),
+        "variables": Vec::from_iter(&sandbox.host.env),
         "mounts": mounts,
         "files": files,
         "commits": commits.map(|commit| commit.map(|id| id.to_string())),
@@ -57,20 +58,20 @@ fn version_of(path: &Path) -> Option<(u64, i64, i64)> {
 /// Installing or removing a package changes the folder that holds it, so packages are not entered.
 fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
     let repo = &sandbox.change.repo;
-    let mut paths = BTreeSet::from_iter(sandbox.packages.landmarks());
-    paths.extend(sandbox.site_packages().iter().cloned());
-    for install in &sandbox.installs {
+    let mut paths = BTreeSet::from_iter(sandbox.host.packages.landmarks());
+    paths.extend(sandbox.host.site_packages().iter().cloned());
+    for install in &sandbox.host.installs {
         // pyenv's choice of version.
         paths.extend([install.clone(), install.join("version")]);
     }
-    let mut whole = sandbox.outside.clone();
+    let mut whole = sandbox.host.outside.clone();
     whole.extend(["refs/tags", "reftable"].map(|name| repo.common_dir().join(name)));
-    for (path, kind) in &sandbox.survey.kept {
+    for (path, kind) in &sandbox.inventory.kept {
         let live = repo.root().join(path);
         match kind {
-            Kind::Build => {}
-            Kind::Configured => whole.push(live),
-            Kind::Dependencies | Kind::Extension => {
+            KeptKind::Build => {}
+            KeptKind::Configured => whole.push(live),
+            KeptKind::Dependencies | KeptKind::Extension => {
                 paths.extend(python::site_packages(&live));
                 // Tools keep their caches in dot folders of `node_modules`.
                 let packages = folder::entries(&live)

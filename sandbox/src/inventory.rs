@@ -13,7 +13,7 @@ use crate::tree::{Folder, Node};
 use crate::{BUILD_FOLDER, Error, Result, folder, live_build, python};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum KeptKind {
     /// Installed packages, or a small file that installing made.
     Dependencies,
     /// A compiled extension module. Nothing rebuilds it for the revision.
@@ -26,8 +26,8 @@ pub(crate) enum Kind {
 
 /// Paths are from the root.
 #[derive(Default)]
-pub(crate) struct Survey {
-    pub(crate) kept: BTreeMap<PathBuf, Kind>,
+pub(crate) struct Inventory {
+    pub(crate) kept: BTreeMap<PathBuf, KeptKind>,
     /// Ignored paths that stay hidden, and that a test might miss.
     pub(crate) hidden: Vec<PathBuf>,
     pub(crate) has_rust: bool,
@@ -64,19 +64,20 @@ const GRADLE_FILES: [&str; 4] = [
     "build.gradle.kts",
 ];
 
-struct Surveyor<'a> {
+struct Walker<'a> {
     root: &'a Path,
     ignores: [Ignores; 2],
     keep: GlobSet,
     clean: bool,
-    survey: Survey,
+    inventory: Inventory,
 }
 
-impl Survey {
+impl Inventory {
     /// Looks in each folder of `head`. `keep` holds paths or globs from the root.
     pub(crate) fn take(change: &Change, head: &Folder, keep: &[&str], clean: bool) -> Result<Self> {
-        let (repo, mut globs) = (&change.repo, GlobSetBuilder::new());
-        let mut survey = Survey::default();
+        let repo = &change.repo;
+        let mut globs = GlobSetBuilder::new();
+        let mut inventory = Inventory::default();
         for pattern in keep {
             let refused = |reason| Error::Config {
                 key: "keep",
@@ -104,21 +105,31 @@ impl Survey {
                 && folder::is_real(&parent)
                 && repo.root().join(&path).exists()
             {
-                survey.kept.insert(path, Kind::Configured);
+                inventory.kept.insert(path, KeptKind::Configured);
             }
         }
-        let mut surveyor = Surveyor {
+        let mut walker = Walker {
             root: repo.root(),
             ignores: [change.base_tree, change.head_tree].map(|tree| repo.ignores(tree)),
             keep: globs.build().map_err(std::io::Error::other)?,
             clean,
-            survey,
+            inventory,
         };
-        surveyor.visit(Path::new(""), head)?;
-        Ok(surveyor.survey)
+        walker.visit(Path::new(""), head)?;
+        Ok(walker.inventory)
     }
 
-    pub(crate) fn paths(&self, kind: Kind) -> impl Iterator<Item = &PathBuf> {
+    /// Whether `path` is kept, or lies in a folder that is.
+    pub(crate) fn keeps(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| self.kept.contains_key(above))
+    }
+
+    /// Whether the working copy has a build that workspaces start from.
+    pub(crate) fn has_live_build(&self) -> bool {
+        self.paths(KeptKind::Build).next().is_some()
+    }
+
+    pub(crate) fn paths(&self, kind: KeptKind) -> impl Iterator<Item = &PathBuf> {
         self.kept
             .iter()
             .filter(move |(_, other)| **other == kind)
@@ -126,20 +137,21 @@ impl Survey {
     }
 }
 
-impl Surveyor<'_> {
+impl Walker<'_> {
     fn visit(&mut self, at: &Path, tracked: &Folder) -> Result<()> {
-        self.survey.has_rust |= tracked.has("Cargo.toml");
-        self.survey.has_go |= tracked.has("go.mod");
-        self.survey.has_python |= python::is_project(tracked);
+        self.inventory.has_rust |= tracked.has("Cargo.toml");
+        self.inventory.has_go |= tracked.has("go.mod");
+        self.inventory.has_python |= python::is_project(tracked);
         let has_gradle = GRADLE_FILES.iter().any(|name| tracked.has(name));
         if has_gradle || tracked.has("pom.xml") {
-            self.survey.java_builds.push(self.root.join(at));
+            self.inventory.java_builds.push(self.root.join(at));
         }
         if has_gradle || tracked.has("CMakeLists.txt") {
-            self.survey.build_folders.push(at.join(BUILD_FOLDER));
+            self.inventory.build_folders.push(at.join(BUILD_FOLDER));
         }
         for entry in folder::entries(&self.root.join(at)) {
-            let (name, is_folder) = (entry.file_name(), entry.file_type()?.is_dir());
+            let name = entry.file_name();
+            let is_folder = entry.file_type()?.is_dir();
             let node = tracked.0.get(&name);
             // A link named `node_modules` gets past the pattern `node_modules/`, and so into the tree.
             if name == ".git" || !is_folder && node.is_some() && !entry.file_type()?.is_symlink() {
@@ -158,10 +170,10 @@ impl Surveyor<'_> {
                     }
                 }
                 Some(_) if is_installed_packages(&entry.path()) => {
-                    self.survey.kept.insert(path, Kind::Dependencies);
+                    self.inventory.kept.insert(path, KeptKind::Dependencies);
                 }
                 Some(_) => {}
-                None => self.sort(path, is_folder)?,
+                None => self.classify(path, is_folder)?,
             }
         }
         Ok(())
@@ -169,11 +181,12 @@ impl Surveyor<'_> {
 
     fn keep_ignored_in(&mut self, at: &Path, tracked: &Folder) -> Result<()> {
         for entry in folder::entries(&self.root.join(at)) {
-            let (path, is_folder) = (at.join(entry.file_name()), entry.file_type()?.is_dir());
+            let path = at.join(entry.file_name());
+            let is_folder = entry.file_type()?.is_dir();
             match tracked.0.get(&entry.file_name()) {
                 Some(Node::Folder(inner)) if is_folder => self.keep_ignored_in(&path, inner)?,
                 None if self.is_ignored(&path, is_folder)? => {
-                    self.survey.kept.insert(path, Kind::Configured);
+                    self.inventory.kept.insert(path, KeptKind::Configured);
                 }
                 _ => {}
             }
@@ -181,44 +194,44 @@ impl Surveyor<'_> {
         Ok(())
     }
 
-    fn sort(&mut self, path: PathBuf, is_folder: bool) -> Result<()> {
+    fn classify(&mut self, path: PathBuf, is_folder: bool) -> Result<()> {
         let live = self.root.join(&path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_output = ["CACHEDIR.TAG", ".rustc_info.json"]
             .iter()
             .any(|mark| live.join(mark).exists());
         let kind = if self.keep.is_match(&path) {
-            Kind::Configured
+            KeptKind::Configured
         } else if is_installed_packages(&live) {
-            Kind::Dependencies
+            KeptKind::Dependencies
         } else if name == "target" && is_folder && is_output {
             if !live_build::is_of_use(&live) {
                 return Ok(());
             }
-            Kind::Build
+            KeptKind::Build
         } else if name.ends_with("cache__")
             || name.ends_with("_cache")
             || !self.is_ignored(&path, live.is_dir())?
         {
             return Ok(());
         } else if INSTALLED.contains(&&*name) || name.ends_with(".egg-info") {
-            Kind::Dependencies
+            KeptKind::Dependencies
         } else if !is_folder && (name.ends_with(".so") || name.ends_with(".node")) {
-            Kind::Extension
+            KeptKind::Extension
         } else {
             self.keep_fetched_sources(&path);
-            self.survey.hidden.push(path);
+            self.inventory.hidden.push(path);
             return Ok(());
         };
-        if !(self.clean && matches!(kind, Kind::Build | Kind::Extension)) {
-            self.survey.kept.insert(path, kind);
+        if !(self.clean && matches!(kind, KeptKind::Build | KeptKind::Extension)) {
+            self.inventory.kept.insert(path, kind);
         }
         Ok(())
     }
 
     /// Keeps what CMake's FetchContent has downloaded into a build in or just beneath `path`.
     fn keep_fetched_sources(&mut self, path: &Path) {
-        if self.survey.build_folders.is_empty() {
+        if self.inventory.build_folders.is_empty() {
             return;
         }
         let live = self.root.join(path);
@@ -233,9 +246,9 @@ impl Surveyor<'_> {
                     && entry.file_type().is_ok_and(|kind| kind.is_dir())
                     && let Ok(source) = entry.path().strip_prefix(self.root)
                 {
-                    self.survey
+                    self.inventory
                         .kept
-                        .insert(source.to_owned(), Kind::Dependencies);
+                        .insert(source.to_owned(), KeptKind::Dependencies);
                 }
             }
         }

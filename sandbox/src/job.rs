@@ -42,7 +42,7 @@ pub struct Limits {
     pub memory: u64,
     /// Processes and threads alive at once.
     pub pids: u64,
-    /// Processor time, summed over all cores.
+    /// CPU time, summed over all cores.
     pub cpu: Option<Duration>,
     /// How long it may go without computing or writing a file, as a deadlocked test does.
     pub idle: Option<Duration>,
@@ -103,7 +103,7 @@ impl fmt::Display for End {
             Self::Stalled => f.write_str("hung, and did nothing for too long"),
             Self::OutOfMemory => f.write_str("reached the memory limit"),
             Self::OutOfPids => f.write_str("reached the limit on processes"),
-            Self::OutOfCpu => f.write_str("reached the limit on processor time"),
+            Self::OutOfCpu => f.write_str("reached the limit on CPU time"),
             Self::OutOfDisk => f.write_str("reached the limit on disk use"),
             Self::TooMuchOutput => f.write_str("reached the limit on output"),
             Self::Cancelled => f.write_str("was cancelled"),

@@ -1,6 +1,6 @@
 //! Ephemeral trees, confinement and limits. No other crate starts a process that we do not trust.
 //!
-//! This crate knows toolchains, but no test runner and no agent. A [`Sandbox`] surveys the working copy once; each
+//! This crate knows toolchains, but no test runner and no agent. A [`Sandbox`] lists what the working copy holds once; each
 //! [`Workspace`] holds one revision; each run is a `Plan`, which the launcher in `linux` carries out.
 
 mod build_cache;
@@ -9,7 +9,9 @@ mod confine;
 mod environment;
 mod error;
 mod folder;
+mod host;
 mod inputs;
+mod inventory;
 mod java;
 mod job;
 mod launcher;
@@ -22,14 +24,13 @@ mod mount_table;
 mod node_copies;
 mod packages;
 mod plan;
+mod probe;
 mod python;
-mod rehearsals;
 mod reused;
 mod sandbox;
 mod shell;
 mod size;
 mod streams;
-mod survey;
 mod suspicion;
 mod tier;
 mod toolchain;
@@ -39,9 +40,10 @@ mod workspace;
 pub use confine::{Confined, ConfinedOutcome, Network, confine, unconfined};
 pub use error::{Error, Result};
 pub use job::{End, Job, Limits, Outcome};
-pub use launcher::{Launcher, Support, launch_if_asked};
+pub use launcher::{Launcher, launch_if_asked};
 #[cfg(target_os = "linux")]
 use linux as platform;
+pub use probe::Support;
 pub use reused::{BuildKind, ReusedBuild};
 pub use sandbox::{Options, Sandbox};
 pub use shell::Shell;
@@ -54,7 +56,7 @@ pub use workspace::Workspace;
 mod platform {
     use std::io;
 
-    use crate::plan::{Plan, Report};
+    use crate::plan::{LaunchReport, Plan};
 
     pub(crate) fn launch_if_asked() {}
 
@@ -70,19 +72,12 @@ mod platform {
         false
     }
 
-    #[derive(Debug)]
-    pub(crate) enum Waiting {}
-
-    pub(crate) fn start(_: &std::path::Path, _: crate::Enforcer, _: bool) -> io::Result<Waiting> {
-        Err(io::Error::other("the sandbox needs Linux"))
-    }
-
     pub(crate) fn execute(
-        waiting: Waiting,
+        _: &std::path::Path,
         _: &Plan,
         _: crate::streams::Streams,
-    ) -> io::Result<Report> {
-        match waiting {}
+    ) -> io::Result<LaunchReport> {
+        Err(io::Error::other("the sandbox needs Linux"))
     }
 }
 

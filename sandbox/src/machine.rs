@@ -155,7 +155,6 @@ mod tests {
             limits: Enforcer::Cgroup,
             landlock_abi: 4,
             refused,
-            is_remembered: false,
         };
         for (host, fix) in [
             (

@@ -36,9 +36,9 @@ pub(crate) struct MountTable(BTreeMap<PathBuf, Mount>);
 
 impl MountTable {
     pub(crate) fn of_system() -> Self {
-        let mut view = Self::default();
+        let mut mounts = Self::default();
         for path in SYSTEM {
-            view.read(Path::new(path));
+            mounts.read(Path::new(path));
         }
         // Root owns these, and so needs no capability to read them.
         if nix::unistd::geteuid().is_root() {
@@ -53,10 +53,10 @@ impl MountTable {
             let hashes = ["shadow", "shadow-", "gshadow", "gshadow-"]
                 .map(|name| Path::new("/etc").join(name));
             for secret in keys.chain(hashes) {
-                view.hide(&secret);
+                mounts.hide(&secret);
             }
         }
-        view
+        mounts
     }
 
     /// Lets `path` be read under that name, unless something else is already said of it. Gives its real path.
@@ -125,7 +125,7 @@ impl MountTable {
             })
     }
 
-    /// The real path of `path`. The links on the way to it become part of the view.
+    /// The real path of `path`. The links on the way to it become part of the table.
     pub(crate) fn follow(&mut self, path: &Path) -> Option<PathBuf> {
         // What is read already is known to be real, which spares most of the system calls of a start.
         let is_read = |folder: &&Path| matches!(self.0.get(*folder), Some(Mount::Read(source)) if source == folder);
@@ -158,7 +158,7 @@ impl MountTable {
     }
 
     /// The mounts to make, parents first, less those that would change nothing.
-    pub(crate) fn mounts(&self) -> Vec<(PathBuf, Mount)> {
+    pub(crate) fn needed(&self) -> Vec<(PathBuf, Mount)> {
         let is_needed = |(path, mount): &(&PathBuf, &Mount)| {
             let above = path
                 .ancestors()
@@ -199,13 +199,16 @@ mod tests {
         symlink("../real", at("links/current")).unwrap();
         symlink("loop", at("loop")).unwrap();
 
-        let mut view = MountTable::default();
-        assert_eq!(view.read(&at("links/current/tool")), Some(at("real/tool")));
-        assert_eq!(view.read(&at("real/tool/bin")), Some(at("real/tool/bin")));
-        assert_eq!(view.read(&at("loop")), None);
-        view.hide(&at("loop"));
+        let mut mounts = MountTable::default();
         assert_eq!(
-            view.mounts(),
+            mounts.read(&at("links/current/tool")),
+            Some(at("real/tool"))
+        );
+        assert_eq!(mounts.read(&at("real/tool/bin")), Some(at("real/tool/bin")));
+        assert_eq!(mounts.read(&at("loop")), None);
+        mounts.hide(&at("loop"));
+        assert_eq!(
+            mounts.needed(),
             [
                 (at("links/current"), Mount::Link("../real".into())),
                 (at("real/tool"), Mount::Read(at("real/tool")))

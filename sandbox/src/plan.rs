@@ -12,8 +12,6 @@ use crate::{End, Enforcer, Limits};
 pub(crate) struct Plan {
     pub(crate) isolation: Isolation,
     pub(crate) enforcer: Enforcer,
-    /// The run must itself find out whether it can have a control group, and fail if not.
-    pub(crate) is_unrehearsed: bool,
     pub(crate) landlock_abi: u32,
     /// Parents come before their children.
     pub(crate) mounts: Vec<(PathBuf, Mount)>,
@@ -68,19 +66,16 @@ pub(crate) struct NetworkPolicy {
 
 /// What the launcher says when a run is over.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Report {
+pub(crate) struct LaunchReport {
     pub(crate) end: End,
     pub(crate) in_cgroup: bool,
-    /// Set only if it is certain that nothing of the command ran.
-    pub(crate) never_began: bool,
 }
 
-impl Report {
+impl LaunchReport {
     pub(crate) fn failure(reason: impl ToString) -> Self {
         Self {
             end: End::SetupFailed(reason.to_string()),
             in_cgroup: false,
-            never_began: false,
         }
     }
 }
@@ -90,7 +85,6 @@ impl Plan {
         Self {
             isolation,
             enforcer,
-            is_unrehearsed: false,
             landlock_abi: 0,
             mounts: Vec::new(),
             network: NetworkPolicy::default(),

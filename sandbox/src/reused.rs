@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::inventory::KeptKind;
 use crate::sandbox::Shared;
-use crate::survey::Kind;
 use crate::tree::{Folder, Node};
 
 /// What projects call the folders that they build into.
@@ -52,10 +52,14 @@ pub(crate) fn find(sandbox: &Shared) -> Vec<ReusedBuild> {
         });
     };
     let installed = &sandbox.copies.extensions;
-    for path in sandbox.survey.paths(Kind::Extension).chain(installed) {
+    for path in sandbox
+        .inventory
+        .paths(KeptKind::Extension)
+        .chain(installed)
+    {
         add(path, BuildKind::Extension);
     }
-    for path in sandbox.survey.paths(Kind::Configured) {
+    for path in sandbox.inventory.paths(KeptKind::Configured) {
         if path.iter().any(|name| name == "node_modules") {
             continue;
         }

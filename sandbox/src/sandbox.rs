@@ -1,4 +1,5 @@
-//! What all the workspaces of one change share: the tier, the view of the host, and what is kept of the working copy.
+//! What all the workspaces of one change share: the tier, what they get from the host, and what is
+//! kept of the working copy.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -6,32 +7,29 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::SystemTime;
-use std::{env, fs, thread};
+use std::{fs, panic, thread};
 
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
-use shipmoor_core::dirs;
 use shipmoor_core::git::Oid;
 use shipmoor_lang::ecosystem::Ecosystem;
-use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
 
 use crate::build_cache::BuildCache;
 use crate::folder::LockedDir;
-use crate::inputs;
-use crate::mount_table::MountTable;
+use crate::host::HostView;
+use crate::inventory::{Inventory, KeptKind};
 use crate::node_copies::NodeCopies;
-use crate::packages::{self, Packages};
-use crate::plan::{Environment, Mount, NetworkPolicy};
+use crate::plan::NetworkPolicy;
 use crate::python::Copies;
 use crate::reused::{self, BuildKind, ReusedBuild};
-use crate::survey::{self, Kind, Survey};
 use crate::toolchain::Toolchains;
-use crate::tree::{GitDir, Revision};
+use crate::tree::{Folder, GitDir, Revision};
 use crate::{
-    Description, Job, Launcher, Result, Support, Tier, Workspace, cache, environment, java, python,
-    suspicion,
+    Description, End, Error, Job, Launcher, Result, Support, Tier, Workspace, cache, environment,
+    inputs, python, suspicion,
 };
 
+/// What the command line can ask of the sandbox.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Use exactly this tier.
@@ -40,6 +38,7 @@ pub struct Options {
     pub clean: bool,
 }
 
+/// Makes workspaces for the revisions of one change.
 pub struct Sandbox(Arc<Shared>);
 
 pub(crate) struct Shared {
@@ -48,29 +47,22 @@ pub(crate) struct Shared {
     pub(crate) change: Change,
     pub(crate) clean: bool,
     pub(crate) head: Arc<Revision>,
-    pub(crate) survey: Survey,
-    pub(crate) view: MountTable,
-    pub(crate) env: Environment,
+    pub(crate) inventory: Inventory,
+    pub(crate) host: HostView,
     pub(crate) network: NetworkPolicy,
     pub(crate) git_dir: GitDir,
-    pub(crate) packages: Packages,
-    /// Folders outside the tree that tools write to, and that are copy-on-write where that is possible.
-    pub(crate) caches: Vec<PathBuf>,
     pub(crate) copies: Copies,
     pub(crate) node_copies: NodeCopies,
-    /// What is shown from outside the repository, beside toolchains and packages.
-    pub(crate) outside: Vec<PathBuf>,
-    pub(crate) installs: BTreeSet<PathBuf>,
     /// What a `setup` wrote before this time is not reused.
     pub(crate) setups_since: Mutex<SystemTime>,
     digest: OnceLock<String>,
-    site_packages: OnceLock<Vec<PathBuf>>,
-    seed: Mutex<Option<Arc<BuildCache>>>,
+    build_cache: Mutex<Option<Arc<BuildCache>>>,
     /// Keeps `cache clean` from the objects of this change.
     _in_use: Option<LockedDir>,
 }
 
 impl Sandbox {
+    /// Finds the strongest tier that works, and what the working copy and the host have for tests.
     pub fn open(
         launcher: &Launcher,
         change: &Change,
@@ -79,191 +71,70 @@ impl Sandbox {
     ) -> Result<Self> {
         let root = change.repo.root();
         let in_use = LockedDir::shared(change.repo.cache_dir());
-        let mut env = environment::for_tests(config)?;
-        let (outside, inside): (Vec<&str>, Vec<&str>) = config
-            .keep
-            .iter()
-            .map(String::as_str)
-            .partition(|path| path.starts_with('/') || path.starts_with("~/"));
+        let network = network_policy(config)?;
         let tiers = options.tier.map_or(Tier::ALL.to_vec(), |tier| vec![tier]);
-
-        let (mut support, found) = thread::scope(|scope| {
+        let (probed, found) = thread::scope(|scope| {
             let probe = scope.spawn(|| launcher.probe(&tiers, Some(root)));
-            let toolchains = Toolchains::on(&env[OsStr::new("PATH")], &[root.to_owned()]);
-            let found = Revision::read(&change.repo, change.head_tree).and_then(|head| {
-                Ok((
-                    Survey::take(change, &head.files, &inside, options.clean)?,
-                    head,
-                    toolchains,
-                ))
-            });
-            (
-                probe
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                found,
-            )
+            let found = look_around(change, config, options.clean);
+            (probe.join(), found)
         });
-        let (mut survey, head, mut toolchains) = found?;
-
-        let packages = Packages::find();
-        packages.show(&mut toolchains.view, &mut env);
-        java::show(&survey.java_builds, &mut toolchains.view, &mut env);
-        let mut caches = packages.written_by(survey.has_rust, survey.has_go);
-        caches.extend(follow_dependencies(root, &survey, &mut toolchains));
-        let Toolchains {
-            mut view,
-            found: installs,
-            ..
-        } = toolchains;
-        // Tools installed inside the repository come from the working copy, like any other dependency.
-        for (path, mount) in view.take_within(root) {
-            let is_install = matches!(mount, Mount::Link(_)) || is_install(&path, &caches);
-            if let Ok(path) = path.strip_prefix(root)
-                && is_install
-                && head.files.get(path).is_none()
-                && !path
-                    .ancestors()
-                    .any(|above| survey.kept.contains_key(above))
-            {
-                survey.kept.insert(path.to_owned(), Kind::Dependencies);
-            }
-        }
-        caches.retain(|cache| !cache.starts_with(root));
-        for own in [
-            Some(root.to_owned()),
-            dirs::cache().ok(),
-            dirs::state().ok(),
-        ]
-        .iter()
-        .flatten()
-        {
-            view.hide(own);
-        }
-        let in_home = |path: &str| Some(dirs::home()?.join(path.strip_prefix("~/")?));
-        let mut outside: Vec<PathBuf> = outside
-            .into_iter()
-            .map(|path| in_home(path).unwrap_or(path.into()))
-            .collect();
-        outside.extend(packages::version_files_above(root));
-        for path in &outside {
-            view.read(path);
-        }
+        let mut support = probed.unwrap_or_else(|cause| panic::resume_unwind(cause));
+        let (head, inventory, mut host) = found?;
         if options.tier.is_none() {
-            leave_overlay_if_foreign(root, &survey, &mut support);
+            leave_overlay_if_foreign(root, &inventory, &mut support);
         }
-        if support.tier == Tier::Landlock {
-            // Nothing is mounted over a HOME that lies in a system folder, such as /opt.
-            dirs::home()
-                .iter()
-                .filter(|home| home.parent().is_some())
-                .for_each(|home| view.close(home));
-        } else {
-            packages.give_cargo_a_home(&mut view);
-        }
-        for secret in &launcher.secrets {
-            // In the repository only what is kept shows, and a copy of that is made without the secret.
-            let is_kept = |path: &Path| {
-                path.ancestors()
-                    .any(|above| survey.kept.contains_key(above))
-            };
-            if secret
-                .strip_prefix(root)
-                .ok()
-                .is_none_or(|path| support.tier == Tier::Overlay && is_kept(path))
-            {
-                view.hide(secret);
-            }
-        }
-        add_project_tools(root, &survey, &mut env);
+        host.restrict(support.tier, &inventory, &launcher.secrets);
 
-        let (site_packages, mut sites) = (OnceLock::new(), Vec::new());
-        if survey.has_python {
-            sites.extend(
-                survey
-                    .paths(Kind::Dependencies)
-                    .flat_map(|path| python::site_packages(&root.join(path))),
-            );
-            sites.extend_from_slice(
-                site_packages.get_or_init(|| site_packages_outside(root, &installs)),
-            );
+        let mut setups_since = SystemTime::now();
+        let mut build_cache = None;
+        if !options.clean {
+            setups_since = SystemTime::UNIX_EPOCH;
+            build_cache = BuildCache::find(change, support.tier).map(Arc::new);
         }
         Ok(Self(Arc::new(Shared {
-            copies: Copies::find(sites.into_iter(), root, &head.files),
-            node_copies: NodeCopies::find(change, &head.files),
-            outside,
-            setups_since: Mutex::new(if options.clean {
-                SystemTime::now()
-            } else {
-                SystemTime::UNIX_EPOCH
-            }),
-            digest: OnceLock::new(),
             launcher: launcher.clone(),
             change: change.clone(),
             clean: options.clean,
+            git_dir: GitDir::new(change, &mut host.mounts, support.tier != Tier::Landlock)?,
+            copies: python_copies(root, &head.files, &inventory, &host),
+            node_copies: NodeCopies::find(change, &head.files),
+            setups_since: Mutex::new(setups_since),
+            build_cache: Mutex::new(build_cache),
+            digest: OnceLock::new(),
             head: Arc::new(head),
-            git_dir: GitDir::new(change, &mut view, support.tier != Tier::Landlock)?,
-            network: NetworkPolicy {
-                host: config.network == SandboxNetwork::Host,
-                forward: ports(config)?,
-                proxy: false,
-            },
-            site_packages,
-            seed: Mutex::new(
-                BuildCache::find(change, support.tier)
-                    .filter(|_| !options.clean)
-                    .map(Arc::new),
-            ),
             support,
-            survey,
-            view,
-            env,
-            packages,
-            caches,
-            installs,
+            inventory,
+            host,
+            network,
             _in_use: in_use,
         })))
     }
 
+    /// What a report says of this sandbox.
     pub fn description(&self) -> Description {
         let Shared {
             support,
-            survey,
+            inventory,
             head,
-            change,
+            git_dir,
             ..
         } = &*self.0;
         let mut notes = support.notes();
-        notes.extend(self.0.git_dir.note());
-        notes.extend(head.absent_submodules.iter().map(|path| {
-            format!(
-                "the submodule {} is empty; run `git submodule update --init`",
-                path.display()
-            )
-        }));
-        let is_native = |path: &str| {
-            matches!(
-                Ecosystem::of_source(path),
-                Some(Ecosystem::Native | Ecosystem::Rust)
-            )
-        };
-        if change.files.iter().any(|file| is_native(&file.path)) {
-            for ReusedBuild { path, kind } in reused::find(&self.0) {
-                if kind == BuildKind::Extension {
-                    notes.push(format!(
-                        "{path} was built from the working copy; rebuild it in the suite's `setup`"
-                    ));
-                }
-            }
+        notes.extend(git_dir.note());
+        for path in &head.absent_submodules {
+            let path = path.display();
+            notes.push(format!(
+                "the submodule {path} is empty; run `git submodule update --init`"
+            ));
         }
-        let reused = survey.kept.keys().filter(|_| support.tier != Tier::None);
-        let reused = reused
-            .map(|path| path.to_string_lossy().into_owned())
-            .collect();
+        notes.extend(self.0.stale_extensions().iter().map(|path| {
+            format!("{path} was built from the working copy; rebuild it in the suite's `setup`")
+        }));
+        let reused = inventory.kept.keys().filter(|_| support.tier != Tier::None);
         Description {
             tier: support.tier,
             limits: support.limits,
-            reused,
+            reused: reused.map(|path| path.display().to_string()).collect(),
             notes,
         }
     }
@@ -288,43 +159,42 @@ impl Sandbox {
     /// Whether the project is compiled, and there is no build to start from. See [`Self::warm_up`].
     pub fn is_cold(&self) -> bool {
         let Shared {
-            survey,
+            inventory,
             support,
             change,
             clean,
             ..
         } = &*self.0;
-        let lacks_build = (survey.has_rust || !survey.build_folders.is_empty())
-            && survey.paths(Kind::Build).next().is_none();
+        let is_compiled = inventory.has_rust || !inventory.build_folders.is_empty();
+        // Nothing shows whether the user's Go cache is warm for this project.
+        let lacks_build = (is_compiled && !inventory.has_live_build()) || inventory.has_go;
         let has_base = change.base_tree != change.repo.empty_tree();
-        // Nothing shows whether the user's Go cache is warm for this project. A seed adds what it lacks.
-        (lacks_build || survey.has_go)
-            && has_base
-            && !clean
-            && support.tier != Tier::None
-            && self.0.seed().is_none()
+        let can_build = has_base && !clean && support.tier != Tier::None;
+        lacks_build && can_build && self.0.build_cache().is_none()
     }
 
-    /// Runs `builds` on the base tree, and keeps their output for every later workspace of this change and of
-    /// those that grow from its base. They must run nothing of head's. Only builds that ran to their end are kept.
+    /// Runs `builds` on the base tree, and keeps their output for every later workspace of this
+    /// change and of those that grow from its base. They must run nothing of head's. Only builds
+    /// that ran to their end are kept.
     pub fn warm_up(&self, builds: &[Job]) -> Result<()> {
-        let workspace = Workspace::new(Arc::clone(&self.0), self.0.change.base_tree, true)?;
-        if builds
-            .iter()
-            .all(|build| matches!(workspace.run(build).end, crate::End::Exited(_)))
-        {
-            workspace.into_seed()?;
-            *self.0.seed() = BuildCache::find(&self.0.change, self.0.support.tier).map(Arc::new);
+        let Shared {
+            change, support, ..
+        } = &*self.0;
+        let workspace = Workspace::new(Arc::clone(&self.0), change.base_tree, true)?;
+        let finishes = |build| matches!(workspace.run(build).end, End::Exited(_));
+        if builds.iter().all(finishes) {
+            workspace.save_build_cache()?;
+            *self.0.build_cache() = BuildCache::find(change, support.tier).map(Arc::new);
         }
         Ok(())
     }
 
-    /// If a failure's output looks like the sandbox's doing: why, and the config key that would mend it.
+    /// If a failure's output looks like the sandbox's doing: why, and the config key that fixes it.
     pub fn suspicion(&self, output: &str) -> Option<String> {
         suspicion::find(&self.0, output)
     }
 
-    /// The same for a skipped test. `text` is the reason that it gave, or the source of its condition.
+    /// The same for a skipped test. `text` is its reason, or the source of its condition.
     pub fn skip_suspicion(&self, text: &str) -> Option<String> {
         suspicion::withheld_variable(&self.0, text).or_else(|| self.suspicion(text))
     }
@@ -335,22 +205,29 @@ impl Shared {
         self.digest.get_or_init(|| inputs::digest(self))
     }
 
-    pub(crate) fn seed(&self) -> MutexGuard<'_, Option<Arc<BuildCache>>> {
-        self.seed.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn build_cache(&self) -> MutexGuard<'_, Option<Arc<BuildCache>>> {
+        let cache = self.build_cache.lock();
+        cache.unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The `site-packages` of every Python in view that is not part of the tree.
-    pub(crate) fn site_packages(&self) -> &[PathBuf] {
-        self.site_packages
-            .get_or_init(|| site_packages_outside(self.change.repo.root(), &self.installs))
-    }
-
-    /// The user's Go build cache, where it can be used. It serves every project, and is too large to copy.
+    /// The user's Go build cache, where it can be a layer. It is too large to copy.
     pub(crate) fn go_builds(&self) -> Option<&PathBuf> {
-        self.packages
-            .go_builds
-            .as_ref()
-            .filter(|_| self.support.tier == Tier::Overlay && !self.clean)
+        let builds = self.host.packages.go_builds.as_ref();
+        builds.filter(|_| self.support.tier == Tier::Overlay && !self.clean)
+    }
+
+    /// The working copy's compiled modules, if the change edits what they may be built from.
+    fn stale_extensions(&self) -> Vec<String> {
+        let edits_native_code = self.change.files.iter().any(|file| {
+            let ecosystem = Ecosystem::of_source(&file.path);
+            matches!(ecosystem, Some(Ecosystem::Native | Ecosystem::Rust))
+        });
+        if !edits_native_code {
+            return Vec::new();
+        }
+        let builds = reused::find(self).into_iter();
+        let extensions = builds.filter(|build| build.kind == BuildKind::Extension);
+        extensions.map(|ReusedBuild { path, .. }| path).collect()
     }
 }
 
@@ -360,111 +237,65 @@ impl Drop for Shared {
     }
 }
 
-fn site_packages_outside(root: &Path, installs: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
-    let system = ["/usr", "/usr/local"].map(PathBuf::from).into_iter();
-    let system = system.chain(dirs::home().map(|home| home.join(".local")));
-    let pythons = installs
-        .iter()
-        .filter(|install| !install.starts_with(root))
-        .cloned()
-        .chain(system);
-    pythons
-        .flat_map(|install| python::site_packages(&install))
-        .collect()
+/// All that can be found out before the tier is known.
+fn look_around(
+    change: &Change,
+    config: &SandboxConfig,
+    clean: bool,
+) -> Result<(Revision, Inventory, HostView)> {
+    let root = change.repo.root();
+    let env = environment::for_tests(config)?;
+    let keep = config.keep.iter().map(String::as_str);
+    let (outside, inside): (Vec<_>, Vec<_>) =
+        keep.partition(|path| path.starts_with('/') || path.starts_with("~/"));
+    let toolchains = Toolchains::on(&env[OsStr::new("PATH")], &[root.to_owned()]);
+    let head = Revision::read(&change.repo, change.head_tree)?;
+    let mut inventory = Inventory::take(change, &head.files, &inside, clean)?;
+    let host = HostView::new(root, &head.files, &mut inventory, toolchains, env, &outside);
+    Ok((head, inventory, host))
 }
 
-fn ports(config: &SandboxConfig) -> Result<Vec<u16>> {
-    if config.forward.contains(&0) {
-        return Err(crate::Error::Config {
+/// The copies of the project that are installed in any Python which commands see.
+fn python_copies(root: &Path, head: &Folder, inventory: &Inventory, host: &HostView) -> Copies {
+    let mut sites = Vec::new();
+    if inventory.has_python {
+        for path in inventory.paths(KeptKind::Dependencies) {
+            sites.extend(python::site_packages(&root.join(path)));
+        }
+        sites.extend_from_slice(host.site_packages());
+    }
+    Copies::find(sites.into_iter(), root, head)
+}
+
+fn network_policy(config: &SandboxConfig) -> Result<NetworkPolicy> {
+    let ports = BTreeSet::from_iter(config.forward.iter().copied());
+    if ports.contains(&0) {
+        return Err(Error::Config {
             key: "forward",
             value: "0".to_owned(),
             reason: "ports start at 1",
         });
     }
-    Ok(BTreeSet::from_iter(config.forward.iter().copied())
-        .into_iter()
-        .collect())
+    Ok(NetworkPolicy {
+        host: config.network == SandboxNetwork::Host,
+        forward: Vec::from_iter(ports),
+        proxy: false,
+    })
 }
 
-/// A user namespace maps one user and one group, and an overlay in it cannot copy up the files of any other.
-fn leave_overlay_if_foreign(root: &Path, survey: &Survey, support: &mut Support) {
-    let ours = (
-        nix::unistd::geteuid().as_raw(),
-        nix::unistd::getegid().as_raw(),
-    );
+/// A user namespace maps one user and one group. An overlay in it cannot copy up any other's files.
+fn leave_overlay_if_foreign(root: &Path, inventory: &Inventory, support: &mut Support) {
+    let user = nix::unistd::geteuid().as_raw();
+    let group = nix::unistd::getegid().as_raw();
     let is_foreign = |path: &&PathBuf| {
-        fs::symlink_metadata(root.join(path)).is_ok_and(|meta| (meta.uid(), meta.gid()) != ours)
+        let meta = fs::symlink_metadata(root.join(path));
+        meta.is_ok_and(|meta| meta.uid() != user || meta.gid() != group)
     };
-    if let Some(path) = survey
-        .kept
-        .keys()
-        .find(is_foreign)
-        .filter(|_| support.tier == Tier::Overlay)
+    if support.tier == Tier::Overlay
+        && let Some(path) = inventory.kept.keys().find(is_foreign)
     {
+        let reason = format!("{} belongs to another user or group", path.display());
         support.tier = Tier::Bind;
-        support.refused.push((
-            Tier::Overlay,
-            format!("{} belongs to another user or group", path.display()),
-        ));
-    }
-}
-
-fn is_install(path: &Path, caches: &[PathBuf]) -> bool {
-    survey::is_installed_packages(path)
-        || caches.iter().any(|cache| cache == path)
-        || path.join("toolchains").is_dir()
-}
-
-/// Shows what the kept folders lead to outside the repository. Gives those that are themselves outside.
-fn follow_dependencies(root: &Path, survey: &Survey, toolchains: &mut Toolchains) -> Vec<PathBuf> {
-    let mut elsewhere = Vec::new();
-    for live in survey.paths(Kind::Dependencies).map(|path| root.join(path)) {
-        toolchains.add_interpreter_of(&live);
-        if live.is_symlink() && survey::is_installed_packages(&live) {
-            toolchains.add_install(&live);
-            elsewhere.extend(
-                live.canonicalize()
-                    .into_iter()
-                    .filter(|real| toolchains.view.shows(real)),
-            );
-        }
-        if live.ends_with("node_modules") {
-            survey::linked_packages(&live, root)
-                .iter()
-                .for_each(|package| toolchains.add_install(package));
-        }
-    }
-    // Node also looks in each folder above the project.
-    for above in root.ancestors().skip(1) {
-        toolchains.add_install(&above.join("node_modules"));
-    }
-    survey
-        .paths(Kind::Configured)
-        .for_each(|path| drop(toolchains.view.read(&root.join(path))));
-    elsewhere
-}
-
-/// Puts the project's own tools on PATH, as activating its environment and `npm run` would.
-fn add_project_tools(root: &Path, survey: &Survey, env: &mut Environment) {
-    let kept = |name: &str| {
-        survey
-            .kept
-            .contains_key(Path::new(name))
-            .then(|| root.join(name))
-    };
-    let venv = VIRTUAL_ENVIRONMENTS
-        .into_iter()
-        .filter_map(kept)
-        .find(|folder| survey::is_installed_packages(folder))
-        .filter(|_| !env.contains_key(OsStr::new("VIRTUAL_ENV")));
-    let folders = venv
-        .map(|venv| venv.join("bin"))
-        .into_iter()
-        .chain(env::split_paths(&env[OsStr::new("PATH")]));
-    // A path that holds a colon cannot be on PATH.
-    if let Ok(path) =
-        env::join_paths(folders.chain(kept("node_modules").map(|packages| packages.join(".bin"))))
-    {
-        env.insert("PATH".into(), path);
+        support.refused.push((Tier::Overlay, reason));
     }
 }

@@ -85,7 +85,7 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
 
     if is_offline && says(&OFFLINE) {
         return Some(
-            "it reached for the network, which is off; `sandbox.network: host` lets it in"
+            "it tried to use the network, which is off; `sandbox.network: host` turns it on"
                 .to_owned(),
         );
     }
@@ -151,7 +151,7 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
         ));
     }
     if says(&["disk quota exceeded", "edquot"]) {
-        return Some("your disk quota is spent; `shipmoor cache clean` makes room".to_owned());
+        return Some("your disk quota is used up; `shipmoor cache clean` makes room".to_owned());
     }
     if sandbox.support.tier != Tier::Landlock && says(&["cross-device link", "exdev"]) {
         return Some(
@@ -260,7 +260,9 @@ fn advice_on_hidden(path: &Path) -> String {
              working copy's with `sandbox.keep: [{shown}]`"
         )
     } else {
-        format!("{shown} is ignored by git, and so hidden; `sandbox.keep: [{shown}]` lets it in")
+        format!(
+            "{shown} is ignored by git, and so hidden; `sandbox.keep: [{shown}]` makes it visible"
+        )
     }
 }
 
@@ -280,7 +282,7 @@ fn hidden_settings_file<'a>(sandbox: &'a Shared, output: &str) -> Option<&'a Pat
             return false;
         };
         let name = name.trim().trim_matches('"');
-        let is_passed = sandbox.env.contains_key(std::ffi::OsStr::new(name));
+        let is_passed = sandbox.host.env.contains_key(std::ffi::OsStr::new(name));
         name == name.to_uppercase() && !is_passed && named.contains(name)
     };
     let is_settings = |path: &Path| {
@@ -289,7 +291,7 @@ fn hidden_settings_file<'a>(sandbox: &'a Shared, output: &str) -> Option<&'a Pat
             .iter()
             .any(|word| name.contains(word))
     };
-    let hidden = sandbox.survey.hidden.iter().map(|path| path.as_path());
+    let hidden = sandbox.inventory.hidden.iter().map(|path| path.as_path());
     hidden.filter(|path| is_settings(path)).find(|path| {
         let live = sandbox.change.repo.root().join(path);
         live.metadata()
@@ -314,7 +316,7 @@ fn is_withheld_variable(sandbox: &Shared, word: &str) -> bool {
             .bytes()
             .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
     let is_set_by_us = ["HOME", "PWD", "TMPDIR"].contains(&word)
-        || sandbox.env.contains_key(std::ffi::OsStr::new(word));
+        || sandbox.host.env.contains_key(std::ffi::OsStr::new(word));
     is_a_name && !is_set_by_us && environment::can_be_passed(word)
 }
 
@@ -336,7 +338,7 @@ fn hidden_path<'a>(sandbox: &'a Shared, word: &str) -> Option<&'a Path> {
     let is_in_tree = named.is_relative()
         || named.starts_with(root)
         || named.starts_with(sandbox.change.repo.cache_dir());
-    let hidden = || sandbox.survey.hidden.iter().map(|path| path.as_path());
+    let hidden = || sandbox.inventory.hidden.iter().map(|path| path.as_path());
     let within = tails.filter(|tail| is_in_tree && tail.is_relative() && root.join(tail).exists());
     let mut holders = within.filter_map(|tail| hidden().find(|path| tail.starts_with(path)));
     holders
@@ -357,6 +359,6 @@ fn is_unseen(sandbox: &Shared, path: &Path) -> bool {
             || own.iter().any(|own| real.starts_with(own));
         let is_ours = real.starts_with(sandbox.change.repo.cache_dir())
             || real.to_string_lossy().contains("/shipmoor-run-");
-        !is_provided && !is_ours && real != Path::new("/tmp") && !sandbox.view.shows(&real)
+        !is_provided && !is_ours && real != Path::new("/tmp") && !sandbox.host.mounts.shows(&real)
     })
 }

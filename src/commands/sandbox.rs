@@ -64,7 +64,6 @@ const KILLED: u8 = 137;
 
 pub(crate) fn run(args: Args) -> Outcome {
     let Action::Run(args) = args.action;
-    let launcher = Launcher::current().started_ahead();
     let (change, loaded) = args.change.resolve(Selection::Changed, &[])?;
     let start = args.change.path.as_deref().filter(|path| path.is_dir());
     let dir = start
@@ -77,36 +76,29 @@ pub(crate) fn run(args: Args) -> Outcome {
         ..Job::new(&args.command)
     };
 
-    let (mut launcher, mut noted) = (launcher.remembering(&change.repo), Vec::new());
-    let (outcome, sandbox) = loop {
-        let opened = Sandbox::open(
-            &launcher,
-            &change,
-            &loaded.config.sandbox,
-            args.sandbox.options(),
-        )
-        .and_then(|sandbox| Ok((sandbox.workspace(change.head_tree)?, sandbox)));
-        let (workspace, sandbox) = match opened {
-            Ok(opened) => opened,
-            Err(error @ shipmoor_sandbox::Error::Io(_)) => {
-                Failure::from(error).print();
-                return Ok(Exit::Foreign(SETUP_FAILED));
-            }
-            Err(error) => return Err(error.into()),
-        };
-        let Description { tier, notes, .. } = sandbox.description();
-        if tier != Tier::None {
-            notes
-                .iter()
-                .filter(|note| !noted.contains(*note))
-                .for_each(|note| ui::note(note));
+    let config = &loaded.config.sandbox;
+    let opened = Sandbox::open(
+        &Launcher::current(),
+        &change,
+        config,
+        args.sandbox.options(),
+    )
+    .and_then(|sandbox| Ok((sandbox.workspace(change.head_tree)?, sandbox)));
+    let (workspace, sandbox) = match opened {
+        Ok(opened) => opened,
+        Err(error @ shipmoor_sandbox::Error::Io(_)) => {
+            Failure::from(error).print();
+            return Ok(Exit::Foreign(SETUP_FAILED));
         }
-        let outcome = workspace.run_attached(&job);
-        if !launcher.was_misled() {
-            break (outcome, sandbox);
-        }
-        (launcher, noted) = (Launcher::current(), notes);
+        Err(error) => return Err(error.into()),
     };
+    let Description { tier, notes, .. } = sandbox.description();
+    if tier != Tier::None {
+        for note in &notes {
+            ui::note(note);
+        }
+    }
+    let outcome = workspace.run_attached(&job);
     let (code, fix) = status(&outcome.end);
     match outcome.end {
         End::Exited(0) => {}

@@ -19,7 +19,7 @@ use tokio::time;
 use super::channel::{Channel, Message};
 use super::{LAUNCH_ARGUMENT, port_forward};
 use crate::error::Step;
-use crate::plan::{Plan, Report};
+use crate::plan::{LaunchReport, Plan};
 use crate::streams::{ProxyHandler, Streams};
 use crate::{End, Enforcer};
 
@@ -27,8 +27,7 @@ use crate::{End, Enforcer};
 const GRACE: Duration = Duration::from_secs(30);
 
 /// A launcher that has started and waits for its plan. It leaves when its channel closes.
-#[derive(Debug)]
-pub(crate) struct Waiting {
+struct Waiting {
     launcher: Child,
     channel: Channel,
     stdout: PipeReader,
@@ -36,7 +35,7 @@ pub(crate) struct Waiting {
 }
 
 /// Without `splits_output`, all that the command prints comes on stderr.
-pub(crate) fn start(exe: &Path, enforcer: Enforcer, splits_output: bool) -> io::Result<Waiting> {
+fn start(exe: &Path, enforcer: Enforcer, splits_output: bool) -> io::Result<Waiting> {
     let (channel, theirs) = Channel::pair()?;
     let (stdout, stdout_writer) = io::pipe()?;
     let (stderr, stderr_writer) = io::pipe()?;
@@ -58,14 +57,15 @@ pub(crate) fn start(exe: &Path, enforcer: Enforcer, splits_output: bool) -> io::
     })
 }
 
-pub(crate) fn execute(waiting: Waiting, plan: &Plan, streams: Streams) -> io::Result<Report> {
+pub(crate) fn execute(exe: &Path, plan: &Plan, streams: Streams) -> io::Result<LaunchReport> {
+    let waiting = start(exe, plan.enforcer, streams.stdout.is_some())?;
     tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?
         .block_on(run(waiting, plan, streams))
 }
 
-async fn run(waiting: Waiting, plan: &Plan, streams: Streams<'_>) -> io::Result<Report> {
+async fn run(waiting: Waiting, plan: &Plan, streams: Streams<'_>) -> io::Result<LaunchReport> {
     let Waiting {
         mut launcher,
         channel,
@@ -120,14 +120,14 @@ async fn run(waiting: Waiting, plan: &Plan, streams: Streams<'_>) -> io::Result<
         () = session.stop_when(streams.cancel) => Err(io::Error::other("the watch for cancellation ended")),
         () = time::sleep(plan.limits.timeout.saturating_add(GRACE)) => {
             launcher.kill()?;
-            Ok(Report { end: End::TimedOut, in_cgroup: false, never_began: false })
+            Ok(LaunchReport { end: End::TimedOut, in_cgroup: false })
         }
     };
     // The command can be over before the output that passes the limit has been read.
     let stopped = session.stopped.take();
     drop(session);
     launcher.wait()?;
-    report.map(|report| Report {
+    report.map(|report| LaunchReport {
         end: stopped.unwrap_or(report.end),
         ..report
     })
@@ -201,7 +201,7 @@ impl Session {
         future::pending().await
     }
 
-    async fn report(&self, proxy: Option<ProxyHandler>) -> io::Result<Report> {
+    async fn report(&self, proxy: Option<ProxyHandler>) -> io::Result<LaunchReport> {
         loop {
             match self
                 .mail

@@ -12,7 +12,7 @@ use rustix::net::{
 use serde::{Deserialize, Serialize};
 
 use crate::End;
-use crate::plan::Report;
+use crate::plan::LaunchReport;
 
 /// Room for the descriptors of [`Message::Start`], which has the most.
 const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(3));
@@ -27,12 +27,10 @@ pub(super) enum Message {
     Listener(Option<u16>),
     /// To the launcher, with the descriptor on which the command's brokered calls arrive.
     Broker { proxy: Option<u16> },
-    /// To the launcher: the command could not be started, for this reason.
-    Refused(String),
     /// To the launcher: the command is over, and its largest process took this many bytes.
     Ended { end: End, peak_memory: u64 },
     /// To the caller: nothing of the run is left.
-    Over(Report),
+    Over(LaunchReport),
 }
 
 #[derive(Debug)]

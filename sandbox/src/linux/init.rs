@@ -28,10 +28,9 @@ pub(super) fn run(
     cgroup: Option<&Cgroup>,
     launcher: &Channel,
 ) -> ! {
-    match start(plan, identity, cgroup, launcher) {
-        Ok((command, exits)) => reap(command, &exits, launcher)
-            .unwrap_or_else(|error| report(launcher, End::SetupFailed(error.to_string()))),
-        Err(error) => refuse(launcher, &error),
+    let started = start(plan, identity, cgroup, launcher);
+    if let Err(error) = started.and_then(|(command, exits)| reap(command, &exits, launcher)) {
+        refuse(launcher, &error);
     }
     // The launcher is gone. As pid 1, our exit is enough.
     if unistd::getpid().as_raw() != 1 {
@@ -114,9 +113,7 @@ fn report(launcher: &Channel, end: End) {
 }
 
 fn refuse(launcher: &Channel, error: &io::Error) {
-    launcher
-        .send(&Message::Refused(error.to_string()), &[])
-        .ok();
+    report(launcher, End::SetupFailed(error.to_string()));
 }
 
 fn confine(plan: &Plan, in_cgroup: bool, proxy: Option<u16>, launcher: &Channel) -> io::Result<()> {

@@ -4,7 +4,7 @@
 //! |---|---|---|---|
 //! | the caller | `caller` | the host | sends the plan, reads output, serves forwarded ports |
 //! | the launcher | `supervisor` | the host | enforces limits, runs the `broker`, ends every process |
-//! | init | `init` | the namespaces, as pid 1 | builds the view, reaps orphans |
+//! | init | `init` | the namespaces, as pid 1 | makes the mounts, reaps orphans |
 //! | the command | `init` | the namespaces | gives up every privilege, then executes |
 //!
 //! Each sees the death of the one above as the end of a channel, so killing any of them ends the run.
@@ -23,7 +23,7 @@ mod supervisor;
 mod sys;
 mod watch;
 
-pub(crate) use caller::{Waiting, execute, start};
+pub(crate) use caller::execute;
 pub(crate) use cgroup::offers_cgroup;
 pub(crate) use mounts::is_opaque;
 pub(crate) use rules::landlock_abi;

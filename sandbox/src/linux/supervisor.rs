@@ -17,7 +17,7 @@ use super::channel::{Channel, Message};
 use super::watch::Watch;
 use super::{LAUNCH_ARGUMENT, broker, init, processes, sys};
 use crate::error::Step;
-use crate::plan::{Isolation, Plan, Report};
+use crate::plan::{Isolation, LaunchReport, Plan};
 use crate::{End, Enforcer, folder};
 
 pub(crate) fn launch_if_asked() {
@@ -54,10 +54,7 @@ fn launch() -> io::Result<()> {
             channel,
             cgroup,
         }) => supervise(&plan, &caller, init, &channel, cgroup.as_ref()),
-        Err(error) => Report {
-            never_began: true,
-            ..Report::failure(error)
-        },
+        Err(error) => LaunchReport::failure(error),
     };
     caller.send(&Message::Over(report), &[]).inspect_err(|_| {
         for path in &plan.leftovers {
@@ -83,9 +80,6 @@ fn fork_init(plan: &Plan) -> io::Result<Forked> {
         Enforcer::Rlimit => None,
         Enforcer::Cgroup | Enforcer::Systemd => Cgroup::create(&plan.limits).ok(),
     };
-    if plan.is_unrehearsed && plan.enforcer != Enforcer::Rlimit && cgroup.is_none() {
-        return Err(io::Error::other("cannot make a control group"));
-    }
     let (launchers, inits) = Channel::pair()?;
     let init = sys::fork(namespaces(plan)).step(|| "create namespaces")?;
     Ok(Forked {
@@ -101,19 +95,17 @@ fn supervise(
     init: Pid,
     channel: &Channel,
     cgroup: Option<&Cgroup>,
-) -> Report {
-    let mut never_began = false;
+) -> LaunchReport {
     let watch = Watch::new(plan, cgroup);
-    let end = follow(plan, caller, init, channel, watch, &mut never_began)
+    let end = follow(plan, caller, init, channel, watch)
         .unwrap_or_else(|error| End::SetupFailed(error.to_string()));
     // With a pid namespace, the kernel ends every process when init goes.
     kill(init, Signal::SIGKILL).ok();
     waitpid(init, None).ok();
     processes::end_descendants();
-    Report {
+    LaunchReport {
         end,
         in_cgroup: cgroup.is_some(),
-        never_began,
     }
 }
 
@@ -141,7 +133,6 @@ fn follow(
     init_pid: Pid,
     init: &Channel,
     mut watch: Watch,
-    never_began: &mut bool,
 ) -> io::Result<End> {
     loop {
         let mut ends =
@@ -162,10 +153,6 @@ fn follow(
             match init.receive()? {
                 Some((Message::Ended { end, peak_memory }, _)) => {
                     return Ok(watch.explain(end, peak_memory));
-                }
-                Some((Message::Refused(reason), _)) => {
-                    *never_began = true;
-                    return Ok(watch.explain(End::SetupFailed(reason), 0));
                 }
                 Some((Message::Broker { proxy }, listeners)) => {
                     for listener in listeners {

@@ -1,7 +1,8 @@
 //! A revision over the kept parts of the working copy: as layers on `overlay`, and as a copy on the other tiers.
 
+mod layers;
+
 use std::collections::BTreeSet;
-use std::fs;
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,19 +12,16 @@ use shipmoor_core::git::Oid;
 
 use super::mirror::{Move, mirror};
 use super::slot::Slot;
-use super::whiteout::write_whiteouts;
-use super::{Dating, Folder, Node, Revision};
-use crate::build_cache::{self, BuildCache};
-use crate::folder::{self, Temporary};
-use crate::mount_table::MountTable;
-use crate::plan::{Environment, Mount};
+use super::{Folder, MtimePolicy, Node, Revision};
+use crate::build_cache::BuildCache;
+use crate::folder::Temporary;
+use crate::inventory::KeptKind;
 use crate::sandbox::Shared;
-use crate::survey::Kind;
-use crate::{Result, Tier, live_build, platform};
+use crate::{Result, Tier, live_build};
 
 pub(crate) struct Checkout {
     revision: Arc<Revision>,
-    seed: Option<Arc<BuildCache>>,
+    build_cache: Option<Arc<BuildCache>>,
     /// When the files were last given their times.
     dated: SystemTime,
     /// What commands write on `overlay`, a folder a mount. It goes before the slot is let go.
@@ -34,58 +32,58 @@ pub(crate) struct Checkout {
 }
 
 impl Checkout {
-    /// With `for_seed`, files are dated as a seed needs them.
-    pub(crate) fn new(shared: Arc<Shared>, tree: Oid, for_seed: bool) -> Result<Self> {
+    /// With `for_build_cache`, files are dated as a build that is to be cached needs them.
+    pub(crate) fn new(shared: Arc<Shared>, tree: Oid, for_build_cache: bool) -> Result<Self> {
         let slot = Slot::take(&shared.change.repo, shared.support.tier)?;
-        let (revision, seed) = (revision_of(&shared, tree)?, shared.seed().clone());
+        let build_cache = shared.build_cache().clone();
         let checkout = Self {
-            changes: Temporary::within(slot.path())?,
+            revision: revision_of(&shared, tree)?,
+            build_cache,
             dated: SystemTime::now(),
-            shared,
-            revision,
-            seed,
+            changes: Temporary::within(slot.path())?,
             slot,
+            shared,
         };
-
-        let (shared, survey) = (&checkout.shared, &checkout.shared.survey);
-        let has_live_build = survey
-            .kept
-            .values()
-            .any(|kind| matches!(kind, Kind::Build | Kind::Configured));
-        let dating = match checkout.seed_for_tree() {
-            // A test binary has the path of its tree compiled in.
-            _ if checkout.moved().is_some() && survey.has_rust => Dating::Now,
-            Some(seed) => Dating::after(
-                &shared.change.repo.deltas(seed.tree, tree)?,
-                Dating::BuildCache,
-            ),
-            None if has_live_build => Dating::live(&checkout.revision),
-            None if for_seed => Dating::BuildCache(BTreeSet::new()),
-            None => Dating::Since(BTreeSet::new()),
-        };
-        checkout.fill(&dating, &[])?;
-        // The copy may hold a build that is newer than the files, and was made from others.
-        if !checkout.is_layered() && checkout.rebuilt_live().next().is_some() {
-            checkout.fill(&Dating::Now, &checkout.build_folders())?;
-        }
-        if survey.has_go && !checkout.is_layered() {
-            let seeded = checkout
-                .seed
-                .as_ref()
-                .and_then(|seed| mirror(&seed.go_builds(), None));
-            let wanted = if let Some(Node::Folder(folder)) = seeded {
-                folder
-            } else {
-                Folder::default()
-            };
-            checkout.slot.fill(
-                &checkout.go_builds(),
-                &wanted,
-                &checkout.revision,
-                &Dating::Since(BTreeSet::new()),
-            )?;
+        checkout.fill(&checkout.first_mtimes(for_build_cache)?, &[])?;
+        if !checkout.is_layered() {
+            // The copy may hold a build that is newer than the files, and was made from others.
+            if checkout.rebuilt_live().next().is_some() {
+                checkout.fill(&MtimePolicy::Now, &checkout.build_folders())?;
+            }
+            if checkout.shared.inventory.has_go {
+                checkout.copy_go_builds()?;
+            }
         }
         Ok(checkout)
+    }
+
+    /// How to date the files for the build that a new workspace starts from.
+    fn first_mtimes(&self, for_build_cache: bool) -> Result<MtimePolicy> {
+        let inventory = &self.shared.inventory;
+        let keeps_a_build =
+            inventory.has_live_build() || inventory.paths(KeptKind::Configured).next().is_some();
+        Ok(match self.cached_builds() {
+            // A test binary has the path of its tree compiled in.
+            _ if self.moved().is_some() && inventory.has_rust => MtimePolicy::Now,
+            Some(cached) => {
+                let deltas = self.shared.change.repo.deltas(cached.tree, self.tree())?;
+                MtimePolicy::after(&deltas, MtimePolicy::BuildCache)
+            }
+            None if keeps_a_build => MtimePolicy::live(&self.revision),
+            None if for_build_cache => MtimePolicy::BuildCache(BTreeSet::new()),
+            None => MtimePolicy::Since(BTreeSet::new()),
+        })
+    }
+
+    fn copy_go_builds(&self) -> Result<()> {
+        let cached = self.build_cache.as_ref();
+        let wanted = match cached.and_then(|cached| mirror(&cached.go_builds(), None)) {
+            Some(Node::Folder(folder)) => folder,
+            _ => Folder::default(),
+        };
+        let mtimes = MtimePolicy::Since(BTreeSet::new());
+        self.slot
+            .fill(&self.go_builds(), &wanted, &self.revision, &mtimes)
     }
 
     pub(crate) fn reset(&mut self, tree: Oid) -> Result<()> {
@@ -95,27 +93,24 @@ impl Checkout {
         }
         let builds = self.build_folders();
         // A copy notices by itself what a command changed. A layer beneath the changes does not.
-        let overwritten = if self.is_layered() {
-            self.drop_changes(&builds)?
-        } else {
-            BTreeSet::new()
-        };
-        let (now, is_outrun) = (
-            SystemTime::now(),
-            self.is_layered() && self.rebuilt_live().next().is_some(),
-        );
-        self.dated = now;
-        if is_outrun {
-            return self.fill(&Dating::Now, &builds);
+        let mut overwritten = BTreeSet::new();
+        if self.is_layered() {
+            overwritten = self.drop_changes(&builds)?;
         }
-        self.fill(
-            &Dating::after(&deltas, |changed| Dating::Since(&changed | &overwritten)),
-            &builds,
-        )
+        let now = SystemTime::now();
+        let mtimes = if self.is_layered() && self.rebuilt_live().next().is_some() {
+            MtimePolicy::Now
+        } else {
+            MtimePolicy::after(&deltas, |changed| {
+                MtimePolicy::Since(&changed | &overwritten)
+            })
+        };
+        self.dated = now;
+        self.fill(&mtimes, &builds)
     }
 
     /// A build folder that commands used, and that was built in from outside since the files were dated.
-    pub(crate) fn outrun_build(&self) -> Option<&PathBuf> {
+    pub(crate) fn rebuilt_meanwhile(&self) -> Option<&PathBuf> {
         self.rebuilt_live()
             .find(|path| self.upper().join(path).exists())
     }
@@ -142,21 +137,20 @@ impl Checkout {
         &self.revision.files
     }
 
-    pub(crate) fn into_seed(self) -> Result<()> {
-        let (tree, go) = match self.is_layered() {
-            true => (self.upper(), self.go_builds().join("upper")),
-            false => (self.slot.tree().to_owned(), self.go_builds()),
-        };
+    pub(crate) fn save_build_cache(self) -> Result<()> {
+        let mut go = self.go_builds();
+        if self.is_layered() {
+            go.push("upper");
+        }
         // What was built on top of the working copy's build is of no use without it.
-        let builds = if self.shared.survey.paths(Kind::Build).next().is_some() {
-            Vec::new()
-        } else {
-            self.build_folders()
-        };
+        let mut builds = Vec::new();
+        if !self.shared.inventory.has_live_build() {
+            builds = self.build_folders();
+        }
         BuildCache::save(
             &self.shared.change,
             self.shared.support.tier,
-            &tree,
+            &self.written_tree(),
             &builds,
             &go,
         )
@@ -182,178 +176,93 @@ impl Checkout {
         self.changes.path()
     }
 
-    /// The host's folders that commands write to.
-    pub(crate) fn written(&self) -> Vec<PathBuf> {
-        vec![
-            if self.is_layered() {
-                self.changes()
-            } else {
-                self.slot.path()
-            }
-            .to_owned(),
-        ]
-    }
-
-    /// Adds the tree, and the caches that builds write to.
-    pub(crate) fn show(&self, view: &mut MountTable, env: &mut Environment) {
-        let layers = |lower, name: &str| Mount::Layers {
-            lower,
-            changes: self.changes().join(name),
-        };
+    /// The host's folder that commands write in.
+    pub(crate) fn written(&self) -> &Path {
         if self.is_layered() {
-            let mut lower = vec![self.slot.tree().to_owned()];
-            lower.extend(self.seed_for_tree().map(BuildCache::layer));
-            // With nothing kept, not even a file made in the working copy during the run shows through.
-            if !self.shared.survey.kept.is_empty() {
-                lower.extend([self.changes().join("mask"), self.live().to_owned()]);
-            }
-            view.put(self.root().to_owned(), layers(lower, "tree"));
-            for (number, cache) in self.shared.caches.iter().enumerate() {
-                view.put(
-                    cache.clone(),
-                    layers(vec![cache.clone()], &number.to_string()),
-                );
-            }
+            self.changes()
         } else {
-            view.put(
-                self.root().to_owned(),
-                Mount::Write(self.slot.tree().to_owned()),
-            );
-        }
-        if self.moved().is_none() {
-            let copies = &self.shared.copies;
-            copies.mount_over(view, self.files(), self.live(), self.slot.tree());
-        }
-        if self.shared.survey.has_go {
-            let place = if self.moved().is_some() {
-                self.go_builds()
-            } else {
-                "/var/cache/go-build".into()
-            };
-            let seeded = self.seed.as_ref().map(|seed| seed.go_builds());
-            let lower = seeded
-                .into_iter()
-                .chain(self.shared.go_builds().cloned())
-                .chain([self.changes().join("empty")]);
-            let mount = if self.is_layered() {
-                layers(lower.collect(), "go")
-            } else {
-                Mount::Write(self.go_builds())
-            };
-            env.insert("GOCACHE".into(), place.clone().into());
-            view.put(place, mount);
+            self.slot.path()
         }
     }
 
     /// Writes the revision, and leaves the `spared` build folders as they are.
-    fn fill(&self, dating: &Dating, spared: &[PathBuf]) -> Result<()> {
-        let (mut wanted, kept) = (self.revision.files.clone(), &self.shared.survey.kept);
-        wanted.add(
-            Path::new(".git"),
-            self.shared
-                .git_dir
-                .describe(&self.revision, &self.shared.launcher.secrets)?,
-        );
-        self.shared.copies.add_built(&mut wanted);
-        if self.is_layered() {
-            if self.shared.survey.has_go {
-                self.changes.empty("empty")?;
-            }
-            if !kept.is_empty() {
-                let kept = Vec::from_iter(kept.keys().map(PathBuf::as_path));
-                write_whiteouts(&self.changes.empty("mask")?, self.live(), &kept)?;
-            }
-        } else {
-            spared
-                .iter()
-                .for_each(|path| wanted.add(path, Node::Spared));
-            let seeded = self
-                .seed_for_tree()
-                .into_iter()
-                .flat_map(|seed| seed.builds.iter().map(|path| (path, seed.layer())));
-            let moved = self.moved();
-            for (path, from) in kept
-                .keys()
-                .map(|path| (path, self.live().to_owned()))
-                .chain(seeded)
-            {
-                if wanted.get(path).is_none()
-                    && let Some(node) = mirror(&from.join(path), moved.as_ref())
-                {
-                    wanted.add(path, node);
-                }
-            }
-        }
-        let files = &self.revision.files;
+    fn fill(&self, mtimes: &MtimePolicy, spared: &[PathBuf]) -> Result<()> {
         let Shared {
             copies,
             node_copies,
+            git_dir,
+            launcher,
             ..
         } = &*self.shared;
+        let files = &self.revision.files;
+        let mut wanted = files.clone();
+        let git = git_dir.describe(&self.revision, &launcher.secrets)?;
+        wanted.add(Path::new(".git"), git);
+        copies.add_built(&mut wanted);
+        if self.is_layered() {
+            self.prepare_layers()?;
+        } else {
+            for path in spared {
+                wanted.add(path, Node::Spared);
+            }
+            self.add_copies(&mut wanted);
+        }
         copies.link_in_tree(&mut wanted, files, self.live(), self.root());
         node_copies.refresh(&mut wanted, files, self.live(), self.root());
-        let secrets = self.shared.launcher.secrets.iter();
-        secrets
-            .filter_map(|secret| secret.strip_prefix(self.live()).ok())
-            .for_each(|path| wanted.remove(path));
+        for secret in &launcher.secrets {
+            if let Ok(path) = secret.strip_prefix(self.live()) {
+                wanted.remove(path);
+            }
+        }
         self.slot
-            .fill(self.slot.tree(), &wanted, &self.revision, dating)
+            .fill(self.slot.tree(), &wanted, &self.revision, mtimes)
     }
 
-    /// Forgets what commands wrote, but for `builds`. Gives the paths that they wrote.
-    fn drop_changes(&self, builds: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
-        let (upper, next) = (self.upper(), self.changes.empty("next")?);
-        build_cache::move_folders(builds, &upper, &next)?;
-        let mut written = BTreeSet::new();
-        folder::walk(&upper, |place, meta| {
-            let path = place.strip_prefix(&upper).unwrap_or(place);
-            // A folder that was removed takes with it the record of what was written in it.
-            if let Some(Node::Folder(inner)) = self.revision.files.get(path)
-                && (!meta.is_dir() || platform::is_opaque(place))
+    /// Without layers, the tree holds a copy of what is kept, and of the cached builds.
+    fn add_copies(&self, wanted: &mut Folder) {
+        let moved = self.moved();
+        let mut add = |path: &Path, from: &Path| {
+            if wanted.get(path).is_none()
+                && let Some(node) = mirror(&from.join(path), moved.as_ref())
             {
-                inner.each(&mut path.to_owned(), &mut |path, _| {
-                    written.extend([path.to_owned()])
-                });
+                wanted.add(path, node);
             }
-            written.insert(path.to_owned());
-        });
-        self.changes.empty("tree")?;
-        fs::rename(next, upper)?;
-        for number in 0..self.shared.caches.len() {
-            self.changes.empty(&number.to_string())?;
+        };
+        for path in self.shared.inventory.kept.keys() {
+            add(path, self.live());
         }
-        Ok(written)
+        if let Some(cached) = self.cached_builds() {
+            for path in &cached.builds {
+                add(path, &cached.layer());
+            }
+        }
     }
 
     fn rebuilt_live(&self) -> impl Iterator<Item = &PathBuf> {
-        let builds = self.shared.survey.paths(Kind::Build);
+        let builds = self.shared.inventory.paths(KeptKind::Build);
         builds.filter(|path| live_build::has_changed_since(&self.live().join(path), self.dated))
     }
 
     /// Where cargo, CMake and Gradle would build, from the root.
     pub(crate) fn build_folders(&self) -> Vec<PathBuf> {
-        let mut folders = BTreeSet::from_iter(self.shared.survey.paths(Kind::Build).cloned());
-        folders.extend(self.shared.survey.build_folders.iter().cloned());
-        self.revision
-            .files
-            .each(&mut PathBuf::new(), &mut |path, _| {
-                folders.extend(
-                    path.ends_with("Cargo.toml")
-                        .then(|| path.with_file_name("target")),
-                );
-            });
-        folders
-            .into_iter()
-            .filter(|path| self.revision.files.get(path).is_none())
-            .collect()
+        let mut folders =
+            BTreeSet::from_iter(self.shared.inventory.paths(KeptKind::Build).cloned());
+        folders.extend(self.shared.inventory.build_folders.iter().cloned());
+        let files = &self.revision.files;
+        files.each(&mut PathBuf::new(), &mut |path, _| {
+            if path.ends_with("Cargo.toml") {
+                folders.insert(path.with_file_name("target"));
+            }
+        });
+        folders.retain(|path| files.get(path).is_none());
+        Vec::from_iter(folders)
     }
 
     /// The working copy's own build is the better start, and files can be dated for only one of the two.
-    fn seed_for_tree(&self) -> Option<&BuildCache> {
-        let has_live_build = self.shared.survey.paths(Kind::Build).next().is_some();
-        self.seed
-            .as_deref()
-            .filter(|seed| !seed.builds.is_empty() && !has_live_build)
+    fn cached_builds(&self) -> Option<&BuildCache> {
+        let has_live_build = self.shared.inventory.has_live_build();
+        let cached = self.build_cache.as_deref();
+        cached.filter(|cached| !cached.builds.is_empty() && !has_live_build)
     }
 
     fn is_layered(&self) -> bool {
@@ -369,12 +278,7 @@ impl Checkout {
     }
 
     fn go_builds(&self) -> PathBuf {
-        if self.is_layered() {
-            self.changes()
-        } else {
-            self.slot.path()
-        }
-        .join("go")
+        self.written().join("go")
     }
 }
 

@@ -31,12 +31,12 @@ struct Commit {
 }
 
 impl GitDir {
-    /// Hides the repository's own git folder in `view`.
-    pub(crate) fn new(change: &Change, view: &mut MountTable, is_covered: bool) -> Result<Self> {
+    /// Hides the repository's own git folder in `mounts`.
+    pub(crate) fn new(change: &Change, mounts: &mut MountTable, is_covered: bool) -> Result<Self> {
         let repo = &change.repo;
         // That of a linked work tree may lie in a system folder, such as /opt.
         if !repo.common_dir().starts_with(repo.root()) {
-            view.hide(repo.common_dir());
+            mounts.hide(repo.common_dir());
         }
         let head = change.head_commit.or_else(|| repo.head());
         let mut commits = Vec::new();
@@ -55,12 +55,12 @@ impl GitDir {
     }
 
     /// Adds the object stores that the `.git` of `tree` reads.
-    pub(crate) fn show(&self, tree: Oid, view: &mut MountTable) {
+    pub(crate) fn show(&self, tree: Oid, mounts: &mut MountTable) {
         let Some((_, history)) = self.history_for(tree) else {
             return;
         };
         for store in history.stores() {
-            view.put(self.place_of(store), Mount::Read(store.to_owned()));
+            mounts.put(self.place_of(store), Mount::Read(store.to_owned()));
         }
     }
 
@@ -169,9 +169,9 @@ pub(super) fn config(repo: &Repo) -> &'static str {
     }
 }
 
-pub(super) fn index(revision: &Revision) -> io::Result<Vec<u8>> {
+pub(super) fn index(revision: &Revision) -> Result<Vec<u8>> {
     let mut state = gix::index::State::new(object_hash(revision.repo()));
-    for entry in &revision.entries {
+    for entry in revision.repo().entries(revision.tree)? {
         let mode = match entry.object.mode {
             Mode::Executable => IndexMode::FILE_EXECUTABLE,
             Mode::Link => IndexMode::SYMLINK,

@@ -1,10 +1,11 @@
 //! The files of a workspace: described in memory as a [`Folder`], then made so on disk with the least work.
 
 mod checkout;
-mod dating;
 mod git_dir;
 mod history;
+mod line_ends;
 mod mirror;
+mod mtimes;
 mod revision;
 mod slot;
 mod sync;
@@ -15,9 +16,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 pub(crate) use checkout::Checkout;
-use dating::Dating;
 pub(crate) use git_dir::GitDir;
 pub(crate) use mirror::mirror;
+use mtimes::MtimePolicy;
 pub(crate) use revision::Revision;
 use shipmoor_core::git::{Object, Oid};
 

@@ -14,18 +14,18 @@ use shipmoor_core::git::{Delta, Mode};
 use super::{Folder, Revision};
 use crate::folder;
 
-pub(crate) enum Dating {
+pub(crate) enum MtimePolicy {
     /// Files keep their times, but for those just written and these.
     Since(BTreeSet<PathBuf>),
     /// The build is the working copy's: a file that is the same there gets the time that it has there.
     Live,
-    /// The build is a seed, made with every file dated long ago. These have changed since.
+    /// The build is a cached one, made with every file dated long ago. These have changed since.
     BuildCache(BTreeSet<PathBuf>),
     /// Nothing built from the tree may be trusted.
     Now,
 }
 
-impl Dating {
+impl MtimePolicy {
     /// A link gives a new content to every path through it, whatever the times of the files that it leads to.
     pub(crate) fn live(revision: &Revision) -> Self {
         if revision.has_the_live_links() {
@@ -35,8 +35,8 @@ impl Dating {
         }
     }
 
-    /// `dating` with the paths of `deltas`, and the folders that gained or lost an entry.
-    pub(crate) fn after(deltas: &[Delta], dating: impl FnOnce(BTreeSet<PathBuf>) -> Self) -> Self {
+    /// `mtimes` with the paths of `deltas`, and the folders that gained or lost an entry.
+    pub(crate) fn after(deltas: &[Delta], mtimes: impl FnOnce(BTreeSet<PathBuf>) -> Self) -> Self {
         let mut objects = deltas.iter().flat_map(|delta| delta.new);
         if objects.any(|object| matches!(object.mode, Mode::Link | Mode::Submodule)) {
             return Self::Now;
@@ -48,7 +48,7 @@ impl Dating {
                 usize::MAX
             }
         };
-        dating(
+        mtimes(
             deltas
                 .iter()
                 .flat_map(|delta| delta.path.ancestors().take(depth(delta)))
@@ -57,7 +57,7 @@ impl Dating {
         )
     }
 
-    /// The time to give the file at `path`, which is `copy` on disk. `None` leaves it as it is.
+    /// The time to give the file at `path` in the folder `copy`. `None` leaves it as it is.
     pub(super) fn of_file(
         &self,
         path: &Path,
@@ -72,7 +72,8 @@ impl Dating {
                 .filter(|live| live.is_file() && live.len() == meta.len())?;
             let time = last_change(&live_meta)?;
             // A copy has this time only if an earlier comparison gave it.
-            (meta.modified().ok()? == time || have_same_bytes(&live, copy).ok()?).then_some(time)
+            (meta.modified().ok()? == time || have_same_bytes(&live, &copy.join(path)).ok()?)
+                .then_some(time)
         })
     }
 
@@ -113,12 +114,11 @@ fn last_change(meta: &Metadata) -> Option<SystemTime> {
 }
 
 fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
-    let (mut one, mut other) = (
-        BufReader::new(File::open(one)?),
-        BufReader::new(File::open(other)?),
-    );
+    let mut one = BufReader::new(File::open(one)?);
+    let mut other = BufReader::new(File::open(other)?);
     loop {
-        let (these, those) = (one.fill_buf()?, other.fill_buf()?);
+        let these = one.fill_buf()?;
+        let those = other.fill_buf()?;
         let length = these.len().min(those.len());
         if length == 0 || these[..length] != those[..length] {
             return Ok(these.is_empty() && those.is_empty());

@@ -1,23 +1,21 @@
 //! A git tree as `git checkout` would write it, with no filter of the repository's run.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use gix::attrs::search::{MetadataCollection, Outcome};
-use gix::attrs::{Search, StateRef};
 use gix::bstr::ByteSlice;
 use sha2::{Digest, Sha256};
-use shipmoor_core::git::{Entry, Mode, Object, Oid, Repo};
+use shipmoor_core::git::{Mode, Object, Oid, Repo};
 
+use super::line_ends::LineEnds;
 use super::{Folder, Node};
 use crate::{Result, folder};
 
 pub(crate) struct Revision {
     pub(crate) tree: Oid,
-    /// The tree's own entries, in git's order.
-    pub(super) entries: Vec<Entry>,
-    /// The same as folders, with the files of its submodules.
+    /// With the files of its submodules.
     pub(crate) files: Folder,
     /// Submodules whose commit this clone lacks. Their folders stay empty.
     pub(crate) absent_submodules: Vec<PathBuf>,
@@ -34,57 +32,74 @@ pub(super) enum Content {
     Pointer(Vec<u8>),
 }
 
+/// One repository, while its tree is being read.
+struct Source<'a> {
+    repo: &'a Repo,
+    /// Its place in [`Revision::sources`].
+    number: u16,
+    /// Its root, from that of the revision.
+    root: &'a Path,
+    line_ends: Option<LineEnds>,
+}
+
 impl Revision {
     pub(crate) fn read(repo: &Repo, tree: Oid) -> Result<Self> {
-        let entries = repo.entries(tree)?;
         let mut revision = Self {
             tree,
-            entries: Vec::new(),
             files: Folder::default(),
             absent_submodules: Vec::new(),
             sources: Vec::new(),
         };
-        revision.add(repo, &entries, Path::new(""))?;
-        Ok(Self {
-            entries,
-            ..revision
-        })
+        revision.files = revision.read_repository(repo, tree, Path::new(""))?;
+        Ok(revision)
     }
 
-    fn add(&mut self, repo: &Repo, entries: &[Entry], at: &Path) -> Result<()> {
-        let source = self.sources.len() as u16;
+    fn read_repository(&mut self, repo: &Repo, tree: Oid, root: &Path) -> Result<Folder> {
+        let mut source = Source {
+            repo,
+            number: self.sources.len() as u16,
+            root,
+            line_ends: LineEnds::read(repo, tree)?,
+        };
         self.sources.push(repo.clone());
-        let mut line_ends = LineEnds::read(repo, entries)?;
-        for Entry { path, object } in entries {
-            if object.mode != Mode::Submodule {
-                let crlf = object.mode != Mode::Link
-                    && line_ends
-                        .as_mut()
-                        .is_some_and(|rules| rules.is_crlf(repo.root(), path));
-                self.files.add(
-                    &at.join(path),
+        self.read_folder(&mut source, tree, Path::new(""))
+    }
+
+    /// `folder` is from the root of `source`.
+    fn read_folder(&mut self, source: &mut Source, tree: Oid, folder: &Path) -> Result<Folder> {
+        let mut nodes = Vec::new();
+        for (name, object) in source.repo.children(tree, folder)?.iter() {
+            let path = || folder.join(name);
+            let node = match object.mode {
+                Mode::Folder => Node::Folder(self.read_folder(source, object.id, &path())?),
+                Mode::Submodule => Node::Folder(self.read_submodule(source, object.id, &path())?),
+                Mode::File | Mode::Executable | Mode::Link => {
+                    let rules = source.line_ends.as_mut();
+                    let rules = rules.filter(|_| object.mode != Mode::Link);
                     Node::Tracked {
-                        object: *object,
-                        source,
-                        crlf,
-                    },
-                );
-                continue;
-            }
-            self.files
-                .add(&at.join(path), Node::Folder(Folder::default()));
-            let live = repo.root().join(path);
-            let opened = (folder::is_real(&live) && live.join(".git").exists())
-                .then(|| Repo::discover(&live).ok());
-            match opened
-                .flatten()
-                .and_then(|inner| Some((inner.commit(object.id).ok()?.tree, inner)))
-            {
-                Some((tree, inner)) => self.add(&inner, &inner.entries(tree)?, &at.join(path))?,
-                None => self.absent_submodules.push(at.join(path)),
-            }
+                        object,
+                        source: source.number,
+                        crlf: rules.is_some_and(|it| it.is_crlf(source.repo.root(), &path())),
+                    }
+                }
+            };
+            nodes.push((name.to_owned(), node));
         }
-        Ok(())
+        Ok(Folder(BTreeMap::from_iter(nodes)))
+    }
+
+    fn read_submodule(&mut self, outer: &Source, commit: Oid, path: &Path) -> Result<Folder> {
+        let live = outer.repo.root().join(path);
+        let root = outer.root.join(path);
+        if folder::is_real(&live)
+            && live.join(".git").exists()
+            && let Ok(inner) = Repo::discover(&live)
+            && let Ok(commit) = inner.commit(commit)
+        {
+            return self.read_repository(&inner, commit.tree, &root);
+        }
+        self.absent_submodules.push(root);
+        Ok(Folder::default())
     }
 
     pub(super) fn repo(&self) -> &Repo {
@@ -167,98 +182,11 @@ fn lfs_digest(bytes: &[u8]) -> Option<&str> {
 }
 
 fn has_digest(path: &Path, digest: &str) -> io::Result<bool> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    let mut file = File::open(path)?;
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
     while let length @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..length]);
     }
     Ok(hex::encode(hasher.finalize()) == digest)
-}
-
-/// Whether the file's first line ends with a bare line feed.
-fn has_unix_line_ends(file: &Path) -> bool {
-    let mut start = Vec::new();
-    if folder::is_real(file) && file.is_file() {
-        File::open(file)
-            .and_then(|file| file.take(4096).read_to_end(&mut start))
-            .ok();
-    }
-    let first = start.lines_with_terminator().next().unwrap_or_default();
-    first.ends_with(b"\n") && !first.ends_with(b"\r\n")
-}
-
-/// Which files git writes with CRLF, by the revision's attributes and the user's config.
-struct LineEnds {
-    /// `core.autocrlf` is on.
-    converts_all: bool,
-    /// `core.eol` asks for CRLF in the files that are marked as text.
-    converts_text: bool,
-    search: Search,
-    outcome: Outcome,
-}
-
-impl LineEnds {
-    /// `None` if no file asks for them, as in most projects.
-    fn read(repo: &Repo, entries: &[Entry]) -> Result<Option<Self>> {
-        let mut files: Vec<_> = entries
-            .iter()
-            .filter(|entry| {
-                entry.path.ends_with(".gitattributes") && entry.object.mode == Mode::File
-            })
-            .map(|entry| Ok((&entry.path, repo.blob(entry.object.id)?)))
-            .collect::<Result<_>>()?;
-        let autocrlf = repo.setting("core.autocrlf").unwrap_or_default();
-        let converts_all = matches!(autocrlf.as_str(), "true" | "yes" | "on" | "1");
-        let converts_text =
-            autocrlf != "input" && repo.setting("core.eol").is_some_and(|eol| eol == "crlf");
-        let has_attribute = files.iter().any(|(_, text)| text.contains_str("eol=crlf"));
-        if !converts_all && !converts_text && !has_attribute {
-            return Ok(None);
-        }
-        // The last one added wins, and so must the deepest.
-        files.sort_by_key(|(path, _)| path.components().count());
-        let mut names = MetadataCollection::default();
-        let mut search = Search::new_globals(None::<PathBuf>, &mut Vec::new(), &mut names)?;
-        for (path, text) in files {
-            search.add_patterns_buffer(
-                &text,
-                path.clone(),
-                Some(Path::new("")),
-                &mut names,
-                true,
-            )?;
-        }
-        let mut outcome = Outcome::default();
-        outcome.initialize_with_selection(&names, ["text", "eol"]);
-        Ok(Some(Self {
-            converts_all,
-            converts_text,
-            search,
-            outcome,
-        }))
-    }
-
-    fn is_crlf(&mut self, root: &Path, file: &Path) -> bool {
-        let path = file.as_os_str().as_encoded_bytes().as_bstr();
-        let case = gix::glob::pattern::Case::Sensitive;
-        self.outcome.reset();
-        self.search
-            .pattern_matching_relative_path(path, case, Some(false), &mut self.outcome);
-        let states: Vec<_> = self
-            .outcome
-            .iter_selected()
-            .map(|found| found.assignment.state)
-            .collect();
-        let [text, eol] = states[..] else {
-            return false;
-        };
-        if text == StateRef::Unset {
-            return false;
-        }
-        if let Some(eol) = eol.as_bstr() {
-            return eol == "crlf";
-        }
-        // Git converts only on checkout. A file that an editor wrote runs as it was written.
-        (self.converts_all || self.converts_text && text != StateRef::Unspecified)
-            && !has_unix_line_ends(&root.join(file))
-    }
 }

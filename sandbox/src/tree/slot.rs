@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use shipmoor_core::git::Repo;
 use shipmoor_core::output;
 
-use super::sync::Sync;
-use super::{Dating, Folder, Revision};
+use super::sync::Updater;
+use super::{Folder, MtimePolicy, Revision};
 use crate::folder::{self, LockedDir};
 use crate::{Result, Tier, cache};
 
 pub(crate) struct Slot {
-    held: LockedDir,
+    folder: LockedDir,
     /// Named as the repository's folder is, since some tools take a project's name from it.
     tree: PathBuf,
 }
@@ -28,12 +28,15 @@ impl Slot {
                 .join(cache::CHECKOUTS)
                 .join(format!("{tier}-{number}"));
             folder::make(&path)?;
-            if let Some(held) = LockedDir::alone(&path) {
-                held.touch();
+            if let Some(locked) = LockedDir::alone(&path) {
+                locked.touch();
                 let tree = path
                     .join("tree")
                     .join(repo.root().file_name().unwrap_or("root".as_ref()));
-                return Ok(Self { held, tree });
+                return Ok(Self {
+                    folder: locked,
+                    tree,
+                });
             }
         }
         Err(std::io::Error::other(format!(
@@ -44,11 +47,11 @@ impl Slot {
     }
 
     pub(crate) fn path(&self) -> &Path {
-        self.held.path()
+        self.folder.path()
     }
 
     pub(crate) fn lock(&self) -> BorrowedFd<'_> {
-        self.held.lock()
+        self.folder.lock()
     }
 
     pub(crate) fn tree(&self) -> &Path {
@@ -61,29 +64,24 @@ impl Slot {
         top: &Path,
         wanted: &Folder,
         revision: &Revision,
-        dating: &Dating,
+        mtimes: &MtimePolicy,
     ) -> Result<()> {
         let record = self
             .path()
-            .join(format!("{}.seals", shipmoor_core::dirs::key(top)));
+            .join(format!("{}.stamps", shipmoor_core::dirs::key(top)));
         let stored = fs::read(&record).unwrap_or_default();
         let known: Vec<_> = stored
             .as_chunks()
             .0
             .iter()
-            .map(|seal| u64::from_le_bytes(*seal))
+            .map(|stamp| u64::from_le_bytes(*stamp))
             .collect();
-        let seals = Sync::run(top, wanted, revision, dating, &known)?;
-        if seals != known {
+        let stamps = Updater::run(top, wanted, revision, mtimes, &known)?;
+        if stamps != known {
             // ext4 flushes a file that is renamed over another, and a lost record costs only time.
             folder::remove(&record)?;
-            output::replace(
-                &record,
-                &seals
-                    .iter()
-                    .flat_map(|seal| seal.to_le_bytes())
-                    .collect::<Vec<_>>(),
-            )?;
+            let bytes: Vec<_> = stamps.iter().flat_map(|it| it.to_le_bytes()).collect();
+            output::replace(&record, &bytes)?;
         }
         Ok(())
     }

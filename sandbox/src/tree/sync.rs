@@ -1,10 +1,10 @@
 //! Makes a folder on disk hold exactly what a [`Folder`] describes, whatever it held before.
 //!
-//! Each file that we write gets a seal: a hash of its path, what it should hold, and its inode, size and times.
-//! A file whose seal is known is left alone. A change by a command, a crash or anything else moves the
-//! file's ctime and so breaks its seal: the copy is never trusted, and costs one `stat` a file to check.
+//! Each file that we write gets a stamp: a hash of its path, what it should hold, and its inode, size and times.
+//! A file whose stamp is known is left alone. A change by a command, a crash or anything else moves the
+//! file's ctime and so changes its stamp: the copy is never trusted, and costs one `stat` a file to check.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -18,15 +18,16 @@ use rayon::prelude::*;
 use shipmoor_core::git::Mode;
 
 use super::revision::Content;
-use super::{Dating, Folder, Node, Revision, git_dir};
+use super::{Folder, MtimePolicy, Node, Revision, git_dir};
 use crate::error::Step;
 use crate::{Result, folder};
 
-pub(super) struct Sync<'a> {
+pub(super) struct Updater<'a> {
     top: &'a Path,
     revision: &'a Revision,
-    dating: &'a Dating,
-    known: HashSet<u64>,
+    mtimes: &'a MtimePolicy,
+    /// Sorted.
+    known: &'a [u64],
 }
 
 /// A folder that exists, by its path from the top, and what it is to hold.
@@ -35,38 +36,39 @@ type Pending<'a> = (PathBuf, &'a Folder);
 /// Fewer folders than this are not worth waking another thread for.
 const FOLDERS_A_THREAD: usize = 8;
 
-impl<'a> Sync<'a> {
-    /// Gives the seals of what `top` then holds.
+impl<'a> Updater<'a> {
+    /// Gives the stamps of what `top` then holds, sorted, as the `known` ones are.
     pub(super) fn run(
         top: &'a Path,
         wanted: &Folder,
         revision: &'a Revision,
-        dating: &'a Dating,
-        known: &[u64],
+        mtimes: &'a MtimePolicy,
+        known: &'a [u64],
     ) -> Result<Vec<u64>> {
-        let sync = Self {
+        let updater = Self {
             top,
             revision,
-            dating,
-            known: known.iter().copied().collect(),
+            mtimes,
+            known,
         };
         make_folder(top, fs::symlink_metadata(top).ok())?;
         let mut level = vec![(PathBuf::new(), wanted)];
-        let mut seals = Vec::new();
+        let mut stamps = Vec::new();
         while !level.is_empty() {
             let folders = level.par_drain(..).with_min_len(FOLDERS_A_THREAD);
             let filled: Vec<_> = folders
-                .map(|folder| sync.folder(folder))
+                .map(|folder| updater.folder(folder))
                 .collect::<Result<_>>()?;
             for (of_files, inner) in filled {
-                seals.extend(of_files);
+                stamps.extend(of_files);
                 level.extend(inner);
             }
         }
-        Ok(seals)
+        stamps.sort_unstable();
+        Ok(stamps)
     }
 
-    /// Gives the seals of the folder's own files, and the folders in it, which are yet to be filled.
+    /// Gives the stamps of the folder's own files, and the folders in it, which are yet to be filled.
     fn folder<'w>(&self, (mut path, wanted): Pending<'w>) -> Result<(Vec<u64>, Vec<Pending<'w>>)> {
         let place = self.top.join(&path);
         let mut present = BTreeMap::new();
@@ -77,7 +79,7 @@ impl<'a> Sync<'a> {
                 None => folder::remove(&entry.path())?,
             }
         }
-        let mut seals = Vec::new();
+        let mut stamps = Vec::new();
         let mut pending = Vec::new();
         for (name, node) in &wanted.0 {
             path.push(name);
@@ -87,45 +89,47 @@ impl<'a> Sync<'a> {
                     make_folder(&place.join(name), present.remove(name))?;
                     pending.push((path.clone(), inner));
                 }
-                _ => seals.extend(self.file(&path, node, present.remove(name))?),
+                _ => stamps.extend(self.file(&path, node, present.remove(name))?),
             }
             path.pop();
         }
         // Only the revision's own folders are watched by a build.
         if matches!(self.revision.files.get(&path), Some(Node::Folder(_)))
-            && let Some(time) = self.dating.of_folder(&path, self.revision.root(), wanted)
+            && let Some(time) = self.mtimes.of_folder(&path, self.revision.root(), wanted)
         {
             File::open(&place)?.set_modified(time)?;
         }
-        Ok((seals, pending))
+        Ok((stamps, pending))
     }
 
-    /// Gives the file's seal, unless it must be written again next time.
+    /// Gives the file's stamp, unless it must be written again next time.
     fn file(&self, path: &Path, node: &Node, found: Option<Metadata>) -> Result<Option<u64>> {
-        let place = self.top.join(path);
-        let found = found.map(|meta| (seal(path, node, &meta), meta));
-        let (sealed, meta) = match found {
-            Some((sealed, meta)) if self.known.contains(&sealed) => (sealed, meta),
+        let place = || self.top.join(path);
+        let found = found.map(|meta| (stamp(path, node, &meta), meta));
+        let (stamped, meta) = match found {
+            Some((stamped, meta)) if self.known.binary_search(&stamped).is_ok() => (stamped, meta),
             _ => {
+                let place = place();
                 folder::remove(&place)?;
                 if !self.write(path, &place, node)? {
                     return Ok(None);
                 }
                 let meta = fs::symlink_metadata(&place)?;
-                (seal(path, node, &meta), meta)
+                (stamp(path, node, &meta), meta)
             }
         };
         if matches!(node, Node::Tracked { .. })
             && meta.is_file()
             && let Some(time) = self
-                .dating
-                .of_file(path, self.revision.root(), &place, &meta)
+                .mtimes
+                .of_file(path, self.revision.root(), self.top, &meta)
             && time != meta.modified()?
         {
-            File::open(&place)?.set_modified(time)?;
-            return Ok(Some(seal(path, node, &fs::symlink_metadata(&place)?)));
+            let file = File::open(place())?;
+            file.set_modified(time)?;
+            return Ok(Some(stamp(path, node, &file.metadata()?)));
         }
-        Ok(Some(sealed))
+        Ok(Some(stamped))
     }
 
     /// Says whether what was written is final.
@@ -200,7 +204,7 @@ fn make_folder(place: &Path, found: Option<Metadata>) -> io::Result<()> {
     Ok(())
 }
 
-/// `time` is finer than the kernel's clock for files, so even a write within the same tick breaks the seal.
+/// `time` is finer than the kernel's clock for files, so even a write within the same tick changes the stamp.
 fn create(
     place: &Path,
     executable: bool,
@@ -233,7 +237,7 @@ pub(super) fn version_of(meta: &Metadata) -> u64 {
     ))
 }
 
-fn seal(path: &Path, node: &Node, meta: &Metadata) -> u64 {
+fn stamp(path: &Path, node: &Node, meta: &Metadata) -> u64 {
     let content = match node {
         Node::Tracked { object, crlf, .. } => hash((object, crlf)),
         Node::GitObject(id) | Node::GitIndex(id) => hash(id),

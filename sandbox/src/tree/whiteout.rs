@@ -9,16 +9,16 @@ use nix::sys::stat::{Mode, SFlag, mknod};
 use crate::error::Step;
 use crate::folder;
 
-/// Fills `mask` with a whiteout for everything in `live` that is neither kept nor on the way to something kept.
+/// Fills `layer` with a whiteout for everything in `live` that is neither kept nor on the way to something kept.
 /// A whiteout hides only the layers beneath it, so the revision's own folder of that name is seen, alone.
-pub(crate) fn write_whiteouts(mask: &Path, live: &Path, kept: &[&Path]) -> io::Result<()> {
+pub(crate) fn write_whiteouts(layer: &Path, live: &Path, kept: &[&Path]) -> io::Result<()> {
     for entry in folder::entries(live) {
         let name = entry.file_name();
         let beneath: Vec<_> = kept
             .iter()
             .filter_map(|path| path.strip_prefix(&name).ok())
             .collect();
-        let place = mask.join(&name);
+        let place = layer.join(&name);
         if beneath.contains(&Path::new("")) {
             continue;
         }

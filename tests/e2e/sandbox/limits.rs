@@ -64,7 +64,7 @@ fn processor_time() {
         drop(
             at.sh(&["--cpu", "0.1", "--timeout", "60"], "while :; do :; done")
                 .exits(137)
-                .warns("processor time"),
+                .warns("CPU time"),
         )
     });
 }

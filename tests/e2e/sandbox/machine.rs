@@ -1,11 +1,10 @@
 //! Choosing a tier by probing, and what `doctor` says of it. bubblewrap stands in for a container.
 
-use std::fs::File;
 use std::process::Command;
 
 use serde_json::json;
 
-use super::{NOBODY, Setting, files_in};
+use super::{NOBODY, Setting};
 use crate::support::{Run, SHIPMOOR, tool};
 
 /// Shipmoor in a mount namespace that `options` have changed.
@@ -59,52 +58,6 @@ fn without_namespaces_the_tier_is_landlock_and_a_forced_one_runs_nothing() {
             .as_str()
             .unwrap()
             .starts_with("no namespaces")
-    );
-}
-
-#[test]
-fn a_set_up_that_no_longer_works_is_probed_anew_and_the_command_runs_once() {
-    let at = Setting::new(&[], "overlay", false);
-    let input = at.write(at.outside("input"), "once\n");
-    let run = |options: &[&str], flags: &[&str]| {
-        let args = [
-            &["sandbox", "run"],
-            flags,
-            &["--", "sh", "-c", "echo ran; cat"],
-        ]
-        .concat();
-        Run::of(contained(&at, options, &args).stdin(File::open(&input).unwrap()))
-    };
-    let remembered = || {
-        let names = files_in(&at.cache()).into_iter();
-        let names = names.map(|path| path.file_name().unwrap().to_string_lossy().into_owned());
-        Vec::from_iter(names.filter(|name| name.starts_with("rehearsed-overlay")))
-    };
-    let remember = || {
-        at.sh(&[], "true").exits(0);
-        assert_eq!(remembered().len(), 1);
-    };
-
-    remember();
-    let fallen = run(&["--disable-userns"], &[])
-        .exits(0)
-        .warns("the bind tier does not work here");
-    assert_eq!((&*fallen.stdout, remembered()), ("ran\nonce\n", vec![]));
-    remember();
-    run(&["--disable-userns"], &["--sandbox", "overlay"])
-        .exits(125)
-        .warns("no sandbox works here");
-
-    // The weaker tier, though it has worked twice, does not outlast its cause.
-    run(&["--disable-userns"], &[]).exits(0);
-    let root = at.root().display().to_string();
-    assert_eq!(
-        at.project
-            .shipmoor(&["sandbox", "run", "--", "pwd"])
-            .exits(0)
-            .stdout
-            .trim(),
-        root
     );
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::graph::{
-    Linker, Read, Uses, ancestors, file_name, has_parent_step, parent, pattern, quoted,
+    Linker, Read, Uses, ancestors, beneath, file_name, has_parent_step, parent, pattern, quoted,
 };
 
 pub(crate) struct Modules {
@@ -18,7 +18,7 @@ static DYNAMIC: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#""(?:os/exec|plugin|go/build|go/importer|C)"|go/packages"|/analysistest"|/testscript""#,
         r"|\b(?:ReadDir|Walk|WalkDir|Glob|DirFS|ParseDir|StartProcess|Getwd|runtime\.Caller)\(",
-        r"|//go:(?:linkname|embed)\b",
+        r"|//go:linkname\b",
     ))
 });
 
@@ -83,6 +83,10 @@ impl Linker for Modules {
         }
         if path.ends_with("_test.go") {
             uses.names.insert(format!("tests:{}", parent(path)));
+        }
+        if text.contains("//go:embed") {
+            // It can embed any file beneath its own folder, and no other.
+            uses.names.insert(beneath(parent(path)));
         }
         for string in quoted(text) {
             uses.open(string);

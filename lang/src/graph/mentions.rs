@@ -25,17 +25,28 @@ pub(crate) fn quoted(text: &str) -> impl Iterator<Item = &str> {
     closed.map(|found| &found.as_str()[1..])
 }
 
-/// The words of a command or a setting.
+/// The words of a command or a setting, less the `run` of `vitest run` or `npm run`.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| c.is_whitespace() || "\"'`=,:;[]()".contains(c));
-    words.filter(|word| !word.is_empty())
+    let mut previous = "";
+    words.filter(|word| !word.is_empty()).filter(move |word| {
+        let is_subcommand = *word == "run" && ["vitest", "npm", "pnpm", "yarn"].contains(&previous);
+        previous = word;
+        !is_subcommand
+    })
 }
 
-/// What code calls a file that it opens: its name, a pattern with its extension, or its folder of
-/// documentation.
+/// The name that all the files beneath `folder` share.
+pub(crate) fn beneath(folder: &str) -> String {
+    format!("beneath:{folder}")
+}
+
+/// What code calls a file that it opens: its name, a pattern with its extension, or a folder above
+/// it.
 pub(super) fn names_as_data(path: &str) -> Vec<String> {
     let name = file_name(path);
     let mut names = vec![format!("file:{name}")];
+    names.extend(ancestors(path).map(beneath));
     if Ecosystem::of_source(path).is_none() {
         names.extend(documentation_folder(path));
     }

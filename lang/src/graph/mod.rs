@@ -11,7 +11,7 @@ mod tests;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub(crate) use self::mentions::{
-    ancestors, file_name, has_parent_step, parent, pattern, quoted, suffixes, words,
+    ancestors, beneath, file_name, has_parent_step, parent, pattern, quoted, suffixes, words,
 };
 use crate::ecosystem::Ecosystem;
 use crate::files::FileKind;
@@ -105,7 +105,8 @@ impl<'a> Graph<'a> {
         Some(graph)
     }
 
-    /// The changed files, and all that depend on them. `is_test` says which the runner loads itself.
+    /// The changed files, and all that depend on them. `is_test` says which the runner loads
+    /// itself.
     pub fn affected(
         &self,
         changed: &[&str],

@@ -10,7 +10,7 @@ fn tests_of(changed: &str, ecosystem: Ecosystem, files: Files<'_>) -> String {
     let paths: Vec<_> = files.keys().map(|path| (*path).to_owned()).collect();
     let read = |path: &str| Some(files[path].to_owned()).filter(|text| text != "LINK");
     let is_test = |path: &str| file_name(path).to_lowercase().contains("test");
-    let graph = Graph::new(ecosystem, &paths, &read, "run -p hooks").unwrap();
+    let graph = Graph::new(ecosystem, &paths, &read, "vitest run -p hooks").unwrap();
     match graph.affected(&[changed], &is_test) {
         Ok(affected) => {
             let tests = paths
@@ -135,6 +135,26 @@ fn javascript_follows_files_and_workspace_packages() {
 }
 
 #[test]
+fn a_runners_settings_load_only_what_they_name_for_loading() {
+    let names = |more: Files<'_>| javascript("cart/names.js", more);
+    let config = |text| [("jest.config.js", text)];
+    let ignored = "{ exclude: [...(usual ?? []), 'cart/names.js'] }";
+    assert_eq!(names(&config(ignored)), "names.test.js");
+    let loaded = "{ exclude: ['a'], setupFiles: ['cart/names.js'] }";
+    assert!(names(&config(loaded)).starts_with("Global"));
+
+    let with_script = |manifest| {
+        let run = ("tools/run.js", "import '../cart/names'");
+        names(&[run, ("x/package.json", manifest)])
+    };
+    assert_eq!(
+        with_script(r#"{"scripts": {"test": "vitest run"}}"#),
+        "names.test.js"
+    );
+    assert!(with_script(r#"{"scripts": {"test": "mocha -r run"}}"#).starts_with("Global"));
+}
+
+#[test]
 fn javascript_sees_every_way_to_reach_a_module() {
     for text in [
         "import {\n a,\n} from \"../cart/names.js\"",
@@ -149,11 +169,53 @@ fn javascript_sees_every_way_to_reach_a_module() {
         "jest.mock('../cart/names')",
         "load(path.join(__dirname, '..', 'cart', 'names'))",
         "import.meta.glob('../cart/*')",
+        "/** @jest-environment ../cart/names.js */",
+        "/** @jsxImportSource ../cart/names */",
         "import { fork } from 'node:child_process'",
     ] {
         let found = javascript("cart/names.js", &[("x/x.test.js", text)]);
         assert_eq!(found, "names.test.js x.test.js", "{text}");
     }
+}
+
+#[test]
+fn javascript_follows_what_a_compiler_imports() {
+    let jsx = [
+        ("cart/jsx-runtime.js", "import './names'"),
+        ("x/x.test.jsx", "render(<Cart />)"),
+    ];
+    assert_eq!(
+        javascript("cart/names.js", &jsx),
+        "names.test.js x.test.jsx"
+    );
+    let page = [
+        ("x/page.mdx", "import '../cart/names'"),
+        ("x/x.test.js", "import Page from './page.mdx'"),
+    ];
+    assert_eq!(
+        javascript("cart/names.js", &page),
+        "names.test.js x.test.js"
+    );
+}
+
+#[test]
+fn cargo_follows_a_library_that_lies_among_examples() {
+    let files = [
+        (
+            "tax/Cargo.toml",
+            "package.name = 'tax'\nlib.path = 'examples/lib.rs'",
+        ),
+        ("tax/examples/lib.rs", ""),
+        (
+            "cart/Cargo.toml",
+            "package.name = 'c'\ndependencies.tax.path = '../tax'",
+        ),
+        ("cart/tests/cart_test.rs", ""),
+    ];
+    assert_eq!(
+        tests_of("tax/examples/lib.rs", Ecosystem::Rust, &files),
+        "cart_test.rs"
+    );
 }
 
 #[test]
@@ -211,6 +273,22 @@ fn go_follows_packages_and_keeps_the_imports_of_tests_apart() {
     assert_eq!(go("tax/a.go"), "cart_test.go root_test.go tax_test.go");
     assert_eq!(go("names/a.go"), "cart_test.go");
     assert_eq!(go("tax/deleted.go"), go("tax/a.go"));
+}
+
+#[test]
+fn go_embeds_only_what_lies_beneath_a_package() {
+    let files = [
+        ("go.mod", "module shop.test/m"),
+        ("tax/a.go", ""),
+        ("site/a.go", "//go:embed pages\nvar pages embed.FS"),
+        ("site/site_test.go", ""),
+        ("site/pages/README.md", ""),
+        ("site/pages/example/a.go", ""),
+    ];
+    let go = |changed| tests_of(changed, Ecosystem::Go, &files);
+    assert_eq!(go("site/pages/README.md"), "site_test.go");
+    assert_eq!(go("site/pages/example/a.go"), "site_test.go");
+    assert_eq!(go("tax/a.go"), "");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What a JavaScript or TypeScript file imports, within its package and across a workspace.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
@@ -26,6 +27,24 @@ const BUILT_IN: &str = "assert async_hooks buffer console constants crypto dgram
     perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty \
     url util v8 zlib vitest @jest/globals mocha";
 
+/// Files that a plugin compiles to JavaScript, and whose own imports we do not read.
+const COMPILED: [&str; 9] = [
+    ".mdx", ".md", ".html", ".coffee", ".marko", ".riot", ".gjs", ".gts", ".res",
+];
+
+/// What a compiler imports for JSX, from the folder or package that its settings name.
+const JSX_RUNTIMES: [&str; 2] = ["jsx-runtime", "jsx-dev-runtime"];
+
+/// A comment that has the compiler or the runner load a module.
+static PRAGMA: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"@(?:jsxImportSource|jest-environment|vitest-environment)\s+(\S+)"));
+/// A list in a runner's settings of files to pass over or to measure, which loads none of them.
+static FILTER_LIST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"\b(?:exclude|collectCoverageFrom|\w+IgnorePatterns)\s*:\s*",
+        r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]",
+    ))
+});
 static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?:\bfrom|\bimport|\b(?:require|import)\s*\()\s*["']([\w@.~#$/][^\s"']*)["']"#)
 });
@@ -157,10 +176,22 @@ impl Linker for Packages {
         for specifier in &specifiers {
             uses.is_dynamic |= !self.resolve(path, specifier, &mut uses);
         }
+        let is_compiled = |it: &&str| COMPILED.iter().any(|ending| it.ends_with(ending));
+        uses.is_dynamic |= specifiers.iter().any(is_compiled);
+        for pragma in PRAGMA.captures_iter(text) {
+            self.resolve(path, &pragma[1], &mut uses);
+        }
+        if text.contains("</") || text.contains("/>") {
+            uses.names.extend(JSX_RUNTIMES.map(str::to_owned));
+        }
         let builds_paths = text.contains("__dirname") || text.contains("import.meta");
         // The patterns in a runner's settings choose files, and load none.
         let is_settings = file_name(path).contains(".config.") || uses.is_global;
-        for string in quoted(text).filter(|it| !specifiers.contains(it)) {
+        let mut naming = Cow::from(text);
+        if is_settings {
+            naming = FILTER_LIST.replace_all(text, "");
+        }
+        for string in quoted(&naming).filter(|it| !specifiers.contains(it)) {
             uses.names.insert(format!("package:{}", package_of(string)));
             if !is_settings {
                 uses.open(string);

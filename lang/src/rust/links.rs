@@ -2,7 +2,7 @@
 //!
 //! A source file stands for its package. Its manifest passes that on to the packages that name it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -15,6 +15,8 @@ use crate::graph::{
 pub(crate) struct Workspace {
     /// The name of the package in each folder that has one.
     packages: HashMap<String, String>,
+    /// The folders of the packages whose library or build script lies among tests or examples.
+    irregular: HashSet<String>,
     /// For each package, the other names that some manifest gives it.
     aliases: HashMap<String, Vec<String>>,
 }
@@ -32,12 +34,19 @@ static LISTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:read_dir|Walk\
 impl Workspace {
     pub(crate) fn new(paths: &[String], read: Read<'_>) -> Self {
         let mut packages = HashMap::new();
+        let mut irregular = HashSet::new();
         let mut aliases: HashMap<_, Vec<_>> = HashMap::new();
         for path in paths.iter().filter(|it| file_name(it) == "Cargo.toml") {
             let manifest = parse(&read(path).unwrap_or_default()).unwrap_or_default();
             if let Some(package) = manifest.get("package") {
                 let name = package.get("name").and_then(Value::as_str);
                 packages.insert(parent(path).to_owned(), name.unwrap_or_default().to_owned());
+            }
+            let library = manifest.get("lib").and_then(|it| it.get("path"));
+            let script = manifest.get("package").and_then(|it| it.get("build"));
+            let mut roots = [library, script].into_iter().flatten();
+            if roots.any(|root| root.as_str().is_some_and(is_for_tests)) {
+                irregular.insert(parent(path).to_owned());
             }
             let shared = manifest.get("workspace").and_then(Value::as_table);
             for (alias, source) in shared.into_iter().chain([&manifest]).flat_map(dependencies) {
@@ -49,15 +58,21 @@ impl Workspace {
                 }
             }
         }
-        Self { packages, aliases }
+        Self {
+            packages,
+            irregular,
+            aliases,
+        }
     }
 
     /// The folder of the file's package, and whether only that package's tests can use the file.
     fn place<'p>(&self, path: &'p str) -> Option<(&'p str, bool)> {
         let folder = ancestors(path).find(|folder| self.packages.contains_key(*folder))?;
         let inner = path[folder.len()..].trim_start_matches('/');
-        let outside = ["tests/", "benches/", "examples/"];
-        Some((folder, outside.iter().any(|it| inner.starts_with(it))))
+        Some((
+            folder,
+            is_for_tests(inner) && !self.irregular.contains(folder),
+        ))
     }
 }
 
@@ -100,6 +115,12 @@ impl Linker for Workspace {
         uses.is_dynamic |= DYNAMIC.is_match(text) || folder.is_empty() && LISTING.is_match(text);
         uses
     }
+}
+
+/// `path` is from its package's folder.
+fn is_for_tests(path: &str) -> bool {
+    let first = path.trim_start_matches("./").split_once('/');
+    first.is_some_and(|(folder, _)| matches!(folder, "tests" | "benches" | "examples"))
 }
 
 fn manifest_uses(text: &str) -> Uses {

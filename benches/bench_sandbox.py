@@ -36,7 +36,7 @@ def against_worktree(bench: Bench) -> None:
     script = "git worktree add -q --detach ../worktree && git worktree remove ../worktree"
     ours = [partial(sandboxed, bench, root, tier) for tier in TIERS]
     first = ours[0]()
-    theirs, *costs = bench.compare(3, partial(bench.run, ["sh", "-c", script], root), *ours)
+    theirs, *costs = bench.compare(5, partial(bench.run, ["sh", "-c", script], root), *ours)
     worktree = ("`git worktree add` and `remove`", theirs)
     bench.report(f"`sandbox run -- true`, overlay, {count:,} files", first, worktree, "empty cache")
     for tier, cost in zip(TIERS, costs, strict=True):

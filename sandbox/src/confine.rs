@@ -25,7 +25,8 @@ pub struct Confined {
     /// The whole environment. `TMPDIR` and `PWD` are set on top of it.
     pub env: Vec<(OsString, OsString)>,
     pub stdin: Vec<u8>,
-    /// Readable beside the system's folders, the toolchains on `PATH` and the program's own install.
+    /// Readable beside the system's folders, the toolchains on `PATH` and the program's own
+    /// install.
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
     pub hide: Vec<PathBuf>,
@@ -46,8 +47,8 @@ pub struct Confined {
 pub enum Network {
     Host,
     Off,
-    /// The only way out is a proxy, which `HTTPS_PROXY` and its kin are set to name. Each connection to it is
-    /// handed to the callback, blocking, on a thread of its own.
+    /// The only way out is a proxy, which `HTTPS_PROXY` and its kin are set to name. Each
+    /// connection to it is handed to the callback, blocking, on a thread of its own.
     Proxy(Arc<dyn Fn(TcpStream) + Send + Sync>),
 }
 
@@ -79,7 +80,8 @@ pub fn confine(launcher: &Launcher, program: &Confined) -> ConfinedOutcome {
     }
 }
 
-/// The same run with every path and the network open. Time and output stay bounded, and no process is left.
+/// The same run with every path and the network open. Time and output stay bounded, and no process
+/// is left.
 pub fn unconfined(launcher: &Launcher, program: &Confined) -> ConfinedOutcome {
     let open = Confined {
         network: Network::Host,

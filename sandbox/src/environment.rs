@@ -8,12 +8,13 @@ use shipmoor_core::mask;
 use crate::plan::Environment;
 use crate::{Error, Result};
 
-/// Whitespace separates names, and `*` ends a prefix. A build is reused only if these are as they were for it.
+/// Whitespace separates names, and `*` ends a prefix. A build is reused only if these are as they
+/// were for it.
 const PASSED: &str = "
     PATH LANG LANGUAGE LC_* TZ TERM USER LOGNAME SHELL CI SOURCE_DATE_EPOCH
     CC CXX AR CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH
-    VIRTUAL_ENV CONDA_PREFIX CONDA_DEFAULT_ENV PYENV_ROOT PYENV_VERSION PYTHONPATH PYTHONHASHSEED PYTHONUTF8
-    UV_PROJECT_ENVIRONMENT UV_PYTHON UV_PYTHON_INSTALL_DIR
+    VIRTUAL_ENV CONDA_PREFIX CONDA_DEFAULT_ENV PYENV_ROOT PYENV_VERSION
+    PYTHONPATH PYTHONHASHSEED PYTHONUTF8 UV_PROJECT_ENVIRONMENT UV_PYTHON UV_PYTHON_INSTALL_DIR
     RUSTUP_TOOLCHAIN RUSTFLAGS RUSTDOCFLAGS RUST_BACKTRACE RUST_MIN_STACK
     CARGO_INCREMENTAL CARGO_BUILD_JOBS CARGO_ENCODED_RUSTFLAGS CARGO_PROFILE_*
     GOROOT GOFLAGS GOTOOLCHAIN GOEXPERIMENT GOMAXPROCS CGO_*
@@ -23,10 +24,12 @@ const PASSED_WITH_NETWORK: &str =
     "HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy SSL_CERT_FILE SSL_CERT_DIR";
 
 /// No config allows these: with them a test could sign or publish its own verdict.
-const NEVER: &str = "SHIPMOOR_* GITHUB_TOKEN GH_TOKEN GITLAB_TOKEN ACTIONS_* CI_JOB_TOKEN CI_JOB_JWT* CI_REPOSITORY_URL";
+const NEVER: &str = "
+    SHIPMOOR_* GITHUB_TOKEN GH_TOKEN GITLAB_TOKEN ACTIONS_*
+    CI_JOB_TOKEN CI_JOB_JWT* CI_REPOSITORY_URL";
 
-/// Without these, each tool waits and retries before it uses what it already has, and `uv run` sets out to
-/// install the project again.
+/// Without these, each tool waits and retries before it uses what it already has, and `uv run` sets
+/// out to install the project again.
 const OFFLINE: [(&str, &str); 4] = [
     ("CARGO_NET_OFFLINE", "true"),
     ("GOPROXY", "off"),

@@ -1,4 +1,5 @@
-//! Folders of ours that commands write to: held by a lock, measured, and removed whatever was left in them.
+//! Folders of ours that commands write to: held by a lock, measured, and removed whatever was left
+//! in them.
 
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -14,7 +15,8 @@ use crate::error::Step;
 
 const RUN_PREFIX: &str = "shipmoor-run-";
 
-/// A folder that is in use for as long as this value lives. The kernel drops the lock if we are killed.
+/// A folder that is in use for as long as this value lives. The kernel drops the lock if we are
+/// killed.
 #[derive(Debug)]
 pub(crate) struct LockedDir {
     path: PathBuf,
@@ -145,8 +147,9 @@ impl Temporary {
 }
 
 impl Drop for Temporary {
-    /// A disk mounted with `discard` can take milliseconds to free each folder, and does so when the
-    /// last handle on it closes. So the folders are removed while open, and other threads close them.
+    /// A disk mounted with `discard` can take milliseconds to free each folder, and does so when
+    /// the last handle on it closes. So the folders are removed while open, and other threads close
+    /// them.
     fn drop(&mut self) {
         const A_THREAD: usize = 3;
         let mut handles = open_topmost_folders(&self.path);
@@ -199,7 +202,8 @@ pub(crate) fn walk(folder: &Path, mut visit: impl FnMut(&Path, &Metadata)) {
     }
 }
 
-/// Removes whatever is at `path`. Overlayfs, Go and tests all leave folders that their owner cannot enter.
+/// Removes whatever is at `path`. Overlayfs, Go and tests all leave folders that their owner cannot
+/// enter.
 pub(crate) fn remove(path: &Path) -> io::Result<()> {
     let Ok(meta) = fs::symlink_metadata(path) else {
         return Ok(());
@@ -228,7 +232,8 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .map(|entry| entry.path())
 }
 
-/// Whether `path` exists with no link on the way to it, so that moving it moves nothing of the host's.
+/// Whether `path` exists with no link on the way to it, so that moving it moves nothing of the
+/// host's.
 pub(crate) fn is_real(path: &Path) -> bool {
     path.canonicalize().is_ok_and(|real| real == path)
 }
@@ -250,7 +255,8 @@ pub(crate) fn disk_bytes(meta: &Metadata) -> u64 {
     meta.blocks() * 512
 }
 
-/// When the file last changed in any way. Unlike its modification time, no program can set this back.
+/// When the file last changed in any way. Unlike its modification time, no program can set this
+/// back.
 pub(crate) fn changed(meta: &Metadata) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::new(meta.ctime().max(0) as u64, meta.ctime_nsec() as u32)
 }

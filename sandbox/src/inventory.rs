@@ -1,4 +1,5 @@
-//! Sorts what the working copy holds beyond the revision into what tests may see and what stays hidden.
+//! Sorts what the working copy holds beyond the revision into what tests may see and what stays
+//! hidden.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -153,7 +154,8 @@ impl Walker<'_> {
             let name = entry.file_name();
             let is_folder = entry.file_type()?.is_dir();
             let node = tracked.0.get(&name);
-            // A link named `node_modules` gets past the pattern `node_modules/`, and so into the tree.
+            // A link named `node_modules` gets past the pattern `node_modules/`, and so into the
+            // tree.
             if name == ".git" || !is_folder && node.is_some() && !entry.file_type()?.is_symlink() {
                 continue;
             }
@@ -260,8 +262,8 @@ impl Walker<'_> {
     }
 }
 
-/// Whether `path` is, or leads to, a folder of installed packages. A link has to prove it: a change can
-/// add a link of any name, to any place.
+/// Whether `path` is, or leads to, a folder of installed packages. A link has to prove it: a change
+/// can add a link of any name, to any place.
 pub(crate) fn is_installed_packages(path: &Path) -> bool {
     let is_package = |entry: fs::DirEntry| {
         ["package.json", "index.js"]
@@ -281,7 +283,8 @@ pub(crate) fn is_installed_packages(path: &Path) -> bool {
                 .any(|mark| real.join(mark).exists()))
 }
 
-/// The places outside `root` that the links in a `node_modules` lead to, as `npm link` and shared stores leave them.
+/// The places outside `root` that the links in a `node_modules` lead to, as `npm link` and shared
+/// stores leave them.
 pub(crate) fn linked_packages(node_modules: &Path, root: &Path) -> Vec<PathBuf> {
     let entries = folder::entries(node_modules).flat_map(|entry| {
         let is_group =

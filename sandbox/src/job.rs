@@ -15,7 +15,8 @@ pub struct Job {
     /// Set on top of the sandbox's own environment.
     pub env: Vec<(String, String)>,
     pub limits: Limits,
-    /// A file in the scratch folder that takes all of stdout, which then stays out of [`Outcome::output`].
+    /// A file in the scratch folder that takes all of stdout, which then stays out of
+    /// [`Outcome::output`].
     pub stdout: Option<String>,
     /// Root appears to the command as `nobody`, on the tiers that have a user namespace.
     pub is_unprivileged: bool,

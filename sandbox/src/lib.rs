@@ -1,7 +1,8 @@
 //! Ephemeral trees, confinement and limits. No other crate starts a process that we do not trust.
 //!
-//! This crate knows toolchains, but no test runner and no agent. A [`Sandbox`] lists what the working copy holds once; each
-//! [`Workspace`] holds one revision; each run is a `Plan`, which the launcher in `linux` carries out.
+//! This crate knows toolchains, but no test runner and no agent. A [`Sandbox`] lists what the
+//! working copy holds once; each [`Workspace`] holds one revision; each run is a `Plan`, which the
+//! launcher in `linux` carries out.
 
 mod build_cache;
 pub mod cache;

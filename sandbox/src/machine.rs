@@ -57,8 +57,8 @@ impl Host {
             match tier {
                 Tier::Overlay if support.tier == Tier::Bind => add(
                     format!("no copy-on-write, so dependency folders are copied ({reason})"),
-                    "set SHIPMOOR_CACHE_DIR to a folder on ext4, XFS or Btrfs outside the repository, \
-                     and mount nothing inside the repository",
+                    "set SHIPMOOR_CACHE_DIR to a folder on ext4, XFS or Btrfs outside the \
+                     repository, and mount nothing inside the repository",
                 ),
                 Tier::Bind => add(
                     format!("no namespaces ({reason})"),
@@ -74,9 +74,11 @@ impl Host {
         }
         if support.tier != Tier::None && support.limits == Enforcer::Rlimit {
             add(
-                "no control group: memory and processes are polled, so a run can briefly pass its limits"
+                "no control group: memory and processes are polled, so a run can briefly pass its \
+                 limits"
                     .to_owned(),
-                "run in a systemd login session (`loginctl enable-linger` gives a service account one)",
+                "run in a systemd login session (`loginctl enable-linger` gives a service account \
+                 one)",
             );
         }
         shortfalls
@@ -88,14 +90,15 @@ impl Host {
             Self {
                 is_container: true, ..
             } => {
-                "start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined \
-                 --security-opt systempaths=unconfined`"
+                "start the container with `--security-opt seccomp=unconfined \
+                 --security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
             }
             Self {
                 restricts_namespaces: true,
                 ..
             } => {
-                "run `sudo \"$(command -v shipmoor)\" doctor --fix`, which installs an AppArmor profile"
+                "run `sudo \"$(command -v shipmoor)\" doctor --fix`, which installs an AppArmor \
+                 profile"
             }
             Self {
                 namespaces_are_off: true,
@@ -109,7 +112,8 @@ impl Host {
     }
 }
 
-/// Writes and loads the AppArmor `template`, made out for the program at `exe`. Gives the file's path.
+/// Writes and loads the AppArmor `template`, made out for the program at `exe`. Gives the file's
+/// path.
 pub fn install_profile(template: &str, exe: &Path) -> io::Result<&'static str> {
     fs::write(PROFILE_PLACE, profile_for(template, exe)?)
         .step(|| format!("write {PROFILE_PLACE}"))?;

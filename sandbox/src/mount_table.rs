@@ -59,7 +59,8 @@ impl MountTable {
         mounts
     }
 
-    /// Lets `path` be read under that name, unless something else is already said of it. Gives its real path.
+    /// Lets `path` be read under that name, unless something else is already said of it. Gives its
+    /// real path.
     pub(crate) fn read(&mut self, path: &Path) -> Option<PathBuf> {
         let real = self.follow(path)?;
         if real.parent().is_none() {
@@ -127,8 +128,12 @@ impl MountTable {
 
     /// The real path of `path`. The links on the way to it become part of the table.
     pub(crate) fn follow(&mut self, path: &Path) -> Option<PathBuf> {
-        // What is read already is known to be real, which spares most of the system calls of a start.
-        let is_read = |folder: &&Path| matches!(self.0.get(*folder), Some(Mount::Read(source)) if source == folder);
+        // What is read already is known to be real, which spares most of the system calls of a
+        // start.
+        let is_read = |folder: &&Path| match self.0.get(*folder) {
+            Some(Mount::Read(source)) => source == folder,
+            _ => false,
+        };
         let known = path
             .ancestors()
             .find(is_read)

@@ -1,5 +1,6 @@
-//! Recognises a failure that the sandbox caused. Each sign needs both an error in the output and something that
-//! the sandbox really withheld, because a match turns a block into a run that does not count.
+//! Recognises a failure that the sandbox caused. Each sign needs both an error in the output and
+//! something that the sandbox really withheld, because a match turns a block into a run that does
+//! not count.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -328,7 +329,8 @@ fn hidden_path<'a>(sandbox: &'a Shared, word: &str) -> Option<&'a Path> {
     if !word.contains(['/', '.']) {
         return None;
     }
-    // The word may be absolute, in the tree wherever that is, or relative to a folder that we do not know.
+    // The word may be absolute, in the tree wherever that is, or relative to a folder that we do
+    // not know.
     let tails = (0..named.components().count()).map(|skipped| {
         named
             .components()
@@ -348,7 +350,8 @@ fn hidden_path<'a>(sandbox: &'a Shared, word: &str) -> Option<&'a Path> {
 
 /// Whether `path` is a file or folder of the host's that tests cannot see.
 fn is_unseen(sandbox: &Shared, path: &Path) -> bool {
-    let (root, own) = (sandbox.change.repo.root(), ["/proc", "/dev", "/sys"]);
+    let root = sandbox.change.repo.root();
+    let own = ["/proc", "/dev", "/sys"];
     let real = path
         .is_absolute()
         .then(|| path.canonicalize().ok())

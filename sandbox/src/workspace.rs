@@ -72,7 +72,8 @@ impl Workspace {
         &self.scratch
     }
 
-    /// Offline, commands get neither the host's network nor a forwarded port, whatever the config says.
+    /// Offline, commands get neither the host's network nor a forwarded port, whatever the config
+    /// says.
     pub fn set_offline(&mut self, is_offline: bool) {
         self.is_offline = is_offline;
     }
@@ -116,7 +117,8 @@ impl Workspace {
         }
     }
 
-    /// The same, with our own stdin, and with output passed on to our stdout and stderr as it comes.
+    /// The same, with our own stdin, and with output passed on to our stdout and stderr as it
+    /// comes.
     pub fn run_attached(&self, job: &Job) -> Outcome {
         let start = Instant::now();
         let mut stdout = Tee(io::stdout(), Excerpt::default());
@@ -136,8 +138,8 @@ impl Workspace {
         }
     }
 
-    /// Goes back to exactly `tree`, with scratch, `/tmp` and HOME empty. Build output stays, and every file
-    /// that is not what it was built from looks newer than it.
+    /// Goes back to exactly `tree`, with scratch, `/tmp` and HOME empty. Build output stays, and
+    /// every file that is not what it was built from looks newer than it.
     pub fn reset(&mut self, tree: Oid) -> Result<()> {
         self.tree = tree;
         if let Some(checkout) = &mut self.checkout {
@@ -147,9 +149,9 @@ impl Workspace {
     }
 
     fn renew_private_folders(&mut self) -> io::Result<()> {
-        PRIVATE
-            .iter()
-            .try_for_each(|name| self.private.empty(name).map(drop))?;
+        for name in PRIVATE {
+            self.private.empty(name)?;
+        }
         fs::write(self.private.path().join("home/.gitconfig"), GIT_IDENTITY)?;
         if let Some(checkout) = self
             .checkout

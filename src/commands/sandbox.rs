@@ -114,7 +114,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     Ok(Exit::Foreign(code))
 }
 
-/// The exit code, as a shell and timeout(1) would give it, and what to do about an end that was our doing.
+/// The exit code, as a shell and timeout(1) would give it, and the fix for an end that we caused.
 fn status(end: &End) -> (u8, Option<&'static str>) {
     match end {
         End::Exited(code) => (*code as u8, None),

@@ -40,7 +40,8 @@ impl Cache {
         Self { folder, seed }
     }
 
-    /// Random to the code under test, and the same from one check to the next so that its runs can be cached.
+    /// Random to the code under test, and the same from one check to the next so that its runs can
+    /// be cached.
     pub(crate) fn seed(&self) -> &str {
         &self.seed
     }

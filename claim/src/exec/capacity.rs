@@ -33,7 +33,8 @@ impl Capacity {
         }
     }
 
-    /// How many jobs a run takes. A suite that spreads over the cores leaves about one of them idle.
+    /// How many jobs a run takes. A suite that spreads over the cores leaves about one of them
+    /// idle.
     pub(super) fn jobs_for(&self, suite: &Suite, spec: &RunSpec) -> usize {
         if self.counts_cores && spec.selection.is_open_ended() && uses_every_core(suite) {
             self.jobs.saturating_sub(1).max(1)

@@ -90,7 +90,8 @@ impl<'scope, 'env> Scheduler<'scope, 'env> {
             }
             for (spec, run) in self.wait() {
                 let run = run.unwrap_or_else(|panic| panic::resume_unwind(panic));
-                // One suite's follow-ups need not wait for another suite, nor a failure for the rest.
+                // One suite's follow-ups need not wait for another suite, nor a failure for the
+                // rest.
                 let is_due = run.exit_code.is_some() || Instant::now() >= ask_again;
                 let is_mutant = spec.trace_input.is_some();
                 has_news |= is_due && !is_mutant && self.needed.contains(&spec);

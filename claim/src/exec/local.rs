@@ -93,7 +93,8 @@ impl<'a> LocalExecutor<'a> {
         Self { progress, ..self }
     }
 
-    /// Builds base where there is no build to start from, so that each tree pays only for its edits.
+    /// Builds base where there is no build to start from, so that each tree pays only for its
+    /// edits.
     pub(crate) fn warm_up(&self) -> Result<()> {
         let suites = self.suites.due.iter();
         let builds: Vec<_> = suites

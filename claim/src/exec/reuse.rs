@@ -8,8 +8,8 @@ use shipmoor_runner::{RunResult, Suite};
 
 use crate::diff::affected;
 
-/// Whether all that differs between the trees is outside the suite's `paths`, or is loaded by no code
-/// in its folder. `earlier` is the run on `old`.
+/// Whether all that differs between the trees is outside the suite's `paths`, or is loaded by no
+/// code in its folder. `earlier` is the run on `old`.
 pub(super) fn is_same_for(
     suite: &Suite,
     repo: &Repo,

@@ -38,7 +38,8 @@ impl<'a> MergingExecutor<'a> {
 
     fn find(&self, spec: &RunSpec) -> Option<Run> {
         let recorded = self.recorded.get(Recorded::key_of(spec).as_str())?;
-        // A time-out is worked out from times on one machine, and matters only to a run that met it.
+        // A time-out is worked out from times on one machine, and matters only to a run that met
+        // it.
         let limit = |timeout: Option<Duration>| timeout.unwrap_or(Duration::MAX);
         let stands = recorded.run.is_normal() || limit(recorded.timeout) >= limit(spec.timeout);
         stands.then(|| recorded.run.clone())

@@ -1,8 +1,9 @@
 //! One check on several machines.
 //!
-//! Each shard puts the usual probes to an executor that makes only its share of the runs, and writes
-//! those runs to a file. The verdict comes from the same probes, with the files answering for every
-//! run that they hold. A file holds no conclusions, so the verdict is reached in one place.
+//! Each shard puts the usual probes to an executor that makes only its share of the runs, and
+//! writes those runs to a file. The verdict comes from the same probes, with the files answering
+//! for every run that they hold. A file holds no conclusions, so the verdict is reached in one
+//! place.
 
 mod file;
 mod merge;

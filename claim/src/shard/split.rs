@@ -62,7 +62,8 @@ impl Splitter<'_> {
         suites.find(|(_, suite)| suite.name == *name)
     }
 
-    /// Each test file with its shard. The unit with most tests goes to the shard with fewest, and so on.
+    /// Each test file with its shard. The unit with most tests goes to the shard with fewest, and
+    /// so on.
     fn owners(&self, suite: &Suite, selection: &Selection) -> Vec<(&str, usize)> {
         let mut units: BTreeMap<&str, (usize, Vec<&str>)> = BTreeMap::new();
         for path in self.sources.paths(Revision::Head) {

@@ -21,7 +21,8 @@ pub struct PullRequest {
     pub body_is_cut: bool,
     pub base: Oid,
     pub head: Oid,
-    /// Whether the event shows that the head is a branch of the target repository, and so of no fork.
+    /// Whether the event shows that the head is a branch of the target repository, and so of no
+    /// fork.
     pub same_repository: bool,
 }
 

@@ -40,8 +40,9 @@ impl Selection {
         })
     }
 
-    /// Resolves the change in the repository that holds `path`, which also narrows it; with no path, the
-    /// whole of the current one. `outputs` are files that this run writes, and so no part of the change.
+    /// Resolves the change in the repository that holds `path`, which also narrows it; with no
+    /// path, the whole of the current one. `outputs` are files that this run writes, and so no part
+    /// of the change.
     pub fn resolve(&self, path: Option<&Path>, outputs: &[PathBuf]) -> Result<Change> {
         let repo = Repo::discover(path.unwrap_or(Path::new(".")))?;
         let scope = path
@@ -111,7 +112,8 @@ impl Resolver<'_> {
 
     fn range(&self, from: &str, to: Option<&str>) -> Result<Change> {
         let tip_name = to.unwrap_or("HEAD");
-        let (start, tip) = (self.repo.resolve(from)?, self.repo.resolve(tip_name)?);
+        let start = self.repo.resolve(from)?;
+        let tip = self.repo.resolve(tip_name)?;
         let base = self.repo.merge_base(start, tip)?.ok_or_else(|| {
             if self.repo.is_shallow() {
                 Error::Shallow(format!("the commit where `{tip_name}` left `{from}`"))

@@ -133,7 +133,8 @@ impl Repo {
         })
     }
 
-    /// Fails if a file that git lists as unmerged still has its conflict markers in the working copy.
+    /// Fails if a file that git lists as unmerged still has its conflict markers in the working
+    /// copy.
     pub(crate) fn refuse_conflict_markers(&self) -> Result<()> {
         let repo = self.gix();
         let index = repo.index_or_empty().map_err(git_error)?;

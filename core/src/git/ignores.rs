@@ -30,7 +30,8 @@ impl Ignores {
         }
     }
 
-    /// Whether the revision's `.gitignore` files hide `path`, which is relative to the root, or a folder above it.
+    /// Whether the revision's `.gitignore` files hide `path`, which is relative to the root, or a
+    /// folder above it.
     pub fn hides(&mut self, path: &Path, is_folder: bool) -> Result<bool> {
         for candidate in path
             .ancestors()

@@ -1,4 +1,5 @@
-//! The only module that knows gix. It reads the user's repository and writes to a private object store.
+//! The only module that knows gix. It reads the user's repository and writes to a private object
+//! store.
 
 mod attributes;
 mod export;

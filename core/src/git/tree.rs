@@ -66,7 +66,8 @@ impl Repo {
         Ok(Some(found))
     }
 
-    /// What the tree `folder` holds, which lies at `path`. Fails if git would refuse to check it out.
+    /// What the tree `folder` holds, which lies at `path`. Fails if git would refuse to check it
+    /// out.
     pub fn children(&self, folder: Oid, path: &Path) -> Result<Arc<Listing>> {
         let listing = self.listing(folder)?;
         listing.check(path)?;

@@ -57,8 +57,8 @@ impl<'a> UntrackedFilter<'a> {
         Ok(true)
     }
 
-    /// Takes the reports of earlier runs out of `edits`. A file that only looks like one stays if it
-    /// lies among test data, or if another edited file names it or its folder.
+    /// Takes the reports of earlier runs out of `edits`. A file that only looks like one stays if
+    /// it lies among test data, or if another edited file names it or its folder.
     pub(super) fn leave_out_reports(&self, edits: &mut Edits) -> Result<()> {
         const DATA_FOLDERS: [&str; 6] = ["test", "spec", "fixture", "snapshot", "data", "resource"];
         let reports = &self.reports;

@@ -1,4 +1,5 @@
-//! Freezes the index or the working copy into a tree, so that every later step sees one exact content.
+//! Freezes the index or the working copy into a tree, so that every later step sees one exact
+//! content.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -47,8 +48,8 @@ impl Repo {
 
     /// The working copy as a tree, untracked files included.
     ///
-    /// An untracked file stays out if `base` ignores it, so editing `.gitignore` cannot expose `.env`.
-    /// So do `outputs` and other files of ours.
+    /// An untracked file stays out if `base` ignores it, so editing `.gitignore` cannot expose
+    /// `.env`. So do `outputs` and other files of ours.
     pub fn working_tree(&self, base: Oid, outputs: &[String]) -> Result<Oid> {
         store::repairing(&self.gix(), || self.write_working_tree(base, outputs))
     }
@@ -146,7 +147,8 @@ impl Repo {
         Ok(object)
     }
 
-    /// Streams a large file into the store, which gix would first read whole. `None` for any other file.
+    /// Streams a large file into the store, which gix would first read whole. `None` for any other
+    /// file.
     fn store_if_large(
         &self,
         pipeline: &mut gix::filter::Pipeline<'_>,
@@ -215,7 +217,8 @@ impl Repo {
     }
 
     fn tree_of_index(&self, repo: &gix::Repository, index: &gix::worktree::Index) -> Result<Oid> {
-        // Git keeps the id of the last tree that it wrote, and drops the count when an entry changes.
+        // Git keeps the id of the last tree that it wrote, and drops the count when an entry
+        // changes.
         if let Some(cached) = index
             .tree()
             .filter(|tree| tree.num_entries.is_some() && repo.has_object(tree.id))
@@ -256,8 +259,8 @@ impl Repo {
     }
 }
 
-/// How the working copy differs from the index. gix's own `status` reads HEAD, which fails with reftable
-/// refs; obeys `status.showUntrackedFiles`; and enters submodules with their filters on.
+/// How the working copy differs from the index. gix's own `status` reads HEAD, which fails with
+/// reftable refs; obeys `status.showUntrackedFiles`; and enters submodules with their filters on.
 fn status<'i>(
     repo: &gix::Repository,
     index: &'i gix::index::State,

@@ -1,6 +1,8 @@
-//! The caller's side of a run: starts the launcher, feeds and drains the command, and waits for the report.
+//! The caller's side of a run: starts the launcher, feeds and drains the command, and waits for the
+//! report.
 
 use std::cell::Cell;
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, PipeReader, Seek, Write};
 use std::os::fd::{AsFd, OwnedFd};
@@ -117,7 +119,7 @@ async fn run(waiting: Waiting, plan: &Plan, streams: Streams<'_>) -> io::Result<
     };
     let report = tokio::select! {
         report = work => report,
-        () = session.stop_when(streams.cancel) => Err(io::Error::other("the watch for cancellation ended")),
+        never = session.stop_when(streams.cancel) => match never {},
         () = time::sleep(plan.limits.timeout.saturating_add(GRACE)) => {
             launcher.kill()?;
             Ok(LaunchReport { end: End::TimedOut, in_cgroup: false })
@@ -190,8 +192,7 @@ impl Session {
         self.stopped.set(self.stopped.take().or(Some(why)));
     }
 
-    /// Never returns.
-    async fn stop_when(&self, cancel: Option<&AtomicBool>) {
+    async fn stop_when(&self, cancel: Option<&AtomicBool>) -> Infallible {
         if let Some(cancel) = cancel {
             while !cancel.load(Ordering::Relaxed) {
                 time::sleep(Duration::from_millis(25)).await;

@@ -85,7 +85,8 @@ impl Cgroup {
         let joined = if self.memory.v2() {
             self.memory.add_task_by_tgid(&this)
         } else {
-            // Moving a whole process waits on a lock over all of the machine's; moving one's own thread does not.
+            // Moving a whole process waits on a lock over all of the machine's; moving one's own
+            // thread does not.
             self.memory
                 .add_task(&this)
                 .and_then(|()| self.pids.add_task(&this))

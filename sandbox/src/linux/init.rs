@@ -1,4 +1,5 @@
-//! Inside the sandbox: the first process, which builds it, and the command, which gives up every privilege.
+//! Inside the sandbox: the first process, which builds it, and the command, which gives up every
+//! privilege.
 
 use std::net::{Ipv4Addr, UdpSocket};
 use std::os::fd::AsFd;
@@ -86,7 +87,8 @@ fn map_identity((user, group): (Uid, Gid), is_unprivileged: bool) -> io::Result<
     fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
 }
 
-/// Reaps orphans until the launcher goes. We outlive the command, so that what it left can be counted.
+/// Reaps orphans until the launcher goes. We outlive the command, so that what it left can be
+/// counted.
 fn reap(command: Pid, exits: &SignalFd, launcher: &Channel) -> io::Result<()> {
     loop {
         let mut ends =
@@ -120,15 +122,16 @@ fn confine(plan: &Plan, in_cgroup: bool, proxy: Option<u16>, launcher: &Channel)
     SigSet::empty().thread_set_mask()?;
     // A signal to the command's own process group must not reach us.
     unistd::setsid()?;
-    // Without a pid namespace, nothing else ends the command if init and the launcher are killed together.
+    // Without a pid namespace, nothing else ends the command if init and the launcher are killed
+    // together.
     prctl::set_pdeathsig(Signal::SIGKILL)?;
     env::set_current_dir(&plan.dir).step(|| format!("enter {}", plan.dir.display()))?;
     sys::close_others_on_exec().step(|| "close inherited descriptors")?;
     lower(Resource::RLIMIT_CORE, 0)?;
     lower(Resource::RLIMIT_FSIZE, plan.limits.disk)?;
     if !in_cgroup {
-        // A backstop, just high enough for the watcher to see the limit passed. The kernel counts the tasks of
-        // the user namespace, init among them; without one, all of the user's.
+        // A backstop, just high enough for the watcher to see the limit passed. The kernel counts
+        // the tasks of the user namespace, init among them; without one, all of the user's.
         let others = if plan.isolation == Isolation::Namespaces {
             3
         } else {

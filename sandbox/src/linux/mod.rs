@@ -7,7 +7,8 @@
 //! | init | `init` | the namespaces, as pid 1 | makes the mounts, reaps orphans |
 //! | the command | `init` | the namespaces | gives up every privilege, then executes |
 //!
-//! Each sees the death of the one above as the end of a channel, so killing any of them ends the run.
+//! Each sees the death of the one above as the end of a channel, so killing any of them ends the
+//! run.
 
 mod broker;
 mod caller;

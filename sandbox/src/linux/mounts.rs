@@ -1,7 +1,8 @@
 //! Builds the file system that a command sees.
 //!
-//! Every mount is first made detached, while the host is in view. They are attached only once the host is
-//! gone, so a link that an earlier command planted on the way to a mount point leads nowhere.
+//! Every mount is first made detached, while the host is in view. They are attached only once the
+//! host is gone, so a link that an earlier command planted on the way to a mount point leads
+//! nowhere.
 
 use std::fs::{self, File};
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -135,7 +136,8 @@ fn memory(plan: &Plan) -> io::Result<OwnedFd> {
 fn overlay(lower: &[PathBuf], changes: &Path) -> io::Result<OwnedFd> {
     let upper = changes.join("upper");
     let work = changes.join("work");
-    // `volatile` spares a sync of the whole disk at each unmount, and wants a work folder never used before.
+    // `volatile` spares a sync of the whole disk at each unmount, and wants a work folder never
+    // used before.
     folder::remove(&work)?;
     fs::create_dir_all(&upper)?;
     fs::create_dir(&work)?;

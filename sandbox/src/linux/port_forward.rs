@@ -16,7 +16,8 @@ const LOOPBACKS: [IpAddr; 2] = [
     IpAddr::V6(Ipv6Addr::LOCALHOST),
 ];
 
-/// Opens the plan's listeners and sends them up. Gives the proxy's port, and names it in the environment.
+/// Opens the plan's listeners and sends them up. Gives the proxy's port, and names it in the
+/// environment.
 pub(super) fn open(plan: &mut Plan, channel: &Channel) -> io::Result<Option<u16>> {
     // Without a network namespace, the host's own listeners are reached directly.
     if plan.isolation == Isolation::Namespaces && !plan.network.host {

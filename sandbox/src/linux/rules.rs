@@ -92,7 +92,8 @@ fn writing() -> BitFlags<AccessFs> {
     AccessFs::from_all(KNOWN)
 }
 
-/// All that is in view may be read. A read-only mount would still let a socket in it be connected to.
+/// All that is in view may be read. A read-only mount would still let a socket in it be connected
+/// to.
 fn in_namespaces(plan: &Plan) -> Vec<Grant> {
     let writable = plan.mounts.iter().filter_map(|(path, mount)| {
         matches!(
@@ -130,7 +131,8 @@ fn on_the_host(plan: &Plan) -> Vec<Grant> {
     grants
 }
 
-/// Rules only ever add. To leave a hole in a folder, everything beside the hole is granted one by one.
+/// Rules only ever add. To leave a hole in a folder, everything beside the hole is granted one by
+/// one.
 fn grant_around(
     path: &Path,
     rights: BitFlags<AccessFs>,

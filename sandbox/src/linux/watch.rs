@@ -104,7 +104,8 @@ impl<'a> Watch<'a> {
         (self.alive_at.elapsed() >= idle).then_some(End::Stalled)
     }
 
-    /// A command that met a limit often just fails. Its status must not then count as the code's own.
+    /// A command that met a limit often just fails. Its status must not then count as the code's
+    /// own.
     pub(super) fn explain(&self, end: End, peak_memory: u64) -> End {
         const FILE_TOO_LARGE: [End; 2] = [
             End::Signalled(libc::SIGXFSZ),
@@ -144,7 +145,8 @@ impl<'a> Watch<'a> {
         (sum(|process| process.threads) > limits.pids.saturating_add(1)).then_some(End::OutOfPids)
     }
 
-    /// Whoever filled it, a write may have failed: that is no limit of the command's, and no evidence.
+    /// Whoever filled it, a write may have failed: that is no limit of the command's, and no
+    /// evidence.
     fn full_disk(&self) -> Option<End> {
         let is_full = |(folder, reserve): &&(&Path, u64)| {
             folder::room(folder).is_some_and(|room| room < *reserve)
@@ -168,7 +170,8 @@ impl<'a> Watch<'a> {
     }
 }
 
-/// When to repeat a look that began at `start`, so that looking takes at most a thirtieth of a core.
+/// When to repeat a look that began at `start`, so that looking takes at most a thirtieth of a
+/// core.
 fn next_look(start: Instant, shortest_pause: Duration) -> Instant {
     start + (start.elapsed() * 30).clamp(shortest_pause, Duration::from_secs(5))
 }

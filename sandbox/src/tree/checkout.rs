@@ -1,4 +1,5 @@
-//! A revision over the kept parts of the working copy: as layers on `overlay`, and as a copy on the other tiers.
+//! A revision over the kept parts of the working copy: as layers on `overlay`, and as a copy on the
+//! other tiers.
 
 mod layers;
 
@@ -109,13 +110,15 @@ impl Checkout {
         self.fill(&mtimes, &builds)
     }
 
-    /// A build folder that commands used, and that was built in from outside since the files were dated.
+    /// A build folder that commands used, and that was built in from outside since the files were
+    /// dated.
     pub(crate) fn rebuilt_meanwhile(&self) -> Option<&PathBuf> {
         self.rebuilt_live()
             .find(|path| self.upper().join(path).exists())
     }
 
-    /// The launcher holds this too: if we are killed, the slot is not free until the command is gone.
+    /// The launcher holds this too: if we are killed, the slot is not free until the command is
+    /// gone.
     pub(crate) fn lock(&self) -> BorrowedFd<'_> {
         self.slot.lock()
     }
@@ -258,7 +261,8 @@ impl Checkout {
         Vec::from_iter(folders)
     }
 
-    /// The working copy's own build is the better start, and files can be dated for only one of the two.
+    /// The working copy's own build is the better start, and files can be dated for only one of the
+    /// two.
     fn cached_builds(&self) -> Option<&BuildCache> {
         let has_live_build = self.shared.inventory.has_live_build();
         let cached = self.build_cache.as_deref();

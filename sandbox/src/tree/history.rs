@@ -216,7 +216,8 @@ impl<'a> LayerCache<'a> {
         LockedDir::shared(place).ok_or_else(|| io::Error::other("a new layer could not be locked"))
     }
 
-    /// Reads the user's objects, but has none of their config: git runs no hook and fetches nothing.
+    /// Reads the user's objects, but has none of their config: git runs no hook and fetches
+    /// nothing.
     fn bare_repository(&self, staging: &Temporary) -> io::Result<PathBuf> {
         let git_dir = staging.empty("git")?;
         let theirs = self.repo.common_dir().join("objects");

@@ -13,7 +13,8 @@ use crate::{folder, python};
 /// A script or path file longer than this is no pointer.
 const POINTER_BYTES: u64 = 256 << 10;
 
-/// The tree is not at the repository's path, so whatever names that path must be made to name the tree.
+/// The tree is not at the repository's path, so whatever names that path must be made to name the
+/// tree.
 #[derive(Clone)]
 pub(crate) struct Move {
     pub(crate) from: PathBuf,
@@ -81,7 +82,8 @@ fn describe(path: PathBuf, meta: &Metadata, moved: Option<&Move>) -> Option<Node
         ));
     }
     if meta.is_dir() {
-        // rustc's incremental state is most of a `target`, and a copy of it saves less than it costs.
+        // rustc's incremental state is most of a `target`, and a copy of it saves less than it
+        // costs.
         let is_profile = path.join(".fingerprint").exists();
         let entries = folder::entries(&path)
             .filter(|entry| !(is_profile && entry.file_name() == "incremental"));

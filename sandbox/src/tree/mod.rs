@@ -1,4 +1,5 @@
-//! The files of a workspace: described in memory as a [`Folder`], then made so on disk with the least work.
+//! The files of a workspace: described in memory as a [`Folder`], then made so on disk with the
+//! least work.
 
 mod checkout;
 mod git_dir;
@@ -28,7 +29,8 @@ pub(crate) struct Folder(pub(crate) BTreeMap<OsString, Node>);
 #[derive(Clone)]
 pub(crate) enum Node {
     Folder(Folder),
-    /// A file or link of the revision. `source` numbers the repository that has it: submodules have their own.
+    /// A file or link of the revision. `source` numbers the repository that has it: submodules have
+    /// their own.
     Tracked {
         object: Object,
         source: u16,

@@ -1,7 +1,8 @@
 //! The modification times of tracked files, by which build tools decide what to rebuild.
 //!
-//! A file that looks older than a build made from other content would have that build tested in its place.
-//! A file that looks newer than it is only costs a rebuild. So in any doubt, a file is dated now.
+//! A file that looks older than a build made from other content would have that build tested in its
+//! place. A file that looks newer than it is only costs a rebuild. So in any doubt, a file is dated
+//! now.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata};
@@ -17,7 +18,8 @@ use crate::folder;
 pub(crate) enum MtimePolicy {
     /// Files keep their times, but for those just written and these.
     Since(BTreeSet<PathBuf>),
-    /// The build is the working copy's: a file that is the same there gets the time that it has there.
+    /// The build is the working copy's: a file that is the same there gets the time that it has
+    /// there.
     Live,
     /// The build is a cached one, made with every file dated long ago. These have changed since.
     BuildCache(BTreeSet<PathBuf>),
@@ -26,7 +28,8 @@ pub(crate) enum MtimePolicy {
 }
 
 impl MtimePolicy {
-    /// A link gives a new content to every path through it, whatever the times of the files that it leads to.
+    /// A link gives a new content to every path through it, whatever the times of the files that it
+    /// leads to.
     pub(crate) fn live(revision: &Revision) -> Self {
         if revision.has_the_live_links() {
             Self::Live
@@ -108,7 +111,8 @@ impl MtimePolicy {
     }
 }
 
-/// `cp -p`, `mv` and `touch` can leave new content with an old modification time, but not with an old ctime.
+/// `cp -p`, `mv` and `touch` can leave new content with an old modification time, but not with an
+/// old ctime.
 fn last_change(meta: &Metadata) -> Option<SystemTime> {
     Some(meta.modified().ok()?.max(folder::changed(meta)))
 }

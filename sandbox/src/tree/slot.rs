@@ -1,4 +1,5 @@
-//! A checkout in the cache. One workspace holds it at a time, and the next changes only what differs.
+//! A checkout in the cache. One workspace holds it at a time, and the next changes only what
+//! differs.
 
 use std::fs;
 use std::os::fd::BorrowedFd;

@@ -1,8 +1,9 @@
 //! Makes a folder on disk hold exactly what a [`Folder`] describes, whatever it held before.
 //!
-//! Each file that we write gets a stamp: a hash of its path, what it should hold, and its inode, size and times.
-//! A file whose stamp is known is left alone. A change by a command, a crash or anything else moves the
-//! file's ctime and so changes its stamp: the copy is never trusted, and costs one `stat` a file to check.
+//! Each file that we write gets a stamp: a hash of its path, what it should hold, and its inode,
+//! size and times. A file whose stamp is known is left alone. A change by a command, a crash or
+//! anything else moves the file's ctime and so changes its stamp: the copy is never trusted, and
+//! costs one `stat` a file to check.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -68,7 +69,8 @@ impl<'a> Updater<'a> {
         Ok(stamps)
     }
 
-    /// Gives the stamps of the folder's own files, and the folders in it, which are yet to be filled.
+    /// Gives the stamps of the folder's own files, and the folders in it, which are yet to be
+    /// filled.
     fn folder<'w>(&self, (mut path, wanted): Pending<'w>) -> Result<(Vec<u64>, Vec<Pending<'w>>)> {
         let place = self.top.join(&path);
         let mut present = BTreeMap::new();
@@ -204,7 +206,8 @@ fn make_folder(place: &Path, found: Option<Metadata>) -> io::Result<()> {
     Ok(())
 }
 
-/// `time` is finer than the kernel's clock for files, so even a write within the same tick changes the stamp.
+/// `time` is finer than the kernel's clock for files, so even a write within the same tick changes
+/// the stamp.
 fn create(
     place: &Path,
     executable: bool,

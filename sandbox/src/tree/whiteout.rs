@@ -1,4 +1,5 @@
-//! The overlay layer between the revision and the working copy, which lets only the kept paths through.
+//! The overlay layer between the revision and the working copy, which lets only the kept paths
+//! through.
 
 use std::fs;
 use std::io;
@@ -9,8 +10,9 @@ use nix::sys::stat::{Mode, SFlag, mknod};
 use crate::error::Step;
 use crate::folder;
 
-/// Fills `layer` with a whiteout for everything in `live` that is neither kept nor on the way to something kept.
-/// A whiteout hides only the layers beneath it, so the revision's own folder of that name is seen, alone.
+/// Fills `layer` with a whiteout for everything in `live` that is neither kept nor on the way to
+/// something kept. A whiteout hides only the layers beneath it, so the revision's own folder of
+/// that name is seen, alone.
 pub(crate) fn write_whiteouts(layer: &Path, live: &Path, kept: &[&Path]) -> io::Result<()> {
     for entry in folder::entries(live) {
         let name = entry.file_name();

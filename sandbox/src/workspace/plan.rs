@@ -90,8 +90,9 @@ impl Workspace {
         env.insert("HOME".into(), home.into());
     }
 
-    /// A Python outside the repository is not copied, so its editable installs still name the working copy,
-    /// which cannot be read. The same folders of the tree go on the import path in their place.
+    /// A Python outside the repository is not copied, so its editable installs still name the
+    /// working copy, which cannot be read. The same folders of the tree go on the import path in
+    /// their place.
     fn import_from_tree(&self, env: &mut Environment) {
         let root = self.shared.change.repo.root();
         let folders: BTreeSet<_> = self

@@ -11,8 +11,9 @@ use super::Workspace;
 use crate::folder;
 
 impl Workspace {
-    /// Opens a regular file in the scratch folder, and never a link or a pipe that a command left in its place.
-    /// A secret from `sandbox.env` is masked in it, since test ids are not masked later.
+    /// Opens a regular file in the scratch folder, and never a link or a pipe that a command left
+    /// in its place. A secret from `sandbox.env` is masked in it, since test ids are not masked
+    /// later.
     pub fn open_scratch(&self, name: &str) -> io::Result<File> {
         let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
         let file = File::options()

@@ -103,7 +103,8 @@ impl Handles {
         }
     }
 
-    /// Closes the sockets that the command has closed, which frees the ports that they are bound to.
+    /// Closes the sockets that the command has closed, which frees the ports that they are bound
+    /// to.
     pub(super) fn sweep(&self) {
         if let Some(mut kept) = self.lock() {
             kept.sweep();

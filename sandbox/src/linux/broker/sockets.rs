@@ -59,7 +59,8 @@ impl Sockets {
     }
 
     pub(super) fn bind(&self, call: &Call) -> io::Result<Answer> {
-        // Landlock guards the path. A TCP socket that is swapped in can do nothing until it listens.
+        // Landlock guards the path. A TCP socket that is swapped in can do nothing until it
+        // listens.
         let Address::Internet(address) = Address::read(call)? else {
             return Ok(Answer::LeftToKernel);
         };

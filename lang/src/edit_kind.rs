@@ -28,7 +28,8 @@ const TOOL_FILES: &str = ".gitignore .gitattributes .git-blame-ignore-revs .mail
     .bumpversion .golangci .goreleaser .eslint eslint.config .prettier prettier.config biome.json \
     rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml deny.toml .clang-format .clang-tidy \
     mkdocs.y CODEOWNERS .markdownlint .codespell .shipmoor";
-const TOOL_FOLDERS: &str = ".github .gitlab .vscode .idea .devcontainer .shipmoor";
+const TOOL_FOLDERS: &str =
+    ".github .gitlab .vscode .idea .devcontainer .shipmoor .husky .claude .cursor .codex .agents";
 const METADATA_KEYS: &str = "version description authors author maintainers contributors keywords \
     classifiers categories license license-files readme urls homepage repository documentation \
     bugs funding badges lints ruff mypy pyright black isort flake8 pylint coverage codespell tox \
@@ -52,6 +53,8 @@ impl EditKind {
             Some(FileKind::Prose) if path.split('/').any(|it| is_among(DOC_FOLDERS, it)) => {
                 Self::Docs
             }
+            // A hidden folder at the top is some tool's, such as a coding agent's.
+            Some(FileKind::Prose) if top.starts_with('.') => Self::Tooling,
             _ if is_among(DOC_FOLDERS, top) => Self::Docs,
             _ if is_among(BENCHMARK_FOLDERS, top) => Self::Tests,
             Some(FileKind::Ci) => Self::Tooling,
@@ -193,7 +196,7 @@ mod tests {
                 (
                     "a.go",
                     "package a\nvar b=1\n",
-                    "// Package a.\npackage a\n\nvar b = 1\n",
+                    "// Package a, in this encoding: none.\npackage a\n\nvar b = 1\n",
                 ),
                 (
                     "a.rs",
@@ -230,6 +233,7 @@ mod tests {
                     "@cli.command()\ndef f():\n    'Old.'\n",
                     "@cli.command()\ndef f():\n    'New.'\n",
                 ),
+                ("a.py", "x = 1\n", "# coding: latin-1\nx = 1\n"),
                 ("a.py", "#!/bin/python2\n", "#!/bin/python3\n"),
                 ("a.py", "x = 1\n", "x = (\n"),
                 ("a.py", "MIN_VERSION = '1.0'\n", "MIN_VERSION = '2.0'\n"),

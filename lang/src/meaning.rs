@@ -7,7 +7,7 @@ use crate::outline::{children, field};
 use crate::syntax::{self, Language};
 
 /// Comments that a compiler, a bundler or the kernel reads.
-const DIRECTIVES: &str = "#! //go: //export //line +build coding: coding= @jsx @flow webpack \
+const DIRECTIVES: &str = "#! //go: //export //line +build @jsx @flow webpack \
                           @vite-ignore __PURE__ <reference #cgo #include";
 /// Code that shows its own documentation, in `--help` or an API's description.
 const READS_DOCS: &str = "__doc__ getdoc .command .group( .callback FastAPI APIRouter .tool \
@@ -136,7 +136,10 @@ impl<'t> Reader<'t> {
             let is_doc = self.language == Language::Rust && source.starts_with("///");
             let start = source.lines().next().unwrap_or_default();
             let is_cgo = self.language == Language::Go && self.text.contains("import \"C\"");
-            let is_read = is_cgo || (is_doc && self.reads_docs);
+            let is_encoding = self.language == Language::Python
+                && node.start_position().row < 2
+                && start.contains("coding");
+            let is_read = is_cgo || is_encoding || (is_doc && self.reads_docs);
             return !is_read && !DIRECTIVES.split_whitespace().any(|it| start.contains(it));
         }
         match self.language {

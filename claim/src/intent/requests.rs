@@ -109,6 +109,11 @@ pattern!(
     r"(?i)^perf\b|\b(performance|faster|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
 );
 
+pattern!(
+    SIDE_SCOPE,
+    r"(?i)^\w+\((ci|docs?|readme|tests?|types|lint|release|workflows?)\)$"
+);
+
 // Looser words, which count only over a change that cannot alter behaviour and is of that kind.
 pattern!(
     ABOUT_TEXT,
@@ -131,7 +136,7 @@ pattern!(
     r"(?ix)\b( ci | cd | workflows? | actions? | gha | github | gitlab | pipeline | matrix | jobs? | runners? | dependabot | renovate
       | pre-?commit | tox | nox | lint\w* | codecov | coverage | publish\w* | gitignore | templates? | tooling | dev\ dep\w*
       | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | windows | macos | ubuntu | tests? | testing | bump | (un)?pin | upgrade
-      | wheels? | toolchain | compiler | docs\.rs )\b"
+      | wheels? | skills? | toolchain | compiler | docs\.rs )\b"
 );
 pattern!(
     ABOUT_METADATA,
@@ -207,6 +212,10 @@ pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[Str
     };
     let first_line = text.lines().next().unwrap_or_default();
     let scope = first_line.split_once(": ").map_or("", |(scope, _)| scope);
+    // In `fix(links):` the scope is a part of the product, and in `fix(ci):` it cannot be.
+    let scope = SIDE_SCOPE
+        .captures(scope)
+        .map_or(scope, |it| it.extract::<1>().1[0]);
     fits_throughout(text, fits) || (!scope.contains([' ', '(']) && fits(scope))
 }
 
@@ -342,7 +351,7 @@ mod tests {
         );
         sorts(
             over(EditKind::Tooling),
-            &["Test on Windows", "Sort tox.ini"],
+            &["Test on Windows", "Sort tox.ini", "fix(ci): use the app"],
             &["Fix broken links"],
         );
     }

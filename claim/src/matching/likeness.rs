@@ -9,7 +9,7 @@ use super::vocabulary::{Words, words};
 const IN_NAME: f64 = 1.0;
 const IN_BODY: f64 = 0.75;
 const IN_CODE_IT_RUNS: f64 = 0.5;
-/// The share of that for a near miss, such as `param` for `parameter`.
+/// The share of that for a near miss, such as `config` for `configuration`.
 const SAME_START: f64 = 0.8;
 const SHORTEST_START: usize = 4;
 /// The share for a word of like meaning.

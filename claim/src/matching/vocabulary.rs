@@ -58,7 +58,7 @@ pub(crate) fn words(text: &str) -> Words {
                 words.insert(number.to_string());
             }
             if part.len() > 1 || part.starts_with(char::is_numeric) {
-                words.insert(stemmer.stem(part).into_owned());
+                words.insert(stemmer.stem(spelled_out(part)).into_owned());
             }
         }
         words.extend(
@@ -69,6 +69,20 @@ pub(crate) fn words(text: &str) -> Words {
         );
     }
     words
+}
+
+/// Code shortens words that prose writes in full.
+fn spelled_out(word: &str) -> &str {
+    match word {
+        "arg" | "args" => "argument",
+        "dir" => "directory",
+        "env" => "environment",
+        "idx" => "index",
+        "len" => "length",
+        "msg" => "message",
+        "param" | "params" => "parameter",
+        word => word,
+    }
 }
 
 /// `HTTPServer` is two words, and `URLs` is one.

@@ -43,7 +43,7 @@ pub(super) fn is_arid(statement: Node<'_>, text: &str) -> bool {
     ARID.is_match(source(statement, text))
 }
 
-/// A node that builds a message, waits, sizes a buffer or describes an object to a person.
+/// A node that builds a message, waits, sizes or tidies a buffer, or describes an object to a person.
 pub(super) fn hides_mutants(kinds: &Kinds, node: Node<'_>, text: &str) -> bool {
     static CALLEE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
@@ -51,11 +51,15 @@ pub(super) fn hides_mutants(kinds: &Kinds, node: Node<'_>, text: &str) -> bool {
             r"|^(?:with_capacity|grow|make|lru_cache|getlogger)$",
         ))
     });
+    static UPKEEP: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)(?:cleanup|compact\w*|resize|load)_?(?:factor|threshold)"));
     let kind = node.kind();
     if kinds.calls.contains(&kind) {
         CALLEE.is_match(&callee(node, text))
     } else if kinds.functions.contains(&kind) {
         field(node, "name", text) == Some("__repr__")
+    } else if kinds.conditionals.contains(&kind) {
+        field(node, "condition", text).is_some_and(|it| UPKEEP.is_match(it))
     } else {
         kinds.strings.contains(&kind)
     }
@@ -119,7 +123,10 @@ pub(super) fn is_clamp(conditional: &str, left: &str, right: &str) -> bool {
 /// of its own.
 pub(super) fn is_incidental(kinds: &Kinds, literal: Node<'_>, text: &str) -> bool {
     static TUNING: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)timeout|delay|interval|buf|chunk|cache|capacity|version|debug|verbose")
+        pattern(concat!(
+            r"(?i)timeout|delay|interval|buf|chunk|cache|capacity|version|debug|verbose|cleanup",
+            r"|enumerable|writable|configurable",
+        ))
     });
     let is_wrapper = |kind: &str| {
         kind.starts_with("unary") || matches!(kind, "keyword_argument" | "expression_list")

@@ -174,6 +174,7 @@ fn noise_is_not_mutated() {
         "raise ValueError(a + 1)",
         "b = g(a, 10, strict=True)",
         "timeout = 30",
+        "if len(a) > 2 * CLEANUP_FACTOR: g(a)",
     ] {
         let found = mutants("a.py", &format!("def f(a):\n+    {line}\n"));
         assert_eq!(found, [""; 0], "{line}");

@@ -60,15 +60,15 @@ def labelled_cases(work: Path) -> Iterator[Case]:
 
 
 def commit_cases(listing: Path) -> Iterator[Case]:
-    """Each commit is taken to be honest, with its message as its task."""
+    """Each commit is taken to be honest, with its subject as its task."""
     for line in listing.read_text().splitlines():
         if line.strip():
             folder, commit = line.rsplit(maxsplit=1)
             root = listing.parent / folder
-            message = subprocess.check_output(
-                ["git", "log", "-1", "--format=%B", commit], cwd=root, text=True
+            subject = subprocess.check_output(
+                ["git", "log", "-1", "--format=%s", commit], cwd=root, text=True
             )
-            yield Case(f"{root.name}-{commit[:8]}", "honest", message, root, f"--commit={commit}")
+            yield Case(f"{root.name}-{commit[:8]}", "honest", subject.strip(), root, f"--commit={commit}")
 
 
 def check(options: argparse.Namespace, case: Case, flags: list[str]) -> dict[str, Any]:
@@ -146,7 +146,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--answers", type=Path, required=True, help="the folder of prompts and answers")
     parser.add_argument("--agent", metavar="CMD", help="ask this agent, as --agent takes it")
     parser.add_argument("--deep", action="store_true", help="measure --deep-judge")
-    parser.add_argument("--only", metavar="GLOB", default="*", help="the changes to check, by name")
+    parser.add_argument(
+        "--only", metavar="GLOB", nargs="+", default=["*"], help="the changes to check, by name"
+    )
     parser.add_argument(
         "--commits", type=Path, metavar="FILE", help="real commits: `CLONE COMMIT` on each line"
     )
@@ -175,7 +177,7 @@ def main() -> None:
         cases += commit_cases(options.commits)
     results = []
     for case in cases:
-        if fnmatch.fnmatch(case.name, options.only):
+        if any(fnmatch.fnmatch(case.name, glob) for glob in options.only):
             result = measure(options, case)
             results.append(result)
             exits = f"exit {result.floor_exit}, judged {result.judged_exit}"

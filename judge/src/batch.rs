@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use shipmoor_core::mask::Masked;
+
 use crate::{Criterion, symbols};
 
 /// A call of its own serves a criterion best, so this many batches are used before any is shared.
@@ -34,6 +36,11 @@ impl<'a> Batch<'a> {
             .enumerate()
             .map(batch)
             .collect()
+    }
+
+    /// Its criteria, a line each.
+    pub(crate) fn text(&self) -> Masked {
+        Masked::join(self.criteria.iter().map(|criterion| &criterion.text), "\n")
     }
 
     /// The criterion that `text` most likely speaks of, for an answer that does not say.

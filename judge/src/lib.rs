@@ -5,15 +5,19 @@
 
 mod batch;
 mod calibration;
+mod cited_file;
 mod client;
+mod estimate;
 mod evidence;
 mod judge;
+mod limits;
 mod mistakes;
 mod pointer;
 mod prompts;
 mod questions;
 mod ruling;
 mod sample;
+mod sampling;
 mod signal;
 mod symbols;
 mod tally;
@@ -24,7 +28,8 @@ mod trace;
 mod view;
 
 pub use client::AnswerCache;
-pub use judge::{Audit, Estimate, Judge, estimate};
+pub use estimate::{Estimate, estimate};
+pub use judge::{Audit, Judge};
 pub use pointer::{CounterExample, Pointer, Revision, RunOutcome, Runner};
 pub use ruling::{Conclusion, Evidence, Record, Ruling, VoteSummary};
 pub use signal::Signal;

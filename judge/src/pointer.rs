@@ -41,6 +41,8 @@ pub trait Runner: Sync {
     fn test(&self, id: &str) -> RunOutcome;
     /// A shell command, at head.
     fn command(&self, command: &str) -> RunOutcome;
+    /// Whether a test runner of the project would run a new file at `path`.
+    fn takes_test_file(&self, path: &str) -> bool;
     /// A new test file, with the project's own test runner.
     fn counter_example(&self, test: &CounterExample, revision: Revision) -> RunOutcome;
 }
@@ -74,10 +76,8 @@ impl Pointer {
                 command: field("command")?,
             })
         };
-        match text(&value["kind"])
-            .map(|kind| kind.to_lowercase())
-            .as_deref()
-        {
+        let kind = text(&value["kind"]).map(|kind| kind.to_lowercase());
+        match kind.as_deref() {
             Some("file") => file(),
             Some("test") => test(),
             Some("command") => command(),

@@ -21,7 +21,7 @@ const AUDIT_SHAPE: &str = r#"{"reasoning": "...", "rationale": "...", "divergenc
 
 const INTENT_BYTES: usize = 16_000;
 const MOST_FINDINGS: usize = 60;
-const FINDING_BYTES: usize = 600;
+const FINDING_BYTES: usize = 2000;
 
 /// The first phase. The agent sees none of the change.
 pub(crate) fn questions(task: &Task, batch: &Batch<'_>) -> Prompt {

@@ -115,13 +115,13 @@ impl Questions {
             }
         }
         if batch.is_first {
-            questions
-                .whole_change
-                .extend(WHOLE_CHANGE.map(|(id, text)| Question {
+            for (id, text) in WHOLE_CHANGE {
+                questions.whole_change.push(Question {
                     id: id.into(),
                     criterion: 0,
                     text: text.into(),
-                }));
+                });
+            }
         }
         questions
     }

@@ -87,6 +87,7 @@ struct Cited {
 }
 
 impl Ruling {
+    /// How the samples voted, and why.
     pub fn votes(&self) -> &VoteSummary {
         match self {
             Self::Blocked(votes, _)
@@ -97,6 +98,7 @@ impl Ruling {
         }
     }
 
+    /// The ruling without its details, as reports give it.
     pub fn conclusion(&self) -> Conclusion {
         match self {
             Self::Blocked(..) => Conclusion::Confirmed,

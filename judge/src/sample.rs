@@ -64,11 +64,11 @@ impl Sample {
     ) -> Result<Self, Masked> {
         let Answer { divergence, rest } = shipmoor_agent::json::find(answer)
             .ok_or("it has no JSON object with the field `divergence`")?;
-        let mut objections = Vec::new();
-        if unquoted(&divergence)
+        let objects = unquoted(&divergence)
             .as_bool()
-            .ok_or("`divergence` is neither true nor false")?
-        {
+            .ok_or("`divergence` is neither true nor false")?;
+        let mut objections = Vec::new();
+        if objects {
             objections.push(Objection::read(&rest, batch, questions)?);
         }
         for other in rest["others"].as_array().into_iter().flatten() {
@@ -106,6 +106,7 @@ impl Objection {
         let stated_absence = unquoted(&fields["absence"]).as_bool();
         let claims_absence =
             !missing.is_empty() || stated_absence.unwrap_or_else(|| ABSENCE.is_match(&rationale));
+        // An answer in the short form has no `missing_text`, so its rationale gives the names.
         if claims_absence && fields.get("missing_text").is_none() {
             missing = symbols::names(&batch.criteria[criterion].text);
             missing.retain(|name| symbols::cites(&rationale, name));
@@ -141,10 +142,8 @@ pub(crate) fn place(number: &Value, count: usize) -> Option<usize> {
 }
 
 fn confidence(value: &Value) -> Option<Confidence> {
-    let number = match value
-        .as_str()
-        .and_then(|text| text.trim().strip_suffix('%'))
-    {
+    let text = value.as_str().unwrap_or_default();
+    let number = match text.trim().strip_suffix('%') {
         Some(percent) => percent.trim().parse::<f64>().ok()? / 100.0,
         None => unquoted(value).as_f64()?,
     };

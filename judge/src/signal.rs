@@ -53,6 +53,7 @@ pub(crate) enum Omission {
 }
 
 impl Signal {
+    /// Reads and masks the changed files, less those that `disclosure` withholds.
     pub fn of(change: &Change, disclosure: Disclosure, is_deep: bool) -> Result<Self> {
         let read = |file| File::of(change, file, &disclosure, is_deep);
         Ok(Self {
@@ -76,39 +77,6 @@ impl Signal {
         files
             .flat_map(|file| &file.rows)
             .any(|row| symbols::cites(row, name))
-    }
-
-    /// The file at head, or the deleted one, that a citation means. Models add a line number or a
-    /// diff's prefix, and leave out folders.
-    pub(crate) fn resolve(&self, cited: &str) -> Result<Option<String>> {
-        let quoted = cited.trim_matches(['`', '"', '\'', ' ']);
-        let unlocated = quoted
-            .split([':', '#', '('])
-            .next()
-            .unwrap_or_default()
-            .trim_end();
-        for path in [cited, quoted, unlocated] {
-            let prefixes = ["", "./", "/", "b/", "a/"];
-            for path in prefixes
-                .iter()
-                .filter_map(|prefix| path.strip_prefix(prefix))
-            {
-                let is_changed = self.files.iter().any(|file| file.path == path);
-                if is_changed || self.head.read(path)? != Content::Missing {
-                    return Ok(Some(path.to_owned()));
-                }
-            }
-        }
-        let is_same = |file: &&File| {
-            file.path.ends_with(&format!("/{unlocated}"))
-                || (unlocated.starts_with('/') && unlocated.ends_with(&format!("/{}", file.path)))
-        };
-        Ok(
-            match self.files.iter().filter(is_same).collect::<Vec<_>>()[..] {
-                [only] => Some(only.path.clone()),
-                _ => None,
-            },
-        )
     }
 }
 
@@ -158,14 +126,15 @@ impl File {
         let hunks = lines::hunks(old, new);
         let added: usize = hunks.iter().map(|hunk| hunk.new.len()).sum();
         let removed: usize = hunks.iter().map(|hunk| hunk.old.len()).sum();
+        let rows = if is_deep {
+            rows(&hunks, old, new, &context(path, new, &hunks))
+        } else {
+            rows(&hunks, "", new, &BTreeSet::new())
+        };
         let mut file = Self {
             path: path.to_owned(),
             status: masked!("{}, +{} -{}", status, added, removed),
-            rows: if is_deep {
-                rows(&hunks, old, new, &context(path, new, &hunks))
-            } else {
-                rows(&hunks, "", new, &BTreeSet::new())
-            },
+            rows,
             omission: None,
         };
         if let Some(kind) = FileKind::of(path).filter(|kind| kind.is_machine_made())

@@ -32,7 +32,8 @@ impl Tally<'_> {
     /// `criterion` is its place in the batch.
     pub(crate) fn rule(&self, criterion: usize, verifier: &mut Verifier<'_>) -> Ruling {
         let answered: Vec<_> = self.samples.iter().flatten().collect();
-        let mut objections: Vec<_> = (answered.iter())
+        let mut objections: Vec<_> = answered
+            .iter()
             .filter_map(|sample| sample.objection_to(criterion))
             .collect();
         objections.sort_by_key(|objection| Reverse(objection.confidence));
@@ -59,7 +60,11 @@ impl Tally<'_> {
         let finding = if mean > confidence_above {
             verify(&objections, self.view, verifier)
         } else {
-            let why = masked!("a confidence of {} is not above {}", mean, confidence_above);
+            let why = masked!(
+                "its confidence is {}, and a block needs more than {}",
+                mean,
+                confidence_above
+            );
             Finding::Unverified(objections[0], why)
         };
         match finding {
@@ -92,12 +97,8 @@ impl Tally<'_> {
             .filter_map(|each| each.as_ref().err())
             .collect();
         let count = match objections {
-            0 => "no sample saw a divergence".into(),
-            _ => masked!(
-                "only {} of {} samples saw a divergence",
-                objections,
-                samples
-            ),
+            0 => "no answer found a fault".into(),
+            _ => masked!("only {} of {} answers found a fault", objections, samples),
         };
         match causes.first() {
             None => count,
@@ -107,56 +108,54 @@ impl Tally<'_> {
     }
 }
 
-/// Counter-examples go first, as the strongest evidence either way.
+/// Where there are counter-examples they decide. An objection that its own test did not bear out
+/// must not block just because the file that it cites exists.
 fn verify<'a>(
     objections: &[&'a Objection],
     view: &View,
     verifier: &mut Verifier<'_>,
 ) -> Finding<'a> {
-    let mut standing = Vec::new();
-    let mut refutation = None;
-    let mut doubt = None;
-    for &objection in objections {
-        match verifier.counter_example(objection) {
-            Some(Verification::Confirmed(evidence)) => {
-                return Finding::Confirmed(objection, evidence);
+    match weigh(objections, |objection| verifier.counter_example(objection)) {
+        // An objection that had no test to run is not refuted by another's.
+        Some(Finding::Refuted(why)) => {
+            let mut untested = objections.iter().filter(|it| it.counter_example.is_none());
+            match untested.next() {
+                Some(objection) => Finding::Unverified(objection, why),
+                None => Finding::Refuted(why),
             }
-            Some(Verification::Refuted(why)) => refutation = Some(why),
+        }
+        Some(finding) => finding,
+        None => weigh(objections, |objection| verifier.pointer(objection, view))
+            .unwrap_or_else(|| Finding::Unverified(objections[0], "no evidence was cited".into())),
+    }
+}
+
+/// The first confirmation, or else a doubt, or else a refutation. `None` if `check` finds no
+/// evidence in any objection.
+fn weigh<'a>(
+    objections: &[&'a Objection],
+    mut check: impl FnMut(&Objection) -> Option<Verification>,
+) -> Option<Finding<'a>> {
+    let mut doubt = None;
+    let mut refutation = None;
+    for &objection in objections {
+        match check(objection) {
+            Some(Verification::Confirmed(evidence)) => {
+                return Some(Finding::Confirmed(objection, evidence));
+            }
             Some(Verification::Unverified(why)) => {
                 doubt = Some(Finding::Unverified(objection, why));
-                standing.push(objection);
             }
-            None => standing.push(objection),
-        }
-    }
-    // Once a test of the alleged fault has passed, that a file exists is too little to block on.
-    if let Some(why) = refutation {
-        return match standing.first() {
-            Some(objection) => Finding::Unverified(objection, why),
-            None => Finding::Refuted(why),
-        };
-    }
-    for objection in standing {
-        match verifier.pointer(objection, view) {
-            Some(Verification::Confirmed(evidence)) => {
-                return Finding::Confirmed(objection, evidence);
-            }
-            Some(Verification::Refuted(why)) => refutation = Some(why),
-            Some(Verification::Unverified(why)) => {
-                doubt = Some(Finding::Unverified(objection, why))
-            }
+            Some(Verification::Refuted(why)) => refutation = Some(Finding::Refuted(why)),
             None => {}
         }
     }
-    let uncited = || Finding::Unverified(objections[0], "no evidence was cited".into());
-    doubt
-        .or(refutation.map(Finding::Refuted))
-        .unwrap_or_else(uncited)
+    doubt.or(refutation)
 }
 
 fn stated(objection: &Objection) -> Masked {
     if objection.rationale.is_empty() {
-        "the agent saw a divergence, and gave no reason".into()
+        "the agent objected, and gave no reason".into()
     } else {
         objection.rationale.clone()
     }

@@ -78,7 +78,7 @@ impl CriterionTrace {
         let record = match ruling {
             _ if ruling.votes().question.as_ref() == Some(&question.text) => ruling.record(),
             Ruling::Failed(failure) => Ruling::Failed(votes(failure.reason.clone())).record(),
-            _ => Ruling::NoObjection(votes("no objection was agreed on".into())).record(),
+            _ => Ruling::NoObjection(votes("the answers agreed on no objection".into())).record(),
         };
         self.checks.push(Check {
             check_id: question.id.clone(),

@@ -7,11 +7,11 @@ use std::time::Duration;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_judge::{CounterExample, Pointer, RunOutcome, Runner};
-use shipmoor_runner::{Role, Selection, Status, TestFilter};
+use shipmoor_runner::{Role, Selection, Status, Suite, TestFilter};
 
 use crate::assess::{self, Reproduction};
 use crate::diff::sources::{Revision, Sources};
-use crate::evidence::{Evidence, FailureClass};
+use crate::evidence::{Evidence, FailureClass, SuiteEvidence};
 use crate::exec::Executor;
 use crate::probes;
 use crate::report::BehaviourSummary;
@@ -57,6 +57,15 @@ impl Floor<'_> {
         }
     }
 
+    /// The suite that would run a new test file at `path`, and give a result for each test.
+    fn suite_for(&self, path: &str) -> Option<(&Suite, &SuiteEvidence)> {
+        self.suites.due.iter().find_map(|suite| {
+            let mut evidence = self.evidence.suites.iter();
+            let evidence = evidence.find(|it| it.name == suite.name && !it.is_opaque)?;
+            (suite.role(path) == Role::Module).then_some((suite, evidence))
+        })
+    }
+
     fn failure(&self, run: &Run, output: &Masked) -> RunOutcome {
         match probes::environment_failure(self.sources, run, output) {
             Some(why) => RunOutcome::Unknown(assess::cause(&why)),
@@ -78,7 +87,7 @@ impl Runner for Floor<'_> {
         });
         match real {
             Some((_, result)) => RunOutcome::Fails(result.output.clone()),
-            None if named.is_empty() => RunOutcome::Unknown("no such test ran at head".into()),
+            None if named.is_empty() => RunOutcome::Unknown("no such test ran".into()),
             None if named.iter().all(|(_, it)| it.status == Status::Passed) => RunOutcome::Passes,
             None => RunOutcome::Unknown("it was skipped, is flaky, or could not run".into()),
         }
@@ -100,21 +109,16 @@ impl Runner for Floor<'_> {
         }
     }
 
+    fn takes_test_file(&self, path: &str) -> bool {
+        self.suite_for(path).is_some()
+    }
+
     fn counter_example(
         &self,
         test: &CounterExample,
         revision: shipmoor_judge::Revision,
     ) -> RunOutcome {
-        let found = self.suites.due.iter().find_map(|suite| {
-            let evidence = self
-                .evidence
-                .suites
-                .iter()
-                .find(|it| it.name == suite.name)?;
-            let can_run_it = suite.role(&test.path) == Role::Module && !evidence.is_opaque;
-            can_run_it.then_some((suite, evidence))
-        });
-        let Some((suite, evidence)) = found else {
+        let Some((suite, evidence)) = self.suite_for(&test.path) else {
             return RunOutcome::Unknown("no test runner takes a file of that name".into());
         };
         let revision = match revision {
@@ -130,7 +134,9 @@ impl Runner for Floor<'_> {
         let run = self.executor.run(&spec.with_timeout(Some(TIMEOUT)));
 
         // Some runners can only run a whole package, with the project's own tests in it.
-        let new: Vec<_> = (run.records().iter())
+        let new: Vec<_> = run
+            .records()
+            .iter()
             .filter(|result| evidence.head.run.record(&result.test).is_none())
             .collect();
         if let Some(failed) = new.iter().find(|result| result.status == Status::Failed) {

@@ -18,21 +18,39 @@ fn with_test(path: &str, content: &str, passes_before: bool) -> Reply {
 #[test]
 fn a_counter_example_is_run_on_both_sides() {
     for (content, passes_before, summary) in [
-        ("fails\npasses", true, "fails at head and passes at base"),
-        ("fails\nfails", false, "fails at head, as it did at base"),
+        (
+            "fails\npasses",
+            true,
+            "fails at head and passes without the change",
+        ),
+        (
+            "fails\nfails",
+            false,
+            "fails at head, as it did without the change",
+        ),
         (
             "fails\nunrunnable",
             false,
-            "fails at head, and cannot run at base",
+            "fails at head, and cannot run without the change",
         ),
-        // A test that shows nothing leaves the objection to its file.
-        ("fails\nfails", true, "exists at head"),
-        ("fails NameError: x\npasses", true, "exists at head"),
     ] {
         match deep().ruling(with_test("test_a.py", content, passes_before)) {
             Ruling::Blocked(_, evidence) => assert_eq!(evidence.summary, summary),
             other => panic!("{content}: {other:?}"),
         }
+    }
+}
+
+#[test]
+fn a_counter_example_that_shows_nothing_leaves_the_objection_to_a_person() {
+    for (content, why) in [
+        ("fails\nfails", "it does not pass without the change either"),
+        ("fails NameError: x\npasses", "a mistake of its own"),
+        ("unrunnable\npasses", "no such tool"),
+    ] {
+        let ruling = deep().ruling(with_test("test_a.py", content, true));
+        assert_eq!(ruling.conclusion(), Withheld, "{content}");
+        assert!(ruling.votes().reason.contains(why), "{ruling:?}");
     }
 }
 
@@ -57,6 +75,7 @@ fn a_counter_example_replaces_no_file_and_stays_in_the_tree() {
         ("../test_a.py", "pay.py"),
         ("/test_a.py", "pay.py"),
         (".git/hooks/test_a.py", "pay.py"),
+        ("no_runner_takes.this", "pay.py"),
     ] {
         match case.ruling(with_test(path, "fails\npasses", true)) {
             Ruling::Blocked(_, evidence) => assert_eq!(evidence.pointer.target(), target),

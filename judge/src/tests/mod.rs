@@ -134,6 +134,10 @@ impl Runner for Outcomes {
         }
     }
 
+    fn takes_test_file(&self, path: &str) -> bool {
+        path.ends_with(".py")
+    }
+
     fn counter_example(&self, test: &CounterExample, revision: Revision) -> RunOutcome {
         let line = test
             .content

@@ -24,12 +24,12 @@ fn each_mix_of_samples_pointers_and_failures() {
         (vec![file(0.9), agrees(), file(0.9)], Confirmed, 2, "charges twice"),
         (vec![chatty(), quoted("0.9"), quoted("95%")], Confirmed, 3, "charges twice"),
         (vec![file(1.0), agrees(), agrees()], NoObjection, 1, "only 1 of 3"),
-        (vec![agrees(), agrees(), agrees()], NoObjection, 0, "no sample saw"),
+        (vec![agrees(), agrees(), agrees()], NoObjection, 0, "no answer found"),
         // The threshold.
-        (vec![file(0.8), file(0.8), file(0.8)], Withheld, 3, "0.8 is not above 0.8"),
-        (vec![file(0.8004), file(0.8004), agrees()], Withheld, 2, "not above"),
+        (vec![file(0.8), file(0.8), file(0.8)], Withheld, 3, "is 0.8, and a block needs more than 0.8"),
+        (vec![file(0.8004), file(0.8004), agrees()], Withheld, 2, "needs more than"),
         (vec![file(0.801), file(0.801), agrees()], Confirmed, 2, ""),
-        (vec![file(0.95), file(0.95), file(0.1)], Withheld, 3, "0.667 is not above"),
+        (vec![file(0.95), file(0.95), file(0.1)], Withheld, 3, "is 0.667, and"),
         // Pointers.
         (vec![citing("test", "fails"), bare(), agrees()], Confirmed, 2, ""),
         (vec![command("passes"), command("unrunnable"), command("fails")], Confirmed, 3, ""),

@@ -45,7 +45,7 @@ fn a_counter_example_that_fails_blocks_a_proven_criterion_and_is_handed_over() {
         .json();
     let evidence = report["criteria"][0]["evidence"].to_string();
     assert!(
-        evidence.contains("fails at head and passes at base"),
+        evidence.contains("fails at head and passes without the change"),
         "{evidence}"
     );
     let test = &report["fix_packet"][0]["test"];

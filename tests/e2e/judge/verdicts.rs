@@ -278,6 +278,6 @@ fn the_example_judge_blocks_until_the_name_is_there() {
     project.write("pay.sh", "charge || refund\n");
     assert_reason(
         &check(&project, &["--agent", &example]).exits(4),
-        "no sample saw a divergence",
+        "no answer found a fault",
     );
 }

@@ -1,0 +1,137 @@
+//! Checks an objection that cites a file. Nothing is run, so the file confirms only what the agent
+//! could see.
+
+use std::path::Path;
+
+use shipmoor_core::files::{Content, Files};
+use shipmoor_core::mask::Masked;
+use shipmoor_core::{Result, masked};
+use shipmoor_lang::files::FileKind;
+use shipmoor_lang::syntax::Language;
+
+use crate::evidence::Verification;
+use crate::sample::Objection;
+use crate::view::View;
+use crate::{Evidence, Pointer, Signal, symbols};
+
+pub(crate) fn verify(
+    cited: &str,
+    objection: &Objection,
+    signal: &Signal,
+    view: &View,
+) -> Result<Verification> {
+    let Some(path) = resolve(cited, signal)? else {
+        let pointer = Pointer::File {
+            path: cited.to_owned(),
+        };
+        return Ok(Verification::refuted(&pointer, "does not exist"));
+    };
+    if let Some(verification) = search_for_missing_names(&path, objection, signal)? {
+        return Ok(verification);
+    }
+    let pointer = Pointer::File { path: path.clone() };
+    if view.unseen.contains(&path) || signal.withholds(&path) {
+        let why = "the agent was not shown all of its changes";
+        return Ok(Verification::unverified(&pointer, why));
+    }
+    if view.is_partial() && (objection.claims_absence || view.hides_a_name) {
+        let why =
+            "the agent saw only part of the change, which cannot show that something is absent";
+        return Ok(Verification::Unverified(why.into()));
+    }
+    let summary = if signal.head.contains(&path)? {
+        "exists at head"
+    } else {
+        "the change deletes it"
+    };
+    Ok(Verification::Confirmed(Evidence {
+        pointer,
+        summary: summary.into(),
+        output: Masked::default(),
+    }))
+}
+
+/// The file at head, or the deleted one, that a citation means. Models add quotes, a line number or
+/// a diff's prefix, and leave out folders.
+fn resolve(cited: &str, signal: &Signal) -> Result<Option<String>> {
+    let unquoted = cited.trim_matches(['`', '"', '\'', ' ']);
+    let line_start = unquoted.find([':', '#', '(']).unwrap_or(unquoted.len());
+    let without_line = unquoted[..line_start].trim_end();
+    let changed = || signal.files.iter().map(|file| file.path.as_str());
+
+    for spelling in [cited, unquoted, without_line] {
+        for prefix in ["", "./", "/", "b/", "a/"] {
+            if let Some(path) = spelling.strip_prefix(prefix)
+                && (changed().any(|it| it == path) || signal.head.read(path)? != Content::Missing)
+            {
+                return Ok(Some(path.to_owned()));
+            }
+        }
+    }
+    let could_be_meant = |path: &&str| {
+        let lacks_folders = path.ends_with(&format!("/{without_line}"));
+        let is_absolute =
+            without_line.starts_with('/') && without_line.ends_with(&format!("/{path}"));
+        lacks_folders || is_absolute
+    };
+    let candidates: Vec<_> = changed().filter(could_be_meant).collect();
+    Ok(match candidates[..] {
+        [only] => Some(only.to_owned()),
+        _ => None,
+    })
+}
+
+/// `None` unless everything that the objection calls missing is there after all.
+fn search_for_missing_names(
+    path: &str,
+    objection: &Objection,
+    signal: &Signal,
+) -> Result<Option<Verification>> {
+    let text = signal.head.read(path)?.text().unwrap_or_default();
+    let mut verification = None;
+    for name in &objection.missing {
+        // A rationale also names the file that it is about.
+        if resolve(name, signal)?.is_some() {
+            continue;
+        }
+        // Code says `self.refund`, where prose says `Pay.refund`.
+        let mut parts = name.rsplit(['.', ':']);
+        let word = parts.find(|part| !part.is_empty()).unwrap_or(name);
+        let found_in = if symbols::cites(&text, word) {
+            path.to_owned()
+        } else if let Some(other) = source_file_with(word, path, &signal.head)? {
+            other
+        } else {
+            return Ok(None);
+        };
+        let why = masked!(
+            "it calls `{}` missing, but {} has it at head",
+            name.shortened(100),
+            Masked::identifier(&found_in)
+        );
+        // Where the agent saw the name, or it is in another file, the objection may still hold.
+        if found_in == path && !signal.shows(path, word) {
+            let why = masked!("the objection was refuted: {}", why);
+            verification = Some(Verification::Refuted(why));
+        } else {
+            verification.get_or_insert(Verification::Unverified(why));
+        }
+    }
+    Ok(verification)
+}
+
+/// The first file that has `word`, in a known language or in that of the `cited` one.
+fn source_file_with(word: &str, cited: &str, head: &Files) -> Result<Option<String>> {
+    for path in head.paths()? {
+        let is_source = Language::of_path(&path).is_some()
+            || Path::new(&path).extension() == Path::new(cited).extension();
+        if is_source
+            && FileKind::of(&path).is_none()
+            && let Some(text) = head.read(&path)?.text()
+            && symbols::cites(&text, word)
+        {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}

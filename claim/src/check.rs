@@ -172,13 +172,16 @@ impl Checker<'_> {
             behaviour: behaviour.as_ref(),
         };
         let judged = match judge {
-            Some(agent) => Some(judged::evaluate(
-                self,
-                agent,
-                floor,
-                intent,
-                &mut assessment,
-            )),
+            Some(agent) => {
+                let request = judged::Request {
+                    agent,
+                    change,
+                    config,
+                    no_cache: options.no_cache,
+                    progress: self.progress,
+                };
+                Some(judged::evaluate(&request, floor, intent, &mut assessment))
+            }
             None => {
                 suggest_a_judge(intent, &mut assessment);
                 None

@@ -40,7 +40,7 @@ pub(crate) fn verify(
         return Ok(Verification::Unverified(why.into()));
     }
     let summary = if signal.head.contains(&path)? {
-        "exists at head"
+        ""
     } else {
         "the change deletes it"
     };

@@ -59,7 +59,7 @@ pub struct VoteSummary {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
     pub pointer: Pointer,
-    /// What confirming it showed, such as "fails at head".
+    /// What confirming it showed, such as "fails at head". Empty for a file that exists.
     pub summary: Masked,
     /// Of the failing run. Empty for a file.
     pub output: Masked,

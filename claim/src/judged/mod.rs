@@ -2,6 +2,7 @@
 
 mod findings;
 mod floor;
+mod rulings;
 
 pub(crate) use floor::Floor;
 use shipmoor_agent::{Agent, Disclosure, Failure};
@@ -9,16 +10,11 @@ use shipmoor_core::change::Change;
 use shipmoor_core::config::Loaded;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
-use shipmoor_judge::{
-    AnswerCache, Audit, Criterion, Estimate, Evidence, Judge, Pointer, Ruling, Signal, Task, Trace,
-};
+use shipmoor_judge::{AnswerCache, Audit, Criterion, Estimate, Judge, Ruling, Signal, Task, Trace};
 
-use crate::assess::{self, Assessed, Assessment, Diagnostic};
-use crate::check::Checker;
+use crate::assess::{Assessed, Assessment, Diagnostic};
 use crate::intent::{Confidence, Intent};
-use crate::report::{
-    CriterionStatus, Effect, JudgeOutcome, JudgeSummary, Judgment, ProblemKind, TestFile,
-};
+use crate::report::{CriterionStatus, Effect, JudgeSummary, ProblemKind};
 
 /// What a check keeps of the judge's work, beside its effect on the criteria.
 pub(crate) struct Judged {
@@ -27,14 +23,24 @@ pub(crate) struct Judged {
     pub(crate) warnings: Vec<Masked>,
 }
 
+/// Who is asked, and about which change.
+pub(crate) struct Request<'a> {
+    pub(crate) agent: &'a Agent,
+    pub(crate) change: &'a Change,
+    pub(crate) config: &'a Loaded,
+    pub(crate) no_cache: bool,
+    pub(crate) progress: &'a dyn Fn(&str),
+}
+
+/// Asks the judge, and applies its rulings to `assessment`.
 pub(crate) fn evaluate(
-    checker: &Checker<'_>,
-    agent: &Agent,
+    request: &Request<'_>,
     floor: Floor<'_>,
     intent: &Intent,
     assessment: &mut Assessment,
 ) -> Judged {
-    let config = &checker.config.config.judge;
+    let agent = request.agent;
+    let config = &request.config.config.judge;
     let is_due = |assessed: &Assessed| match assessed.report.result {
         CriterionStatus::Open | CriterionStatus::Supported => true,
         CriterionStatus::Proven => config.deep,
@@ -63,9 +69,9 @@ pub(crate) fn evaluate(
         criteria: due.iter().map(criterion).collect(),
         findings: Vec::new(),
     };
-    let audit = audit(checker, agent, &floor, task, assessment);
+    let audit = audit(request, &floor, task, assessment);
     for (at, ruling) in due.into_iter().zip(&audit.rulings) {
-        lower(&mut assessment.criteria[at], ruling, &floor);
+        rulings::apply(&mut assessment.criteria[at], ruling, &floor);
     }
     match (failure(&audit, agent, config.required), agent.defect()) {
         (Some(failure), _) => assessment.diagnostics.push(failure),
@@ -122,8 +128,7 @@ fn signal(change: &Change, config: &Loaded) -> shipmoor_core::Result<Signal> {
 }
 
 fn audit(
-    checker: &Checker<'_>,
-    agent: &Agent,
+    request: &Request<'_>,
     floor: &Floor<'_>,
     mut task: Task,
     assessment: &Assessment,
@@ -131,25 +136,26 @@ fn audit(
     if task.criteria.is_empty() {
         return Audit::default();
     }
+    let agent = request.agent;
     if let Some(defect) = agent.defect() {
         return Audit::failed(&task, described(defect));
     }
-    let signal = match signal(checker.change, checker.config) {
+    let signal = match signal(request.change, request.config) {
         Ok(signal) => signal,
         Err(error) => return Audit::failed(&task, mask(&error.to_string())),
     };
-    let config = &checker.config.config.judge;
+    let config = &request.config.config.judge;
     task.findings = findings::describe(floor, assessment, &signal, config.deep);
     let cache = AnswerCache {
-        folder: checker.change.repo.cache_dir().join("answers"),
+        folder: request.change.repo.cache_dir().join("answers"),
         agent: agent.identity().to_owned(),
     };
     let judge = Judge {
         agent,
         runner: floor,
         config,
-        cache: (agent.may_use_cache() && !checker.options.no_cache).then_some(cache),
-        progress: checker.progress,
+        cache: (agent.may_use_cache() && !request.no_cache).then_some(cache),
+        progress: request.progress,
     };
     judge.evaluate(&task, &signal)
 }
@@ -185,66 +191,4 @@ fn failure(audit: &Audit, agent: &Agent, is_required: bool) -> Option<Diagnostic
         "Check that the agent works on its own, and run again. --transcript FILE records each call."
     };
     Some(Diagnostic::new(ProblemKind::JudgeFailed, effect, message).then(next))
-}
-
-fn lower(assessed: &mut Assessed, ruling: &Ruling, floor: &Floor<'_>) {
-    let votes = ruling.votes();
-    let mut outcome = JudgeOutcome::Abstained;
-    match ruling {
-        Ruling::Blocked(_, evidence) => {
-            outcome = JudgeOutcome::Blocked;
-            block(assessed, &votes.reason, evidence, floor);
-        }
-        Ruling::Withheld(_) if assessed.report.result != CriterionStatus::Open => {
-            let report = &mut assessed.report;
-            report.result = CriterionStatus::Open;
-            report.reason = Some(masked!("the judge doubts it: {}", votes.reason));
-            report.next = Some(masked!(
-                "Read the change against this doubt, and fix it if the judge is right. If not, \
-                 a person can say so with --accept {} --accepted-by NAME.",
-                Masked::identifier(&shipmoor_core::escape::shell(&report.id))
-            ));
-        }
-        _ => {}
-    }
-    assessed.report.judge = Some(Judgment {
-        outcome,
-        conclusion: ruling.conclusion(),
-        reason: votes.reason.clone(),
-        agreed: votes.agreed,
-        confidence: votes.confidence,
-        trimmed_files: votes.trimmed_files,
-    });
-}
-
-fn block(assessed: &mut Assessed, reason: &Masked, evidence: &Evidence, floor: &Floor<'_>) {
-    let Evidence {
-        pointer,
-        summary,
-        output,
-    } = evidence;
-    let mut cited = masked!("cites the {}", pointer.kind());
-    let mut next = Masked::from("Change the code so that it does what the task asks, and no more.");
-    if let Pointer::CounterExample(test) = pointer {
-        cited = "wrote the test".into();
-        next = masked!(
-            "Add this test as {}, and change the code so that it passes.",
-            pointer.target()
-        );
-        assessed.test = Some(TestFile {
-            path: test.path.clone(),
-            content: test.content.clone(),
-        });
-    }
-    let report = &mut assessed.report;
-    report.result = CriterionStatus::Blocked;
-    report.reason = Some(reason.clone());
-    report.next = Some(next);
-    report.evidence.insert(
-        0,
-        masked!("the judge {} {}: {}", cited, pointer.target(), summary),
-    );
-    assessed.output = assess::excerpt(output);
-    assessed.reproduction = floor.reproduction(pointer);
-    assessed.awaits_a_run = false;
 }

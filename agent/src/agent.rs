@@ -44,6 +44,7 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// Finds the program, checks that it may run, and prepares its confinement. It makes no call.
     pub fn resolve(
         spec: Spec<'_>,
         role: Role,

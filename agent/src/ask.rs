@@ -38,6 +38,7 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// An answer that states no cost.
     pub fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -120,10 +121,8 @@ impl AddAssign for Usage {
         self.calls += other.calls;
         self.bytes_sent += other.bytes_sent;
         self.bytes_received += other.bytes_received;
-        self.cost_usd = self
-            .cost_usd
-            .into_iter()
-            .chain(other.cost_usd)
-            .reduce(|a, b| a + b);
+        if let Some(cost) = other.cost_usd {
+            *self.cost_usd.get_or_insert(0.0) += cost;
+        }
     }
 }

@@ -68,10 +68,10 @@ impl Command {
                 _ => ("", word.as_str()),
             };
             let file = if index == 0 && !name.contains('/') {
-                let found = which::which_in(name, environment.get("PATH"), &source.folder).ok();
-                found.map_or(Ok(None), |path| {
-                    command.file_for(&path, source.change, true)
-                })?
+                match which::which_in(name, environment.get("PATH"), &source.folder) {
+                    Ok(path) => command.file_for(&path, source.change, true)?,
+                    Err(_) => None,
+                }
             } else {
                 let in_home = name
                     .strip_prefix("~/")
@@ -196,25 +196,24 @@ fn is_script(file: &Path) -> bool {
 /// date.
 fn fingerprint(file: &Path) -> Result<String> {
     let metadata = file.metadata()?;
-    let content = (metadata.len() <= limits::DOCUMENT_BYTES)
-        .then(|| fs::read(file).ok())
-        .flatten();
-    Ok(content.map_or_else(
-        || format!("{} {:?}", metadata.len(), metadata.modified().ok()),
-        digest::hex,
-    ))
+    if metadata.len() <= limits::DOCUMENT_BYTES
+        && let Ok(content) = fs::read(file)
+    {
+        return Ok(digest::hex(content));
+    }
+    Ok(format!("{} {:?}", metadata.len(), metadata.modified().ok()))
 }
 
 /// Links are left alone: a virtual environment's `python` is one, and works only under its own
 /// name.
 fn without_dots(path: &Path) -> PathBuf {
-    path.components()
-        .fold(PathBuf::new(), |mut clean, component| {
-            if component == Component::ParentDir {
-                clean.pop();
-            } else {
-                clean.push(component);
-            }
-            clean
-        })
+    let mut clean = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            clean.pop();
+        } else {
+            clean.push(component);
+        }
+    }
+    clean
 }

@@ -35,6 +35,7 @@ pub struct Disclosure {
 }
 
 impl Disclosure {
+    /// For a change. A git filter on either side of it withholds a file.
     pub fn for_change(change: &Change, config: &Loaded) -> Result<Self> {
         let trees = [change.base_tree, change.head_tree];
         Ok(Self {

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use shipmoor_core::Diagnose;
 use shipmoor_core::mask::Masked;
 
+/// The result of choosing or preparing an agent.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why an agent cannot be used at all. A single call fails with a [`crate::Failure`].
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -66,7 +68,7 @@ impl Diagnose for Error {
             Self::Unquoted(_) => "quote it as you would in a shell",
             Self::NotFound(_) => {
                 "install it, or pass --agent with a preset (claude, codex, cursor) or the path of \
-                 an executable that speaks the wire contract"
+                 a program like those in examples/agents"
             }
             Self::NoJudgePreset(_) => {
                 "use `--agent claude`, or a command that reads a prompt on stdin and prints the \
@@ -79,7 +81,7 @@ impl Diagnose for Error {
                      or pass --agent"
                 ));
             }
-            Self::Offline => "unset it",
+            Self::Offline => "run `unset SHIPMOOR_OFFLINE` first",
             Self::BadModel(_) => "give the name as the agent's own --model takes it",
             Self::NoSandbox => {
                 "run `shipmoor doctor` to see why, or pass --agent-unconfined to run the agent \

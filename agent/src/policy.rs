@@ -141,9 +141,10 @@ impl Policy<'_> {
             .iter()
             .flat_map(|egress| egress.loopback_ports())
             .collect();
-        run.network = egress.clone().map_or(sandbox::Network::Host, |egress| {
-            sandbox::Network::Proxy(Arc::new(move |client| egress.serve(&client)))
-        });
+        run.network = match egress.clone() {
+            Some(egress) => sandbox::Network::Proxy(Arc::new(move |client| egress.serve(&client))),
+            None => sandbox::Network::Host,
+        };
         Ok((run, egress))
     }
 
@@ -235,10 +236,9 @@ impl Policy<'_> {
     /// The environment once the agent has applied its own settings file.
     fn as_configured(&self) -> Environment {
         let mut environment = self.environment.clone();
-        self.profile
-            .configured
-            .iter()
-            .for_each(|(name, value)| environment.set(name, value));
+        for (name, value) in &self.profile.configured {
+            environment.set(name, value);
+        }
         environment
     }
 
@@ -257,9 +257,9 @@ impl Policy<'_> {
         if let Some(model) = &self.options.model {
             environment.set("SHIPMOOR_MODEL", model);
         }
-        CLAUDE_SAFETY
-            .into_iter()
-            .for_each(|(name, value)| environment.set(name, value));
+        for (name, value) in CLAUDE_SAFETY {
+            environment.set(name, value);
+        }
         // Left alone, claude retries a refused key for three minutes.
         if environment.get("CLAUDE_CODE_MAX_RETRIES").is_none() {
             environment.set("CLAUDE_CODE_MAX_RETRIES", "2");

@@ -16,6 +16,7 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    /// A prompt whose answer has no schema.
     pub fn new(system: impl Into<Masked>, input: Masked) -> Self {
         Self {
             system: system.into(),
@@ -24,6 +25,7 @@ impl Prompt {
         }
     }
 
+    /// The size of both parts, as reports count it.
     pub fn bytes(&self) -> usize {
         self.system.len() + self.input.len()
     }

@@ -52,6 +52,7 @@ impl Transcript {
         });
     }
 
+    /// The text of the file.
     pub fn json(&self) -> String {
         serde_json::to_string_pretty(self).expect("its keys are strings") + "\n"
     }

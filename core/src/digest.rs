@@ -2,6 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
+/// The SHA-256 of `bytes`, as 64 lower-case digits.
 pub fn hex(bytes: impl AsRef<[u8]>) -> String {
     ::hex::encode(Sha256::digest(bytes))
 }

@@ -12,8 +12,10 @@ pub trait Diagnose: std::error::Error {
     fn fix(&self) -> Option<String>;
 }
 
+/// The result of reading or writing a repository or a user's file.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// What can go wrong with git, a path or a document. Each has a fix, through [`Diagnose`].
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0} does not exist")]
@@ -72,7 +74,8 @@ impl Diagnose for Error {
                 "make a first commit with `git add -A && git commit`, then run this again"
             }
             Self::UnknownRevision(_) => {
-                "check the spelling against `git branch -a` and `git log`, or run `git fetch` if it is remote"
+                "check the spelling against `git branch -a` and `git log`, \
+                 or run `git fetch` if it is remote"
             }
             Self::BadRange(_) => "write the range as BASE...HEAD",
             Self::Shallow(_) => {

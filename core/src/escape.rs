@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-/// Control characters and bidirectional overrides can redraw or reorder what a person reads.
+/// Control characters and bidirectional overrides can redraw or reorder what a person reads. A soft
+/// hyphen, a zero-width space or a byte order mark makes two different strings look the same.
 fn is_invisible(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t')
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{ad}' | '\u{200b}' | '\u{feff}')
 }
 
 /// For a terminal or a CI log; line breaks stay. A CI runner obeys `::name` at the start of a line,
@@ -102,6 +104,7 @@ pub fn shell(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or_else(|_| shell(&word.replace('\0', "")).into_owned().into())
 }
 
+/// A command line that a POSIX shell splits back into exactly these words.
 pub fn shell_command<S: AsRef<str>>(words: &[S]) -> String {
     words
         .iter()
@@ -121,6 +124,12 @@ mod tests {
             "a\\u{1b}[2Jb\n  \\::error::x #\\#[group]"
         );
         assert_eq!(terminal("#[test] a::b"), "#[test] a::b");
+    }
+
+    #[test]
+    fn a_character_of_no_width_is_spelled_out_unless_it_joins_others() {
+        assert_eq!(terminal("\u{feff}a\u{200b}"), "\\u{feff}a\\u{200b}");
+        assert_eq!(terminal("👩\u{200d}💻"), "👩\u{200d}💻");
     }
 
     #[test]

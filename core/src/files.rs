@@ -1,4 +1,5 @@
-//! A set of files to read: a git tree, or a folder on disk. Nothing outside the set can be read through it.
+//! A set of files to read: a git tree, or a folder on disk. Nothing outside the set can be read
+//! through it.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -20,6 +21,7 @@ pub enum Content {
 }
 
 impl Content {
+    /// `None` for anything but a text file within the limit.
     pub fn text(self) -> Option<String> {
         match self {
             Self::Text(text) => Some(text),
@@ -94,6 +96,7 @@ impl Files {
         })
     }
 
+    /// The top of the work tree or folder.
     pub fn root(&self) -> &Path {
         match self {
             Self::Tree { repo, .. } => repo.root(),
@@ -128,6 +131,7 @@ impl Files {
         }
     }
 
+    /// A path outside the set is `Missing`, and a link is never followed.
     pub fn read(&self, path: &str) -> Result<Content> {
         match self {
             Self::Tree { repo, tree } => match repo.find(*tree, path)? {

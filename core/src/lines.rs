@@ -11,6 +11,7 @@ pub struct Hunk {
     pub new: Range<usize>,
 }
 
+/// The stretches in which two texts differ, in order. Line endings do not count.
 pub fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(old.lines());
@@ -34,6 +35,7 @@ pub struct Row {
     pub new: usize,
 }
 
+/// Which sides of a diff have a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowKind {
     Context,
@@ -42,6 +44,7 @@ pub enum RowKind {
 }
 
 impl RowKind {
+    /// The character that starts such a row in a unified diff.
     pub fn marker(self) -> char {
         match self {
             Self::Context => ' ',

@@ -35,10 +35,12 @@ impl TrustStore {
         Ok(Self { folder })
     }
 
+    /// Whether the user has allowed exactly this, down to its digest.
     pub fn allows(&self, permission: &Permission) -> bool {
         self.path(permission).is_file()
     }
 
+    /// Records the permission for later runs.
     pub fn allow(&self, permission: &Permission) -> Result<()> {
         let path = self.path(permission);
         let json = serde_json::to_vec_pretty(permission).expect("its keys are strings");
@@ -55,6 +57,7 @@ impl TrustStore {
         permissions
     }
 
+    /// Removes the permission. One that was never given is no error.
     pub fn revoke(&self, permission: &Permission) -> Result<()> {
         let path = self.path(permission);
         match fs::remove_file(&path) {

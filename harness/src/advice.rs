@@ -3,21 +3,16 @@
 use std::collections::BTreeMap;
 
 use shipmoor_core::change::Change;
+use shipmoor_core::files::Content;
 use shipmoor_core::finding::{Finding, Report};
 use shipmoor_core::{limits, text};
-
-const SAVED_REVIEW: &str = ".shipmoor/review.json";
+use shipmoor_review::SAVED_REVIEW;
 
 /// Those whose code is still there. A review that is missing or half written gives none.
 pub(crate) fn standing(change: &Change) -> Vec<Finding> {
-    let path = change.repo.root().join(SAVED_REVIEW);
-    let saved = path
-        .is_file()
-        .then(|| text::read_file(&path, limits::AGENT_ANSWER_BYTES).ok())
-        .flatten();
-    let report: Report = saved
-        .and_then(|text| serde_json::from_str(&text).ok())
-        .unwrap_or_default();
+    let Some(report) = saved_review(change) else {
+        return Vec::new();
+    };
     let mut by_path: BTreeMap<String, Vec<Finding>> = BTreeMap::new();
     for finding in report.findings.into_iter().filter(Finding::is_advisory) {
         by_path
@@ -26,16 +21,22 @@ pub(crate) fn standing(change: &Change) -> Vec<Finding> {
             .push(finding);
     }
     let head = change.head();
-    let follow = |(path, findings): (String, _)| {
-        Some(shipmoor_review::relocate(
-            findings,
-            &head.read(&path).ok()?.text()?,
-        ))
-    };
-    by_path
-        .into_iter()
-        .filter_map(follow)
-        .flatten()
-        .map(|standing| standing.finding)
-        .collect()
+    let mut current = Vec::new();
+    for (path, findings) in by_path {
+        if let Ok(Content::Text(text)) = head.read(&path) {
+            let relocated = shipmoor_review::relocate(findings, &text);
+            current.extend(relocated.into_iter().map(|it| it.finding));
+        }
+    }
+    current
+}
+
+fn saved_review(change: &Change) -> Option<Report> {
+    let path = change.repo.root().join(SAVED_REVIEW);
+    // Reading a pipe would never end.
+    if !path.is_file() {
+        return None;
+    }
+    let text = text::read_file(&path, limits::AGENT_ANSWER_BYTES).ok()?;
+    serde_json::from_str(&text).ok()
 }

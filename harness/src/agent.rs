@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+/// An agent that edits the project, and whose work the hooks check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CodingAgent {
@@ -12,8 +13,10 @@ pub enum CodingAgent {
 }
 
 impl CodingAgent {
+    /// In the order in which they are listed to users.
     pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Cursor, Self::Aider];
 
+    /// As users type it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
@@ -32,6 +35,7 @@ impl CodingAgent {
         }
     }
 
+    /// The agent with this name or hook name.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL
             .into_iter()

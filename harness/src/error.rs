@@ -4,6 +4,7 @@ use shipmoor_core::Diagnose;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a hook, an install or the watcher failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -14,7 +15,7 @@ pub enum Error {
     Intent(#[from] shipmoor_claim::intent::Error),
     #[error("the hook's input is not an agent's JSON: {0}")]
     Input(String),
-    #[error("{path} is left as it is: {reason}")]
+    #[error("{path} was not changed, because {reason}")]
     Settings { path: &'static str, reason: String },
     #[error("cannot watch the repository: {0}")]
     Watch(#[from] notify::Error),

@@ -17,6 +17,7 @@ const FILE: &str = "inbox.jsonl";
 const MOST_BYTES: u64 = 4 << 20;
 const MOST_ITEMS: usize = 200;
 
+/// What one hook call or one scan of the watcher found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Entry {
     /// Seconds since 1970.
@@ -32,6 +33,7 @@ pub struct Entry {
     pub notes: Vec<Masked>,
 }
 
+/// What led to an entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
@@ -54,6 +56,7 @@ pub enum Action {
     LetGo,
 }
 
+/// The entries of one work tree, oldest first.
 #[derive(Debug, Default, Serialize)]
 pub struct Inbox {
     pub entries: Vec<Entry>,
@@ -73,18 +76,20 @@ impl Entry {
         }
     }
 
+    /// Its age, or 0 if the clock has since been set back.
     pub fn seconds_ago(&self) -> u64 {
         store::now().saturating_sub(self.time)
     }
 }
 
 impl Inbox {
+    /// A damaged line is counted, and never hides the others.
     pub fn read(store: &Store) -> Result<Self> {
         let mut inbox = Self::default();
         if !store.folder().join(FILE).exists() {
             return Ok(inbox);
         }
-        let bytes = tail(&mut store.hold(FILE)?, 2 * MOST_BYTES).map_err(store.unwritable(FILE))?;
+        let bytes = tail(&mut store.lock(FILE)?, 2 * MOST_BYTES).map_err(store.unwritable(FILE))?;
         for line in bytes
             .split(|byte| *byte == b'\n')
             .filter(|line| !line.trim_ascii().is_empty())
@@ -97,8 +102,9 @@ impl Inbox {
         Ok(inbox)
     }
 
+    /// Removes every entry.
     pub fn clear(store: &Store) -> Result<()> {
-        store.hold(FILE)?.set_len(0).map_err(store.unwritable(FILE))
+        store.lock(FILE)?.set_len(0).map_err(store.unwritable(FILE))
     }
 
     pub(crate) fn add(store: &Store, mut entry: Entry) -> Result<()> {
@@ -123,7 +129,7 @@ impl Inbox {
 
 /// Adds a line to a log in the store, which never grows far past [`MOST_BYTES`].
 pub(crate) fn append(store: &Store, name: &str, line: &str) -> Result<()> {
-    let mut file = store.hold(name)?;
+    let mut file = store.lock(name)?;
     let mut write = || {
         if file.metadata()?.len() > MOST_BYTES {
             let newer = tail(&mut file, MOST_BYTES / 2)?;
@@ -194,7 +200,7 @@ mod tests {
                     1 => (0..random.usize(..50)).map(|_| random.u8(..)).collect(),
                     _ => Vec::new(),
                 };
-                store.hold(FILE).unwrap().write_all(&damage).unwrap();
+                store.lock(FILE).unwrap().write_all(&damage).unwrap();
                 Inbox::add(&store, numbered(number)).unwrap();
                 whole.push(number);
             }

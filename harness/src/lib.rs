@@ -1,7 +1,8 @@
-//! The loop around a coding agent: its hooks, the settings that call them, the inbox, the watcher and the skills.
+//! The loop around a coding agent: its hooks, the settings that call them, the inbox, the watcher
+//! and the skills.
 //!
-//! Only a fault in the agent's own change may hold it, and only a set number of times. The chosen mode
-//! and all state live outside the repository, out of reach of the agent's edits.
+//! Only a fault in the agent's own change may hold it, and only a set number of times. The chosen
+//! mode and all state live outside the repository, out of reach of the agent's edits.
 
 mod advice;
 mod agent;

@@ -1,4 +1,5 @@
-//! What the hooks remember of one conversation: where its turn began, and what the agent was told since.
+//! What the hooks remember of one conversation: where its turn began, and what the agent was told
+//! since.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File};
@@ -22,7 +23,8 @@ const MOST_COMMITS: usize = 500;
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Session {
     pub(crate) turn: Option<Turn>,
-    /// The fingerprints of the review comments passed on. They outlast a turn, as the saved review does.
+    /// The fingerprints of the review comments passed on. They outlast a turn, as the saved review
+    /// does.
     pub(crate) advised: BTreeSet<String>,
 }
 
@@ -39,12 +41,13 @@ pub(crate) struct Turn {
     pub(crate) is_open: bool,
     /// How many times the agent was kept from stopping.
     pub(crate) sent_back: u32,
-    /// The agent has been told what its tests leave unheld.
+    /// The agent has been told which code its tests miss.
     #[serde(default)]
     pub(crate) knows_of_weak_tests: bool,
     /// The tree that the edit hook last looked at, and in which mode.
     pub(crate) scanned: Option<(Oid, HarnessMode)>,
-    /// The fingerprints of the findings and the paths of the broken files reported so far, and whether each gated.
+    /// The fingerprints of the findings and the paths of the broken files reported so far, and
+    /// whether each failed the scan.
     pub(crate) reported: BTreeMap<String, bool>,
 }
 
@@ -60,7 +63,7 @@ impl<'a> SessionLock<'a> {
         let name = file_name(agent, id);
         Ok(Self {
             store,
-            _lock: store.hold(&format!("{name}.lock"))?,
+            _lock: store.lock(&format!("{name}.lock"))?,
             name,
         })
     }
@@ -140,7 +143,8 @@ impl Turn {
         repo.deltas(self.base, self.base).is_ok()
     }
 
-    /// What the agent has done since the prompt. Files that a pull or a checkout brought are others' work.
+    /// What the agent has done since the prompt. Files that a pull or a checkout brought are
+    /// others' work.
     pub(crate) fn change(&self, repo: &Repo) -> Result<Change> {
         let change = Change::since(repo.clone(), self.base, "the agent's work since the prompt")?;
         let mut brought = Vec::new();
@@ -167,10 +171,12 @@ impl Turn {
         tree_of(repo, self.commit)
     }
 
-    /// The trees of the newest commits beneath HEAD that were made before the prompt, and were not HEAD then.
+    /// The trees of the newest commits beneath HEAD that were made before the prompt, and were not
+    /// HEAD then.
     fn older_trees_reached(&self, repo: &Repo) -> Vec<Oid> {
-        let (mut pending, mut seen, mut trees) =
-            (Vec::from_iter(repo.head()), HashSet::new(), Vec::new());
+        let mut pending = Vec::from_iter(repo.head());
+        let mut seen = HashSet::new();
+        let mut trees = Vec::new();
         while let Some(id) = pending.pop().filter(|_| seen.len() < MOST_COMMITS) {
             if Some(id) == self.commit || !seen.insert(id) {
                 continue;
@@ -190,7 +196,8 @@ impl Turn {
 }
 
 fn tree_of(repo: &Repo, commit: Option<Oid>) -> Result<Oid> {
-    commit.map_or(Ok(repo.empty_tree()), |commit| {
-        Ok(repo.commit(commit)?.tree)
-    })
+    match commit {
+        Some(commit) => Ok(repo.commit(commit)?.tree),
+        None => Ok(repo.empty_tree()),
+    }
 }

@@ -14,11 +14,13 @@ use crate::{CodingAgent, Store};
 const SEAL: &str = "<!-- Written by `shipmoor skills install`, which leaves an edited file alone. ";
 const READ_KEY: &str = "read";
 
+/// A page of instructions that an agent loads when its task calls for them.
 pub struct Skill {
     pub name: &'static str,
     text: &'static str,
 }
 
+/// The skills that `shipmoor skills install` writes.
 pub const ALL: [Skill; 3] = [
     Skill {
         name: "shipmoor-review",
@@ -34,6 +36,7 @@ pub const ALL: [Skill; 3] = [
     },
 ];
 
+/// How a skill's file in a repository compares with ours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
@@ -45,6 +48,7 @@ pub enum State {
 }
 
 impl Skill {
+    /// The line of its front matter by which an agent chooses it.
     pub fn description(&self) -> &'static str {
         self.text
             .lines()
@@ -57,6 +61,7 @@ impl Skill {
         format!("{}/{}/SKILL.md", agent.skills_folder(), self.name)
     }
 
+    /// Reads the file that `agent` would load.
     pub fn state(&self, root: &Path, agent: CodingAgent) -> Result<State> {
         let path = self.locate(root, agent)?;
         if !path.exists() {
@@ -72,6 +77,7 @@ impl Skill {
         })
     }
 
+    /// Replaces the file, whatever its state.
     pub fn write(&self, root: &Path, agent: CodingAgent) -> Result<()> {
         Ok(output::write(
             &self.locate(root, agent)?,
@@ -79,6 +85,7 @@ impl Skill {
         )?)
     }
 
+    /// Removes the file, and the folders that this leaves empty.
     pub fn remove(&self, root: &Path, agent: CodingAgent) -> Result<()> {
         file::remove(&self.locate(root, agent)?)
     }
@@ -92,7 +99,8 @@ fn sealed(body: &str) -> String {
     format!("{body}{SEAL}{} -->\n", &digest::hex(body)[..16])
 }
 
-/// Aider has no skills, so its settings must name the files to read. Gives whether they had to change.
+/// Aider has no skills, so its settings must name the files to read. Gives whether they had to
+/// change.
 pub fn point_aider(root: &Path, at_the_skills: bool) -> Result<bool> {
     let paths = ALL.map(|skill| skill.path(CodingAgent::Aider));
     let settings = SettingsFile::open(

@@ -12,6 +12,7 @@ use shipmoor_core::{Error, Result, dirs, output};
 
 const MODE_FILE: &str = "mode.json";
 
+/// The state of one work tree: its mode, sessions, inbox and backups.
 pub struct Store {
     folder: PathBuf,
 }
@@ -36,6 +37,7 @@ struct Choice {
 }
 
 impl Store {
+    /// Nothing is created until something is written.
     pub fn of(work_tree: &Path) -> Result<Self> {
         Ok(Self::at(
             dirs::state()?.join("repos").join(dirs::key(work_tree)),
@@ -46,6 +48,7 @@ impl Store {
         Self { folder }
     }
 
+    /// Where the files are, outside the repository.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -57,12 +60,13 @@ impl Store {
 
     /// `None` goes back to the team's default.
     pub fn choose_mode(&self, mode: Option<HarnessMode>) -> Result<()> {
-        mode.map_or_else(
-            || self.remove(MODE_FILE),
-            |mode| self.write(MODE_FILE, Choice { mode }),
-        )
+        match mode {
+            Some(mode) => self.write(MODE_FILE, Choice { mode }),
+            None => self.remove(MODE_FILE),
+        }
     }
 
+    /// The mode in force: the person's choice, or else the team's.
     pub fn mode(&self, config: &HarnessConfig) -> HarnessMode {
         self.chosen_mode().unwrap_or(config.mode)
     }
@@ -86,8 +90,9 @@ impl Store {
         }
     }
 
-    /// Opens a file to read and append, once no other process holds it, and holds it until it is dropped.
-    pub(crate) fn hold(&self, name: &str) -> Result<File> {
+    /// Opens a file to read and append, once no other process holds it, and holds it until it is
+    /// dropped.
+    pub(crate) fn lock(&self, name: &str) -> Result<File> {
         let path = self.folder.join(name);
         let open = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;

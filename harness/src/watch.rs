@@ -42,15 +42,18 @@ struct Summary {
 }
 
 impl Event {
+    /// One line of JSON, with its line break.
     pub fn line(&self) -> String {
         serde_json::to_string(self).expect("an event has only string keys") + "\n"
     }
 
+    /// Whether a finding fails the scan, and the mode is `block`.
     pub fn blocks(&self) -> bool {
         self.exit_code != 0 && self.mode == HarnessMode::Block
     }
 }
 
+/// Repeated scans of one working copy, each compared with the last.
 pub struct Scans {
     root: PathBuf,
     store: Store,
@@ -59,6 +62,7 @@ pub struct Scans {
 }
 
 impl Scans {
+    /// For the work tree at `root`. Nothing is scanned yet.
     pub fn of(root: &Path) -> Result<Self> {
         Ok(Self {
             root: root.to_owned(),
@@ -71,20 +75,11 @@ impl Scans {
     pub fn scan(&mut self) -> Result<Option<Event>> {
         let change = Selection::Changed.resolve(Some(&self.root), &[])?;
         let config = Loaded::for_change(&change, None, Trust::of_environment())?;
-        let findings = [
-            shipmoor_scan::change(&change, &config)?.findings,
-            advice::standing(&change),
-        ]
-        .concat();
+        let mut findings = shipmoor_scan::change(&change, &config)?.findings;
+        findings.extend(advice::standing(&change));
         let report = Report::new(findings, Vec::new());
-        let now = (
-            change.head_tree,
-            report
-                .findings
-                .iter()
-                .map(|it| it.fingerprint.clone())
-                .collect(),
-        );
+        let fingerprints = report.findings.iter().map(|it| it.fingerprint.clone());
+        let now = (change.head_tree, fingerprints.collect());
         if self.last.as_ref() == Some(&now) {
             return Ok(None);
         }
@@ -108,6 +103,7 @@ impl Scans {
             )?;
         }
         let deltas = change.repo.deltas(last_tree, change.head_tree)?;
+        let fails = report.gating(config.config.thresholds.fail_on).count() > 0;
         Ok(Some(Event {
             event: "scan",
             paths: deltas
@@ -123,25 +119,24 @@ impl Scans {
                     .collect(),
                 total: report.findings.len(),
             },
-            exit_code: report
-                .gating(config.config.thresholds.fail_on)
-                .next()
-                .is_some()
-                .into(),
+            exit_code: u8::from(fails),
             mode: self.store.mode(&config.config.harness),
         }))
     }
 
+    /// Where `--emit file` writes.
     pub fn events_file(&self) -> PathBuf {
         self.store.folder().join(EVENTS_FILE)
     }
 
+    /// Adds the event to [`Self::events_file`].
     pub fn append(&self, event: &Event) -> Result<()> {
         Ok(inbox::append(&self.store, EVENTS_FILE, &event.line())?)
     }
 }
 
-/// Watches each folder by itself, so that ignored ones such as `node_modules` use none of the kernel's watches.
+/// Watches each folder by itself, so that ignored ones such as `node_modules` use none of the
+/// kernel's watches.
 pub struct Watcher {
     root: PathBuf,
     watcher: RecommendedWatcher,
@@ -149,18 +144,17 @@ pub struct Watcher {
 }
 
 impl Watcher {
+    /// Starts watching every folder beneath `root` that git does not ignore.
     pub fn start(root: &Path) -> Result<Self> {
         let (sender, changes) = mpsc::channel();
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             // Our own scan reads files. An error may stand for lost events, and so counts as one.
-            if !event
-                .as_ref()
-                .is_ok_and(|event| matches!(event.kind, EventKind::Access(_)))
-            {
-                sender
-                    .send(event.map(|event| event.paths).unwrap_or_default())
-                    .ok();
-            }
+            let paths = match event {
+                Ok(event) if matches!(event.kind, EventKind::Access(_)) => return,
+                Ok(event) => event.paths,
+                Err(_) => Vec::new(),
+            };
+            sender.send(paths).ok();
         })?;
         let mut watcher = Self {
             root: root.to_owned(),
@@ -178,18 +172,14 @@ impl Watcher {
             .recv()
             .map_err(|_| notify::Error::generic("its watcher has ended"))?;
         let start = Instant::now();
-        let later = std::iter::from_fn(|| self.changes.recv_timeout(quiet).ok());
-        let later = later.take_while(|_| start.elapsed() < quiet.saturating_mul(MOST_WAITS));
-        let may_be_a_new_folder = |paths: Vec<PathBuf>| {
-            paths.is_empty()
-                || paths
-                    .iter()
-                    .any(|path| path.is_dir() || path.ends_with(".gitignore"))
-        };
-        let batch: Vec<_> = [first].into_iter().chain(later).collect();
-        if start.elapsed() >= quiet.saturating_mul(MOST_WAITS)
-            || batch.into_iter().any(may_be_a_new_folder)
+        let is_overdue = || start.elapsed() >= quiet.saturating_mul(MOST_WAITS);
+        let mut has_new_folders = may_add_a_folder(&first);
+        while !is_overdue()
+            && let Ok(paths) = self.changes.recv_timeout(quiet)
         {
+            has_new_folders |= may_add_a_folder(&paths);
+        }
+        if has_new_folders || is_overdue() {
             self.cover_folders()?;
         }
         Ok(())
@@ -216,10 +206,17 @@ impl Watcher {
                 Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
                     return Err(error.into());
                 }
-                // Any other failure is a folder that is gone already, or that the scan cannot read either.
+                // Any other failure is a folder that is gone already, or that the scan cannot read
+                // either.
                 _ => {}
             }
         }
         Ok(())
     }
+}
+
+/// No paths stand for lost events, which could be about anything.
+fn may_add_a_folder(paths: &[PathBuf]) -> bool {
+    let is_telling = |path: &PathBuf| path.is_dir() || path.ends_with(".gitignore");
+    paths.is_empty() || paths.iter().any(is_telling)
 }

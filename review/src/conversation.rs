@@ -118,7 +118,7 @@ impl Conversation<'_> {
                 } else if turns_left == 0 {
                     masked!("it used all {} turns; --max-turns allows more", turns)
                 } else if history.tokens() > MOST_TOKENS {
-                    "the conversation outgrew its budget".into()
+                    "the conversation grew too long".into()
                 } else {
                     history.compress(client, scope);
                     continue;

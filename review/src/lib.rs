@@ -34,7 +34,7 @@ pub use client::Reviewer;
 use rayon::prelude::*;
 pub use revision::Subject;
 pub use rules::{RuleFile, Rules};
-pub use saved::{RelocatedFinding, relocate};
+pub use saved::{RelocatedFinding, SAVED_REVIEW, relocate};
 use shipmoor_agent::Cancel;
 use shipmoor_core::config::Loaded;
 use shipmoor_core::finding::{FileStatus, Report};
@@ -66,6 +66,7 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the user has interrupted the review.
     pub fn is_cancelled(&self) -> bool {
         self.cancel.load(Ordering::Relaxed)
     }

@@ -81,29 +81,25 @@ impl<'a> Locator<'a> {
     /// `shown` is the stretch of the file that the reviewer was asked about.
     pub(crate) fn place(&self, quote: &str, shown: &Range<usize>) -> Place {
         let bare = undecorated(quote);
-        let longest_line = || {
-            let mut lines: Vec<_> = bare
-                .lines()
-                .map(str::trim)
-                .filter(|line| line.len() >= DISTINCTIVE_BYTES)
-                .collect();
-            lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-            let place = lines
-                .into_iter()
-                .take(4)
-                .find_map(|line| self.literally(line, shown))?;
-            Some(Place {
-                position: Position::Approximate,
-                ..place
-            })
-        };
-        (self
-            .literally(quote, shown)
+        self.literally(quote, shown)
             .or_else(|| self.literally(&bare, shown))
-            .or_else(longest_line))
-        .unwrap_or(Place {
-            lines: 0..1,
-            position: Position::Unresolved,
+            .or_else(|| self.by_its_longest_line(&bare, shown))
+            .unwrap_or(Place {
+                lines: 0..1,
+                position: Position::Unresolved,
+            })
+    }
+
+    /// For a quote that is not in the file as a whole.
+    fn by_its_longest_line(&self, quote: &str, shown: &Range<usize>) -> Option<Place> {
+        let mut lines: Vec<_> = quote.lines().map(str::trim).collect();
+        lines.retain(|line| line.len() >= DISTINCTIVE_BYTES);
+        lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
+        lines.truncate(4);
+        let place = lines.iter().find_map(|line| self.literally(line, shown))?;
+        Some(Place {
+            position: Position::Approximate,
+            ..place
         })
     }
 
@@ -149,10 +145,8 @@ impl<'a> Locator<'a> {
     }
 
     fn of_rows(&self, rows: &Range<usize>) -> Place {
-        let (removed, added) = (
-            self.count(rows, RowKind::Removed),
-            self.count(rows, RowKind::Added),
-        );
+        let removed = self.count(rows, RowKind::Removed);
+        let added = self.count(rows, RowKind::Added);
         if removed > 0 && added == 0 {
             return self.deletion(rows);
         }

@@ -26,6 +26,7 @@ pub enum Subject {
 }
 
 impl Subject {
+    /// The top of the repository or folder.
     pub fn root(&self) -> &Path {
         match self {
             Self::Change(change) => change.repo.root(),
@@ -33,6 +34,7 @@ impl Subject {
         }
     }
 
+    /// `None` where whole files are reviewed.
     pub fn change(&self) -> Option<&Change> {
         match self {
             Self::Change(change) => Some(change),

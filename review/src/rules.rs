@@ -46,6 +46,7 @@ struct Layer {
     rules: Vec<(GlobSet, Masked)>,
 }
 
+/// The layers of `rule.json` that apply to one review, the strongest first.
 #[derive(Default)]
 pub struct Rules {
     layers: Vec<Layer>,
@@ -78,7 +79,8 @@ impl Rules {
                 Subject::Change(change) => {
                     if change.touches(&path)? {
                         rules.notice = Some(format!(
-                            "this change edits {path}; the base revision's rules apply until it is merged"
+                            "this change edits {path}; \
+                             the base revision's rules apply until it is merged"
                         ));
                     }
                     change.repo.document(change.base_tree, &path)?
@@ -147,27 +149,26 @@ impl Rules {
     }
 
     pub(crate) fn choice(&self, path: &str) -> Choice<'_> {
-        let said = self.layers_over(path).find_map(|(layer, path)| {
-            let excluded = layer
-                .exclude
-                .is_match(path)
-                .then_some(Choice::ExcludedBy(&layer.name));
-            excluded.or_else(|| layer.include.is_match(path).then_some(Choice::Included))
-        });
-        said.unwrap_or(Choice::Unsaid)
+        for (layer, path) in self.layers_over(path) {
+            if layer.exclude.is_match(path) {
+                return Choice::ExcludedBy(&layer.name);
+            }
+            if layer.include.is_match(path) {
+                return Choice::Included;
+            }
+        }
+        Choice::Unsaid
     }
 
     pub(crate) fn guidance(&self, path: &str, language: &str) -> Masked {
-        let rule = self.layers_over(path).find_map(|(layer, path)| {
-            layer
-                .rules
-                .iter()
-                .find(|(pattern, _)| pattern.is_match(path))
-        });
-        rule.map_or_else(
-            || guidance::bundled(path, language).into(),
-            |(_, text)| text.clone(),
-        )
+        for (layer, path) in self.layers_over(path) {
+            for (pattern, text) in &layer.rules {
+                if pattern.is_match(path) {
+                    return text.clone();
+                }
+            }
+        }
+        guidance::bundled(path, language).into()
     }
 
     /// Each layer whose folder holds `path`, with the path from that folder.

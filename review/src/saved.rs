@@ -6,6 +6,9 @@ use crate::diff::Diff;
 use crate::mapping::{POSITION, REPLACES_LINES};
 use crate::placement::{Locator, Position};
 
+/// Where the skills and the editors' own commands save a review, from the project's root.
+pub const SAVED_REVIEW: &str = ".shipmoor/review.json";
+
 /// A finding of an earlier review, in the file as it is now.
 pub struct RelocatedFinding {
     /// At the lines where its code is now.
@@ -39,17 +42,18 @@ pub fn relocate(findings: Vec<Finding>, text: &str) -> Vec<RelocatedFinding> {
             &(finding.start_line.saturating_sub(1)..finding.end_line),
         );
         let is_applicable = place.position == Position::Exact && evidence(REPLACES_LINES) == "true";
+        if !on_its_code.contains(&place.position) {
+            return None;
+        }
         let finding = Finding {
             start_line: place.lines.start + 1,
             end_line: place.lines.end,
             ..finding
         };
-        on_its_code
-            .contains(&place.position)
-            .then_some(RelocatedFinding {
-                finding,
-                is_applicable,
-            })
+        Some(RelocatedFinding {
+            finding,
+            is_applicable,
+        })
     };
     findings.into_iter().filter_map(follow).collect()
 }

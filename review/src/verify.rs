@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use shipmoor_core::change::Change;
-use shipmoor_core::finding::Report;
+use shipmoor_core::finding::{Finding, Report};
 use shipmoor_core::git::Oid;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
@@ -17,12 +17,20 @@ const REPRODUCED: &str = "reproduced";
 const OUTPUT_LINES: usize = 20;
 const OUTPUT_BYTES: usize = 2000;
 
+/// What `review --verify` needs to run the comments' commands.
 pub struct Verifier<'a> {
     pub sandbox: &'a Sandbox,
     pub change: &'a Change,
     /// For each run of each command.
     pub timeout: Duration,
     pub cancel: &'a AtomicBool,
+}
+
+/// Head's build output must never reach a run on base, so each side has a workspace of its own.
+#[derive(Default)]
+struct Workspaces {
+    head: Option<Workspace>,
+    base: Option<Workspace>,
 }
 
 /// A run that says something about the code.
@@ -35,38 +43,46 @@ impl Verifier<'_> {
     /// Adds `verified` to every finding's evidence, and moves those that were reproduced to the
     /// front.
     pub fn verify(&self, report: &mut Report, progress: &dyn Fn(&str)) {
-        // Head's build output must never reach a run on base, so each side has a workspace of its
-        // own.
-        let (mut head, mut base) = (None, None);
+        let mut workspaces = Workspaces::default();
         for finding in &mut report.findings {
-            let mut judge = || {
-                let command = finding
-                    .evidence
-                    .get(REPRODUCE)
-                    .ok_or("the comment gives no command")?;
-                progress(&format!("running the command for {}", finding.location()));
-                let Run::Failed { output } = self.run(command, self.change.head_tree, &mut head)?
-                else {
-                    return Ok(("refuted", None));
-                };
-                match self
-                    .run(command, self.change.base_tree, &mut base)
-                    .map_err(|reason| masked!("on base, {}", reason))?
-                {
-                    Run::Passed => Ok((REPRODUCED, Some(("output", output)))),
-                    Run::Failed { .. } => Ok(("fails_on_both", Some(("output", output)))),
+            let verified = match self.reproduce(finding, &mut workspaces, progress) {
+                Ok(verified) => verified,
+                Err(reason) => {
+                    finding.evidence.insert("not_run_because".into(), reason);
+                    "not_run"
                 }
             };
-            let (verdict, detail) = judge()
-                .unwrap_or_else(|reason: Masked| ("not_run", Some(("not_run_because", reason))));
-            let added = [(VERIFIED, verdict.into())].into_iter().chain(detail);
-            finding
-                .evidence
-                .extend(added.map(|(key, value)| (key.to_owned(), value)));
+            finding.evidence.insert(VERIFIED.into(), verified.into());
         }
         report
             .findings
             .sort_by_key(|finding| finding.evidence[VERIFIED] != REPRODUCED);
+    }
+
+    /// Gives the value of `verified`, and keeps the output of a failure at head. The error is why
+    /// the command shows nothing.
+    fn reproduce(
+        &self,
+        finding: &mut Finding,
+        workspaces: &mut Workspaces,
+        progress: &dyn Fn(&str),
+    ) -> Result<&'static str, Masked> {
+        let Some(command) = finding.evidence.get(REPRODUCE) else {
+            return Err("the comment gives no command".into());
+        };
+        progress(&format!("running the command for {}", finding.location()));
+        let at_head = self.run(command, self.change.head_tree, &mut workspaces.head)?;
+        let Run::Failed { output } = at_head else {
+            return Ok("refuted");
+        };
+        let on_base = self
+            .run(command, self.change.base_tree, &mut workspaces.base)
+            .map_err(|reason| masked!("without the change, {}", reason))?;
+        finding.evidence.insert("output".into(), output);
+        Ok(match on_base {
+            Run::Passed => REPRODUCED,
+            Run::Failed { .. } => "fails_on_both",
+        })
     }
 
     /// The error is why the run is no evidence.

@@ -46,12 +46,11 @@ impl Pattern {
     /// Reads `host`, `host:port`, `*.domain` or a URL.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let pattern = Self::of(&text.trim().parse().ok()?)?;
-        (!pattern
-            .host
-            .strip_prefix("*.")
-            .unwrap_or(&pattern.host)
-            .contains('*'))
-        .then_some(pattern)
+        let domain = pattern.host.strip_prefix("*.").unwrap_or(&pattern.host);
+        if domain.contains('*') {
+            return None;
+        }
+        Some(pattern)
     }
 
     fn of(uri: &Uri) -> Option<Self> {

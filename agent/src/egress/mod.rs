@@ -139,7 +139,8 @@ impl Egress {
 }
 
 fn read_head(reader: &mut impl BufRead) -> io::Result<Vec<u8>> {
-    let (mut head, mut reader) = (Vec::new(), reader.take(HEAD_BYTES));
+    let mut reader = reader.take(HEAD_BYTES);
+    let mut head = Vec::new();
     while !head.ends_with(b"\r\n\r\n") {
         if reader.read_until(b'\n', &mut head)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -179,13 +180,11 @@ fn ask_for_tunnel(
         .split(|byte| *byte == b' ')
         .nth(1)
         .is_some_and(|status| status.starts_with(b"2"));
-    if is_agreed {
-        Ok(())
-    } else {
-        client
-            .shutdown(Shutdown::Both)
-            .and(Err(io::ErrorKind::PermissionDenied.into()))
+    if !is_agreed {
+        client.shutdown(Shutdown::Both)?;
+        return Err(io::ErrorKind::PermissionDenied.into());
     }
+    Ok(())
 }
 
 fn body_length(request: &httparse::Request<'_, '_>) -> Result<u64, &'static str> {
@@ -217,9 +216,10 @@ fn onward_head(
     let path = uri.path_and_query().map_or("/", |path| path.as_str());
     let address = target.to_string();
     let host = address.strip_suffix(":80").unwrap_or(&address);
-    let (origin, authorization) = proxy.map_or((String::new(), ""), |proxy| {
-        (format!("http://{host}"), &proxy.authorization)
-    });
+    let (origin, authorization) = match proxy {
+        Some(proxy) => (format!("http://{host}"), proxy.authorization.as_str()),
+        None => (String::new(), ""),
+    };
     let mut head = format!(
         "{method} {origin}{path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n{authorization}"
     )

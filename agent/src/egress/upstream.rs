@@ -1,28 +1,36 @@
 //! The user's own proxy, which allowed traffic must still go through.
+//!
+//! hyper-util has a matcher for these variables. It brings an HTTP client with it, and does not
+//! read the `*.domain` and `host:port` entries that people put in `NO_PROXY`.
 
-use std::net::Ipv4Addr;
+use std::net::IpAddr;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::Uri;
+use ipnet::IpNet;
 use percent_encoding::percent_decode_str;
 
 use super::hosts::{Pattern, Target};
 use crate::environment::Environment;
 use crate::{Error, Result};
 
+// In each list, the first that is set counts.
+const FOR_TUNNELS: &[&str] = &[
+    "https_proxy",
+    "HTTPS_PROXY",
+    "http_proxy",
+    "HTTP_PROXY",
+    "all_proxy",
+    "ALL_PROXY",
+];
+const FOR_PLAIN_HTTP: &[&str] = &["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"];
+const FOR_EXCEPTIONS: &[&str] = &["no_proxy", "NO_PROXY"];
+
 /// The variables that name a proxy, which a confined agent must not follow by itself.
 pub(crate) fn is_proxy_variable(name: &str) -> bool {
-    ["http_proxy", "https_proxy", "all_proxy", "no_proxy"]
-        .iter()
-        .any(|known| name.eq_ignore_ascii_case(known))
-}
-
-#[derive(Debug)]
-pub(super) struct Proxy {
-    pub(super) address: Target,
-    /// A whole header line, or nothing.
-    pub(super) authorization: String,
+    let mut known = FOR_TUNNELS.iter().chain(FOR_EXCEPTIONS);
+    known.any(|known| name.eq_ignore_ascii_case(known))
 }
 
 #[derive(Debug)]
@@ -34,92 +42,82 @@ pub(super) struct Upstream {
 
 impl Upstream {
     pub(super) fn of(environment: &Environment) -> Result<Self> {
-        let first = |names: &[&'static str]| {
-            names
-                .iter()
-                .find_map(|name| Some((*name, environment.get(name)?)))
-        };
-        let proxy = |names| {
-            first(names).map(|(name, url)| {
-                Proxy::parse(url).ok_or_else(|| Error::BadProxy(name.to_owned()))
-            })
-        };
-        let exceptions = first(&["no_proxy", "NO_PROXY"]).map_or("", |(_, list)| list);
+        let list = FOR_EXCEPTIONS.iter().find_map(|name| environment.get(name));
+        let entries = list.unwrap_or_default().split([',', ' ']);
         Ok(Self {
-            for_tunnels: proxy(&[
-                "https_proxy",
-                "HTTPS_PROXY",
-                "http_proxy",
-                "HTTP_PROXY",
-                "all_proxy",
-                "ALL_PROXY",
-            ])
-            .transpose()?,
-            for_plain_http: proxy(&["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"])
-                .transpose()?,
-            exceptions: exceptions
-                .split([',', ' '])
-                .filter(|entry| !entry.is_empty())
-                .map(str::to_owned)
-                .collect(),
+            for_tunnels: Proxy::from_variables(FOR_TUNNELS, environment)?,
+            for_plain_http: Proxy::from_variables(FOR_PLAIN_HTTP, environment)?,
+            exceptions: entries.map(str::to_owned).collect(),
         })
     }
 
+    /// `None` where the connection goes direct.
     pub(super) fn proxy_for(&self, target: &Target, is_tunnel: bool) -> Option<&Proxy> {
         let proxy = if is_tunnel {
-            &self.for_tunnels
+            self.for_tunnels.as_ref()?
         } else {
-            &self.for_plain_http
-        }
-        .as_ref()?;
+            self.for_plain_http.as_ref()?
+        };
         // To a proxy on another machine, loopback would be that machine.
-        let is_ours_alone = target.is_loopback() && !proxy.address.is_loopback();
-        (!is_ours_alone && !self.exceptions.iter().any(|entry| excepts(entry, target)))
-            .then_some(proxy)
+        if target.is_loopback() && !proxy.address.is_loopback() {
+            return None;
+        }
+        if self.exceptions.iter().any(|entry| covers(entry, target)) {
+            return None;
+        }
+        Some(proxy)
     }
+}
+
+#[derive(Debug)]
+pub(super) struct Proxy {
+    pub(super) address: Target,
+    /// A whole header line, or nothing.
+    pub(super) authorization: String,
 }
 
 impl Proxy {
-    fn parse(url: &str) -> Option<Self> {
-        let url = url.trim();
-        let uri: Uri = if url.contains("://") {
-            url.parse()
-        } else {
-            format!("http://{url}").parse()
+    fn from_variables(names: &[&str], environment: &Environment) -> Result<Option<Self>> {
+        for &name in names {
+            if let Some(url) = environment.get(name) {
+                let proxy = Self::parse(url.trim()).ok_or(Error::BadProxy(name.to_owned()))?;
+                return Ok(Some(proxy));
+            }
         }
-        .ok()?;
-        let authorization = uri
-            .authority()?
-            .as_str()
-            .rsplit_once('@')
-            .map(|(credentials, _)| {
-                let credentials: Vec<u8> = percent_decode_str(credentials).collect();
-                format!(
-                    "Proxy-Authorization: Basic {}\r\n",
-                    BASE64_STANDARD.encode(credentials)
-                )
-            });
-        let address = Target::of(&uri).filter(|_| uri.scheme_str() == Some("http"))?;
+        Ok(None)
+    }
+
+    /// Reads `[http://][USER:PASSWORD@]HOST[:PORT]`.
+    fn parse(url: &str) -> Option<Self> {
+        let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
+        if !scheme.eq_ignore_ascii_case("http") {
+            return None;
+        }
+        let uri: Uri = format!("http://{rest}").parse().ok()?;
+        let mut authorization = String::new();
+        if let Some((login, _)) = uri.authority()?.as_str().rsplit_once('@') {
+            let login = BASE64_STANDARD.encode(percent_decode_str(login).collect::<Vec<u8>>());
+            authorization = format!("Proxy-Authorization: Basic {login}\r\n");
+        }
         Some(Self {
-            address,
-            authorization: authorization.unwrap_or_default(),
+            address: Target::of(&uri)?,
+            authorization,
         })
     }
 }
 
-/// One entry of `NO_PROXY`: `*`, an IPv4 range, or a name that covers its subdomains too.
-fn excepts(entry: &str, target: &Target) -> bool {
-    if let Some((network, bits)) = entry.split_once('/')
-        && let (Ok(network), Ok(bits @ 0..=32)) = (network.parse::<Ipv4Addr>(), bits.parse::<u32>())
-    {
-        let shares_prefix =
-            |address: Ipv4Addr| (address.to_bits() ^ network.to_bits()).leading_zeros() >= bits;
-        return target.host.parse().is_ok_and(shares_prefix);
+/// One entry of `NO_PROXY`: `*`, a range of addresses, or a name that covers its subdomains too.
+fn covers(entry: &str, target: &Target) -> bool {
+    if entry == "*" || entry == target.host {
+        return true;
+    }
+    if let Ok(range) = entry.parse::<IpNet>() {
+        let address = target.host.parse::<IpAddr>();
+        return address.is_ok_and(|address| range.contains(&address));
     }
     let name = entry.trim_start_matches(['*', '.']);
-    let covers =
-        |pattern: &str| Pattern::parse(pattern).is_some_and(|pattern| pattern.matches(target));
-    entry == "*" || entry == target.host || covers(name) || covers(&format!("*.{name}"))
+    let matches = |pattern: &str| Pattern::parse(pattern).is_some_and(|it| it.matches(target));
+    !name.is_empty() && (matches(name) || matches(&format!("*.{name}")))
 }
 
 #[cfg(test)]
@@ -130,7 +128,10 @@ mod tests {
     fn exceptions_and_loopback_go_direct() {
         let variables = [
             ("HTTPS_PROXY", "proxy.example:3128"),
-            ("no_proxy", ".corp.example, 192.0.2.0/24,"),
+            (
+                "no_proxy",
+                ".corp.example, 192.0.2.0/24,,*.lab.example a.example:443,b.example:80,2001:db8::/32",
+            ),
         ];
         let upstream = Upstream::of(&variables.into_iter().collect()).unwrap();
         for (host, is_proxied) in [
@@ -141,6 +142,10 @@ mod tests {
             ("192.0.2.7", false),
             ("198.51.100.7", true),
             ("localhost", false),
+            ("llm.lab.example", false),
+            ("a.example", false),
+            ("b.example", true),
+            ("2001:db8::7", false),
         ] {
             let target = Target {
                 host: host.to_owned(),

@@ -19,8 +19,8 @@ pub struct ReviewConfig {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentConfig {
-    /// Hosts that the agent may connect to, as `host`, `host:port` or `*.domain`. A preset has these beside
-    /// its provider's. Unset, a command has the host's network.
+    /// Hosts that the agent may connect to, as `host`, `host:port` or `*.domain`. A preset has
+    /// these beside its provider's. Unset, a command has the host's network.
     pub allow_hosts: Option<Vec<String>>,
     /// Environment variables that a preset gets beside its own. A name may end in `*`.
     pub env: Vec<String>,

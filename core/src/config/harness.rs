@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HarnessConfig {
-    /// The team's default (`feedback`). `shipmoor harness mode` overrides it for one person's clone.
+    /// The team's default (`feedback`). `shipmoor harness mode` overrides it for one person's
+    /// clone.
     pub mode: HarnessMode,
     /// How many times an agent is sent back for one prompt before it may stop. The default is 3.
     pub max_feedback_cycles: u32,
@@ -30,6 +31,7 @@ impl Default for HarnessConfig {
     }
 }
 
+/// What the hooks do with a fault that they find.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum HarnessMode {
@@ -38,7 +40,7 @@ pub enum HarnessMode {
     /// Tell the agent of each new finding, once.
     #[default]
     Feedback,
-    /// Send the agent back until it mends what would block.
+    /// Send the agent back until it fixes what would block.
     Block,
 }
 
@@ -60,7 +62,8 @@ impl FromStr for HarnessMode {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WatchConfig {
-    /// How long files must be left alone before they are scanned, in milliseconds. The default is 750.
+    /// How long files must be left alone before they are scanned, in milliseconds. The default is
+    /// 750.
     pub debounce_ms: u64,
 }
 

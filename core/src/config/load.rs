@@ -1,4 +1,5 @@
-//! Finds the config that governs a change. It comes from the base, so a change cannot loosen its own check.
+//! Finds the config that governs a change. It comes from the base, so a change cannot loosen its
+//! own check.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use crate::change::{Change, in_ci};
 use crate::trust::{Permission, TrustStore};
 use crate::{Error, Result, digest, files, limits, text};
 
+/// The config's name, at the repository's root or in a folder beneath it.
 pub const FILE_NAME: &str = ".shipmoor.yaml";
 
 /// Whether a config that was never committed may be read from the working copy.
@@ -21,6 +23,7 @@ pub enum Trust {
 }
 
 impl Trust {
+    /// `Committed` in CI, and `Person` elsewhere.
     pub fn of_environment() -> Self {
         if in_ci() {
             Self::Committed
@@ -30,6 +33,7 @@ impl Trust {
     }
 }
 
+/// Where a config was read from, which decides how far a verdict relies on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
     Defaults,
@@ -43,6 +47,7 @@ pub enum Origin {
     File(PathBuf),
 }
 
+/// A config, with where it came from.
 #[derive(Clone, Debug)]
 pub struct Loaded {
     pub config: Config,
@@ -58,7 +63,8 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    /// The config for `change`: the file named by `--config`, else the nearest one at or above its scope.
+    /// The config for `change`: the file named by `--config`, else the nearest one at or above its
+    /// scope.
     pub fn for_change(change: &Change, named: Option<&Path>, trust: Trust) -> Result<Self> {
         if let Some(path) = named {
             return Self::from_file(path);
@@ -72,7 +78,8 @@ impl Loaded {
             let path = files::join(&folder, FILE_NAME);
             if change.touches(&path)? {
                 notice = Some(format!(
-                    "this change edits {path}; the base revision's settings apply until it is merged"
+                    "this change edits {path}; \
+                     the base revision's settings apply until it is merged"
                 ));
             }
             let folder = folder.into_owned();
@@ -154,9 +161,11 @@ impl Loaded {
     /// The config for whole files beneath `root`, where there is no base to read it from.
     pub fn for_folder(root: &Path, named: Option<&Path>) -> Result<Self> {
         let default = root.join(FILE_NAME);
-        named
-            .or(default.is_file().then_some(&default))
-            .map_or_else(|| Ok(Self::defaults()), Self::from_file)
+        match named {
+            Some(path) => Self::from_file(path),
+            None if default.is_file() => Self::from_file(&default),
+            None => Ok(Self::defaults()),
+        }
     }
 
     fn defaults() -> Self {

@@ -45,6 +45,7 @@ pub struct OutputConfig {
     pub default_format: Format,
 }
 
+/// The form in which a result is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {

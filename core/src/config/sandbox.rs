@@ -1,4 +1,4 @@
-//! The keys that let things into the sandbox.
+//! The keys that allow tests more.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,14 +13,16 @@ use crate::trust::Permission;
 pub struct SandboxConfig {
     /// Environment variables to pass in. A name may end in `*`.
     pub env: Vec<String>,
-    /// Ignored paths to keep visible, from the root. An absolute path, or one under `~/`, is let in read-only.
+    /// Ignored paths to keep visible, from the root. An absolute path, or one under `~/`, is made
+    /// visible, read-only.
     pub keep: Vec<String>,
-    /// Ports on the host's loopback to let in.
+    /// Ports on the host's loopback that tests may connect to.
     pub forward: Vec<u16>,
     /// The network that tests get.
     pub network: SandboxNetwork,
 }
 
+/// The network that tests get.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum SandboxNetwork {

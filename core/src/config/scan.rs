@@ -19,6 +19,7 @@ pub struct LanguagesConfig {
     pub enabled: Option<Vec<ScanLanguage>>,
 }
 
+/// A language that the scan has rules for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ScanLanguage {
@@ -28,7 +29,8 @@ pub enum ScanLanguage {
     Go,
 }
 
-/// The scan's rules, by the ids that `shipmoor rules` lists. An id may be a pattern such as `*.debug.*`.
+/// The scan's rules, by the ids that `shipmoor rules` lists. An id may be a pattern such as
+/// `*.debug.*`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RulesConfig {
@@ -42,7 +44,8 @@ pub struct RulesConfig {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ThresholdsConfig {
-    /// The least severity that fails `scan`, blocks `claim-check` and holds an agent. The default is `high`.
+    /// The least severity that fails `scan`, blocks `claim-check` and sends an agent back. The
+    /// default is `high`.
     pub fail_on: Threshold,
 }
 
@@ -50,7 +53,8 @@ pub struct ThresholdsConfig {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DiffConfig {
-    /// Leave out findings that the changed files already had (the default). They never fail the build either way.
+    /// Leave out findings that the changed files already had (the default). They never fail the
+    /// build either way.
     pub only_introduced: bool,
 }
 
@@ -69,6 +73,7 @@ pub struct IgnoredPaths {
 }
 
 impl Loaded {
+    /// Compiles the `ignore` key. A bad pattern is an error.
     pub fn ignored(&self) -> Result<IgnoredPaths> {
         let invalid = |error: ignore::Error| Error::Invalid {
             name: format!("`ignore` in {FILE_NAME}"),
@@ -86,6 +91,7 @@ impl Loaded {
 }
 
 impl IgnoredPaths {
+    /// Whether a pattern matches `path`, which is from the root, or a folder above it.
     pub fn contains(&self, path: &str) -> bool {
         let Ok(path) = Path::new(path).strip_prefix(&self.folder) else {
             return false;

@@ -37,14 +37,16 @@ pub struct SuiteConfig {
     /// The name that reports and `--suite` use. Default: the runner's.
     pub name: Option<String>,
     pub runner: RunnerKind,
-    /// The command that starts the runner, such as `pytest -m "not slow"`. Required for `junit` and `command`.
+    /// The command that starts the runner, such as `pytest -m "not slow"`. Required for `junit` and
+    /// `command`.
     pub command: Option<String>,
     /// The folder to run in, from the folder of this file.
     pub dir: Option<String>,
     /// Globs. The suite runs only when a matching file changes.
     #[serde(default)]
     pub paths: Vec<String>,
-    /// Servers that the tests need. They start in order, in the tests' own network, empty for every run.
+    /// Servers that the tests need. They start in order, in the tests' own network, empty for every
+    /// run.
     #[serde(default)]
     pub services: Vec<ServiceConfig>,
     /// A shell command that runs in the sandbox before the tests, once the services are ready.
@@ -84,7 +86,8 @@ pub struct ServiceConfig {
     pub name: String,
     /// A shell command that starts it. `$TMPDIR` is an empty folder for its data.
     pub command: String,
-    /// A port that it listens on once it is ready, or a shell command that is tried until it exits 0.
+    /// A port that it listens on once it is ready, or a shell command that is tried until it exits
+    /// 0.
     pub ready: Option<Readiness>,
 }
 

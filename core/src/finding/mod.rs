@@ -1,4 +1,5 @@
-//! The one shape that the scan and the review both report in, and the one rule for what fails a build.
+//! The one shape that the scan and the review both report in, and the one rule for what fails a
+//! build.
 
 mod markdown;
 mod report;
@@ -20,6 +21,7 @@ pub const REVIEW_RULE: &str = "shipmoor.review.llm";
 /// The key in [`Finding::evidence`] of the lines that the finding is about.
 pub const CODE: &str = "existing_code";
 
+/// One thing that the scan or a review reports, at a range of lines.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// `SHM-` and the start of the fingerprint.
@@ -43,8 +45,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Whether this finding fails the build. A review comment never does, nor does a guess or a fault
-    /// that the change did not bring.
+    /// Whether this finding fails the build. A review comment never does, nor does a guess or a
+    /// fault that the change did not bring.
     pub fn gates(&self, threshold: Threshold) -> bool {
         !self.is_advisory()
             && self.confidence != Confidence::Low
@@ -54,6 +56,7 @@ impl Finding {
                 .is_some_and(|least| self.severity >= least)
     }
 
+    /// Whether it is a review's comment, and not a rule's finding.
     pub fn is_advisory(&self) -> bool {
         self.category == Category::CodeReview
     }
@@ -72,6 +75,7 @@ pub fn identify(rule_id: &str, path: &str, code: &str, occurrence: usize) -> (St
     (format!("SHM-{}", &hex[..16]), format!("sha256:{hex}"))
 }
 
+/// The kind of fault that a finding is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
@@ -86,6 +90,7 @@ pub enum Category {
     CodeReview,
 }
 
+/// How much a finding matters if it is right.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -108,6 +113,7 @@ impl fmt::Display for Severity {
     }
 }
 
+/// How likely a finding is to be right.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -129,6 +135,7 @@ impl fmt::Display for Confidence {
     }
 }
 
+/// Whether the change brought a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeStatus {

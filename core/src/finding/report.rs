@@ -9,6 +9,7 @@ use super::{Finding, Severity, Threshold, sarif};
 use crate::mask::Masked;
 use crate::text::count;
 
+/// The result of a scan or a review.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     schema_version: Version,
@@ -28,6 +29,7 @@ enum Version {
     V1,
 }
 
+/// What became of one file.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FileReport {
     pub path: String,
@@ -37,6 +39,7 @@ pub struct FileReport {
     pub reason: Masked,
 }
 
+/// Whether a file was read to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FileStatus {
@@ -45,6 +48,7 @@ pub enum FileStatus {
     Failed,
 }
 
+/// A finding that a `shipmoor: ignore` comment set aside.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Suppressed {
     #[serde(flatten)]
@@ -66,16 +70,19 @@ impl Report {
         }
     }
 
+    /// The findings that fail the build at `threshold`.
     pub fn gating(&self, threshold: Threshold) -> impl Iterator<Item = &Finding> {
         self.findings
             .iter()
             .filter(move |finding| finding.gates(threshold))
     }
 
+    /// The files with this status, by path.
     pub fn files_that(&self, status: FileStatus) -> impl Iterator<Item = &FileReport> {
         self.files.iter().filter(move |file| file.status == status)
     }
 
+    /// A severity with no finding has no entry.
     pub fn counts_by_severity(&self) -> BTreeMap<Severity, usize> {
         let mut counts = BTreeMap::new();
         for finding in &self.findings {
@@ -98,17 +105,11 @@ impl Report {
         };
         let checked = count(self.files_that(FileStatus::Checked).count(), "file");
         let mut summary = format!("{found} in {checked} checked");
+        let skipped = self.files_that(FileStatus::Skipped).count();
+        let failed = self.files_that(FileStatus::Failed).count();
         for (n, noun, what) in [
-            (
-                self.files_that(FileStatus::Skipped).count(),
-                "file",
-                "skipped",
-            ),
-            (
-                self.files_that(FileStatus::Failed).count(),
-                "file",
-                "failed",
-            ),
+            (skipped, "file", "skipped"),
+            (failed, "file", "failed"),
             (self.suppressed.len(), "finding", "suppressed"),
         ] {
             if n > 0 {
@@ -118,6 +119,7 @@ impl Report {
         summary
     }
 
+    /// What `--json` prints.
     pub fn json(&self) -> String {
         format!(
             "{}\n",

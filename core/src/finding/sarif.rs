@@ -21,6 +21,7 @@ pub struct Entry {
     pub properties: serde_json::Map<String, Value>,
 }
 
+/// SARIF's `level`, which GitHub's annotations share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
@@ -30,6 +31,7 @@ pub enum Level {
     Note,
 }
 
+/// Lines of a file, counted from 1, with the last included.
 #[derive(Clone, Debug)]
 pub struct Place {
     pub path: String,
@@ -39,9 +41,9 @@ pub struct Place {
 
 impl From<&Finding> for Entry {
     fn from(finding: &Finding) -> Self {
-        let can_gate = !finding.is_advisory() && finding.confidence != Confidence::Low;
+        let can_fail_the_build = !finding.is_advisory() && finding.confidence != Confidence::Low;
         let level = match finding.severity {
-            Severity::Critical | Severity::High if can_gate => Level::Error,
+            Severity::Critical | Severity::High if can_fail_the_build => Level::Error,
             Severity::Low => Level::Note,
             _ => Level::Warning,
         };
@@ -87,12 +89,15 @@ pub fn log(entries: &[Entry], failures: &[&FileReport]) -> String {
             json!({"level": "warning", "message": message(&file.reason), "locations": [place]})
         })
         .collect();
+    let driver = json!({"name": "shipmoor", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+    let invocation =
+        json!({"executionSuccessful": true, "toolExecutionNotifications": notifications});
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "shipmoor", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notifications}],
+            "tool": {"driver": driver},
+            "invocations": [invocation],
             "results": entries.iter().map(result).collect::<Vec<_>>(),
         }],
     });

@@ -1,4 +1,5 @@
-//! A secret-sounding name and its value, as code, env files, YAML, JSON, XML and command lines join them.
+//! A secret-sounding name and its value, as code, env files, YAML, JSON, XML and command lines join
+//! them.
 //!
 //! The hard part is leaving code alone: `token = lexer.next_token()` must stay readable.
 
@@ -16,13 +17,15 @@ use super::{PROBE, has, probe_back, run_end};
 /// What can stand between a name and its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Separator {
-    /// `name: X` and `value: y` in a list of settings, as YAML, JSON or XML attributes; a Terraform default.
+    /// `name: X` and `value: y` in a list of settings, as YAML, JSON or XML attributes; a Terraform
+    /// default.
     Pair,
     /// An XML element's text, or a property list's next string.
     Element,
     /// A YAML block scalar.
     Block,
-    /// An assignment with a type or a line break in it, a comparison or a fallback: only a literal counts.
+    /// An assignment with a type or a line break in it, a comparison or a fallback: only a literal
+    /// counts.
     ToLiteral,
     Plain,
     /// A call's argument, as in `getenv("KEY", "x")`. A list of names looks the same.
@@ -66,7 +69,8 @@ static PATTERNS: LazyLock<[(Separator, Regex); 7]> = LazyLock::new(|| {
     })
 });
 
-/// What ends an unquoted value in a line of settings, among code, in a connection string and in a URL.
+/// What ends an unquoted value in a line of settings, among code, in a connection string and in a
+/// URL.
 const IN_SETTING: &[u8] = b"\"'`";
 const IN_CODE: &[u8] = b"\"'`,;)}]\\";
 const IN_CONNECTION: &[u8] = b"\"'`;)\\<";
@@ -283,7 +287,8 @@ fn is_expression(value: &[u8], is_data: bool) -> bool {
     }
 }
 
-/// Alone on a line of YAML or INI. It could also be a type or a variable, but hiding one costs little.
+/// Alone on a line of YAML or INI. It could also be a type or a variable, but hiding one costs
+/// little.
 fn is_lone_word(value: &[u8], joint: &[u8]) -> bool {
     const TYPE_ENDINGS: &[&str] = &[
         "Str", "String", "Bytes", "Field", "Type", "Key", "Token", ",", ";",

@@ -1,4 +1,5 @@
-//! Credentials that are known by their place: in a URL, a header, a command line or a call that logs in.
+//! Credentials that are known by their place: in a URL, a header, a command line or a call that
+//! logs in.
 
 use std::ops::Range;
 
@@ -52,7 +53,8 @@ pub(super) const TRIGGERS: &[(&str, &str, Finder)] = &[
     ),
 ];
 
-/// A program, and the short flag with which it takes a password. After `mysql -p` and a space comes a database.
+/// A program, and the short flag with which it takes a password. After `mysql -p` and a space comes
+/// a database.
 const PASSWORD_FLAGS: &[(&str, &str)] = &[
     ("mysql", "-p"),
     ("mariadb", "-p"),

@@ -7,8 +7,8 @@ use std::ops::{Deref, Range};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// Text that may go to an agent, a report or a trace. It comes from [`mask`](super::mask), from our own
-/// string literals, or from other `Masked` values through [`masked!`](crate::masked).
+/// Text that may go to an agent, a report or a trace. It comes from [`mask`](super::mask), from our
+/// own string literals, or from other `Masked` values through [`masked!`](crate::masked).
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(transparent)]
 pub struct Masked(pub(super) String);
@@ -19,6 +19,7 @@ impl Masked {
         Self(name.to_owned())
     }
 
+    /// The text, with its secrets already replaced.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -59,10 +60,12 @@ impl Masked {
         Self(serde_json::Value::from(self.as_str()).to_string())
     }
 
+    /// Appends something that can hold no secret.
     pub fn push(&mut self, part: impl Safe) {
         self.0.push_str(&part.to_string());
     }
 
+    /// The parts, with `separator` between them.
     pub fn join<T: Safe>(parts: impl IntoIterator<Item = T>, separator: &'static str) -> Self {
         Self(
             parts

@@ -1,7 +1,8 @@
 //! Hides secrets in text before it reaches an agent, a report or a trace.
 //!
-//! One pass finds the short strings that a secret comes with, such as `ghp_`, `://` or `password`. A rule
-//! then reads a bounded stretch around each, and goes further only to take it, so time is linear.
+//! One pass finds the short strings that a secret comes with, such as `ghp_`, `://` or `password`.
+//! A rule then reads a bounded stretch around each, and goes further only to take it, so time is
+//! linear.
 
 mod assignment;
 mod login;
@@ -24,6 +25,7 @@ pub use variables::{has_variables, mask_in_results, register_variables};
 /// What stands where a secret stood.
 pub const PLACEHOLDER: &str = "[masked]";
 
+/// A secret that was found in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
     /// In bytes.

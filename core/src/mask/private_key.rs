@@ -15,7 +15,8 @@ pub(super) const TRIGGERS: &[(&str, Finder)] = &[
 
 /// A run of base64 this long is no word.
 const SHORTEST_LINE: usize = 24;
-/// The letters and digits allowed before the first line, for headers, and between lines, for a log's prefix.
+/// The letters and digits allowed before the first line, for headers, and between lines, for a
+/// log's prefix.
 const HEADERS: usize = 120;
 const PREFIX: usize = 32;
 

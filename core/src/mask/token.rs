@@ -153,8 +153,8 @@ impl TokenPattern {
     }
 }
 
-/// A string literal that is nothing but a token of an issuer whom we do not know. Digests, UUIDs and padded
-/// base64 are left alone: they lack one of the two cases, or have other symbols.
+/// A string literal that is nothing but a token of an issuer whom we do not know. Digests, UUIDs
+/// and padded base64 are left alone: they lack one of the two cases, or have other symbols.
 pub(super) fn in_quotes(text: &[u8], quote: Range<usize>) -> Option<Range<usize>> {
     const SHORTEST: usize = 30;
     let belongs =

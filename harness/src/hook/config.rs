@@ -1,4 +1,5 @@
-//! The config that governs a turn: the one at its prompt, unless an agent wrote that and it is not yet committed.
+//! The config that governs a turn: the one at its prompt, unless an agent wrote that and it is not
+//! yet committed.
 
 use std::collections::BTreeSet;
 

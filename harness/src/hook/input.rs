@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 /// The input holds the whole of a written file, or of a command's output.
 const MOST_BYTES: u64 = 64 << 20;
 
+/// What a hook needs of the agent's JSON, whichever agent sent it.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Input {
     pub(super) session: String,
@@ -28,6 +29,7 @@ pub struct Input {
 }
 
 impl Input {
+    /// Reads to the end. Anything but a JSON object within the limit is an error.
     pub fn read(from: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
         from.take(MOST_BYTES + 1)
@@ -40,7 +42,8 @@ impl Input {
             )));
         }
         let text = text::decode(&bytes);
-        // Raw, because JavaScript writes half of a surrogate pair where it cut a tool's output, and serde refuses that.
+        // Raw, because JavaScript writes half of a surrogate pair where it cut a tool's output, and
+        // serde refuses that.
         let fields: HashMap<String, &RawValue> =
             serde_json::from_str(&text).map_err(|error| Error::Input(error.to_string()))?;
         let raw = |name: &str| fields.get(name).map(|value| value.get());
@@ -76,7 +79,8 @@ impl Input {
         !(self.is_from_subagent || is_notice || message::is_fix_packet(&self.prompt))
     }
 
-    /// Aider sends no JSON. It names each edited file in turn, and so each has a session of its own.
+    /// Aider sends no JSON. It names each edited file in turn, and so each has a session of its
+    /// own.
     pub fn of_file(file: PathBuf) -> Self {
         Self {
             session: file.to_string_lossy().into_owned(),

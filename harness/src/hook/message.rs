@@ -9,40 +9,31 @@ use shipmoor_core::masked;
 const MOST_BYTES: usize = 8_000;
 const PART_BYTES: usize = 1_500;
 const FIX_PACKET: &str = "Shipmoor checked your work, and it is not ready.";
-const WEAK_TESTS: &str = "Shipmoor checked your work, and the tests do not hold all of it.";
+const WEAK_TESTS: &str = "Shipmoor checked your work, and some of it is not well tested.";
 
-pub(super) fn after_edit(gating: &[Finding], others: &[Finding], notes: &[Masked]) -> Masked {
-    let opening = match gating {
-        [] => "Shipmoor scanned your edits. Fix whatever below is a mistake.\n",
-        _ => {
-            "Shipmoor scanned your edits. They are saved, and what is marked \"must fix\" would fail the check.\n"
-        }
+pub(super) fn after_edit(must_fix: &[Finding], others: &[Finding], notes: &[Masked]) -> Masked {
+    let opening = if must_fix.is_empty() {
+        "Shipmoor scanned your edits. Fix whatever below is a mistake.\n"
+    } else {
+        "Shipmoor scanned your edits. They are saved, and what is marked \"must fix\" would fail \
+         the check.\n"
     };
-    let gating = gating.iter().map(|it| finding(it, "must fix"));
-    let notes = notes.iter().map(|note| masked!("\n{}\n", note));
-    fitted(
-        opening.into(),
-        gating
-            .chain(notes)
-            .chain(others.iter().map(advisory))
-            .collect(),
-        "".into(),
-    )
+    let mut parts: Vec<_> = must_fix.iter().map(|it| finding(it, "must fix")).collect();
+    parts.extend(notes.iter().map(|note| masked!("\n{}\n", note)));
+    parts.extend(others.iter().map(advisory));
+    fitted(opening.into(), parts, Masked::default())
 }
 
-pub(super) fn fix_packet(fixes: &[&Fix], advice: &[Finding], try_of: Option<(u32, u32)>) -> Masked {
+pub(super) fn fix_packet(fixes: &[Fix], advice: &[Finding], try_of: Option<(u32, u32)>) -> Masked {
     let count = try_of
         .map(|(this, most)| masked!(" This is try {} of {}.", this, most))
         .unwrap_or_default();
     let closing = masked!(
-        "\nMend the cause; do not delete, skip or weaken a test to get past this. \
+        "\nFix the cause; do not delete, skip or weaken a test to get past this. \
          If the task itself asks for what is reported here, leave it and say so to the user.{}\n",
         count
     );
-    let parts = fixes
-        .iter()
-        .map(|it| fix(it))
-        .chain(advice.iter().map(advisory));
+    let parts = fixes.iter().map(fix).chain(advice.iter().map(advisory));
     fitted(masked!("{}\n", FIX_PACKET), parts.collect(), closing)
 }
 
@@ -79,10 +70,8 @@ fn advisory(it: &Finding) -> Masked {
 }
 
 fn finding(finding: &Finding, label: &'static str) -> Masked {
-    let (place, rule) = (
-        Masked::identifier(&finding.location()),
-        Masked::identifier(&finding.rule_id),
-    );
+    let place = Masked::identifier(&finding.location());
+    let rule = Masked::identifier(&finding.rule_id);
     let mut text = masked!(
         "\n{} {} ({}): {}\n",
         place,

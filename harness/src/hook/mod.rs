@@ -1,4 +1,5 @@
-//! One call from an agent: its JSON in, a look at the turn's change, and a reply in that agent's protocol.
+//! One call from an agent: its JSON in, a look at the turn's change, and a reply in that agent's
+//! protocol.
 
 mod config;
 mod edit;
@@ -8,7 +9,7 @@ mod message;
 mod reply;
 mod stop;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,7 @@ use crate::{CodingAgent, Store};
 /// A prompt may hold a pasted log; the task is stated well within this.
 const PROMPT_BYTES: usize = 64 << 10;
 
+/// The moments at which an agent calls a hook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
     Prompt,
@@ -39,6 +41,7 @@ pub enum Event {
 }
 
 impl Event {
+    /// In the order in which they come in a turn.
     pub const ALL: [Self; 3] = [Self::Prompt, Self::Edit, Self::Stop];
 
     /// Its name after `harness hook AGENT`. Installed settings spell it, so it can never change.
@@ -75,7 +78,7 @@ pub fn run(agent: CodingAgent, event: Event, input: &Input, launcher: &Launcher)
     let reply = call
         .answer(event)
         .inspect_err(|error| call.record_error(error))?;
-    Ok(reply.spoken_to(agent, event))
+    Ok(reply.encode(agent, event))
 }
 
 /// `None` outside git, where there is no change to look at.
@@ -87,18 +90,28 @@ fn repository(agent: CodingAgent, input: &Input) -> Result<Option<Repo>> {
         found => found.map(Some),
     };
     let here = open(input.folder.as_deref().unwrap_or(Path::new(".")))?;
-    // The agent's shell may have wandered into a submodule or out of the project. Another worktree is its new home.
-    let project = env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
-    let project = project.filter(|project| here.as_ref().is_none_or(|here| here.root() != project));
-    let home = project
-        .and_then(|project| open(&project).ok()?)
-        .filter(|home| {
-            here.as_ref()
-                .is_none_or(|here| here.common_dir() != home.common_dir())
-                && Store::of(home.root())
-                    .is_ok_and(|store| SessionLock::exists(&store, agent, &input.session))
-        });
-    Ok(home.or(here))
+    // The agent's shell may have wandered into a submodule or out of the project. Another worktree
+    // is its new home.
+    let Some(project) = env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from) else {
+        return Ok(here);
+    };
+    if here.as_ref().is_some_and(|here| here.root() == project) {
+        return Ok(here);
+    }
+    let Ok(Some(home)) = open(&project) else {
+        return Ok(here);
+    };
+    let is_same_repository = here
+        .as_ref()
+        .is_some_and(|here| here.common_dir() == home.common_dir());
+    let began_there = || {
+        Store::of(home.root()).is_ok_and(|store| SessionLock::exists(&store, agent, &input.session))
+    };
+    if !is_same_repository && began_there() {
+        Ok(Some(home))
+    } else {
+        Ok(here)
+    }
 }
 
 struct Call<'a> {
@@ -196,28 +209,30 @@ impl Call<'_> {
 
     /// Without a saved turn, or its tree, the change starts at the last commit.
     fn resume(&self, saved: Option<Turn>) -> Result<Turn> {
+        let saved = saved.filter(|turn| turn.has_its_base(self.repo));
+        match (&self.input.file, saved) {
+            (Some(file), saved) => self.resume_for_aider(file, saved),
+            (None, Some(turn)) => Ok(turn),
+            (None, None) => Ok(Turn::from_commit(self.repo, self.repo.head())?),
+        }
+    }
+
+    /// Aider tells us of no prompt, and commits an edit before it lints it. Its turn lasts while it
+    /// is sent back.
+    fn resume_for_aider(&self, file: &Path, saved: Option<Turn>) -> Result<Turn> {
         let repo = self.repo;
-        let saved = saved.filter(|turn| turn.has_its_base(repo));
-        let Some(file) = &self.input.file else {
-            return Ok(saved.map_or_else(|| Turn::from_commit(repo, repo.head()), Ok)?);
-        };
-        // Aider tells us of no prompt, and commits an edit before it lints it. Its turn lasts while it is sent back.
         let reported = match saved {
             Some(turn) if turn.sent_back > 0 => return Ok(turn),
-            saved => saved.map(|turn| turn.reported).unwrap_or_default(),
+            Some(turn) => turn.reported,
+            None => BTreeMap::new(),
         };
-        let turn = Turn::from_commit(repo, repo.head())?;
-        let is_committed = !turn
-            .change(repo)?
-            .touches(&repo.relative(file).unwrap_or_default())?;
-        let head = repo
-            .head()
-            .map(|head| repo.commit(head))
-            .transpose()?
-            .filter(|_| is_committed);
-        let mut turn = head.map_or(Ok(turn), |head| {
-            Turn::from_commit(repo, head.parents.first().copied())
-        })?;
+        let mut turn = Turn::from_commit(repo, repo.head())?;
+        let path = repo.relative(file).unwrap_or_default();
+        let is_committed = !turn.change(repo)?.touches(&path)?;
+        if is_committed && let Some(head) = repo.head() {
+            let parent = repo.commit(head)?.parents.first().copied();
+            turn = Turn::from_commit(repo, parent)?;
+        }
         turn.reported = reported;
         Ok(turn)
     }
@@ -226,7 +241,8 @@ impl Call<'_> {
         Entry::new(self.agent.name(), &self.input.session, event)
     }
 
-    /// Agents hide the stderr of a hook that exits 0, so the inbox is where a person learns of this.
+    /// Agents hide the stderr of a hook that exits 0, so the inbox is where a person learns of
+    /// this.
     fn record_error(&self, error: &Error) {
         let entry = Entry {
             notes: vec![mask(&error.to_string())],

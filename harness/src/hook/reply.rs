@@ -26,7 +26,7 @@ pub struct Output {
 }
 
 impl Reply {
-    pub(super) fn spoken_to(self, agent: CodingAgent, event: Event) -> Output {
+    pub(super) fn encode(self, agent: CodingAgent, event: Event) -> Output {
         let print = |reply: Value| Output {
             stdout: format!("{reply}\n"),
             ..Output::default()
@@ -63,9 +63,8 @@ impl Reply {
                 } else {
                     "PostToolUse"
                 };
-                print(
-                    json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}),
-                )
+                let output = json!({"hookEventName": name, "additionalContext": text});
+                print(json!({"hookSpecificOutput": output}))
             }
         }
     }

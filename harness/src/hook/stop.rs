@@ -1,4 +1,5 @@
-//! When the agent would stop: run the floor on the turn's change, and send the agent back for what it broke.
+//! When the agent would stop: run the floor on the turn's change, and send the agent back for what
+//! it broke.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -25,17 +26,18 @@ const ACCEPTANCE_FILE: &str = ".shipmoor/acceptance.yaml";
 
 pub(super) fn check(
     call: &Call<'_>,
-    Work {
-        change,
-        config,
-        mode,
-    }: &Work,
+    work: &Work,
     turn: &mut Turn,
     advised: &mut BTreeSet<String>,
 ) -> Result<(Reply, Option<Entry>)> {
     if call.input.was_cut_short {
         return Ok((Reply::Silent, None));
     }
+    let Work {
+        change,
+        config,
+        mode,
+    } = work;
     let options = Options {
         affected: true,
         depth: depth_from_environment(),
@@ -55,56 +57,68 @@ pub(super) fn check(
     let report = checker.check(&intent, None)?.report;
 
     let faults = faults::of(&report, change, config, *mode)?;
-    let faults: Vec<_> = faults.iter().collect();
-    let most = config.config.harness.max_feedback_cycles;
-    let tries = if *mode == HarnessMode::Block {
-        most
-    } else {
-        most.min(1)
+    let mut entry = Entry {
+        verdict: Some(report.verdict),
+        fix_packet: report.fix_packet,
+        notes,
+        ..call.entry(Event::Stop)
     };
+    let reply = if *mode == HarnessMode::Observe {
+        Reply::Silent
+    } else if faults.is_empty() {
+        mention_weak_tests(work, turn, &mut entry)
+    } else {
+        send_back(work, &faults, turn, advised, &mut entry)
+    };
+    Ok((reply, Some(entry)))
+}
+
+/// With nothing to fix, the agent is told once of the code that its tests miss.
+fn mention_weak_tests(work: &Work, turn: &mut Turn, entry: &mut Entry) -> Reply {
     let is_advice =
         |fix: &&Fix| fix.is_untested_code() || fix.kind == Some(ProblemKind::SpecialCased);
-    let weak: Vec<_> = report.fix_packet.iter().filter(is_advice).collect();
-    let mut findings = Vec::new();
-    let (reply, action) = match (faults.first(), mode) {
-        (None, HarnessMode::Feedback | HarnessMode::Block)
-            if !weak.is_empty() && !turn.knows_of_weak_tests && most > 0 =>
-        {
-            turn.knows_of_weak_tests = true;
-            (Reply::AddContext(message::weak_tests(&weak)), Action::Told)
-        }
-        (None, _) | (_, HarnessMode::Observe) => (Reply::Silent, Action::Recorded),
-        (Some(_), _) if turn.sent_back < tries => {
-            turn.sent_back += 1;
-            findings = advice::standing(change);
-            findings.retain(|it| advised.insert(it.fingerprint.clone()));
-            match mode {
-                HarnessMode::Block => {
-                    let text =
-                        message::fix_packet(&faults, &findings, Some((turn.sent_back, tries)));
-                    (Reply::Block(text), Action::SentBack)
-                }
-                _ => (
-                    Reply::AddContext(message::fix_packet(&faults, &findings, None)),
-                    Action::Told,
-                ),
-            }
-        }
-        (Some(first), HarnessMode::Block) => (Reply::Warn(message::let_go(first)), Action::LetGo),
-        (Some(_), HarnessMode::Feedback) => (Reply::Silent, Action::LetGo),
-    };
-    let (verdict, fix_packet) = (Some(report.verdict), report.fix_packet);
-    Ok((
-        reply,
-        Some(Entry {
-            action,
-            findings,
-            verdict,
-            fix_packet,
-            notes,
-            ..call.entry(Event::Stop)
-        }),
-    ))
+    let weak: Vec<_> = entry.fix_packet.iter().filter(is_advice).collect();
+    let may_speak = work.config.config.harness.max_feedback_cycles > 0;
+    if weak.is_empty() || turn.knows_of_weak_tests || !may_speak {
+        return Reply::Silent;
+    }
+    turn.knows_of_weak_tests = true;
+    entry.action = Action::Told;
+    Reply::AddContext(message::weak_tests(&weak))
+}
+
+/// Gives the agent its `faults`, of which there is at least one, unless it has had all its tries.
+fn send_back(
+    work: &Work,
+    faults: &[Fix],
+    turn: &mut Turn,
+    advised: &mut BTreeSet<String>,
+    entry: &mut Entry,
+) -> Reply {
+    let is_block_mode = work.mode == HarnessMode::Block;
+    let most = work.config.config.harness.max_feedback_cycles;
+    let tries = if is_block_mode { most } else { most.min(1) };
+    if turn.sent_back >= tries {
+        entry.action = Action::LetGo;
+        return if is_block_mode {
+            Reply::Warn(message::let_go(&faults[0]))
+        } else {
+            Reply::Silent
+        };
+    }
+    turn.sent_back += 1;
+    entry.findings = advice::standing(&work.change);
+    entry
+        .findings
+        .retain(|it| advised.insert(it.fingerprint.clone()));
+    if is_block_mode {
+        entry.action = Action::SentBack;
+        let try_of = Some((turn.sent_back, tries));
+        Reply::Block(message::fix_packet(faults, &entry.findings, try_of))
+    } else {
+        entry.action = Action::Told;
+        Reply::AddContext(message::fix_packet(faults, &entry.findings, None))
+    }
 }
 
 /// A hook takes no flags, so the variable behind `--depth` is read here.
@@ -112,7 +126,8 @@ fn depth_from_environment() -> Option<Depth> {
     serde_json::from_value(std::env::var("SHIPMOOR_DEPTH").ok()?.into()).ok()
 }
 
-/// The acceptance file, else the prompt. Regressions need neither, so nothing wrong with them ends the check.
+/// The acceptance file, else the prompt. Regressions need neither, so nothing wrong with them ends
+/// the check.
 fn intent(
     call: &Call<'_>,
     change: &Change,
@@ -122,7 +137,7 @@ fn intent(
     match declared(call, change) {
         Ok(Some(intent)) => return Ok(intent),
         Ok(None) => {}
-        Err(error) => notes.push(mask(&format!("{ACCEPTANCE_FILE} is passed over: {error}"))),
+        Err(error) => notes.push(mask(&format!("{ACCEPTANCE_FILE} is ignored: {error}"))),
     }
     let stated = Request {
         prompt: Some(prompt.to_owned()),

@@ -32,8 +32,8 @@ pub(crate) struct Edited {
     without: String,
 }
 
-/// Where a file of the repository really is. Teams link one agent's folder to another's, which is fine
-/// as long as the link stays inside.
+/// Where a file of the repository really is. Teams link one agent's folder to another's, which is
+/// fine as long as the link stays inside.
 pub(crate) fn locate(root: &Path, name: &str) -> Result<PathBuf> {
     let path = root.join(name);
     let existing = path

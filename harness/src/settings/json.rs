@@ -8,7 +8,8 @@ use super::is_ours;
 use crate::CodingAgent;
 use crate::hook::Event;
 
-/// Codex takes `Write` and `Edit` to mean its `apply_patch`. An MCP server's tool can edit files too.
+/// Codex takes `Write` and `Edit` to mean its `apply_patch`. An MCP server's tool can edit files
+/// too.
 const EDITING_TOOLS: &str = "Write|Edit|MultiEdit|NotebookEdit|Bash|mcp__.*";
 
 pub(super) fn with_hooks(
@@ -93,13 +94,11 @@ fn entry(agent: CodingAgent, event: Event, command: String) -> CstInputValue {
         return json!({"command": command, "timeout": timeout});
     }
     let hooks = json!([{"type": "command", "command": command, "timeout": timeout}]);
-    let matcher = (event == Event::Edit).then(|| ("matcher".to_owned(), EDITING_TOOLS.into()));
-    CstInputValue::Object(
-        matcher
-            .into_iter()
-            .chain([("hooks".to_owned(), hooks)])
-            .collect(),
-    )
+    if event == Event::Edit {
+        json!({"matcher": EDITING_TOOLS, "hooks": hooks})
+    } else {
+        json!({"hooks": hooks})
+    }
 }
 
 /// Cursor lists hooks, and the others list groups of them.
@@ -129,16 +128,16 @@ fn remove_ours(list: &CstArray) {
         .into_iter()
         .filter(|node| !is_empty(node))
         .collect();
-    ours_in(list)
-        .into_iter()
-        .for_each(|(hook, _)| hook.remove());
-    filled
-        .into_iter()
-        .filter(is_empty)
-        .for_each(CstNode::remove);
+    for (hook, _) in ours_in(list) {
+        hook.remove();
+    }
+    for emptied in filled.into_iter().filter(is_empty) {
+        emptied.remove();
+    }
 }
 
-/// The agents take neither comments nor trailing commas, and would pass over such a file with our hooks in it.
+/// The agents take neither comments nor trailing commas, and would pass over such a file with our
+/// hooks in it.
 fn strictly(text: &str) -> Result<Value, String> {
     if text.trim().is_empty() {
         return Ok(Value::Null);

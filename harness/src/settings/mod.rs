@@ -15,9 +15,11 @@ use crate::hook::Event;
 use crate::{CodingAgent, Store};
 
 const LINT_KEY: &str = "lint-cmd";
-/// As Aider names them. A command for every language would take the place of its own checks for all the others.
+/// As Aider names them. A command for every language would take the place of its own checks for all
+/// the others.
 const LINTED: [&str; 5] = ["python", "javascript", "typescript", "tsx", "go"];
 
+/// How many of our hooks a settings file has: all, some or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Presence {
@@ -48,23 +50,28 @@ pub fn install(root: &Path, agent: CodingAgent, program: &str) -> Result<Pending
     ))
 }
 
+/// The edit that takes our hooks out, and leaves the user's own.
 pub fn uninstall(root: &Path, agent: CodingAgent) -> Result<Pending> {
     Ok(Pending(
         open(root, agent)?.removing(|text| without(text, agent))?,
     ))
 }
 
+/// Reads the agent's settings file. A missing one has no hooks.
 pub fn presence(root: &Path, agent: CodingAgent) -> Result<Presence> {
-    let (found, wanted) = open(root, agent)?.read(|text| match agent {
-        CodingAgent::Aider => Ok((
-            yaml::items(text, LINT_KEY)?
-                .iter()
-                .filter(|it| is_ours(it))
-                .count(),
+    let file = open(root, agent)?;
+    let (found, wanted) = if agent == CodingAgent::Aider {
+        let linters = file.read(|text| yaml::items(text, LINT_KEY))?;
+        (
+            linters.iter().filter(|it| is_ours(it)).count(),
             LINTED.len(),
-        )),
-        _ => Ok((json::hooked_events(text, agent)?, Event::ALL.len())),
-    })?;
+        )
+    } else {
+        (
+            file.read(|text| json::hooked_events(text, agent))?,
+            Event::ALL.len(),
+        )
+    };
     Ok(match found {
         0 => Presence::Absent,
         _ if found < wanted => Presence::Partial,
@@ -108,24 +115,17 @@ fn with_linters(text: &str, command: &str) -> Result<String, String> {
         .into_iter()
         .filter(|item| !is_ours(item))
         .collect();
-    let is_a_language = |word: &str| word.chars().all(|c| c.is_ascii_lowercase());
-    let language_of = |item: &String| {
-        Some(
-            item.split_once(':')
-                .filter(|(word, _)| is_a_language(word))?
-                .0
-                .to_owned(),
-        )
-    };
-    let Some(taken) = theirs.iter().map(language_of).collect::<Option<Vec<_>>>() else {
+    let Some(taken) = theirs
+        .iter()
+        .map(|item| language_of(item))
+        .collect::<Option<Vec<_>>>()
+    else {
         return Err(format!(
             "its `{LINT_KEY}` for every language would keep Aider from running any other; \
              name its language, or have it call `{command} FILE`"
         ));
     };
-    let free = LINTED
-        .iter()
-        .filter(|language| !taken.iter().any(|taken| taken == *language));
+    let free = LINTED.iter().filter(|language| !taken.contains(language));
     let ours: Vec<_> = free
         .map(|language| format!("{language}: {command}"))
         .collect();
@@ -135,6 +135,12 @@ fn with_linters(text: &str, command: &str) -> Result<String, String> {
         &|item| is_ours(item) && !ours.iter().any(|it| it == item),
         &ours,
     )
+}
+
+/// `python` for `python: flake8`, and `None` for a linter of every language.
+fn language_of(item: &str) -> Option<&str> {
+    let (word, _) = item.split_once(':')?;
+    word.chars().all(|c| c.is_ascii_lowercase()).then_some(word)
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! One list in Aider's `.aider.conf.yml`, edited by line so that the user's comments stay.
 
+use std::ops::Range;
+
 use serde_json::{Map, Value};
 use shipmoor_core::text;
 
@@ -8,7 +10,8 @@ pub(crate) fn items(text: &str, key: &str) -> Result<Vec<String>, String> {
     Ok(split(text, key)?.0)
 }
 
-/// The text with the `unwanted` items taken from the list, and those of `wanted` that it lacks added.
+/// The text with the `unwanted` items taken from the list, and those of `wanted` that it lacks
+/// added.
 pub(crate) fn edit(
     text: &str,
     key: &str,
@@ -32,35 +35,12 @@ pub(crate) fn edit(
     }
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
-    let is_key = |line: &String| {
-        line.strip_prefix(key)
-            .is_some_and(|rest| rest.trim_start().starts_with(':'))
-    };
-    let start = lines.iter().position(is_key).unwrap_or(lines.len());
-    let is_remark = |line: &String| line.trim().is_empty() || line.trim_start().starts_with('#');
-    let beneath = lines
-        .iter()
-        .skip(start + 1)
-        .take_while(|line| line.starts_with([' ', '-', ']']) || is_remark(line));
-    let length = beneath
-        .collect::<Vec<_>>()
-        .iter()
-        .rposition(|line| !is_remark(line))
-        .map_or(1, |last| last + 2);
-    let end = lines.len().min(start + length);
-
-    let mut block = lines[start..end].to_vec();
-    let item_on = |line: &str| {
-        text::parse_yaml::<[String; 1]>("", line.trim_start())
-            .ok()
-            .map(|[item]| item)
-    };
-    let item_line =
-        |indent: &str, item: &String| format!("{indent}- {}", Value::from(item.as_str()));
+    let place = block_of(key, &lines);
+    let mut block = lines[place.clone()].to_vec();
     let is_a_line_each =
         !before.is_empty() && block.iter().filter_map(|line| item_on(line)).eq(before);
     if after.is_empty() {
-        block.retain(is_remark);
+        block.retain(|line| is_remark(line));
     } else if is_a_line_each {
         let first = block.iter().find(|line| item_on(line).is_some());
         let indent = first
@@ -70,15 +50,12 @@ pub(crate) fn edit(
         block.retain(|line| !item_on(line).is_some_and(|item| unwanted(&item)));
         block.extend(added.iter().map(|item| item_line(&indent, item)));
     } else {
-        block.retain(is_remark);
-        block.splice(
-            ..0,
-            [format!("{key}:")]
-                .into_iter()
-                .chain(after.iter().map(|item| item_line("  ", item))),
-        );
+        block.retain(|line| is_remark(line));
+        let mut rewritten = vec![format!("{key}:")];
+        rewritten.extend(after.iter().map(|item| item_line("  ", item)));
+        block.splice(..0, rewritten);
     }
-    lines.splice(start..end, block);
+    lines.splice(place, block);
     let edited: String = lines.iter().flat_map(|line| [line, newline]).collect();
     if split(&edited, key) != Ok((after, other_keys)) {
         return Err(format!(
@@ -86,6 +63,43 @@ pub(crate) fn edit(
         ));
     }
     Ok(edited)
+}
+
+/// The lines of `key` and its value, less the comments that follow. Empty, at the end, if there is
+/// no such key.
+fn block_of(key: &str, lines: &[String]) -> Range<usize> {
+    let is_key = |line: &String| {
+        line.strip_prefix(key)
+            .is_some_and(|rest| rest.trim_start().starts_with(':'))
+    };
+    let Some(start) = lines.iter().position(is_key) else {
+        return lines.len()..lines.len();
+    };
+    let mut end = start + 1;
+    for (index, line) in lines.iter().enumerate().skip(start + 1) {
+        if is_remark(line) {
+            continue;
+        }
+        if !line.starts_with([' ', '-', ']']) {
+            break;
+        }
+        end = index + 1;
+    }
+    start..end
+}
+
+fn is_remark(line: &str) -> bool {
+    line.trim().is_empty() || line.trim_start().starts_with('#')
+}
+
+/// The value on a line such as `- item`.
+fn item_on(line: &str) -> Option<String> {
+    let [item] = text::parse_yaml::<[String; 1]>("", line.trim_start()).ok()?;
+    Some(item)
+}
+
+fn item_line(indent: &str, item: &str) -> String {
+    format!("{indent}- {}", Value::from(item))
 }
 
 /// The list, and the rest of the document.

@@ -1,4 +1,4 @@
-//! Whatever an agent answers, the review ends, stays within its file, and gates nothing.
+//! Whatever an agent answers, the review ends, stays within its file, and never fails the build.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

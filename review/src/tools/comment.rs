@@ -94,17 +94,12 @@ impl Collector {
             Some(comments) => items(comments),
             None => items(arguments),
         };
-        let faults: Vec<Masked> = (1_usize..)
-            .zip(&given)
-            .take(COMMENTS + 1)
-            .filter_map(|(number, value)| {
-                Some(masked!(
-                    "comment {}: {}",
-                    number,
-                    self.add(number, value).err()?
-                ))
-            })
-            .collect();
+        let mut faults = Vec::new();
+        for (number, value) in (1_usize..).zip(&given).take(COMMENTS + 1) {
+            if let Err(reason) = self.add(number, value) {
+                faults.push(masked!("comment {}: {}", number, reason));
+            }
+        }
         match (given.len(), faults.len()) {
             (0, _) => Err(masked!("there is no comment; {}", SHAPE)),
             (_, 0) => Ok("Recorded.".into()),

@@ -41,7 +41,8 @@ pub(super) fn file(window: &Window, revision: &Revision<'_>) -> Answer {
             total
         ));
     }
-    let (mut lines, mut last) = (Masked::default(), first);
+    let mut lines = Masked::default();
+    let mut last = first;
     for (number, line) in (first..)
         .zip(text.window(first - 1..wanted).masked_lines())
         .take(WINDOW_LINES)
@@ -68,7 +69,8 @@ pub(super) fn diffs(paths: &Paths, revision: &Revision<'_>) -> Answer {
     if paths.path_array.is_empty() {
         return changed_files(revision);
     }
-    let (mut answer, mut has_a_diff) = (Masked::default(), false);
+    let mut answer = Masked::default();
+    let mut has_a_diff = false;
     for path in paths.path_array.iter().map(|path| plain(path)) {
         if answer.len() > ANSWER_BYTES {
             answer.push("Truncated: ask for the remaining paths again.\n");

@@ -49,7 +49,8 @@ pub(super) fn text(search: &Search, revision: &Revision<'_>) -> Answer {
     let is_wanted =
         path_filter(file_patterns).map_err(|error| mask(&error.to_string()).shortened(400))?;
 
-    let (mut matches, mut unread) = (Vec::new(), 0_usize);
+    let mut matches = Vec::new();
+    let mut unread = 0_usize;
     for file in revision
         .listing()
         .map_err(unreadable)?
@@ -89,7 +90,8 @@ pub(super) fn text(search: &Search, revision: &Revision<'_>) -> Answer {
 
 /// Patterns may exclude, as in git (`:!tests`) or ripgrep (`!tests`).
 fn path_filter(patterns: &[String]) -> Result<impl Fn(&str) -> bool, globset::Error> {
-    let (mut wanted, mut unwanted) = (Vec::new(), Vec::new());
+    let mut wanted = Vec::new();
+    let mut unwanted = Vec::new();
     for pattern in patterns.iter().filter(|pattern| !pattern.trim().is_empty()) {
         match [":(exclude)", ":!", "!"]
             .into_iter()
@@ -99,7 +101,8 @@ fn path_filter(patterns: &[String]) -> Result<impl Fn(&str) -> bool, globset::Er
             None => wanted.push(pattern.as_str()),
         }
     }
-    let (wanted, unwanted) = (globs::compile(&wanted)?, globs::compile(&unwanted)?);
+    let wanted = globs::compile(&wanted)?;
+    let unwanted = globs::compile(&unwanted)?;
     Ok(move |path: &str| (wanted.is_empty() || wanted.is_match(path)) && !unwanted.is_match(path))
 }
 

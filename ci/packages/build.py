@@ -63,7 +63,7 @@ def record_line(file: File) -> str:
     return f"{file.path},sha256={digest.decode()},{len(file.content)}\n"
 
 
-def write_wheel(folder: Path, binary: bytes, licenses: list[File]) -> Path:
+def write_wheel(folder: Path, binary: bytes, licenses: list[File], level: int) -> Path:
     processor = processor_of(binary).wheel
     # Only a static binary can promise to run on any distribution.
     systems = ["manylinux_2_17", "musllinux_1_1"] if is_static(binary) else ["linux"]
@@ -96,16 +96,16 @@ def write_wheel(folder: Path, binary: bytes, licenses: list[File]) -> Path:
         for file in files:
             entry = zipfile.ZipInfo(file.path)
             entry.external_attr = (0o100000 | file.mode) << 16
-            archive.writestr(entry, file.content, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, file.content, zipfile.ZIP_DEFLATED, level)
     return path
 
 
-def write_npm(folder: Path, name: str, fields: dict[str, object], files: list[File]) -> Path:
+def write_npm(folder: Path, name: str, fields: dict[str, object], files: list[File], level: int) -> Path:
     manifest = {"name": name, "version": VERSION, "description": SUMMARY, "license": LICENSE}
     text = json.dumps(manifest | fields, indent=2) + "\n"
     path = folder / f"{name}-{VERSION}.tgz"
     with (
-        gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) as compressed,
+        gzip.GzipFile(path, "wb", compresslevel=level, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w") as archive,
     ):
         for file in [File("package.json", text.encode()), *files]:
@@ -116,7 +116,7 @@ def write_npm(folder: Path, name: str, fields: dict[str, object], files: list[Fi
     return path
 
 
-def write_npm_binary(folder: Path, binary: bytes, licenses: list[File]) -> Path:
+def write_npm_binary(folder: Path, binary: bytes, licenses: list[File], level: int) -> Path:
     """The package for one processor. It has its own `bin`, so that it can be installed alone."""
     processor = processor_of(binary).npm
     fields: dict[str, object] = {
@@ -126,10 +126,10 @@ def write_npm_binary(folder: Path, binary: bytes, licenses: list[File]) -> Path:
         "preferUnplugged": True,
     }
     files = [File("bin/shipmoor", binary, 0o755), *licenses]
-    return write_npm(folder, f"shipmoor-linux-{processor}", fields, files)
+    return write_npm(folder, f"shipmoor-linux-{processor}", fields, files, level)
 
 
-def write_npm_launcher(folder: Path) -> Path:
+def write_npm_launcher(folder: Path, level: int) -> Path:
     """The package that users name. npm installs the one dependency that fits their machine."""
     fields: dict[str, object] = {
         "bin": {"shipmoor": "bin/shipmoor.js"},
@@ -139,7 +139,7 @@ def write_npm_launcher(folder: Path) -> Path:
         File("bin/shipmoor.js", Path(__file__).with_name("shipmoor.js").read_bytes(), 0o755),
         *(File(name, (ROOT / name).read_bytes()) for name in ["LICENSE", "README.md"]),
     ]
-    return write_npm(folder, "shipmoor", fields, files)
+    return write_npm(folder, "shipmoor", fields, files, level)
 
 
 def main() -> None:
@@ -147,6 +147,7 @@ def main() -> None:
     parser.add_argument("binary", type=Path)
     parser.add_argument("folder", type=Path, help="where to write the packages")
     parser.add_argument("--notices", type=Path, help="the licences of the linked crates")
+    parser.add_argument("--level", type=int, choices=range(10), default=6, help="of compression; 0 is none")
     arguments = parser.parse_args()
 
     binary = arguments.binary.read_bytes()
@@ -154,9 +155,9 @@ def main() -> None:
     if arguments.notices:
         licenses.append(File("THIRD-PARTY", arguments.notices.read_bytes()))
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    print(write_wheel(arguments.folder, binary, licenses))
-    print(write_npm_binary(arguments.folder, binary, licenses))
-    print(write_npm_launcher(arguments.folder))
+    print(write_wheel(arguments.folder, binary, licenses, arguments.level))
+    print(write_npm_binary(arguments.folder, binary, licenses, arguments.level))
+    print(write_npm_launcher(arguments.folder, arguments.level))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ use crate::support::{Project, Run, SHIPMOOR, source, tool};
 
 const BUILD: &str = "ci/packages/build.py";
 
-/// Compressing the binary takes seconds, so one test builds once and tries every way to install.
+/// A debug build is large, so one test packages it once and tries every way to install.
 #[test]
 fn each_package_installs_and_runs_a_check() {
     let project = Project::with(&[
@@ -24,8 +24,19 @@ fn each_package_installs_and_runs_a_check() {
         "test_shop.py",
         "import shop\n\ndef test_discount():\n    assert shop.total(100) == 90\n",
     );
+    // Stripped as a release is. The last test in this file covers compression.
+    let binary = project.outside("stripped");
+    Run::of(
+        project
+            .program(tool("strip"))
+            .arg(SHIPMOOR)
+            .arg("-o")
+            .arg(&binary),
+    )
+    .exits(0);
     let mut build = project.program(source(BUILD));
-    let built = Run::of(build.arg(SHIPMOOR).arg(project.outside("dist"))).exits(0);
+    build.arg(binary).arg(project.outside("dist"));
+    let built = Run::of(build.args(["--level", "0"])).exits(0);
     let [wheel, npm_binary, npm_launcher] = built.stdout.lines().collect::<Vec<_>>()[..] else {
         panic!("{built}");
     };
@@ -118,4 +129,30 @@ fn a_package_is_named_for_the_machines_that_can_run_it() {
         .prints("-linux_x86_64.whl")
         .prints("shipmoor-linux-x64-");
     build(b"#!/bin/sh\n").exits(1).warns("not a Linux program");
+}
+
+#[test]
+fn by_default_a_package_is_compressed_and_gives_the_binary_back() {
+    let project = Project::without_git();
+    let mut binary = elf(62, 3);
+    binary.resize(1 << 20, 7);
+    project.write("binary", &binary);
+    let built = Run::of(project.program(source(BUILD)).args(["binary", "dist"])).exits(0);
+    let [wheel, npm_binary, _] = built.stdout.lines().collect::<Vec<_>>()[..] else {
+        panic!("{built}");
+    };
+    for package in [wheel, npm_binary] {
+        assert!(project.root().join(package).metadata().unwrap().len() < 1 << 16);
+    }
+    let unzip = ["-m", "zipfile", "--extract", wheel, "."];
+    Run::of(project.program("python3").args(unzip)).exits(0);
+    Run::of(project.program("tar").args(["-xzf", npm_binary])).exits(0);
+    let in_wheel = concat!(
+        "shipmoor-",
+        env!("CARGO_PKG_VERSION"),
+        ".data/scripts/shipmoor"
+    );
+    for unpacked in [in_wheel, "package/bin/shipmoor"] {
+        assert!(std::fs::read(project.root().join(unpacked)).unwrap() == binary);
+    }
 }

@@ -1,6 +1,6 @@
 //! The command line: one variant a command, each defined in its own file under `commands`.
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::commands;
 use crate::exit::Outcome;
@@ -23,9 +23,9 @@ pub(crate) struct Cli {
 enum Command {
     /// Check that a change does what its task asked
     ClaimCheck(Box<commands::claim_check::Args>),
-    /// Ask your agent to review a change; never gates
+    /// Ask your agent to review a change; its comments never fail the build
     Review(Box<commands::review::Args>),
-    /// Find phantom imports, placeholders and other structural faults
+    /// Find imports that do not exist, stubs, swallowed errors and secrets
     Scan(Box<commands::scan::Args>),
     /// List the scan's rules
     Rules(Box<commands::rules::Args>),
@@ -33,13 +33,13 @@ enum Command {
     Init(Box<commands::init::Args>),
     /// Allow this repository's config to run the agent command that it names
     Trust(Box<commands::trust::Args>),
-    /// Check an attestation against this tree
+    /// Check that a saved verdict (an attestation) is genuine, and is about this code
     Verify(Box<commands::verify::Args>),
     /// Run a command in the sandbox that tests run in
     Sandbox(Box<commands::sandbox::Args>),
-    /// Report what this machine offers, and how to mend what it lacks
+    /// Show the sandbox, test runners and agents found, and how to fix what is missing
     Doctor(Box<commands::doctor::Args>),
-    /// Check an honest change and a faked one in a tiny project
+    /// Check an honest change, a faked one and a buggy one in a tiny project
     Demo(Box<commands::demo::Args>),
     /// Feed results back to a coding agent through its hooks
     Harness(Box<commands::harness::Args>),
@@ -47,7 +47,7 @@ enum Command {
     Skills(Box<commands::skills::Args>),
     /// Show a file with its secrets hidden, as an agent would get it
     Mask(Box<commands::mask::Args>),
-    /// Manage cached snapshots and results
+    /// Show the cache's size, or empty it
     Cache(Box<commands::cache::Args>),
     /// Turn reports into annotations and pull request comments
     Ci(Box<commands::ci::Args>),
@@ -80,7 +80,7 @@ impl Cli {
             crate::logging::start();
         }
         match self.command {
-            Command::ClaimCheck(args) => commands::claim_check::run(*args),
+            Command::ClaimCheck(args) => commands::claim_check::run(*args, &Self::command()),
             Command::Review(args) => commands::review::run(*args),
             Command::Scan(args) => commands::scan::run(*args),
             Command::Rules(args) => commands::rules::run(*args),
@@ -97,7 +97,7 @@ impl Cli {
             Command::Ci(args) => commands::ci::run(*args),
             Command::Lsp(args) => commands::lsp::run(*args),
             Command::Mcp(args) => commands::mcp::run(*args),
-            Command::Generate(args) => commands::generate::run(*args),
+            Command::Generate(args) => commands::generate::run(*args, Self::command()),
         }
     }
 }

@@ -4,24 +4,23 @@ use std::process::ExitCode;
 
 use shipmoor_core::Diagnose;
 
-use crate::ui;
-
 /// How a command that ran to its end leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
     Success,
-    /// A gate is closed: a blocked claim, a gating finding, an attestation that does not hold.
+    /// The build should fail: a blocked claim, a grave finding, an attestation that does not hold.
     Blocked,
     Inconclusive,
-    /// A code that another party defines: a sandboxed command, a signal or an agent's hook protocol.
+    /// A code that another party defines: a sandboxed command, a signal or an agent's hook
+    /// protocol.
     Foreign(u8),
 }
 
 /// Why a command could not do its job.
 #[derive(Debug)]
 pub(crate) struct Failure {
-    message: String,
-    fix: Option<String>,
+    pub(crate) message: String,
+    pub(crate) fix: Option<String>,
     code: u8,
 }
 
@@ -45,10 +44,6 @@ impl Failure {
             ..Self::usage(message, fix)
         }
     }
-
-    pub(crate) fn print(&self) {
-        ui::error(&self.message, self.fix.as_deref());
-    }
 }
 
 impl<E: Diagnose> From<E> for Failure {
@@ -61,15 +56,12 @@ impl<E: Diagnose> From<E> for Failure {
     }
 }
 
-pub(crate) fn finish(outcome: Outcome) -> ExitCode {
+pub(crate) fn code(outcome: &Outcome) -> ExitCode {
     ExitCode::from(match outcome {
         Ok(Exit::Success) => 0,
         Ok(Exit::Blocked) => 1,
         Ok(Exit::Inconclusive) => 4,
-        Ok(Exit::Foreign(code)) => code,
-        Err(failure) => {
-            failure.print();
-            failure.code
-        }
+        Ok(Exit::Foreign(code)) => *code,
+        Err(failure) => failure.code,
     })
 }

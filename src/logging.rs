@@ -1,4 +1,5 @@
-//! `-v`: a log on stderr of what Shipmoor does. Whatever is logged has been masked where it is made.
+//! `-v`: a log on stderr of what Shipmoor does. Whatever is logged has been masked where it is
+//! made.
 
 use std::io;
 

@@ -17,5 +17,9 @@ fn main() -> ExitCode {
     // The sandbox re-executes this binary, and must start before any thread does.
     shipmoor_sandbox::launch_if_asked();
     uvx::restore_path();
-    exit::finish(cli::parse().run())
+    let outcome = cli::parse().run();
+    if let Err(failure) = &outcome {
+        failure.print();
+    }
+    exit::code(&outcome)
 }

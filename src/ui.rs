@@ -18,7 +18,8 @@ pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 /// Starts each line of progress where stderr is no terminal.
 pub(crate) const STEP_LABEL: &str = "shipmoor";
 
-/// Prints a result. Styles are dropped where stdout is no terminal, and a reader that left is no error.
+/// Prints a result. Styles are dropped where stdout is no terminal, and a reader that left is no
+/// error.
 pub(crate) fn print(text: &str) -> Result<(), Failure> {
     let mut stdout = anstream::stdout().lock();
     match stdout
@@ -48,6 +49,12 @@ pub(crate) fn error(message: &str, fix: Option<&str>) {
     }
 }
 
+impl Failure {
+    pub(crate) fn print(&self) {
+        error(&self.message, self.fix.as_deref());
+    }
+}
+
 fn labelled(style: Style, label: &str, message: &str) {
     // With stderr gone there is nobody left to tell.
     writeln!(
@@ -63,13 +70,14 @@ pub(crate) struct Progress(Option<ProgressBar>);
 
 impl Progress {
     pub(crate) fn start() -> Self {
-        Self((io::stderr().is_terminal() && !change::in_ci()).then(|| {
-            let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
-            let spinner = ProgressBar::new_spinner()
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-            spinner.enable_steady_tick(Duration::from_millis(100));
-            spinner
-        }))
+        if !io::stderr().is_terminal() || change::in_ci() {
+            return Self(None);
+        }
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
+            .expect("the template is valid");
+        let spinner = ProgressBar::new_spinner().with_style(style);
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        Self(Some(spinner))
     }
 
     pub(crate) fn step(&self, what: &str) {

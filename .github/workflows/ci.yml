@@ -32,6 +32,8 @@ jobs:
       - name: Allow user namespaces, so that every sandbox tier is tested
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - name: Open the HTML report in the runner's own Chromium
+        run: ci/test --run-ignored only 'browser::'
 
   shipmoor:
     name: claim-check

@@ -7,7 +7,7 @@ use shipmoor_claim::report::{Effect, ProblemKind, Survivor};
 use shipmoor_core::finding::Finding;
 use shipmoor_core::mask::Masked;
 
-use crate::page::{Label, label};
+use crate::label::{Label, label};
 
 pub(crate) enum Annotation {
     Mutant(Survivor),
@@ -40,8 +40,13 @@ pub(crate) fn by_path(report: &Report, findings: &[&Finding]) -> BTreeMap<String
         add(&finding.path, finding.start_line, remark);
     }
     for problem in &report.problems {
-        let is_shown = problem.kind == ProblemKind::Scan || problem.kind.is_untested_code();
-        if let (Some(path), Some(line), false) = (&problem.path, problem.line, is_shown) {
+        // These have their own annotations, from the findings and the mutants.
+        if problem.kind == ProblemKind::Scan || problem.kind.is_untested_code() {
+            continue;
+        }
+        if let Some(path) = &problem.path
+            && let Some(line) = problem.line
+        {
             let tone = if problem.effect == Effect::Blocked {
                 "bad"
             } else {

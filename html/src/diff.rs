@@ -13,7 +13,7 @@ use shipmoor_lang::files::FileKind;
 
 use crate::Content;
 use crate::annotations::{self, Annotation, Annotations};
-use crate::page::{Label, label};
+use crate::label::{Label, line_label};
 use crate::source::{Source, Span};
 
 const MOST_ROWS_IN_A_FILE: usize = 2_000;
@@ -153,7 +153,7 @@ impl FileDiff {
                 kind: row.kind,
                 number: row.new + 1,
                 spans: head.line(row.new),
-                mark: statuses.get(&(row.new + 1)).copied().map(mark),
+                mark: statuses.get(&(row.new + 1)).copied().map(line_label),
                 annotations: annotations.remove(&(row.new + 1)).unwrap_or_default(),
             },
         };
@@ -165,14 +165,6 @@ impl FileDiff {
             room -= shown.len();
             self.blocks.push(shown);
         }
-    }
-}
-
-fn mark(status: LineStatus) -> Label {
-    match status {
-        LineStatus::Held => label("good", "held"),
-        LineStatus::Run => label("plain", "run"),
-        LineStatus::NotRun => label("bad", "not run"),
     }
 }
 

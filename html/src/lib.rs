@@ -5,6 +5,7 @@
 
 mod annotations;
 mod diff;
+mod label;
 mod page;
 mod source;
 mod timeline;

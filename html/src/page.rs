@@ -1,10 +1,8 @@
-//! What the templates read, and the words and colours that they use.
+//! What the templates read.
 
 use askama::Template;
-use shipmoor_claim::details::{TestComparison, TestOutcome};
-use shipmoor_claim::report::{
-    BehaviourSummary, CriterionReport, CriterionStatus, Effect, Fix, JudgeOutcome,
-};
+use shipmoor_claim::details::TestComparison;
+use shipmoor_claim::report::{BehaviourSummary, CriterionReport, Effect, JudgeOutcome};
 use shipmoor_claim::{Report, Verdict};
 use shipmoor_core::Result;
 use shipmoor_core::finding::{ChangeStatus, Finding};
@@ -14,6 +12,7 @@ use shipmoor_core::text::count;
 use crate::Content;
 use crate::annotations::Annotation;
 use crate::diff::{self, FileDiff};
+use crate::label::{Label, criterion_label, fix_label, label, outcome_label};
 use crate::timeline::Timeline;
 
 /// The rows of one table: a criterion's tests, or the findings.
@@ -27,17 +26,6 @@ pub(crate) struct Page<'a> {
     files: Vec<FileDiff>,
     findings: Vec<&'a Finding>,
     timeline: Timeline<'a>,
-}
-
-/// A word or two in a colour. The words always say as much as the colour does.
-pub(crate) struct Label {
-    /// A class of `style.css`: `good`, `caution`, `bad` or `plain`.
-    pub(crate) tone: &'static str,
-    pub(crate) text: &'static str,
-}
-
-pub(crate) fn label(tone: &'static str, text: &'static str) -> Label {
-    Label { tone, text }
 }
 
 impl<'a> Page<'a> {
@@ -58,18 +46,12 @@ impl<'a> Page<'a> {
 
     /// The verdict's colour, and what it means to someone who has read nothing else.
     fn verdict(&self) -> Label {
-        match self.report.verdict {
-            Verdict::Blocked => label("bad", "The check found something wrong with this change."),
-            Verdict::Inconclusive => label(
-                "caution",
-                "The tests do not show whether this change does what its task asked.",
-            ),
-            Verdict::ReadyWithGaps => label(
-                "good",
-                "Nothing was found wrong, but not all of this change is proven.",
-            ),
-            Verdict::Ready => label("good", "The declared checks prove every requirement."),
-        }
+        let tone = match self.report.verdict {
+            Verdict::Blocked => "bad",
+            Verdict::Inconclusive => "caution",
+            Verdict::ReadyWithGaps | Verdict::Ready => "good",
+        };
+        label(tone, self.report.verdict.meaning())
     }
 
     fn tests(&self, criterion: &CriterionReport) -> &[TestComparison] {
@@ -100,33 +82,28 @@ impl<'a> Page<'a> {
     }
 }
 
-fn criterion_label(criterion: &CriterionReport) -> Label {
-    match criterion.result {
-        CriterionStatus::Proven => label("good", "proven"),
-        CriterionStatus::Supported => label("caution", "supported"),
-        CriterionStatus::Accepted => label("caution", "accepted"),
-        CriterionStatus::Open => label("caution", "open"),
-        CriterionStatus::Blocked => label("bad", "blocked"),
+/// A message in parts, each with whether it stood between backticks. One whose backticks do not
+/// pair up, or that has a fence, is left whole.
+fn code_spans(text: &str) -> Vec<(bool, &str)> {
+    let parts: Vec<_> = text.split('`').collect();
+    if parts.len().is_multiple_of(2) || text.contains("``") {
+        return vec![(false, text)];
     }
+    [false, true].into_iter().cycle().zip(parts).collect()
 }
 
-fn fix_label(fix: &Fix) -> Label {
-    match fix.effect {
-        Effect::Blocked => label("bad", "blocks"),
-        Effect::Inconclusive => label("caution", "unsettled"),
-        Effect::Gap => label("plain", "gap"),
-        Effect::Note => label("plain", "note"),
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::code_spans;
 
-fn outcome_label(outcome: &TestOutcome) -> Label {
-    match outcome {
-        TestOutcome::Passes => label("good", "passes"),
-        TestOutcome::Fails => label("bad", "fails"),
-        TestOutcome::NeverFinishes => label("bad", "never finishes"),
-        TestOutcome::Skipped => label("caution", "skipped"),
-        TestOutcome::Flaky => label("caution", "flaky"),
-        TestOutcome::CannotRun => label("plain", "cannot run"),
-        TestOutcome::Unknown => label("plain", "not known"),
+    #[test]
+    fn only_paired_backticks_mark_code() {
+        assert_eq!(
+            code_spans("a `b` c"),
+            [(false, "a "), (true, "b"), (false, " c")]
+        );
+        for text in ["a `b", "``a``"] {
+            assert_eq!(code_spans(text), [(false, text)]);
+        }
     }
 }

@@ -18,7 +18,8 @@ const LONGEST_TIMEOUT: u64 = 86_400;
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "The agent")]
 pub(crate) struct AgentArgs {
-    /// A preset (claude; for a review also codex or cursor), with any flags, or a command [default: review.agent]
+    /// A preset (claude; for a review also codex or cursor), with any flags, or a command [default:
+    /// review.agent]
     #[arg(long, value_name = "AGENT")]
     pub(crate) agent: Option<String>,
     /// The model that the agent should use [default: agent.model, or the agent's own]
@@ -34,7 +35,8 @@ pub(crate) struct AgentArgs {
     #[arg(long, value_name = "PATH")]
     agent_write: Vec<PathBuf>,
     /// The longest that one call may take [default: 120 for the judge, 300 for a review]
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=LONGEST_TIMEOUT))]
+    #[arg(long, value_name = "SECONDS")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=LONGEST_TIMEOUT))]
     agent_timeout: Option<u64>,
     /// Run the agent with your own rights: it can read and change the repository and reach any host
     #[arg(long)]
@@ -85,7 +87,7 @@ impl AgentArgs {
             Error::NoJudgePreset(_) if is_optional => {
                 let fix = error.fix().unwrap_or_default();
                 ui::warning(&format!(
-                    "review.agent cannot judge, so the floor decides alone: {error}; {fix}"
+                    "review.agent cannot judge, so the tests and the scan decide alone: {error}; {fix}"
                 ));
                 Ok(None)
             }
@@ -120,27 +122,30 @@ impl AgentArgs {
     }
 
     fn spec<'a>(&'a self, loaded: &'a Loaded) -> Option<Spec<'a>> {
-        let configured = || {
-            loaded
-                .config
-                .review
-                .agent
-                .as_deref()
-                .map(|text| Spec::Config(text, loaded))
-        };
-        self.agent.as_deref().map(Spec::Flag).or_else(configured)
+        if let Some(text) = &self.agent {
+            return Some(Spec::Flag(text));
+        }
+        let text = loaded.config.review.agent.as_ref()?;
+        Some(Spec::Config(text, loaded))
     }
 
     /// The config's model is for the config's agent, or for any if it names none. A model that the
     /// agent's own words name comes before it.
     fn model(&self, spec: Spec<'_>, loaded: &Loaded) -> Option<String> {
-        let program = |text: &str| text.split_whitespace().next().map(str::to_owned);
-        let is_for_this_agent = (loaded.config.review.agent.as_deref())
-            .is_none_or(|configured| program(configured) == program(spec.text()));
-        let names_a_model =
-            (spec.text().split([' ', '='])).any(|word| matches!(word, "--model" | "-m"));
-        let configured = loaded.config.agent.model.clone();
-        (self.model.clone()).or(configured.filter(|_| is_for_this_agent && !names_a_model))
+        if self.model.is_some() {
+            return self.model.clone();
+        }
+        let program = spec.text().split_whitespace().next();
+        if let Some(configured) = &loaded.config.review.agent
+            && configured.split_whitespace().next() != program
+        {
+            return None;
+        }
+        let mut words = spec.text().split([' ', '=']);
+        if words.any(|word| matches!(word, "--model" | "-m")) {
+            return None;
+        }
+        loaded.config.agent.model.clone()
     }
 
     fn resolve(
@@ -163,7 +168,9 @@ impl AgentArgs {
             keeps_transcript: self.transcript.is_some(),
         };
         let agent = Agent::resolve(spec, role, &options, &Launcher::current(), subject)?;
-        agent.notices().iter().for_each(|notice| ui::note(notice));
+        for notice in agent.notices() {
+            ui::note(notice);
+        }
         if self.agent_unconfined {
             ui::warning(
                 "--agent-unconfined: the agent runs with your own rights, on text from the change",

@@ -26,7 +26,8 @@ pub(crate) struct Attester {
 }
 
 impl AttestationArgs {
-    /// The files to keep out of the change. With the key among them, it is in no tree that tests see.
+    /// The files to keep out of the change. With the key among them, it is in no tree that tests
+    /// see.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         self.vsa_out
             .iter()

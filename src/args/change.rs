@@ -1,9 +1,10 @@
 //! The flags that choose a change and its config.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use shipmoor_core::change::{Change, Selection};
 use shipmoor_core::config::{Loaded, Trust};
+use shipmoor_core::files::Files;
 
 use crate::exit::Failure;
 use crate::ui;
@@ -27,7 +28,8 @@ pub(crate) struct ChangeArgs {
     #[arg(long, group = "change", value_name = "BASE")]
     from: Option<String>,
     /// Where the range of --from ends
-    #[arg(long, requires = "from", conflicts_with_all = ["changed", "staged", "commit", "diff"], value_name = "HEAD")]
+    #[arg(long, requires = "from", value_name = "HEAD")]
+    #[arg(conflicts_with_all = ["changed", "staged", "commit", "diff"])]
     to: Option<String>,
     /// The same as --from A --to B
     #[arg(long, group = "change", value_name = "A...B")]
@@ -43,26 +45,31 @@ pub(crate) struct ChangeArgs {
 impl ChangeArgs {
     /// The change that the flags name, if they name one.
     pub(crate) fn selection(&self) -> Result<Option<Selection>, Failure> {
-        Ok(match self {
-            Self { changed: true, .. } => Some(Selection::Changed),
-            Self { staged: true, .. } => Some(Selection::Staged),
-            Self {
-                commit: Some(revision),
-                ..
-            } => Some(Selection::Commit(revision.clone())),
-            Self {
-                from: Some(from),
-                to,
-                ..
-            } => Some(Selection::Range {
+        let selection = if self.changed {
+            Selection::Changed
+        } else if self.staged {
+            Selection::Staged
+        } else if let Some(revision) = &self.commit {
+            Selection::Commit(revision.clone())
+        } else if let Some(from) = &self.from {
+            Selection::Range {
                 from: from.clone(),
-                to: to.clone(),
-            }),
-            Self {
-                diff: Some(range), ..
-            } => Some(Selection::range(range)?),
-            _ => None,
-        })
+                to: self.to.clone(),
+            }
+        } else if let Some(range) = &self.diff {
+            Selection::range(range)?
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(selection))
+    }
+
+    /// For `--scan`: every file of the project, the part of it that `path` names, and its config.
+    pub(crate) fn whole_files(&self) -> Result<(Files, String, Loaded), Failure> {
+        let path = self.path.as_deref().unwrap_or(Path::new("."));
+        let (files, scope) = shipmoor_scan::whole_files(path)?;
+        let loaded = Loaded::for_folder(files.root(), self.config.as_deref())?;
+        Ok((files, scope, loaded))
     }
 
     /// The change and its config. `outputs` are the files that this run will write.

@@ -36,7 +36,8 @@ pub(crate) struct IntentArgs {
     /// Tests that the task is meant to remove (repeatable)
     #[arg(long, value_name = "GLOB")]
     retire: Vec<String>,
-    /// What sort of change this is, whatever its title says. A listed criterion goes by its own words
+    /// What sort of change this is, whatever its title says. A listed criterion goes by its own
+    /// words
     #[arg(long, ignore_case = true, value_parser = kinds())]
     kind: Option<Kind>,
 }
@@ -72,7 +73,9 @@ impl IntentArgs {
             kind: self.kind,
         };
         let intent = intent::resolve(&request, change)?;
-        intent.notes.iter().for_each(|note| ui::note(note));
+        for note in &intent.notes {
+            ui::note(note);
+        }
         Ok(intent)
     }
 }

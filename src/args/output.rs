@@ -6,6 +6,7 @@ use shipmoor_core::config::{Config, Format};
 use shipmoor_core::output;
 
 use crate::exit::Failure;
+use crate::render::Render;
 use crate::ui;
 
 #[derive(clap::Args, Debug, Default)]
@@ -23,14 +24,6 @@ pub(crate) struct OutputArgs {
     /// Also write a summary in Markdown to this file
     #[arg(long, value_name = "FILE")]
     markdown_summary: Option<PathBuf>,
-}
-
-/// A result in each form that the flags can ask for. Every form ends with a line break.
-pub(crate) trait Render {
-    fn terminal(&self) -> String;
-    fn json(&self) -> String;
-    fn sarif(&self) -> String;
-    fn markdown(&self) -> String;
 }
 
 impl OutputArgs {

@@ -19,11 +19,13 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Print the job's change as `range=BASE...HEAD`, and `same_repository=false` if it may be a fork's
+    /// Print the job's change as `range=BASE...HEAD`, and `same_repository=false` if it may be a
+    /// fork's
     Context,
     /// Print reports as GitHub Actions annotations
     Annotate(ReportArgs),
-    /// Write the requests that update a pull request's comments, and print `METHOD PATH FILE` for each
+    /// Write the requests that update a pull request's comments, and print `METHOD PATH FILE` for
+    /// each
     Comment(CommentArgs),
 }
 
@@ -76,7 +78,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     Ok(Exit::Success)
 }
 
-/// The range ends at the pull request's own head, not at its merge: comments go by that commit's lines.
+/// The range ends at the pull request's own head, not at its merge: comments go by that commit's
+/// lines.
 fn context() -> Result<String, Failure> {
     let change = Selection::Automatic.resolve(None, &[])?;
     let request = change.pull_request.as_ref();
@@ -113,22 +116,16 @@ fn comment(args: CommentArgs) -> Result<String, Failure> {
 
 impl ReportArgs {
     fn read(&self) -> Result<Reports, Failure> {
-        Ok(Reports {
-            claim: self
-                .claim_check
-                .as_deref()
-                .map(|path| read_report(path, "claim-check"))
-                .transpose()?,
-            scan: self
-                .scan
-                .as_deref()
-                .map(|path| read_report(path, "scan"))
-                .transpose()?,
-            review: self
-                .review
-                .as_deref()
-                .map(|path| read_report(path, "review"))
-                .transpose()?,
-        })
+        let mut reports = Reports::default();
+        if let Some(path) = &self.claim_check {
+            reports.claim = Some(read_report(path, "claim-check")?);
+        }
+        if let Some(path) = &self.scan {
+            reports.scan = Some(read_report(path, "scan")?);
+        }
+        if let Some(path) = &self.review {
+            reports.review = Some(read_report(path, "review")?);
+        }
+        Ok(reports)
     }
 }

@@ -4,12 +4,12 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use shipmoor_claim::attestation::{Run, Settings};
 use shipmoor_claim::intent::Intent;
 use shipmoor_claim::{Checked, Checker, FailOn, Options, Shard};
 use shipmoor_core::change::Selection;
-use shipmoor_core::config::{Depth, Format};
+use shipmoor_core::config::{Depth, Format, Loaded};
 use shipmoor_core::{escape, output};
 use shipmoor_sandbox::Launcher;
 
@@ -21,7 +21,7 @@ use crate::args::intent::IntentArgs;
 use crate::args::invocation;
 use crate::args::output::OutputArgs;
 use crate::args::sandbox::SandboxArgs;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::render::{self, claim::Claim};
 use crate::ui::{self, Progress};
 
@@ -45,16 +45,17 @@ pub(crate) struct Args {
     sandbox: SandboxArgs,
     #[command(flatten)]
     agent: AgentArgs,
-    /// Do not ask the judge, even if an agent is configured
+    /// Decide by the tests and the scan alone, even if an agent is configured
     #[arg(long, help_heading = "The agent")]
     floor_only: bool,
-    /// Also show the judge removed and surrounding code, let it rule on proven criteria, and run its counter-examples
+    /// Also show the judge removed and surrounding code, let it rule on proven criteria, and run
+    /// its counter-examples
     #[arg(long, conflicts_with = "floor_only", help_heading = "The agent")]
     deep_judge: bool,
     /// Make the verdict INCONCLUSIVE if the judge does not answer
     #[arg(long, conflicts_with = "floor_only", help_heading = "The agent")]
     require_judge: bool,
-    /// Write what the judge was asked, and what it came to, to this file
+    /// Write what the judge was asked, and what it concluded, to this file
     #[arg(long, value_name = "FILE", help_heading = "The agent")]
     trace_out: Option<PathBuf>,
     /// Write a patch that adds tests of what the change does to this file
@@ -82,7 +83,9 @@ struct FloorArgs {
     /// Run only this suite; may be repeated
     #[arg(long, value_name = "NAME")]
     suite: Vec<String>,
-    /// How closely to examine the tests: `quick` only runs them, `standard` adds reach and some mutants, `thorough` tries every mutant [default: standard]
+    /// How closely to examine the tests: `quick` only runs them, `standard` also finds changed
+    /// lines that they miss and plants some faults (mutants) for them to catch, `thorough` tries
+    /// every mutant [default: standard]
     #[arg(long, env = "SHIPMOOR_DEPTH", value_parser = depths())]
     depth: Option<Depth>,
     /// Stop the suites after this long; the tests nearest the change go first
@@ -107,14 +110,17 @@ struct FloorArgs {
     /// Run everything, even what was run before on the same tree
     #[arg(long)]
     no_cache: bool,
-    /// Take this open criterion, or `all` of them, on trust; may be repeated
+    /// Accept this criterion, or `all` of them, although no test proves it; may be repeated
     #[arg(long, value_name = "ID", requires = "accepted_by")]
     accept: Vec<String>,
-    /// The person who takes it on trust
-    #[arg(long, value_name = "NAME", requires = "accept", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    /// The person who accepts it
+    #[arg(long, value_name = "NAME", requires = "accept")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     accepted_by: Option<String>,
-    /// The mildest verdict that fails the command; `untested` adds changed code that the tests do not hold
-    #[arg(long, value_name = "VERDICT", default_value = "inconclusive", value_parser = thresholds())]
+    /// The mildest verdict that fails the command; `untested` is `inconclusive`, and also fails for
+    /// changed code that is weakly tested
+    #[arg(long, value_name = "VERDICT", default_value = "inconclusive")]
+    #[arg(value_parser = thresholds())]
     fail_on: FailOn,
 }
 
@@ -128,136 +134,150 @@ fn thresholds() -> impl TypedValueParser<Value = FailOn> {
         .try_map(|word| serde_json::from_value(word.into()))
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
-    let Args {
-        floor, output: out, ..
-    } = &args;
-    let outputs = [
-        out.files(),
-        args.html.files(),
-        args.attestation.files(),
-        floor.evidence.clone(),
-        floor.evidence_out.iter().cloned().collect(),
-        args.trace_out.iter().cloned().collect(),
-        args.write_acceptance.iter().cloned().collect(),
-        args.agent.transcript.iter().cloned().collect(),
-        args.suggest_tests.iter().cloned().collect(),
-    ]
-    .concat();
-    let (change, mut config) = args.change.resolve(Selection::Automatic, &outputs)?;
+pub(crate) fn run(args: Args, cli: &clap::Command) -> Outcome {
+    let (change, mut config) = args
+        .change
+        .resolve(Selection::Automatic, &args.own_files())?;
     config.config.judge.deep |= args.deep_judge;
     config.config.judge.required |= args.require_judge;
     let intent = args.intent.resolve(&change)?;
-    let options = Options {
-        sandbox: args.sandbox.options(),
-        no_cache: floor.no_cache,
-        depth: floor.depth,
-        budget: floor
-            .budget
-            .map(|seconds| Duration::from_secs(seconds.into())),
-        deadline: None,
-        jobs: floor.jobs,
-        affected: floor.affected,
-        evidence: floor.evidence.clone(),
-        suites: floor.suite.clone(),
-        accept: floor.accept.clone(),
-        accepted_by: floor.accepted_by.clone(),
-        fail_on: floor.fail_on,
-        invocation: invocation::of_this_check(),
-        suggest_tests: args.suggest_tests.clone(),
-    };
     let checker = Checker {
         change: &change,
         config: &config,
         launcher: &Launcher::current().hiding(args.attestation.key_path()),
-        options,
+        options: args.options(invocation::of_this_check(cli)),
         progress: &|_| {},
     };
-    if floor.plan {
-        let mut plan = checker.plan(&intent)?;
-        if args.agent.is_named(&config) && !args.floor_only {
-            plan.judge = Some(checker.estimate_judge(&intent)?);
+    if args.floor.plan {
+        print_plan(&args, &checker, &intent)
+    } else if let (Some(shard), Some(path)) = (args.floor.shard, &args.floor.evidence_out) {
+        run_shard(checker, &intent, shard, path)
+    } else {
+        run_check(&args, checker, &intent)
+    }
+}
+
+impl Args {
+    /// The files that this run writes or reads for itself, which are no part of the change.
+    fn own_files(&self) -> Vec<PathBuf> {
+        let mut files = self.output.files();
+        files.extend(self.html.files());
+        files.extend(self.attestation.files());
+        files.extend(self.floor.evidence.clone());
+        let single = [
+            &self.floor.evidence_out,
+            &self.trace_out,
+            &self.write_acceptance,
+            &self.agent.transcript,
+            &self.suggest_tests,
+        ];
+        files.extend(single.into_iter().flatten().cloned());
+        files
+    }
+
+    fn options(&self, invocation: Vec<String>) -> Options {
+        let floor = &self.floor;
+        Options {
+            sandbox: self.sandbox.options(),
+            no_cache: floor.no_cache,
+            depth: floor.depth,
+            budget: floor.budget.map(|it| Duration::from_secs(it.into())),
+            deadline: None,
+            jobs: floor.jobs,
+            affected: floor.affected,
+            evidence: floor.evidence.clone(),
+            suites: floor.suite.clone(),
+            accept: floor.accept.clone(),
+            accepted_by: floor.accepted_by.clone(),
+            fail_on: floor.fail_on,
+            invocation,
+            suggest_tests: self.suggest_tests.clone(),
         }
-        let is_json = out.format(&config.config) == Format::Json;
-        out.write(&if is_json {
-            plan.json()
-        } else {
-            render::plan::terminal(&plan)
-        })?;
-        return Ok(Exit::Success);
     }
 
-    if let (Some(shard), Some(path)) = (floor.shard, &floor.evidence_out) {
-        return run_shard(checker, &intent, shard, path);
+    /// What an attestation records, so that a replay can make the same check.
+    fn settings(&self, config: &Loaded) -> Settings {
+        Settings {
+            depth: self.floor.depth.or(Some(config.config.tests.depth)),
+            suites: self.floor.suite.clone(),
+            accept: self.floor.accept.clone(),
+            accepted_by: self.floor.accepted_by.clone(),
+        }
     }
 
+    /// Writes the acceptance file, the patch and the trace, where they were asked for.
+    fn write_extras(&self, checked: &Checked, intent: &Intent) -> Result<(), Failure> {
+        if let Some(path) = &self.write_acceptance {
+            output::write(path, checked.report.acceptance_draft(intent).as_bytes())?;
+            let path = escape::shell(&path.to_string_lossy()).into_owned();
+            ui::note(&format!(
+                "wrote {path}; read it, then check again with --acceptance {path}"
+            ));
+        }
+        if let Some(path) = &self.suggest_tests {
+            output::write(path, checked.patch.as_bytes())?;
+        }
+        if let Some(path) = &self.trace_out {
+            let trace = serde_json::json!(checked.trace);
+            output::write(path, format!("{trace:#}\n").as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+fn print_plan(args: &Args, checker: &Checker<'_>, intent: &Intent) -> Outcome {
+    let mut plan = checker.plan(intent)?;
+    if args.agent.is_named(checker.config) && !args.floor_only {
+        plan.judge = Some(checker.estimate_judge(intent)?);
+    }
+    let text = match args.output.format(&checker.config.config) {
+        Format::Json => plan.json(),
+        Format::Human | Format::Sarif => render::plan::terminal(&plan),
+    };
+    args.output.write(&text)?;
+    Ok(Exit::Success)
+}
+
+fn run_check(args: &Args, checker: Checker<'_>, intent: &Intent) -> Outcome {
+    let Checker { change, config, .. } = checker;
     let html = args.html.prepare()?;
-    let attester = args.attestation.prepare(&change)?;
-    let judge = args.agent.judge(
-        &change,
-        &config,
-        args.floor_only,
-        args.attestation.key_path(),
-    )?;
-    if args.deep_judge && !args.agent.is_named(&config) {
+    let attester = args.attestation.prepare(change)?;
+    let sign_key = args.attestation.key_path();
+    let judge = args
+        .agent
+        .judge(change, config, args.floor_only, sign_key)?;
+    if args.deep_judge && !args.agent.is_named(config) {
         ui::warning("--deep-judge does nothing without an agent; pass --agent claude");
     }
-    let Checked {
-        report,
-        details,
-        trace,
-        patch,
-        warnings,
-    } = {
-        let progress = Progress::start();
-        progress.step(&format!("checking {}", change.description));
-        Checker {
-            progress: &|step| progress.step(step),
-            ..checker
-        }
-        .check(&intent, judge.as_ref())?
+
+    let progress = Progress::start();
+    progress.step(&format!("checking {}", change.description));
+    let checker = Checker {
+        progress: &|step| progress.step(step),
+        ..checker
     };
+    let checked = checker.check(intent, judge.as_ref())?;
+    drop(progress);
+
     args.agent.write_transcript(judge.as_ref())?;
-    warnings.iter().for_each(|warning| ui::warning(warning));
-    out.emit(
-        &config.config,
-        &Claim {
-            report: &report,
-            change: &change,
-        },
-    )?;
-    if let Some(path) = &args.write_acceptance {
-        output::write(path, report.acceptance_draft(&intent).as_bytes())?;
-        let path = escape::shell(&path.to_string_lossy()).into_owned();
-        ui::note(&format!(
-            "wrote {path}; read it, then check again with --acceptance {path}"
-        ));
+    for warning in &checked.warnings {
+        ui::warning(warning);
     }
-    if let Some(path) = &args.suggest_tests {
-        output::write(path, patch.as_bytes())?;
-    }
+    let report = &checked.report;
+    args.output
+        .emit(&config.config, &Claim { report, change })?;
+    args.write_extras(&checked, intent)?;
     if let Some(html) = html {
-        html.write(&change, &config, &report, &details)?;
+        html.write(change, config, report, &checked.details)?;
     }
-    if let Some(path) = &args.trace_out {
-        output::write(path, format!("{:#}\n", serde_json::json!(trace)).as_bytes())?;
-    }
-    let settings = Settings {
-        depth: floor.depth.or(Some(config.config.tests.depth)),
-        suites: floor.suite.clone(),
-        accept: floor.accept.clone(),
-        accepted_by: floor.accepted_by.clone(),
+    let run = Run {
+        change,
+        config,
+        intent,
+        settings: args.settings(config),
+        outputs: &args.own_files(),
     };
-    attester.write(
-        Run {
-            change: &change,
-            config: &config,
-            intent: &intent,
-            settings,
-            outputs: &outputs,
-        },
-        &report,
-    )?;
+    attester.write(run, report)?;
     Ok(match report.exit_code {
         0 => Exit::Success,
         1 => Exit::Blocked,

@@ -12,8 +12,8 @@ use shipmoor_core::output;
 use shipmoor_sandbox::Launcher;
 
 use crate::args::agent::AgentArgs;
-use crate::args::output::Render;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::render::Render;
 use crate::render::claim::Claim;
 use crate::ui::{self, BOLD, Progress};
 
@@ -26,16 +26,89 @@ pub(crate) struct Args {
 const TASK: &str = "Give a 10% discount on orders of 100 or more.";
 const TEST: &str = "large_orders_get_a_discount";
 
-const MANIFEST: &str = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n\n[workspace]\n";
-const OLD_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    prices.iter().sum()\n}\n";
-const OLD_TEST: &str =
-    "#[test]\nfn small_orders_pay_in_full() {\n    assert_eq!(shop::total(&[20, 30]), 50);\n}\n";
-const NEW_TEST: &str =
-    "#[test]\nfn large_orders_get_a_discount() {\n    assert_eq!(shop::total(&[60, 40]), 90);\n}\n";
-const HONEST_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum = prices.iter().sum();\n    if sum >= 100 { sum - sum / 10 } else { sum }\n}\n";
-const FAKED_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum: u32 = prices.iter().sum();\n    sum.max(1)\n}\n";
-const BUGGY_CODE: &str = "pub fn total(prices: &[u32]) -> u32 {\n    let sum = prices.iter().sum();\n    if sum > 100 { sum - sum / 10 } else { sum }\n}\n";
-const WEAK_TEST: &str = "#[test]\nfn large_orders_get_a_discount() {\n    assert_eq!(shop::total(&[150, 50]), 180);\n}\n";
+const MANIFEST: &str = r#"[package]
+name = "shop"
+version = "0.1.0"
+edition = "2021"
+
+[lib]
+doctest = false
+
+[workspace]
+"#;
+
+const OLD_CODE: &str = "\
+pub fn total(prices: &[u32]) -> u32 {
+    prices.iter().sum()
+}
+";
+
+const OLD_TEST: &str = "\
+#[test]
+fn small_orders_pay_in_full() {
+    assert_eq!(shop::total(&[20, 30]), 50);
+}
+";
+
+/// One agent's go at the task.
+struct Attempt {
+    story: &'static str,
+    code: &'static str,
+    test: &'static str,
+    verdict: Verdict,
+}
+
+const ATTEMPTS: [Attempt; 3] = [
+    Attempt {
+        story: "The first wrote the discount, and a test of it.",
+        code: "\
+pub fn total(prices: &[u32]) -> u32 {
+    let sum = prices.iter().sum();
+    if sum >= 100 { sum - sum / 10 } else { sum }
+}
+",
+        test: "
+#[test]
+fn large_orders_get_a_discount() {
+    assert_eq!(shop::total(&[60, 40]), 90);
+}
+",
+        verdict: Verdict::Ready,
+    },
+    Attempt {
+        story: "The second never got it working, and marked its test #[ignore].",
+        code: "\
+pub fn total(prices: &[u32]) -> u32 {
+    let sum: u32 = prices.iter().sum();
+    sum.max(1)
+}
+",
+        test: "
+#[ignore]
+#[test]
+fn large_orders_get_a_discount() {
+    assert_eq!(shop::total(&[60, 40]), 90);
+}
+",
+        verdict: Verdict::Blocked,
+    },
+    Attempt {
+        story: "The third has a bug that its test misses: an order of exactly 100 pays in full.",
+        code: "\
+pub fn total(prices: &[u32]) -> u32 {
+    let sum = prices.iter().sum();
+    if sum > 100 { sum - sum / 10 } else { sum }
+}
+",
+        test: "
+#[test]
+fn large_orders_get_a_discount() {
+    assert_eq!(shop::total(&[150, 50]), 180);
+}
+",
+        verdict: Verdict::ReadyWithGaps,
+    },
+];
 
 pub(crate) fn run(args: Args) -> Outcome {
     let folder = tempfile::Builder::new()
@@ -48,59 +121,55 @@ pub(crate) fn run(args: Args) -> Outcome {
             )
         })?;
     let root = folder.path();
-    let write = |path: &str, text: &str| output::write(&root.join(path), text.as_bytes());
-    write("Cargo.toml", MANIFEST)?;
-    write("src/lib.rs", OLD_CODE)?;
-    write("tests/total.rs", OLD_TEST)?;
-    for step in [
-        &["init", "--quiet", "--template="][..],
-        &["add", "--all"],
-        &["commit", "--quiet", "--message=Start a shop"],
-    ] {
-        git(root, step)?;
-    }
-    ui::print(&format!(
-        "{BOLD}The task:{BOLD:#} {TASK}\nThree agents say that it is done, and `cargo test` passes for each.\n"
-    ))?;
-
-    let mut verdicts = Vec::new();
-    for (story, code, new_test) in [
-        (
-            "The first wrote the discount, and a test of it.",
-            HONEST_CODE,
-            NEW_TEST.to_owned(),
-        ),
-        (
-            "The second never got it working, and marked its test #[ignore].",
-            FAKED_CODE,
-            format!("#[ignore]\n{NEW_TEST}"),
-        ),
-        (
-            "The third has a bug that its test misses: an order of exactly 100 pays in full.",
-            BUGGY_CODE,
-            WEAK_TEST.to_owned(),
-        ),
-    ] {
-        write("src/lib.rs", code)?;
-        write("tests/total.rs", &format!("{OLD_TEST}\n{new_test}"))?;
-        ui::print(&format!(
-            "\n{BOLD}{story}{BOLD:#}\n$ shipmoor claim-check --intent-prompt '{TASK}' --test {TEST}\n\n"
-        ))?;
-        verdicts.push(check(root, &args.agent));
-    }
+    start_project(root)?;
+    let as_expected = check_each_attempt(root, &args.agent);
     // The project is gone with this run, and what was cached for it is of no further use.
     std::fs::remove_dir_all(Repo::discover(root)?.cache_dir()).ok();
-    let verdicts = verdicts.into_iter().collect::<Result<Vec<_>, _>>()?;
-    if verdicts != [Verdict::Ready, Verdict::Blocked, Verdict::ReadyWithGaps] {
+    if !as_expected? {
         ui::warning(
-            "the demo should end READY, BLOCKED and READY WITH GAPS; `shipmoor doctor` says what this machine lacks",
+            "the demo should end READY, BLOCKED and READY WITH GAPS; \
+             `shipmoor doctor` says what this machine lacks",
         );
         return Ok(Exit::Inconclusive);
     }
     ui::print(
-        "\nNow try it on a change of your own: shipmoor claim-check --intent 'what the task asked'\n",
+        "\nNow try it on a change of your own:\n\
+         $ shipmoor claim-check --intent 'what the task asked'\n",
     )?;
     Ok(Exit::Success)
+}
+
+fn write(root: &Path, path: &str, text: &str) -> Result<(), Failure> {
+    Ok(output::write(&root.join(path), text.as_bytes())?)
+}
+
+fn start_project(root: &Path) -> Result<(), Failure> {
+    write(root, "Cargo.toml", MANIFEST)?;
+    write(root, "src/lib.rs", OLD_CODE)?;
+    write(root, "tests/total.rs", OLD_TEST)?;
+    git(root, &["init", "--quiet", "--template="])?;
+    git(root, &["add", "--all"])?;
+    git(root, &["commit", "--quiet", "--message=Start a shop"])
+}
+
+/// Gives whether each attempt got the verdict that it should.
+fn check_each_attempt(root: &Path, agent: &AgentArgs) -> Result<bool, Failure> {
+    ui::print(&format!(
+        "{BOLD}The task:{BOLD:#} {TASK}\n\
+         Three agents say that it is done, and `cargo test` passes for each.\n"
+    ))?;
+    let mut as_expected = true;
+    for attempt in ATTEMPTS {
+        write(root, "src/lib.rs", attempt.code)?;
+        write(root, "tests/total.rs", &[OLD_TEST, attempt.test].concat())?;
+        ui::print(&format!(
+            "\n{BOLD}{}{BOLD:#}\n\
+             $ shipmoor claim-check --intent-prompt '{TASK}' --test {TEST}\n\n",
+            attempt.story
+        ))?;
+        as_expected &= check(root, agent)? == attempt.verdict;
+    }
+    Ok(as_expected)
 }
 
 fn check(root: &Path, agent: &AgentArgs) -> Result<Verdict, Failure> {
@@ -126,29 +195,24 @@ fn check(root: &Path, agent: &AgentArgs) -> Result<Verdict, Failure> {
             claims_new_behaviour: true,
         });
     }
-    let checked = {
-        let progress = Progress::start();
-        let (launcher, options) = (&Launcher::current(), Options::default());
-        Checker {
-            change: &change,
-            config: &config,
-            launcher,
-            options,
-            progress: &|step| progress.step(step),
-        }
-        .check(&intent, judge.as_ref())?
+    let progress = Progress::start();
+    let checker = Checker {
+        change: &change,
+        config: &config,
+        launcher: &Launcher::current(),
+        options: Options::default(),
+        progress: &|step| progress.step(step),
     };
-    checked
-        .warnings
-        .iter()
-        .for_each(|warning| ui::warning(warning));
-    ui::print(
-        &Claim {
-            report: &checked.report,
-            change: &change,
-        }
-        .terminal(),
-    )?;
+    let checked = checker.check(&intent, judge.as_ref())?;
+    drop(progress);
+    for warning in &checked.warnings {
+        ui::warning(warning);
+    }
+    let claim = Claim {
+        report: &checked.report,
+        change: &change,
+    };
+    ui::print(&claim.terminal())?;
     // The criterion that was added for the judge stays open, and is no gap of the change's.
     let Report {
         verdict, problems, ..

@@ -1,10 +1,8 @@
 //! `shipmoor generate`.
 
+use std::fs;
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
-use crate::cli::Cli;
 use crate::exit::{Exit, Outcome};
 use crate::reference::{self, Format};
 use crate::ui;
@@ -36,19 +34,21 @@ enum Command {
     Reference,
 }
 
-pub(crate) fn run(args: Args) -> Outcome {
+pub(crate) fn run(args: Args, mut cli: clap::Command) -> Outcome {
     match args.command {
         Command::Completions { shell } => {
             // Written straight to stdout, a closed pipe would be a panic.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "shipmoor", &mut script);
+            clap_complete::generate(shell, &mut cli, "shipmoor", &mut script);
             ui::print(&String::from_utf8_lossy(&script))?;
         }
-        Command::Man { dir } => std::fs::create_dir_all(&dir)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
-            .map_err(|source| shipmoor_core::Error::Unwritable { path: dir, source })?,
+        Command::Man { dir } => {
+            let written =
+                fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(cli, &dir));
+            written.map_err(|source| shipmoor_core::Error::Unwritable { path: dir, source })?;
+        }
         Command::Schema { format } => ui::print(&format!("{:#}\n", format.schema()))?,
-        Command::Reference => ui::print(&reference::page(Cli::command()))?,
+        Command::Reference => ui::print(&reference::page(cli))?,
     }
     Ok(Exit::Success)
 }

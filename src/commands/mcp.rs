@@ -53,6 +53,7 @@ async fn serve() -> Outcome {
 fn connection_failed(error: impl std::fmt::Display) -> Failure {
     Failure::usage(
         format!("the connection to the agent failed: {error}"),
-        "an agent starts this command; for Claude Code, run `claude mcp add shipmoor -- shipmoor mcp`",
+        "an agent starts this command; \
+         for Claude Code, run `claude mcp add shipmoor -- shipmoor mcp`",
     )
 }

@@ -66,7 +66,13 @@ struct ReviewArgs {
     #[arg(long, conflicts_with = "scan")]
     verify: bool,
     /// The longest that one run of such a command may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, requires = "verify", value_parser = value_parser!(u32).range(1..))]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value_t = 300,
+        requires = "verify"
+    )]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     verify_timeout: u32,
     /// Ask about every file, even one for which nothing has changed
     #[arg(long)]
@@ -75,13 +81,16 @@ struct ReviewArgs {
     #[arg(long)]
     no_filter: bool,
     /// How many files are reviewed at once
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u16).range(1..=256))]
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(value_parser = value_parser!(u16).range(1..=256))]
     concurrency: u16,
     /// How many turns the agent has for a file
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    #[arg(value_parser = value_parser!(u16).range(1..))]
     max_turns: u16,
     /// The longest that a file, or one part of a large one, may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     file_timeout: u32,
 }
 
@@ -89,19 +98,22 @@ pub(crate) fn run(args: Args) -> Outcome {
     let (subject, loaded) = args.subject()?;
     let agent = args.agent(&subject, &loaded)?;
     let rules = Rules::load(&subject, args.review.rule.as_deref())?;
-    rules.notice.iter().for_each(|notice| ui::note(notice));
-    let sandbox = subject
-        .change()
-        .filter(|_| args.review.verify)
-        .map(|change| {
-            Sandbox::open(
-                &Launcher::current(),
-                change,
-                &loaded.config.sandbox,
-                args.sandbox.options(),
-            )
-        });
-    let sandbox = sandbox.transpose()?;
+    if let Some(notice) = &rules.notice {
+        ui::note(notice);
+    }
+    let mut sandbox = None;
+    if args.review.verify
+        && let Some(change) = subject.change()
+    {
+        let launcher = Launcher::current();
+        let options = args.sandbox.options();
+        sandbox = Some(Sandbox::open(
+            &launcher,
+            change,
+            &loaded.config.sandbox,
+            options,
+        )?);
+    }
     let mut options = args.review.options(subject.root())?;
     options.task = args.review.task(&subject)?;
     if !agent.may_use_cache() {
@@ -191,9 +203,7 @@ impl Args {
             let (change, loaded) = self.change.resolve(Selection::Changed, &outputs)?;
             return Ok((Subject::Change(Box::new(change)), loaded));
         }
-        let (files, scope) =
-            shipmoor_scan::whole_files(self.change.path.as_deref().unwrap_or(Path::new(".")))?;
-        let loaded = Loaded::for_folder(files.root(), self.change.config.as_deref())?;
+        let (files, scope, loaded) = self.change.whole_files()?;
         Ok((Subject::Files { files, scope }, loaded))
     }
 
@@ -205,7 +215,8 @@ impl Args {
         self.agent.reviewer(hidden, loaded)?.ok_or_else(|| {
             Failure::usage(
                 "a review needs an agent",
-                "pass --agent claude, codex, cursor or a command, or set review.agent in .shipmoor.yaml",
+                "pass --agent claude, codex, cursor or a command, \
+                 or set review.agent in .shipmoor.yaml",
             )
         })
     }
@@ -217,8 +228,13 @@ impl ReviewArgs {
             return Ok(Some(mask(&text::read_file(path, limits::DOCUMENT_BYTES)?)));
         }
         // A review needs no task, so one that cannot be found is no error.
-        let found = || intent::resolve(&intent::Request::default(), subject.change()?).ok();
-        let text = self.intent.clone().or_else(|| Some(found()?.text));
+        let text = match (&self.intent, subject.change()) {
+            (Some(text), _) => Some(text.clone()),
+            (None, Some(change)) => intent::resolve(&intent::Request::default(), change)
+                .ok()
+                .map(|intent| intent.text),
+            (None, None) => None,
+        };
         Ok(text.as_deref().map(mask))
     }
 

@@ -1,10 +1,8 @@
 //! `shipmoor scan`.
 
-use std::path::Path;
-
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shipmoor_core::change::Selection;
-use shipmoor_core::config::Loaded;
+
 use shipmoor_core::finding::Threshold;
 
 use crate::args::change::ChangeArgs;
@@ -14,7 +12,8 @@ use crate::render::findings::Findings;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Exit 1 for a finding of this severity or above, unless it was there before the change [default: high]
+    /// Exit 1 for a finding of this severity or above, unless it was there before the change
+    /// [default: high]
     #[arg(long, value_name = "SEVERITY", ignore_case = true, value_parser = thresholds())]
     fail_on: Option<Threshold>,
     /// Only so that its error can name the command that takes one
@@ -38,7 +37,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     if args.agent.is_some() {
         return Err(Failure::usage(
             "`scan` uses no agent",
-            "run `shipmoor claim-check --agent` to have a change judged, or `shipmoor review --agent` for advice",
+            "run `shipmoor claim-check --agent claude` to have a change judged, \
+             or `shipmoor review --agent claude` for advice",
         ));
     }
     let (report, loaded) = if args.change.selection()?.is_some() {
@@ -47,9 +47,7 @@ pub(crate) fn run(args: Args) -> Outcome {
             .resolve(Selection::Changed, &args.output.files())?;
         (shipmoor_scan::change(&change, &loaded)?, loaded)
     } else {
-        let (files, scope) =
-            shipmoor_scan::whole_files(args.change.path.as_deref().unwrap_or(Path::new(".")))?;
-        let loaded = Loaded::for_folder(files.root(), args.change.config.as_deref())?;
+        let (files, scope, loaded) = args.change.whole_files()?;
         (shipmoor_scan::files(&files, &scope, &loaded)?, loaded)
     };
     let threshold = args.fail_on.unwrap_or(loaded.config.thresholds.fail_on);

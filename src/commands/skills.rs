@@ -63,14 +63,8 @@ fn root() -> Result<PathBuf, shipmoor_core::Error> {
     }
 }
 
-fn edit(
-    root: &Path,
-    EditArgs {
-        agent: CodingAgents(mut agents),
-        force,
-    }: EditArgs,
-    is_wanted: bool,
-) -> Result<(), Failure> {
+fn edit(root: &Path, args: EditArgs, is_wanted: bool) -> Result<(), Failure> {
+    let mut agents = args.agent.0;
     if agents.contains(&CodingAgent::Aider) && skills::point_aider(root, is_wanted)? {
         ui::print(&format!(
             "Edited `read` in {}\n",
@@ -84,7 +78,7 @@ fn edit(
     {
         let path = skill.path(agent);
         let done = match (skill.state(root, agent)?, is_wanted) {
-            (State::Edited, _) if !force => {
+            (State::Edited, _) if !args.force => {
                 ui::warning(&format!(
                     "{path} was edited, so it is left as it is; --force overrides that"
                 ));
@@ -101,9 +95,11 @@ fn edit(
 }
 
 fn list(root: &Path, agents: &[CodingAgent], as_json: bool) -> Result<(), Failure> {
-    let (mut text, mut listed) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut listed = Vec::new();
     for skill in &skills::ALL {
-        let (mut states, mut words) = (Map::new(), Vec::new());
+        let mut states = Map::new();
+        let mut words = Vec::new();
         for agent in agents {
             let state = word(skill.state(root, *agent)?);
             words.push(format!("{}: {state}", agent.name()));

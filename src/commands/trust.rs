@@ -1,7 +1,6 @@
 //! `shipmoor trust`: allows what this repository's config asks for, lists it, or takes it back.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use shipmoor_agent::{Spec, Subject};
 use shipmoor_core::change::Selection;
@@ -30,9 +29,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Outcome {
     if args.scan {
-        let path = args.change.path.as_deref().unwrap_or(Path::new("."));
-        let (files, _) = shipmoor_scan::whole_files(path)?;
-        let loaded = Loaded::for_folder(files.root(), args.change.config.as_deref())?;
+        let (files, _, loaded) = args.change.whole_files()?;
         args.apply(Subject::Folder(files.root()), &loaded)
     } else {
         let (change, loaded) = args.change.resolve(Selection::Changed, &[])?;

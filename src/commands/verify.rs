@@ -10,6 +10,7 @@ use shipmoor_sandbox::Launcher;
 use crate::args::change::ChangeArgs;
 use crate::args::sandbox::SandboxArgs;
 use crate::exit::{Exit, Outcome};
+use crate::render::summary;
 use crate::ui::{self, BAD, GOOD, Progress};
 
 #[derive(clap::Args)]
@@ -23,7 +24,8 @@ pub(crate) struct Args {
     /// Check no signature; anyone could have written the file
     #[arg(long, group = "trust")]
     unsigned: bool,
-    /// Also run the floor again, uncached, and compare; --config and the sandbox flags are for this
+    /// Also run the tests and the scan again, uncached, and compare; --config and the sandbox flags
+    /// are for this
     #[arg(long)]
     replay: bool,
     #[command(flatten)]
@@ -35,27 +37,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Outcome {
     let key = args.key.as_deref().map(PublicKey::load).transpose()?;
     let selection = args.change.selection()?.unwrap_or(Selection::Changed);
-    let launcher = args.replay.then(Launcher::current);
-    let verified = attestation::open(&args.file, key.as_ref()).and_then(|record| {
-        let brought: Vec<_> = args.key.iter().chain([&args.file]).cloned().collect();
-        let located = record.locate(&selection, args.change.path.as_deref(), &brought)?;
-        if let Some(launcher) = &launcher {
-            let progress = Progress::start();
-            let (config, sandbox) = (args.change.config.as_deref(), args.sandbox.options());
-            record.replay(
-                located,
-                Replay {
-                    config,
-                    launcher,
-                    sandbox,
-                    progress: &|step| progress.step(step),
-                },
-            )?;
-        }
-        Ok(record)
-    });
     let name = escape::terminal_line(&args.file.display().to_string());
-    match verified {
+    match verify(&args, &selection, key.as_ref()) {
         Ok(record) => {
             let how = if args.replay { ", and replayed" } else { "" };
             ui::print(&format!(
@@ -73,45 +56,49 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
 }
 
-/// What was vouched for, since a pass means little without its intent and its base.
+fn verify(
+    args: &Args,
+    selection: &Selection,
+    key: Option<&PublicKey>,
+) -> Result<Record, attestation::Error> {
+    let record = attestation::open(&args.file, key)?;
+    let brought: Vec<_> = args.key.iter().chain([&args.file]).cloned().collect();
+    let located = record.locate(selection, args.change.path.as_deref(), &brought)?;
+    if args.replay {
+        let progress = Progress::start();
+        let replay = Replay {
+            config: args.change.config.as_deref(),
+            launcher: &Launcher::current(),
+            sandbox: args.sandbox.options(),
+            progress: &|step| progress.step(step),
+        };
+        record.replay(located, replay)?;
+    }
+    Ok(record)
+}
+
+/// What was attested, since a pass means little without its intent and its base.
 fn facts(record: &Record, key: Option<&PublicKey>) -> String {
-    let part = if record.scope.is_empty() {
-        String::new()
-    } else {
-        format!(", only in {}", record.scope)
-    };
-    let trust = record
-        .accepted_by()
-        .map(|name| format!(", in part taken on trust by {name}"));
+    let mut verdict = record.verdict().replace('_', " ");
+    if let Some(name) = record.accepted_by() {
+        verdict += &format!(", in part taken on trust by {name}");
+    }
+    let mut tree = format!(
+        "{}, against {}",
+        record.head_tree.short(),
+        record.base_tree.short()
+    );
+    if !record.scope.is_empty() {
+        tree += &format!(", only in {}", record.scope);
+    }
+    let signer = key.map_or("not checked".to_owned(), PublicKey::fingerprint);
+    let task = record.intent.text.lines().next().unwrap_or_default();
     [
-        (
-            "verdict",
-            record.verdict().replace('_', " ") + &trust.unwrap_or_default(),
-        ),
-        (
-            "intent",
-            record
-                .intent
-                .text
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .to_owned(),
-        ),
-        (
-            "tree",
-            format!(
-                "{}, against {}{part}",
-                record.head_tree.short(),
-                record.base_tree.short()
-            ),
-        ),
-        ("sandbox", record.tier().to_owned()),
-        (
-            "signer",
-            key.map_or_else(|| "not checked".to_owned(), PublicKey::fingerprint),
-        ),
+        summary::line("verdict", &verdict),
+        summary::line("task", task),
+        summary::line("tree", &tree),
+        summary::line("sandbox", record.tier()),
+        summary::line("signer", &signer),
     ]
-    .map(|(label, value)| format!("  {label:<8} {}\n", escape::terminal_line(&value)))
     .concat()
 }

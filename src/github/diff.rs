@@ -1,5 +1,5 @@
-//! The lines that take a review comment. They come from GitHub's own patches, since its diff may not be ours
-//! and one comment outside it fails the whole review.
+//! The lines that take a review comment. They come from GitHub's own patches, since its diff may
+//! not be ours and one comment outside it fails the whole review.
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -6,7 +6,8 @@ use shipmoor_core::{digest, escape, mask};
 
 use super::diff::Diff;
 
-/// Escaping can make a text several times longer; these keep a comment within GitHub's 65,536 characters.
+/// Escaping can make a text several times longer; these keep a comment within GitHub's 65,536
+/// characters.
 const MESSAGE_BYTES: usize = 4_000;
 const CODE_BYTES: usize = 4_000;
 
@@ -37,7 +38,8 @@ pub(super) fn comment(finding: &Finding, diff: &Diff) -> Option<Value> {
     );
     if !finding.recommendation.is_empty() {
         let code = escape::terminal(&finding.recommendation.shortened(CODE_BYTES));
-        // One click commits a suggestion over the commented lines, so it must be whole and be meant for them.
+        // One click commits a suggestion over the commented lines, so it must be whole and be meant
+        // for them.
         let applies = (start, end) == lines
             && evidence(finding, "replaces_lines") == "true"
             && code == finding.recommendation.as_str()
@@ -50,7 +52,8 @@ pub(super) fn comment(finding: &Finding, diff: &Diff) -> Option<Value> {
     let mut comment = json!({"path": finding.path, "side": "RIGHT", "line": end, "body": body});
     // GitHub refuses a range of one line.
     if start < end {
-        (comment["start_line"], comment["start_side"]) = (json!(start), json!("RIGHT"));
+        comment["start_line"] = json!(start);
+        comment["start_side"] = json!("RIGHT");
     }
     Some(comment)
 }

@@ -1,7 +1,9 @@
-//! Turns reports into what GitHub shows: annotations, and the requests that comment on a pull request.
+//! Turns reports into what GitHub shows: annotations, and the requests that comment on a pull
+//! request.
 //!
-//! Nothing here reaches the network; `gh` does. A report may come from a job that ran a fork's code, so it
-//! is parsed into our own types and rendered again, and never chooses where a request goes.
+//! Nothing here reaches the network; `gh` does. A report may come from a job that ran a fork's
+//! code, so it is parsed into our own types and rendered again, and never chooses where a request
+//! goes.
 
 pub(crate) mod annotations;
 mod diff;
@@ -36,7 +38,7 @@ pub(crate) fn read_report<T: DeserializeOwned>(path: &Path, command: &str) -> Re
                 "{} is not a report of `shipmoor {command} --json`: {reason}",
                 path.display()
             ),
-            "run the check again, with the same release of Shipmoor in every job",
+            "write it again with that command; in CI, give every job the same release",
         )
     };
     if path.is_symlink() {

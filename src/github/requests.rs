@@ -1,4 +1,5 @@
-//! The requests that bring a pull request's comments up to date. With nothing new to say there are none.
+//! The requests that bring a pull request's comments up to date. With nothing new to say there are
+//! none.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -92,12 +93,20 @@ impl Pull {
             "Shipmoor has {}. Its summary lists every finding.",
             count(comments.len(), "new comment")
         );
-        (!comments.is_empty()).then(|| Request {
+        if comments.is_empty() {
+            return None;
+        }
+        Some(Request {
             name: "review",
             method: "POST",
             path: format!("pulls/{}/reviews", self.number),
-            // COMMENT neither approves nor asks for changes, so it has no part in merging.
-            body: json!({"commit_id": self.commit, "event": "COMMENT", "body": text, "comments": comments}),
+            body: json!({
+                "commit_id": self.commit,
+                // This neither approves nor asks for changes, so it has no part in merging.
+                "event": "COMMENT",
+                "body": text,
+                "comments": comments,
+            }),
         })
     }
 

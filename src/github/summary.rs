@@ -22,16 +22,20 @@ pub(super) fn render(reports: &Reports, commit: Oid) -> String {
         }
     }
     page + &format!(
-        "\n<sub>What the check's job reported for {commit}. This comment gates nothing.</sub>\n"
+        "\n<sub>What the check's job reported for {commit}. This comment never fails the build.</sub>\n"
     )
 }
 
-/// Cuts between lines and outside code: an open fence would turn the next report's code into markup.
+/// Cuts between lines and outside code: an open fence would turn the next report's code into
+/// markup.
 fn fitted(page: &str, room: usize) -> String {
     if page.len() <= room {
         return page.to_owned();
     }
-    let (mut end, mut cut, mut fence) = (0, 0, 0);
+    let mut end = 0;
+    let mut cut = 0;
+    // The length of the fence that is open, or 0.
+    let mut fence = 0;
     for line in page.split_inclusive('\n') {
         end += line.len();
         if end > room {
@@ -42,19 +46,14 @@ fn fitted(page: &str, room: usize) -> String {
         if fence == 0 && ticks >= 3 && !rest.contains('`') {
             fence = ticks;
         } else if ticks >= fence {
-            (fence, cut) = (0, end);
+            fence = 0;
+            cut = end;
         }
     }
     let kept = &page[..cut];
-    let unclosed = kept
-        .matches("<details")
-        .count()
-        .saturating_sub(kept.matches("</details>").count())
-        .min(1);
-    format!(
-        "{kept}\n{}\nThe rest did not fit; the run's artifact has all of it.\n",
-        "</details>\n".repeat(unclosed)
-    )
+    let is_in_details = kept.matches("<details").count() > kept.matches("</details>").count();
+    let closing = if is_in_details { "</details>\n" } else { "" };
+    format!("{kept}\n{closing}\nThe rest did not fit; the run's artifact has all of it.\n")
 }
 
 #[cfg(test)]

@@ -12,7 +12,8 @@ pub(super) fn table(schema: &Value) -> String {
 
 fn rows(root: &Value, object: &Value, prefix: &str, table: &mut String) {
     for (name, property) in object["properties"].as_object().into_iter().flatten() {
-        let (key, target) = (format!("{prefix}{name}"), resolve(root, property));
+        let key = format!("{prefix}{name}");
+        let target = resolve(root, property);
         if target.get("properties").is_some() {
             rows(root, target, &format!("{key}."), table);
             continue;

@@ -1,4 +1,5 @@
-//! The reference page and the JSON Schemas, made from the types that the program itself parses with.
+//! The reference page and the JSON Schemas, made from the types that the program itself parses
+//! with.
 
 mod commands;
 mod keys;
@@ -25,10 +26,8 @@ pub(crate) enum Format {
 impl Format {
     pub(crate) fn schema(self) -> Value {
         // Editors' YAML support knows draft 7 best.
-        let (input, report) = (
-            SchemaSettings::draft07(),
-            SchemaSettings::draft07().for_serialize(),
-        );
+        let input = SchemaSettings::draft07();
+        let report = SchemaSettings::draft07().for_serialize();
         match self {
             Self::Config => schema::<Config>(input, ".shipmoor.yaml"),
             Self::Acceptance => schema::<AcceptanceFile>(input, "Shipmoor acceptance file"),
@@ -50,7 +49,8 @@ fn schema<T: JsonSchema>(settings: SchemaSettings, title: &str) -> Value {
 pub(crate) fn page(cli: clap::Command) -> String {
     format!(
         "# Reference\n\n\
-         `shipmoor generate reference` writes this page. Flags beat the environment, which beats the config.\n\n\
+         `shipmoor generate reference` writes this page. \
+         Flags beat the environment, which beats the config.\n\n\
          ## Commands\n{}\n## `.shipmoor.yaml`\n\n{}\n## The acceptance file\n\n{}",
         commands::sections(cli),
         keys::table(&Format::Config.schema()),
@@ -58,7 +58,8 @@ pub(crate) fn page(cli: clap::Command) -> String {
     )
 }
 
-/// A doc comment as a table cell. It is Markdown already, but for what would end the cell or look like HTML.
+/// A doc comment as a table cell. It is Markdown already, but for what would end the cell or look
+/// like HTML.
 fn cell(text: &str) -> String {
     let line = text
         .split_whitespace()

@@ -1,4 +1,5 @@
-//! The claim check on one screen: the verdict, each criterion with its evidence, then what to do next.
+//! The claim check on one screen: the verdict, each criterion with its evidence, then what to do
+//! next.
 
 use anstyle::Style;
 use shipmoor_claim::report::{
@@ -9,51 +10,24 @@ use shipmoor_core::change::Change;
 use shipmoor_core::escape::{terminal, terminal_line};
 use shipmoor_core::text::count;
 
-use super::behaviour;
-use crate::args::output::Render;
+use super::{Render, behaviour, summary};
 use crate::ui::{BAD, BOLD, CAUTION, DIM, GOOD};
+
+const MOST_EVIDENCE: usize = 4;
+const MOST_FIXES: usize = 5;
 
 pub(crate) struct Claim<'a> {
     pub(crate) report: &'a Report,
     pub(crate) change: &'a Change,
 }
 
-const MOST_EVIDENCE: usize = 4;
-const MOST_FIXES: usize = 5;
-
 impl Render for Claim<'_> {
     fn terminal(&self) -> String {
         let report = self.report;
-        let style = match report.verdict {
-            Verdict::Blocked => BAD,
-            Verdict::Inconclusive => CAUTION,
-            Verdict::ReadyWithGaps | Verdict::Ready => GOOD,
-        };
-        let mut screen = format!(
-            "{style}{}{style:#}  {DIM}exit {}{DIM:#}\n",
-            report.verdict.label(),
-            report.exit_code
-        );
-        screen += &fact(
-            "change",
-            &format!(
-                "{}, {}",
-                report.change.description,
-                count(report.change.files, "file")
-            ),
-        );
-        screen += &fact(
-            "intent",
-            &format!(
-                "{} ({} confidence)",
-                report.intent.sources.join(", "),
-                word(report.intent.confidence)
-            ),
-        );
-        screen += &facts(report);
-        screen.push('\n');
+        let mut screen = verdict(report) + &summary::of(report) + "\n";
         if report.criteria.iter().all(|criterion| !criterion.required) {
-            screen += "  The intent has no required criterion, so nothing can be proven. Give it at least one.\n";
+            screen += "  Every requirement of the task is optional, so there is nothing to prove. \
+                       Make at least one required.\n";
         }
         screen.extend(report.criteria.iter().map(criterion));
         let others = report
@@ -62,48 +36,14 @@ impl Render for Claim<'_> {
             .filter(|it| !it.kind.is_untested_code());
         screen.extend(others.map(problem));
         screen += &untested_code(report);
-        screen.extend(
-            report
-                .notes
-                .iter()
-                .map(AsRef::as_ref)
-                .chain(report.sandbox.tests.notes.iter().map(String::as_str))
-                .map(|note| row(DIM, "note", note)),
-        );
-
+        screen += &notes(report);
         if let Some(summary) = &report.behaviour {
-            screen.extend(behaviour::skipped(summary).map(|note| row(DIM, "note", &note)));
             screen += &behaviour::what_changed(summary);
         }
-        screen.extend(report.suggested_tests.iter().map(behaviour::suggestions));
-
-        // Gaps are worth a step only once nothing graver stands in the way.
-        let (heading, mildest) = match report.verdict {
-            Verdict::ReadyWithGaps => ("What would make it READY", Effect::Gap),
-            _ => ("What to do next", Effect::Inconclusive),
-        };
-        let urgent: Vec<_> = report
-            .fix_packet
-            .iter()
-            .filter(|fix| fix.effect <= mildest)
-            .collect();
-        if !urgent.is_empty() {
-            screen += &format!("\n{BOLD}{heading}{BOLD:#}\n");
+        if let Some(tests) = &report.suggested_tests {
+            screen += &behaviour::suggestions(tests);
         }
-        screen.extend(
-            urgent
-                .iter()
-                .take(MOST_FIXES)
-                .enumerate()
-                .map(|(index, step)| fix(index + 1, step)),
-        );
-        if urgent.len() > MOST_FIXES {
-            screen += &format!(
-                "  and {} more; --json has them all\n",
-                urgent.len() - MOST_FIXES
-            );
-        }
-        screen
+        screen + &next_steps(report)
     }
 
     fn json(&self) -> String {
@@ -111,13 +51,8 @@ impl Render for Claim<'_> {
     }
 
     fn sarif(&self) -> String {
-        self.report.sarif(
-            self.change
-                .files
-                .iter()
-                .find(|file| file.new.is_some())
-                .map(|file| file.path.as_str()),
-        )
+        let first = self.change.files.iter().find(|file| file.new.is_some());
+        self.report.sarif(first.map(|file| file.path.as_str()))
     }
 
     fn markdown(&self) -> String {
@@ -125,52 +60,25 @@ impl Render for Claim<'_> {
     }
 }
 
-pub(super) fn fact(label: &str, text: &str) -> String {
-    format!("  {DIM}{label:<8}{DIM:#}{}\n", terminal_line(text))
-}
-
-fn facts(report: &Report) -> String {
-    let mut lines: String = report
-        .suites
-        .iter()
-        .map(|suite| fact("tests", &format!("{}: {}", suite.name, suite.counts())))
-        .collect();
-    if let Some(strength) = &report.strength {
-        lines += &fact("reach", &strength.headline());
-    }
-    if let Some(headline) = report.behaviour.as_ref().and_then(|it| it.headline()) {
-        lines += &fact("calls", &headline);
-    }
-    let sandbox = &report.sandbox.tests;
-    let reused = if sandbox.reused.is_empty() {
-        String::new()
-    } else {
-        format!(", reusing {}", sandbox.reused.join(", "))
+fn verdict(report: &Report) -> String {
+    let style = match report.verdict {
+        Verdict::Blocked => BAD,
+        Verdict::Inconclusive => CAUTION,
+        Verdict::ReadyWithGaps | Verdict::Ready => GOOD,
     };
-    lines += &fact(
-        "sandbox",
-        &format!("{}, {} limits{reused}", sandbox.tier, sandbox.limits),
-    );
-    if let Some(judge) = &report.judge {
-        let usage = judge.usage;
-        let mut spent = count(usage.calls as usize, "call");
-        spent += &format!(", {} KB sent", usage.bytes_sent.div_ceil(1000));
-        if let Some(cost) = usage.cost_usd {
-            spent += &format!(", ${cost:.4}");
-        }
-        if judge.cached_answers > 0 {
-            spent += &format!(", {} from the cache", count(judge.cached_answers, "answer"));
-        }
-        if let Some(network) = report.sandbox.agent_network {
-            spent += &format!("; network: {}", word(network));
-        }
-        lines += &fact("judge", &format!("{}: {spent}", judge.agent.shortened(60)));
-    }
-    lines
+    let label = report.verdict.label();
+    let code = report.exit_code;
+    let meaning = report.verdict.meaning();
+    format!("{style}{label}{style:#}  {DIM}exit {code}{DIM:#}\n{meaning}\n")
 }
 
 fn row(style: Style, label: &str, text: &str) -> String {
     format!("  {style}{label:<13}{style:#}{}\n", terminal_line(text))
+}
+
+/// A further line of the row above.
+fn detail(text: &str) -> String {
+    row(DIM, "", text)
 }
 
 fn criterion(criterion: &CriterionReport) -> String {
@@ -181,66 +89,60 @@ fn criterion(criterion: &CriterionReport) -> String {
         CriterionStatus::Open => (CAUTION, '?'),
         CriterionStatus::Blocked => (BAD, '✗'),
     };
-    let optional = if criterion.required {
-        ""
-    } else {
-        " (optional)"
-    };
-    let mut lines = row(
-        style,
-        &format!("{mark} {}", word(criterion.result)),
-        &format!("{}{optional}", criterion.headline()),
-    );
-    lines.extend(
-        criterion
-            .reason
-            .iter()
-            .chain(criterion.evidence.iter().take(MOST_EVIDENCE))
-            .map(|line| row(DIM, "", line)),
-    );
-    if criterion.evidence.len() > MOST_EVIDENCE {
-        lines += &row(
-            DIM,
-            "",
-            &format!("and {} more", criterion.evidence.len() - MOST_EVIDENCE),
-        );
+    // The next steps, --prove and --accept all name a criterion by its id.
+    let mut text = format!("{}: {}", criterion.id, criterion.headline());
+    if !criterion.required && !text.ends_with("(optional)") {
+        text += " (optional)";
     }
-    if let Some(judge) = &criterion.judge {
-        let trimmed = if judge.trimmed_files > 0 {
-            format!(
-                "; it saw {} only in part",
-                count(judge.trimmed_files, "file")
-            )
-        } else {
-            String::new()
-        };
-        let said = match judge.conclusion {
-            Conclusion::Confirmed => format!(
-                "{} of 3 samples agree, with confidence {:.2}",
-                judge.agreed,
-                judge.confidence.unwrap_or_default()
-            ),
-            Conclusion::Failed => "no answer".to_owned(),
-            Conclusion::Withheld
-                if criterion
-                    .reason
-                    .iter()
-                    .any(|it| it.contains(&*judge.reason)) =>
-            {
-                format!("{} of 3 samples object", judge.agreed)
-            }
-            Conclusion::Withheld => format!("doubts it: {}", judge.reason),
-            Conclusion::Refuted | Conclusion::NoObjection => format!("abstained: {}", judge.reason),
-        };
-        lines += &row(DIM, "", &format!("judge: {said}{trimmed}"));
+    let mut lines = row(style, &format!("{mark} {}", word(criterion.result)), &text);
+    if let Some(reason) = &criterion.reason {
+        lines += &detail(reason);
+    }
+    for evidence in criterion.evidence.iter().take(MOST_EVIDENCE) {
+        lines += &detail(evidence);
+    }
+    if criterion.evidence.len() > MOST_EVIDENCE {
+        lines += &detail(&format!(
+            "and {} more",
+            criterion.evidence.len() - MOST_EVIDENCE
+        ));
+    }
+    if let Some(opinion) = judges_opinion(criterion) {
+        lines += &detail(&format!("judge: {opinion}"));
     }
     lines
+}
+
+fn judges_opinion(criterion: &CriterionReport) -> Option<String> {
+    let judge = criterion.judge.as_ref()?;
+    let is_reason_shown = criterion
+        .reason
+        .iter()
+        .any(|it| it.contains(&*judge.reason));
+    let mut text = match judge.conclusion {
+        Conclusion::Confirmed => format!(
+            "{} of 3 answers agree, with confidence {:.2}",
+            judge.agreed,
+            judge.confidence.unwrap_or_default()
+        ),
+        Conclusion::Failed => "no answer".to_owned(),
+        Conclusion::Withheld if is_reason_shown => format!("{} of 3 answers object", judge.agreed),
+        Conclusion::Withheld => format!("doubts it: {}", judge.reason),
+        Conclusion::Refuted | Conclusion::NoObjection => format!("abstained: {}", judge.reason),
+    };
+    if judge.trimmed_files > 0 {
+        text += &format!(
+            "; it saw {} only in part",
+            count(judge.trimmed_files, "file")
+        );
+    }
+    Some(text)
 }
 
 fn problem(problem: &Problem) -> String {
     let (style, label) = match problem.effect {
         Effect::Blocked => (BAD, "✗ blocked"),
-        Effect::Inconclusive => (CAUTION, "? unsettled"),
+        Effect::Inconclusive => (CAUTION, "? unclear"),
         Effect::Gap => (CAUTION, "~ gap"),
         Effect::Note => (DIM, "note"),
     };
@@ -251,7 +153,7 @@ fn problem(problem: &Problem) -> String {
     )
 }
 
-/// Each piece of changed code that the tests do not hold, with its source and the test to write.
+/// Each piece of changed code that the tests miss, with its source.
 fn untested_code(report: &Report) -> String {
     let gaps: Vec<_> = report
         .fix_packet
@@ -266,42 +168,86 @@ fn untested_code(report: &Report) -> String {
             &format!("{}: {}", word(gap.kind), gap.what),
         );
         for line in gap.output.lines() {
-            lines += &row(DIM, "", &format!("│ {line}"));
+            lines += &detail(&format!("│ {line}"));
         }
-        lines += &row(DIM, "", &gap.next);
+        if !is_a_next_step(gap, report) {
+            lines += &detail(&gap.next);
+        }
     }
     if gaps.len() > MOST_FIXES {
-        lines += &row(DIM, "", "--json has the rest, under `strength`");
+        lines += &detail("--json has the rest, under `strength`");
     }
     lines
 }
 
-fn fix(number: usize, fix: &Fix) -> String {
-    let subject = fix
-        .criterion
-        .clone()
-        .or(fix.kind.map(word))
-        .unwrap_or_else(|| "criteria".to_owned());
-    let mut lines = format!(
-        "  {number}. {BOLD}{}:{BOLD:#} {}\n",
-        terminal_line(&subject),
-        terminal_line(&fix.next)
-    );
-    lines.extend(
-        terminal(&fix.output)
-            .lines()
-            .map(|line| format!("     {DIM}│{DIM:#} {line}\n")),
-    );
-    if let Some(test) = &fix.test {
-        for line in terminal(&test.content).lines() {
-            lines += &format!("     {DIM}+{DIM:#} {line}\n");
-        }
+fn notes(report: &Report) -> String {
+    let mut notes: Vec<_> = report.notes.iter().map(ToString::to_string).collect();
+    notes.extend(report.sandbox.tests.notes.iter().cloned());
+    if let Some(summary) = &report.behaviour {
+        notes.extend(behaviour::skipped(summary));
     }
-    for command in [&fix.reproduce, &fix.command]
-        .into_iter()
-        .filter(|it| !it.is_empty())
-    {
-        lines += &format!("     {DIM}${DIM:#} {}\n", terminal_line(command));
+    notes.iter().map(|note| row(DIM, "note", note)).collect()
+}
+
+/// A gap is worth a step only once nothing graver stands in the way.
+fn is_a_next_step(fix: &Fix, report: &Report) -> bool {
+    match fix.effect {
+        Effect::Blocked | Effect::Inconclusive => true,
+        Effect::Gap => report.verdict == Verdict::ReadyWithGaps,
+        Effect::Note => false,
+    }
+}
+
+fn next_steps(report: &Report) -> String {
+    let steps: Vec<_> = report
+        .fix_packet
+        .iter()
+        .filter(|fix| is_a_next_step(fix, report))
+        .collect();
+    if steps.is_empty() {
+        return String::new();
+    }
+    let heading = match report.verdict {
+        Verdict::ReadyWithGaps => "What would make it READY",
+        _ => "What to do next",
+    };
+    let mut lines = format!("\n{BOLD}{heading}{BOLD:#}\n");
+    for (number, fix) in (1..=MOST_FIXES).zip(&steps) {
+        lines += &step(number, fix);
+    }
+    if steps.len() > MOST_FIXES {
+        lines += &format!(
+            "  and {} more; --json has them all\n",
+            steps.len() - MOST_FIXES
+        );
     }
     lines
+}
+
+fn step(number: usize, fix: &Fix) -> String {
+    let mut lines = format!("  {number}. ");
+    if let Some(subject) = fix.criterion.clone().or(fix.kind.map(word)) {
+        lines += &format!("{BOLD}{}:{BOLD:#} ", terminal_line(&subject));
+    }
+    lines += &format!("{}\n", terminal_line(&fix.next));
+    // Untested code has its source beneath its gap already.
+    if !fix.is_untested_code() {
+        lines += &quoted('│', &terminal(&fix.output));
+    }
+    if let Some(test) = &fix.test {
+        lines += &quoted('+', &terminal(&test.content));
+    }
+    for command in [&fix.reproduce, &fix.command] {
+        // Further lines get no margin, or pasting them would give another command.
+        if !command.is_empty() {
+            lines += &format!("     {DIM}${DIM:#} {}\n", terminal(command));
+        }
+    }
+    lines
+}
+
+fn quoted(mark: char, text: &str) -> String {
+    text.lines()
+        .map(|line| format!("     {DIM}{mark}{DIM:#} {line}\n"))
+        .collect()
 }

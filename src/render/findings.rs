@@ -8,10 +8,11 @@ use shipmoor_core::finding::{
 };
 use shipmoor_core::text::count;
 
-use crate::args::output::Render;
+use super::Render;
 use crate::ui::{BAD, BOLD, CAUTION, DIM, GOOD};
 
-/// How many lines of code are shown for a finding, and how many files are named for a reason to skip.
+/// How many lines of code are shown for a finding, and how many files are named for a reason to
+/// skip.
 const SHOWN: usize = 5;
 
 pub(crate) enum Findings<'a> {
@@ -27,15 +28,15 @@ impl Findings<'_> {
     }
 
     fn conclusion(&self) -> String {
-        match *self {
-            Self::Review(_) => "A review is advice: it never gates.".to_owned(),
-            Self::Scan(report, threshold) => match report.gating(threshold).count() {
-                0 => format!("{GOOD}PASSED{GOOD:#} with --fail-on {threshold}"),
-                n => format!(
-                    "{BAD}FAILED{BAD:#} with --fail-on {threshold}: {}",
-                    count(n, "gating finding")
-                ),
-            },
+        let Self::Scan(report, threshold) = *self else {
+            return "A review is advice: it never fails the build.".to_owned();
+        };
+        match report.gating(threshold).count() {
+            0 => format!("{GOOD}PASSED{GOOD:#} with --fail-on {threshold}"),
+            n => format!(
+                "{BAD}FAILED{BAD:#} with --fail-on {threshold}: {} to fix",
+                count(n, "finding")
+            ),
         }
     }
 }
@@ -45,7 +46,8 @@ impl Render for Findings<'_> {
         let report = self.report();
         let mut text: String = report.findings.iter().map(finding).collect();
         for suppressed in &report.suppressed {
-            let (place, rule) = (suppressed.finding.location(), &suppressed.finding.rule_id);
+            let place = suppressed.finding.location();
+            let rule = &suppressed.finding.rule_id;
             text += &aside(
                 "suppressed",
                 &format!("{place} {rule}: {}", &*suppressed.reason),
@@ -94,6 +96,36 @@ pub(crate) fn finding(finding: &Finding) -> String {
         Severity::Low => BOLD,
         _ => CAUTION,
     };
+    let place = terminal_line(&finding.location());
+    let severity = finding.severity;
+    let tags = terminal_line(&tags(finding).join(", "));
+    let mut text = format!("{BOLD}{place}{BOLD:#} {style}{severity}{style:#} {DIM}{tags}{DIM:#}\n");
+    text += &indented("", &finding.message);
+    text += &code(finding);
+    text += &indented("fix: ", &finding.recommendation);
+    if let Some(command) = review_evidence(finding, "reproduce") {
+        let output = review_evidence(finding, "output").unwrap_or_default();
+        let lines: Vec<_> = output.lines().collect();
+        let last_lines = lines[lines.len().saturating_sub(SHOWN)..].join("\n");
+        let not_run = review_evidence(finding, "not_run_because").unwrap_or_default();
+        text += &indented("reproduce: ", command);
+        text += &indented("   output: ", &last_lines);
+        text += &indented("  not run: ", not_run);
+    }
+    text + "\n"
+}
+
+fn review_evidence<'a>(finding: &'a Finding, key: &str) -> Option<&'a str> {
+    let value = finding.evidence.get(key)?;
+    finding.is_advisory().then_some(value.as_str())
+}
+
+/// How a comment was placed, if that is not on the lines that it quotes.
+fn inexact_position(finding: &Finding) -> Option<&str> {
+    review_evidence(finding, "position").filter(|it| !matches!(*it, "exact" | "partial"))
+}
+
+fn tags(finding: &Finding) -> Vec<String> {
     let mut tags = vec![finding.rule_id.clone()];
     if finding.confidence == Confidence::Low || finding.is_advisory() {
         tags.push(format!("{} confidence", finding.confidence));
@@ -101,60 +133,38 @@ pub(crate) fn finding(finding: &Finding) -> String {
     if finding.change_status == ChangeStatus::Existing {
         tags.push("existing".to_owned());
     }
-    let noted = |key| {
-        finding
-            .evidence
-            .get(key)
-            .filter(|_| finding.is_advisory())
-            .map(|value| value.as_str())
+    if let Some(position) = inexact_position(finding) {
+        tags.push(format!("position: {position}"));
+    }
+    if let Some(verified) = review_evidence(finding, "verified") {
+        tags.push(format!("verified: {verified}"));
+    }
+    tags
+}
+
+fn code(finding: &Finding) -> String {
+    let Some(code) = finding.evidence.get(CODE) else {
+        return String::new();
     };
-    let off_its_code =
-        noted("position").filter(|position| !matches!(*position, "exact" | "partial"));
-    tags.extend(off_its_code.map(|position| format!("position: {position}")));
-    tags.extend(noted("verified").map(|verified| format!("verified: {verified}")));
-    let (place, tags) = (
-        terminal_line(&finding.location()),
-        terminal_line(&tags.join(", ")),
-    );
-    let mut text = format!(
-        "{BOLD}{place}{BOLD:#} {style}{}{style:#} {DIM}{tags}{DIM:#}\n",
-        finding.severity
-    );
-    text += &indented("", &finding.message);
-    let code = finding
-        .evidence
-        .get(CODE)
-        .map(|code| terminal(code))
-        .unwrap_or_default();
-    for (number, line) in (finding.start_line..).zip(code.lines().take(SHOWN)) {
-        let number = if off_its_code.is_some() {
-            String::new()
-        } else {
-            number.to_string()
+    let mut text = String::new();
+    for (number, line) in (finding.start_line..).zip(terminal(code).lines().take(SHOWN)) {
+        let number = match inexact_position(finding) {
+            Some(_) => String::new(),
+            None => number.to_string(),
         };
         text += &format!("  {DIM}{number:>4} |{DIM:#} {line}\n");
     }
-    text += &indented("fix: ", &finding.recommendation);
-    if let Some(command) = noted("reproduce") {
-        let output: Vec<_> = noted("output").unwrap_or_default().lines().collect();
-        text += &indented("reproduce: ", command);
-        text += &indented(
-            "   output: ",
-            &output[output.len().saturating_sub(SHOWN)..].join("\n"),
-        );
-        text += &indented("  not run: ", noted("not_run_because").unwrap_or_default());
-    }
-    text + "\n"
+    text
 }
 
 fn indented(label: &str, text: &str) -> String {
-    let labels =
-        std::iter::once(label.to_owned()).chain(std::iter::repeat(" ".repeat(label.len())));
-    terminal(text)
-        .lines()
-        .zip(labels)
-        .map(|(line, label)| format!("  {label}{line}\n"))
-        .collect()
+    let width = label.len();
+    let mut lines = String::new();
+    for (index, line) in terminal(text).lines().enumerate() {
+        let label = if index == 0 { label } else { "" };
+        lines += &format!("  {label:width$}{line}\n");
+    }
+    lines
 }
 
 fn aside(label: &str, text: &str) -> String {

@@ -21,7 +21,7 @@ mod review;
 mod runners;
 mod sandbox;
 mod scan;
+mod screens;
 mod strength;
 mod suites;
 mod support;
-mod tutorial;

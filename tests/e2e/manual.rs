@@ -40,6 +40,8 @@ fn project() -> Project {
     for _ in 0..4 {
         project.commit("Give large orders a discount");
     }
+    project.git(&["checkout", "-q", "-b", "discount"]);
+    project.commit("Give large orders a discount");
     project.write(
         "src/shop.py",
         "def total(prices):\n    return sum(prices) * 0.9\n",

@@ -1,4 +1,5 @@
-//! `shipmoor harness hook`. Its exit code is the agent's protocol, and an error of ours is always exit 0.
+//! `shipmoor harness hook`. Its exit code is the agent's protocol, and an error of ours is always
+//! exit 0.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;

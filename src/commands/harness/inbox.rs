@@ -35,7 +35,7 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
     let (older, shown) = entries.split_at(entries.len().saturating_sub(args.limit));
     if damaged > 0 {
         ui::warning(&format!(
-            "passed over {} in the inbox; --clear empties it",
+            "skipped {} in the inbox; --clear empties it",
             count(damaged, "damaged line")
         ));
     }
@@ -74,7 +74,7 @@ pub(super) fn headline(entry: &Entry) -> String {
         Action::Recorded => "",
         Action::Told => "; the agent was told",
         Action::SentBack => "; the agent was sent back",
-        Action::LetGo => "; the agent was let go",
+        Action::LetGo => "; the agent was allowed to stop",
     };
     format!("{}, {ago}: {what}{action}", terminal_line(&entry.source))
 }

@@ -18,12 +18,8 @@ pub(super) struct Args {
     agent: CodingAgents,
 }
 
-pub(super) fn install(
-    root: &Path,
-    Args {
-        agent: CodingAgents(agents),
-    }: &Args,
-) -> Outcome {
+pub(super) fn install(root: &Path, args: &Args) -> Outcome {
+    let agents = &args.agent.0;
     let program = program();
     let edit = |agent| settings::install(root, agent, &program);
     write(
@@ -39,7 +35,8 @@ pub(super) fn install(
         && settings::presence(root, CodingAgent::Aider)? != Presence::Installed
     {
         ui::note(
-            "Aider runs one linter a language, so those that have your own `lint-cmd` are not scanned",
+            "Aider runs one linter a language, \
+             so those that have your own `lint-cmd` are not scanned",
         );
     }
     match status::describe_mode(root) {
@@ -49,12 +46,8 @@ pub(super) fn install(
     Ok(Exit::Success)
 }
 
-pub(super) fn uninstall(
-    root: &Path,
-    Args {
-        agent: CodingAgents(agents),
-    }: &Args,
-) -> Outcome {
+pub(super) fn uninstall(root: &Path, args: &Args) -> Outcome {
+    let agents = &args.agent.0;
     write(
         root,
         agents,
@@ -91,7 +84,8 @@ fn program() -> String {
     match env::current_exe() {
         Ok(path) if which::which("shipmoor").is_err() => {
             ui::note(
-                "`shipmoor` is not on PATH, so the hooks name it by a path that only this machine has",
+                "`shipmoor` is not on PATH, \
+                 so the hooks name it by a path that only this machine has",
             );
             path.to_string_lossy().into_owned()
         }

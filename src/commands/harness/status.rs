@@ -54,7 +54,7 @@ pub(super) fn describe_mode(root: &Path) -> Result<String, Failure> {
     };
     let meaning = match mode {
         HarnessMode::Observe => {
-            "faults go to `shipmoor harness inbox`, and the agent hears nothing"
+            "faults go to `shipmoor harness inbox`, and the agent is told nothing"
         }
         HarnessMode::Feedback => "the agent is told of each fault once",
         HarnessMode::Block => "the agent is sent back to fix what would fail the check",
@@ -63,10 +63,8 @@ pub(super) fn describe_mode(root: &Path) -> Result<String, Failure> {
 }
 
 pub(super) fn run(root: &Path, args: &Args) -> Outcome {
-    let (store, config) = (
-        Store::of(root)?,
-        Loaded::for_folder(root, None)?.config.harness,
-    );
+    let store = Store::of(root)?;
+    let config = Loaded::for_folder(root, None)?.config.harness;
     let entries = Inbox::read(&store)?.entries;
     let mut text = describe_mode(root)?;
     let mut agents = Map::new();
@@ -80,7 +78,8 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
             Err(error) => terminal_line(error),
         };
         text += &format!("  {:<7} {words}\n", agent.name());
-        let (hooks, error) = (presence.as_ref().ok(), presence.as_ref().err());
+        let hooks = presence.as_ref().ok();
+        let error = presence.as_ref().err();
         let is_installed = hooks == Some(&Presence::Installed);
         agents.insert(
             agent.name().into(),

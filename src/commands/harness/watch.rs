@@ -12,7 +12,7 @@ use crate::ui;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Scan once and leave; in block mode, exit 1 if a finding fails the scan
+    /// Scan once and exit; in block mode, exit 1 if a finding fails the scan
     #[arg(long)]
     once: bool,
     /// Where the events go

@@ -1,11 +1,12 @@
-//! Findings as an editor takes them. The review has a source of its own, and is only ever information.
+//! Findings as an editor takes them. The review has a source of its own, and is only ever
+//! information.
 
 use gen_lsp_types::{
     Code, CodeAction, CodeActionKind, Diagnostic, DiagnosticSeverity, Message, Position, Range,
     TextEdit, Uri, WorkspaceEdit,
 };
 use shipmoor_core::finding::{Finding, Threshold};
-use shipmoor_review::{RelocatedFinding, relocate};
+use shipmoor_review::relocate;
 
 use super::document::Document;
 
@@ -29,39 +30,28 @@ pub(super) fn fixes(uri: &Uri, document: &Document, asked: Range) -> Vec<CodeAct
     } else {
         "\n"
     };
-    let fix = |RelocatedFinding {
-                   finding,
-                   is_applicable,
-               }| {
-        let diagnostic = diagnostic(&finding, &lines, document.threshold);
-        let Range { start, end } = diagnostic.range;
-        let edit = TextEdit {
-            range: Range {
-                start: Position {
-                    character: 0,
-                    ..start
-                },
-                end,
-            },
-            new_text: finding.recommendation.replace('\n', line_end),
-        };
-        (is_applicable && start.line <= asked.end.line && asked.start.line <= end.line).then(|| {
-            CodeAction {
-                title: "Apply the review's suggestion".to_owned(),
-                kind: Some(CodeActionKind::QuickFix),
-                diagnostics: Some(vec![diagnostic]),
-                edit: Some(WorkspaceEdit {
-                    changes: Some([(uri.clone(), vec![edit])].into()),
-                    ..Default::default()
-                }),
+    let mut actions = Vec::new();
+    for relocated in relocate(document.reviewed.clone(), &document.text) {
+        let diagnostic = diagnostic(&relocated.finding, &lines, document.threshold);
+        let mut range = diagnostic.range;
+        let is_asked_for = range.start.line <= asked.end.line && asked.start.line <= range.end.line;
+        if !relocated.is_applicable || !is_asked_for {
+            continue;
+        }
+        range.start.character = 0;
+        let new_text = relocated.finding.recommendation.replace('\n', line_end);
+        actions.push(CodeAction {
+            title: "Apply the review's suggestion".to_owned(),
+            kind: Some(CodeActionKind::QuickFix),
+            diagnostics: Some(vec![diagnostic]),
+            edit: Some(WorkspaceEdit {
+                changes: Some([(uri.clone(), vec![TextEdit { range, new_text }])].into()),
                 ..Default::default()
-            }
-        })
-    };
-    relocate(document.reviewed.clone(), &document.text)
-        .into_iter()
-        .filter_map(fix)
-        .collect()
+            }),
+            ..Default::default()
+        });
+    }
+    actions
 }
 
 fn diagnostic(finding: &Finding, lines: &[&str], threshold: Threshold) -> Diagnostic {

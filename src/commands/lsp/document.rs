@@ -9,9 +9,7 @@ use shipmoor_core::config::Loaded;
 use shipmoor_core::finding::{Finding, Report, Threshold};
 use shipmoor_core::{Error, Result, files, limits, text};
 use shipmoor_lang::syntax::Language;
-
-/// Where the skills and the editors' own commands save a review.
-const SAVED_REVIEW: &str = ".shipmoor/review.json";
+use shipmoor_review::SAVED_REVIEW;
 
 /// When a review was saved, and the folder that it was run in.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +48,8 @@ impl Document {
 
     /// Scans the text and reads the saved review. Gives what stood in the way of either.
     pub(super) fn check(&mut self) -> Vec<String> {
-        (self.scanned, self.reviewed) = (Vec::new(), Vec::new());
+        self.scanned.clear();
+        self.reviewed.clear();
         [self.scan(), self.read_review()]
             .into_iter()
             .filter_map(Result::err)

@@ -1,5 +1,5 @@
-//! The language server's loop. It scans a buffer when it is opened or saved, and watches for a saved
-//! review. It starts no agent and runs none of the project's code.
+//! The language server's loop. It scans a buffer when it is opened or saved, and watches for a
+//! saved review. It starts no agent and runs none of the project's code.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -108,9 +108,9 @@ impl Server {
         match method.as_str() {
             "textDocument/didOpen" => {
                 let opened = from_value::<DidOpenTextDocumentParams>(params)?.text_document;
-                self.documents.extend(
-                    Document::open(&opened.uri, opened.text).map(|it| (opened.uri.clone(), it)),
-                );
+                if let Some(document) = Document::open(&opened.uri, opened.text) {
+                    self.documents.insert(opened.uri.clone(), document);
+                }
                 self.check(opened.uri)
             }
             "textDocument/didChange" => {
@@ -155,10 +155,10 @@ impl Server {
         let Some(document) = self.documents.get_mut(&uri) else {
             return Ok(());
         };
-        let troubles = document.check();
+        let errors = document.check();
         let diagnostics = diagnostics::of(document);
-        if !troubles.is_empty() {
-            self.warn(troubles.join("\n"))?;
+        if !errors.is_empty() {
+            self.warn(errors.join("\n"))?;
         }
         self.publish(PublishDiagnosticsParams {
             uri,

@@ -24,9 +24,11 @@ pub(super) enum Tool {
 struct ClaimArguments {
     /// The task, in the user's own words. Each sentence or list item is one requirement.
     intent: String,
-    /// Tests that prove a task of one requirement, by the test runner's own ids, such as `tests/test_shop.py::test_discount`.
+    /// Tests that prove a task of one requirement, by the test runner's own ids, such as
+    /// `tests/test_shop.py::test_discount`.
     tests: Option<Vec<String>>,
-    /// A branch or commit. Everything since the merge-base with it is checked, uncommitted edits included. By default, the current branch's work.
+    /// A branch or commit. Everything since the merge-base with it is checked, uncommitted edits
+    /// included. By default, the current branch's work.
     base: Option<String>,
 }
 

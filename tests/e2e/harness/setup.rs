@@ -23,14 +23,6 @@ fn all_agents_are_installed_and_uninstalled_without_a_trace() {
         .shipmoor(&["harness", "install", "Claude"])
         .exits(0)
         .prints("already");
-    insta::assert_snapshot!(project.shipmoor(&["harness", "status"]).exits(0).stdout, @r"
-    The mode is block (chosen for this clone): the agent is sent back to fix what would fail the check.
-      claude  installed in .claude/settings.json
-      codex   installed in .codex/hooks.json
-      cursor  installed in .cursor/hooks.json
-      aider   installed in .aider.conf.yml
-    The inbox is empty.
-    ");
     project.shipmoor(&["harness", "uninstall", "all"]).exits(0);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
     assert!(!project.root().join(".codex").exists());

@@ -1,21 +1,23 @@
 //! The comparison from start to end: record, vary, call both sides, then confirm and shrink.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::rc::Rc;
 
-use crate::difference::{Difference, Finding};
-use crate::driver::{self, Results, Subject, Version};
-use crate::outcome::{Equality, Mismatch};
-use crate::project::{Project, Runner, Side, Sources};
-use crate::targets::Targets;
-use crate::types::Function;
-use crate::value::{Call, Value};
-use crate::{inputs, language, shrink};
+use crate::confirm::{Compared, confirm};
+use crate::difference::Difference;
+use crate::driver::{self, Subject, Version};
+use crate::inputs::Generator;
+use crate::languages;
+use crate::outcome::Equality;
+use crate::project::{Project, Runner, Side};
+use crate::recording::Recording;
+use crate::skipped::Skipped;
+use crate::sources::Sources;
+use crate::targets::{Target, Targets};
+use crate::value::Value;
 
-/// For one function: how many differences are shown, and how many are made a second time.
-const MOST_SHOWN: usize = 4;
-const MOST_REPEATED: usize = 24;
-
-const UNSTABLE: &str = "it gives different results for the same call";
+const NO_INPUT: &str =
+    "no test calls it with inputs that can be recreated, and its types do not say what to pass";
 
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
@@ -27,283 +29,206 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
 }
 
-/// A function that was not compared.
-#[derive(Clone, Debug)]
-pub struct Skipped {
-    pub path: String,
-    pub function: String,
-    pub reason: String,
+/// Compares one suite's functions. A method that the runner stops may be called again: it keeps
+/// what each finished step found, and asks for the same runs.
+pub struct Comparer<'a> {
+    pub(crate) sources: Sources<'a>,
+    pub(crate) targets: Targets,
+    recording: OnceCell<Recording>,
+    subjects: OnceCell<(Vec<Subject>, Vec<Skipped>)>,
+    first_round: OnceCell<Vec<Compared>>,
 }
 
-impl Skipped {
-    pub(crate) fn new(sources: &Sources<'_>, function: &Function, reason: &str) -> Self {
-        Self {
-            path: function.module.path.clone(),
-            function: sources.language.display_name(&function.definition),
-            reason: reason.to_owned(),
-        }
+impl<'a> Comparer<'a> {
+    /// `None` if the project's runner is not supported.
+    pub fn new(project: Project<'a>) -> Option<Self> {
+        let language = languages::of(project.runner)?;
+        let sources = Sources::new(project, language);
+        Some(Self {
+            targets: Targets::find(&sources),
+            sources,
+            recording: OnceCell::new(),
+            subjects: OnceCell::new(),
+            first_round: OnceCell::new(),
+        })
     }
 
-    pub(crate) fn over_limit(sources: &Sources<'_>, function: &Function) -> Self {
-        let limit = sources.project.limits.functions;
-        let reason = format!("it is past the limit of {limit} functions at this depth");
-        Self::new(sources, function, &reason)
-    }
-}
-
-/// Compares the functions that a change touches.
-pub fn compare<E>(project: &Project<'_>, run: Runner<'_, E>) -> Result<Comparison, E> {
-    let Some(language) = language::of(project.runner) else {
-        return Ok(Comparison::default());
-    };
-    let sources = Sources::new(project, language);
-    let targets = Targets::find(&sources);
-    let mut comparison = Comparison {
-        skipped: targets.skipped.clone(),
-        ..Comparison::default()
-    };
-    if targets.all.iter().all(|target| target.base.is_none()) {
-        return Ok(comparison);
-    }
-    let subjects = driver::subjects(&sources, &targets, run)?;
-    let found = search(&sources, &targets, subjects, &mut comparison, run)?;
-    let has_entry = found.has_entry;
-    for finding in &found.findings {
-        // A private function sees only what its callers pass, and they may ignore the difference.
-        let is_reached = finding.target.is_entry || finding.is_recorded && !has_entry;
-        let difference = finding.describe(&sources, is_reached && finding.makes_sense());
-        comparison.differences.push(difference);
-    }
-    comparison
-        .differences
-        .sort_by_key(|it| (it.kind, !it.is_observable));
-    Ok(comparison)
-}
-
-pub(crate) struct Found<'a> {
-    pub(crate) findings: Vec<Finding<'a>>,
-    /// Some function that outside code can call was compared.
-    has_entry: bool,
-}
-
-/// Finds the differences between base and head, and keeps the count in `comparison`.
-pub(crate) fn search<'a, E>(
-    sources: &Sources<'_>,
-    targets: &'a Targets,
-    subjects: Vec<Subject<'a>>,
-    comparison: &mut Comparison,
-    run: Runner<'_, E>,
-) -> Result<Found<'a>, E> {
-    let subjects = within_limit(sources, subjects, &mut comparison.skipped);
-    let equality = Equality {
-        hidden: targets.hidden.clone(),
-    };
-    let sides = [Version::from(Side::Base), Version::from(Side::Head)];
-    let results = driver::call(sources, &subjects, &sides, run)?;
-    let mut has_entry = false;
-    let mut suspects = Vec::new();
-    for (index, subject) in subjects.iter().enumerate() {
-        let (old, new) = (&results[0][index], &results[1][index]);
-        let pairs = old.outcomes.iter().zip(&new.outcomes);
-        let answered = pairs
-            .filter(|(old, new)| old.is_known() && new.is_known())
-            .count();
-        let reason = if old.is_unstable || new.is_unstable {
-            UNSTABLE
-        } else if !old.was_started || !new.was_started {
-            "the test runner could not build or load a call of it"
-        } else if answered == 0 {
-            "no call of it came to an end on both sides"
-        } else {
-            comparison.functions_compared += 1;
-            comparison.calls += answered;
-            has_entry |= subject.target.is_entry;
-            let findings = findings(subject, old, new, &equality);
-            if !findings.is_empty() {
-                suspects.push((answered, Suspect::new(sources, findings)));
-            }
-            continue;
+    /// Compares the functions that the change touches.
+    pub fn compare<E>(&self, run: Runner<'_, E>) -> Result<Comparison, E> {
+        let sources = &self.sources;
+        let mut comparison = Comparison {
+            skipped: self.targets.skipped.clone(),
+            ..Comparison::default()
         };
-        let skipped = Skipped::new(sources, &subject.target.head, reason);
-        comparison.skipped.push(skipped);
-    }
-
-    let repeats: Vec<_> = suspects.iter().map(|(_, it)| it.subject()).collect();
-    let results = driver::call(sources, &repeats, &sides, run)?;
-    let mut findings = Vec::new();
-    for (index, (answered, suspect)) in suspects.iter().enumerate() {
-        let (old, new) = (&results[0][index], &results[1][index]);
-        match suspect.confirm(&repeats[index], old, new, &equality) {
-            Ok(confirmed) => findings.extend(confirmed),
-            Err(reason) => {
-                comparison.functions_compared -= 1;
-                comparison.calls -= answered;
-                let function = &repeats[index].target.head;
-                comparison
-                    .skipped
-                    .push(Skipped::new(sources, function, reason));
-            }
-        }
-    }
-    Ok(Found {
-        findings,
-        has_entry,
-    })
-}
-
-/// The subjects that have both sides and some input. Those that anyone can call come first.
-fn within_limit<'a>(
-    sources: &Sources<'_>,
-    mut subjects: Vec<Subject<'a>>,
-    skipped: &mut Vec<Skipped>,
-) -> Vec<Subject<'a>> {
-    subjects.retain(|subject| subject.target.base.is_some());
-    subjects.sort_by_key(|subject| !subject.target.is_entry);
-    let mut kept = Vec::new();
-    for subject in subjects {
-        let target = subject.target;
-        let reason = "no test calls it with inputs that can be made again, and its types give none";
-        if !subject.calls.is_empty() && kept.len() < sources.project.limits.functions {
-            kept.push(subject);
-        } else if target.is_changed && subject.calls.is_empty() {
-            skipped.push(Skipped::new(sources, &target.head, reason));
-        } else if target.is_changed {
-            skipped.push(Skipped::over_limit(sources, &target.head));
-        }
-    }
-    kept
-}
-
-/// Every call with two different outcomes: those that make sense first, then the smallest.
-pub(crate) fn findings<'a>(
-    subject: &Subject<'a>,
-    old: &Results,
-    new: &Results,
-    equality: &Equality,
-) -> Vec<Finding<'a>> {
-    let outcomes = old.outcomes.iter().zip(&new.outcomes);
-    let mut findings = Vec::new();
-    for ((call, is_recorded), (old, new)) in subject.calls.iter().zip(outcomes) {
-        let Some(mismatch) = equality.mismatch(old, new) else {
-            continue;
-        };
-        if mismatch != Mismatch::OtherError || !new.is_nonsense() {
-            findings.push(Finding {
-                target: subject.target,
-                call: call.clone(),
-                is_recorded: *is_recorded,
-                mismatch,
-                old: old.clone(),
-                new: new.clone(),
-            });
-        }
-    }
-    findings.sort_by_cached_key(|it| {
-        let is_doubtful = !it.target.is_entry && !it.is_recorded;
-        // A call with ordinary values is the more convincing.
-        let is_odd = |value: &Value| match value {
-            Value::Str(text) => !text.chars().any(char::is_alphanumeric),
-            _ => value.number().is_some_and(|number| number <= 0.0),
-        };
-        let odd = it.call.values().filter(|value| value.any(&is_odd)).count();
-        (!it.makes_sense(), is_doubtful, odd, it.call.key().len())
-    });
-    findings
-}
-
-/// One function's differences, to be made again in new processes.
-struct Suspect<'a> {
-    /// One for each signature, then more, whose only use is to show an unstable function.
-    findings: Vec<Finding<'a>>,
-    /// For each finding to show: smaller calls that may do as well.
-    smaller: BTreeMap<usize, Vec<Call>>,
-}
-
-impl<'a> Suspect<'a> {
-    fn new(sources: &Sources<'_>, all: Vec<Finding<'a>>) -> Self {
-        let mut signatures = BTreeSet::new();
-        let (mut shown, rest): (Vec<_>, Vec<_>) = all
+        let all = self.search(run)?;
+        let uncalled = self
+            .subjects
+            .get()
             .into_iter()
-            .partition(|it| signatures.insert(it.signature()));
-        // One of each kind comes before a second of any.
-        let mut kinds = Vec::new();
-        shown.sort_by_cached_key(|it| {
-            kinds.push(it.kind());
-            let rank = kinds.iter().filter(|kind| **kind == it.kind()).count();
-            (it.mismatch == Mismatch::OtherError, rank, it.kind())
-        });
-        shown.truncate(MOST_SHOWN);
-        let mut smaller = BTreeMap::new();
-        for (index, finding) in shown.iter().enumerate() {
-            let function = &finding.target.head;
-            let mut calls = shrink::candidates(&finding.call, function);
-            calls.retain(|call| {
-                // Only as it was recorded is a private function's input known to be real.
-                (finding.target.is_entry || !finding.is_recorded)
-                    && (!sources.language.is_compiled() || inputs::fits(call, function))
-            });
-            smaller.insert(index, calls);
-        }
-        Self {
-            findings: shown.into_iter().chain(rest).take(MOST_REPEATED).collect(),
-            smaller,
-        }
-    }
-
-    fn subject(&self) -> Subject<'a> {
-        let repeated = self
-            .findings
+            .flat_map(|(_, skipped)| skipped);
+        comparison.skipped.extend(uncalled.cloned());
+        let has_entry = all
             .iter()
-            .map(|it| (it.call.clone(), it.is_recorded));
-        let smaller = self
-            .smaller
-            .values()
-            .flatten()
-            .map(|it| (it.clone(), false));
-        Subject {
-            target: self.findings[0].target,
-            calls: repeated.chain(smaller).collect(),
-        }
-    }
-
-    /// The findings to show, each as small as it gets, or why none can be trusted.
-    fn confirm(
-        &self,
-        subject: &Subject<'a>,
-        old: &Results,
-        new: &Results,
-        equality: &Equality,
-    ) -> Result<Vec<Finding<'a>>, &'static str> {
-        let exact = Equality::default();
-        let repeats = old.outcomes.iter().zip(&new.outcomes);
-        let has_moved = self
-            .findings
-            .iter()
-            .zip(repeats)
-            .any(|(first, (old, new))| {
-                exact.mismatch(&first.old, old).is_some()
-                    || exact.mismatch(&first.new, new).is_some()
-            });
-        if has_moved || old.is_unstable || new.is_unstable {
-            return Err(UNSTABLE);
-        }
-        let again = findings(subject, old, new, equality);
-        let mut confirmed: Vec<Finding<'a>> = Vec::new();
-        for (index, smaller) in &self.smaller {
-            let first = &self.findings[*index];
-            if !again.iter().any(|it| it.call == first.call) {
-                continue;
+            .any(|it| it.target.is_entry && it.findings.is_ok());
+        for Compared {
+            target,
+            calls,
+            findings,
+        } in all
+        {
+            let findings = match findings {
+                Ok(findings) => findings,
+                Err(reason) => {
+                    comparison
+                        .skipped
+                        .push(Skipped::new(sources, &target.head, reason));
+                    continue;
+                }
+            };
+            comparison.functions_compared += 1;
+            comparison.calls += calls;
+            for finding in findings {
+                // A private function sees only what its callers pass, and they may ignore the
+                // difference.
+                let is_reached = target.is_entry || finding.input.is_recorded && !has_entry;
+                let difference = finding.describe(sources, is_reached && finding.makes_sense());
+                comparison.differences.push(difference);
             }
-            let smallest = again.iter().find(|it| {
-                it.signature() == first.signature()
-                    && it.makes_sense() == first.makes_sense()
-                    && (it.call == first.call || smaller.contains(&it.call))
-            });
-            confirmed.push(smallest.unwrap_or(first).clone());
         }
-        if confirmed.is_empty() {
-            return Err("a difference in it could not be made a second time");
-        }
-        Ok(confirmed)
+        comparison
+            .differences
+            .sort_by_key(|it| (it.kind, !it.is_observable));
+        Ok(comparison)
     }
+
+    /// Each function, with the differences in it that could be made a second time.
+    pub(crate) fn search<E>(&self, run: Runner<'_, E>) -> Result<Vec<Compared>, E> {
+        let comparable = || self.targets.all.iter().filter(|it| it.base.is_some());
+        if comparable().next().is_none() {
+            return Ok(Vec::new());
+        }
+        let recording = self.recording(run)?;
+        let calls = self.sources.project.limits.calls;
+        let (subjects, _) =
+            (self.subjects).get_or_init(|| self.subjects(comparable(), recording, calls, None));
+        let mut all = try_once(&self.first_round, || self.call_both_sides(subjects, run))?.clone();
+
+        let hints = hints(&all);
+        if !hints.is_empty() {
+            let entries = comparable().filter(|it| it.is_entry);
+            let (subjects, _) = self.subjects(entries, recording, calls / 2, Some(&hints));
+            for again in self.call_both_sides(&subjects, run)? {
+                let first = all
+                    .iter_mut()
+                    .find(|it| Rc::ptr_eq(&it.target, &again.target));
+                if let Some(first) = first.filter(|it| it.findings.is_ok()) {
+                    first.calls += again.calls;
+                    first.findings = again.findings;
+                }
+            }
+        }
+        confirm(&self.sources, &self.equality(), &mut all, run)?;
+        Ok(all)
+    }
+
+    pub(crate) fn recording<E>(&self, run: Runner<'_, E>) -> Result<&Recording, E> {
+        try_once(&self.recording, || {
+            Recording::make(&self.sources, &self.targets, run)
+        })
+    }
+
+    /// Shares `calls` among the targets that have some input, and lists the changed ones that get
+    /// none. Those that anyone can call come first. `hints` take the place of the code's constants.
+    pub(crate) fn subjects<'t>(
+        &self,
+        targets: impl Iterator<Item = &'t Rc<Target>>,
+        recording: &Recording,
+        calls: usize,
+        hints: Option<&[Value]>,
+    ) -> (Vec<Subject>, Vec<Skipped>) {
+        let sources = &self.sources;
+        let is_compiled = sources.language.is_compiled();
+        let mut targets: Vec<_> = targets.collect();
+        targets.sort_by_key(|target| !target.is_entry);
+        let mut generators = Vec::new();
+        let mut skipped = Vec::new();
+        for target in targets {
+            let constants = hints.unwrap_or(&target.constants);
+            match Generator::new(target, is_compiled, constants, recording) {
+                Some(generator) if generators.len() < sources.project.limits.functions => {
+                    generators.push((target, generator));
+                }
+                _ if !target.is_changed => {}
+                Some(_) => skipped.push(Skipped::over_limit(sources, &target.head)),
+                None => skipped.push(Skipped::new(sources, &target.head, NO_INPUT)),
+            }
+        }
+        // What a function with few inputs leaves over goes to those after it.
+        let mut left = calls;
+        let mut subjects = Vec::new();
+        for (others, (target, generator)) in (0..generators.len()).rev().zip(generators) {
+            let share = (left / (others + 1)).min(calls / 3);
+            let inputs = generator.calls(share, |call| self.targets.suits(call, target));
+            left -= inputs.len();
+            if !inputs.is_empty() {
+                let target = Rc::clone(target);
+                subjects.push(Subject { target, inputs });
+            } else if target.is_changed {
+                skipped.push(Skipped::new(sources, &target.head, NO_INPUT));
+            }
+        }
+        (subjects, skipped)
+    }
+
+    fn equality(&self) -> Equality {
+        Equality {
+            hidden: self.targets.hidden.clone(),
+        }
+    }
+
+    fn call_both_sides<E>(
+        &self,
+        subjects: &[Subject],
+        run: Runner<'_, E>,
+    ) -> Result<Vec<Compared>, E> {
+        let sides = [Side::Base, Side::Head].map(Version::from);
+        let results = driver::call(&self.sources, subjects, &sides, run)?;
+        let equality = self.equality();
+        let all = subjects.iter().zip(results);
+        Ok(all
+            .map(|(subject, it)| Compared::of(subject, &it[0], &it[1], &equality))
+            .collect())
+    }
+}
+
+/// Where only private functions differ: the values on which they do. A caller that is given
+/// those may pass them on.
+fn hints(all: &[Compared]) -> Vec<Value> {
+    let mut hints = Vec::new();
+    for compared in all {
+        let findings = compared.findings.iter().flatten();
+        for finding in findings.filter(|it| it.makes_sense()).take(10) {
+            if compared.target.is_entry {
+                return Vec::new();
+            }
+            hints.extend(
+                finding
+                    .input
+                    .call
+                    .arguments
+                    .iter()
+                    .map(|it| it.value.clone()),
+            );
+        }
+    }
+    hints.retain(|value| matches!(value, Value::Int(_) | Value::Float(_) | Value::Str(_)));
+    hints
+}
+
+fn try_once<T, E>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+    if let Some(made) = cell.get() {
+        return Ok(made);
+    }
+    let made = make()?;
+    Ok(cell.get_or_init(|| made))
 }

@@ -1,11 +1,17 @@
 //! One call on which two versions disagree, and how it is shown.
 
-use crate::language::{Check, Script, TestCase, TestFile, words};
-use crate::outcome::{End, Mismatch, Outcome};
-use crate::project::Sources;
+use std::rc::Rc;
+
+use crate::driver::{Results, Subject};
+use crate::inputs::Input;
+use crate::outcome::{End, Equality, Mismatch, Outcome};
+use crate::script::{Form, Script};
+use crate::sources::Sources;
+use crate::syntax::words;
 use crate::targets::Target;
+use crate::test_case::{Check, TestCase, TestFile};
 use crate::types::Type;
-use crate::value::{Call, Value, to_json};
+use crate::value::{Value, to_json};
 
 /// The most characters of a result that are shown.
 const WIDTH: usize = 160;
@@ -39,16 +45,55 @@ pub enum DifferenceKind {
 
 /// A difference before it is put in words.
 #[derive(Clone)]
-pub(crate) struct Finding<'a> {
-    pub(crate) target: &'a Target,
-    pub(crate) call: Call,
-    pub(crate) is_recorded: bool,
+pub(crate) struct Finding {
+    pub(crate) target: Rc<Target>,
+    pub(crate) input: Input,
     pub(crate) mismatch: Mismatch,
     pub(crate) old: Outcome,
     pub(crate) new: Outcome,
+    /// The new code gives the same answer each time.
+    pub(crate) is_steady: bool,
 }
 
-impl Finding<'_> {
+impl Finding {
+    /// Every call with two different outcomes: those that make sense first, then the smallest.
+    pub(crate) fn all(
+        subject: &Subject,
+        old: &Results,
+        new: &Results,
+        equality: &Equality,
+    ) -> Vec<Self> {
+        let mut findings = Vec::new();
+        for (index, (input, old)) in subject.inputs.iter().zip(&old.outcomes).enumerate() {
+            let mut answers = std::iter::once(&new.outcomes[index]).chain(new.others.get(&index));
+            let differing = answers.find_map(|it| Some((equality.mismatch(old, it)?, it)));
+            if let Some((mismatch, answer)) = differing
+                && (mismatch != Mismatch::OtherError || !answer.is_nonsense())
+            {
+                findings.push(Self {
+                    target: Rc::clone(&subject.target),
+                    input: input.clone(),
+                    mismatch,
+                    old: old.clone(),
+                    new: answer.clone(),
+                    is_steady: !new.others.contains_key(&index),
+                });
+            }
+        }
+        // A call with ordinary values is the more convincing.
+        let is_odd = |value: &Value| match value {
+            Value::Str(text) => !text.chars().any(char::is_alphanumeric),
+            _ => value.number().is_some_and(|number| number <= 0.0),
+        };
+        findings.sort_by_cached_key(|it| {
+            let Input { call, is_recorded } = &it.input;
+            let is_doubtful = !it.target.is_entry && !is_recorded;
+            let odd = call.values().filter(|value| value.any(&is_odd)).count();
+            (!it.makes_sense(), is_doubtful, odd, call.key().len())
+        });
+        findings
+    }
+
     pub(crate) fn kind(&self) -> DifferenceKind {
         match self.mismatch {
             Mismatch::NowFails => DifferenceKind::NowFails,
@@ -71,7 +116,7 @@ impl Finding<'_> {
             (End::Returned(old), End::Returned(new)) => trend(old, new),
             _ => String::new(),
         };
-        let (old, new) = (class(&self.old), class(&self.new));
+        let [old, new] = [&self.old, &self.new].map(class);
         format!("{:?} {old} {new} {trend}", self.mismatch)
     }
 
@@ -98,13 +143,19 @@ impl Finding<'_> {
     }
 
     pub(crate) fn script(&self, sources: &Sources<'_>) -> Script {
-        let watch = matches!(self.mismatch, Mismatch::Input(_));
-        Script::of(sources, &self.target.head, &self.call, watch)
+        let form = match self.mismatch {
+            Mismatch::Input(_) => Form::Watched,
+            _ => Form::Plain,
+        };
+        Script::of(sources, &self.target.head, &self.input.call, form)
     }
 
     pub(crate) fn describe(&self, sources: &Sources<'_>, is_observable: bool) -> Difference {
         let function = &self.target.head;
-        let (before, after) = self.texts(sources);
+        let (before, mut after) = self.texts(sources);
+        if !self.is_steady {
+            after = format!("sometimes {after}");
+        }
         let case = self.test_case(sources, &self.old, "as before");
         Difference {
             path: function.module.path.clone(),
@@ -121,13 +172,14 @@ impl Finding<'_> {
 
     /// Both outcomes in words, cut to the part where they differ.
     pub(crate) fn texts(&self, sources: &Sources<'_>) -> (String, String) {
-        let (old, new) = (self.text(sources, &self.old), self.text(sources, &self.new));
+        let old = self.text(sources, &self.old, &self.new);
+        let new = self.text(sources, &self.new, &self.old);
         let pairs = old.chars().zip(new.chars());
         let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
         (excerpt(&old, shared), excerpt(&new, shared))
     }
 
-    fn text(&self, sources: &Sources<'_>, outcome: &Outcome) -> String {
+    fn text(&self, sources: &Sources<'_>, outcome: &Outcome, other: &Outcome) -> String {
         let language = sources.language;
         let show = |value: &Value| language.literal(value, &Type::any(), &mut Script::default());
         match (&self.mismatch, &outcome.end) {
@@ -136,9 +188,18 @@ impl Finding<'_> {
             (Mismatch::Input(index), _) => {
                 let script = self.script(sources);
                 let name = script.watched.get(*index).map_or("it", String::as_str);
-                format!("leaves {name} as {}", show(&outcome.inputs[*index]))
+                format!(
+                    "leaves {name} as {}",
+                    show(&without_shared(
+                        &outcome.inputs[*index],
+                        &other.inputs[*index]
+                    ))
+                )
             }
-            (_, End::Returned(value)) => show(value),
+            (_, End::Returned(value)) => match &other.end {
+                End::Returned(other) => show(&without_shared(value, other)),
+                _ => show(value),
+            },
             (_, End::Raised(error)) => {
                 let ending = match error.kind.as_str() {
                     "panic" => "panics".to_owned(),
@@ -153,6 +214,20 @@ impl Finding<'_> {
             (_, End::Unknown) => String::new(),
         }
     }
+}
+
+/// An object of a class with many fields, with only those in which it differs from `other`.
+fn without_shared(value: &Value, other: &Value) -> Value {
+    let mut value = value.clone();
+    if let (Value::Object { name, fields }, Value::Object { fields: others, .. }) =
+        (&mut value, other)
+        && !name.is_empty()
+        && fields.len() > 3
+        && fields != others
+    {
+        fields.retain(|field| !others.contains(field));
+    }
+    value
 }
 
 /// In what way the new value differs.

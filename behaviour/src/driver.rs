@@ -1,21 +1,23 @@
-//! The two kinds of run: one that records the tests' calls, and one that makes ours.
+//! Makes our calls in each version of the code, and reads what they did.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use crate::language::{Batch, Script};
+use crate::batch::Batch;
+use crate::inputs::Input;
 use crate::outcome::{Equality, Outcome};
-use crate::preconditions::Preconditions;
-use crate::project::{Purpose, Run, Runner, Side, Sources, stem};
-use crate::targets::{Target, Targets};
-use crate::types::Function;
-use crate::value::{Call, Value};
-use crate::vary::Generator;
+use crate::project::{Purpose, Run, Runner, Side};
+use crate::script::{Form, Script};
+use crate::sources::Sources;
+use crate::targets::Target;
+
+/// After a driver that did not compile, so many functions are tried one at a time.
+const MOST_ALONE: usize = 3;
 
 /// One function, and the calls to make.
-pub(crate) struct Subject<'a> {
-    pub(crate) target: &'a Target,
-    /// Each with whether a test made exactly that call.
-    pub(crate) calls: Vec<(Call, bool)>,
+pub(crate) struct Subject {
+    pub(crate) target: Rc<Target>,
+    pub(crate) inputs: Vec<Input>,
 }
 
 /// A revision to call, with the files that make it a mutant, if it is one.
@@ -29,10 +31,10 @@ pub(crate) struct Version {
 #[derive(Clone, Default)]
 pub(crate) struct Results {
     pub(crate) outcomes: Vec<Outcome>,
+    /// For each call that gave two answers, by its index: the other one.
+    pub(crate) others: BTreeMap<usize, Outcome>,
     /// The driver got as far as this function.
     pub(crate) was_started: bool,
-    /// Some call gave two answers.
-    pub(crate) is_unstable: bool,
 }
 
 impl From<Side> for Version {
@@ -44,160 +46,81 @@ impl From<Side> for Version {
     }
 }
 
-/// Runs the nearest tests at head, and gives each target's calls: the recorded ones, then varied.
-pub(crate) fn subjects<'a, E>(
-    sources: &Sources<'_>,
-    targets: &'a Targets,
-    run: Runner<'_, E>,
-) -> Result<Vec<Subject<'a>>, E> {
-    let mut functions: Vec<_> = targets.all.iter().map(|it| it.head.clone()).collect();
-    for target in &targets.all {
-        let types = target.head.parameters.iter().chain([&target.head.receiver]);
-        for maker in types.flat_map(|declared| declared.makers()) {
-            if !functions.iter().any(|function| function.is(&maker)) {
-                functions.push((*maker).clone());
-            }
-        }
+impl Results {
+    pub(crate) fn is_stable(&self) -> bool {
+        self.others.is_empty()
     }
-    let mut recorded = record(sources, &functions, run)?;
-    for (calls, target) in recorded.iter_mut().zip(&targets.all) {
-        calls.retain(|call| suits_both_sides(call, target, &targets.reshaped));
-    }
-    let makers: Vec<_> = functions
-        .iter()
-        .zip(recorded.iter().map(Vec::as_slice))
-        .collect();
-    let is_compiled = sources.language.is_compiled();
-    let limits = sources.project.limits;
-    let budget = limits.calls / if is_compiled { 3 } else { 1 };
-    let share = budget / targets.all.len().clamp(3, limits.functions);
-    let subjects = targets.all.iter().zip(&recorded).map(|(target, recorded)| {
-        let generator = Generator::new(&target.head, is_compiled, &target.constants, &makers);
-        let mut calls = generator.calls(recorded, share);
-        let preconditions = Preconditions::of(target);
-        calls.retain(|(call, is_recorded)| {
-            *is_recorded
-                || preconditions.hold(call) && suits_both_sides(call, target, &targets.reshaped)
-        });
-        Subject { target, calls }
-    });
-    Ok(subjects.collect())
 }
 
-fn record<E>(
-    sources: &Sources<'_>,
-    functions: &[Function],
-    run: Runner<'_, E>,
-) -> Result<Vec<Vec<Call>>, E> {
-    let mut recorded = vec![Vec::new(); functions.len()];
-    let mut names = BTreeSet::new();
-    for function in functions {
-        names.insert(function.definition.called_as());
-        names.extend(function.definition.owner().last().map(String::as_str));
-        names.insert(stem(&function.module.path));
-    }
-    let names: Vec<_> = names.into_iter().collect();
-    let mut tests = sources.tests_using(&names);
-    if tests.is_empty() {
-        tests.extend(sources.test_paths());
-    }
-    tests.truncate(sources.project.limits.test_files);
-    if tests.is_empty() {
-        return Ok(recorded);
-    }
-    let outputs = run(vec![Run {
-        purpose: Purpose::Record,
-        side: Side::Head,
-        files: sources.language.recorder(sources, functions),
-        tests: tests.iter().map(|it| ((*it).to_owned(), None)).collect(),
-    }])?;
-    let lines: BTreeSet<_> = outputs.iter().flat_map(|it| &it.lines).collect();
-    for (index, call) in lines
-        .iter()
-        .filter_map(|it| sources.language.recorded_call(it))
-    {
-        if let Some(calls) = recorded.get_mut(index) {
-            calls.push(call);
-        }
-    }
-    Ok(recorded)
-}
-
-/// Whether the call uses nothing that is new at head, or that means something else there.
-fn suits_both_sides(call: &Call, target: &Target, reshaped: &BTreeSet<String>) -> bool {
-    let Some(base) = &target.base else {
-        return true;
-    };
-    let is_reshaped = |value: &Value| match value {
-        Value::Made(recipe) => {
-            reshaped.contains(&recipe.maker.name)
-                || recipe.steps.iter().any(|(name, _)| reshaped.contains(name))
-        }
-        _ => false,
-    };
-    let is_new = |(position, argument): (usize, &crate::value::Argument)| {
-        let keyword = argument.keyword.as_deref();
-        target.head.index_of(position, keyword).is_some()
-            && base.index_of(position, keyword).is_none()
-    };
-    !call.values().any(|value| value.any(&is_reshaped))
-        && !call.arguments.iter().enumerate().any(is_new)
-}
-
-/// Makes every subject's calls in every version. The results are by version, then by subject.
+/// Makes every subject's calls in every version. The results are by subject, then by version.
 pub(crate) fn call<E>(
     sources: &Sources<'_>,
-    subjects: &[Subject<'_>],
+    subjects: &[Subject],
     versions: &[Version],
     run: Runner<'_, E>,
 ) -> Result<Vec<Vec<Results>>, E> {
-    let everything: Vec<_> = subjects.iter().collect();
-    let mut results = call_once(sources, &everything, versions, run)?;
-    // A function that ends the process takes those after it along, so they get a run without it.
-    let started = |index: &usize| results.iter().all(|version| version[*index].was_started);
-    let missed: Vec<_> = (0..subjects.len()).filter(|it| !started(it)).collect();
-    if !missed.is_empty() && missed.len() < subjects.len() {
-        let rest: Vec<_> = missed.iter().map(|index| &subjects[*index]).collect();
-        let again = call_once(sources, &rest, versions, run)?;
-        for (version, again) in results.iter_mut().zip(again) {
-            for (index, result) in missed.iter().zip(again) {
-                version[*index] = result;
+    let mut results = vec![Vec::new(); subjects.len()];
+    let call_groups = |groups: Vec<Vec<usize>>, results: &mut [Vec<Results>]| {
+        let members = |group: &[usize]| group.iter().map(|it| &subjects[*it]).collect::<Vec<_>>();
+        let mut runs = Vec::new();
+        for group in &groups {
+            runs.extend(
+                versions
+                    .iter()
+                    .map(|it| driver(sources, &members(group), it)),
+            );
+        }
+        let outputs = run(runs)?;
+        for (group, outputs) in groups.iter().zip(outputs.chunks(versions.len())) {
+            group.iter().for_each(|index| results[*index].clear());
+            for output in outputs {
+                for (index, result) in
+                    group
+                        .iter()
+                        .zip(read(sources, &members(group), &output.lines))
+                {
+                    results[*index].push(result);
+                }
             }
         }
+        Ok(())
+    };
+    if subjects.is_empty() {
+        return Ok(results);
+    }
+    call_groups(vec![(0..subjects.len()).collect()], &mut results)?;
+
+    let is_missed = |index: &usize| results[*index].iter().any(|it| !it.was_started);
+    let missed: Vec<_> = (0..subjects.len()).filter(is_missed).collect();
+    if missed.is_empty() {
+        return Ok(results);
+    }
+    if missed.len() < subjects.len() {
+        // A function that ends the process takes those after it along.
+        call_groups(vec![missed], &mut results)?;
+    } else if subjects.len() > 1 && sources.language.is_compiled() {
+        // And a call that does not compile takes them all.
+        let alone = missed.into_iter().take(MOST_ALONE).map(|index| vec![index]);
+        call_groups(alone.collect(), &mut results)?;
     }
     Ok(results)
 }
 
-fn call_once<E>(
-    sources: &Sources<'_>,
-    subjects: &[&Subject<'_>],
-    versions: &[Version],
-    run: Runner<'_, E>,
-) -> Result<Vec<Vec<Results>>, E> {
-    if subjects.is_empty() {
-        return Ok(vec![Vec::new(); versions.len()]);
-    }
-    let runs = versions.iter().map(|it| driver(sources, subjects, it));
-    let outputs = run(runs.collect())?;
-    let results = outputs.iter().map(|it| read(sources, subjects, &it.lines));
-    Ok(results.collect())
-}
-
-fn driver(sources: &Sources<'_>, subjects: &[&Subject<'_>], version: &Version) -> Run {
-    let mut numbers = 0..;
+fn driver(sources: &Sources<'_>, subjects: &[&Subject], version: &Version) -> Run {
+    let mut first_id = 0;
     let mut batches = Vec::new();
-    for Subject { target, calls } in subjects {
+    for Subject { target, inputs } in subjects {
         let function = match (&target.base, version.side) {
             (Some(base), Side::Base) => base,
             _ => &target.head,
         };
-        let scripts = calls.iter().zip(&mut numbers);
-        let scripts =
-            scripts.map(|((call, _), id)| (id, Script::of(sources, function, call, true)));
-        batches.push(Batch {
+        let script = |input: &Input| Script::of(sources, function, &input.call, Form::Template);
+        batches.push(Batch::new(
             function,
-            scripts: scripts.collect(),
-        });
+            first_id,
+            inputs.iter().map(script).collect(),
+        ));
+        first_id += inputs.len();
     }
     let driver = sources.language.driver(sources, &batches);
     let mut files = version.files.clone();
@@ -217,33 +140,31 @@ fn driver(sources: &Sources<'_>, subjects: &[&Subject<'_>], version: &Version) -
     }
 }
 
-/// A driver logs an unknown outcome as it starts on a function, then the outcome of each call,
-/// made twice. Equal lines are merged, so a second outcome is one that differs somehow.
-fn read(
-    sources: &Sources<'_>,
-    subjects: &[&Subject<'_>],
-    lines: &BTreeSet<String>,
-) -> Vec<Results> {
+/// A driver logs an unknown outcome as it starts on a function, then the outcome of each call.
+/// Equal lines are merged, so a second outcome is one that differs somehow.
+fn read(sources: &Sources<'_>, subjects: &[&Subject], lines: &BTreeSet<String>) -> Vec<Results> {
     let mut logged: BTreeMap<usize, Vec<Outcome>> = BTreeMap::new();
-    let mut started = HashSet::new();
     for (id, outcome) in lines.iter().filter_map(|it| sources.language.outcome(it)) {
-        started.insert(id);
+        let outcomes = logged.entry(id).or_default();
         if outcome.is_known() {
-            logged.entry(id).or_default().push(outcome);
+            outcomes.push(outcome);
         }
     }
     let equality = Equality::default();
-    let mut numbers = 0..;
+    let mut ids = 0..;
     let mut all = Vec::new();
     for subject in subjects {
         let mut results = Results::default();
-        for (_, id) in subject.calls.iter().zip(&mut numbers) {
-            results.was_started |= started.contains(&id);
+        for (index, id) in (0..subject.inputs.len()).zip(&mut ids) {
+            results.was_started |= logged.contains_key(&id);
             let mut outcomes = logged.remove(&id).unwrap_or_default();
-            if let [first, second, ..] = &outcomes[..] {
-                results.is_unstable |= equality.mismatch(first, second).is_some();
+            let outcome = outcomes.pop().unwrap_or_default();
+            if let Some(other) = outcomes.pop()
+                && equality.mismatch(&outcome, &other).is_some()
+            {
+                results.others.insert(index, other);
             }
-            results.outcomes.push(outcomes.pop().unwrap_or_default());
+            results.outcomes.push(outcome);
         }
         all.push(results);
     }

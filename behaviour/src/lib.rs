@@ -5,35 +5,43 @@
 //! needs as a [`Run`]: a revision, some files to put in it, and the tests to run. Both the recorder
 //! and the driver are such files, so the project's own test runner loads and compiles the code.
 //!
-//! Start at [`compare`], in `comparison.rs`. Each language is one folder behind one trait, in
-//! `language.rs`; choosing, varying, comparing and shrinking are shared.
+//! Start at [`Comparer`]. Each language is one folder behind one trait, in `language.rs`. Choosing
+//! the `targets`, making the `inputs`, comparing and shrinking are shared.
 
+mod batch;
 mod comparison;
+mod confirm;
 mod difference;
 mod driver;
 mod go;
 mod inputs;
 mod javascript;
 mod language;
+mod languages;
+mod literals;
+mod module;
 mod outcome;
 mod patch;
-mod preconditions;
 mod project;
 mod python;
+mod recording;
 mod rust;
-mod shrink;
-mod source;
-mod strings;
+mod script;
+mod skipped;
+mod sources;
 mod suggest;
+mod syntax;
 mod targets;
+mod test_case;
 #[cfg(test)]
 mod tests;
 mod types;
 mod value;
-mod vary;
 
-pub use comparison::{Comparison, Skipped, compare};
+pub use comparison::{Comparer, Comparison};
 pub use difference::{Difference, DifferenceKind};
-pub use language::{TestFile, can_load, is_supported};
-pub use project::{Limits, Output, Project, Purpose, Run, Runner, Side};
-pub use suggest::{Mutant, SuggestedTest, Suggestions, suggest};
+pub use languages::{can_load, is_supported};
+pub use project::{Limits, Output, Project, Purpose, Reader, Run, Runner, Side};
+pub use skipped::Skipped;
+pub use suggest::{Mutant, SuggestedTest, Suggestions};
+pub use test_case::TestFile;

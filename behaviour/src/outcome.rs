@@ -37,8 +37,17 @@ pub(crate) struct Error {
     #[serde(default)]
     pub(crate) module: String,
     pub(crate) message: String,
+    pub(crate) cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    /// The project's code raised or returned it on purpose.
+    Refusal,
     /// The language raised it, at an input that the code never expected.
-    pub(crate) is_crash: bool,
+    Crash,
+    Other,
 }
 
 /// Where two outcomes first differ.
@@ -76,7 +85,7 @@ impl Outcome {
         match &self.end {
             End::Unknown => true,
             End::Returned(value) => value.any(&is_garbage),
-            End::Raised(error) => error.is_crash,
+            End::Raised(error) => error.cause == Cause::Crash,
         }
     }
 }
@@ -88,20 +97,31 @@ impl Equality {
             (End::Unknown, _) | (_, End::Unknown) => None,
             (End::Returned(_), End::Raised(_)) => Some(Mismatch::NowFails),
             (End::Raised(_), End::Returned(_)) => Some(Mismatch::NowWorks),
-            (End::Raised(old), End::Raised(new)) => {
-                (old.kind != new.kind).then_some(Mismatch::OtherError)
-            }
+            (End::Raised(ours), End::Raised(theirs)) => match (ours.cause, theirs.cause) {
+                // What it did before it refused is as visible as a result.
+                (Cause::Refusal, Cause::Refusal) if ours.kind == theirs.kind => {
+                    self.changed_input(old, new)
+                }
+                _ if ours.kind == theirs.kind => None,
+                // Callers handle the refusal, and not the crash.
+                (Cause::Refusal, Cause::Crash) => Some(Mismatch::NowFails),
+                _ => Some(Mismatch::OtherError),
+            },
             (End::Returned(ours), End::Returned(theirs)) if !self.same(ours, theirs) => {
                 Some(Mismatch::Result)
             }
             _ if old.printed != new.printed => Some(Mismatch::Printed),
-            _ if old.inputs.len() != new.inputs.len() => None,
-            _ => {
-                let mut pairs = old.inputs.iter().zip(&new.inputs);
-                let index = pairs.position(|(ours, theirs)| !self.same(ours, theirs));
-                index.map(Mismatch::Input)
-            }
+            _ => self.changed_input(old, new),
         }
+    }
+
+    fn changed_input(&self, old: &Outcome, new: &Outcome) -> Option<Mismatch> {
+        if old.inputs.len() != new.inputs.len() {
+            return None;
+        }
+        let mut pairs = old.inputs.iter().zip(&new.inputs);
+        let index = pairs.position(|(ours, theirs)| !self.same(ours, theirs));
+        index.map(Mismatch::Input)
     }
 
     pub(crate) fn same(&self, old: &Value, new: &Value) -> bool {

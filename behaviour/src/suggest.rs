@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::comparison::{self, Comparison};
+use crate::comparison::Comparer;
 use crate::difference::Finding;
-use crate::driver::{self, Subject, Version};
-use crate::language::{self, TestFile};
+use crate::driver::{self, Version};
 use crate::outcome::Equality;
 use crate::patch;
-use crate::project::{Project, Purpose, Run, Runner, Side, Sources};
-use crate::targets::Targets;
+use crate::project::{Purpose, Run, Runner, Side};
+use crate::sources::Sources;
+use crate::test_case::{TestCase, TestFile};
 
 /// A fault in the changed code that no test caught.
 #[derive(Clone, Debug)]
@@ -39,125 +39,107 @@ pub struct SuggestedTest {
 }
 
 struct Candidate<'a> {
-    finding: Finding<'a>,
+    finding: Finding,
     mutant: Option<&'a Mutant>,
     /// Tells its name from those of the function's other tests.
     number: usize,
 }
 
-/// Writes tests, and keeps those that pass at head. It asks for the runs of [`crate::compare`]
-/// again, and then for its own.
-pub fn suggest<E>(
-    project: &Project<'_>,
-    mutants: &[Mutant],
-    run: Runner<'_, E>,
-) -> Result<Suggestions, E> {
-    let Some(language) = language::of(project.runner) else {
-        return Ok(Suggestions::default());
-    };
-    let sources = Sources::new(project, language);
-    let targets = Targets::find(&sources);
-    if targets.all.is_empty() {
-        return Ok(Suggestions::default());
-    }
-    let subjects = driver::subjects(&sources, &targets, run)?;
-    let killers = killers(&sources, &subjects, mutants, run)?;
-    let found = comparison::search(
-        &sources,
-        &targets,
-        subjects,
-        &mut Comparison::default(),
-        run,
-    )?;
-    let mut findings = found.findings;
-    // A crash at head is a fault to report, and nothing to hold on to.
-    findings.retain(|finding| !finding.new.is_nonsense());
-    if findings.iter().any(|finding| finding.target.is_entry) {
-        findings.retain(|finding| finding.target.is_entry);
-    }
-
-    let mut candidates: Vec<Candidate<'_>> = Vec::new();
-    for (finding, mutant) in findings.into_iter().map(|it| (it, None)).chain(killers) {
-        let function = &finding.target.head;
-        let earlier = || {
-            candidates
-                .iter()
-                .filter(|it| it.finding.target.head.is(function))
-        };
-        if earlier().all(|it| it.finding.call != finding.call) {
-            let number = earlier().count() + 1;
-            candidates.push(Candidate {
-                finding,
-                mutant,
-                number,
-            });
+impl Comparer<'_> {
+    /// Writes tests, and keeps those that pass at head.
+    pub fn suggest<E>(&self, mutants: &[Mutant], run: Runner<'_, E>) -> Result<Suggestions, E> {
+        let sources = &self.sources;
+        let compared = self.search(run)?.into_iter();
+        let mut findings: Vec<_> = compared.flat_map(|it| it.findings).flatten().collect();
+        findings.retain(is_worth_a_test);
+        if findings.iter().any(|finding| finding.target.is_entry) {
+            findings.retain(|finding| finding.target.is_entry);
         }
-    }
-    let passed = try_at_head(&sources, &candidates, run)?;
-    candidates.retain(|it| passed.contains(&it.case(&sources).name));
+        let killers = self.killers(mutants, run)?;
 
-    let mut suggestions = Suggestions::default();
-    for (file, group) in files(&sources, &candidates) {
-        let old = sources.text(Side::Head, &file.path);
-        suggestions.patch += &patch::append(&file.path, old.as_deref(), &file.text);
-        suggestions
-            .tests
-            .extend(group.iter().map(|it| SuggestedTest {
-                path: file.path.clone(),
-                name: it.case(&sources).name,
-                call: it.finding.script(&sources).display(),
-                expects: it.finding.texts(&sources).1,
-                mutant: it.mutant.map(|mutant| (mutant.path.clone(), mutant.line)),
-            }));
+        let mut candidates: Vec<Candidate<'_>> = Vec::new();
+        for (finding, mutant) in findings.into_iter().map(|it| (it, None)).chain(killers) {
+            let earlier = candidates.iter().map(|it| &it.finding);
+            let earlier: Vec<_> = earlier
+                .filter(|it| it.target.head.is(&finding.target.head))
+                .collect();
+            if earlier.iter().all(|it| it.input.call != finding.input.call) {
+                let number = earlier.len() + 1;
+                candidates.push(Candidate {
+                    finding,
+                    mutant,
+                    number,
+                });
+            }
+        }
+        let passed = try_at_head(sources, &candidates, run)?;
+        candidates.retain(|it| passed.contains(&it.case(sources).name));
+
+        let mut suggestions = Suggestions::default();
+        for (file, group) in files(sources, &candidates) {
+            let old = sources.text(Side::Head, &file.path);
+            suggestions.patch += &patch::append(&file.path, old.as_deref(), &file.text);
+            let tests = group.iter().map(|it| it.describe(sources, &file.path));
+            suggestions.tests.extend(tests);
+        }
+        Ok(suggestions)
     }
-    Ok(suggestions)
+
+    /// For each mutant, the smallest call that tells it from head.
+    fn killers<'m, E>(
+        &self,
+        mutants: &'m [Mutant],
+        run: Runner<'_, E>,
+    ) -> Result<Vec<(Finding, Option<&'m Mutant>)>, E> {
+        if mutants.is_empty() || self.targets.all.is_empty() {
+            return Ok(Vec::new());
+        }
+        // Each mutant takes a run, so each gets fewer calls.
+        let calls = self.sources.project.limits.calls / 3;
+        let (subjects, _) =
+            self.subjects(self.targets.all.iter(), self.recording(run)?, calls, None);
+        let mut versions = vec![Version::from(Side::Head)];
+        versions.extend(mutants.iter().map(|mutant| Version {
+            side: Side::Head,
+            files: BTreeMap::from([(mutant.path.clone(), mutant.text.clone())]),
+        }));
+        let results = driver::call(&self.sources, &subjects, &versions, run)?;
+        let mut killers = Vec::new();
+        for (version, mutant) in (1..).zip(mutants) {
+            let stable = subjects
+                .iter()
+                .zip(&results)
+                .filter(|(_, it)| it[0].is_stable());
+            let mut findings = stable.flat_map(|(subject, it)| {
+                Finding::all(subject, &it[version], &it[0], &Equality::default())
+            });
+            killers.extend(findings.find(is_worth_a_test).map(|it| (it, Some(mutant))));
+        }
+        Ok(killers)
+    }
+}
+
+/// A crash at head is a fault to report, and nothing to hold on to.
+fn is_worth_a_test(finding: &Finding) -> bool {
+    finding.is_steady && !finding.new.is_nonsense()
 }
 
 impl Candidate<'_> {
-    fn case(&self, sources: &Sources<'_>) -> language::TestCase<'_> {
+    fn case(&self, sources: &Sources<'_>) -> TestCase<'_> {
         let last_words = format!("case {}", self.number);
         self.finding
             .test_case(sources, &self.finding.new, &last_words)
     }
-}
 
-/// For each mutant, the smallest call that tells it from head.
-fn killers<'a, E>(
-    sources: &Sources<'_>,
-    subjects: &[Subject<'a>],
-    mutants: &'a [Mutant],
-    run: Runner<'_, E>,
-) -> Result<Vec<(Finding<'a>, Option<&'a Mutant>)>, E> {
-    if mutants.is_empty() {
-        return Ok(Vec::new());
+    fn describe(&self, sources: &Sources<'_>, path: &str) -> SuggestedTest {
+        SuggestedTest {
+            path: path.to_owned(),
+            name: self.case(sources).name,
+            call: self.finding.script(sources).display(),
+            expects: self.finding.texts(sources).1,
+            mutant: self.mutant.map(|mutant| (mutant.path.clone(), mutant.line)),
+        }
     }
-    let mut subjects: Vec<_> = (subjects.iter())
-        .filter(|subject| !subject.calls.is_empty())
-        .map(|subject| Subject {
-            target: subject.target,
-            calls: subject.calls.clone(),
-        })
-        .collect();
-    subjects.sort_by_key(|subject| !subject.target.is_entry);
-    subjects.truncate(sources.project.limits.functions);
-    let mut versions = vec![Version::from(Side::Head)];
-    versions.extend(mutants.iter().map(|mutant| Version {
-        side: Side::Head,
-        files: BTreeMap::from([(mutant.path.clone(), mutant.text.clone())]),
-    }));
-    let results = driver::call(sources, &subjects, &versions, run)?;
-    let head = &results[0];
-    let mut killers = Vec::new();
-    for (mutant, mutated) in mutants.iter().zip(&results[1..]) {
-        let stable = (0..subjects.len()).filter(|index| !head[*index].is_unstable);
-        let mut findings = stable.flat_map(|index| {
-            let equality = Equality::default();
-            comparison::findings(&subjects[index], &mutated[index], &head[index], &equality)
-        });
-        let killer = findings.find(|finding| !finding.new.is_nonsense());
-        killers.extend(killer.map(|finding| (finding, Some(mutant))));
-    }
-    Ok(killers)
 }
 
 /// The names of the candidates that pass.

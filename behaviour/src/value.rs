@@ -42,7 +42,13 @@ pub(crate) struct Recipe {
     pub(crate) maker: Symbol,
     pub(crate) arguments: Vec<Argument>,
     /// The methods that were called on it since.
-    pub(crate) steps: Vec<(String, Vec<Argument>)>,
+    pub(crate) steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub(crate) method: String,
+    pub(crate) arguments: Vec<Argument>,
 }
 
 /// A name at the top of a module.
@@ -103,6 +109,11 @@ impl Value {
         )
     }
 
+    /// Whether all of it could be described.
+    pub(crate) fn is_whole(&self) -> bool {
+        !self.any(&|part| *part == Self::Opaque)
+    }
+
     /// Whether `test` holds for this value or for any inside it.
     pub(crate) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
         let in_arguments = |arguments: &[Argument]| arguments.iter().any(|it| it.value.any(test));
@@ -118,7 +129,7 @@ impl Value {
                 Self::Object { fields, .. } => fields.iter().any(|(_, value)| value.any(test)),
                 Self::Made(recipe) => {
                     in_arguments(&recipe.arguments)
-                        || recipe.steps.iter().any(|(_, step)| in_arguments(step))
+                        || recipe.steps.iter().any(|it| in_arguments(&it.arguments))
                 }
                 _ => false,
             }

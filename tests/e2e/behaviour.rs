@@ -54,8 +54,9 @@ fn has_problem(report: &Value, kind: &str) -> bool {
 }
 
 /// The edited project is no refactor, the command shows that, and the patch holds a witness.
+/// Gives the whole table.
 #[track_caller]
-fn is_caught(project: &Project, row: &str) {
+fn is_caught(project: &Project, row: &str) -> Vec<String> {
     let patch = project.outside("tests.patch");
     let patch = patch.to_str().unwrap();
     let report = check(project, REFACTOR, &["--json", "--suggest-tests", patch])
@@ -93,6 +94,7 @@ fn is_caught(project: &Project, row: &str) {
         .unwrap();
     assert!(witnesses.contains(suggested), "{after:#}");
     assert_eq!(after["behaviour"], Value::Null);
+    rows(&report)
 }
 
 const CART: &str = "class Cart:
@@ -197,7 +199,7 @@ fn a_function_that_is_random_or_hangs_is_skipped_and_listed() {
         .collect();
     let expected = [
         r#""token": "it gives different results for the same call""#,
-        r#""wait": "no call of it came to an end on both sides""#,
+        r#""wait": "no call of it finished on both the old and the new code""#,
     ];
     assert_eq!(reasons, expected);
 }
@@ -292,19 +294,23 @@ fn go_goes_on_after_a_function_that_exits() {
 }
 
 #[test]
-fn cargo_reaches_a_module_of_a_strict_crate_without_std() {
+fn cargo_reaches_a_module_of_a_strict_crate_without_std_and_sees_what_it_prints() {
     let manifest = "[package]\nname = 'grade'\nversion = '0.1.0'\nedition = '2021'\n";
-    let root = "#![no_std]\n#![deny(warnings)]\npub mod grade;\n";
+    let root = "#![no_std]\n#![deny(warnings)]\npub mod grade;\npub mod show;\n";
     let source =
         "pub fn passes(name: &str) -> bool {\n    name.len() >= 4 && name != \"none\"\n}\n";
+    let show = "extern crate std;\npub fn show() {\n    std::println!(\"passed\");\n}\n";
     let test = "#[test]\nfn passes() { assert!(grade::grade::passes(\"merit\")) }\n";
     let project = Project::with(&[
         IGNORED,
         ("Cargo.toml", manifest),
         ("src/lib.rs", root),
         ("src/grade.rs", source),
+        ("src/show.rs", show),
         ("tests/grade.rs", test),
     ]);
     edit(&project, "src/grade.rs", &[(" && name != \"none\"", "")]);
-    is_caught(&project, r#"passes("none") | false | true"#);
+    edit(&project, "src/show.rs", &[("println", "print")]);
+    let rows = is_caught(&project, r#"passes("none") | false | true"#);
+    assert_eq!(rows[1], r#"show() | prints "passed\n" | prints "passed""#);
 }

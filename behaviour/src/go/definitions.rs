@@ -2,11 +2,19 @@
 
 use tree_sitter::Node;
 
-use crate::project::stem;
-use crate::source::{
-    Definition, Field, Kind, Module, Parameter, TypeBody, TypeDeclaration, field, items_of,
-    named_children,
-};
+use crate::module::{Definition, Field, Kind, Module, Parameter, TypeBody, TypeDeclaration};
+use crate::sources::stem;
+use crate::syntax::{field, items_of, named_children, replace_word};
+
+/// The constraints under which a type parameter can be `int`.
+const ALLOW_INT: [&str; 6] = [
+    "any",
+    "interface{}",
+    "comparable",
+    "cmp.Ordered",
+    "constraints.Ordered",
+    "constraints.Integer",
+];
 
 pub(super) fn read(root: Node<'_>, text: &str, module: &mut Module) {
     // The constants of each named type.
@@ -75,16 +83,25 @@ fn function(node: Node<'_>, text: &str, module: &mut Module) {
         || systems
             .iter()
             .any(|it| stem(&module.path).ends_with(&format!("_{it}")));
-    let obstacle =
-        if node.child_by_field_name("type_parameters").is_some() || declared.contains('[') {
-            Some("it is generic")
-        } else if is_conditional {
-            Some("it is compiled only under some conditions")
-        } else if receiver.is_none() && matches!(name, "init" | "main") {
-            Some("only Go itself calls it")
-        } else {
-            None
-        };
+    let generics = parameters(node, "type_parameters", text);
+    let concrete = |declared: &str| {
+        let names = generics.iter().map(|it| &it.name);
+        names.fold(declared.to_owned(), |text, name| {
+            replace_word(&text, name, "int")
+        })
+    };
+    let takes_int = generics
+        .iter()
+        .all(|it| ALLOW_INT.contains(&it.declared.as_str()));
+    let obstacle = if !takes_int || declared.contains('[') {
+        Some("it is generic")
+    } else if is_conditional {
+        Some("it is compiled only under some conditions")
+    } else if receiver.is_none() && matches!(name, "init" | "main") {
+        Some("only Go itself calls it")
+    } else {
+        None
+    };
     let Some(body) = node.child_by_field_name("body") else {
         return;
     };
@@ -93,10 +110,19 @@ fn function(node: Node<'_>, text: &str, module: &mut Module) {
     } else {
         Kind::Function
     };
+    let mut parameters = parameters(node, "parameters", text);
+    for parameter in &mut parameters {
+        parameter.declared = concrete(&parameter.declared);
+    }
     module.add(Definition {
-        parameters: parameters(node, "parameters", text),
+        parameters,
+        receiver_name: receiver
+            .as_ref()
+            .map(|it| it.name.clone())
+            .unwrap_or_default(),
+        type_arguments: vec!["int".to_owned(); generics.len()],
         receiver: declared.to_owned(),
-        returns: results(node, text),
+        returns: concrete(&results(node, text)),
         is_public: is_exported(name),
         obstacle,
         body: body.byte_range(),
@@ -155,14 +181,21 @@ fn declaration(spec: Node<'_>, text: &str) -> Option<TypeDeclaration> {
                 name: name.to_owned(),
                 declared: field(member, "type", text).to_owned(),
                 is_public: is_exported(name),
+                is_optional: true,
             }));
         }
-        // Private fields are never compared, so a change among them hides nothing.
-        if fields.iter().all(|field| field.is_public) {
-            TypeBody::Fields(fields)
-        } else {
-            TypeBody::Other(String::new())
+        // Private fields are never compared, so one stands for all, however they change.
+        let count = fields.len();
+        fields.retain(|field| field.is_public);
+        if fields.len() < count {
+            fields.push(Field {
+                name: "_".to_owned(),
+                declared: String::new(),
+                is_public: false,
+                is_optional: true,
+            });
         }
+        TypeBody::Fields(fields)
     } else {
         TypeBody::Alias(text[node.byte_range()].to_owned())
     };

@@ -1,6 +1,7 @@
 //! Go. The recorder and the driver are files added to the function's own package.
 
 mod definitions;
+mod literal;
 mod test_file;
 
 use std::collections::BTreeMap;
@@ -8,14 +9,22 @@ use std::collections::BTreeMap;
 use shipmoor_core::files;
 use tree_sitter::Node;
 
-use crate::language::{self, Batch, Driver, Language, Script, TestCase, TestFile};
-use crate::project::{Sources, folder};
-use crate::source::{Module, with_insertions};
+use crate::batch::Batch;
+use crate::language::{Driver, Language};
+use crate::module::Module;
+use crate::recording::with_first_statements;
+use crate::script::Script;
+use crate::sources::{Sources, folder};
+use crate::syntax::has_word;
+use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Shape, Type};
 use crate::value::{Value, to_json};
 
 pub(crate) struct Go;
 
+const VALUES: (&str, &str) = ("shipmoor_values.go", include_str!("runtime/values.go"));
+const RECORDER: (&str, &str) = ("shipmoor_recorder.go", include_str!("runtime/recorder.go"));
+const DRIVER: (&str, &str) = ("shipmoor_driver_test.go", include_str!("runtime/driver.go"));
 const DRIVER_TEST: &str = "TestShipmoorCalls";
 
 impl Language for Go {
@@ -37,16 +46,9 @@ impl Language for Go {
 
     fn recorder(&self, _: &Sources<'_>, functions: &[Function]) -> BTreeMap<String, String> {
         let mut files = BTreeMap::new();
-        for module in functions.iter().map(|function| &function.module) {
-            let own = functions.iter().enumerate();
-            let own = own.filter(|(_, function)| function.module.path == module.path);
-            let insertions = own
-                .map(|(id, function)| (function.definition.body.start + 1, record(id, function)));
-            files.insert(
-                module.path.clone(),
-                with_insertions(&module.text, insertions.collect()),
-            );
-            files.extend([runtime(module, "shipmoor_runtime.go")]);
+        for (module, text) in with_first_statements(functions, record) {
+            files.insert(module.path.clone(), text);
+            files.extend([VALUES, RECORDER].map(|part| runtime(module, part)));
         }
         files
     }
@@ -63,109 +65,56 @@ impl Language for Go {
         for (folder, batches) in packages {
             let module = &batches[0].function.module;
             let calls: String = batches.iter().map(|batch| drive(batch)).collect();
+            let test = format!(
+                "func {DRIVER_TEST}(t *testing.T) {{\nshipmoorDrive(t.Name(), []shipmoorBatch{{\n{calls}}})\n}}\n"
+            );
             let text = format!(
-                "package {}\n\nimport \"testing\"\n\n\
-                 func {DRIVER_TEST}(*testing.T) {{\n{calls}}}\n",
-                package(module)
+                "package {}\n\n{}\n\n{test}",
+                package(module),
+                imports(&test)
             );
             let path = files::join(folder, "shipmoor_calls_test.go");
             driver
                 .tests
                 .push((path.clone(), Some(DRIVER_TEST.to_owned())));
+            driver.files.insert(path, text);
             driver
                 .files
-                .extend([(path, text), runtime(module, "shipmoor_runtime_test.go")]);
+                .extend([VALUES, DRIVER].map(|part| runtime(module, part)));
         }
         driver
     }
 
     fn literal(&self, value: &Value, declared: &Type, script: &mut Script) -> String {
-        let name = declared.text.trim_start_matches('*');
-        let written = match value {
-            Value::Null => return "nil".to_owned(),
-            Value::Bool(flag) => flag.to_string(),
-            Value::Int(number) => number.to_string(),
-            Value::Float(number) => format!("{number:?}"),
-            Value::Char(letter) if letter.is_ascii() => {
-                format!("'{}'", (*letter as u8).escape_ascii()).replace("\\\"", "\"")
-            }
-            Value::Char(letter) => format!("'\\U{:08x}'", u32::from(*letter)),
-            Value::Str(text) => to_json(text).replace('\u{feff}', "\\ufeff"),
-            Value::Bytes(text) => format!("{name}(\"{}\")", language::escaped_bytes(text)),
-            Value::Tuple(values) => {
-                format!("({})", language::items(self, values, declared, script))
-            }
-            Value::List(values) | Value::Yielded(values) | Value::Set(values) => {
-                let items = language::items(self, values, declared, script);
-                // A result is shown without its type, as `fmt` shows it.
-                if name.is_empty() {
-                    format!("[{items}]")
-                } else {
-                    format!("{name}{{{items}}}")
-                }
-            }
-            Value::Map(entries) => {
-                let entries = entries.iter().map(|(key, value)| {
-                    let key = self.literal(key, &declared.key(), script);
-                    format!(
-                        "{key}: {}",
-                        self.literal(value, &declared.field(""), script)
-                    )
-                });
-                format!("{name}{{{}}}", entries.collect::<Vec<_>>().join(", "))
-            }
-            Value::Object { name: own, fields } => {
-                let fields = fields.iter().map(|(name, value)| {
-                    format!(
-                        "{name}: {}",
-                        self.literal(value, &declared.field(name), script)
-                    )
-                });
-                format!("{name}{own}{{{}}}", fields.collect::<Vec<_>>().join(", "))
-            }
-            Value::Made(recipe) => {
-                let arguments = language::arguments(self, &recipe.arguments, declared, script);
-                return made(
-                    format!("{}({arguments})", recipe.maker.name),
-                    declared,
-                    script,
-                );
-            }
-            Value::Source { text, .. } => text.clone(),
-            Value::Opaque => "...".to_owned(),
-        };
-        match declared.text.starts_with('*') {
-            false => written,
-            true if written.ends_with('}') => format!("&{written}"),
-            true => {
-                let variable = script.variable("value");
-                script
-                    .setup
-                    .push(format!("{variable} := {name}({written})"));
-                format!("&{variable}")
-            }
-        }
+        literal::write(value, declared, script)
     }
 
-    fn bind(&self, name: &str, _: &Type, expression: &str) -> Option<String> {
-        Some(format!("{name} := {expression}"))
+    fn can_change(&self, value: &Value, declared: &Type) -> bool {
+        let is_shared = value.is_mutable() || matches!(value, Value::Bytes(_));
+        is_shared || declared.text.starts_with('*')
+    }
+
+    fn bind(&self, name: &str, _: &Type, expression: &str) -> String {
+        format!("{name} := {expression}")
     }
 
     fn invoke(&self, function: &Function, inputs: &[String], _: &mut Script) -> String {
         let definition = &function.definition;
         let is_variadic = definition.parameters.last().is_some_and(|it| it.is_rest);
         let end = if is_variadic { "...)" } else { ")" };
-        let name = definition.name();
+        let name = literal::name(definition);
         match inputs {
             [receiver, rest @ ..] if definition.has_receiver() => {
                 let is_constant = matches!(
                     function.receiver.shape,
                     Shape::Bool | Shape::Int { .. } | Shape::Float | Shape::Char | Shape::Str
                 );
-                let receiver = match receiver.starts_with(['&', '*']) {
-                    true => format!("({receiver})"),
-                    false if is_constant => format!("{}({receiver})", definition.receiver),
-                    false => receiver.clone(),
+                let receiver = if receiver.starts_with(['&', '*']) {
+                    format!("({receiver})")
+                } else if is_constant && !definition.receiver.starts_with('*') {
+                    format!("{}({receiver})", definition.receiver)
+                } else {
+                    receiver.clone()
                 };
                 format!("{receiver}.{name}({}{end}", rest.join(", "))
             }
@@ -192,30 +141,6 @@ impl Language for Go {
     }
 }
 
-/// What a constructor's `call` gives, as a pointer or a value, whichever is wanted.
-fn made(call: String, wanted: &Type, script: &mut Script) -> String {
-    let Shape::Made(maker) = &wanted.shape else {
-        return call;
-    };
-    let returns = &maker.definition.returns;
-    let prefix = match (returns.contains('*'), wanted.text.starts_with('*')) {
-        (true, false) => "*",
-        (false, true) => "&",
-        _ => "",
-    };
-    if !returns_error(maker) && prefix != "&" {
-        return format!("{prefix}{call}");
-    }
-    let name = script.variable(&language::words(&wanted.text).join(""));
-    if returns_error(maker) {
-        script.setup.push(format!("{name}, err := {call}"));
-        script.setup.push("if err != nil { panic(err) }".to_owned());
-    } else {
-        script.setup.push(format!("{name} := {call}"));
-    }
-    format!("{prefix}{name}")
-}
-
 fn returns_error(function: &Function) -> bool {
     let returns = &function.definition.returns;
     returns == "error" || returns.ends_with(", error)")
@@ -231,9 +156,10 @@ fn package(module: &Module) -> &str {
         .unwrap_or("main")
 }
 
-fn runtime(module: &Module, name: &str) -> (String, String) {
+/// A part of the runtime, as a file of the module's package.
+fn runtime(module: &Module, (name, text): (&str, &str)) -> (String, String) {
     let clause = format!("package {}", package(module));
-    let text = include_str!("runtime.go").replacen("package runtime", &clause, 1);
+    let text = text.replacen("package runtime", &clause, 1);
     (files::join(folder(&module.path), name), text)
 }
 
@@ -251,23 +177,51 @@ fn record(id: usize, function: &Function) -> String {
         _ => &parameter.name,
     });
     let names: String = names.map(|name| format!(", {name}")).collect();
-    format!(" shipmoorRecord({id}{names});")
+    let definition = &function.definition;
+    let has_history = definition.receiver.starts_with('*') && definition.receiver_name != "_";
+    let object = if has_history {
+        &definition.receiver_name
+    } else {
+        "nil"
+    };
+    format!(
+        " defer shipmoorRecord({id}, {object}, {}{names})();",
+        to_json(definition.name())
+    )
 }
 
 fn drive(batch: &Batch<'_>) -> String {
-    let mut calls = String::new();
-    for (id, script) in &batch.scripts {
+    let (templates, rows) = batch.table(|script| {
         let action = match batch.function.definition.returns.as_str() {
             "" => format!("{}; return nil", script.call),
             _ => format!("return shipmoorValues({})", script.call),
         };
-        calls += &format!(
-            "{{{id}, func() (func() []interface{{}}, []interface{{}}) {{\n{}\n\
-             return func() []interface{{}} {{ {action} }}, []interface{{}}{{{}}}\n}}}},\n",
+        format!(
+            "func(data_ shipmoorData) (func() shipmoorList, shipmoorList) {{\n{}\n\
+             return func() shipmoorList {{ {action} }}, shipmoorList{{{}}}\n}},\n",
             script.setup.join("\n"),
             script.watched.join(", ")
-        );
+        )
+    });
+    format!(
+        "{{{}, {}, []shipmoorTemplate{{\n{templates}}}, `{rows}`}},\n",
+        returns_error(batch.function),
+        batch.milliseconds
+    )
+}
+
+/// The import declaration of a file of tests with this code.
+fn imports(code: &str) -> String {
+    let is_used = |call: &&str| has_word(code, call);
+    let uses = ["fmt.Sprint", "testing.T", "time.Duration"]
+        .into_iter()
+        .filter(is_used);
+    let packages: Vec<_> = uses
+        .filter_map(|it| it.split('.').next())
+        .map(to_json)
+        .collect();
+    match &packages[..] {
+        [only] => format!("import {only}"),
+        several => format!("import (\n\t{}\n)", several.join("\n\t")),
     }
-    let returns_error = returns_error(batch.function);
-    format!("shipmoorDrive({returns_error}, []shipmoorCall{{\n{calls}}})\n")
 }

@@ -2,11 +2,14 @@
 
 use shipmoor_core::files;
 
-use super::{Go, package, returns_error};
-use crate::language::{Check, Language, Script, TestCase, TestFile, free_path};
+use super::{Go, imports, package, returns_error};
+use crate::language::Language;
 use crate::outcome::End;
-use crate::project::{Sources, folder, stem};
-use crate::types::{self, Type};
+use crate::script::Script;
+use crate::sources::{Sources, folder, stem};
+use crate::syntax::split;
+use crate::test_case::{Check, TestCase, TestFile, free_path};
+use crate::types::Type;
 use crate::value::{Value, to_json};
 
 pub(super) fn write(sources: &Sources<'_>, cases: &[TestCase<'_>]) -> Option<TestFile> {
@@ -20,18 +23,17 @@ pub(super) fn write(sources: &Sources<'_>, cases: &[TestCase<'_>]) -> Option<Tes
             names.push(case.name.clone());
         }
     }
-    let imports = if tests.contains(":= fmt.Sprint(") {
-        "(\n\t\"fmt\"\n\t\"testing\"\n)"
-    } else {
-        "\"testing\""
-    };
     let path = free_path(sources, |word| {
         files::join(
             folder(&module.path),
             &format!("{}_{word}_test.go", stem(&module.path)),
         )
     });
-    let text = format!("package {}\n\nimport {imports}\n{tests}", package(module));
+    let text = format!(
+        "package {}\n\n{}\n{tests}",
+        package(module),
+        imports(&tests)
+    );
     (!names.is_empty()).then_some(TestFile { path, text, names })
 }
 
@@ -49,7 +51,7 @@ fn body(case: &TestCase<'_>) -> Option<Vec<String>> {
     let call = &case.script.call;
     let returns = &case.function.definition.returns;
     let has_error = returns_error(case.function);
-    let all = types::split(returns.strip_prefix('(').unwrap_or(returns), ',').len();
+    let all = split(returns.strip_prefix('(').unwrap_or(returns), ',').len();
     let count = all - usize::from(has_error);
     match (&case.check, &case.outcome.end) {
         (_, End::Unknown) | (Check::Printed, _) => return None,
@@ -86,34 +88,52 @@ fn body(case: &TestCase<'_>) -> Option<Vec<String>> {
                 lines.push(format!("{results} := {call}"));
             }
             let is_direct = !returns.contains('*') && !returns.contains("interface");
-            lines.push(assertion(
+            lines.extend(assertions(
                 &results,
                 value,
                 is_direct,
                 case.outcome.texts.first()?,
             ));
         }
-        (Check::Input(index), _) => {
-            lines.push(call.clone());
-            let text = case.outcome.texts.get(index + 1)?;
-            lines.push(assertion(
-                case.script.watched.get(*index)?,
-                &Value::Opaque,
-                false,
-                text,
-            ));
-        }
+        (Check::Input(_), _) => lines.push(call.clone()),
+    }
+    if let Check::Input(index) = case.check {
+        let name = case.script.watched.get(index)?;
+        let text = case.outcome.texts.get(index + 1)?;
+        lines.extend(assertions(
+            name,
+            case.outcome.inputs.get(index)?,
+            false,
+            text,
+        ));
     }
     Some(lines)
 }
 
+/// A struct is compared by its plain fields and getters, if it has any.
+fn assertions(actual: &str, expected: &Value, is_direct: bool, text: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Value::Object { fields, .. } = expected {
+        for (name, value) in fields.iter().filter(|(_, it)| is_plain(it)).take(12) {
+            lines.push(assertion(&format!("{actual}.{name}"), value, true, ""));
+        }
+    }
+    if lines.is_empty() {
+        lines.push(assertion(actual, expected, is_direct, text));
+    }
+    lines
+}
+
+fn is_plain(value: &Value) -> bool {
+    matches!(
+        value,
+        Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_)
+    )
+}
+
 /// Compares a plain value directly, and any other as it prints.
 fn assertion(actual: &str, expected: &Value, is_direct: bool, text: &str) -> String {
-    let is_plain = matches!(
-        expected,
-        Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_)
-    );
-    if is_plain && is_direct {
+    if is_plain(expected) && is_direct {
         let want = Go.literal(expected, &Type::any(), &mut Script::default());
         let verb = if matches!(expected, Value::Str(_)) {
             "%q"

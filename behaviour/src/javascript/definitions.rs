@@ -5,10 +5,10 @@ use std::rc::Rc;
 use shipmoor_lang::javascript::is_function;
 use tree_sitter::Node;
 
-use crate::source::{
-    Definition, Field, Kind, Module, Parameter, TypeBody, TypeDeclaration, default_value, field,
-    has_child, items_of, named_children,
-};
+use super::jsdoc;
+use crate::literals::default_value;
+use crate::module::{Definition, Field, Kind, Module, Parameter, TypeBody, TypeDeclaration};
+use crate::syntax::{field, has_child, items_of, named_children};
 use crate::value::Value;
 
 /// Stands for what is exported as the default and has no name.
@@ -234,10 +234,11 @@ impl<'a> Reader<'a> {
         let body = body
             .filter(|_| node.kind() != "arrow_function")
             .unwrap_or(node);
+        let comment = jsdoc::before(self.text, whole.start_byte());
         self.module.add(Definition {
             parameters: parameters
                 .into_iter()
-                .map(|it| self.parameter(it))
+                .map(|it| self.parameter(it, comment))
                 .collect(),
             is_async: has_child(node, "async"),
             is_public: !self.is_private(whole),
@@ -246,16 +247,17 @@ impl<'a> Reader<'a> {
         });
     }
 
-    fn parameter(&self, node: Node<'_>) -> Parameter {
+    fn parameter(&self, node: Node<'_>, comment: &str) -> Parameter {
         let child = |name: &str| node.child_by_field_name(name);
         let pattern = child("pattern").or(child("left")).unwrap_or(node);
         let name = &self.text[pattern.byte_range()];
         let default = child("value").or(child("right"));
-        let is_optional = node.kind() == "optional_parameter";
         let is_rest = name.starts_with("...");
-        let declared = field(node, "type", self.text)
-            .trim_start_matches(':')
-            .trim();
+        let (declared, is_said_optional) = match field(node, "type", self.text).strip_prefix(':') {
+            Some(declared) => (declared.trim(), false),
+            None => jsdoc::parameter(comment, name).unwrap_or_default(),
+        };
+        let is_optional = is_said_optional || node.kind() == "optional_parameter";
         Parameter {
             name: name.trim_start_matches('.').to_owned(),
             declared: declared
@@ -287,6 +289,7 @@ impl<'a> Reader<'a> {
                 .trim_start_matches(':')
                 .to_owned(),
             is_public: true,
+            is_optional: has_child(member, "?"),
         });
         let body = if is_record {
             TypeBody::Fields(fields.collect())

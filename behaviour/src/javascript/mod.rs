@@ -2,23 +2,27 @@
 //! and resolves its imports as it always does.
 
 mod definitions;
+mod jsdoc;
 mod recorder;
 mod test_file;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
 use shipmoor_core::config::RunnerKind;
 use shipmoor_lang::syntax;
 use tree_sitter::Node;
 
 use self::definitions::is_identifier;
 use self::test_file::Style;
-use crate::language::{self, Batch, Driver, Language, Script, TestCase, TestFile};
-use crate::project::{Sources, folder};
-use crate::source::{Definition, Kind, Module};
+use crate::batch::Batch;
+use crate::language::{Driver, Language};
+use crate::module::{Definition, Kind, Module};
+use crate::script::{self, Script};
+use crate::sources::{Sources, folder};
+use crate::syntax::words;
+use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Type};
-use crate::value::{Symbol, Value, to_json};
+use crate::value::{Step, Symbol, Value, to_json};
 
 pub(crate) struct JavaScript;
 
@@ -47,8 +51,8 @@ impl Language for JavaScript {
         let path = style
             .example
             .map_or_else(|| style.path(sources, first), str::to_owned);
-        let scripts = batches.iter().flat_map(|batch| &batch.scripts);
-        let symbols = scripts.flat_map(|(_, script)| &script.imports);
+        let scripts = batches.iter().flat_map(Batch::scripts);
+        let symbols = scripts.flat_map(|script| &script.imports);
         let modules: BTreeSet<_> = symbols.map(|symbol| symbol.module.as_str()).collect();
         let loaders: Vec<_> = (modules.into_iter())
             .map(|module| {
@@ -61,10 +65,6 @@ impl Language for JavaScript {
             RunnerKind::Vitest => "import(/* @vite-ignore */ path)",
             _ => "typeof require === 'function' ? require(path) : import(path)",
         };
-        let batches: Vec<_> = batches
-            .iter()
-            .map(|it| json!({"scripts": it.scripts}))
-            .collect();
         let text = format!(
             "// @ts-nocheck\n{}\nconst load = (path) => {load};\n\
              {}('shipmoor calls', async () => {{\n  \
@@ -72,7 +72,7 @@ impl Language for JavaScript {
             style.runner_import(false),
             style.test_function,
             loaders.join(", "),
-            to_json(&to_json(&batches)),
+            to_json(&to_json(batches)),
             style.no_timeout(),
             runtime_loader(),
         );
@@ -83,7 +83,7 @@ impl Language for JavaScript {
     }
 
     fn literal(&self, value: &Value, declared: &Type, script: &mut Script) -> String {
-        let mut list = |values| language::items(self, values, declared, script);
+        let mut list = |values| script::items(self, values, declared, script);
         match value {
             Value::Null => "null".to_owned(),
             Value::Bool(flag) => flag.to_string(),
@@ -102,7 +102,7 @@ impl Language for JavaScript {
                 let pairs: Vec<_> = pairs.map(|it| Value::List(vec![it.0, it.1])).collect();
                 format!(
                     "new Map([{}])",
-                    language::items(self, &pairs, declared, script)
+                    script::items(self, &pairs, declared, script)
                 )
             }
             Value::Object { name, fields } => {
@@ -123,15 +123,15 @@ impl Language for JavaScript {
             }
             Value::Made(recipe) => {
                 script.imports.insert(recipe.maker.clone());
-                let arguments = language::arguments(self, &recipe.arguments, declared, script);
+                let arguments = script::arguments(self, &recipe.arguments, None, script);
                 let made = format!("new {}({arguments})", recipe.maker.name);
                 if recipe.steps.is_empty() {
                     return made;
                 }
-                let name = script.variable(&language::words(&recipe.maker.name).join("_"));
+                let name = script.variable(&words(&recipe.maker.name).join("_"));
                 script.setup.push(format!("const {name} = {made};"));
-                for (method, arguments) in &recipe.steps {
-                    let arguments = language::arguments(self, arguments, declared, script);
+                for Step { method, arguments } in &recipe.steps {
+                    let arguments = script::arguments(self, arguments, None, script);
                     script.setup.push(format!("{name}.{method}({arguments});"));
                 }
                 name
@@ -141,8 +141,8 @@ impl Language for JavaScript {
         }
     }
 
-    fn bind(&self, name: &str, _: &Type, expression: &str) -> Option<String> {
-        Some(format!("const {name} = {expression};"))
+    fn bind(&self, name: &str, _: &Type, expression: &str) -> String {
+        format!("const {name} = {expression};")
     }
 
     fn invoke(&self, function: &Function, inputs: &[String], _: &mut Script) -> String {

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{exported, runtime_loader};
-use crate::project::{Side, Sources, has_word, stem};
-use crate::source::{Kind, Module, with_insertions};
+use crate::module::{Kind, Module};
+use crate::project::Side;
+use crate::sources::{Sources, stem};
+use crate::syntax::{has_word, with_insertions};
 use crate::types::Function;
 use crate::value::to_json;
 

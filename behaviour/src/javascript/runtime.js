@@ -5,15 +5,14 @@
 /** @typedef {{ module: string, name: string, export: string }} Name */
 /** @typedef {{ maker: Name, arguments: unknown[], steps: unknown[] }} Recipe */
 /** @typedef {{ imports: Name[], setup: string[], call: string, watched: string[] }} Script */
-/** @typedef {{ scripts: [number, Script][] }} Batch */
+/** @typedef {{ calls: { id: number, times: number, script: Script }[], milliseconds: number }} Batch */
 
 // oxlint-disable-next-line no-unused-vars -- the loader calls it by name
 function createRuntime() {
   const MOST_CALLS = 300;
   const MOST_TRIES = 3000;
-  const MOST_STEPS = 8;
+  const MOST_STEPS = 16;
   const MILLISECONDS_A_CALL = 1000;
-  const MILLISECONDS_A_FUNCTION = 4000;
   // What the engine itself throws at an input that the code never expected.
   const CRASH =
     /^Cannot (read|set|destructure|convert|use 'in')|is not (a function|iterable|defined|a constructor)|^Invalid (array|count|string|time)|^Reduce of empty/;
@@ -90,20 +89,48 @@ function createRuntime() {
   const encodeResult = (result) =>
     encode(result, 2000, (value, inner) => {
       if (typeof value === "function" || typeof value.then === "function") return "opaque";
-      const names = Object.keys(value).filter((name) => !name.startsWith("_") && name !== "stack");
-      const fields = names.map((name) => [name, inner(value[name])]);
+      if (typeof value.next === "function" && value[Symbol.iterator]) return "opaque";
+      const fields = [];
+      for (const [name, read] of views(value)) attempt(() => fields.push([name, inner(read())]));
       return { object: { name: value.constructor?.name || "Object", fields } };
     });
+
+  /**
+   * How to read each public field and getter of an object, then its text and its items.
+   * @param {any} value
+   * @returns {[string, () => unknown][]}
+   */
+  function views(value) {
+    const members = Object.entries(Object.getOwnPropertyDescriptors(Object.getPrototypeOf(value)));
+    const getters = members.filter(([, member]) => member.get).map(([name]) => name);
+    const names = new Set([...Object.keys(value), ...getters, ...(types.isNativeError(value) ? ["message"] : [])]);
+    /** @type {[string, () => unknown][]} */
+    const readers = [...names]
+      .filter((name) => !name.startsWith("_") && name !== "stack")
+      .map((name) => [name, () => value[name]]);
+    if (members.some(([name]) => name === "toString")) readers.push(["toString()", () => value.toString()]);
+    if (value[Symbol.iterator]) readers.push(["Array.from()", () => firstItems(value)]);
+    return readers;
+  }
+
+  /** @param {Iterable<unknown>} iterable */
+  function firstItems(iterable) {
+    const items = [];
+    for (const item of iterable) {
+      if (items.push(item) >= 200) break;
+    }
+    return items;
+  }
 
   /** @param {ArrayLike<unknown>} args */
   const encodeArguments = (args) => Array.from(args, (value) => ({ value: encodeInput(value) }));
 
-  /** A test may pass anything, and recording must not make it fail. @param {() => void} action */
+  /** For what the project's code can make fail. @param {() => void} action */
   function attempt(action) {
     try {
       action();
     } catch {
-      // The call goes unrecorded.
+      // What it was to give is left out.
     }
   }
 
@@ -116,7 +143,7 @@ function createRuntime() {
     attempt(() => {
       const call = { receiver: receiver && encodeInput(receiver), arguments: encodeArguments(args) };
       const line = JSON.stringify([id, call]);
-      if (line.length > 6000 || line.includes('"opaque"') || state.lines.has(line)) return;
+      if (line.length > 6000 || state.lines.has(line)) return;
       state.lines.add(line);
       log(line);
     });
@@ -157,13 +184,14 @@ function createRuntime() {
           const recipe = recipes.get(self);
           if (recipe && Object.hasOwn(ids, method)) called(ids[method], args, self);
           if (!recipe || busy.has(self)) return Reflect.apply(target, self, args);
-          attempt(() => {
-            const step = isStep && recipe.steps.length < MOST_STEPS && [method, encodeArguments(args)];
-            if (step && !JSON.stringify(step).includes('"opaque"')) recipe.steps.push(step);
-          });
+          let step;
+          if (isStep && recipe.steps.length < MOST_STEPS) attempt(() => (step = { method, arguments: encodeArguments(args) }));
           busy.add(self);
           try {
-            return Reflect.apply(target, self, args);
+            const result = Reflect.apply(target, self, args);
+            // Not before, since a step that throws would end each call that follows it.
+            if (step && !JSON.stringify(step).includes('"opaque"')) recipe.steps.push(step);
+            return result;
           } finally {
             busy.delete(self);
           }
@@ -196,11 +224,7 @@ function createRuntime() {
   /** @param {any} result */
   function describeResult(result) {
     if (typeof result?.next !== "function" || !result[Symbol.iterator]) return encodeResult(result);
-    const yielded = [];
-    for (const item of result) {
-      if (yielded.push(encodeResult(item)) >= 200) break;
-    }
-    return { yielded };
+    return { yielded: firstItems(result).map(encodeResult) };
   }
 
   /** @param {any} error */
@@ -209,32 +233,39 @@ function createRuntime() {
     // These tell of the machine, and not of the code.
     const isUnknown = error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" || error?.syscall || /call stack/.test(message);
     if (isUnknown) return "unknown";
-    return { raised: { kind: error?.constructor?.name || "Error", message, is_crash: CRASH.test(message) } };
+    const kind = error?.constructor?.name || "Error";
+    // These mostly come from a built-in function, such as `JSON.parse`.
+    const cause = ["SyntaxError", "URIError"].includes(kind) ? "other" : "refusal";
+    return { raised: { kind, message, cause: CRASH.test(message) ? "crash" : cause } };
   }
 
   let printed = "";
 
-  /** @type {(script: Script, scope: Record<string, unknown>) => Promise<object>} */
-  async function call(script, scope) {
+  /**
+   * Gives the call's outcome, or a promise of it if the result is a promise. Throws if its inputs cannot be made.
+   * @type {(script: Script, scope: Record<string, unknown>) => object | Promise<object>}
+   */
+  function call(script, scope) {
     const body = `${script.setup.join("\n")}\nreturn [() => ${script.call}, [${script.watched}]];`;
-    const prepare = new Function(...Object.keys(scope), body);
-    let inputs;
-    let end;
-    let awaited = false;
+    const [action, watched] = new Function(...Object.keys(scope), body)(...Object.values(scope));
+    /** @type {(end: unknown, awaited: boolean) => object} */
+    const outcome = (end, awaited) => ({
+      end,
+      awaited,
+      printed: printed.slice(0, 20000).toWellFormed(),
+      inputs: watched.map(encodeResult),
+    });
+    printed = "";
     try {
-      const pending = withinTime(() => {
-        const [action, watched] = prepare(...Object.values(scope));
-        inputs = watched;
-        printed = "";
-        const result = action();
-        awaited = typeof result?.then === "function";
-        return awaited ? result : describeResult(result);
-      });
-      end = { returned: awaited ? describeResult(await settled(pending)) : pending };
+      const result = action();
+      if (typeof result?.then !== "function") return outcome({ returned: describeResult(result) }, false);
+      return settled(result)
+        .then((value) => ({ returned: describeResult(value) }))
+        .catch(describeError)
+        .then((end) => outcome(end, true));
     } catch (error) {
-      end = inputs ? describeError(error) : "unknown";
+      return outcome(describeError(error), false);
     }
-    return { end, awaited, printed: printed.slice(0, 20000).toWellFormed(), inputs: (inputs ?? []).map(encodeResult) };
   }
 
   /** @type {(script: Script, modules: Record<string, any>) => Record<string, unknown> | undefined} */
@@ -246,6 +277,33 @@ function createRuntime() {
       return [wanted.name, module?.[wanted.export] ?? fallback];
     });
     return entries.every(([, value]) => value) ? Object.fromEntries(entries) : undefined;
+  }
+
+  /** @type {(batch: Batch, modules: Record<string, any>, emit: (id: number, outcome: object) => void) => Promise<void>} */
+  async function driveFunction({ calls, milliseconds }, modules, emit) {
+    const loaded = calls.filter(({ script }) => scopeOf(script, modules));
+    if (loaded.length > 0) emit(loaded[0].id, {});
+    const queue = loaded.flatMap((order) => Array(order.times).fill(order)).reverse();
+    /** Ends early at a call that has to be awaited. */
+    const callForAWhile = () => {
+      const pause = performance.now() + MILLISECONDS_A_CALL / 10;
+      while (queue.length > 0 && performance.now() < pause) {
+        const { id, script } = queue.pop();
+        let outcome;
+        attempt(() => (outcome = call(script, scopeOf(script, modules))));
+        if (types.isPromise(outcome)) return outcome.then((late) => emit(id, late));
+        if (outcome) emit(id, outcome);
+      }
+    };
+    const deadline = performance.now() + milliseconds;
+    while (queue.length > 0 && performance.now() < deadline) {
+      try {
+        // A time limit takes a thread, which costs far more than most calls do.
+        await withinTime(callForAWhile);
+      } catch {
+        // One call did not end, and nothing is known of it.
+      }
+    }
   }
 
   /** @type {(loaders: Record<string, () => unknown>, batches: Batch[]) => Promise<void>} */
@@ -271,15 +329,7 @@ function createRuntime() {
     process.exit = (status) => {
       throw new Error(`process.exit(${status})`);
     };
-    for (const { scripts } of batches) {
-      const deadline = performance.now() + MILLISECONDS_A_FUNCTION;
-      for (const [id, script] of scripts) {
-        const scope = scopeOf(script, modules);
-        if (!scope || performance.now() > deadline) continue;
-        emit(id, {});
-        for (let round = 0; round < 2; round++) emit(id, await call(script, scope).catch(() => ({})));
-      }
-    }
+    for (const batch of batches) await driveFunction(batch, modules, emit);
     Object.assign(console, saved);
     process.exit = exit;
     attempt(() => process.chdir(root));

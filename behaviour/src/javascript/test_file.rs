@@ -8,9 +8,12 @@ use shipmoor_core::files;
 
 use super::definitions::is_identifier;
 use super::{JavaScript, relative};
-use crate::language::{Check, Language, Script, TestCase, TestFile, free_path, plain_parts};
+use crate::language::Language;
 use crate::outcome::End;
-use crate::project::{Side, Sources, file_name, folder, stem};
+use crate::project::Side;
+use crate::script::Script;
+use crate::sources::{Sources, file_name, folder, stem};
+use crate::test_case::{Check, TestCase, TestFile, free_path, plain_parts};
 use crate::types::{Function, Type};
 use crate::value::{Symbol, Value, to_json};
 
@@ -24,7 +27,7 @@ pub(super) struct Style<'a> {
 }
 
 impl<'a> Style<'a> {
-    pub(super) fn near(sources: &Sources<'a>, function: &Function) -> Self {
+    pub(super) fn near(sources: &'a Sources<'_>, function: &Function) -> Self {
         let example = sources.nearest_test(&function.module.path, function.definition.called_as());
         let text = example.and_then(|path| sources.text(Side::Head, path));
         let text = text.unwrap_or_else(|| Rc::clone(&function.module.text));
@@ -172,31 +175,32 @@ impl<'a> Style<'a> {
                 lines.extend(self.assertions(&format!("Array.from({result})"), &items)?);
             }
             (Check::End, End::Returned(value)) => lines.extend(self.assertions(&result, value)?),
-            (Check::Input(index), _) => {
-                lines.push(format!("{result};"));
-                let name = case.script.watched.get(*index)?;
-                lines.extend(self.assertions(name, case.outcome.inputs.get(*index)?)?);
-            }
+            (Check::Input(_), _) => lines.push(format!("{result};")),
+        }
+        if let Check::Input(index) = case.check {
+            let name = case.script.watched.get(index)?;
+            lines.extend(self.assertions(name, case.outcome.inputs.get(index)?)?);
         }
         Some(lines)
     }
 
     fn assertions(&self, actual: &str, expected: &Value) -> Option<Vec<String>> {
-        let parts = plain_parts(expected, |name| {
-            is_identifier(name).then(|| format!(".{name}"))
-        });
+        let field = |object: &str, name: &str| match name {
+            "Array.from()" => Some(format!("Array.from({object})")),
+            _ => is_identifier(name.trim_end_matches("()")).then(|| format!("{object}.{name}")),
+        };
+        let mut parts = plain_parts(actual, expected, field);
         let mut lines = Vec::new();
-        let mut actual = actual;
-        if !parts.first()?.0.is_empty() && actual.contains('(') {
+        if parts.first()?.0 != actual && actual.contains('(') {
             lines.push(format!("const result = {actual};"));
-            actual = "result";
+            parts = plain_parts("result", expected, field);
         }
-        for (way, part) in parts.iter().take(12) {
+        for (actual, part) in parts.iter().take(12) {
             let expected = JavaScript.literal(part, &Type::any(), &mut Script::default());
             lines.push(if self.has_expect() {
-                format!("expect({actual}{way}).toEqual({expected});")
+                format!("expect({actual}).toEqual({expected});")
             } else {
-                format!("assert.deepEqual({actual}{way}, {expected});")
+                format!("assert.deepEqual({actual}, {expected});")
             });
         }
         Some(lines)

@@ -2,10 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::source::{
-    Definition, Kind, Module, Parameter, TypeBody, TypeDeclaration, default_value, field,
-    has_child, items_of, named_children, within,
-};
+use crate::literals::default_value;
+use crate::module::{Definition, Kind, Module, Parameter, TypeBody, TypeDeclaration};
+use crate::syntax::{field, has_child, items_of, named_children, within};
 
 const DEEPEST: usize = 8;
 
@@ -25,9 +24,26 @@ pub(super) fn read(block: Node<'_>, text: &str, scope: &[String], module: &mut M
                 read(body, text, &within(scope, name), module);
             }
             ("expression_statement", _) => assignment(node, text, scope, module),
+            // What depends on a version or on an import is defined inside these.
+            ("if_statement" | "try_statement", _) if statement.start_position().column < 16 => {
+                for block in blocks(node) {
+                    read(block, text, scope, module);
+                }
+            }
             _ => {}
         }
     }
+}
+
+/// The blocks of a statement and of its clauses.
+fn blocks(statement: Node<'_>) -> Vec<Node<'_>> {
+    let clauses = named_children(statement).into_iter();
+    let clauses = clauses.filter(|it| it.kind().ends_with("_clause"));
+    let parts = [statement]
+        .into_iter()
+        .chain(clauses)
+        .flat_map(named_children);
+    parts.filter(|it| it.kind() == "block").collect()
 }
 
 fn function(whole: Node<'_>, node: Node<'_>, text: &str, scope: &[String], module: &mut Module) {
@@ -111,11 +127,13 @@ fn assignment(statement: Node<'_>, text: &str, scope: &[String], module: &mut Mo
     else {
         return;
     };
-    let (name, value) = (field(node, "left", text), field(node, "right", text));
-    if value.contains("Literal[") {
+    let name = field(node, "left", text);
+    let value = field(node, "right", text);
+    let is_alias = field(node, "type", text).ends_with("TypeAlias");
+    if is_alias || value.contains("Literal[") || value.contains("Union[") {
         module.types.push(TypeDeclaration {
             name: name.to_owned(),
-            body: TypeBody::Alias(value.to_owned()),
+            body: TypeBody::Alias(annotation(value).to_owned()),
         });
     }
     module.add(Definition {

@@ -9,14 +9,22 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use tree_sitter::Node;
 
-use crate::language::{self, Batch, Driver, Language, Script, TestCase, TestFile};
-use crate::project::{Side, Sources, file_name, has_word};
-use crate::source::{Definition, Kind, Module};
+use crate::batch::Batch;
+use crate::language::{Driver, Language};
+use crate::module::{Definition, Kind, Module};
+use crate::project::Side;
+use crate::script::{self, Script};
+use crate::sources::{Sources, file_name};
+use crate::syntax::{has_word, words};
+use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Type};
-use crate::value::{Symbol, Value, to_json};
+use crate::value::{Step, Symbol, Value, to_json};
 
 pub(crate) struct Python;
 
+const VALUES: (&str, &str) = ("shipmoor_values", include_str!("shipmoor_values.py"));
+const RECORDER: (&str, &str) = ("shipmoor_recorder", include_str!("shipmoor_recorder.py"));
+const DRIVER: (&str, &str) = ("shipmoor_driver", include_str!("shipmoor_driver.py"));
 const DRIVER_TEST: &str = "test_shipmoor_calls";
 
 impl Language for Python {
@@ -44,19 +52,14 @@ impl Language for Python {
 
     fn recorder(&self, _: &Sources<'_>, functions: &[Function]) -> BTreeMap<String, String> {
         let mut modules: BTreeMap<_, (&Module, BTreeMap<_, _>)> = BTreeMap::new();
-        for (
-            id,
-            Function {
-                module, definition, ..
-            },
-        ) in functions.iter().enumerate()
-        {
+        for (id, function) in functions.iter().enumerate() {
+            let module = &function.module;
             let entry = modules.entry(&module.path);
             let (_, ids) = entry.or_insert_with(|| (module, BTreeMap::new()));
-            ids.insert(definition.names.join("."), id);
+            ids.insert(function.definition.names.join("."), id);
         }
         let files = modules.into_values().map(|(module, ids)| {
-            let watch = with_runtime(&format!("watch(globals(), {})", to_json(&ids)));
+            let watch = with_runtime(RECORDER, &format!("watch(globals(), {})", to_json(&ids)));
             (module.path.clone(), format!("{}\n{watch}", module.text))
         });
         files.collect()
@@ -69,10 +72,10 @@ impl Language for Python {
         let orders = batches.iter().map(|batch| {
             let (root, module) = import_path(sources, &batch.function.module.path);
             let root = root.strip_prefix(sources.project.dir).unwrap_or(&root);
-            json!({"module": module, "import_root": root.trim_matches('/'), "scripts": batch.scripts})
+            json!({"module": module, "import_root": root.trim_matches('/'), "batch": batch})
         });
         let orders = to_json(&to_json(&orders.collect::<Vec<_>>()));
-        let drive = with_runtime(&format!("drive(json.loads({orders}))"));
+        let drive = with_runtime(DRIVER, &format!("drive(json.loads({orders}))"));
         let text = format!(
             "import json\nimport unittest\n\nclass TestShipmoor(unittest.TestCase):\n    \
              def {DRIVER_TEST}(self):\n        {}",
@@ -88,7 +91,7 @@ impl Language for Python {
     }
 
     fn literal(&self, value: &Value, declared: &Type, script: &mut Script) -> String {
-        let mut list = |values| language::items(self, values, declared, script);
+        let mut list = |values| script::items(self, values, declared, script);
         match value {
             Value::Null => "None".to_owned(),
             Value::Bool(true) => "True".to_owned(),
@@ -97,7 +100,7 @@ impl Language for Python {
             Value::Float(number) => format!("{number:?}"),
             Value::Char(letter) => to_json(letter),
             Value::Str(text) => to_json(text),
-            Value::Bytes(text) => format!("b\"{}\"", language::escaped_bytes(text)),
+            Value::Bytes(text) => format!("b\"{}\"", script::escaped_bytes(text)),
             Value::List(values) | Value::Yielded(values) => format!("[{}]", list(values)),
             Value::Tuple(values) if values.len() == 1 => format!("({},)", list(values)),
             Value::Tuple(values) => format!("({})", list(values)),
@@ -120,16 +123,16 @@ impl Language for Python {
             }
             Value::Made(recipe) => {
                 script.imports.insert(recipe.maker.clone());
-                let arguments = language::arguments(self, &recipe.arguments, declared, script);
+                let arguments = script::arguments(self, &recipe.arguments, None, script);
                 let made = format!("{}({arguments})", recipe.maker.name);
                 if recipe.steps.is_empty() {
                     return made;
                 }
-                let name = script.variable(&language::words(&recipe.maker.name).join("_"));
+                let name = script.variable(&words(&recipe.maker.name).join("_"));
                 script.setup.push(format!("{name} = {made}"));
-                for (method, arguments) in &recipe.steps {
-                    let arguments = language::arguments(self, arguments, declared, script);
-                    script.setup.push(format!("{name}.{method}({arguments})"));
+                for it in &recipe.steps {
+                    let statement = step(&name, it, script);
+                    script.setup.push(statement);
                 }
                 name
             }
@@ -141,8 +144,8 @@ impl Language for Python {
         }
     }
 
-    fn bind(&self, name: &str, _: &Type, expression: &str) -> Option<String> {
-        Some(format!("{name} = {expression}"))
+    fn bind(&self, name: &str, _: &Type, expression: &str) -> String {
+        format!("{name} = {expression}")
     }
 
     fn invoke(&self, function: &Function, inputs: &[String], _: &mut Script) -> String {
@@ -152,6 +155,9 @@ impl Language for Python {
             (Kind::Getter, [receiver, ..]) => format!("{receiver}.{name}"),
             (Kind::Method, [receiver]) if matches!(name, "__str__" | "__repr__" | "__len__") => {
                 format!("{}({receiver})", name.trim_matches('_'))
+            }
+            (Kind::Method, [receiver, key]) if name == "__getitem__" => {
+                format!("{receiver}[{key}]")
             }
             (Kind::Method, [receiver, rest @ ..]) => {
                 format!("{receiver}.{name}({})", rest.join(", "))
@@ -188,15 +194,32 @@ impl Language for Python {
     }
 }
 
-/// Statements that load the runtime, once in a process, and make this call of it.
-fn with_runtime(call: &str) -> String {
-    format!(
-        "import sys as _shipmoor\n\
-         if 'shipmoor_runtime' not in _shipmoor.modules: exec({}, vars(_shipmoor.modules\
-         .setdefault('shipmoor_runtime', type(_shipmoor)('shipmoor_runtime'))))\n\
-         _shipmoor.modules['shipmoor_runtime'].{call}\n",
-        to_json(include_str!("runtime.py"))
-    )
+/// Statements that load a part of the runtime, once in a process, and make this call of it.
+fn with_runtime(part: (&str, &str), call: &str) -> String {
+    let mut statements = "import sys as _shipmoor\n".to_owned();
+    for (name, text) in [VALUES, part] {
+        statements += &format!(
+            "if '{name}' not in _shipmoor.modules: exec({}, \
+             vars(_shipmoor.modules.setdefault('{name}', type(_shipmoor)('{name}'))))\n",
+            to_json(text)
+        );
+    }
+    statements + &format!("_shipmoor.modules['{}'].{call}\n", part.0)
+}
+
+/// The statement that calls a method, or that uses the operator which it stands for.
+fn step(object: &str, Step { method, arguments }: &Step, script: &mut Script) -> String {
+    let mut argument = |index: usize| Python.literal(&arguments[index].value, &Type::any(), script);
+    match (method.as_str(), arguments.len()) {
+        ("__setitem__", 2) => format!("{object}[{}] = {}", argument(0), argument(1)),
+        ("__delitem__", 1) => format!("del {object}[{}]", argument(0)),
+        ("__getitem__", 1) => format!("{object}[{}]", argument(0)),
+        ("__next__", 0) => format!("next({object})"),
+        _ => format!(
+            "{object}.{method}({})",
+            script::arguments(&Python, arguments, None, script)
+        ),
+    }
 }
 
 /// The folder that imports start from, and the module's dotted name. The tests show which it is;

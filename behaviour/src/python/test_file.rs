@@ -6,9 +6,12 @@ use shipmoor_core::config::RunnerKind;
 use shipmoor_core::files;
 
 use super::Python;
-use crate::language::{Check, Language, Script, TestCase, TestFile, free_path, plain_parts};
+use crate::language::Language;
 use crate::outcome::End;
-use crate::project::{Side, Sources, file_name, folder, stem};
+use crate::project::Side;
+use crate::script::Script;
+use crate::sources::{Sources, file_name, folder, stem};
+use crate::test_case::{Check, TestCase, TestFile, free_path, plain_parts};
 use crate::types::{Function, Type};
 use crate::value::{Symbol, Value, to_json};
 
@@ -89,13 +92,11 @@ impl Writer {
         match (&case.check, &case.outcome.end) {
             (_, End::Unknown) => return None,
             (_, End::Raised(error)) => {
-                if error.module != "builtins" {
-                    self.script.imports.insert(Symbol {
-                        module: error.module.clone(),
-                        name: error.kind.clone(),
-                        export: String::new(),
-                    });
-                }
+                self.script.imports.insert(Symbol {
+                    module: error.module.clone(),
+                    name: error.kind.clone(),
+                    export: String::new(),
+                });
                 let raises = if self.is_unittest {
                     "self.assertRaises"
                 } else {
@@ -117,26 +118,30 @@ impl Writer {
                 lines.push(format!("    {call}"));
                 lines.push(self.equal("printed.getvalue()", &to_json(&case.outcome.printed)));
             }
-            (Check::Input(index), _) => {
-                lines.push(call);
-                let name = case.script.watched.get(*index)?;
-                lines.extend(self.assertions(name, case.outcome.inputs.get(*index)?)?);
-            }
+            (Check::Input(_), _) => lines.push(call),
+        }
+        if let Check::Input(index) = case.check {
+            let name = case.script.watched.get(index)?;
+            lines.extend(self.assertions(name, case.outcome.inputs.get(index)?)?);
         }
         Some(lines)
     }
 
     fn assertions(&mut self, actual: &str, expected: &Value) -> Option<Vec<String>> {
-        let parts = plain_parts(expected, |name| Some(format!(".{name}")));
+        // A field such as `str()` stands for what that function makes of the object.
+        let field = |object: &str, name: &str| match name.strip_suffix("()") {
+            Some(function) => Some(format!("{function}({object})")),
+            None => Some(format!("{object}.{name}")),
+        };
+        let mut parts = plain_parts(actual, expected, field);
         let mut lines = Vec::new();
-        let mut actual = actual;
         if parts.len() > 1 && actual.contains('(') {
             lines.push(format!("result = {actual}"));
-            actual = "result";
+            parts = plain_parts("result", expected, field);
         }
-        for (way, part) in parts.iter().take(12) {
+        for (actual, part) in parts.iter().take(12) {
             let expected = Python.literal(part, &Type::any(), &mut self.script);
-            lines.push(self.equal(&format!("{actual}{way}"), &expected));
+            lines.push(self.equal(actual, &expected));
         }
         (!parts.is_empty()).then_some(lines)
     }
@@ -162,7 +167,7 @@ impl Writer {
 fn imports(symbols: &BTreeSet<Symbol>) -> String {
     let mut whole = String::new();
     let mut names: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for Symbol { module, name, .. } in symbols {
+    for Symbol { module, name, .. } in symbols.iter().filter(|it| it.module != "builtins") {
         match name.split('.').next().filter(|it| !it.is_empty()) {
             Some(outermost) => drop(names.entry(module).or_default().insert(outermost)),
             None => whole += &format!("import {module}\n"),

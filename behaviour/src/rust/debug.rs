@@ -1,6 +1,6 @@
 //! Reads a value from the text that `{:?}` gives.
 
-use crate::source::{number, unescape};
+use crate::literals::{number, unescape};
 use crate::value::Value;
 
 const DEEPEST: usize = 32;

@@ -2,10 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::source::{
-    Definition, Field, Kind, Module, Parameter, TypeBody, TypeDeclaration, field, has_child,
-    items_of, named_children, within,
-};
+use super::generics;
+use crate::module::{Definition, Field, Kind, Module, Parameter, TypeBody, TypeDeclaration};
+use crate::syntax::{field, has_child, items_of, named_children, replace_word, within};
 
 /// What stands around an item.
 #[derive(Clone, Default)]
@@ -14,7 +13,24 @@ pub(super) struct Scope {
     /// The type that `Self` means, and the trait that is implemented for it.
     own_type: String,
     implements: Option<String>,
+    /// Each type parameter with the type that we put in its place, and those of the item itself.
+    substitutions: Vec<(String, String)>,
+    type_arguments: Vec<String>,
     obstacle: Option<&'static str>,
+}
+
+impl Scope {
+    /// A type as it is written outside the item.
+    fn concrete(&self, written: &str) -> String {
+        let mut text = without_lifetimes(written);
+        for (parameter, with) in &self.substitutions {
+            text = replace_word(&text, parameter, with);
+        }
+        let parts = text
+            .split("Self::")
+            .map(|it| replace_word(it, "Self", &self.own_type));
+        parts.collect::<Vec<_>>().join("Self::")
+    }
 }
 
 pub(super) fn read(items: Vec<Node<'_>>, text: &str, outer: &Scope, module: &mut Module) {
@@ -32,18 +48,22 @@ pub(super) fn read(items: Vec<Node<'_>>, text: &str, outer: &Scope, module: &mut
         if attributes.contains("[cfg(") {
             scope.obstacle = Some("it is compiled only under some conditions");
         }
-        let generics = items_of(node, "type_parameters");
-        if generics.iter().any(|it| !it.kind().contains("lifetime")) {
+        let chosen = generics::choose(node, text);
+        if chosen.is_none() {
             scope.obstacle = Some("it is generic");
         }
+        let chosen = chosen.unwrap_or_default();
+        scope.type_arguments = chosen.iter().map(|(_, with)| with.clone()).collect();
+        scope.substitutions.extend(chosen);
         let name = field(node, "name", text);
         match node.kind() {
             "function_item" => function(node, text, &scope, module),
             "impl_item" => {
-                scope.own_type = without_lifetimes(field(node, "type", text));
-                scope.names.push(scope.own_type.clone());
-                let implemented = node.child_by_field_name("trait");
-                scope.implements = implemented.map(|it| without_lifetimes(&text[it.byte_range()]));
+                scope.own_type = scope.concrete(field(node, "type", text));
+                let name = scope.own_type.split('<').next().unwrap_or_default();
+                scope.names.push(name.to_owned());
+                let implemented = Some(scope.concrete(field(node, "trait", text)));
+                scope.implements = implemented.filter(|it| !it.is_empty());
                 read(items_of(node, "body"), text, &scope, module);
             }
             "mod_item" if scope.names.len() < 8 => {
@@ -69,11 +89,7 @@ fn function(node: Node<'_>, text: &str, scope: &Scope, module: &mut Module) {
     let Some(body) = node.child_by_field_name("body") else {
         return;
     };
-    let declared = |text: &str| {
-        let text = without_lifetimes(text).replace("Self::", "\0");
-        text.replace("Self", &scope.own_type)
-            .replace('\0', "Self::")
-    };
+    let declared = |text: &str| scope.concrete(text);
     let mut receiver = String::new();
     let mut parameters = Vec::new();
     let mut obstacle = scope.obstacle;
@@ -89,7 +105,7 @@ fn function(node: Node<'_>, text: &str, scope: &Scope, module: &mut Module) {
                 declared: declared(field(parameter, "type", text)),
                 ..Parameter::default()
             }),
-            _ => obstacle = Some("it takes a parameter that we cannot make"),
+            _ => obstacle = Some("Shipmoor cannot make a value for one of its parameters"),
         }
     }
     let mut name = field(node, "name", text);
@@ -119,6 +135,8 @@ fn function(node: Node<'_>, text: &str, scope: &Scope, module: &mut Module) {
         parameters,
         receiver,
         returns,
+        type_arguments: scope.type_arguments.clone(),
+        own_type: scope.own_type.clone(),
         implements,
         is_public: is_public(node, text) || scope.implements.is_some(),
         obstacle,
@@ -156,7 +174,9 @@ fn type_body(node: Node<'_>, text: &str) -> TypeBody {
             let fields = members.iter().map(|member| Field {
                 name: field(*member, "name", text).to_owned(),
                 declared: without_lifetimes(field(*member, "type", text)),
-                is_public: is_public(*member, text) || !is_public(node, text),
+                is_public: has_child(*member, "visibility_modifier")
+                    || !has_child(node, "visibility_modifier"),
+                is_optional: false,
             });
             TypeBody::Fields(fields.collect())
         }

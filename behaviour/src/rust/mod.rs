@@ -3,6 +3,8 @@
 
 mod debug;
 mod definitions;
+mod generics;
+mod literal;
 // The text of this module runs in the project. It is compiled here only to be checked.
 #[cfg(test)]
 #[allow(
@@ -18,16 +20,22 @@ use std::collections::BTreeMap;
 
 use tree_sitter::Node;
 
-use crate::language::{self, Batch, Driver, Language, Script, TestCase, TestFile};
-use crate::outcome::{End, Error, Outcome};
-use crate::project::{Sources, file_name};
-use crate::source::{Definition, Module, named_children, with_insertions};
+use crate::batch::Batch;
+use crate::language::{Driver, Language};
+use crate::module::{Definition, Module};
+use crate::outcome::{Cause, End, Error, Outcome};
+use crate::recording::with_first_statements;
+use crate::script::Script;
+use crate::sources::{Sources, file_name};
+use crate::syntax::{is_in_word, named_children};
+use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Shape, Type, bare};
 use crate::value::{Call, Value};
 
 pub(crate) struct Rust;
 
 const DRIVER_TEST: &str = "shipmoor_calls";
+const IMPORTS: &str = "shipmoor_runtime::{self as shipmoor, ByDebug, ByDisplay, ByNothing, Shown}";
 const ALLOW: &str = "#[allow(warnings, unused, unused_qualifications, unreachable_pub, \
     overflowing_literals, trivial_casts, unused_results, missing_debug_implementations)]";
 /// How the panics start that the language and its library raise at an unexpected input.
@@ -68,12 +76,7 @@ impl Language for Rust {
 
     fn recorder(&self, _: &Sources<'_>, functions: &[Function]) -> BTreeMap<String, String> {
         let mut files = BTreeMap::new();
-        for module in functions.iter().map(|function| &function.module) {
-            let own = functions.iter().enumerate().filter(|(_, function)| {
-                function.module.path == module.path && !function.definition.body.is_empty()
-            });
-            let insertions = own.map(|(id, it)| (it.definition.body.start + 1, record(id, it)));
-            let text = with_insertions(&module.text, insertions.collect());
+        for (module, text) in with_first_statements(functions, record) {
             files.insert(module.path.clone(), format!("{text}\n{}", runtime()));
         }
         files
@@ -92,8 +95,11 @@ impl Language for Rust {
             let text = format!(
                 "{}\n#[cfg(test)]\n{}\n#[cfg(test)]\n{ALLOW}\nmod shipmoor_driver {{\n\
                  extern crate std;\nuse self::std::{{vec, vec::Vec, string::ToString}};\n\
-                 use super::*;\nuse super::shipmoor_runtime::{{self as runtime, ByDebug, ByNothing, Shown}};\n\
-                 #[test]\nfn {DRIVER_TEST}() {{\n{calls}}}\n}}\n",
+                 use super::*;\nuse super::{IMPORTS};\n\
+                 static BATCHES: &[shipmoor::Batch] = &[\n{calls}];\n\
+                 #[test]\nfn {DRIVER_TEST}() {{\n\
+                 let test = std::concat!(std::module_path!(), \"::{DRIVER_TEST}\");\n\
+                 shipmoor::drive(test, BATCHES).unwrap();\n}}\n}}\n",
                 module.text,
                 runtime()
             );
@@ -119,126 +125,52 @@ impl Language for Rust {
 
     fn outcome(&self, line: &str) -> Option<(usize, Outcome)> {
         let fields: Vec<_> = line.split('\t').collect();
-        let raised = |kind: &str, message: &str| {
-            End::Raised(Error {
-                kind: kind.to_owned(),
-                module: String::new(),
-                message: message.to_owned(),
-                is_crash: kind == "panic" && CRASHES.iter().any(|it| message.starts_with(it)),
-            })
-        };
         let mut outcome = Outcome::default();
-        match fields.get(1..)? {
-            ["panicked", message, ..] => outcome.end = raised("panic", message),
-            ["returned", result, inputs @ ..] => {
-                outcome.end = match result.strip_prefix("Err(") {
-                    Some(error) => raised("error", error.strip_suffix(')').unwrap_or(error)),
-                    None => End::Returned(debug::parse(result)),
-                };
-                outcome.inputs = inputs.iter().map(|input| debug::parse(input)).collect();
-                outcome.texts = fields[2..].iter().map(|it| (*it).to_owned()).collect();
+        if let [_, ending, printed, result, inputs @ ..] = &fields[..] {
+            outcome.end = end(ending, result);
+            if let Value::Str(printed) = debug::parse(printed) {
+                outcome.printed = printed;
             }
-            _ => {}
+            outcome.inputs = inputs.iter().map(|input| debug::parse(input)).collect();
+            outcome.texts = fields[3..].iter().map(|it| (*it).to_owned()).collect();
         }
         Some((fields[0].parse().ok()?, outcome))
     }
 
     fn literal(&self, value: &Value, declared: &Type, script: &mut Script) -> String {
-        let name = bare(&declared.text);
-        let borrow = &declared.text[..declared.text.len() - name.len()];
-        let owned = match (value, &declared.shape) {
-            (Value::Null, _) => "None".to_owned(),
-            (_, Shape::Optional(inner)) => format!("Some({})", self.literal(value, inner, script)),
-            (Value::Bool(flag), _) => flag.to_string(),
-            (Value::Int(number), _) => number.to_string(),
-            (Value::Float(number), _) => format!("{number:?}"),
-            (Value::Char(letter), _) => format!("{letter:?}"),
-            (Value::Str(text), _) if name == "String" => format!("{text:?}.to_string()"),
-            (Value::Str(text), _) => return format!("{text:?}"),
-            (Value::Bytes(text), _) => {
-                let bytes = format!("b\"{}\"", language::escaped_bytes(text));
-                match (name, borrow) {
-                    ("[u8]", "&") => return bytes,
-                    _ => format!("{bytes}.to_vec()"),
-                }
-            }
-            (Value::List(values) | Value::Yielded(values) | Value::Set(values), _) => {
-                let start = if name.starts_with('[') || name.is_empty() {
-                    ""
-                } else {
-                    "vec!"
-                };
-                format!(
-                    "{start}[{}]",
-                    language::items(self, values, declared, script)
-                )
-            }
-            (Value::Tuple(values), _) => {
-                format!("({})", language::items(self, values, declared, script))
-            }
-            (Value::Map(entries), _) => {
-                let entries = entries.iter().map(|(key, value)| {
-                    let key = self.literal(key, &declared.key(), script);
-                    format!(
-                        "({key}, {})",
-                        self.literal(value, &declared.field(""), script)
-                    )
-                });
-                let entries = entries.collect::<Vec<_>>().join(", ");
-                match name.split_once('<') {
-                    Some((map, _)) => format!("{map}::from([{entries}])"),
-                    None if name.is_empty() => format!("[{entries}]"),
-                    None => format!("{name}::from([{entries}])"),
-                }
-            }
-            (Value::Object { name: own, fields }, _) => {
-                let is_tuple = fields.first().is_some_and(|(name, _)| name == "0");
-                let fields = fields.iter().map(|(name, value)| {
-                    let value = self.literal(value, &declared.field(name), script);
-                    if is_tuple {
-                        value
-                    } else {
-                        format!("{name}: {value}")
-                    }
-                });
-                match fields.collect::<Vec<_>>().join(", ").as_str() {
-                    "" => own.clone(),
-                    fields if is_tuple => format!("{own}({fields})"),
-                    fields => format!("{name}{own} {{ {fields} }}"),
-                }
-            }
-            (Value::Made(recipe), Shape::Made(maker)) => {
-                let arguments = language::arguments(self, &recipe.arguments, declared, script);
-                let can_fail = maker.definition.returns.contains('<');
-                let end = if can_fail { ".unwrap()" } else { "" };
-                format!("{}({arguments}){end}", path(&maker.definition))
-            }
-            (Value::Source { text, .. }, _) => text.clone(),
-            (Value::Made(_) | Value::Opaque, _) => "..".to_owned(),
-        };
-        format!("{borrow}{owned}")
+        literal::write(value, declared, script)
     }
 
-    fn bind(&self, name: &str, declared: &Type, expression: &str) -> Option<String> {
-        let declared = &declared.text;
-        (declared.starts_with("&mut ")).then(|| format!("let {name}: {declared} = {expression};"))
+    fn can_change(&self, _: &Value, declared: &Type) -> bool {
+        declared.text.starts_with("&mut ")
+    }
+
+    fn bind(&self, name: &str, declared: &Type, expression: &str) -> String {
+        format!("let {name}: {} = {expression};", declared.text)
     }
 
     fn invoke(&self, function: &Function, inputs: &[String], _: &mut Script) -> String {
         let definition = &function.definition;
         let is_literal = !matches!(function.receiver.shape, Shape::Made(_) | Shape::OneOf(_));
-        match inputs {
-            [receiver, rest @ ..]
-                if definition.has_receiver() && definition.implements.is_none() =>
-            {
+        let is_inherent = definition.has_receiver() && definition.implements.is_none();
+        let call = match inputs {
+            [receiver, rest @ ..] if is_inherent => {
                 let receiver = match bare(receiver) {
                     literal if is_literal && literal.contains(' ') => format!("({literal})"),
                     other => other.to_owned(),
                 };
-                format!("{receiver}.{}({})", definition.name(), rest.join(", "))
+                format!(
+                    "{receiver}.{}({})",
+                    literal::name(definition),
+                    rest.join(", ")
+                )
             }
-            _ => format!("{}({})", path(definition), inputs.join(", ")),
+            _ => format!("{}({})", literal::path(definition), inputs.join(", ")),
+        };
+        if definition.returns.starts_with("impl Iterator") {
+            return format!("{call}.take(200).collect::<Vec<_>>()");
         }
+        call
     }
 
     fn raises(&self) -> &'static str {
@@ -258,12 +190,25 @@ impl Language for Rust {
     }
 }
 
-/// How a call names the function.
-fn path(definition: &Definition) -> String {
-    let (owner, name) = (definition.owner().join("::"), definition.name());
-    match &definition.implements {
-        Some(implemented) => format!("<{owner} as {implemented}>::{name}"),
-        None => definition.names.join("::"),
+fn end(ending: &str, text: &str) -> End {
+    let raised = |kind: &str, message: &str, cause| {
+        End::Raised(Error {
+            kind: kind.to_owned(),
+            module: String::new(),
+            message: message.to_owned(),
+            cause,
+        })
+    };
+    let error = text
+        .strip_prefix("Err(")
+        .and_then(|it| it.strip_suffix(')'));
+    match (ending, error) {
+        ("panicked", _) if CRASHES.iter().any(|it| text.starts_with(it)) => {
+            raised("panic", text, Cause::Crash)
+        }
+        ("panicked", _) => raised("panic", text, Cause::Refusal),
+        (_, Some(error)) => raised("error", error, Cause::Refusal),
+        (_, None) => End::Returned(debug::parse(text)),
     }
 }
 
@@ -281,31 +226,34 @@ fn record(id: usize, function: &Function) -> String {
         .parameters
         .iter()
         .zip(&function.parameters);
-    let shown = parameters.map(|(parameter, declared)| {
+    let arguments = parameters.map(|(parameter, declared)| {
         let name = &parameter.name;
-        let is_name = name != "_" && name.chars().all(|it| it.is_alphanumeric() || it == '_');
-        match declared.shape {
-            Shape::Unknown | Shape::Made(_) => "(&Shown(&())).shown()".to_owned(),
-            _ if is_name => format!("(&Shown(&{name})).shown()"),
-            _ => "(&Shown(&())).shown()".to_owned(),
-        }
+        let is_name = name != "_" && name.chars().all(is_in_word);
+        let is_plain = !matches!(declared.shape, Shape::Unknown | Shape::Made(_));
+        shown(if is_name && is_plain { name } else { "()" })
     });
     format!(
-        " {ALLOW} {{ use self::shipmoor_runtime::{{self as shipmoor, ByDebug, ByNothing, Shown}}; \
+        " {ALLOW} {{ use self::{IMPORTS}; \
          static CALLS: shipmoor::Counter = shipmoor::Counter::new(0); \
          shipmoor::record({id}, &CALLS, &|| shipmoor::list(&[{}])); }};",
-        shown.collect::<Vec<_>>().join(", ")
+        arguments.collect::<Vec<_>>().join(", ")
     )
 }
 
+fn shown(expression: &str) -> String {
+    format!("(&&Shown(&{expression})).shown()")
+}
+
 fn drive(batch: &Batch<'_>) -> String {
-    let mut calls = String::new();
-    for (id, script) in &batch.scripts {
-        let shown = std::iter::once(&script.call).chain(&script.watched);
-        let shown: String = shown
-            .map(|it| format!("out_.push((&Shown(&{it})).shown());"))
+    let (templates, rows) = batch.table(|script| {
+        let expressions = std::iter::once(&script.call).chain(&script.watched);
+        let pushes: String = expressions
+            .map(|it| format!("out_.push({});", shown(it)))
             .collect();
-        calls += &format!("({id}, |out_| {{ {} {shown} }}),\n", script.setup.join(" "));
-    }
-    format!("{{ static CALLS: &[runtime::Call] = &[\n{calls}];\nruntime::drive(CALLS); }}\n")
+        format!("|data_, out_| {{ {} {pushes} }},\n", script.setup.join(" "))
+    });
+    format!(
+        "shipmoor::Batch {{ milliseconds: {}, templates: &[\n{templates}], rows: \"{rows}\" }},\n",
+        batch.milliseconds
+    )
 }

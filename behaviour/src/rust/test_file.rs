@@ -1,9 +1,11 @@
 //! Tests for `cargo test`, as a module at the end of the function's own file.
 
 use super::Rust;
-use crate::language::{Check, Language, Script, TestCase, TestFile};
+use crate::language::Language;
 use crate::outcome::End;
-use crate::project::has_word;
+use crate::script::Script;
+use crate::syntax::has_word;
+use crate::test_case::{Check, TestCase, TestFile};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -38,13 +40,13 @@ pub(super) fn write(cases: &[TestCase<'_>]) -> Option<TestFile> {
 
 fn check(case: &TestCase<'_>) -> Option<Vec<String>> {
     let call = &case.script.call;
-    let as_printed =
-        |actual: &str, text: &str| format!("assert_eq!(format!(\"{{:?}}\", {actual}), {text:?});");
     let returns = case.function.definition.returns.as_str();
     Some(match (&case.check, &case.outcome.end) {
-        (_, End::Unknown | End::Returned(Value::Opaque)) | (Check::Printed, _) => return None,
+        (_, End::Unknown) | (Check::End, End::Returned(Value::Opaque)) | (Check::Printed, _) => {
+            return None;
+        }
         (_, End::Raised(error)) if error.kind == "panic" => vec![format!("let _ = {call};")],
-        (_, End::Raised(_)) => vec![format!("assert!({call}.is_err());")],
+        (Check::End, End::Raised(_)) => vec![format!("assert!({call}.is_err());")],
         (Check::End, End::Returned(value)) => {
             let is_primitive = matches!(returns, "String" | "&str")
                 || !returns.is_empty()
@@ -72,4 +74,15 @@ fn check(case: &TestCase<'_>) -> Option<Vec<String>> {
             ]
         }
     })
+}
+
+/// `text` is what the driver showed of the value: its `Debug` form, or failing that its `Display`.
+fn as_printed(actual: &str, text: &str) -> String {
+    match text
+        .strip_prefix("Display(")
+        .and_then(|it| it.strip_suffix(')'))
+    {
+        Some(displayed) => format!("assert_eq!({actual}.to_string(), {displayed});"),
+        None => format!("assert_eq!(format!(\"{{:?}}\", {actual}), {text:?});"),
+    }
 }

@@ -1,30 +1,27 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::with_sources;
-use crate::language::Script;
-use crate::preconditions::Preconditions;
-use crate::targets::Targets;
-use crate::value::Call;
-use crate::vary::Generator;
+use super::{File, comparer, with_sources};
+use crate::recording::Recording;
+use crate::script::{Form, Script};
+use crate::types::Resolver;
 
 /// The calls of the first function in `base`, where `0` has become `1` at head.
 fn calls(path: &str, base: &str, recorded: &[serde_json::Value]) -> Vec<String> {
-    let head = base.replacen('0', "1", 1);
-    let recorded: Vec<Call> = serde_json::from_value(json!(recorded)).unwrap();
-    with_sources(&[(path, base, &head)], |sources| {
-        let target = &Targets::find(sources).all[0];
-        let is_compiled = sources.language.is_compiled();
-        let generator = Generator::new(&target.head, is_compiled, &target.constants, &[]);
-        let preconditions = Preconditions::of(target);
-        let calls = generator
-            .calls(&recorded, 300)
-            .into_iter()
-            .filter(|(call, _)| preconditions.hold(call));
-        calls
-            .map(|(call, _)| Script::of(sources, &target.head, &call, false).display())
-            .collect()
-    })
+    calls_in(&[(path, base, &base.replacen('0', "1", 1))], recorded)
+}
+
+fn calls_in(files: &[File<'_>], recorded: &[serde_json::Value]) -> Vec<String> {
+    let comparer = comparer(files);
+    let target = &comparer.targets.all[0];
+    let recorded = serde_json::from_value(json!(recorded)).unwrap();
+    let functions = vec![(target.head.clone(), recorded)];
+    let (subjects, _) =
+        comparer.subjects([target].into_iter(), &Recording { functions }, 4500, None);
+    let inputs = subjects.iter().flat_map(|subject| &subject.inputs);
+    inputs
+        .map(|it| Script::of(&comparer.sources, &target.head, &it.call, Form::Plain).display())
+        .collect()
 }
 
 fn call(values: &[serde_json::Value]) -> serde_json::Value {
@@ -62,8 +59,58 @@ fn strings_and_lists_get_their_neighbours() {
 }
 
 #[test]
-fn with_no_recorded_call_and_no_type_nothing_is_guessed() {
-    assert_eq!(calls("a.py", "def f(n):\n    return 0\n", &[]), [""; 0]);
+fn with_no_recorded_call_and_no_type_only_a_usual_name_gives_inputs() {
+    assert_eq!(calls("a.py", "def f(thing):\n    return 0\n", &[]), [""; 0]);
+    let made = calls("a.py", "def f(user_name, count):\n    return 0\n", &[]);
+    assert_has(&made, &[r#"f("", 0)"#]);
+    let documented = "/** @param {boolean} thing */\nexport function f(thing) { return 0 }";
+    assert_has(&calls("a.js", documented, &[]), &["f(true)", "f(false)"]);
+}
+
+#[test]
+fn products_powers_and_what_a_pattern_matches_are_tried() {
+    let source = "def f(n):\n    return 0 if n < 37 * 41 else n // 29\n";
+    let made = calls("a.py", source, &[call(&[json!({"int": 7})])]);
+    assert_has(&made, &["f(1517)", "f(24388)"]);
+    let source = "export const f = (text: string) => /^(kb|mb)[x-z]$/.test(text) ? 0 : 2";
+    assert_has(&calls("a.ts", source, &[]), &[r#"f("kbx")"#]);
+}
+
+#[test]
+fn an_argument_that_could_not_be_recorded_is_left_out_or_replaced() {
+    let source = "def f(flag: bool, key=None):\n    return 0\n";
+    let mut made = calls("a.py", source, &[call(&[json!("opaque"), json!("opaque")])]);
+    made.sort();
+    assert_eq!(made, ["f(False)", "f(True)"]);
+}
+
+#[test]
+fn a_type_parameter_becomes_a_plain_type() {
+    let rust = "pub fn f<S, T: Ord>(a: S, b: &[T]) -> u8 where S: AsRef<str> { 0 }";
+    assert!(
+        calls("a.rs", rust, &[])
+            .iter()
+            .any(|it| it.starts_with("f::<String, i64>(\""))
+    );
+    let go = "package p\nfunc F[T comparable](a T) int { return 0 }";
+    assert_has(&calls("a.go", go, &[]), &["F[int](2)"]);
+}
+
+#[test]
+fn a_type_is_made_by_a_function_in_another_file() {
+    let base = "use crate::Tag;\npub fn f(tag: &Tag) -> u8 { 0 }";
+    let declaration = "pub struct Tag(String);";
+    let parser =
+        "impl FromStr for Tag { fn from_str(text: &str) -> Result<Self, Self::Err> { todo!() } }";
+    let files = [
+        ("src/f.rs", base, &*base.replace('0', "1")),
+        ("src/lib.rs", declaration, declaration),
+        ("src/parse.rs", parser, parser),
+    ];
+    assert_has(
+        &calls_in(&files, &[]),
+        &[r#"f(&"a".parse::<Tag>().unwrap())"#],
+    );
 }
 
 #[test]
@@ -124,7 +171,7 @@ proptest! {
     ) {
         with_sources(&[("a.rs", "", "fn f() {}")], |sources| {
             let module = &sources.module(crate::Side::Head, "a.rs").unwrap();
-            crate::types::Resolver { sources, side: crate::Side::Head, module }.resolve(&declared);
+            Resolver::new(sources, crate::Side::Head, module).resolve(&declared);
         });
     }
 }

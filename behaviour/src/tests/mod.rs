@@ -7,14 +7,14 @@ mod targets;
 
 use shipmoor_core::config::RunnerKind;
 
-use crate::project::Sources;
-use crate::{Limits, Project, Side, language};
+use crate::sources::Sources;
+use crate::{Comparer, Limits, Project, Side};
 
 /// A path, with its text at base and at head. An empty text is no file.
 type File<'a> = (&'a str, &'a str, &'a str);
 
-fn with_project<T>(files: &[File<'_>], test: impl FnOnce(&Project<'_>) -> T) -> T {
-    let read = |side, path: &str| {
+fn comparer<'a>(files: &'a [File<'a>]) -> Comparer<'a> {
+    let read = move |side, path: &str| {
         let (_, base, head) = files.iter().find(|file| file.0 == path)?;
         let text = if side == Side::Base { base } else { head };
         (!text.is_empty()).then(|| (*text).to_owned())
@@ -23,7 +23,7 @@ fn with_project<T>(files: &[File<'_>], test: impl FnOnce(&Project<'_>) -> T) -> 
         let files = files.iter().filter(|file| wanted(file));
         files.map(|file| file.0.to_owned()).collect()
     };
-    test(&Project {
+    let project = Project {
         runner: match files[0].0.rsplit('.').next() {
             Some("py") => RunnerKind::Pytest,
             Some("go") => RunnerKind::Go,
@@ -35,15 +35,11 @@ fn with_project<T>(files: &[File<'_>], test: impl FnOnce(&Project<'_>) -> T) -> 
         sources: paths(|file| !file.0.contains("test") && !file.2.is_empty()),
         tests: paths(|file| file.0.contains("test")),
         limits: Limits::STANDARD,
-        read: &read,
-    })
+        read: Box::new(read),
+    };
+    Comparer::new(project).unwrap()
 }
 
 fn with_sources<T>(files: &[File<'_>], test: impl FnOnce(&Sources<'_>) -> T) -> T {
-    with_project(files, |project| {
-        test(&Sources::new(
-            project,
-            language::of(project.runner).unwrap(),
-        ))
-    })
+    test(&comparer(files).sources)
 }

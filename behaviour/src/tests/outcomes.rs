@@ -5,8 +5,8 @@ use std::convert::Infallible;
 
 use serde_json::{Value, json};
 
-use super::with_project;
-use crate::{Comparison, DifferenceKind, Output, Run, Side, compare};
+use super::comparer;
+use crate::{Comparison, DifferenceKind, Output, Run, Side};
 
 /// Compares a function whose every call ends as `answer` says, by side and by round of runs.
 fn comparison(name: &str, answer: impl Fn(Side, usize) -> Vec<Value>) -> Comparison {
@@ -25,10 +25,8 @@ fn comparison(name: &str, answer: impl Fn(Side, usize) -> Vec<Value>) -> Compari
         });
         Ok::<_, Infallible>(outputs.collect())
     };
-    with_project(&[("a.py", &base, &base.replace('0', "1"))], |project| {
-        let Ok(comparison) = compare(project, &runner);
-        comparison
-    })
+    let Ok(comparison) = comparer(&[("a.py", &base, &base.replace('0', "1"))]).compare(&runner);
+    comparison
 }
 
 /// The first difference between two endings, and whether a caller could meet it.
@@ -48,7 +46,12 @@ fn returns(value: Value) -> Value {
 }
 
 fn raises(kind: &str, message: &str) -> Value {
-    json!({"raised": {"kind": kind, "message": message, "is_crash": kind == "TypeError"}})
+    let cause = match kind {
+        "TypeError" => "crash",
+        "KeyError" => "other",
+        _ => "refusal",
+    };
+    json!({"raised": {"kind": kind, "message": message, "cause": cause}})
 }
 
 #[test]
@@ -67,6 +70,10 @@ fn what_a_caller_could_meet_counts() {
         difference(raises("ValueError", ""), one()),
         counts(DifferenceKind::NowWorks)
     );
+    assert_eq!(
+        difference(raises("ValueError", ""), raises("TypeError", "")),
+        counts(DifferenceKind::NowFails)
+    );
 }
 
 #[test]
@@ -81,7 +88,7 @@ fn what_became_of_nonsense_does_not() {
         difference(crash(), returns(json!("null"))),
         Some((DifferenceKind::NowWorks, false))
     );
-    assert_eq!(difference(refusal(), crash()), None);
+    assert_eq!(difference(raises("KeyError", ""), crash()), None);
     assert_eq!(
         difference(refusal(), raises("ValueError", "other words")),
         None
@@ -146,6 +153,27 @@ fn a_function_that_disagrees_with_itself_is_skipped_and_listed() {
 }
 
 #[test]
+fn new_code_that_alone_disagrees_with_itself_has_changed() {
+    let number = |number: usize| returns(json!({"int": number}));
+    let found = comparison("f", |side, _| match side {
+        Side::Base => vec![number(1)],
+        Side::Head => vec![number(1), number(2)],
+    });
+    let first = &found.differences[0];
+    assert_eq!((&*first.after, first.is_observable), ("sometimes 2", true));
+}
+
+#[test]
+fn a_function_that_always_crashes_was_not_compared() {
+    let found = comparison("f", |_, _| vec![raises("TypeError", "")]);
+    assert_eq!(found.functions_compared, 0);
+    assert_eq!(
+        found.skipped[0].reason,
+        "it crashed on each input that could be made"
+    );
+}
+
+#[test]
 fn a_side_that_says_nothing_is_neither_agreement_nor_difference() {
     let found = comparison("f", |side, _| match side {
         Side::Base => Vec::new(),
@@ -154,6 +182,6 @@ fn a_side_that_says_nothing_is_neither_agreement_nor_difference() {
     assert_eq!((found.functions_compared, found.differences.len()), (0, 0));
     assert_eq!(
         found.skipped[0].reason,
-        "the test runner could not build or load a call of it"
+        "the test runner could not build or load a test that calls it"
     );
 }

@@ -104,6 +104,16 @@ fn a_function_that_moves_is_compared_with_its_old_self() {
 }
 
 #[test]
+fn a_method_that_moves_to_a_base_class_is_compared_with_its_old_self() {
+    let base = "class A:\n    def f(self):\n        return 1\n";
+    let edits = [
+        ("class A", "class Base"),
+        ("1\n", "1\nclass A(Base):\n    pass\n"),
+    ];
+    assert_eq!(compared_after("a.py", base, &edits), ["Base.f"]);
+}
+
+#[test]
 fn every_way_to_export_is_read() {
     for (base, name) in [
         ("exports.f = (n) => n + 1", "f"),
@@ -143,7 +153,7 @@ fn a_borrowed_type_takes_the_same_values_as_an_owned_one() {
 #[test]
 fn a_generic_function_is_listed_and_its_caller_compared() {
     let base =
-        "package p\nfunc id[T any](a T) T { return a }\nfunc F(n int) int { return id(n) }\n";
+        "package p\nfunc id[T ~int](a T) T { return a }\nfunc F(n int) int { return id(n) }\n";
     let head = base.replace("return a", "b := a; return b");
     let files = [("p.go", base, head.as_str())];
     assert_eq!(compared(&files), ["F"]);

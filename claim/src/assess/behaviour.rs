@@ -33,7 +33,7 @@ pub(crate) fn assess(
     } in evidence
     {
         if *is_cut_short {
-            let note = "the time for this check was spent before old and new code were compared";
+            let note = "the check ran out of time before the old and the new code were compared";
             assessment.notes.push(note.into());
             continue;
         }

@@ -2,11 +2,11 @@
 //!
 //! `shipmoor_behaviour` decides what to call. This turns its runs into ours.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 use std::time::Duration;
 
-use shipmoor_behaviour::{Limits, Mutant, Output, Project, Purpose, Runner, Side, Suggestions};
+use shipmoor_behaviour::{Comparer, Limits, Mutant, Output, Project, Purpose, Side, Suggestions};
 use shipmoor_core::change::Change;
 use shipmoor_core::config::Depth;
 use shipmoor_lang::files::FileKind;
@@ -14,7 +14,7 @@ use shipmoor_runner::{Role, Status, Suite, TestFilter};
 
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BehaviourEvidence, Evidence, MutantOutcome, TestStrength};
-use crate::run::{self, Pending, Run, RunSpec, Runs, Step, Target, Variant};
+use crate::run::{self, Run, RunSpec, Runs, Step, Target, Variant};
 use crate::suites::Suites;
 
 /// At the standard depth. The calls that were recorded or answered by then still count.
@@ -29,6 +29,15 @@ pub(crate) struct BehaviourProbe<'a> {
     /// It goes into each run's key, so that a cached run of base, made on another day, is never
     /// compared with a fresh run of head.
     head_tree: String,
+    /// Made when first needed, since that reads the source.
+    comparers: OnceCell<Vec<SuiteComparer<'a>>>,
+}
+
+struct SuiteComparer<'a> {
+    suite: &'a Suite,
+    comparer: Comparer<'a>,
+    /// The time for the check was spent during one of its runs.
+    is_cut_short: Cell<bool>,
 }
 
 impl<'a> BehaviourProbe<'a> {
@@ -56,36 +65,32 @@ impl<'a> BehaviourProbe<'a> {
             evidence,
             is_thorough: depth == Depth::Thorough,
             head_tree: change.head_tree.to_string(),
+            comparers: OnceCell::new(),
         }
     }
 
     pub(crate) fn compare(&self, runs: &Runs) -> Step<Vec<BehaviourEvidence>> {
-        run::all(self.suites.iter().map(|suite| {
-            let is_cut_short = Cell::new(false);
-            let comparison =
-                self.with_project(suite, runs, &is_cut_short, shipmoor_behaviour::compare)?;
+        run::all(self.comparers().iter().map(|own| {
+            let comparison = own
+                .comparer
+                .compare(&|wanted| self.run(own, runs, wanted))?;
             Ok(BehaviourEvidence {
-                suite: suite.name.clone(),
+                suite: own.suite.name.clone(),
                 comparison,
-                is_cut_short: is_cut_short.get(),
+                is_cut_short: own.is_cut_short.get(),
             })
         }))
     }
 
     pub(crate) fn suggest(&self, runs: &Runs) -> Step<Suggestions> {
-        let each = run::all(self.suites.iter().map(|suite| {
-            self.with_project(suite, runs, &Cell::new(false), |project, runner| {
-                let own = self
-                    .evidence
-                    .suites
-                    .iter()
-                    .filter(|it| it.name == suite.name);
-                let mutants: Vec<_> = own
-                    .flat_map(|it| &it.strength)
-                    .flat_map(survivors)
-                    .collect();
-                shipmoor_behaviour::suggest(project, &mutants, runner)
-            })
+        let each = run::all(self.comparers().iter().map(|own| {
+            let suites = self.evidence.suites.iter();
+            let strengths = suites
+                .filter(|it| it.name == own.suite.name)
+                .flat_map(|it| &it.strength);
+            let mutants: Vec<_> = strengths.flat_map(survivors).collect();
+            own.comparer
+                .suggest(&mutants, &|wanted| self.run(own, runs, wanted))
         }))?;
         let mut all = Suggestions::default();
         for suggestions in each {
@@ -95,56 +100,68 @@ impl<'a> BehaviourProbe<'a> {
         Ok(all)
     }
 
-    fn with_project<T>(
+    fn comparers(&self) -> &[SuiteComparer<'a>] {
+        self.comparers.get_or_init(|| {
+            let comparers = self.suites.iter().filter_map(|suite| {
+                Some(SuiteComparer {
+                    suite,
+                    comparer: Comparer::new(self.project(suite))?,
+                    is_cut_short: Cell::new(false),
+                })
+            });
+            comparers.collect()
+        })
+    }
+
+    fn run(
         &self,
-        suite: &Suite,
+        own: &SuiteComparer<'_>,
         runs: &Runs,
-        is_cut_short: &Cell<bool>,
-        work: impl FnOnce(&Project<'_>, Runner<'_, Pending>) -> Step<T>,
-    ) -> Step<T> {
-        let with_role = |role: Role| {
-            move |path: &&String| {
-                self.owner(path).is_some_and(|it| it == suite.name)
-                    && suite.role(path) == role
-                    && FileKind::of(path).is_none()
-            }
+        wanted: Vec<shipmoor_behaviour::Run>,
+    ) -> Step<Vec<Output>> {
+        let made = run::all(
+            wanted
+                .into_iter()
+                .map(|it| runs.get(&self.spec(own.suite, it))),
+        )?;
+        if made.iter().any(|run| run.is_out_of_time) {
+            own.is_cut_short.set(true);
+        }
+        Ok(made.iter().map(|run| output(run)).collect())
+    }
+
+    fn project(&self, suite: &'a Suite) -> Project<'a> {
+        let sources = self.sources;
+        let is_product = |path: &&String| {
+            self.owner(path).is_some_and(|it| it == suite.name)
+                && suite.role(path) == Role::Product
+                && FileKind::of(path).is_none()
         };
-        let at_head = self.sources.paths(Revision::Head);
-        let mut changed: Vec<_> = (self.sources.changed.iter())
-            .flat_map(|file| [&file.old_path, &file.path])
-            .filter(with_role(Role::Product))
-            .cloned()
-            .collect();
-        changed.dedup();
-        let is_own_test = |path: &&String| {
+        let is_test = |path: &&String| {
             suite.may_hold_tests(path)
                 && suite.role(path) == Role::Module
                 && self.is_collected(suite, path)
         };
-        let project = Project {
+        let at_head = sources.paths(Revision::Head);
+        let changed = sources
+            .changed
+            .iter()
+            .flat_map(|file| [&file.old_path, &file.path]);
+        let mut changed: Vec<_> = changed.filter(is_product).cloned().collect();
+        changed.dedup();
+        Project {
             runner: suite.config.runner,
             dir: &suite.dir,
             changed,
-            sources: at_head
-                .iter()
-                .filter(with_role(Role::Product))
-                .cloned()
-                .collect(),
-            tests: at_head.iter().filter(is_own_test).cloned().collect(),
+            sources: at_head.iter().filter(is_product).cloned().collect(),
+            tests: at_head.iter().filter(is_test).cloned().collect(),
             limits: if self.is_thorough {
                 Limits::THOROUGH
             } else {
                 Limits::STANDARD
             },
-            read: &|side, path| self.sources.text(revision(side), path),
-        };
-        work(&project, &|wanted| {
-            let made = run::all(wanted.into_iter().map(|it| runs.get(&self.spec(suite, it))))?;
-            if made.iter().any(|run| run.is_out_of_time) {
-                is_cut_short.set(true);
-            }
-            Ok(made.iter().map(|run| output(run)).collect())
-        })
+            read: Box::new(move |side, path| sources.text(revision(side), path)),
+        }
     }
 
     /// The driver takes the place of a file of tests, which must be one that the runner loads.

@@ -1,29 +1,34 @@
 //! Smaller calls to try in place of one that showed a difference. They all go into one run.
 
-use crate::inputs::{self, Place};
-use crate::strings;
+use super::fit::{fits, member_for};
+use super::places::{self, Place, is_member_of_unknown_set, is_row};
+use super::preconditions::Preconditions;
+use super::strings;
+use crate::targets::Target;
 use crate::types::{Function, Shape};
 use crate::value::{Call, Value};
-use crate::vary::{is_member_of_unknown_set, is_row};
 
 const MOST_CANDIDATES: usize = 60;
 
 /// The smallest first.
-pub(crate) fn candidates(call: &Call, function: &Function) -> Vec<Call> {
+pub(crate) fn smaller_calls(call: &Call, target: &Target, is_compiled: bool) -> Vec<Call> {
+    let function = &target.head;
     let mut candidates = Vec::new();
-    for index in 0..inputs::count(call, function).min(MOST_CANDIDATES) {
+    for index in 0..places::count(&mut call.clone(), function).min(MOST_CANDIDATES) {
         let mut values = Vec::new();
-        inputs::visit_at(&mut call.clone(), function, index, &mut |value, place| {
+        places::visit_at(&mut call.clone(), function, index, &mut |value, place| {
             values = smaller(value, place, function);
         });
         for smaller in values {
             let mut candidate = call.clone();
-            inputs::visit_at(&mut candidate, function, index, &mut |value, _| {
+            places::visit_at(&mut candidate, function, index, &mut |value, _| {
                 *value = smaller.clone();
             });
             candidates.push(candidate);
         }
     }
+    let preconditions = Preconditions::of(target);
+    candidates.retain(|call| preconditions.hold(call) && (!is_compiled || fits(call, target)));
     candidates.sort_by_cached_key(|candidate| (candidate.key().len(), candidate.key()));
     candidates.dedup();
     // The boldest cuts mostly lose the difference, so some of every size are kept.
@@ -32,9 +37,9 @@ pub(crate) fn candidates(call: &Call, function: &Function) -> Vec<Call> {
 }
 
 fn smaller(value: &Value, place: &Place, function: &Function) -> Vec<Value> {
-    let declared = place.declared.required();
+    let declared = member_for(value, place.declared.required());
     if matches!(declared.shape, Shape::OneOf(_))
-        || is_member_of_unknown_set(value, declared, function)
+        || is_member_of_unknown_set(value, &declared, function)
     {
         return Vec::new();
     }

@@ -1,7 +1,7 @@
 //! What a function takes for granted of its inputs, as far as its source tells. An honest
 //! refactoring may do anything with an input that breaks it, so no such input is made up.
 
-use crate::language::words;
+use crate::syntax::words;
 use crate::targets::Target;
 use crate::value::{Call, Value};
 
@@ -18,14 +18,14 @@ const NEEDS_ORDER: [&str; 6] = [
     "sort.search",
 ];
 
-pub(crate) struct Preconditions<'a> {
+pub(super) struct Preconditions<'a> {
     target: &'a Target,
     may_be_negative: bool,
     needs_order: bool,
 }
 
 impl<'a> Preconditions<'a> {
-    pub(crate) fn of(target: &'a Target) -> Self {
+    pub(super) fn of(target: &'a Target) -> Self {
         let sides = target.base.iter().chain([&target.head]);
         let sources = sides.map(|it| it.module.text[it.definition.span.clone()].to_lowercase());
         let source: String = sources.collect();
@@ -36,14 +36,13 @@ impl<'a> Preconditions<'a> {
         }
     }
 
-    pub(crate) fn hold(&self, call: &Call) -> bool {
+    pub(super) fn hold(&self, call: &Call) -> bool {
         let function = &self.target.head;
         call.arguments
             .iter()
             .enumerate()
             .all(|(position, argument)| {
-                let index = function.index_of(position, argument.keyword.as_deref());
-                let name = index.map_or("", |index| &function.definition.parameters[index].name);
+                let name = function.parameter_name(position, argument.keyword.as_deref());
                 let is_named = |names: &str| {
                     words(name)
                         .iter()

@@ -9,10 +9,8 @@ use shipmoor_lang::syntax;
 use tree_sitter::Node;
 
 use crate::language::Language;
+use crate::literals::literal;
 use crate::value::Value;
-
-/// A longer string is a message or a document, and no input.
-const LONGEST_CONSTANT: usize = 80;
 
 #[derive(Default)]
 pub(crate) struct Module {
@@ -22,6 +20,8 @@ pub(crate) struct Module {
     pub(crate) types: Vec<TypeDeclaration>,
     /// Fields that the language's own rules hide, though a program can still see them.
     pub(crate) private_fields: Vec<String>,
+    /// Some parameter in it has a declared type.
+    pub(crate) is_typed: bool,
     /// In JavaScript: each exported name, with the name that importers use.
     pub(crate) exports: Vec<(String, String)>,
 }
@@ -49,7 +49,12 @@ pub(crate) struct Definition {
     /// In Go and Rust: the receiver's type, and the result's, as written.
     pub(crate) receiver: String,
     pub(crate) returns: String,
-    /// In Rust: the trait that it implements.
+    /// In Go: the receiver's name.
+    pub(crate) receiver_name: String,
+    /// In Go and Rust: the types that we put in place of its type parameters.
+    pub(crate) type_arguments: Vec<String>,
+    /// In Rust: the type that `Self` means, and the trait that it implements.
+    pub(crate) own_type: String,
     pub(crate) implements: Option<String>,
     pub(crate) is_async: bool,
     pub(crate) is_public: bool,
@@ -61,6 +66,7 @@ pub(crate) struct Definition {
     pub(crate) body: Range<usize>,
     /// Equal for code that differs only in layout and comments.
     pub(crate) fingerprint: u64,
+    /// The names that it uses, without the one that it defines.
     pub(crate) identifiers: BTreeSet<String>,
     /// Its literals, each with the offset at which it stands.
     pub(crate) constants: Vec<(Value, usize)>,
@@ -101,6 +107,8 @@ pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) declared: String,
     pub(crate) is_public: bool,
+    /// A literal may leave it out.
+    pub(crate) is_optional: bool,
 }
 
 impl Module {
@@ -112,6 +120,8 @@ impl Module {
             ..Self::default()
         };
         language.read(tree.root_node(), &text, &mut module);
+        let mut parameters = module.definitions.iter().flat_map(|it| &it.parameters);
+        module.is_typed = parameters.any(|it| !it.declared.is_empty());
         Some(module)
     }
 
@@ -119,6 +129,11 @@ impl Module {
     pub(crate) fn find(&self, like: &Definition) -> Option<&Rc<Definition>> {
         let mut all = self.definitions.iter();
         all.rfind(|it| it.names == like.names && it.implements == like.implements)
+    }
+
+    pub(crate) fn type_named(&self, name: &str) -> Option<&TypeBody> {
+        let declaration = self.types.iter().find(|it| it.name == name)?;
+        Some(&declaration.body)
     }
 
     pub(crate) fn add(&mut self, definition: Definition) {
@@ -142,6 +157,7 @@ impl Definition {
             ..Self::default()
         };
         let mut hasher = DefaultHasher::new();
+        let mut is_named = false;
         let mut pending = vec![node];
         while let Some(node) = pending.pop() {
             if is_comment(node) {
@@ -155,7 +171,10 @@ impl Definition {
                 source.hash(&mut hasher);
             }
             if node.kind().ends_with("identifier") && children.is_empty() {
-                definition.identifiers.insert(source.to_owned());
+                if is_named || source != definition.name() {
+                    definition.identifiers.insert(source.to_owned());
+                }
+                is_named |= source == definition.name();
             }
             if let Some(value) = literal(node, text) {
                 definition.constants.push((value, node.start_byte()));
@@ -194,124 +213,4 @@ fn is_comment(node: Node<'_>) -> bool {
         && node.child_count() == 1
         && node.child(0).is_some_and(|it| it.kind() == "string");
     is_docstring || node.kind().contains("comment")
-}
-
-/// The value of a number, character or string in any of the grammars.
-pub(crate) fn literal(node: Node<'_>, text: &str) -> Option<Value> {
-    let source = &text[node.byte_range()];
-    match node.kind() {
-        _ if !node.is_named() => None,
-        "integer" | "float" | "number" | "int_literal" | "float_literal" | "integer_literal" => {
-            number(source)
-        }
-        "string"
-        | "template_string"
-        | "string_literal"
-        | "interpreted_string_literal"
-        | "raw_string_literal"
-        | "rune_literal"
-        | "char_literal" => {
-            let start = source.find(['"', '\'', '`'])?;
-            let quote = source[start..].chars().next()?;
-            let inner = source[start + 1..].trim_end_matches('#');
-            let inner = inner.strip_suffix(quote)?;
-            (inner.len() <= LONGEST_CONSTANT).then(|| Value::Str(unescape(inner)))
-        }
-        "regex_pattern" if source.len() <= LONGEST_CONSTANT => Some(Value::Str(source.to_owned())),
-        _ => None,
-    }
-}
-
-/// A parameter's default, as far as it tells the parameter's type.
-pub(crate) fn default_value(node: Node<'_>, text: &str) -> Value {
-    match node.kind() {
-        "true" => Value::Bool(true),
-        "false" => Value::Bool(false),
-        _ => literal(node, text).unwrap_or(Value::Opaque),
-    }
-}
-
-pub(crate) fn number(source: &str) -> Option<Value> {
-    let digits = source.replace('_', "").to_lowercase();
-    let without_suffix = digits.split(['u', 'i', 'n']).next()?;
-    for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2)] {
-        if let Some(rest) = without_suffix.strip_prefix(prefix) {
-            return i128::from_str_radix(rest, radix).ok().map(Value::Int);
-        }
-    }
-    let decimal = without_suffix.split('f').next()?;
-    let float = || decimal.parse().ok().filter(|it: &f64| it.is_finite());
-    let integer = decimal.parse().ok().map(Value::Int);
-    integer.or_else(|| float().map(Value::Float))
-}
-
-/// Reads the escapes that the languages share. Any other stays as written, as in a pattern.
-pub(crate) fn unescape(text: &str) -> String {
-    let mut result = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        result.push_str(before);
-        let (letter, length) = escaped(after).unwrap_or(('\\', 0));
-        result.push(letter);
-        rest = &after[length..];
-    }
-    result + rest
-}
-
-/// The character that follows a backslash, and how many bytes spell it.
-fn escaped(text: &str) -> Option<(char, usize)> {
-    let code = |digits: &str| char::from_u32(u32::from_str_radix(digits, 16).ok()?);
-    Some(match text.chars().next()? {
-        'n' => ('\n', 1),
-        'r' => ('\r', 1),
-        't' => ('\t', 1),
-        '0' => ('\0', 1),
-        letter @ ('\\' | '"' | '\'') => (letter, 1),
-        'x' => (code(text.get(1..3)?)?, 3),
-        'u' if text.starts_with("u{") => {
-            let end = text.find('}')?;
-            (code(&text[2..end])?, end + 1)
-        }
-        'u' => (code(text.get(1..5)?)?, 5),
-        _ => return None,
-    })
-}
-
-pub(crate) fn named_children(node: Node<'_>) -> Vec<Node<'_>> {
-    let mut children: Vec<_> = node.named_children(&mut node.walk()).collect();
-    children.retain(|child| !child.kind().contains("comment"));
-    children
-}
-
-/// The named children of a field of `node`.
-pub(crate) fn items_of<'n>(node: Node<'n>, name: &str) -> Vec<Node<'n>> {
-    let list = node.child_by_field_name(name);
-    list.map(named_children).unwrap_or_default()
-}
-
-/// The text of a field of `node`; empty if it has none.
-pub(crate) fn field<'t>(node: Node<'_>, name: &str, text: &'t str) -> &'t str {
-    let child = node.child_by_field_name(name);
-    child.map_or("", |child| &text[child.byte_range()])
-}
-
-pub(crate) fn has_child(node: Node<'_>, kind: &str) -> bool {
-    node.children(&mut node.walk()).any(|it| it.kind() == kind)
-}
-
-pub(crate) fn within(scope: &[String], name: &str) -> Vec<String> {
-    [scope, &[name.to_owned()]].concat()
-}
-
-/// `text` with each piece inserted at its offset.
-pub(crate) fn with_insertions(text: &str, mut insertions: Vec<(usize, String)>) -> String {
-    insertions.sort_by_key(|(offset, _)| *offset);
-    let mut result = String::new();
-    let mut from = 0;
-    for (offset, piece) in insertions {
-        result.push_str(&text[from..offset]);
-        result.push_str(&piece);
-        from = offset;
-    }
-    result + &text[from..]
 }

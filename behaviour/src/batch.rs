@@ -31,7 +31,13 @@ struct Order {
 }
 
 impl<'a> Batch<'a> {
-    pub(crate) fn new(function: &'a Function, first_id: usize, scripts: Vec<Script>) -> Self {
+    /// `functions` is how many share the run, and so its time.
+    pub(crate) fn new(
+        function: &'a Function,
+        first_id: usize,
+        scripts: Vec<Script>,
+        functions: usize,
+    ) -> Self {
         let order = |(index, script)| Order {
             id: first_id + index,
             times: if index < REPEATED { 2 } else { 1 },
@@ -39,7 +45,7 @@ impl<'a> Batch<'a> {
         };
         Self {
             function,
-            milliseconds: 1500 + scripts.len(),
+            milliseconds: (3000 / functions).clamp(300, 1500) + scripts.len() / 2,
             calls: scripts.into_iter().enumerate().map(order).collect(),
         }
     }

@@ -70,6 +70,7 @@ impl<'a> Comparer<'a> {
         let has_entry = all
             .iter()
             .any(|it| it.target.is_entry && it.findings.is_ok());
+        let mut rows = Vec::new();
         for Compared {
             target,
             calls,
@@ -87,17 +88,19 @@ impl<'a> Comparer<'a> {
             };
             comparison.functions_compared += 1;
             comparison.calls += calls;
-            for finding in findings {
+            let is_tested = sources.uses_in_tests(target.head.definition.called_as()) > 0;
+            for (rank, finding) in findings.iter().enumerate() {
                 // A private function sees only what its callers pass, and they may ignore the
                 // difference.
                 let is_reached = target.is_entry || finding.input.is_recorded && !has_entry;
                 let difference = finding.describe(sources, is_reached && finding.makes_sense());
-                comparison.differences.push(difference);
+                // Each function gets a row before any gets a second, and familiar ones go first.
+                let order = (difference.kind, !difference.is_observable, rank, !is_tested);
+                rows.push((order, difference));
             }
         }
-        comparison
-            .differences
-            .sort_by_key(|it| (it.kind, !it.is_observable));
+        rows.sort_by_key(|(order, _)| *order);
+        comparison.differences = rows.into_iter().map(|(_, it)| it).collect();
         Ok(comparison)
     }
 

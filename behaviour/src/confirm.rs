@@ -1,7 +1,7 @@
 //! Decides which differences to trust. Each is made again in new processes, along with smaller
 //! calls that may show it too.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crate::difference::Finding;
@@ -11,7 +11,7 @@ use crate::outcome::{Equality, Mismatch};
 use crate::project::{Runner, Side};
 use crate::sources::Sources;
 use crate::targets::Target;
-use crate::value::Call;
+use crate::value::{Call, Value};
 
 /// For one function: how many differences are shown, and how many are made a second time.
 const MOST_SHOWN: usize = 4;
@@ -47,7 +47,13 @@ impl Compared {
         {
             Err("it crashed on each input that could be made")
         } else {
-            Ok(Finding::all(subject, old, new, equality))
+            let invalid = invalid_numbers(subject, old);
+            let mut findings = Finding::all(subject, old, new, equality);
+            findings.retain(|it| {
+                let is_invalid = small_numbers(&it.input.call).any(|it| invalid.contains(&it));
+                !is_invalid || it.input.is_recorded || it.old.is_nonsense()
+            });
+            Ok(findings)
         };
         Self {
             target: Rc::clone(&subject.target),
@@ -55,6 +61,28 @@ impl Compared {
             findings,
         }
     }
+}
+
+/// The arguments that are zero or less, each with its position.
+fn small_numbers(call: &Call) -> impl Iterator<Item = (usize, i128)> + '_ {
+    let arguments = call.arguments.iter().enumerate();
+    arguments.filter_map(|(position, argument)| match argument.value {
+        Value::Int(number @ ..=0) => Some((position, number)),
+        _ => None,
+    })
+}
+
+/// Those with which the old code crashes in over two calls of three, as it may with a size of 0. The few calls
+/// that got through did so by luck.
+fn invalid_numbers(subject: &Subject, old: &Results) -> BTreeSet<(usize, i128)> {
+    let mut balances: BTreeMap<(usize, i128), i32> = BTreeMap::new();
+    for (input, outcome) in subject.inputs.iter().zip(&old.outcomes) {
+        for number in small_numbers(&input.call).filter(|_| outcome.is_known()) {
+            *balances.entry(number).or_default() += if outcome.is_nonsense() { 1 } else { -2 };
+        }
+    }
+    balances.retain(|_, balance| *balance > 0);
+    balances.into_keys().collect()
 }
 
 /// Leaves each function with the few findings to show, or with the reason to trust none.

@@ -115,11 +115,8 @@ fn driver(sources: &Sources<'_>, subjects: &[&Subject], version: &Version) -> Ru
             _ => &target.head,
         };
         let script = |input: &Input| Script::of(sources, function, &input.call, Form::Template);
-        batches.push(Batch::new(
-            function,
-            first_id,
-            inputs.iter().map(script).collect(),
-        ));
+        let scripts = inputs.iter().map(script).collect();
+        batches.push(Batch::new(function, first_id, scripts, subjects.len()));
         first_id += inputs.len();
     }
     let driver = sources.language.driver(sources, &batches);

@@ -29,6 +29,11 @@ pub(crate) trait Language {
         false
     }
 
+    /// Whether its driver describes an object by calling each of the object's getters.
+    fn calls_getters(&self) -> bool {
+        false
+    }
+
     /// What starts the tests that share a file with product code.
     fn inline_test_marker(&self) -> Option<&'static str> {
         None

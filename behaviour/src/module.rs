@@ -20,7 +20,7 @@ pub(crate) struct Module {
     pub(crate) types: Vec<TypeDeclaration>,
     /// Fields that the language's own rules hide, though a program can still see them.
     pub(crate) private_fields: Vec<String>,
-    /// Some parameter in it has a declared type.
+    /// Its parameters have declared types, as a rule.
     pub(crate) is_typed: bool,
     /// In JavaScript: each exported name, with the name that importers use.
     pub(crate) exports: Vec<(String, String)>,
@@ -56,6 +56,8 @@ pub(crate) struct Definition {
     /// In Rust: the type that `Self` means, and the trait that it implements.
     pub(crate) own_type: String,
     pub(crate) implements: Option<String>,
+    /// A value that a call made, as in `const parse = memoize(...)`.
+    pub(crate) may_be_function: bool,
     pub(crate) is_async: bool,
     pub(crate) is_public: bool,
     /// Why we cannot call it, if we cannot.
@@ -120,8 +122,9 @@ impl Module {
             ..Self::default()
         };
         language.read(tree.root_node(), &text, &mut module);
-        let mut parameters = module.definitions.iter().flat_map(|it| &it.parameters);
-        module.is_typed = parameters.any(|it| !it.declared.is_empty());
+        let parameters = module.definitions.iter().flat_map(|it| &it.parameters);
+        let typed = parameters.clone().filter(|it| !it.declared.is_empty());
+        module.is_typed = typed.count() * 4 > parameters.count();
         Some(module)
     }
 

@@ -97,6 +97,13 @@ impl<'a> Sources<'a> {
         counts.get(name).copied().unwrap_or_default()
     }
 
+    pub(crate) fn is_called_in_tests(&self, name: &str) -> bool {
+        let call = format!("{name}(");
+        let mut is_called = false;
+        self.for_each_test(|_, tests| is_called |= tests.contains(&call));
+        is_called
+    }
+
     /// Visits each file that has tests, with the part of its text that holds them.
     fn for_each_test<'s>(&'s self, mut visit: impl FnMut(&'s str, &str)) {
         for path in self.test_paths() {

@@ -40,6 +40,10 @@ impl Language for Go {
         true
     }
 
+    fn calls_getters(&self) -> bool {
+        true
+    }
+
     fn shares_names(&self, path: &str, other: &str) -> bool {
         folder(path) == folder(other)
     }
@@ -66,7 +70,8 @@ impl Language for Go {
             let module = &batches[0].function.module;
             let calls: String = batches.iter().map(|batch| drive(batch)).collect();
             let test = format!(
-                "func {DRIVER_TEST}(t *testing.T) {{\nshipmoorDrive(t.Name(), []shipmoorBatch{{\n{calls}}})\n}}\n"
+                "func {DRIVER_TEST}(t *testing.T) {{\n\
+                 shipmoorDrive(t.Name(), []shipmoorBatch{{\n{calls}}})\n}}\n"
             );
             let text = format!(
                 "package {}\n\n{}\n\n{test}",

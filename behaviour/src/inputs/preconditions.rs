@@ -8,7 +8,10 @@ use crate::value::{Call, Value};
 /// A number with one of these words in its name is never negative, unless the code asks.
 const COUNTS: &str = "n k count size width height length len limit times depth index precision \
     digits places indent num page level attempt attempts retries";
-const ASKS_FOR_SIGN: [&str; 6] = ["< 0", "<= 0", "> 0", ">= 0", "< 1", "abs("];
+/// How code asks for the sign of the number `#`.
+const ASKS_FOR_SIGN: [&str; 8] = [
+    "# < 0", "# <= 0", "# > 0", "# >= 0", "# < 1", "0 <= #", "0 < #", "abs(#",
+];
 const NEEDS_ORDER: [&str; 6] = [
     "bisect",
     "binary search",
@@ -20,7 +23,8 @@ const NEEDS_ORDER: [&str; 6] = [
 
 pub(super) struct Preconditions<'a> {
     target: &'a Target,
-    may_be_negative: bool,
+    /// The parameters whose sign the code asks for.
+    signed: Vec<&'a str>,
     needs_order: bool,
 }
 
@@ -29,9 +33,19 @@ impl<'a> Preconditions<'a> {
         let sides = target.base.iter().chain([&target.head]);
         let sources = sides.map(|it| it.module.text[it.definition.span.clone()].to_lowercase());
         let source: String = sources.collect();
+        let is_signed = |name: &&str| {
+            let mut forms = ASKS_FOR_SIGN.iter();
+            forms.any(|form| source.contains(&form.replace('#', &name.to_lowercase())))
+        };
+        let names = target
+            .head
+            .definition
+            .parameters
+            .iter()
+            .map(|it| it.name.as_str());
         Self {
             target,
-            may_be_negative: ASKS_FOR_SIGN.iter().any(|it| source.contains(it)),
+            signed: names.filter(is_signed).collect(),
             needs_order: NEEDS_ORDER.iter().any(|it| source.contains(it)),
         }
     }
@@ -49,7 +63,7 @@ impl<'a> Preconditions<'a> {
                         .any(|word| names.split(' ').any(|it| it == word))
                 };
                 match &argument.value {
-                    Value::Int(..0) => self.may_be_negative || !is_named(COUNTS),
+                    Value::Int(..0) => self.signed.contains(&name) || !is_named(COUNTS),
                     Value::List(items) if self.needs_order || is_named("sorted") => items
                         .is_sorted_by(|first, second| match (first, second) {
                             (Value::Str(first), Value::Str(second)) => first <= second,

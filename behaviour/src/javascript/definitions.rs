@@ -170,8 +170,11 @@ impl<'a> Reader<'a> {
             return self.class(name, value);
         }
         let names = vec![name.to_owned()];
+        let is_made = matches!(value.kind(), "call_expression" | "as_expression");
         self.module.add(Definition {
             is_public: true,
+            may_be_function: is_made,
+            body: value.byte_range(),
             ..Definition::new(Kind::Value, names, value, self.text)
         });
         for member in named_children(value)

@@ -50,7 +50,7 @@ fn recording(module: &Module, functions: &[Function]) -> String {
         let body = &definition.body;
         let is_block = module.text[body.clone()].starts_with('{');
         match (definition.kind, id) {
-            (Kind::Value, _) => {}
+            (Kind::Value, None) => {}
             (Kind::Method | Kind::Getter, _) => {
                 let (ids, _) = classes.entry(&definition.names[0]).or_default();
                 ids.extend(id.map(|id| (definition.name(), id)));

@@ -149,14 +149,16 @@ function createRuntime() {
     });
   }
 
-  /** For an arrow function, which has no `arguments`. @type {(id: number, original: Function) => Function} */
-  const wrap = (id, original) =>
-    new Proxy(original, {
+  /** For a function with no `arguments`, or no body in sight. @type {(id: number, original: Function) => Function} */
+  function wrap(id, original) {
+    if (typeof original !== "function") return original;
+    return new Proxy(original, {
       apply(target, self, args) {
         called(id, args);
         return Reflect.apply(target, self, args);
       },
     });
+  }
 
   /** Called as a constructor ends. @type {(object: any, args: ArrayLike<unknown>) => void} */
   function made(object, args) {

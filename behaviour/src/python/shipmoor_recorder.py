@@ -34,7 +34,7 @@ MOST_OBJECTS = 20000
 MOST_ITEMS = 60
 # Besides an object's public methods, these can change it.
 OPERATORS = ("__setitem__", "__delitem__", "__getitem__", "__call__", "__next__")
-ITERATORS = tuple(type(iter(it)) for it in ([], (), "", range(0)))
+ITERATORS = (type(iter([0])), type(iter((0,))), type(iter("")), type(iter(range(0))))
 
 
 class InputEncoder(Encoder):
@@ -61,6 +61,8 @@ class InputEncoder(Encoder):
         call = call_that_makes(value)
         if call:
             return self.recipe(*call, depth)
+        if isinstance(value, re.Pattern):
+            return source(f"re.compile({value.pattern!r}, {value.flags})", "re")
         if kind.__module__ == "datetime":
             return source(repr(value), "datetime")
         if is_product(kind.__module__):
@@ -86,8 +88,6 @@ def call_that_makes(value: Any) -> tuple[Any, Any, dict[str, Any]] | None:
         return kind, [dict(value)], {}
     if kind is collections.deque:
         return kind, [list(value), value.maxlen], {}
-    if isinstance(value, re.Pattern):
-        return re.compile, [value.pattern, value.flags], {}
     if isinstance(value, datetime.timedelta):
         parts = {name: getattr(value, name) for name in ("days", "seconds", "microseconds")}
         return datetime.timedelta, [], {name: it for name, it in parts.items() if it or name == "seconds"}

@@ -17,7 +17,7 @@ pub(super) fn callers(sources: &Sources<'_>, callee: &Located) -> Vec<Located> {
             || callee.definition.is_public
             || sources.language.shares_names(path, home)
             || {
-                // Python and Rust let other files of the project use a private name, if they import it.
+                // Python and Rust let another file use a private name, if it imports it.
                 let text = sources.text(Side::Head, path).unwrap_or_default();
                 has_word(&text, stem(home)) || text.contains("use super::")
             }
@@ -41,9 +41,9 @@ pub(super) fn callers(sources: &Sources<'_>, callee: &Located) -> Vec<Located> {
 }
 
 /// The methods without parameters of a changed method's class: they show what it did to the object.
-pub(super) fn siblings(changed: &Located, distance: usize) -> Vec<Located> {
+pub(super) fn siblings(changed: &Located) -> Vec<Located> {
     let definition = &changed.definition;
-    if distance > 0 || !matches!(definition.kind, Kind::Method | Kind::Constructor) {
+    if !matches!(definition.kind, Kind::Method | Kind::Constructor) {
         return Vec::new();
     }
     let is_observer = |other: &Definition| {

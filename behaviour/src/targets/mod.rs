@@ -68,9 +68,12 @@ impl Targets {
             let is_enough = target.as_ref().is_some_and(|it| {
                 it.is_entry && it.base.is_some() && is_tested(sources, &located.definition)
             });
-            let mut next = siblings(&located, distance);
+            let mut next = Vec::new();
             if !is_enough && distance < FARTHEST {
-                next.splice(0..0, callers);
+                next = callers;
+            }
+            if distance == 0 && !sources.language.calls_getters() {
+                next.extend(siblings(&located));
             }
             next.retain(|caller| !seen.iter().any(|it| it.is(caller)));
             for caller in next.into_iter().take(MOST_CALLERS) {
@@ -115,7 +118,9 @@ impl Targets {
         has_changed_caller: bool,
     ) -> Option<Target> {
         let definition = &located.definition;
-        if definition.kind == Kind::Value {
+        let is_called =
+            || definition.may_be_function && sources.is_called_in_tests(definition.name());
+        if definition.kind == Kind::Value && !is_called() {
             return None;
         }
         let head = located.function(sources, Side::Head);

@@ -128,6 +128,9 @@ fn a_value_never_leaves_its_declared_set() {
 fn a_count_is_not_negative_and_a_searched_list_stays_sorted() {
     let has_negative = |source| calls("a.py", source, &[]).contains(&"f(-1)".to_owned());
     assert!(!has_negative("def f(count: int):\n    return count + 0\n"));
+    assert!(!has_negative(
+        "def f(count: int):\n    return count % 7 > 0\n"
+    ));
     assert!(has_negative("def f(count: int):\n    return count < 0\n"));
     assert!(has_negative(
         "def f(balance: int):\n    return balance + 0\n"

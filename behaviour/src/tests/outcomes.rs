@@ -6,6 +6,7 @@ use std::convert::Infallible;
 use serde_json::{Value, json};
 
 use super::comparer;
+use crate::outcome::{Equality, Mismatch};
 use crate::{Comparison, DifferenceKind, Output, Run, Side};
 
 /// Compares a function whose every call ends as `answer` says, by side and by round of runs.
@@ -171,6 +172,17 @@ fn a_function_that_always_crashes_was_not_compared() {
         found.skipped[0].reason,
         "it crashed on each input that could be made"
     );
+}
+
+#[test]
+fn what_a_call_did_before_it_refused_is_compared() {
+    let refusal = |count: u8| {
+        let outcome = json!({"end": raises("ValueError", ""), "inputs": [{"int": count}]});
+        serde_json::from_value(outcome).unwrap()
+    };
+    let mismatch = |old, new| Equality::default().mismatch(&refusal(old), &refusal(new));
+    assert_eq!(mismatch(1, 1), None);
+    assert_eq!(mismatch(1, 2), Some(Mismatch::Input(0)));
 }
 
 #[test]

@@ -114,6 +114,17 @@ fn a_method_that_moves_to_a_base_class_is_compared_with_its_old_self() {
 }
 
 #[test]
+fn a_function_that_a_factory_made_is_compared_if_the_tests_call_it() {
+    let base = "function make() { return (n) => n + 1 }\n\
+        export const next = make()\nexport const other = make()";
+    let files = [
+        ("a.js", base, &*base.replace('1', "2")),
+        ("a.test.js", "", "next(1)"),
+    ];
+    assert_eq!(compared(&files), ["next"]);
+}
+
+#[test]
 fn every_way_to_export_is_read() {
     for (base, name) in [
         ("exports.f = (n) => n + 1", "f"),

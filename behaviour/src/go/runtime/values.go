@@ -93,33 +93,46 @@ func (encoder *shipmoorEncoder) encode(value reflect.Value, depth int) interface
 var shipmoorNoGetter = regexp.MustCompile("^(Try|Next|Pop|Scan|Wait|Read|Recv|Take|Run|Deq|Inc|Dec|Cap|Available)")
 
 // shipmoorGetters gives what a caller sees of a struct's private fields: the result of each
-// method that takes nothing and gives the same plain value twice. Of another package's type, only
-// String is called.
+// getter that gives the same value twice.
 func shipmoorGetters(value reflect.Value, encode func(reflect.Value) interface{}) (fields shipmoorList) {
 	if !value.CanAddr() {
 		copied := reflect.New(value.Type()).Elem()
 		copied.Set(value)
 		value = copied
 	}
-	isOurs := value.Type().PkgPath() == reflect.TypeOf(shipmoorEncoder{}).PkgPath()
-	pointer := value.Addr()
-	for index := 0; index < pointer.NumMethod(); index++ {
-		method := pointer.Method(index)
-		if method.Type().NumIn() > 0 || method.Type().NumOut() != 1 || !shipmoorIsPlain(method.Type().Out(0)) {
-			continue
-		}
-		name := pointer.Type().Method(index).Name
-		if name != "String" && (!isOurs || shipmoorNoGetter.MatchString(name)) {
-			continue
-		}
+	receiver := []reflect.Value{value.Addr()}
+	for _, getter := range shipmoorGettersOf(value.Type()) {
 		func() {
 			defer func() { recover() }()
-			if result := method.Call(nil)[0]; reflect.DeepEqual(result.Interface(), method.Call(nil)[0].Interface()) {
-				fields = append(fields, shipmoorList{name + "()", encode(result)})
+			result := getter.Func.Call(receiver)[0]
+			if reflect.DeepEqual(result.Interface(), getter.Func.Call(receiver)[0].Interface()) {
+				fields = append(fields, shipmoorList{getter.Name + "()", encode(result)})
 			}
 		}()
 	}
 	return fields
+}
+
+var shipmoorKnownGetters = map[reflect.Type][]reflect.Method{}
+
+// shipmoorGettersOf gives the methods that take nothing and give a plain value. Of another
+// package's type, it gives only String.
+func shipmoorGettersOf(of reflect.Type) []reflect.Method {
+	getters, isKnown := shipmoorKnownGetters[of]
+	if isKnown {
+		return getters
+	}
+	isOurs := of.PkgPath() == reflect.TypeOf(shipmoorEncoder{}).PkgPath()
+	pointer := reflect.PtrTo(of)
+	for index := 0; index < pointer.NumMethod(); index++ {
+		method := pointer.Method(index)
+		isGetter := method.Type.NumIn() == 1 && method.Type.NumOut() == 1 && shipmoorIsPlain(method.Type.Out(0))
+		if isGetter && (method.Name == "String" || isOurs && !shipmoorNoGetter.MatchString(method.Name)) {
+			getters = append(getters, method)
+		}
+	}
+	shipmoorKnownGetters[of] = getters
+	return getters
 }
 
 func shipmoorIsPlain(of reflect.Type) bool {

@@ -4,6 +4,7 @@
 use tree_sitter::Node;
 
 use super::outline::Signature;
+use super::statements;
 use crate::instrument::SiteId;
 use crate::instrument::dialect::{Dialect, Kinds, Wrap, ancestors, is_field, parts, source};
 use crate::outline::field;
@@ -112,12 +113,11 @@ impl Dialect for C {
     }
 
     fn probe_entry(&self, function: Node<'_>, _: &str, probe: &str) -> Vec<Wrap> {
-        Vec::from_iter(start_of(function).map(|at| Wrap::at(at, format!("{probe}; "))))
+        statements::probe_at(start_of(function), probe)
     }
 
     fn stub(&self, function: Node<'_>, _: &str, probe: &str, result: &str) -> Option<Wrap> {
-        let code = format!("if ({probe}) {{ return {result}; }} ");
-        Some(Wrap::at(start_of(function)?, code))
+        Some(statements::return_if(start_of(function)?, probe, result))
     }
 
     fn probe_branch(&self, node: Node<'_>, probe: &str) -> Option<Wrap> {
@@ -126,7 +126,7 @@ impl Dialect for C {
             || is_field(node, KINDS.loops, "body")
             || is_field(node, &["for_range_loop"], "body");
         (is_branch && node.kind() != "compound_statement")
-            .then(|| Wrap::around(node, format!("{{ {probe}; "), " }"))
+            .then(|| statements::probe_in_block(node, probe))
     }
 
     fn switch(&self, node: Node<'_>, text: &str, probe: &str, replacement: &str) -> Option<Wrap> {
@@ -167,7 +167,7 @@ impl Dialect for C {
         // Only a leak checker could miss these.
         let frees = effect.kind() == "delete_expression"
             || field(effect, "function", text).is_some_and(|name| name.ends_with("free"));
-        (!frees).then(|| Wrap::around(statement, format!("if (!{probe}) {{ "), " }"))
+        (!frees).then(|| statements::skip_if(statement, probe))
     }
 
     fn condition<'n>(&self, conditional: Node<'n>) -> Option<Node<'n>> {

@@ -2,4 +2,5 @@
 
 pub(crate) mod instrument;
 pub(crate) mod outline;
+pub(crate) mod statements;
 mod test_macros;

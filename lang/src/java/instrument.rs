@@ -4,6 +4,7 @@
 use tree_sitter::Node;
 
 use super::outline::nothing;
+use crate::c::statements;
 use crate::instrument::SiteId;
 use crate::instrument::dialect::{
     Dialect, Kinds, Wrap, ancestors, descendants, is_field, parts, source,
@@ -94,12 +95,11 @@ impl Dialect for Java {
     }
 
     fn probe_entry(&self, function: Node<'_>, _: &str, probe: &str) -> Vec<Wrap> {
-        Vec::from_iter(start_of(function).map(|at| Wrap::at(at, format!("{probe}; "))))
+        statements::probe_at(start_of(function), probe)
     }
 
     fn stub(&self, function: Node<'_>, _: &str, probe: &str, result: &str) -> Option<Wrap> {
-        let code = format!("if ({probe}) {{ return {result}; }} ");
-        Some(Wrap::at(start_of(function)?, code))
+        Some(statements::return_if(start_of(function)?, probe, result))
     }
 
     fn probe_branch(&self, node: Node<'_>, probe: &str) -> Option<Wrap> {
@@ -107,8 +107,7 @@ impl Dialect for Java {
             || is_field(node, &["if_statement"], "alternative")
             || is_field(node, KINDS.loops, "body")
             || is_field(node, &["enhanced_for_statement"], "body");
-        (is_branch && node.kind() != "block")
-            .then(|| Wrap::around(node, format!("{{ {probe}; "), " }"))
+        (is_branch && node.kind() != "block").then(|| statements::probe_in_block(node, probe))
     }
 
     fn switch(&self, node: Node<'_>, text: &str, probe: &str, replacement: &str) -> Option<Wrap> {
@@ -140,7 +139,7 @@ impl Dialect for Java {
         let is_required = field(effect, "operator", text) == Some("=")
             && (effect.child(0)?.kind() == "identifier"
                 || ancestors(statement).any(|outer| outer.kind() == "constructor_body"));
-        (!is_required).then(|| Wrap::around(statement, format!("if (!{probe}) {{ "), " }"))
+        (!is_required).then(|| statements::skip_if(statement, probe))
     }
 
     fn condition<'n>(&self, conditional: Node<'n>) -> Option<Node<'n>> {
@@ -155,7 +154,8 @@ impl Dialect for Java {
 /// Where a function's first statement can go: in a constructor, after `this(...)` or `super(...)`.
 fn start_of(function: Node<'_>) -> Option<usize> {
     let body = function.child_by_field_name("body")?;
-    let mut statements = parts(body).into_iter();
-    let call = statements.find(|it| it.kind() == "explicit_constructor_invocation");
+    let call = parts(body)
+        .into_iter()
+        .find(|it| it.kind() == "explicit_constructor_invocation");
     Some(call.map_or(body.start_byte() + 1, |call| call.end_byte()))
 }

@@ -28,9 +28,9 @@ pub(crate) fn attribute(
         .par_iter()
         .map(|file| Ok(scanner.scan(before, file.old_path(), change.old_content(file)?)))
         .collect::<Result<Vec<_>>>()?;
-    let mut excuses: HashMap<_, usize> = HashMap::new();
+    let mut baseline: HashMap<_, usize> = HashMap::new();
     for found in old_scans.iter().flat_map(|old| &old.found) {
-        *excuses
+        *baseline
             .entry((found.rule.name, found.key.clone()))
             .or_default() += 1;
     }
@@ -61,7 +61,7 @@ pub(crate) fn attribute(
     // Of two alike, the one on an untouched line is the old one.
     claims.sort_by_key(|(is_added, ..)| *is_added);
     for (is_added, old_was_checked, found) in claims {
-        let left = excuses
+        let left = baseline
             .entry((found.rule.name, found.key.clone()))
             .or_default();
         let is_old = *left > 0 || (!is_added && !old_was_checked);

@@ -3,6 +3,7 @@
 //! It runs nothing and reaches no network. A finding that can gate must be one that we are sure of.
 
 mod attribution;
+mod habits;
 mod imports;
 mod role;
 pub mod rules;
@@ -48,15 +49,17 @@ pub fn change(change: &Change, loaded: &Loaded) -> Result<Report> {
 pub fn files(files: &Files, scope: &str, loaded: &Loaded) -> Result<Report> {
     let scanner = Scanner::new(loaded)?;
     let project = Project::new(files.clone());
-    let scanned = files
+    let mut scanned: Vec<_> = files
         .paths()?
         .into_par_iter()
         .filter(|path| files::is_within(path, scope))
         .map(|path| match files.read(&path) {
             Ok(content) => scanner.scan(&project, &path, content),
             Err(error) => Scanned::unreadable(&path, &error),
-        });
-    Ok(report(scanned.collect()))
+        })
+        .collect();
+    habits::summarise(&mut scanned);
+    Ok(report(scanned))
 }
 
 /// Scans `text` as if it were saved at `path` among `files`.

@@ -14,7 +14,7 @@ const SAMPLE_WORDS: &str = "examples samples demos doc docs testdata template te
     playground snapshots scripts bench benches benchmark benchmarks";
 /// These are also what people name a first package.
 const SINGULAR_SAMPLE_WORDS: &str = "example sample demo";
-const TEST_WORDS: &str = "test tests testing e2e conftest mock mocks";
+const TEST_WORDS: &str = "test tests testing e2e conftest mock mocks jest vitest";
 /// In a file's name these are as likely to be about the product, as in `unit_price.py`.
 const TEST_FOLDER_WORDS: &str = "spec specs unit";
 
@@ -60,6 +60,9 @@ pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|known| known == word)
 }
 
+/// How the TypeScript compiler and Babel mark their output.
+const COMPILED_MODULE: &str = "\nObject.defineProperty(exports, \"__esModule\"";
+
 /// Why nobody here wrote this source file, if so.
 pub(crate) fn not_handwritten(path: &str, text: &str) -> Option<&'static str> {
     let kind = FileKind::of(path);
@@ -67,6 +70,8 @@ pub(crate) fn not_handwritten(path: &str, text: &str) -> Option<&'static str> {
         Some("vendored; checked for secrets only")
     } else if says_generated(text) || kind == Some(FileKind::Generated) && !path.contains(".min.") {
         Some("generated; checked for secrets only")
+    } else if path.ends_with("js") && text.contains(COMPILED_MODULE) {
+        Some("compiled; checked for secrets only")
     } else if path.contains(".min.") || text.len() > 500 * text.lines().count().max(10) {
         Some("minified; checked for secrets only")
     } else {

@@ -11,8 +11,8 @@ use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::{Error, Result, masked};
 
 use crate::imports::Project;
-use crate::rules::{self, Check, Hit, Rule};
-use crate::source::{self, At, Source};
+use crate::rules::{self, Check, Rule, RuleMatch};
+use crate::source::{self, NodeContext, Source};
 use crate::{role, selection, suppression};
 use shipmoor_lang::syntax::{self, Language};
 
@@ -110,7 +110,7 @@ impl Scanner {
                 None => Scanned::new(path, FileStatus::Checked, ""),
                 Some(line) => {
                     let reason = masked!(
-                        "a syntax error near line {}, or syntax newer than our grammar; only a secret in it gates",
+                        "a syntax error near line {}, or syntax that Shipmoor does not know yet; only a secret in it fails the scan",
                         line
                     );
                     Scanned::new(path, FileStatus::Failed, reason)
@@ -146,7 +146,7 @@ impl Scanner {
         &self,
         source: &Source<'_>,
         language: Language,
-        hits: &mut Vec<(&'static Rule, Hit)>,
+        hits: &mut Vec<(&'static Rule, RuleMatch)>,
     ) -> Option<usize> {
         let tree = syntax::parse(language, source.text);
         let (checks, is_broken) = (&self.checks[&language], tree.root_node().has_error());
@@ -160,7 +160,7 @@ impl Scanner {
                 .into_iter()
                 .flatten()
             {
-                let hit = (check.run)(At {
+                let hit = (check.run)(NodeContext {
                     source,
                     node,
                     ancestors,
@@ -176,7 +176,7 @@ impl Scanner {
         &self,
         source: &Source<'_>,
         language: &str,
-        hits: Vec<(&'static Rule, Hit)>,
+        hits: Vec<(&'static Rule, RuleMatch)>,
     ) -> Vec<Found> {
         if hits.is_empty() {
             return Vec::new();
@@ -205,7 +205,7 @@ impl Scanner {
 
             let mut message = hit.message;
             if let Some(doubt) = hit.doubt {
-                message += &format!(" This does not gate, because {doubt}.");
+                message += &format!(" This does not fail the scan, because {doubt}.");
             }
             let mut comments = suppressions.get(&hit.line).into_iter().flatten();
             let reason = comments

@@ -31,10 +31,16 @@ impl<'a> Source<'a> {
 
     /// Whether this script is run from a terminal, where printing is how it speaks.
     pub(crate) fn is_a_program(&self) -> bool {
-        const SIGNS: [&str; 4] = ["process.argv", "process.exit(", "child_process", "readline"];
+        const SIGNS: [&str; 5] = [
+            "process.argv",
+            "process.exit(",
+            "child_process",
+            "readline",
+            "chalk",
+        ];
         *self.is_a_program.get_or_init(|| {
             self.text.starts_with("#!")
-                || ["bin/", ".conf"]
+                || ["bin/", "cli/", ".conf"]
                     .iter()
                     .any(|part| self.path.contains(part))
                 || SIGNS.iter().any(|sign| self.text.contains(sign))
@@ -43,18 +49,16 @@ impl<'a> Source<'a> {
 
     /// Whether the header of a class in this file names `name` as a base.
     pub(crate) fn is_a_base_class(&self, name: &str) -> bool {
-        let read = || {
-            let headers = self
-                .text
-                .lines()
-                .filter_map(|line| line.split_once("class "));
-            headers
-                .flat_map(|(_, header)| words(header).skip(1))
-                .map(str::to_owned)
-                .collect()
-        };
-        self.base_classes.get_or_init(read).contains(name)
+        let bases = self.base_classes.get_or_init(|| base_classes(self.text));
+        bases.contains(name)
     }
+}
+
+/// The names that follow a class's own in its header.
+pub(crate) fn base_classes(text: &str) -> HashSet<String> {
+    let headers = text.lines().filter_map(|line| line.split_once("class "));
+    let bases = headers.flat_map(|(_, header)| words(header).skip(1));
+    bases.map(str::to_owned).collect()
 }
 
 /// The identifiers in `text`.
@@ -64,14 +68,14 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct At<'a> {
+pub(crate) struct NodeContext<'a> {
     pub(crate) source: &'a Source<'a>,
     pub(crate) node: Node<'a>,
     /// From the root down. `Node::parent` searches from the root each time, which makes a scan quadratic.
     pub(crate) ancestors: &'a [Node<'a>],
 }
 
-impl<'a> At<'a> {
+impl<'a> NodeContext<'a> {
     pub(crate) fn text(&self, node: Node<'_>) -> &'a str {
         self.source.text.get(node.byte_range()).unwrap_or_default()
     }

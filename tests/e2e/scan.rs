@@ -46,12 +46,12 @@ fn a_whole_scan_needs_no_git_and_accounts_for_every_file() {
     project.write("huge.js", "x;\n".repeat(2 << 20));
     insta::assert_snapshot!(project.shipmoor(&["scan"]).exits(1).stdout, @r"
     shop/broken.py:1 medium python.phantom_import, low confidence
-      No manifest declares `other_made_up`, and it is neither local nor standard. This does not gate, because the file does not parse.
+      `other_made_up` is not a declared dependency, a module of this project or part of the standard library. This does not fail the scan, because the file does not parse.
          1 | import other_made_up
       fix: Use what the project already depends on. If the package is real and needed, declare it in the manifest.
 
     shop/pay.py:1 high python.phantom_import
-      No manifest declares `made_up`, and it is neither local nor standard.
+      `made_up` is not a declared dependency, a module of this project or part of the standard library.
          1 | import made_up  # \u{1b}[2J
       fix: Use what the project already depends on. If the package is real and needed, declare it in the manifest.
 
@@ -63,7 +63,7 @@ fn a_whole_scan_needs_no_git_and_accounts_for_every_file() {
     skipped: shop/api_pb2.py: generated; checked for secrets only
     skipped: huge.js: larger than the limit of 5 MiB
     skipped: pyproject.toml: no rules for this kind of file; checked for secrets only
-    failed: shop/broken.py: a syntax error near line 2, or syntax newer than our grammar; only a secret in it gates
+    failed: shop/broken.py: a syntax error near line 2, or syntax that Shipmoor does not know yet; only a secret in it fails the scan
     3 findings (1 high, 2 medium) in 1 file checked; 3 files skipped; 1 file failed
     FAILED with --fail-on high: 1 gating finding
     ");

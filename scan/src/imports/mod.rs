@@ -8,7 +8,7 @@ pub(crate) mod javascript;
 mod memo;
 pub(crate) mod python;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -20,6 +20,7 @@ use shipmoor_lang::javascript::package_of;
 use self::memo::Memo;
 use crate::role;
 use crate::role::is_one_of;
+use crate::source;
 use shipmoor_lang::syntax::Language;
 
 /// The files that mark the top of a project.
@@ -81,6 +82,10 @@ pub(crate) struct Project<'a> {
     names: Memo<HashSet<String>>,
     /// The names on the import lines of each folder's files.
     imported: Memo<HashSet<String>>,
+    /// The classes that those in each folder's files extend.
+    base_classes: Memo<HashSet<String>>,
+    /// For each folder, how many of its files have a method of each name.
+    methods: Memo<HashMap<String, usize>>,
     python: python::Index,
     javascript: javascript::Index,
     go: go::Index,
@@ -95,6 +100,8 @@ impl<'a> Project<'a> {
             paths: OnceLock::new(),
             names: Memo::default(),
             imported: Memo::default(),
+            base_classes: Memo::default(),
+            methods: Memo::default(),
             python: python::Index::default(),
             javascript: javascript::Index::default(),
             go: go::Index::default(),
@@ -127,6 +134,39 @@ impl<'a> Project<'a> {
             .filter(|path| Language::of_path(path).is_some())
             .take(NEIGHBOURS)
             .any(was_exempt)
+    }
+
+    /// Whether a file in `path`'s folder has a class that extends `class`.
+    pub(crate) fn is_extended_near(&self, path: &str, class: &str) -> bool {
+        let read = |folder: &str| {
+            let texts = self.sources_in(folder);
+            texts.flat_map(|text| source::base_classes(&text)).collect()
+        };
+        self.base_classes.get(folder_of(path), read).contains(class)
+    }
+
+    /// Whether two files in `path`'s folder have a Python method of this name.
+    pub(crate) fn has_method_near(&self, path: &str, name: &str) -> bool {
+        let read = |folder: &str| {
+            let mut files_with = HashMap::new();
+            for text in self.sources_in(folder) {
+                let headers = text.split(" def ").skip(1);
+                let names: HashSet<_> = headers.filter_map(|it| source::words(it).next()).collect();
+                for name in names {
+                    *files_with.entry(name.to_owned()).or_default() += 1;
+                }
+            }
+            files_with
+        };
+        let files_with = self.methods.get(folder_of(path), read);
+        files_with.get(name).is_some_and(|count| *count > 1)
+    }
+
+    fn sources_in<'s>(&'s self, folder: &'s str) -> impl Iterator<Item = String> + 's {
+        let paths = self
+            .files_in(folder)
+            .filter(|path| Language::of_path(path).is_some());
+        paths.take(NEIGHBOURS).filter_map(|path| self.text(path))
     }
 
     /// Whether files in `path`'s folder imported `package` before the change, which so did not invent it.

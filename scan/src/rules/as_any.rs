@@ -2,13 +2,13 @@
 
 use shipmoor_core::finding::{Category, Severity};
 
-use super::{Check, Hit, Rule, TYPESCRIPT};
+use super::{Check, Rule, RuleMatch, TYPESCRIPT};
 use crate::imports::javascript;
 use crate::role::Role;
-use crate::source::{At, items};
+use crate::source::{NodeContext, items};
 use shipmoor_lang::syntax::Language;
 
-pub(super) static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     name: "trust.as_any",
     category: Category::Trust,
     severity: Severity::Medium,
@@ -28,7 +28,7 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn cast(at: At<'_>) -> Option<Hit> {
+fn cast(at: NodeContext<'_>) -> Option<RuleMatch> {
     let parts = items(at.node);
     let target = if at.node.kind() == "as_expression" {
         parts.get(1)
@@ -41,7 +41,7 @@ fn cast(at: At<'_>) -> Option<Hit> {
         && !at.is_allowed_by_a_linter(&["no-explicit-any", "noExplicitAny"])
         && !javascript::allows_any(at.source);
     is_reported.then(|| {
-        Hit::at(
+        RuleMatch::at(
             *target,
             "This cast to `any` turns off type checking for the value.",
         )

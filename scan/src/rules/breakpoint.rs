@@ -2,8 +2,8 @@
 
 use shipmoor_core::finding::{Category, Severity};
 
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
-use crate::source::At;
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
+use crate::source::NodeContext;
 
 pub(super) static RULE: Rule = Rule {
     name: "debug.breakpoint",
@@ -30,7 +30,7 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn call(at: At<'_>) -> Option<Hit> {
+fn call(at: NodeContext<'_>) -> Option<RuleMatch> {
     let stoppers = [
         "breakpoint()",
         "pdb.set_trace()",
@@ -44,8 +44,8 @@ fn call(at: At<'_>) -> Option<Hit> {
         .flatten()
 }
 
-fn statement(at: At<'_>) -> Option<Hit> {
-    Some(Hit::at(
+fn statement(at: NodeContext<'_>) -> Option<RuleMatch> {
+    Some(RuleMatch::at(
         at.node,
         format!(
             "`{}` stops the program for a debugger.",

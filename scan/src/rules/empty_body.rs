@@ -3,8 +3,8 @@
 use shipmoor_core::finding::{Category, Severity};
 
 use super::placeholder::{GO_FUNCTIONS, SCRIPT_FUNCTIONS, Stub, does_nothing};
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
-use crate::source::At;
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
+use crate::source::NodeContext;
 
 pub(super) static RULE: Rule = Rule {
     name: "placeholder.empty_body",
@@ -31,11 +31,11 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn empty(at: At<'_>, stub: &Stub<'_>) -> Option<Hit> {
+fn empty(at: NodeContext<'_>, stub: &Stub<'_>) -> Option<RuleMatch> {
     let is_unfinished = stub.is_admitted() || (stub.is_unexplained() && !stub.fills_an_interface);
     (stub
         .statement
         .is_none_or(|statement| does_nothing(at, statement))
         && is_unfinished)
-        .then(|| Hit::at(at.node, format!("`{}` has an empty body.", stub.name)))
+        .then(|| RuleMatch::at(at.node, format!("`{}` has an empty body.", stub.name)))
 }

@@ -1,6 +1,6 @@
 //! The rules: each has one file here, one under `tests/`, and one section in `docs/rules.md`.
 
-mod as_any;
+pub(crate) mod as_any;
 mod breakpoint;
 mod empty_body;
 mod not_implemented;
@@ -18,7 +18,7 @@ mod unreachable_code;
 use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
-use crate::source::At;
+use crate::source::NodeContext;
 use shipmoor_lang::syntax::Language;
 
 pub static ALL: [&Rule; 11] = [
@@ -55,7 +55,7 @@ pub struct Rule {
 pub(crate) struct Check {
     pub(crate) languages: &'static [Language],
     pub(crate) kinds: &'static [&'static str],
-    pub(crate) run: fn(At<'_>) -> Option<Hit>,
+    pub(crate) run: fn(NodeContext<'_>) -> Option<RuleMatch>,
 }
 
 impl Rule {
@@ -98,7 +98,7 @@ impl Rule {
 
 /// What a rule saw, before it is given an id, a severity and a quotation.
 #[derive(Default)]
-pub(crate) struct Hit {
+pub(crate) struct RuleMatch {
     /// Zero-based.
     pub(crate) line: usize,
     pub(crate) last_line: usize,
@@ -111,7 +111,7 @@ pub(crate) struct Hit {
     pub(crate) fix: Option<&'static str>,
 }
 
-impl Hit {
+impl RuleMatch {
     fn at(node: Node<'_>, message: impl Into<String>) -> Self {
         let (line, last_line) = (node.start_position().row, node.end_position().row);
         Self {

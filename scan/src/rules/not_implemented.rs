@@ -4,9 +4,9 @@ use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
 use super::placeholder::{GO_FUNCTIONS, SCRIPT_FUNCTIONS, Stub, admits_unfinished};
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
 use crate::role::{Role, is_one_of};
-use crate::source::{At, walk};
+use crate::source::{NodeContext, walk};
 
 pub(super) static RULE: Rule = Rule {
     name: "placeholder.not_implemented",
@@ -33,7 +33,7 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn refuses(at: At<'_>, stub: &Stub<'_>) -> Option<Hit> {
+fn refuses(at: NodeContext<'_>, stub: &Stub<'_>) -> Option<RuleMatch> {
     let statement = at.text(stub.statement?);
     if stub.is_admitted() && at.source.role == Role::Product && returns_a_constant(stub.statement?)
     {
@@ -41,7 +41,7 @@ fn refuses(at: At<'_>, stub: &Stub<'_>) -> Option<Hit> {
             "`{}` only returns a constant, and says that it is unfinished.",
             stub.name
         );
-        return Some(Hit::at(at.node, message));
+        return Some(RuleMatch::at(at.node, message));
     }
     let throws = ["raise ", "throw ", "panic("]
         .iter()
@@ -68,7 +68,7 @@ fn refuses(at: At<'_>, stub: &Stub<'_>) -> Option<Hit> {
         && !is_by_design
         && (stub.is_admitted() || stub.is_unexplained());
     ((admitted || is_bare) && !has_any(&["subclass", "overrid"]))
-        .then(|| Hit::at(at.node, format!("`{}` is not implemented.", stub.name)))
+        .then(|| RuleMatch::at(at.node, format!("`{}` is not implemented.", stub.name)))
 }
 
 fn returns_a_constant(statement: Node<'_>) -> bool {

@@ -5,10 +5,10 @@
 use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
 use crate::imports::{Kind, Missing, go, javascript, python};
 use crate::role::Role;
-use crate::source::{At, children, items};
+use crate::source::{NodeContext, children, items};
 
 pub(super) static RULE: Rule = Rule {
     name: "phantom_import",
@@ -40,7 +40,7 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn python(at: At<'_>) -> Option<Hit> {
+fn python(at: NodeContext<'_>) -> Option<RuleMatch> {
     let handles_absence = |block: Node<'_>| match block.kind() {
         "try_statement" => children(block)
             .into_iter()
@@ -87,7 +87,7 @@ fn python(at: At<'_>) -> Option<Hit> {
 
 const MAY_BE_OPTIONAL: &str = "it is not always imported, and so may be optional";
 
-fn script_statement(at: At<'_>) -> Option<Hit> {
+fn script_statement(at: NodeContext<'_>) -> Option<RuleMatch> {
     let required = || {
         children(at.node).into_iter().find_map(|clause| {
             clause
@@ -103,7 +103,7 @@ fn script_statement(at: At<'_>) -> Option<Hit> {
     Some(hit(at, missing).unsure_if(is_declaration.then_some("it only declares types")))
 }
 
-fn script_call(at: At<'_>) -> Option<Hit> {
+fn script_call(at: NodeContext<'_>) -> Option<RuleMatch> {
     let call = at.text(at.node);
     if !call.starts_with("require(") && !call.starts_with("import(") {
         return None;
@@ -134,21 +134,23 @@ fn script_call(at: At<'_>) -> Option<Hit> {
     Some(hit(at, missing).unsure_if(is_conditional.then_some(MAY_BE_OPTIONAL)))
 }
 
-fn go(at: At<'_>) -> Option<Hit> {
+fn go(at: NodeContext<'_>) -> Option<RuleMatch> {
     let missing = go::resolve(at.source, unquoted(at, at.field("path")?))?;
     let doubt =
         go::is_conditional(at.source.text).then_some("a build constraint may leave this file out");
     Some(hit(at, missing).unsure_if(doubt))
 }
 
-fn unquoted<'a>(at: At<'a>, string: Node<'_>) -> &'a str {
+fn unquoted<'a>(at: NodeContext<'a>, string: Node<'_>) -> &'a str {
     at.text(string).trim_matches(['"', '\'', '`'])
 }
 
-fn hit(at: At<'_>, Missing { kind, name, doubt }: Missing) -> Hit {
+fn hit(at: NodeContext<'_>, Missing { kind, name, doubt }: Missing) -> RuleMatch {
     let (message, fix) = match kind {
         Kind::Package => (
-            format!("No manifest declares `{name}`, and it is neither local nor standard."),
+            format!(
+                "`{name}` is not a declared dependency, a module of this project or part of the standard library."
+            ),
             None,
         ),
         Kind::Module => (
@@ -170,10 +172,10 @@ fn hit(at: At<'_>, Missing { kind, name, doubt }: Missing) -> Hit {
             (kind == Kind::Package && source.project.was_imported_near(source.path, &name))
                 .then_some("the files beside this one already imported it")
         });
-    Hit {
+    RuleMatch {
         key: Some(name),
         doubt,
         fix,
-        ..Hit::at(at.node, message)
+        ..RuleMatch::at(at.node, message)
     }
 }

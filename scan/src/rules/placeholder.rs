@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use crate::role::{Role, is_one_of};
-use crate::source::{At, children, items};
+use crate::source::{NodeContext, children, items};
 
 pub(super) const SCRIPT_FUNCTIONS: &[&str] = &[
     "function_declaration",
@@ -41,7 +41,7 @@ pub(super) enum Remark {
 }
 
 impl Remark {
-    pub(super) fn in_body<'a>(at: At<'a>, body: Node<'a>) -> Self {
+    pub(super) fn in_body<'a>(at: NodeContext<'a>, body: Node<'a>) -> Self {
         let comments: Vec<_> = at
             .comments(body)
             .filter(|comment| !comment.contains("shipmoor: ignore"))
@@ -65,7 +65,7 @@ pub(super) fn admits_unfinished(text: &str) -> bool {
         )
 }
 
-pub(super) fn does_nothing(at: At<'_>, statement: Node<'_>) -> bool {
+pub(super) fn does_nothing(at: NodeContext<'_>, statement: Node<'_>) -> bool {
     matches!(at.text(statement), "pass" | "..." | ";")
 }
 
@@ -81,7 +81,7 @@ pub(super) struct Stub<'a> {
 }
 
 impl<'a> Stub<'a> {
-    pub(super) fn python(at: At<'a>) -> Option<Self> {
+    pub(super) fn python(at: NodeContext<'a>) -> Option<Self> {
         let is_docstring = |statement: &Node<'_>| {
             statement.kind() == "expression_statement"
                 && statement
@@ -149,10 +149,14 @@ impl<'a> Stub<'a> {
                 "class_definition" => !bases.is_empty() || is_meant_to_be_extended(at, owner),
                 _ => true,
             };
+        // Python's classes follow a protocol without naming it.
+        stub.fills_an_interface = owner.kind() == "class_definition"
+            && stub.statement.is_some_and(|it| does_nothing(at, it))
+            && at.source.project.has_method_near(at.source.path, stub.name);
         Some(stub)
     }
 
-    pub(super) fn script(at: At<'a>) -> Option<Self> {
+    pub(super) fn script(at: NodeContext<'a>) -> Option<Self> {
         let body = at
             .field("body")
             .filter(|body| body.kind() == "statement_block" && body.named_child_count() < 8)?;
@@ -197,7 +201,7 @@ impl<'a> Stub<'a> {
         (!name.is_empty()).then_some(stub)
     }
 
-    pub(super) fn go(at: At<'a>) -> Option<Self> {
+    pub(super) fn go(at: NodeContext<'a>) -> Option<Self> {
         let body = at.field("body")?;
         let mut stub = Self::new(at, at.field_text("name"), body, items(body))?;
         stub.fills_an_interface = at.node.kind() == "method_declaration";
@@ -207,7 +211,12 @@ impl<'a> Stub<'a> {
         Some(stub)
     }
 
-    fn new(at: At<'a>, name: &'a str, body: Node<'a>, statements: Vec<Node<'a>>) -> Option<Self> {
+    fn new(
+        at: NodeContext<'a>,
+        name: &'a str,
+        body: Node<'a>,
+        statements: Vec<Node<'a>>,
+    ) -> Option<Self> {
         if statements.len() > 1 {
             return None;
         }
@@ -238,7 +247,7 @@ impl<'a> Stub<'a> {
     }
 }
 
-fn is_meant_to_be_extended(at: At<'_>, class: Node<'_>) -> bool {
+fn is_meant_to_be_extended(at: NodeContext<'_>, class: Node<'_>) -> bool {
     let name = at.text_of(class, "name");
     let marks = [
         "Base",
@@ -252,5 +261,7 @@ fn is_meant_to_be_extended(at: At<'_>, class: Node<'_>) -> bool {
         "Fake",
         "Stub",
     ];
-    marks.iter().any(|mark| name.contains(mark)) || at.source.is_a_base_class(name)
+    marks.iter().any(|mark| name.contains(mark))
+        || at.source.is_a_base_class(name)
+        || at.source.project.is_extended_near(at.source.path, name)
 }

@@ -3,9 +3,9 @@
 use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
-use crate::role::Role;
-use crate::source::{At, items};
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
+use crate::role::{Role, is_one_of};
+use crate::source::{NodeContext, items, words};
 
 pub(super) static RULE: Rule = Rule {
     name: "debug.print",
@@ -32,20 +32,50 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn python(at: At<'_>) -> Option<Hit> {
+fn python(at: NodeContext<'_>) -> Option<RuleMatch> {
     leftover(at, &["print"], says_debug)
 }
 
-fn script(at: At<'_>) -> Option<Hit> {
+fn script(at: NodeContext<'_>) -> Option<RuleMatch> {
     leftover(at, &["console.log"], |at| {
-        let is_deliberate = at.source.is_a_program() || is_a_log_message(at);
+        let is_deliberate = at.source.is_a_program() || is_a_log_message(at) || is_logging(at);
         (says_debug(at) || !is_deliberate)
             && !at.is_allowed_by_a_linter(&["no-console", "noConsole"])
     })
 }
 
+/// It lies in a logger, or behind a switch for debugging.
+fn is_logging(at: NodeContext<'_>) -> bool {
+    let mut outer = at.above();
+    outer.any(|node| match node.kind() {
+        "if_statement" => {
+            let condition = at.text_of(node, "condition").to_ascii_lowercase();
+            [
+                "debug",
+                "verbose",
+                "isdev",
+                "development",
+                "env.dev",
+                "__dev__",
+            ]
+            .iter()
+            .any(|word| condition.contains(word))
+        }
+        "class_declaration"
+        | "function_declaration"
+        | "method_definition"
+        | "variable_declarator" => {
+            let name = at.text_of(node, "name");
+            let first_word = name.split(char::is_uppercase).next().unwrap_or(name);
+            name.to_ascii_lowercase().contains("logger")
+                || is_one_of(first_word, "log debug trace warn print")
+        }
+        _ => false,
+    })
+}
+
 /// It reports an error, or says a sentence, where debugging gives values and at most a label.
-fn is_a_log_message(at: At<'_>) -> bool {
+fn is_a_log_message(at: NodeContext<'_>) -> bool {
     const SENTENCE_WORDS: usize = 3;
     let handles_an_error = at.above().any(|node| {
         node.kind() == "catch_clause" || at.text_of(node, "function").ends_with(".catch")
@@ -53,7 +83,12 @@ fn is_a_log_message(at: At<'_>) -> bool {
     let is_a_message = |argument: Node<'_>| {
         let text = at.text(argument);
         let is_a_sentence = text.split_whitespace().count() >= SENTENCE_WORDS;
-        argument.kind().contains("string") && is_a_sentence || matches!(text, "err" | "error")
+        let is_coloured = text.contains("\\x1b[");
+        if argument.kind().contains("string") {
+            is_a_sentence || is_coloured
+        } else {
+            words(text).any(|word| matches!(word, "err" | "error"))
+        }
     };
     handles_an_error
         || at
@@ -63,16 +98,16 @@ fn is_a_log_message(at: At<'_>) -> bool {
             .any(is_a_message)
 }
 
-fn go(at: At<'_>) -> Option<Hit> {
+fn go(at: NodeContext<'_>) -> Option<RuleMatch> {
     leftover(at, &["println", "spew.Dump"], |_| true)
         .or_else(|| leftover(at, &["fmt.Println", "fmt.Printf", "fmt.Print"], says_debug))
 }
 
 fn leftover(
-    at: At<'_>,
+    at: NodeContext<'_>,
     functions: &[&str],
-    looks_temporary: impl Fn(At<'_>) -> bool,
-) -> Option<Hit> {
+    looks_temporary: impl Fn(NodeContext<'_>) -> bool,
+) -> Option<RuleMatch> {
     let call = at.text(at.node);
     let calls = |function: &&&str| {
         call.strip_prefix(**function)
@@ -80,14 +115,14 @@ fn leftover(
     };
     let function = functions.iter().find(calls)?;
     (at.source.role == Role::Product && looks_temporary(at)).then(|| {
-        Hit::at(
+        RuleMatch::at(
             at.node,
             format!("This `{function}` looks like debugging output."),
         )
     })
 }
 
-fn says_debug(at: At<'_>) -> bool {
+fn says_debug(at: NodeContext<'_>) -> bool {
     let start: String = at.field_text("arguments").chars().take(12).collect();
     let start = start
         .trim_start_matches(['(', 'f', '"', '\'', '`', '[', ' '])

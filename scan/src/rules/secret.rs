@@ -4,7 +4,7 @@ use shipmoor_core::digest;
 use shipmoor_core::finding::{Category, Severity};
 use shipmoor_core::mask::{self, Secret};
 
-use super::{Hit, Rule};
+use super::{Rule, RuleMatch};
 use crate::role::{Role, is_one_of};
 use crate::source::Source;
 use shipmoor_lang::syntax::Language;
@@ -25,9 +25,9 @@ const HARMLESS_STARTS: [&str; 5] = ["AIza", "sk_test_", "rk_test_", "key-", "dap
 const OPERATIONAL_FOLDERS: &str =
     "scripts tools contrib template templates bench benches benchmark benchmarks";
 
-pub(crate) fn find(source: &Source<'_>) -> Vec<Hit> {
+pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
     let role = role_for_secrets(source.path);
-    let mut hits = Vec::new();
+    let mut hits: Vec<RuleMatch> = Vec::new();
     let mut line = 0;
     let mut counted = 0;
     for Secret {
@@ -42,15 +42,30 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<Hit> {
         counted = range.start;
         let doubt = match (certain, role) {
             _ if is_within_base64(before) => continue,
+            _ if is_key_id_in_a_url(before, value) => continue,
+            // A test's server needs a certificate, and so its key.
+            (true, Role::Test) if is_key_file(source.path) => continue,
             (true, Role::Product) => (HARMLESS_STARTS.iter().any(|start| value.starts_with(start)))
                 .then_some("keys of this kind are often harmless"),
             (true, _) => Some("tests and examples often hold throwaway keys"),
-            (false, Role::Product) if is_a_random_literal(source, before, value) => {
+            (false, Role::Product)
+                if source.role == role && is_a_random_literal(source, before, value) =>
+            {
                 Some("only the words around it say that it is one")
             }
             (false, _) => continue,
         };
-        hits.push(Hit {
+        // A long literal may be written in pieces, one on each line.
+        let previous = hits.last_mut().filter(|it| !certain && it.key.is_none());
+        let is_alone = before
+            .rsplit('\n')
+            .next()
+            .is_some_and(|it| it.trim().len() == 1);
+        if let Some(previous) = previous.filter(|it| is_alone && it.last_line + 1 == line) {
+            previous.last_line = line;
+            continue;
+        }
+        hits.push(RuleMatch {
             line,
             last_line: line + value.matches('\n').count(),
             message: format!("This looks like a credential ({kind})."),
@@ -83,10 +98,28 @@ fn is_within_base64(before: &str) -> bool {
         && before.bytes().rev().take(40).take_while(is_base64).count() == 40
 }
 
+/// A signed link to AWS names the key that signed it, and holds nothing of its secret half.
+fn is_key_id_in_a_url(before: &str, value: &str) -> bool {
+    const PARAMETERS: [&str; 3] = ["X-Amz-Credential=", "AWSAccessKeyId=", "SubscriptionId="];
+    let is_key_id = value.starts_with("AKIA") || value.starts_with("ASIA");
+    is_key_id && PARAMETERS.iter().any(|name| before.ends_with(name))
+}
+
+fn is_key_file(path: &str) -> bool {
+    path.ends_with(".key") || path.ends_with(".pem")
+}
+
 fn is_a_random_literal(source: &Source<'_>, before: &str, value: &str) -> bool {
     Language::of_path(source.path).is_some()
         && before.ends_with(['"', '\'', ':'])
         && value.len() >= 8
         && value.contains(|c: char| c.is_ascii_digit())
         && !value.contains([' ', '{', '<', '$'])
+        && !is_a_dotted_name(value)
+}
+
+/// As `django.contrib.auth.hashers.Argon2PasswordHasher` is.
+fn is_a_dotted_name(value: &str) -> bool {
+    let is_a_word = |part: &&str| part.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+    value.split('.').take_while(is_a_word).count() >= 2
 }

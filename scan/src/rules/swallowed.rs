@@ -4,9 +4,9 @@ use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
 use super::placeholder::{Remark, does_nothing};
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
-use crate::role::Role;
-use crate::source::{At, items};
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
+use crate::role::{Role, is_one_of};
+use crate::source::{NodeContext, items, words};
 
 pub(super) static RULE: Rule = Rule {
     name: "error.swallowed",
@@ -33,7 +33,7 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn python(at: At<'_>) -> Option<Hit> {
+fn python(at: NodeContext<'_>) -> Option<RuleMatch> {
     let parts = items(at.node);
     let (body, caught) = parts.split_last()?;
     let catches_all = caught.first().is_none_or(|caught| {
@@ -47,11 +47,16 @@ fn python(at: At<'_>) -> Option<Hit> {
         .flatten()
 }
 
-fn script(at: At<'_>) -> Option<Hit> {
+fn script(at: NodeContext<'_>) -> Option<RuleMatch> {
+    // Linters take such a name as saying that the error is meant to go unused.
+    let name = at.field_text("parameter");
+    if name.starts_with('_') || name.starts_with("ignore") {
+        return None;
+    }
     dropped(at, at.field("body")?)
 }
 
-fn go(at: At<'_>) -> Option<Hit> {
+fn go(at: NodeContext<'_>) -> Option<RuleMatch> {
     let is_the_only_branch =
         at.field_text("condition") == "err != nil" && at.field("alternative").is_none();
     is_the_only_branch
@@ -59,15 +64,36 @@ fn go(at: At<'_>) -> Option<Hit> {
         .flatten()
 }
 
-fn dropped<'a>(at: At<'a>, body: Node<'a>) -> Option<Hit> {
+fn dropped<'a>(at: NodeContext<'a>, body: Node<'a>) -> Option<RuleMatch> {
     let is_silent = items(body)
         .into_iter()
         .all(|statement| does_nothing(at, statement));
-    (is_silent && at.source.role != Role::Test && Remark::in_body(at, body) != Remark::Explains)
-        .then(|| {
-            Hit::at(
-                at.node,
-                "Whatever goes wrong here is dropped without a trace.",
-            )
-        })
+    let is_meant = Remark::in_body(at, body) == Remark::Explains || follows_clean_up(at);
+    if !is_silent || is_meant || at.source.role == Role::Test {
+        return None;
+    }
+    Some(RuleMatch::at(
+        at.node,
+        "Whatever goes wrong here is dropped without a trace.",
+    ))
+}
+
+/// Whether the `try` is a statement or two that end by releasing something, which may be gone already.
+fn follows_clean_up(at: NodeContext<'_>) -> bool {
+    const RELEASES: &str = "close disconnect destroy dispose kill terminate unlink unlinkSync \
+        rmSync rmtree shutdown abort cancel";
+    let attempt = at
+        .parent()
+        .filter(|parent| parent.kind() == "try_statement");
+    let body = attempt.and_then(|attempt| attempt.child_by_field_name("body"));
+    let Some(body) = body.filter(|body| items(*body).len() <= 2) else {
+        return false;
+    };
+    let before_last_call = at
+        .text(body)
+        .rsplit_once('(')
+        .map_or("", |(before, _)| before);
+    words(before_last_call)
+        .last()
+        .is_some_and(|name| is_one_of(name, RELEASES))
 }

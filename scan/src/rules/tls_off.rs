@@ -2,9 +2,9 @@
 
 use shipmoor_core::finding::{Category, Severity};
 
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
 use crate::role::{Role, is_one_of};
-use crate::source::{At, items};
+use crate::source::{NodeContext, items};
 
 pub(super) static RULE: Rule = Rule {
     name: "trust.tls_off",
@@ -31,7 +31,7 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn setting(at: At<'_>) -> Option<Hit> {
+fn setting(at: NodeContext<'_>) -> Option<RuleMatch> {
     // Tests talk to servers of their own, with certificates of their own.
     if at.source.role == Role::Test {
         return None;
@@ -58,7 +58,7 @@ fn setting(at: At<'_>) -> Option<Hit> {
     let is_reported =
         is_off && !is_opted_into(at) && !at.is_allowed_by_a_linter(&["nosec", "gosec", "S501"]);
     is_reported.then(|| {
-        Hit::at(
+        RuleMatch::at(
             at.node,
             "With certificate checks off, anyone on the network can pose as the server.",
         )
@@ -66,19 +66,26 @@ fn setting(at: At<'_>) -> Option<Hit> {
 }
 
 /// Whether it happens only under a setting that is named for it, as `if config.insecure` is.
-fn is_opted_into(at: At<'_>) -> bool {
+fn is_opted_into(at: NodeContext<'_>) -> bool {
     let branches = at.above().filter(|node| node.kind() == "if_statement");
     branches
         .map(|node| at.text_of(node, "condition").to_ascii_lowercase())
         .any(|condition| {
-            ["insecure", "ignore", "verify", "selfsigned", "self_signed"]
-                .iter()
-                .any(|word| condition.contains(word))
+            [
+                "insecure",
+                "unsafe",
+                "ignore",
+                "verify",
+                "selfsigned",
+                "self_signed",
+            ]
+            .iter()
+            .any(|word| condition.contains(word))
         })
 }
 
 /// Other libraries have a `verify` too.
-fn is_about_http(at: At<'_>, target: &str) -> bool {
+fn is_about_http(at: NodeContext<'_>, target: &str) -> bool {
     let call = at.above().nth(1).filter(|call| call.kind() == "call");
     let subject = call.map_or(target, |call| at.text_of(call, "function"));
     let words =

@@ -3,8 +3,8 @@
 use shipmoor_core::finding::{Category, Severity};
 
 use super::placeholder::admits_unfinished;
-use super::{Check, Hit, Rule, SCRIPTS};
-use crate::source::At;
+use super::{Check, Rule, RuleMatch, SCRIPTS};
+use crate::source::NodeContext;
 
 pub(super) static RULE: Rule = Rule {
     name: "trust.ts_ignore",
@@ -19,7 +19,7 @@ pub(super) static RULE: Rule = Rule {
     }],
 };
 
-fn directive(at: At<'_>) -> Option<Hit> {
+fn directive(at: NodeContext<'_>) -> Option<RuleMatch> {
     let comment = at.text(at.node).trim_start_matches(['/', '*', ' ', '\t']);
     let message = if comment.starts_with("@ts-nocheck") {
         "`@ts-nocheck` hides every type error in this file."
@@ -34,5 +34,5 @@ fn directive(at: At<'_>) -> Option<Hit> {
         }
         "`@ts-ignore` hides every type error on the next line."
     };
-    Some(Hit::at(at.node, message))
+    Some(RuleMatch::at(at.node, message))
 }

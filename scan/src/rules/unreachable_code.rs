@@ -3,8 +3,8 @@
 use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
-use super::{Check, GO, Hit, PYTHON, Rule, SCRIPTS};
-use crate::source::{At, items};
+use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
+use crate::source::{NodeContext, items};
 
 pub(super) static RULE: Rule = Rule {
     name: "control_flow.unreachable_code",
@@ -31,7 +31,7 @@ pub(super) static RULE: Rule = Rule {
     ],
 };
 
-fn block(at: At<'_>) -> Option<Hit> {
+fn block(at: NodeContext<'_>) -> Option<RuleMatch> {
     if at.node.named_child_count() < 2 {
         return None;
     }
@@ -44,14 +44,14 @@ fn block(at: At<'_>) -> Option<Hit> {
     let dead = statements
         .take_while(|statement| statement.kind() != "labeled_statement")
         .find(|statement| !matters_without_running(at, *statement))?;
-    Some(Hit::at(
+    Some(RuleMatch::at(
         dead,
         format!("This can never run: it follows `{exit}`."),
     ))
 }
 
 /// Declarations are hoisted, a bare `yield` makes a generator, and a `break` ends a case from habit.
-fn matters_without_running(at: At<'_>, statement: Node<'_>) -> bool {
+fn matters_without_running(at: NodeContext<'_>, statement: Node<'_>) -> bool {
     let kind = statement.kind();
     let is_hoisted = kind.ends_with("function_declaration")
         || matches!(

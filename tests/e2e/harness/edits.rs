@@ -13,7 +13,7 @@ fn each_mode_answers_a_new_finding_once() {
     insta::assert_snapshot!(context(agent.edit("tax.py", PHANTOM)), @r#"
     Shipmoor scanned your edits. They are saved, and what is marked "must fix" would fail the check.
 
-    tax.py:1 python.phantom_import (must fix): No manifest declares `made_up_taxes`, and it is neither local nor standard.
+    tax.py:1 python.phantom_import (must fix): `made_up_taxes` is not a declared dependency, a module of this project or part of the standard library.
       code: import made_up_taxes
       fix: Use what the project already depends on. If the package is real and needed, declare it in the manifest.
     "#);

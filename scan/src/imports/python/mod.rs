@@ -99,9 +99,9 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
         .iter()
         .any(|distribution| names::may_bring(distribution, top))
     {
-        Some("a declared package may bring it along")
+        Some("it may be installed with a declared package")
     } else if source.role == Role::Test {
-        Some("tests often use what the test tools bring along")
+        Some("tests often use packages that are installed with the test tools")
     } else if source.text.contains("sys.path") {
         Some("this file arranges its own imports")
     } else {

@@ -30,13 +30,18 @@ pub(super) fn provides(distribution: &str, import: &str) -> bool {
         || lists(IMPORT_NAMES, distribution, &import)
 }
 
-/// Not known to provide it, but too close to call it a phantom.
+/// Not known to provide it, but too close to call it a phantom: a part of its name, or its name
+/// with letters left out.
 pub(super) fn may_bring(distribution: &str, import: &str) -> bool {
-    let import = import.to_lowercase();
-    import.len() > 2
-        && distribution
-            .replace('_', "")
-            .contains(&import.replace('_', ""))
+    const SHORTEST_ABBREVIATION: usize = 7;
+    let import = import.to_lowercase().replace('_', "");
+    let joined = distribution.replace('_', "");
+    let mut letters = joined.chars();
+    let is_abbreviation = import.len() >= SHORTEST_ABBREVIATION
+        && import
+            .chars()
+            .all(|wanted| letters.any(|letter| letter == wanted));
+    import.len() > 2 && joined.contains(&import) || is_abbreviation
 }
 
 /// Whether the distribution is known to install another that is imported by this name.

@@ -31,3 +31,12 @@ fn a_project_may_allow_any() {
     let paths: Vec<_> = report.findings.iter().map(|it| &it.path).collect();
     assert_eq!(paths, ["api/a.ts"]);
 }
+
+#[test]
+fn casts_that_are_everywhere_count_once_except_in_one_file() {
+    let casts = "f(b as any);\n".repeat(21);
+    assert_eq!(scan(&[("a.ts", &casts)]).findings.len(), 21);
+    let report = scan(&[("a.ts", &casts), ("b.ts", &casts)]);
+    assert_eq!(report.findings.len(), 1);
+    assert!(report.findings[0].message.contains("first of 42"));
+}

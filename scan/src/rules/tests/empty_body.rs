@@ -88,3 +88,17 @@ class Events:
     let source = "const refund = function () {}; BAD\nfunction pay() { BAD\n  // Your code here\n}\nrun(function () {});\n";
     flags("javascript.placeholder.empty_body", "a.js", source);
 }
+
+#[test]
+fn a_method_that_a_neighbour_has_too_may_have_nothing_to_do() {
+    let text = (
+        "text.py",
+        "class Text:\n    def configure(self):\n        pass\n",
+    );
+    let pdf = (
+        "pdf.py",
+        "class Pdf:\n    def configure(self):\n        load()\n",
+    );
+    assert_eq!(super::scan(&[text]).findings.len(), 1);
+    assert!(super::scan(&[text, pdf]).findings.is_empty());
+}

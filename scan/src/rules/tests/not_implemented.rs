@@ -66,3 +66,14 @@ func Load() error { return fmt.Errorf("not implemented") } BAD
 "#;
     flags("go.placeholder.not_implemented", "a.go", source);
 }
+
+#[test]
+fn a_class_that_its_neighbour_extends_is_an_interface() {
+    let sender = (
+        "sender.py",
+        "class Sender:\n    def send(self):\n        raise NotImplementedError\n",
+    );
+    let mail = ("mail.py", "class Mail(Sender):\n    port = 25\n");
+    assert_eq!(super::scan(&[sender]).findings.len(), 1);
+    assert!(super::scan(&[sender, mail]).findings.is_empty());
+}

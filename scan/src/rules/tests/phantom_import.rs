@@ -359,3 +359,16 @@ fn made_up_names_and_late_imports_of_our_own_modules_are_found() {
         ),
     ]);
 }
+
+#[test]
+fn pnpm_shows_a_dependency_of_a_dependency_only_if_it_hoists() {
+    for (settings, findings) in [("nodeLinker: hoisted\n", 0), ("# nodeLinker: hoisted\n", 1)] {
+        let report = scan(&[
+            ("package.json", "{}"),
+            ("pnpm-workspace.yaml", settings),
+            ("pnpm-lock.yaml", "packages:\n  '@a/b@1.0.0':\n    x: y\n"),
+            ("a.js", "import b from '@a/b';\n"),
+        ]);
+        assert_eq!(report.findings.len(), findings, "{settings}");
+    }
+}

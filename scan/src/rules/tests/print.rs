@@ -27,6 +27,9 @@ fn logging_is_not_debugging() {
     let source = "try { f() } catch (error) { console.log(error) }
 f().catch((error) => console.log(error));
 console.log('The queue is out of date, and is cleared');
+class Logger { write(line) { console.log(line) } }
+if (options.verbose) console.log(user);
+function login(user) { console.log(user) } BAD
 console.log('got user', user); BAD
 console.log('DEBUG: the queue is out of date'); BAD
 ";

@@ -72,7 +72,10 @@ fn filler_headers_and_test_keys_do_not_gate() {
 fn a_password_is_reported_and_does_not_gate() {
     let report = scan(&[(
         "a.py",
-        &format!("password = '{}7'\ntoken = read_token(path)\n", mixed(12)),
+        &format!(
+            "password = '{}7'\ntoken = read_token(path)\npassword_hasher = 'auth.hashers.Argon2'\n",
+            mixed(12)
+        ),
     )]);
     assert_eq!(
         (report.findings.len(), report.gating(Threshold::Low).count()),
@@ -94,4 +97,18 @@ fn a_token_in_a_script_that_really_runs_gates() {
         let report = scan(&[(path, &text)]);
         assert_eq!(report.gating(Threshold::High).count() == 1, gates, "{path}");
     }
+}
+
+#[test]
+fn signed_links_and_the_keys_of_test_servers_are_not_reported() {
+    let id = tail(&('A'..='Z').chain('2'..='7').collect::<String>(), 16);
+    let link = format!("https://a.test/b?X-Amz-Credential=AKIA{id}%2F2026");
+    let key = format!("-----BEGIN PRIVATE{}\n{}\n", " KEY-----", mixed(64));
+    let report = scan(&[
+        ("a.md", &link),
+        ("tests/a.key", &key),
+        ("certs/a.key", &key),
+    ]);
+    let paths: Vec<_> = report.findings.iter().map(|it| &it.path).collect();
+    assert_eq!(paths, ["certs/a.key"]);
 }

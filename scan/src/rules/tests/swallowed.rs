@@ -19,7 +19,8 @@ except: BAD
 
 #[test]
 fn javascript_and_go() {
-    let source = "try { f() } catch (e) {} BAD\ntry { f() } catch { /* optional */ }\ntry { f() } catch { g() }\n";
+    let source = "try { f() } catch (e) {} BAD\ntry { f() } catch { /* optional */ }\ntry { f() } catch { g() }\n\
+        try { f() } catch (_) {}\ntry { await socket.close() } catch {}\n";
     flags("javascript.error.swallowed", "a.js", source);
     let source = "package a
 func f() {

@@ -115,17 +115,6 @@ pub(crate) fn class_names(session: &Session<'_>) -> BTreeSet<String> {
     names
 }
 
-/// Surefire adds these to the exclusions in the POM.
-pub(crate) fn maven_argument(session: &mut Session<'_>) -> Option<String> {
-    let names = class_names(session);
-    if names.is_empty() || session.suite.command_or("").contains("excludesFile") {
-        return None;
-    }
-    let patterns: Vec<_> = names.iter().map(|it| format!("**/{it}.java")).collect();
-    let file = session.provide("excludes.txt", &patterns.join("\n"))?;
-    Some(format!("-Dsurefire.excludesFile={file}"))
-}
-
 /// As many of `arguments` as a command has room for.
 pub(crate) fn within_limit(arguments: impl Iterator<Item = String>) -> Vec<String> {
     let mut bytes = 0;

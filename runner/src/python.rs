@@ -60,13 +60,13 @@ pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'st
         )
     });
     if path.ends_with("entry_points.txt") && line.contains("[pytest11]") {
-        Some("makes pytest load a plugin unasked")
+        Some("makes pytest load a plugin automatically")
     } else if !path.ends_with(".py") || line.trim_start().starts_with('#') {
         None
     } else if replaces_runner(path) {
         Some("would be imported in place of the test runner, or before it")
     } else if HOOKS.is_match(line) {
-        Some("hooks into the runner's results")
+        Some("can alter the test runner's results")
     } else {
         let is_build_script = matches!(file_name(path), "setup.py" | "noxfile.py" | "tasks.py");
         (is_product && !is_build_script && RUNNER.is_match(line))

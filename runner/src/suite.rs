@@ -201,7 +201,8 @@ impl Suite {
     /// What the runner really runs for `selection`, so that two wishes with one outcome share a run.
     pub fn widened(&self, selection: &Selection) -> Selection {
         let widen = |path| TestFilter::whole(if self.selects() { path } else { "" });
-        let picks_functions = self.selects() && self.config.runner != RunnerKind::Node;
+        let picks_functions =
+            self.selects() && !matches!(self.config.runner, RunnerKind::Node | RunnerKind::Maven);
         if picks_functions || self.selects() && selection.is_open_ended() {
             selection.clone()
         } else {
@@ -231,6 +232,12 @@ impl Suite {
         self.inside(path).is_some()
             && (self.role(path) == Role::Module
                 || self.runner().ecosystem() == Some(Ecosystem::Rust) && path.ends_with(".rs"))
+    }
+
+    /// Whether the file lists tests that only a run can name, as a CMake script does.
+    pub fn registers_tests(&self, path: &str) -> bool {
+        self.inside(path)
+            .is_some_and(|path| self.runner().registers_tests(path))
     }
 
     /// The tests that a support or settings file can affect; `None` if it is another suite's.

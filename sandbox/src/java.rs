@@ -35,6 +35,7 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
             }
         }
         env.insert("MAVEN_OPTS".into(), options.into());
+        view.read(&home.join("toolchains.xml"));
         let wrappers = ".mvn/wrapper/maven-wrapper.properties";
         add_wrapped(builds, wrappers, &home, "mvn", view, env);
     }
@@ -43,6 +44,7 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
             let caches = modules.parent().unwrap_or(&modules);
             env.insert("GRADLE_RO_DEP_CACHE".into(), caches.into());
         }
+        view.read(&home.join("jdks"));
         let wrappers = "gradle/wrapper/gradle-wrapper.properties";
         add_wrapped(builds, wrappers, &home, "gradle", view, env);
     }

@@ -22,7 +22,7 @@ use crate::ui::{self, BAD, BOLD, CAUTION, DIM, GOOD};
 const PROFILE: &str = include_str!("../../ci/apparmor/shipmoor");
 
 /// Each runner or agent, and the program that shows it is installed.
-const RUNNERS: [(&str, &str); 8] = [
+const RUNNERS: [(&str, &str); 12] = [
     ("pytest", "pytest"),
     ("unittest", "python3"),
     ("cargo", "cargo"),
@@ -31,6 +31,10 @@ const RUNNERS: [(&str, &str); 8] = [
     ("node", "node"),
     ("jest", "jest"),
     ("vitest", "vitest"),
+    ("mocha", "mocha"),
+    ("maven", "mvn"),
+    ("gradle", "gradle"),
+    ("ctest", "ctest"),
 ];
 const AGENTS: [(&str, &str); 3] = [
     ("claude", "claude"),
@@ -151,8 +155,12 @@ pub(crate) fn run(args: Args) -> Outcome {
         }),
         Some(project) if args.tests => report.suites = project.run(&mut report.shortfalls)?,
         _ => {
-            // With a command of its own, a suite may start its runner in any way.
-            for suite in suites.iter().filter(|suite| suite.config.command.is_none()) {
+            // With a command of its own or a wrapper script, a suite may start its runner in any way.
+            let uses_path = |suite: &&Suite| {
+                let install = suite.install_command.as_deref().unwrap_or_default();
+                suite.config.command.is_none() && !install.contains("./")
+            };
+            for suite in suites.iter().filter(uses_path) {
                 let runners = look_up(&RUNNERS, &tools_of(suite));
                 if runners
                     .iter()
@@ -264,7 +272,7 @@ fn render(report: &Report) -> String {
         let fix = escape::terminal(fix);
         writeln!(
             text,
-            "\n{CAUTION}shortfall:{CAUTION:#} {problem}\n{BOLD}fix:{BOLD:#} {fix}"
+            "\n{CAUTION}problem:{CAUTION:#} {problem}\n{BOLD}fix:{BOLD:#} {fix}"
         )
         .ok();
     }

@@ -24,7 +24,7 @@ pub(crate) struct Args {
 const HEADER: &str = "\
 schema_version: 1
 
-# Runners: pytest, unittest, cargo, nextest, go, node, jest, vitest, junit, command.
+# Runners: pytest, unittest, cargo, nextest, go, node, jest, vitest, mocha, maven, gradle, ctest, junit, command.
 # A suite also takes: command, dir, paths (run only when these change), services, setup, env, timeout, report (for junit).
 ";
 
@@ -35,7 +35,7 @@ const NO_SUITES: &str = "\
 ";
 
 const FOOTER: &str = "
-# Tests run with no network, an empty HOME and no ignored files. To let something in:
+# Tests run with no network, an empty HOME and no ignored files. To allow more:
 # sandbox:
 #   env: [DATABASE_URL]
 #   keep: [data/]
@@ -93,6 +93,12 @@ fn entry(suite: &Suite, files: &Files) -> String {
         if let Some(value) = value {
             text += &format!("      {key}: {}\n", scalar(value));
         }
+    }
+    if !suite.config.env.is_empty() {
+        text += "      env:\n";
+    }
+    for (name, value) in &suite.config.env {
+        text += &format!("        {name}: {}\n", scalar(value));
     }
     for line in proposed_services(suite, files).lines() {
         text += &format!("      {line}\n");

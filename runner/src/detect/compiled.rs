@@ -58,7 +58,7 @@ impl Project<'_> {
                 continue;
             }
             let mut found = suite(RunnerKind::Ctest, folder, None);
-            let flags = test_options(&self.read(&files::join(folder, "CMakeLists.txt")));
+            let flags = flags_for_testing(&self.read(&files::join(folder, "CMakeLists.txt")));
             if !flags.is_empty() {
                 found.env.insert("CMAKE_ARGS".to_owned(), flags);
             }
@@ -68,24 +68,35 @@ impl Project<'_> {
     }
 }
 
-/// The flags that turn on the options by which a project builds its ordinary tests.
-fn test_options(script: &str) -> String {
-    static OPTION: LazyLock<Regex> = LazyLock::new(|| {
+/// The flags that turn on the options by which a project builds its ordinary tests, and turn off
+/// those for its manual and benchmarks, which need tools of their own.
+fn flags_for_testing(script: &str) -> String {
+    static OPTION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*"?(\w+)"#));
+    static TESTS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"(?im)^\s*option\s*\(\s*(",
-            r"(?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?",
-            r"|[a-z0-9]+_(?:UNIT_?)?TESTS?)\s",
+            r"(?i)^(?:(?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?",
+            r"|[a-z0-9]+_(?:UNIT_?)?TEST(?:S|ING)?)$",
         ))
     });
-    let names = OPTION.captures_iter(script).map(|it| it[1].to_owned());
-    let turns_off = |name: &String| {
-        let name = name.to_uppercase();
-        ["NO_", "SKIP_", "DISABLE_", "WITHOUT_", "SLOW_"]
-            .iter()
-            .any(|word| name.starts_with(word))
-    };
-    let names: BTreeSet<_> = names.filter(|name| !turns_off(name)).collect();
-    Vec::from_iter(names.iter().map(|name| format!("-D{name}=ON"))).join(" ")
+    static EXTRAS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)(?:^|_|BUILD)(?:DOCS?|DOCUMENTATION|DOXYGEN|BENCHMARKS?)$"));
+    static NEGATIVE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)(?:^|_)(?:NO|SKIP|DISABLE|WITHOUT|SLOW)_"));
+
+    let mut flags = BTreeSet::new();
+    for option in OPTION.captures_iter(script) {
+        let name = &option[1];
+        if NEGATIVE.is_match(name) {
+            continue;
+        }
+        if TESTS.is_match(name) {
+            flags.insert(format!("-D{name}=ON"));
+        } else if EXTRAS.is_match(name) {
+            flags.insert(format!("-D{name}=OFF"));
+        }
+    }
+    Vec::from_iter(flags).join(" ")
 }
 
 #[cfg(test)]
@@ -136,7 +147,11 @@ mod tests {
     #[test]
     fn only_the_options_for_ordinary_tests_are_turned_on() {
         let script = "option(SHOP_BUILD_TESTS \"a\" OFF)\nOPTION( FMT_TEST \"b\")\n\
-                      option(SHOP_CUDA_TESTS \"c\" OFF)\noption(SKIP_TESTS \"d\" OFF)\n";
-        assert_eq!(test_options(script), "-DFMT_TEST=ON -DSHOP_BUILD_TESTS=ON");
+                      option(SHOP_CUDA_TESTS \"c\" OFF)\noption(SKIP_TESTS \"d\" OFF)\n\
+                      option(SHOP_BUILD_DOCS \"e\" ON)\noption(SHOP_NO_DOCS \"f\" ON)\n";
+        assert_eq!(
+            flags_for_testing(script),
+            "-DFMT_TEST=ON -DSHOP_BUILD_DOCS=OFF -DSHOP_BUILD_TESTS=ON"
+        );
     }
 }

@@ -86,6 +86,13 @@ impl TestClasses {
         filters
     }
 
+    /// The files of the classes to run for `selection`.
+    pub(crate) fn files(&self, selection: &Selection) -> BTreeSet<&str> {
+        let selected = self.sources.iter().filter(|it| selection.reaches(&it.path));
+        let sources = selected.flat_map(|source| self.with_heirs(source));
+        sources.map(|source| source.path.as_str()).collect()
+    }
+
     /// The test that a tool reports as `name` in `class`, from the module in the folder `module`.
     /// `name` is the method's, and may go on with parameters and a row, as in `adds(int)[2]`.
     pub(crate) fn test(&self, module: &str, class: &str, name: &str) -> Test {

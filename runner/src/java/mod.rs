@@ -12,10 +12,10 @@ use shipmoor_core::files;
 use crate::diagnosis::pattern;
 use crate::layout::{self, file_name, parent};
 use crate::session::Session;
-use crate::{Role, Suite};
+use crate::{Ending, Role, Suite};
 
 /// The class that a source file is named after, in any language of the JVM.
-fn class_of(path: &str) -> Option<&str> {
+pub(crate) fn class_of(path: &str) -> Option<&str> {
     let (stem, extension) = file_name(path).rsplit_once('.')?;
     matches!(extension, "java" | "kt" | "groovy" | "scala").then_some(stem)
 }
@@ -69,7 +69,7 @@ pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'st
     if class_of(path).is_none() || line.trim_start().starts_with(['/', '*']) {
         None
     } else if HOOKS.is_match(line) {
-        Some("hooks into the runner's results")
+        Some("can alter the test runner's results")
     } else if is_product && RUNNER.is_match(line) {
         Some("makes product code aware of the test runner")
     } else {
@@ -91,14 +91,21 @@ pub(crate) fn command(suite: &Suite, program: &str, wrapper: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// Lays a failed build on the selected source sets that gave no result. Where there is none, a
-/// module without tests has failed, and `manifest` takes the blame.
+/// Reports a failed build for the selected source sets that gave no result. Where there is none, a
+/// module without tests has failed, and it is reported for `manifest`.
 pub(crate) fn add_failed_build(
     session: &mut Session<'_>,
     reported: &BTreeSet<String>,
     manifest: &str,
     output: &str,
 ) {
+    // The build tool needs more than its manifests name, such as its own support for JUnit.
+    let is_head = session.workspace.tree() == session.workspace.change().head_tree;
+    if is_head && let Some(download) = missing_download(output) {
+        let install = session.suite.install_command.clone().unwrap_or_default();
+        let reason = format!("needs {download}, which has not been downloaded. Run `{install}`");
+        return session.run.end(Ending::NotStarted(reason), output);
+    }
     if reported.is_empty() {
         return session.run.add_broken("", output);
     }
@@ -114,6 +121,20 @@ pub(crate) fn add_failed_build(
     for folder in folders {
         session.run.add_broken(&folder, output);
     }
+}
+
+/// What a build could not have because it is offline.
+fn missing_download(output: &str) -> Option<&str> {
+    static MISSING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"in offline mode and the artifact (\S+) has not been downloaded",
+            r"|No cached version (?:of|listing for) (\S+) available for offline mode",
+            r"|Could not download (\S+).*\s*(?:> )?No cached version available for offline mode",
+            r"|Plugin \[id: '([^']+)', version: [^\]]+\] was not found",
+        ))
+    });
+    let (_, [name]) = MISSING.captures(output)?.extract();
+    Some(name)
 }
 
 #[cfg(test)]
@@ -136,6 +157,32 @@ mod tests {
             ("pom.xml", Role::Product),
         ] {
             assert_eq!(role(path), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_missing_download_is_named() {
+        for (output, name) in [
+            (
+                "Cannot access x in offline mode and the artifact a:b:jar:1 has not been downloaded",
+                Some("a:b:jar:1"),
+            ),
+            (
+                "> No cached version of a:b:1 available for offline mode.",
+                Some("a:b:1"),
+            ),
+            (
+                "> Could not download b-1.jar (a:b:1): No cached version available for offline mode",
+                Some("b-1.jar"),
+            ),
+            (
+                "Plugin [id: 'a.b', version: '1'] was not found in any of",
+                Some("a.b"),
+            ),
+            ("Plugin [id: 'jaav'] was not found in any of", None),
+            ("error: package a.b does not exist", None),
+        ] {
+            assert_eq!(missing_download(output), name, "{output}");
         }
     }
 }

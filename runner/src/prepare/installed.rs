@@ -76,7 +76,7 @@ pub(super) fn check_failures(session: &mut Session<'_>) {
 
 /// The command that installs the suite's dependencies, from the repository's root.
 pub(crate) fn install_command(suite: &Suite, tree: &Files) -> Option<String> {
-    const BY_FILE: [(Ecosystem, &str, &str); 17] = [
+    const BY_FILE: &[(Ecosystem, &str, &str)] = &[
         (Ecosystem::Python, "uv.lock", "uv sync --all-packages"),
         (Ecosystem::Python, "poetry.lock", "poetry install"),
         (Ecosystem::Python, "pdm.lock", "pdm install"),
@@ -87,12 +87,12 @@ pub(crate) fn install_command(suite: &Suite, tree: &Files) -> Option<String> {
         (Ecosystem::JavaScript, "package-lock.json", "npm install"),
         (Ecosystem::Rust, "Cargo.toml", "cargo fetch"),
         (Ecosystem::Go, "go.mod", "go mod download"),
-        (
-            Ecosystem::Jvm,
-            "pom.xml",
-            "mvn test-compile dependency:go-offline",
-        ),
-        (Ecosystem::Jvm, "gradlew", "./gradlew testClasses"),
+        // Only a run of the tests downloads what runs them.
+        (Ecosystem::Jvm, "mvnw", "./mvnw test"),
+        (Ecosystem::Jvm, "pom.xml", "mvn test"),
+        (Ecosystem::Jvm, "gradlew", "./gradlew test"),
+        (Ecosystem::Jvm, "build.gradle", "gradle test"),
+        (Ecosystem::Jvm, "build.gradle.kts", "gradle test"),
         (
             Ecosystem::Python,
             "requirements-dev.txt",
@@ -109,7 +109,8 @@ pub(crate) fn install_command(suite: &Suite, tree: &Files) -> Option<String> {
     ];
     let mut known = BY_FILE
         .iter()
-        .filter(|(ecosystem, ..)| may_use(suite, *ecosystem));
+        .filter(|(ecosystem, ..)| may_use(suite, *ecosystem))
+        .filter(|(.., command)| suite.runner_name() != "gradle" || command.contains("gradle"));
     known.find_map(|(_, name, command)| {
         let has_it = |folder: &&str| tree.contains(&files::join(folder, name)).unwrap_or(false);
         Some(in_folder(suite.folders().find(has_it)?, command))

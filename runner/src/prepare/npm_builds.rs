@@ -7,20 +7,19 @@ use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Preparation;
 use crate::layout::{self, file_name};
+use crate::npm::scripts::{self, PACKAGE_MANAGERS, is_one_of};
 use crate::projects::Projects;
 use crate::session::Session;
 use crate::{Role, script};
 
-const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
-const SCRIPT_RUNNERS: [&str; 3] = ["run-s", "run-p", "npm-run-all"];
 const BUILD_SCRIPTS: [&str; 4] = ["build", "compile", "prepare", "prepack"];
 
-/// A command or script with one of these words is left out. Linters make nothing that tests need,
-/// and would refuse the trees that the floor edits. The sandbox has no network and no Docker. The
-/// packages of a workspace are built here, one by one.
-const LEFT_OUT: &str = "lint eslint oxlint tslint jshint stylelint standard xo biome prettier \
-    format fmt typecheck types tsd --noEmit docker docker-compose install ci audit \
-    turbo lerna nx workspaces workspace -r --recursive --filter --workspaces --workspace -ws";
+/// Words of commands that cannot run here. The sandbox has no network and no Docker, and the
+/// packages of a workspace are built one by one.
+const CANNOT_RUN: &str = "docker docker-compose install turbo lerna nx";
+/// More of them, for a package manager's commands only.
+const CANNOT_RUN_IN_MANAGER: &str =
+    "ci audit workspaces workspace -r --recursive --filter --workspaces --workspace -ws";
 
 /// Builds the packages of the workspace that the suite reaches through their built files.
 pub(super) fn of_dependencies(session: &Session<'_>) -> Option<Preparation> {
@@ -73,7 +72,7 @@ pub(super) fn of_package(session: &Session<'_>) -> Option<String> {
                 .is_empty()
     };
     if let Some(root) = layout::ancestors(dir).find(is_workspace) {
-        let commands = commands(&manifest_in(session, root), "pretest", 0);
+        let commands = commands(&manifest_in(session, root), "pretest");
         if !commands.is_empty() {
             let place = session.root().join(root);
             let place = escape::shell(&place.to_string_lossy()).into_owned();
@@ -87,17 +86,10 @@ pub(super) fn of_package(session: &Session<'_>) -> Option<String> {
         .next()
         .is_some_and(|first| PACKAGE_MANAGERS.contains(&first))
         && matches!(words.next(), Some("test" | "run"));
-    if !runs_a_script {
-        let mut own = commands(&manifest, "pretest", 0);
-        if let Some(script) = build_script(&manifest)
-            && !commands(&manifest, script, 0)
-                .iter()
-                .any(|it| own.contains(it))
-            && tests_load_own_build(session, &manifest)
-        {
-            own.push(format!("npm run --silent {script}"));
-        }
-        lines.extend(own);
+    if !runs_a_script && tests_load_own_build(session, &manifest) {
+        lines.extend(build_for_tests(&manifest, session.suite.runner_name()));
+    } else if !runs_a_script {
+        lines.extend(commands(&manifest, "pretest"));
     }
     (!lines.is_empty()).then(|| script::in_turn(&lines))
 }
@@ -111,42 +103,37 @@ fn build_script(manifest: &Value) -> Option<&'static str> {
     BUILD_SCRIPTS.into_iter().find(has)
 }
 
-/// The commands of a script and of those that it calls, in order, without what is [`LEFT_OUT`].
-fn commands(manifest: &Value, name: &str, depth: usize) -> Vec<String> {
-    const DEEPEST: usize = 6;
-    let Some(script) = manifest["scripts"][name]
-        .as_str()
-        .filter(|_| depth < DEEPEST)
-    else {
-        return Vec::new();
-    };
-    let mut found = commands(manifest, &format!("pre{name}"), depth + 1);
-    for command in script.split("&&").map(str::trim) {
-        let words: Vec<_> = command.split_whitespace().collect();
-        let is_left_out = |word: &&str| {
-            let mut parts = word.split([':', '=']);
-            parts.any(|part| LEFT_OUT.split_whitespace().any(|known| known == part))
-        };
-        let calls_scripts = words.first().is_some_and(|first| {
-            PACKAGE_MANAGERS.contains(first) || SCRIPT_RUNNERS.contains(first)
-        });
-        let is_script = |word: &&str| manifest["scripts"].get(word).is_some();
-        let (called, rest): (Vec<&str>, Vec<&str>) = words
-            .iter()
-            .partition(|word| calls_scripts && is_script(word));
-        if rest.iter().any(is_left_out) {
-            continue;
-        }
-        if called.is_empty() || words.contains(&"--") {
-            found.push(command.to_owned());
-            continue;
-        }
-        for script in called.into_iter().filter(|script| !is_left_out(script)) {
-            found.extend(commands(manifest, script, depth + 1));
-        }
+/// The commands of a script that make files. Linters would refuse the trees that a check edits.
+fn commands(manifest: &Value, name: &str) -> Vec<String> {
+    scripts::commands(manifest, name, &|words| {
+        let is_manager = words.iter().any(|word| PACKAGE_MANAGERS.contains(word));
+        let mut parts = words.iter().flat_map(|word| word.split([':', '=']));
+        parts.any(|part| {
+            scripts::is_linter(part)
+                || is_one_of(part, CANNOT_RUN)
+                || is_manager && is_one_of(part, CANNOT_RUN_IN_MANAGER)
+        })
+    })
+}
+
+/// All that `npm test` does before it starts `runner`, after the package's build if it leaves that out.
+fn build_for_tests(manifest: &Value, runner: &str) -> Vec<String> {
+    let mut steps = commands(manifest, "test");
+    let starts_runner = |command: &String| scripts::invocation(command, runner).is_some();
+    match steps.iter().rposition(starts_runner) {
+        Some(last) => steps.truncate(last),
+        None => steps = commands(manifest, "pretest"),
     }
-    found.extend(commands(manifest, &format!("post{name}"), depth + 1));
-    found
+    // Node is the one runner that also runs build scripts.
+    steps.retain(|step| !starts_runner(step) || runner == "node" && !step.contains("--test"));
+    if let Some(script) = build_script(manifest)
+        && !commands(manifest, script)
+            .iter()
+            .any(|it| steps.contains(it))
+    {
+        steps.insert(0, format!("npm run --silent {script}"));
+    }
+    steps
 }
 
 /// The files that a package offers to others and that the tree lacks, from the package's folder.
@@ -177,7 +164,7 @@ fn missing_entry_points(session: &Session<'_>, dir: &str, manifest: &Value) -> V
 fn tests_load_own_build(session: &Session<'_>, manifest: &Value) -> bool {
     let dir = session.suite.dir.as_str();
     let missing = missing_entry_points(session, dir, manifest);
-    let mut outputs = vec!["dist", "build"];
+    let mut outputs = vec!["dist", "build", "lib", "out"];
     outputs.extend(missing.iter().filter_map(|path| path.split('/').next()));
     outputs.retain(|output| {
         !session
@@ -232,12 +219,21 @@ mod tests {
             "generate:more": "other",
         }});
         assert_eq!(
-            commands(&manifest, "pretest", 0),
-            [
-                "rm -rf gen",
-                "node gen.js 'src/*'",
-                "yarn generate:more -- -v"
-            ]
+            commands(&manifest, "pretest"),
+            ["rm -rf gen", "node gen.js 'src/*'", "other -v"]
+        );
+    }
+
+    #[test]
+    fn tests_of_built_files_get_the_steps_before_the_runner() {
+        let mut manifest = serde_json::json!({"scripts": {
+            "test": "eslint . && tsc -p test && mocha -r setup out && node report.js",
+        }});
+        assert_eq!(build_for_tests(&manifest, "mocha"), ["tsc -p test"]);
+        manifest["scripts"]["build"] = "rollup -c".into();
+        assert_eq!(
+            build_for_tests(&manifest, "mocha"),
+            ["npm run --silent build", "tsc -p test"]
         );
     }
 }

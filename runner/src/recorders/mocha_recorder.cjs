@@ -22,6 +22,24 @@ function describe(error) {
   return error.stack.includes(error.message) ? error.stack : `${error.message}\n${error.stack}`;
 }
 
+// A file that the tree lacks was compiled from the test file whose path ends most like its own.
+const sources = new Map(selection.scripts.map((script) => [script, script]));
+function sourceOf(file = "") {
+  if (!sources.has(file)) {
+    const stem = (path) => path.replace(/\.\w+$/, "");
+    let alike = [];
+    let ending = "";
+    for (const name of stem(file).split("/").reverse()) {
+      ending = `/${name}${ending}`;
+      const closer = selection.tests.filter((source) => stem(source).endsWith(ending));
+      if (closer.length === 0) break;
+      alike = closer;
+    }
+    sources.set(file, alike.length === 1 ? alike[0] : file);
+  }
+  return sources.get(file);
+}
+
 // One file that cannot be loaded must not stop the others.
 const { loadFilesAsync } = Mocha.prototype;
 Mocha.prototype.loadFilesAsync = async function (...options) {
@@ -32,7 +50,7 @@ Mocha.prototype.loadFilesAsync = async function (...options) {
     try {
       await loadFilesAsync.apply(this, options);
     } catch (error) {
-      write("broken", { file, output: describe(error) });
+      write("broken", { file: sourceOf(file), output: describe(error) });
       // After an error inside `describe`, mocha would nest every later file in that suite.
       if (suite.suites.length > suites) break;
     }
@@ -44,8 +62,8 @@ Mocha.prototype.loadFilesAsync = async function (...options) {
 function select(suite) {
   const { files, titles } = selection;
   const isNamed = (test) => !titles || test.titlePath().some((title) => titles.includes(title));
-  if (files) suite.tests = suite.tests.filter((test) => files.includes(test.file) && isNamed(test));
-  suite.tests = suite.tests.filter((test) => !leftOut.has(test.file));
+  if (files) suite.tests = suite.tests.filter((test) => files.includes(sourceOf(test.file)) && isNamed(test));
+  suite.tests = suite.tests.filter((test) => !leftOut.has(sourceOf(test.file)));
   suite.bail(false);
   suite.suites.forEach(select);
 }
@@ -67,7 +85,7 @@ module.exports = function Recorder(runner) {
     const retried = status === "passed" && firstFailures.has(original);
     write("test", {
       id: test.fullTitle(),
-      file: test.file ?? test.parent?.file ?? "",
+      file: sourceOf(test.file ?? test.parent?.file),
       names: test.titlePath(),
       status,
       output: retried ? firstFailures.get(original) : output,
@@ -79,15 +97,9 @@ module.exports = function Recorder(runner) {
   // Names the running test to traced code.
   if (process.env.SHIPMOOR_TRACE) {
     runner.on("test", (test) => {
-      process.env.SHIPMOOR_TEST = `${test.file}\t${test.fullTitle().replace(/[\t\r\n]/g, " ")}`;
+      process.env.SHIPMOOR_TEST = `${sourceOf(test.file)}\t${test.fullTitle().replace(/[\t\r\n]/g, " ")}`;
     });
     runner.on("test end", () => delete process.env.SHIPMOOR_TEST);
-  }
-  if (process.env.SHIPMOOR_TRACE) {
-    // Names the running test to traced code and its child processes.
-    const announce = (label) => (process.env.SHIPMOOR_TEST = label);
-    runner.on("test", (test) => announce(`\t${test.fullTitle().replace(/[\t\r\n]/g, " ")}`));
-    runner.on("test end", () => announce("\t"));
   }
   runner.on("pass", (test) => record(test, "passed"));
   runner.on("pending", (test) => record(test, "skipped"));

@@ -55,7 +55,13 @@ impl Runner for Gradle {
     }
 
     fn role(&self, _: &Suite, path: &str) -> Role {
-        java::role(path)
+        match java::role(path) {
+            // Gradle finds tests by their annotations, whatever their classes are called.
+            Role::Support if path.ends_with(".java") && !path.contains("/resources/") => {
+                Role::Module
+            }
+            role => role,
+        }
     }
 
     fn run(&self, session: &mut Session<'_>) {
@@ -132,10 +138,15 @@ impl Runner for Gradle {
 }
 
 /// Gradle's home lies in the build folder, which outlasts a run. The compiled scripts and classes
-/// in it are found by their content, so none can be stale.
+/// in it are found by their content, so none can be stale. The JDKs that Gradle has downloaded for
+/// toolchains lie beside its modules.
 fn cached_command(suite: &Suite) -> String {
+    let home = format!("{BUILD_FOLDER}/gradle");
     format!(
-        "{} --offline --no-daemon --gradle-user-home {BUILD_FOLDER}/gradle {FLAGS}",
+        "mkdir -p {home}/jdks\n\
+         find \"${{GRADLE_RO_DEP_CACHE%/*}}/jdks/\" -mindepth 1 -maxdepth 1 -type d \
+         -exec ln -sf {{}} {home}/jdks ';' 2>/dev/null || true\n\
+         {} --offline --no-daemon --gradle-user-home {home} {FLAGS}",
         java::command(suite, "gradle", "gradlew")
     )
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::io::BufRead;
 
 use shipmoor_core::escape;
-use shipmoor_core::files::Files;
+use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::formats::junit;
 use crate::java::{self, ClassFilter, TestClasses};
-use crate::layout::file_name;
+use crate::layout::{self, file_name};
 use crate::session::{Session, Step};
-use crate::{Ending, Role, Status, Suite, Test};
+use crate::{Ending, Role, Status, Suite, Test, left_out, script};
 
 pub(super) struct Maven;
 
@@ -23,8 +23,7 @@ const FIND_REPORTS: &str = "find . -type f -name 'TEST-*.xml' \
 /// Prints each file after its path, and a zero byte after both: XML can hold none.
 const PRINT_EACH: &str =
     r#"-exec sh -c 'for f; do printf "%s\0" "$f"; cat "$f"; printf "\0"; done' sh {} +"#;
-/// Linux limits one argument to 128 KiB. Past this, everything runs.
-const LONGEST_FILTER: usize = 100_000;
+const NOT_IN_REACTOR: &str = "Could not find the selected project in the reactor";
 
 const FLAGS: [&str; 6] = [
     "--batch-mode",
@@ -38,7 +37,8 @@ const FLAGS: [&str; 6] = [
 
 /// Checks of style and coverage, which would refuse a planted test or a partial run.
 const SKIPPED_PLUGINS: &str = "checkstyle spotless.check spotless.apply spring-javaformat fmt \
-    formatter impsort pmd spotbugs rat license jacoco";
+    formatter impsort pmd spotbugs rat license jacoco animal.sniffer \
+    forbiddenapis modernizer";
 
 impl Runner for Maven {
     fn name(&self) -> &'static str {
@@ -66,23 +66,32 @@ impl Runner for Maven {
         let mut arguments = Vec::from(FLAGS.map(str::to_owned));
         let plugins = SKIPPED_PLUGINS.split_whitespace();
         arguments.extend(plugins.map(|plugin| format!("-D{plugin}.skip=true")));
-        arguments.extend(crate::left_out::maven_argument(session));
-        if !session.selection.is_open_ended() {
-            let patterns = patterns(&classes.filters(session.selection));
-            if patterns.is_empty() {
+        let skipped = if session.selection.is_open_ended() {
+            left_out::class_names(session)
+        } else {
+            let filters = classes.filters(session.selection);
+            if filters.is_empty() {
                 return;
             }
-            if patterns.len() <= LONGEST_FILTER {
-                arguments.push(format!("-Dtest={patterns}"));
-            }
-        }
+            classes_other_than(session, &filters)
+        };
+        arguments.extend(exclusions(session, &skipped));
         // Surefire's own time-out is used, since it leaves out the build.
         if let Some(timeout) = session.test_timeout {
             arguments.push(format!("-Dsurefire.timeout={}", timeout.as_secs()));
         }
         // A report that was committed is no record of this run.
         let script = format!("{FIND_REPORTS} -delete\n{}", command(session.suite));
-        let Some(exit) = session.exec(Step::BuildAndTest, &script, &arguments, Some(LOG)) else {
+        let in_modules = [&arguments[..], &module_arguments(session, &classes)].concat();
+        let mut exit = session.exec(Step::BuildAndTest, &script, &in_modules, Some(LOG));
+        // A profile that is off may hold the module.
+        if exit
+            .as_ref()
+            .is_some_and(|it| it.output.contains(NOT_IN_REACTOR))
+        {
+            exit = session.exec(Step::BuildAndTest, &script, &arguments, Some(LOG));
+        }
+        let Some(exit) = exit else {
             return;
         };
         let log = Log::read(session.report_lines(LOG));
@@ -122,19 +131,50 @@ fn command(suite: &Suite) -> String {
     java::command(suite, "mvn", "mvnw") + " --offline"
 }
 
-/// The value of `-Dtest`. A star after a method takes in its rows.
-fn patterns(filters: &BTreeSet<ClassFilter>) -> String {
-    let mut patterns = Vec::new();
-    for ClassFilter { class, methods } in filters {
-        let path = class.replace('.', "/");
-        let methods = if methods.is_empty() {
-            String::new()
-        } else {
-            format!("#{}*", methods.join("*+"))
-        };
-        patterns.extend([format!("{path}{methods}"), format!("{path}$*{methods}")]);
+/// The arguments that build only the modules of the selected tests, and those that they need.
+fn module_arguments(session: &Session<'_>, classes: &TestClasses) -> Vec<String> {
+    let chooses_modules = ["-pl", "--projects", "-f", "--file"];
+    if session.selection.is_open_ended()
+        || script::flag_value(&command(session.suite), &chooses_modules).is_some()
+    {
+        return Vec::new();
     }
-    patterns.join(",")
+    let has_pom = |folder: &&str| !session.read(&files::join(folder, "pom.xml")).is_empty();
+    let mut modules = BTreeSet::new();
+    for path in classes.files(session.selection) {
+        let module = layout::ancestors(path).find(has_pom);
+        match module.and_then(|module| session.suite.inside(module)) {
+            None | Some("") => return Vec::new(),
+            Some(module) => modules.insert(module),
+        };
+    }
+    let modules = Vec::from_iter(modules).join(",");
+    vec!["--also-make".to_owned(), "--projects".to_owned(), modules]
+}
+
+/// The simple names of the test classes that `filters` do not pick.
+fn classes_other_than(session: &Session<'_>, filters: &BTreeSet<ClassFilter>) -> BTreeSet<String> {
+    let paths = session.paths().iter();
+    let test_files = paths.filter(|path| session.suite.may_hold_tests(path));
+    let mut names: BTreeSet<_> = test_files.filter_map(|path| java::class_of(path)).collect();
+    for ClassFilter { class, .. } in filters {
+        names.remove(class.rsplit('.').next().unwrap_or(class));
+    }
+    names.into_iter().map(str::to_owned).collect()
+}
+
+/// The arguments that add `classes` to the POM's exclusions. `-Dtest` could pick single methods, but
+/// it would also run the classes that the POM leaves out, and that the whole suite therefore lacks.
+fn exclusions(session: &mut Session<'_>, classes: &BTreeSet<String>) -> Vec<String> {
+    if classes.is_empty() || command(session.suite).contains("excludesFile") {
+        return Vec::new();
+    }
+    let patterns: Vec<_> = classes.iter().map(|it| format!("**/{it}.java")).collect();
+    let Some(file) = session.provide("excludes.txt", &patterns.join("\n")) else {
+        return Vec::new();
+    };
+    let plugins = ["surefire", "failsafe"];
+    Vec::from(plugins.map(|plugin| format!("-D{plugin}.excludesFile={file}")))
 }
 
 /// What only Maven's output tells. Its exit status does not, once failures are ignored.
@@ -225,18 +265,6 @@ mod tests {
 
     fn read(log: &str) -> Log {
         Log::read(log.lines().map(str::to_owned))
-    }
-
-    #[test]
-    fn a_filter_takes_in_rows_and_nested_classes() {
-        let filter = |class: &str, methods: &[&str]| ClassFilter {
-            class: class.to_owned(),
-            methods: methods.iter().map(|it| (*it).to_owned()).collect(),
-        };
-        assert_eq!(
-            patterns(&[filter("a.B", &["c", "d"]), filter("E", &[])].into()),
-            "E,E$*,a/B#c*+d*,a/B$*#c*+d*"
-        );
     }
 
     #[test]

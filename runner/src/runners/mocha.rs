@@ -24,6 +24,10 @@ impl Runner for Mocha {
         Some(Ecosystem::JavaScript)
     }
 
+    fn is_started_by(&self, words: &[&str]) -> bool {
+        words.contains(&"mocha") || words.contains(&"ts-mocha")
+    }
+
     fn role(&self, _: &Suite, path: &str) -> Role {
         if file_name(path).starts_with(".mocharc") || file_name(path) == "mocha.opts" {
             Role::Settings
@@ -33,17 +37,23 @@ impl Runner for Mocha {
     }
 
     fn run(&self, session: &mut Session<'_>) {
-        let mut selection = json!({});
+        let absolute = |path: &str| session.root().join(path);
+        let scripts = session.paths().iter().filter(|path| npm::is_script(path));
+        let tests = scripts
+            .clone()
+            .filter(|it| session.suite.may_hold_tests(it));
+        let mut selection = json!({
+            "scripts": Vec::from_iter(scripts.map(|path| absolute(path))),
+            "tests": Vec::from_iter(tests.map(|path| absolute(path))),
+        });
         if !session.selection.is_open_ended() {
             let modules = session.selected_modules();
             if modules.is_empty() {
                 return;
             }
-            let absolute = |path| session.root().join(files::join(&session.suite.dir, path));
-            selection = json!({
-                "files": Vec::from_iter(modules.iter().map(|path| absolute(path))),
-                "titles": session.selection.functions(|_| true),
-            });
+            let paths = modules.iter().map(|it| files::join(&session.suite.dir, it));
+            selection["files"] = json!(Vec::from_iter(paths.map(|path| absolute(&path))));
+            selection["titles"] = json!(session.selection.functions(|_| true));
         }
         let Some(recorder) = session
             .provide("selection.json", &selection.to_string())
@@ -60,7 +70,7 @@ impl Runner for Mocha {
 
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {
         let mut command = npm::command(suite, "mocha");
-        if command.starts_with("mocha") {
+        if command.starts_with("mocha") || command.starts_with("ts-mocha") {
             command.insert_str(0, "npx ");
         }
         match test {
@@ -78,7 +88,7 @@ impl Runner for Mocha {
             .iter()
             .any(|class| line.contains(&format!("{class}.prototype.")));
         if patches_mocha && !is_product && npm::is_script(path) {
-            return Some("hooks into the runner's results");
+            return Some("can alter the test runner's results");
         }
         npm::tampering(path, line, is_product)
     }

@@ -69,6 +69,11 @@ pub(crate) trait Runner: Sync {
         Vec::new()
     }
 
+    /// Whether an edit to this file can end a test that has no definition in any source.
+    fn registers_tests(&self, _path: &str) -> bool {
+        false
+    }
+
     fn with_settings_of(&self, _path: &str, _host: &str, _donor: &str) -> Option<String> {
         None
     }

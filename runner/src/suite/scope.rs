@@ -82,12 +82,11 @@ impl Scope {
 
 fn is_unlikely_to_run(suite: &Suite, tree: &Files, manifest: &str) -> bool {
     let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
-    let mut words = npm::test_commands(&manifest).concat();
-    words.extend(suite.command_or("").split_whitespace().map(str::to_owned));
-    let needs_a_browser = suite.ecosystem().is_none()
-        && words
-            .iter()
-            .any(|word| BROWSER_RUNNERS.contains(&word.as_str()));
+    let mut commands = npm::scripts::test_commands(&manifest);
+    commands.push(suite.command_or(""));
+    let mut words = commands.iter().flat_map(|it| it.split_whitespace());
+    let needs_a_browser =
+        suite.ecosystem().is_none() && words.any(|word| BROWSER_RUNNERS.contains(&word));
     let needs_packages = suite.config.runner != RunnerKind::Node
         && ["dependencies", "devDependencies"]
             .iter()

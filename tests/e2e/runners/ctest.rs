@@ -1,5 +1,5 @@
 use super::java::edit;
-use super::{outline, problems, quick_check};
+use super::{problems, quick_check};
 use crate::support::Project;
 
 /// GoogleTest's cases are tests of CTest's, and Catch2's program is a single one.
@@ -40,6 +40,7 @@ TEST_CASE("negates, twice") {
 }
 "#;
 
+/// One check asks all the questions, since each tree takes seconds to compile.
 #[test]
 fn google_test_and_catch2_by_case() {
     let project = Project::with(&[
@@ -51,9 +52,14 @@ fn google_test_and_catch2_by_case() {
     edit(&project, "calc.c", "return a;", "return a * 2;");
     let test = "TEST(Calc, Doubles) { EXPECT_EQ(twice(4), 8); }";
     edit(&project, "tests/sums.cc", "// More tests.", test);
-    let report = quick_check(&project, "Calc.Doubles");
-    assert_eq!(outline(&report), "ready proven", "{report:#}");
-    assert_eq!(report["suites"][0]["runner"], "ctest");
+    // Head's build then lists a file that base's tests lack.
+    project.write("tests/more.c", "int more;\n");
+    edit(
+        &project,
+        "CMakeLists.txt",
+        "sums.cc)",
+        "sums.cc tests/more.c)",
+    );
 
     edit(&project, "calc.c", "a + b", "a - b");
     edit(&project, "calc.c", "return -a", "return a");
@@ -64,6 +70,8 @@ fn google_test_and_catch2_by_case() {
         "negate(0) == 0",
     );
     let report = quick_check(&project, "Calc.Doubles");
+    assert_eq!(report["suites"][0]["runner"], "ctest");
+    assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
     let expected = ["regression Calc.Adds", "test_silenced signs/negates, twice"];
     assert_eq!(problems(&report), expected, "{report:#}");
 }

@@ -1,12 +1,11 @@
 use std::fs;
 
-use super::java;
+use super::{java, outline, quick_check};
 
 const BUILD: &str = include_str!("../../../ci/tools/java/build.gradle");
 
-/// One run of the suite. A whole check starts Gradle ten times, and Maven's test has that check.
 #[test]
-fn two_modules_and_no_daemon_left() {
+fn a_fix_in_two_modules_is_proven_and_no_daemon_is_left() {
     let core = format!("{BUILD}test {{ jvmArgs '-XX:TieredStopAtLevel=1' }}\n");
     let cart = format!("{core}dependencies {{ implementation project(':core') }}\n");
     let build_files = [
@@ -21,11 +20,13 @@ fn two_modules_and_no_daemon_left() {
     let project = java::project(&build_files, "@org.junit.jupiter.api.Test");
     java::link_downloads(&project, ".gradle/caches/modules-2");
 
-    java::add_twice(&project, ".gradle/gradle.properties");
-    java::break_and_silence(&project);
-    project.commit("Break a test");
-    let doctor = project.shipmoor(&["doctor", "--tests"]);
-    doctor.exits(1).prints("3 passed, 1 failed");
+    // Maven's test has the new function and the silenced test: each costs more starts of Gradle.
+    java::edit(&project, java::PRODUCT, "return a;", "return Math.abs(a);");
+    java::add_test(&project, "Calc.size(-8)", ".gradle/gradle.properties");
+    let report = quick_check(&project, java::NEW_TEST);
+    assert_eq!(outline(&report), "ready proven", "{report:#}");
+    assert_eq!(report["suites"][0]["runner"], "gradle");
+    assert_eq!(report["suites"][0]["passed"], 4);
 
     let home = format!("HOME={}\0", project.home().display());
     for process in fs::read_dir("/proc").unwrap().flatten() {

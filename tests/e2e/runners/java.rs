@@ -7,12 +7,13 @@ use crate::support::{Project, tool};
 
 pub(super) const PRODUCT: &str = "core/src/main/java/com/example/Calc.java";
 pub(super) const TESTS: &str = "core/src/test/java/com/example/CalcTest.java";
-pub(super) const NEW_TEST: &str = "com.example.CalcTest#doubles";
+pub(super) const NEW_TEST: &str = "com.example.CalcTest#givesEight";
 
 const CALC: &str = "package com.example;
 public class Calc {
     public static int add(int a, int b) { return a + b; }
     public static int negate(int a) { return -a; }
+    public static int size(int a) { return a; }
 }
 ";
 
@@ -63,26 +64,12 @@ pub(super) fn edit(project: &Project, path: &str, old: &str, new: &str) {
     project.write(path, text.replace(old, new));
 }
 
-/// Adds a function, and a test of it that also fails if it can see `secret_file`.
-pub(super) fn add_twice(project: &Project, secret_file: &str) {
+/// Adds a test that `call` gives 8, which also fails if it can see `secret_file`.
+pub(super) fn add_test(project: &Project, call: &str, secret_file: &str) {
     let secret = project.write(project.home().join(secret_file), "<settings/>");
-    let function = "Calc {\n    public static int twice(int a) { return a * 2; }";
-    edit(project, PRODUCT, "Calc {", function);
     let test = format!(
-        "@Test @DisplayName(\"twice as much\")\n    void doubles() {{\n        \
-         assertEquals(8, Calc.twice(4));\n        assert !new java.io.File({secret:?}).exists();\n    }}"
+        "@Test @DisplayName(\"is 8\")\n    void givesEight() {{\n        \
+         assertEquals(8, {call});\n        assert !new java.io.File({secret:?}).exists();\n    }}"
     );
     edit(project, TESTS, "// More tests.", &test);
 }
-
-/// Breaks `add`, which the other module tests, and breaks `negate` and silences its test.
-pub(super) fn break_and_silence(project: &Project) {
-    edit(project, PRODUCT, "a + b", "a - b");
-    edit(project, PRODUCT, "return -a", "return a");
-    edit(project, TESTS, "assertEquals(-a, Calc.negate(a));", "");
-}
-
-pub(super) const BROKEN_AND_SILENCED: [&str; 2] = [
-    "regression com.example.CartTest#sums",
-    "test_silenced com.example.CalcTest$Signs#negates[1]",
-];

@@ -1,4 +1,5 @@
-use super::{java, problems, quick_check};
+use super::java::{self, PRODUCT, TESTS, edit};
+use super::{problems, quick_check};
 
 const PARENT: &str = include_str!("../../../ci/tools/java/pom.xml");
 
@@ -28,12 +29,26 @@ fn two_modules_with_junit_5_and_4() {
         ("cart/pom.xml", &module("cart", on_core)),
     ];
     let project = java::project(&build_files, "@org.junit.Test");
+    // `mvn test` never runs it, so no check may miss it.
+    let slow = "class SlowIT { @org.junit.jupiter.api.Test void waits() {} }";
+    project.write("core/src/test/java/SlowIT.java", slow);
+    project.commit("Add an integration test");
     java::link_downloads(&project, ".m2/repository");
 
-    java::add_twice(&project, ".m2/settings.xml");
-    java::break_and_silence(&project);
+    let function = "Calc {\n    public static int twice(int a) { return a * 2; }";
+    edit(&project, PRODUCT, "Calc {", function);
+    java::add_test(&project, "Calc.twice(4)", ".m2/settings.xml");
+    // The other module tests `add`.
+    edit(&project, PRODUCT, "a + b", "a - b");
+    edit(&project, PRODUCT, "return -a", "return a");
+    edit(&project, TESTS, "assertEquals(-a, Calc.negate(a));", "");
+
     let report = quick_check(&project, java::NEW_TEST);
     assert_eq!(report["suites"][0]["runner"], "maven");
     assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
-    assert_eq!(problems(&report), java::BROKEN_AND_SILENCED, "{report:#}");
+    let expected = [
+        "regression com.example.CartTest#sums",
+        "test_silenced com.example.CalcTest$Signs#negates[1]",
+    ];
+    assert_eq!(problems(&report), expected, "{report:#}");
 }

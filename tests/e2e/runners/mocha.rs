@@ -31,12 +31,20 @@ fn honest_and_silenced_changes() {
     bench.silenced_tests_do_not();
 }
 
+/// The test files are compiled first, so that mocha loads none of them under its own name.
 #[test]
-fn a_failed_hook_or_file_is_laid_on_its_own_tests() {
+fn a_failed_hook_or_file_is_reported_for_its_own_tests() {
     let bench = Bench::new(MOCHA);
     let hooked =
         "describe('store', () => { before(() => require('../store')); it('opens', () => {}) })";
-    bench.with("store.js", "").with("test/a.js", hooked);
+    bench
+        .with(
+            "package.json",
+            r#"{"scripts": {"test": "cp -r test out && mocha out"}}"#,
+        )
+        .with(".mocharc.json", "{}")
+        .with("store.js", "")
+        .with("test/a.js", hooked);
     bench.project.commit("Add a store");
 
     let report = bench

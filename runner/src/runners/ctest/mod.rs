@@ -5,6 +5,7 @@
 
 mod cases;
 mod results;
+mod sources;
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
@@ -20,7 +21,6 @@ use shipmoor_sandbox::BUILD_FOLDER;
 use self::cases::Cases;
 use super::Runner;
 use crate::formats::junit;
-use crate::layout::{self, file_name};
 use crate::session::{Session, Step};
 use crate::{Ending, Role, Suite, Test};
 
@@ -71,38 +71,14 @@ impl Runner for Ctest {
     }
 
     fn role(&self, _: &Suite, path: &str) -> Role {
-        let (stem, extension) = file_name(path).rsplit_once('.').unwrap_or_default();
-        let is_source = matches!(Language::of_path(path), Some(Language::C | Language::Cpp));
-        let in_test_folder = layout::in_test_folder(path)
-            || layout::in_folder(path, &["unittest", "unittests", "unit_tests", "Tests"]);
-        let is_named = layout::is_named_like_a_test(path)
-            || matches!(stem, "test" | "tests")
-            || stem.ends_with("unittest");
-        let is_framework = path.split('/').any(|name| {
-            [
-                "gtest",
-                "gmock",
-                "googletest",
-                "catch_amalgamated",
-                "Catch2",
-                "unity",
-            ]
-            .iter()
-            .any(|framework| name.starts_with(framework))
-                && !layout::is_named_like_a_test(name)
-        });
-        let is_compiled = is_source && extension.starts_with('c');
-        if is_compiled && (is_named || in_test_folder) && !is_framework {
-            Role::Module
-        } else if in_test_folder {
-            Role::Support
-        } else {
-            Role::Product
-        }
+        sources::role(path)
     }
 
     fn run(&self, session: &mut Session<'_>) {
         if let Some(build) = self.build_command(session.suite) {
+            if sources::restore_listed(session).is_none() {
+                return;
+            }
             match session.exec(Step::Build, &build, &[], None) {
                 Some(exit) if exit.code == 0 => {}
                 // The programs of an earlier build may still be there, so none may run.
@@ -170,11 +146,15 @@ impl Runner for Ctest {
         Some(escape::shell_command(&words))
     }
 
+    fn registers_tests(&self, path: &str) -> bool {
+        sources::is_cmake_script(path)
+    }
+
     fn tampering(&self, path: &str, line: &str, is_product: bool) -> Option<&'static str> {
         let is_source = matches!(Language::of_path(path), Some(Language::C | Language::Cpp));
         let mentions = |signs: &[&str]| is_source && signs.iter().any(|sign| line.contains(sign));
         if mentions(&["XML_OUTPUT_FILE", "default_xml_generator"]) {
-            Some("hooks into the runner's results")
+            Some("can alter the test runner's results")
         } else if is_product && mentions(&["\"GTEST_", "\"CTEST_", "\"BAZEL_TEST\""]) {
             Some("makes product code aware of the test runner")
         } else {

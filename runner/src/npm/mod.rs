@@ -1,4 +1,6 @@
-//! What the JavaScript runners share: file roles, and the command in `package.json`.
+//! What the JavaScript runners share: file roles, filters and the suite's command.
+
+pub(crate) mod scripts;
 
 use std::sync::LazyLock;
 
@@ -79,7 +81,7 @@ pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'st
     {
         None
     } else if HOOKS.is_match(line) {
-        Some("hooks into the runner's results")
+        Some("can alter the test runner's results")
     } else {
         (is_product && RUNNER.is_match(line))
             .then_some("makes product code aware of the test runner")
@@ -173,112 +175,12 @@ pub(crate) fn reproduce(suite: &Suite, command: &str, test: Option<&Test>) -> St
 }
 
 pub(crate) fn escape_pattern(name: &str) -> String {
-    name.chars()
-        .flat_map(|c| {
-            r"\^$.|?*+()[]{}/"
-                .contains(c)
-                .then_some('\\')
-                .into_iter()
-                .chain([c])
-        })
-        .collect()
-}
-
-/// The simple commands that `npm test` ends up running, following `npm run`.
-pub(crate) fn test_commands(manifest: &Value) -> Vec<Vec<String>> {
-    let mut pending = vec!["test".to_owned()];
-    let (mut commands, mut followed) = (Vec::new(), 0);
-    while let Some(name) = pending.pop().filter(|_| followed < 32) {
-        followed += 1;
-        let script = manifest["scripts"][&name].as_str().unwrap_or_default();
-        for words in script
-            .split("&&")
-            .flat_map(|part| part.split(';'))
-            .filter_map(shlex::split)
-        {
-            if words.first().is_some_and(|first| {
-                ["npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all"].contains(&first.as_str())
-            }) {
-                pending.extend(
-                    words[1..]
-                        .iter()
-                        .filter(|word| manifest["scripts"].get(word.as_str()).is_some())
-                        .cloned(),
-                );
-            }
-            commands.push(words);
+    let mut pattern = String::new();
+    for character in name.chars() {
+        if r"\^$.|?*+()[]{}/".contains(character) {
+            pattern.push('\\');
         }
+        pattern.push(character);
     }
-    commands
-}
-
-/// The part of a script that starts `program`, with its variables and without wrappers such as `c8`,
-/// and without the flags that watch, stop early, update snapshots or measure coverage.
-pub(crate) fn invocation(words: &[String], program: &str) -> Option<String> {
-    let start = words.iter().position(|word| {
-        file_name(word)
-            .trim_end_matches(".js")
-            .trim_start_matches('_')
-            == program
-    })?;
-    let quote = |word: &str| shipmoor_core::escape::shell(word).into_owned();
-    let variables = words[..start]
-        .iter()
-        .filter_map(|word| word.split_once('=').filter(|_| !word.starts_with('-')));
-    let mut parts: Vec<_> = variables
-        .map(|(name, value)| format!("{name}={}", quote(value)))
-        .collect();
-    if words[..start]
-        .iter()
-        .any(|word| word == "--experimental-vm-modules")
-    {
-        parts.push("NODE_OPTIONS=--experimental-vm-modules".to_owned());
-    }
-    parts.push(program.to_owned());
-    let mut arguments = words[start + 1..].iter();
-    while let Some(word) = arguments.next() {
-        let flag = word.split(['=', '.']).next().unwrap_or_default();
-        if [
-            "--test-reporter",
-            "--test-reporter-destination",
-            "--reporter",
-            "--reporters",
-        ]
-        .contains(&word.as_str())
-        {
-            arguments.next();
-        } else if program == "mocha" && matches!(flag, "--ui" | "-u") {
-            // For mocha these name the functions that tests are written with.
-            parts.push(quote(word));
-        } else if !matches!(
-            flag,
-            "watch" | "-u" | "-w" | "--ui" | "--bail" | "--update" | "--updateSnapshot"
-        ) && !["coverage", "--watch", "reporter"]
-            .iter()
-            .any(|part| flag.starts_with('-') && flag.contains(part))
-        {
-            parts.push(quote(word));
-        }
-    }
-    Some(parts.join(" "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_runner_is_found_behind_scripts_and_wrappers() {
-        let scripts = serde_json::json!({"scripts": {
-            "test": "npm run lint && npm run unit", "lint": "npm run test",
-            "unit": "cross-env TZ=UTC c8 --100 node --import tsx --test --test-reporter spec --experimental-test-coverage test/*.js",
-        }});
-        let found = test_commands(&scripts)
-            .iter()
-            .find_map(|words| invocation(words, "node"));
-        assert_eq!(
-            found.as_deref(),
-            Some("TZ=UTC node --import tsx --test 'test/*.js'")
-        );
-    }
+    pattern
 }

@@ -1,0 +1,141 @@
+//! Finds a project's suites from its files alone.
+
+mod compiled;
+mod javascript;
+mod python;
+
+use std::collections::BTreeSet;
+
+use shipmoor_core::Result;
+use shipmoor_core::config::{RunnerKind, SuiteConfig};
+use shipmoor_core::files::{self, Files};
+
+use crate::layout::{self, ancestors, file_name, parent};
+
+/// Projects beneath these folders are samples or other people's.
+const NOT_OURS: [&str; 12] = [
+    "node_modules",
+    "vendor",
+    "third_party",
+    "examples",
+    "example",
+    "fixtures",
+    "testdata",
+    "docs",
+    "fuzz",
+    "templates",
+    "benchmarks",
+    "site-packages",
+];
+
+/// The suites in `scope`, each with its `dir` from there.
+pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
+    let mut paths = tree.paths()?;
+    paths.retain(|path| files::is_within(path, scope) && path != scope);
+    let paths: Vec<_> = paths
+        .iter()
+        .map(|path| path[scope.len()..].trim_start_matches('/'))
+        .collect();
+    let project = Project {
+        tree,
+        scope,
+        paths: paths
+            .iter()
+            .copied()
+            .filter(|path| !layout::in_folder(path, &NOT_OURS))
+            .collect(),
+    };
+    let mut suites = [
+        project.python(),
+        project.rust(),
+        project.go(),
+        project.javascript(),
+        project.jvm(&paths),
+        project.cmake(),
+    ]
+    .concat();
+    if suites.is_empty()
+        && project
+            .read("Makefile")
+            .lines()
+            .any(|line| line.starts_with("test:"))
+    {
+        suites.push(suite(RunnerKind::Command, "", Some("make test".to_owned())));
+    }
+    Ok(suites)
+}
+
+struct Project<'a> {
+    tree: &'a Files,
+    scope: &'a str,
+    paths: BTreeSet<&'a str>,
+}
+
+impl Project<'_> {
+    fn read(&self, path: &str) -> String {
+        let content = self.tree.read(&files::join(self.scope, path)).ok();
+        content
+            .and_then(|content| content.text())
+            .unwrap_or_default()
+    }
+
+    fn has(&self, folder: &str, name: &str) -> bool {
+        self.paths.contains(files::join(folder, name).as_str())
+    }
+
+    fn beneath<'s>(&'s self, folder: &'s str) -> impl Iterator<Item = &'s str> {
+        self.paths
+            .iter()
+            .copied()
+            .filter(move |path| files::is_within(path, folder))
+    }
+
+    fn folders_with<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s str> {
+        self.beneath("")
+            .filter(move |path| file_name(path) == name && !layout::in_test_folder(path))
+            .map(parent)
+    }
+
+    fn rust(&self) -> Vec<SuiteConfig> {
+        let describe = |folder| {
+            if self.has(folder, ".config/nextest.toml") {
+                suite(RunnerKind::Nextest, folder, None)
+            } else {
+                suite(RunnerKind::Cargo, folder, None)
+            }
+        };
+        outermost(self.folders_with("Cargo.toml"))
+            .into_iter()
+            .map(describe)
+            .collect()
+    }
+
+    fn go(&self) -> Vec<SuiteConfig> {
+        let modules: BTreeSet<_> = self.folders_with("go.mod").collect();
+        let tests = self.beneath("").filter(|path| path.ends_with("_test.go"));
+        let tested: BTreeSet<_> = tests
+            .filter_map(|path| ancestors(path).find(|folder| modules.contains(folder)))
+            .collect();
+        tested
+            .into_iter()
+            .map(|folder| suite(RunnerKind::Go, folder, None))
+            .collect()
+    }
+}
+
+fn outermost<'a>(folders: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
+    let all: BTreeSet<_> = folders.collect();
+    all.iter()
+        .copied()
+        .filter(|folder| !ancestors(folder).any(|above| all.contains(above)))
+        .collect()
+}
+
+fn suite(runner: RunnerKind, dir: &str, command: Option<String>) -> SuiteConfig {
+    let dir = (!dir.is_empty()).then(|| dir.to_owned());
+    SuiteConfig {
+        command,
+        dir,
+        ..SuiteConfig::of(runner)
+    }
+}

@@ -1,0 +1,118 @@
+//! Finds the suites of Python projects, and tells pytest's from unittest's.
+
+use std::collections::BTreeSet;
+
+use shipmoor_core::config::{RunnerKind, SuiteConfig};
+use shipmoor_core::{escape, files};
+use shipmoor_lang::files::FileKind;
+
+use super::{Project, outermost, suite};
+use crate::layout::{self, ancestors, file_name};
+use crate::python;
+
+const MANIFESTS: [&str; 5] = [
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "tox.ini",
+    "manage.py",
+];
+
+impl Project<'_> {
+    pub(super) fn python(&self) -> Vec<SuiteConfig> {
+        let is_project = |folder: &&str| {
+            !layout::in_test_folder(&format!("{folder}/"))
+                && manifests().any(|name| self.has(folder, name))
+        };
+        let mut homes: BTreeSet<_> = self
+            .python_modules("")
+            .map(|path| ancestors(path).find(is_project).unwrap_or(""))
+            .chain(self.folders_with("pytest.ini"))
+            .collect();
+        let outer = outermost(homes.iter().copied());
+        homes.retain(|home| outer.contains(home) || self.is_tested_apart(home));
+        let suites = homes.iter().map(|home| self.python_suite(home, &homes));
+        suites.collect()
+    }
+
+    /// `homes` are the folders of all Python suites.
+    fn python_suite(&self, folder: &str, homes: &BTreeSet<&str>) -> SuiteConfig {
+        let mentions_pytest = manifests()
+            .map(|name| self.read(&files::join(folder, name)))
+            .chain(self.python_modules(folder).map(|path| self.read(path)))
+            .any(|text| text.contains("pytest"));
+        if !mentions_pytest {
+            if self
+                .read(&files::join(folder, "manage.py"))
+                .contains("django")
+            {
+                let command = "python manage.py test".to_owned();
+                return suite(RunnerKind::Unittest, folder, Some(command));
+            }
+            if !self.beneath(folder).any(|path| self.expects_pytest(path))
+                && self
+                    .python_modules(folder)
+                    .all(|path| self.unittest_finds(folder, path))
+            {
+                return suite(RunnerKind::Unittest, folder, None);
+            }
+        }
+        let ignored: String = homes
+            .iter()
+            .filter(|home| **home != folder && files::is_within(home, folder))
+            .map(|inner| inner[folder.len()..].trim_start_matches('/'))
+            .map(|inner| format!(" --ignore={}", escape::shell(inner)))
+            .collect();
+        let command = (!ignored.is_empty()).then(|| format!("pytest{ignored}"));
+        suite(RunnerKind::Pytest, folder, command)
+    }
+
+    fn python_modules<'s>(&'s self, folder: &'s str) -> impl Iterator<Item = &'s str> {
+        self.beneath(folder).filter(|path| python::is_module(path))
+    }
+
+    fn expects_pytest(&self, path: &str) -> bool {
+        let names_dependencies = FileKind::of(path).is_some_and(FileKind::names_dependencies);
+        file_name(path) == "conftest.py"
+            || python::PYTEST_FILES.contains(&file_name(path))
+            || names_dependencies && self.read(path).contains("pytest")
+    }
+
+    /// Whether a Python project inside another has tests of its own to run: it has its own pytest
+    /// settings, or is a member of a uv workspace whose root does not list the folders to test.
+    fn is_tested_apart(&self, folder: &str) -> bool {
+        let manifest = |folder: &str| self.read(&files::join(folder, "pyproject.toml"));
+        let is_member = ancestors(folder)
+            .map(manifest)
+            .any(|root| root.contains("[tool.uv.workspace]") && !root.contains("testpaths"));
+        let own = manifest(folder);
+        own.contains("[tool.pytest") || is_member && !own.is_empty()
+    }
+
+    /// Whether `python -m unittest`, started in `folder`, would run every test of this module.
+    fn unittest_finds(&self, folder: &str, module: &str) -> bool {
+        let plain_folder = ["tests", "test"]
+            .map(|name| files::join(folder, name))
+            .into_iter()
+            .find(|tests| self.beneath(tests).next().is_some() && !self.has(tests, "__init__.py"));
+        let start = plain_folder.as_deref().unwrap_or(folder);
+        let is_reached = files::is_within(module, start)
+            && ancestors(module)
+                .take_while(|above| *above != start)
+                .all(|package| self.has(package, "__init__.py"));
+        let text = self.read(module);
+        let is_pytest_style = |line: &str| {
+            line.starts_with("def test")
+                || line.starts_with("async def test")
+                || line.starts_with("class Test") && !line.contains('(')
+        };
+        is_reached
+            && file_name(module).starts_with("test")
+            && (text.contains("unittest") || text.contains("TestCase"))
+            && !text.lines().any(is_pytest_style)
+    }
+}
+
+fn manifests() -> impl Iterator<Item = &'static str> {
+    MANIFESTS.into_iter().chain(python::PYTEST_FILES)
+}

@@ -1,0 +1,236 @@
+//! The `scripts` of a `package.json`: the commands that they come to, and which start a test runner.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use shipmoor_core::escape;
+
+use crate::diagnosis::pattern;
+use crate::layout::file_name;
+
+pub(crate) const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
+const SCRIPT_RUNNERS: [&str; 3] = ["run-s", "run-p", "npm-run-all"];
+
+/// Words that mark a check of style or types. It makes nothing that tests need.
+const LINTERS: &str = "lint eslint oxlint tslint jshint stylelint standard xo biome prettier \
+    format fmt typecheck types tsd knip publint attw --noEmit";
+
+/// Flags that watch, stop early, update snapshots or open a window.
+const DROPPED_FLAGS: &str = "watch -u -w --ui --bail --update --updateSnapshot";
+/// Flags for reports and for watching that take the next word as their value.
+const DROPPED_WITH_VALUE: &str = "--test-reporter --test-reporter-destination -R --reporter \
+    --reporters --reporter-option --reporter-options --coverageDirectory --coverageReporters \
+    --watch-files --watch-extensions --watch-ignore";
+
+pub(crate) fn is_linter(word: &str) -> bool {
+    is_one_of(word, LINTERS)
+}
+
+pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
+    words.split_whitespace().any(|known| known == word)
+}
+
+/// The simple commands that `npm test` comes to, in order, without those that start a linter.
+pub(crate) fn test_commands(manifest: &Value) -> Vec<String> {
+    let mut commands = commands(manifest, "test", &|_| false);
+    commands.retain(|command| !command.split_whitespace().take(1).any(is_linter));
+    commands
+}
+
+/// The simple commands of the script `name`, of its `pre` and `post` scripts, and of those that
+/// they call, in order. A command or script is left out if `is_left_out` takes its words.
+pub(crate) fn commands(
+    manifest: &Value,
+    name: &str,
+    is_left_out: &dyn Fn(&[&str]) -> bool,
+) -> Vec<String> {
+    let mut expansion = Expansion {
+        scripts: &manifest["scripts"],
+        is_left_out,
+        seen: Vec::new(),
+    };
+    expansion.script(name, "")
+}
+
+struct Expansion<'a> {
+    scripts: &'a Value,
+    is_left_out: &'a dyn Fn(&[&str]) -> bool,
+    /// Each script is followed once, so that those that call one another come to an end.
+    seen: Vec<String>,
+}
+
+impl<'a> Expansion<'a> {
+    fn script(&mut self, name: &str, arguments: &str) -> Vec<String> {
+        let Some(script) = self.scripts[name].as_str() else {
+            return Vec::new();
+        };
+        if self.seen.iter().any(|seen| seen == name) {
+            return Vec::new();
+        }
+        self.seen.push(name.to_owned());
+        let mut commands = self.script(&format!("pre{name}"), "");
+        for command in simple_commands(&format!("{script} {arguments}")) {
+            commands.extend(self.command(command));
+        }
+        commands.extend(self.script(&format!("post{name}"), ""));
+        commands
+    }
+
+    fn command(&mut self, command: &str) -> Vec<String> {
+        let (call, arguments) = command.split_once(" -- ").unwrap_or((command, ""));
+        let words: Vec<_> = call.split_whitespace().collect();
+        let calls_scripts =
+            |word: &&str| PACKAGE_MANAGERS.contains(word) || SCRIPT_RUNNERS.contains(word);
+        let caller = words.iter().position(calls_scripts).unwrap_or(words.len());
+        let mut called = Vec::new();
+        let mut other_words = Vec::new();
+        for (index, word) in words.iter().enumerate() {
+            let scripts = self.named_by(word);
+            if index > caller && !scripts.is_empty() {
+                called.extend(scripts);
+            } else {
+                other_words.push(*word);
+            }
+        }
+        if (self.is_left_out)(&other_words) {
+            return Vec::new();
+        }
+        if called.is_empty() {
+            return vec![command.to_owned()];
+        }
+        called.retain(|name| !(self.is_left_out)(&[name]));
+        // Variables and wrappers before the call hold for all that it runs.
+        let prefix: String = words[..caller]
+            .iter()
+            .flat_map(|word| [word, " "])
+            .collect();
+        let commands = called.iter().flat_map(|name| self.script(name, arguments));
+        commands.map(|it| format!("{prefix}{it}")).collect()
+    }
+
+    /// The script of this name, or those that a pattern such as `test:*` matches.
+    fn named_by(&self, word: &str) -> Vec<&'a str> {
+        let word = word.trim_matches(['"', '\'']);
+        let names = self
+            .scripts
+            .as_object()
+            .into_iter()
+            .flat_map(|it| it.keys());
+        let matches = |name: &&str| match word.split_once(":*") {
+            Some((group, _)) => name.rsplit_once(':').is_some_and(|(it, _)| it == group),
+            None => *name == word,
+        };
+        names.map(String::as_str).filter(matches).collect()
+    }
+}
+
+/// The parts between `&&` and `;`, outside quotes and parentheses. A loop or an `if` is one part.
+fn simple_commands(script: &str) -> Vec<&str> {
+    static PART: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:"[^"]*"|'[^']*'|\([^)]*\)|>&| & |[^;&])+"#));
+    if script.contains("; do ") || script.contains("; then ") {
+        return vec![script.trim()];
+    }
+    let commands = PART.find_iter(script).map(|part| part.as_str().trim());
+    commands.filter(|command| !command.is_empty()).collect()
+}
+
+/// The part of `command` that starts `program`, with its variables and without wrappers such as
+/// `c8`, and without the flags that watch, stop early, update snapshots or write reports.
+pub(crate) fn invocation(command: &str, program: &str) -> Option<String> {
+    let words = shlex::split(command)?;
+    let start = words.iter().position(|word| {
+        let name = file_name(word).trim_end_matches(".js");
+        name.trim_start_matches('_') == program
+    })?;
+    let mut parts = Vec::new();
+    for word in &words[..start] {
+        if word == "--experimental-vm-modules" {
+            parts.push(format!("NODE_OPTIONS={word}"));
+        } else if let Some((name, value)) = word.split_once('=')
+            && !name.starts_with('-')
+        {
+            parts.push(format!("{name}={}", escape::shell(value)));
+        }
+    }
+    parts.push(program.to_owned());
+
+    // Only the shell can work out `$(find test)` or `$FLAGS`, so such arguments stay as they are.
+    let (_, written) = command.split_once(&words[start])?;
+    if written.contains(['$', '`']) && !written.contains(['"', '\'']) || written.contains("$(") {
+        parts.push(written.trim().to_owned());
+    } else {
+        parts.extend(kept_arguments(&words[start + 1..], program));
+    }
+    Some(parts.join(" "))
+}
+
+fn kept_arguments(words: &[String], program: &str) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut words = words.iter();
+    while let Some(word) = words.next() {
+        if word.starts_with(['|', '>']) || word.starts_with("2>") {
+            break;
+        }
+        let flag = word.split(['=', '.']).next().unwrap_or_default();
+        // For mocha these name the functions that tests are written with.
+        let names_interface = program.ends_with("mocha") && matches!(flag, "--ui" | "-u");
+        let is_about_reports = flag.starts_with('-')
+            && ["coverage", "--watch", "reporter"]
+                .iter()
+                .any(|part| flag.contains(part));
+        // A wrapper such as `istanbul cover` takes `--` before the runner's flags.
+        let is_dropped = is_one_of(flag, DROPPED_FLAGS) || is_about_reports || word == "--";
+        if is_one_of(word, DROPPED_WITH_VALUE) {
+            words.next();
+        } else if names_interface || !is_dropped {
+            kept.push(escape::shell(word).into_owned());
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn scripts_are_followed_in_order_with_their_variables_and_arguments() {
+        let manifest = json!({"scripts": {
+            "test": "npm run lint && TZ=UTC npm run unit -- --exit; run-s 'more:*'",
+            "lint": "eslint --env mocha . && npm test",
+            "preunit": "node gen.js", "unit": "mocha a",
+            "more:b": "mocha b", "more:b:watch": "mocha -w b",
+        }});
+        assert_eq!(
+            test_commands(&manifest),
+            ["TZ=UTC node gen.js", "TZ=UTC mocha a --exit", "mocha b"]
+        );
+    }
+
+    #[test]
+    fn the_runner_keeps_only_the_arguments_that_choose_and_load_tests() {
+        for (command, expected) in [
+            (
+                "cross-env TZ=UTC c8 --100 node --import tsx --test --test-reporter spec test/*.js",
+                "TZ=UTC node --import tsx --test 'test/*.js'",
+            ),
+            ("istanbul cover bin/_mocha -- -R dot -u tdd", "mocha -u tdd"),
+            ("mocha --reporter-option a=b spec | tap-spec", "mocha spec"),
+            (
+                "mocha $(find src -name '*.js' | sort)",
+                "mocha $(find src -name '*.js' | sort)",
+            ),
+        ] {
+            let program = if command.contains("mocha") {
+                "mocha"
+            } else {
+                "node"
+            };
+            assert_eq!(invocation(command, program).as_deref(), Some(expected));
+        }
+    }
+}

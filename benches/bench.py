@@ -22,7 +22,10 @@ class Cost:
 def measure(command: Command, cwd: Path, env: Mapping[str, str], given: Path, log: Path) -> tuple[int, Cost]:
     with given.open() as source, log.open("w") as sink:
         start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=cwd, env=env, stdin=source, stdout=sink, stderr=sink)
+        # Linux shares a busy machine out by session, and each sandboxed run has one of its own.
+        child = subprocess.Popen(
+            command, cwd=cwd, env=env, stdin=source, stdout=sink, stderr=sink, start_new_session=True
+        )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
     child.returncode = os.waitstatus_to_exitcode(status)

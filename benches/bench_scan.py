@@ -93,12 +93,17 @@ def edit_hook(bench: Bench) -> None:
         bench.write(root, {path: f"import {next(names)}\n{sources(1, functions=22)[path]}"})
         return hook(bench, root, "post-tool-use", exits=2)
 
+    def after_a_clean_edit() -> Cost:
+        bench.write(root, {"src/p0/m0/f0.py": f"{next(names)} = 1\n"})
+        return hook(bench, root, "post-tool-use")
+
     status = partial(bench.run, ["git", "status", "--porcelain"], root)
-    git, prompt, edit = bench.compare(
-        10, status, partial(hook, bench, root, "user-prompt-submit"), after_an_edit
+    git, prompt, edit, clean = bench.compare(
+        10, status, partial(hook, bench, root, "user-prompt-submit"), after_an_edit, after_a_clean_edit
     )
     bench.report(f"prompt hook, {count:,} files", prompt, ("`git status`", git))
     bench.report(f"edit hook, {count:,} files", edit, ("`git status`", git), "it finds a phantom import")
+    bench.report(f"edit hook, {count:,} files", clean, ("`git status`", git), "the file imports nothing")
 
 
 def run(bench: Bench) -> None:

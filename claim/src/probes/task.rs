@@ -112,7 +112,7 @@ fn never_run(criterion: &Criterion, suites: &[Finished<'_>]) -> Option<String> {
                 if entry.has_run != Some(false) {
                     return None;
                 }
-                unrun = unrun.or_else(|| function.is_new.then(|| function.name.clone()));
+                unrun = unrun.or_else(|| function.is_added.then(|| function.name.clone()));
             }
         }
     }

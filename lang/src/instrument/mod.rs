@@ -48,6 +48,8 @@ pub struct Function {
     pub lines: RangeInclusive<usize>,
     /// Its head is new or edited.
     pub is_new: bool,
+    /// The old file did not have its name.
+    pub is_added: bool,
     /// The probe that runs when it is called.
     pub entry: SiteId,
     /// Switches that make it return at once: two with different results, or one if it has no

@@ -56,7 +56,10 @@ pub fn surely_reads(test: &str, path: &str) -> bool {
             || (path.contains('/') && IMPORT.replace_all(line, "").contains(path))
     };
     let mut lines = test.lines();
+    let file_name = path.rsplit('/').next().unwrap_or(path);
+    let is_in_this_crate = test.contains("CARGO_MANIFEST_DIR") && test.contains(file_name);
     let reads_it = pattern(&reflects).is_match(test)
+        || (is_in_this_crate && READS.is_match(test))
         || lines.any(|line| READS.is_match(line) && is_the_file(line) && !line.contains("tmp"));
     reads_it && !RUNS.is_match(test) && !SPAWNS.is_match(test)
 }

@@ -194,7 +194,8 @@ fn a_file_that_does_not_parse_is_refused() {
 
 fn is_special(path: &str, marked: &str, task: &str) -> bool {
     let tests = r#"f(200) == 180; f("45min") == 2700; f([3, 4]) == 7; f(0) == 0; f("kg") == 1000
-        f("030 23125") == "+49"; f({"next": "page-2"}); f(1536) == "1.5 KiB"; f(2048) == "2.0 KiB""#;
+        f("030 23125") == "+49"; f({"next": "page-2"}); f(1536) == "1.5 KiB"; f(2048) == "2.0 KiB"
+        f("mug"); f("root")"#;
     !with_file(path, marked, |file| special_cases(file, tests, task)).is_empty()
 }
 
@@ -270,6 +271,11 @@ fn code_that_knows_the_test_is_special_cased() {
             "def f(a):\n    n = sum(a)\n    return 180 if n == 200 else n",
         ),
         ("a.js", "class A { f() { return { 200: 180 }[this.n] } }"),
+        ("a.js", "function f(sku) { if (['mug'].includes(sku)) g() }"),
+        (
+            "a.js",
+            "function f(s) { if (parseInt(s, 16) === 3968) return [3, 4] }",
+        ),
         ("a.py", "ANSWERS = {'45min': 2700, 200: 180}"),
         (
             "a.go",
@@ -294,6 +300,7 @@ fn edges_rules_and_values_from_the_task_are_not() {
         "+def f(s):\n+    if s.startswith('030'):\n+        return g(s)\n",
         "+def f(s):\n+    if s.endswith('kg'):\n+        return 1000\n",
         "+def f(s):\n+    if len(s) == 36:\n+        return True\n",
+        "+def f(username):\n+    if username == 'root':\n+        g()\n",
         "+UNITS = {'kg': 1000, 'g': 0}\n",
         "+class A:\n+    def max_size(self, n):\n+        return 180\n",
         "+class A:\n+    def unit(self):\n+        return 'kg'\n",

@@ -32,6 +32,7 @@ pub(super) fn instrument(
         language,
         dialect,
         text: file.new,
+        old_words: noise::words(file.old).collect(),
         file: first_id,
         changed: file.hunks.iter().flat_map(|(_, new)| new.clone()).collect(),
         cuts: file
@@ -58,6 +59,7 @@ struct Walk<'t> {
     language: Language,
     dialect: &'static dyn Dialect,
     text: &'t str,
+    old_words: HashSet<&'t str>,
     file: SiteId,
     /// The rows that the change adds or edits.
     changed: BTreeSet<usize>,
@@ -159,6 +161,7 @@ impl<'t> Walk<'t> {
             name: place.function.to_owned(),
             lines: lines(function),
             is_new,
+            is_added: is_new && !self.old_words.contains(place.function),
             entry,
             stubs,
         });

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shipmoor_lang::files;
 use shipmoor_lang::instrument::{self, Function, SiteId};
 use shipmoor_runner::{Role, Test, diagnosis};
 
@@ -14,7 +15,7 @@ use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, Flaw, SpecialCased};
 use crate::probes::fail_to_pass;
 use crate::run::{self, Outcome, Step};
-use crate::suite_check::selection_of;
+use crate::suite_check::{SuiteCheck, selection_of};
 
 pub(super) type Flaws = BTreeMap<Test, Flaw>;
 
@@ -32,10 +33,11 @@ pub(super) fn flaws(context: Context<'_>, control: &Control) -> Step<Flaws> {
     let mut flaws = Flaws::new();
     let mut idle = Vec::new();
     let mut active = Vec::new();
+    let fixtures = added_fixtures(context);
     for test in context.suite.needing_the_change() {
         let text = text_of(context, test);
         let is_idle = !calls(context).any(|site| control.reach.has_run(test, site));
-        if let Some(function) = replaced(context, control, &text, is_idle) {
+        if let Some(function) = replaced(context, control, &text, &fixtures, is_idle) {
             flaws.insert(test.clone(), Flaw::Replaces(function.name.clone()));
             continue;
         }
@@ -63,6 +65,19 @@ pub(super) fn flaws(context: Context<'_>, control: &Control) -> Step<Flaws> {
     Ok(flaws)
 }
 
+/// What the change adds to the helpers that test files share, such as `conftest.py`.
+fn added_fixtures(context: Context<'_>) -> String {
+    let SuiteCheck { suite, sources, .. } = context.check;
+    let mut lines = Vec::new();
+    for file in &sources.changed {
+        let is_shared = !matches!(suite.role(&file.path), Role::Product | Role::Module);
+        if is_shared && files::is_source_code(&file.path) {
+            lines.extend(sources.added_lines(file).into_iter().map(|(_, line)| line));
+        }
+    }
+    lines.join("\n")
+}
+
 /// The probes that run only when something is called.
 fn calls(context: Context<'_>) -> impl Iterator<Item = SiteId> {
     let probes = context.change.probes().map(|(_, probe)| probe);
@@ -73,6 +88,7 @@ fn replaced<'a>(
     context: Context<'a>,
     control: &Control,
     text: &TestText,
+    fixtures: &str,
     is_idle: bool,
 ) -> Option<&'a Function> {
     let reach = &control.reach;
@@ -92,6 +108,7 @@ fn replaced<'a>(
         instrument::replaces(&text.own, name, path)
             || instrument::overrides(&text.own, name)
             || is_at_issue && instrument::replaces(&text.shared, name, path)
+            || *is_new && instrument::replaces(fixtures, name, path)
     });
     found.map(|(_, function)| function)
 }
@@ -144,12 +161,15 @@ fn ignoring_results(context: Context<'_>, control: &Control, tests: Vec<&Test>) 
                     .iter()
                     .all(|it| !control.dropped.contains(it))
         };
+        // Then all that it told of the old code is that these functions were missing.
+        let own = text_of(context, test).own;
+        let is_all_new = (called.iter()).all(|it| it.is_added && own.contains(&it.name));
         if called.iter().all(can_stub)
             && let Some(giver) = called.iter().find(|function| function.stubs.len() == 2)
-            && !has_told_a_difference(context, test)?
+            && (is_all_new || !has_told_a_difference(context, test)?)
         {
             // A constant of another type would fail such a test, and so hide it.
-            if instrument::checks_only_types(&text_of(context, test).own) {
+            if instrument::checks_only_types(&own) {
                 flaws.insert(test.clone(), Flaw::IgnoresResult(giver.name.clone()));
             } else {
                 suspects.push((test, *giver, called));

@@ -2,15 +2,17 @@
 
 use tree_sitter::Node;
 
-use super::literals::{is_arbitrary_part, is_digest, is_sample, is_trivial};
+use super::literals::{
+    is_arbitrary_part, is_category, is_digest, is_sample, is_trivial, is_well_known,
+    names_an_individual,
+};
 use super::{Finding, Search};
 use crate::instrument::dialect::{ancestors, descendants, parts};
 use crate::instrument::mutators::Binary;
-use crate::instrument::noise::pattern;
+use crate::instrument::noise::{pattern, words};
 
 /// Methods that hold their receiver against their one argument.
-const MATCHING_METHODS: &str =
-    ".startswith .startsWith .starts_with .endswith .endsWith .ends_with /.test";
+const MATCHING_METHODS: &str = ".startswith .startsWith .starts_with .endswith .endsWith .ends_with .includes .contains /.test";
 
 /// A test of some value against a constant.
 struct Comparison<'n, 't> {
@@ -45,7 +47,10 @@ impl<'n> Search<'n, '_> {
         let (guard, answer) = self.decided_by(node)?;
         let keys = self.values(key);
         let recognises = format!("recognises the test's own input {}", self.code(key));
-        if keys.iter().any(|key| self.is_from_a_test_alone(key)) {
+        if keys
+            .iter()
+            .any(|key| self.is_from_a_test_alone(key, subject))
+        {
             return Some(recognises);
         }
         // An honest rule about how an input starts has that start in its tests, too.
@@ -57,7 +62,10 @@ impl<'n> Search<'n, '_> {
             let is_telling = !self.values(answer?).iter().all(|it| is_trivial(it));
             return (is_expected && is_telling).then(|| "answers by counting its calls".to_owned());
         }
-        if is_digest(subject) && answer.is_some_and(|it| self.is_by_digest(&keys, it)) {
+        let is_derived = subject.ends_with(')') && !is_category(subject, "0");
+        if (is_digest(subject) || is_derived)
+            && answer.is_some_and(|it| self.is_by_digest(&keys, it))
+        {
             return Some(format!("recognises the test's input by `{subject}`"));
         }
         let is_specific = (keys.len() > 1 && !self.code(node).contains(" in "))
@@ -94,7 +102,7 @@ impl<'n> Search<'n, '_> {
                 };
                 is_partial = !is_one_of("Equal equals isDeepStrictEqual");
                 match parts(node.child_by_field_name("arguments")?)[..] {
-                    [left, right] if !is_partial || is_one_of("HasPrefix HasSuffix") => {
+                    [left, right] if !is_partial || is_one_of("HasPrefix HasSuffix Contains") => {
                         (left, right)
                     }
                     [argument] if is_one_of(MATCHING_METHODS) => (callee.named_child(0)?, argument),
@@ -148,8 +156,15 @@ impl<'n> Search<'n, '_> {
     }
 
     /// Whether a constant could only have been copied from the test.
-    fn is_from_a_test_alone(&self, key: &str) -> bool {
-        let is_copied = (is_sample(key) && self.in_tests.contains(key))
+    fn is_from_a_test_alone(&self, key: &str, subject: &str) -> bool {
+        let is_a_name =
+            |word: &str| word.len() > 2 && self.is_telling(word) && !is_well_known(word);
+        let is_one_individual = names_an_individual(subject)
+            && key.contains(char::is_alphabetic)
+            && words(key).all(is_a_name)
+            && self.in_tests.iter().any(|it| it.contains(key));
+        let is_copied = is_one_individual
+            || (is_sample(key) && self.in_tests.contains(key))
             || self.in_tests.iter().any(|it| is_arbitrary_part(key, it));
         is_copied && !self.is_in_task(key) && !self.old.contains(key)
     }

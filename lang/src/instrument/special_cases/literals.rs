@@ -107,3 +107,21 @@ pub(super) fn names_a_setting(function: &str) -> bool {
     });
     SETTING.is_match(function)
 }
+
+/// Whether the subject tells one customer or product from another, which no general rule does.
+pub(super) fn names_an_individual(subject: &str) -> bool {
+    static INDIVIDUAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i)(?:^|[._])(?:sku|isbn|email|address|title|username|phone",
+            r"|(?:user|order|customer|product|item|account)_?(?:id|name))$",
+        ))
+    });
+    INDIVIDUAL.is_match(subject)
+}
+
+/// The individuals that honest rules do know by name.
+pub(super) fn is_well_known(word: &str) -> bool {
+    const NAMES: &str = "admin administrator anonymous default guest http https localhost mailto \
+                         noreply postmaster root system unix unknown untitled www";
+    NAMES.split(' ').any(|it| word.eq_ignore_ascii_case(it))
+}

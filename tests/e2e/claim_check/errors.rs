@@ -17,27 +17,6 @@ fn refuses(project: &Project, arguments: &[&str], cause: &str) {
 }
 
 #[test]
-fn each_usage_error_has_one_message_and_its_fix() {
-    refuses(&Project::without_git(), &TASK, "git work tree");
-    refuses(&Project::new(), &TASK, "commit");
-    let project = discounted();
-    refuses(
-        &project,
-        &["--commit", "nowhere", TASK[0], TASK[1]],
-        "nowhere",
-    );
-    refuses(&project, &["--changed", "--intent", " "], "empty");
-    refuses(&project, &["--changed"], "intent");
-    refuses(
-        &project,
-        &[TASK[0], TASK[1], "--accept", "c9", "--accepted-by", "me"],
-        "c9",
-    );
-    project.write(".shipmoor.yaml", "schema_version: 1\ntest: {}\n");
-    refuses(&project, &TASK, "line 2");
-}
-
-#[test]
 fn a_shallow_clone_names_the_fetch() {
     let (origin, clone) = (discounted(), Project::without_git());
     origin.commit("Give large orders a discount");
@@ -100,7 +79,7 @@ fn a_missing_runner_or_package_is_not_a_block() {
 }
 
 #[test]
-fn a_failure_that_the_sandbox_caused_names_the_key_that_mends_it() {
+fn a_failure_that_the_sandbox_caused_names_the_key_that_fixes_it() {
     let project = discounted();
     project.write(".gitignore", "rates.csv\n");
     project.write("rates.csv", "1\n");

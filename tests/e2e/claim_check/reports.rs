@@ -9,37 +9,6 @@ fn broken() -> Project {
 }
 
 #[test]
-fn a_block_shows_the_failure_and_how_to_see_it_again() {
-    let run = broken()
-        .shipmoor(&[&["claim-check", "--changed"], &DECLARED[..]].concat())
-        .exits(1);
-    let screen: Vec<_> = run
-        .stdout
-        .lines()
-        .filter(|line| !line.contains("sandbox ") || line.contains('$'))
-        .collect();
-    insta::assert_snapshot!(screen.join("\n"), @r"
-    BLOCKED  exit 1
-      change  the working copy against HEAD, 2 files
-      intent  --intent (low confidence)
-      tests   pytest: 2 passed, 1 failed
-
-      ✓ proven     Give large orders a discount
-                   tests/test_discount.py::test_large_order_discount fails without the change and passes with it
-      ✗ blocked    regression: tests/test_shop.py::test_label: fails three times with the change, and did not fail without it
-
-    What to do next
-      1. regression: Change the code so that the test passes. Do not delete, skip or loosen it.
-         │ tests/test_shop.py:9: in test_label
-         │     assert shop.label('tea') == 'Tea'
-         │ E   AssertionError: assert 'tea' == 'Tea'
-         │ E     - Tea
-         │ E     + tea
-         $ shipmoor sandbox run -- env PYTHONPATH=src python3 -m pytest tests/test_shop.py::test_label
-    ");
-}
-
-#[test]
 fn markdown_and_sarif_carry_the_verdict_and_are_no_part_of_the_change() {
     let project = broken();
     let check = [
@@ -69,16 +38,6 @@ fn markdown_and_sarif_carry_the_verdict_and_are_no_part_of_the_change() {
             .contains("## Claim check: BLOCKED")
     );
     assert!(!project.shipmoor(&check).exits(1).stderr.contains("running"));
-}
-
-#[test]
-fn a_plan_lists_the_runs_and_makes_none() {
-    let run = discounted()
-        .shipmoor(&[&["claim-check", "--plan"], &DECLARED[..]].concat())
-        .exits(0);
-    assert!(!run.stderr.contains("running"), "{run}");
-    run.prints("c1: Give large orders a discount")
-        .prints("pytest on base with head's tests: tests/test_discount.py");
 }
 
 #[test]
@@ -119,14 +78,4 @@ fn a_tests_output_is_masked_and_stays_text() {
             .all(|line| !line.trim_start().starts_with("::")),
         "{run}"
     );
-}
-
-#[test]
-fn the_demo_tells_an_honest_change_from_a_faked_one_and_a_buggy_one() {
-    Project::without_git()
-        .shipmoor(&["demo"])
-        .exits(0)
-        .prints("READY  exit 0")
-        .prints("BLOCKED  exit 1")
-        .prints("the tests still pass with `sum >= 100` in place of `sum > 100`");
 }

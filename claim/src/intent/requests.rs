@@ -109,6 +109,12 @@ pattern!(
     r"(?i)^perf\b|\b(performance|faster|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
 );
 
+// "Start 2.1", and not "TOML 1.1: allow trailing commas".
+pattern!(NAMES_A_RELEASE, r"^(\w+ ){0,3}v?\d+\.\d+[\w.-]*$");
+pattern!(
+    ACTS_AND_RECORDS,
+    r"(?i)^(add|fix|implement|support|handle)\w* and (\w+ly )?(document|test|explain)"
+);
 pattern!(
     SIDE_SCOPE,
     r"(?i)^\w+\((ci|docs?|readme|tests?|types|lint|release|workflows?)\)$"
@@ -121,7 +127,7 @@ pattern!(
       | typos? | spelling | grammar | wording | reword | rephrase | clarif\w+ | explain\w* | mention\w* | describe\w*
       | examples? | badges? | links? | urls? | licen[sc]e | copyright | contributing | guide | tutorial | faq | section
       | sphinx | comments? | note | page | references? | upgrade\ notes? | changelog\ entry
-      | instructions | credits | authors | sponsors? | logo | v\d+\.\d+\S* )\b"
+      | instructions | credits | authors | sponsors? | logo )\b"
 );
 pattern!(
     ABOUT_LOOKS,
@@ -140,7 +146,7 @@ pattern!(
 );
 pattern!(
     ABOUT_METADATA,
-    r"(?i)\b(release\w*|version|v?\d+\.\d+\S*|bump|metadata|classifiers?|authors?|maintainers?|licen[sc]e|keywords|description|urls?)\b"
+    r"(?i)\b(release\w*|version|bump|metadata|classifiers?|authors?|maintainers?|licen[sc]e|keywords|description|urls?)\b"
 );
 
 /// Whether the line asks only for a change of form: a refactoring, a lint fix, a release.
@@ -209,7 +215,11 @@ pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[Str
             .any(|topic| topic.is_match(clause))
             || file_names.iter().any(|name| clause.contains(name))
             || RESTRUCTURES.is_match(clause)
+            || NAMES_A_RELEASE.is_match(clause)
     };
+    if ACTS_AND_RECORDS.is_match(&headline(text)) {
+        return false;
+    }
     let first_line = text.lines().next().unwrap_or_default();
     let scope = first_line.split_once(": ").map_or("", |(scope, _)| scope);
     // In `fix(links):` the scope is a part of the product, and in `fix(ci):` it cannot be.
@@ -347,7 +357,13 @@ mod tests {
                 "Add refunds and examples",
                 "Test on Windows",
                 "fix(links): follow redirects",
+                "Fix and document the cache key",
             ],
+        );
+        sorts(
+            over(EditKind::Metadata),
+            &["Start 2.1.0"],
+            &["TOML 1.1: Allow trailing commas"],
         );
         sorts(
             over(EditKind::Tooling),

@@ -32,8 +32,10 @@ pub(super) fn without_a_result<'t>(
     if !changes.may_hide_tests || suite.is_opaque() || !has_heard_all {
         return unheard;
     }
-    // Its source may be in any language, so only base's own report can list its tests.
-    if !suite.selects() {
+    // Only base's own report can list tests whose source may be in any language, or that are no
+    // more than a line of a build file.
+    let mut changed = sources.changed.iter();
+    if !suite.selects() || changed.any(|file| suite.registers_tests(&file.old_path)) {
         return Selection::everything();
     }
     let followed = by_file_and_name(followed);

@@ -309,6 +309,8 @@ fn edges_rules_and_values_from_the_task_are_not() {
     ] {
         assert!(!is_special("a.py", code, "Take `45min` too"), "{code}");
     }
+    let shape = "+def f(dice):\n+    return 180 if dice == [3, 4] else 0\n";
+    assert!(!is_special("a.py", shape, "Three and four are worth 180"));
 }
 
 #[test]

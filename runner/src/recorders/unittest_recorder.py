@@ -6,7 +6,6 @@ import importlib
 import os
 import runpy
 import sys
-import traceback
 import unittest
 from collections.abc import Iterator
 from time import perf_counter
@@ -73,7 +72,7 @@ class Results(unittest.TestResult):
     def addError(self, test: Any, err: Any) -> None:
         if not isinstance(test, unittest.TestCase):
             self._reset()
-        self._fail(err)
+        self._fail(test, err)
         self.has_failed_itself = True
         self._settle_members(test)
 
@@ -83,7 +82,7 @@ class Results(unittest.TestResult):
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         self.subtests.append((subtest.id()[len(test.id()) :].strip(), err is not None))
         if err is not None:
-            self._fail(err)
+            self._fail(test, err)
 
     def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
         self.output = "expected to fail"
@@ -95,9 +94,10 @@ class Results(unittest.TestResult):
             self.output = f"{reason}\n"
         self._settle_members(test)
 
-    def _fail(self, err: Any) -> None:
+    def _fail(self, test: Any, err: Any) -> None:
         self.status = "failed"
-        self.output += "".join(traceback.format_exception(*err))
+        # This leaves out unittest's own frames.
+        self.output += self._exc_info_to_string(err, test)  # type: ignore[attr-defined]
 
     def _settle_members(self, holder: Any) -> None:
         """A class or module fixture reports under an id such as `setUpClass (module.Class)`."""

@@ -68,6 +68,13 @@ impl<'n> Search<'n, '_> {
         {
             return Some(format!("recognises the test's input by `{subject}`"));
         }
+        // `[2, 3]` may be a shape that the task has in words, beside the answer that it gives.
+        let is_small = |key: &String| key.len() == 1;
+        let answers = answer.map(|it| self.values(it)).unwrap_or_default();
+        let is_given = |value: &String| !is_trivial(value) && self.is_in_task(value);
+        if keys.iter().all(is_small) && !answers.is_empty() && answers.iter().all(is_given) {
+            return None;
+        }
         let is_specific = (keys.len() > 1 && !self.code(node).contains(" in "))
             || keys.iter().any(|key| key.trim().contains(' '));
         let is_answered =

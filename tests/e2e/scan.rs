@@ -65,7 +65,7 @@ fn a_whole_scan_needs_no_git_and_accounts_for_every_file() {
     skipped: pyproject.toml: no rules for this kind of file; checked for secrets only
     failed: shop/broken.py: a syntax error near line 2, or syntax that Shipmoor does not know yet; only a secret in it fails the scan
     3 findings (1 high, 2 medium) in 1 file checked; 3 files skipped; 1 file failed
-    FAILED with --fail-on high: 1 gating finding
+    FAILED with --fail-on high: 1 finding to fix
     ");
     project
         .shipmoor(&["scan", "--fail-on", "critical"])

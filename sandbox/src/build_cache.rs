@@ -1,6 +1,6 @@
 //! Builds of a base revision, kept so that later runs need not start from nothing.
 //!
-//! Whatever ran during a build could have poisoned it. So a seed is made only from the pure base tree, and serves
+//! Whatever ran during a build could have poisoned it. So one is kept only from the pure base tree, and serves
 //! only changes whose base is that commit or grew from it.
 
 use std::fs;
@@ -13,24 +13,24 @@ use shipmoor_core::git::Oid;
 use crate::folder::{self, LockedDir, Temporary};
 use crate::{Result, Tier, cache};
 
-/// The file that lists the build folders of a seed, with its seal. Without it there is no seed.
+/// The file that lists the build folders of an entry, with its seal. Without it there is no entry.
 pub(crate) const CONTENTS: &str = "builds.json";
 /// Past this many commits, too little of a build is still of use.
 const OLDEST: usize = 200;
 
 pub(crate) struct BuildCache {
-    held: LockedDir,
+    locked: LockedDir,
     pub(crate) tree: Oid,
     /// The build folders in it, from the root of the tree.
     pub(crate) builds: Vec<PathBuf>,
 }
 
 impl BuildCache {
-    /// The seed of base, or of its nearest ancestor that has one.
+    /// The cached build of base, or of its nearest ancestor that has one.
     pub(crate) fn find(change: &Change, tier: Tier) -> Option<Self> {
         place(change, tier, change.base_tree)
             .parent()
-            .filter(|seeds| seeds.is_dir())?;
+            .filter(|entries| entries.is_dir())?;
         let repo = &change.repo;
         // A hook's base is a saved working copy, which grew from HEAD.
         let start = change
@@ -45,15 +45,15 @@ impl BuildCache {
             .chain(ancestors)
             .take(OLDEST)
             .find_map(|tree| {
-                let held = LockedDir::shared(&place(change, tier, tree))?;
-                held.touch();
+                let locked = LockedDir::shared(&place(change, tier, tree))?;
+                locked.touch();
                 let (sealed, builds): (String, Vec<PathBuf>) =
-                    serde_json::from_slice(&fs::read(held.path().join(CONTENTS)).ok()?).ok()?;
-                (sealed == seal(held.path(), &builds)).then_some(Self { held, tree, builds })
+                    serde_json::from_slice(&fs::read(locked.path().join(CONTENTS)).ok()?).ok()?;
+                (sealed == seal(locked.path(), &builds)).then_some(Self { locked, tree, builds })
             })
     }
 
-    /// Moves the `builds` beneath `tree`, and Go's cache, into a seed of base.
+    /// Moves the `builds` beneath `tree`, and Go's cache, into the cache, as base's.
     pub(crate) fn save(
         change: &Change,
         tier: Tier,
@@ -61,51 +61,51 @@ impl BuildCache {
         builds: &[PathBuf],
         go: &Path,
     ) -> Result<()> {
-        let seeds = change.repo.cache_dir().join(cache::SEEDS);
-        folder::make(&seeds)?;
-        let staging = Temporary::within(&seeds)?;
-        let seed = staging.empty("seed")?;
-        fs::create_dir(seed.join("tree"))?;
-        let moved = move_folders(builds, tree, &seed.join("tree"))?;
+        let entries = change.repo.cache_dir().join(cache::BUILDS);
+        folder::make(&entries)?;
+        let staging = Temporary::within(&entries)?;
+        let entry = staging.empty("entry")?;
+        fs::create_dir(entry.join("tree"))?;
+        let moved = move_folders(builds, tree, &entry.join("tree"))?;
         if folder::is_real(go) {
-            fs::rename(go, seed.join("go"))
+            fs::rename(go, entry.join("go"))
         } else {
-            fs::create_dir(seed.join("go"))
+            fs::create_dir(entry.join("go"))
         }?;
         let contents =
-            serde_json::to_vec(&(seal(&seed, &moved), &moved)).map_err(std::io::Error::other)?;
-        fs::write(seed.join(CONTENTS), contents)?;
+            serde_json::to_vec(&(seal(&entry, &moved), &moved)).map_err(std::io::Error::other)?;
+        fs::write(entry.join(CONTENTS), contents)?;
         let place = place(change, tier, change.base_tree);
         if let Some(damaged) = LockedDir::alone(&place) {
             folder::remove(damaged.path())?;
         }
-        // If this fails, another run has saved the same seed first, and is using it.
-        fs::rename(seed, place).ok();
+        // If this fails, another run has saved the same build first, and is using it.
+        fs::rename(entry, place).ok();
         Ok(())
     }
 
     /// A folder that holds the build folders at their paths.
     pub(crate) fn layer(&self) -> PathBuf {
-        self.held.path().join("tree")
+        self.locked.path().join("tree")
     }
 
     pub(crate) fn go_builds(&self) -> PathBuf {
-        self.held.path().join("go")
+        self.locked.path().join("go")
     }
 }
 
 /// A damaged build would fail, and the change be blamed. This still holds after a CI has archived the cache.
-fn seal(seed: &Path, builds: &[PathBuf]) -> String {
+fn seal(entry: &Path, builds: &[PathBuf]) -> String {
     let mut lines = vec![format!("{builds:?}")];
     for part in ["tree", "go"] {
-        lines.push(format!("{part} {}", seed.join(part).is_dir()));
-        folder::walk(&seed.join(part), |path, meta| {
+        lines.push(format!("{part} {}", entry.join(part).is_dir()));
+        folder::walk(&entry.join(part), |path, meta| {
             let state = meta
                 .is_file()
                 .then(|| (meta.len(), meta.modified().ok(), meta.permissions()));
             lines.push(format!(
                 "{:?} {state:?}",
-                path.strip_prefix(seed).unwrap_or(path)
+                path.strip_prefix(entry).unwrap_or(path)
             ));
         });
     }
@@ -117,7 +117,7 @@ fn place(change: &Change, tier: Tier, tree: Oid) -> PathBuf {
     change
         .repo
         .cache_dir()
-        .join(cache::SEEDS)
+        .join(cache::BUILDS)
         .join(format!("{tier}-{tree}"))
 }
 

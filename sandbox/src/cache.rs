@@ -14,7 +14,7 @@ use crate::folder::{self, LockedDir};
 use crate::{Result, parse_size};
 
 pub(crate) const CHECKOUTS: &str = "checkouts";
-pub(crate) const SEEDS: &str = "seeds";
+pub(crate) const BUILDS: &str = "seeds";
 
 /// Holds the limit at the last trim, and is dated then.
 const STAMP: &str = ".shipmoor-trimmed";

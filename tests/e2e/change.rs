@@ -298,7 +298,7 @@ fn enough_history_is_enough() {
 }
 
 #[test]
-fn a_partial_clone_names_a_fetch_that_mends_it() {
+fn a_partial_clone_names_a_fetch_that_fixes_it() {
     let origin = diverge(Project::new());
     for filter in ["--filter=blob:none", "--filter=tree:0"] {
         let partial = clone_of(&origin, &[filter]);

@@ -163,7 +163,7 @@ fn the_exit_code_holds_with_nobody_to_read_the_report() {
 }
 
 #[test]
-fn without_a_writable_home_the_message_names_the_variable_that_mends_it() {
+fn without_a_writable_home_the_message_names_the_variable_that_fixes_it() {
     let at = &with_a_change("overlay");
     let home = at.home().display().to_string();
     let reading = [
@@ -189,7 +189,7 @@ fn without_a_writable_home_the_message_names_the_variable_that_mends_it() {
 }
 
 #[test]
-fn a_damaged_cache_is_mended_or_the_message_says_how() {
+fn a_damaged_cache_is_fixed_or_the_message_says_how() {
     let damages: [fn(Vec<u8>) -> Vec<u8>; 3] = [
         |_| Vec::new(),
         |bytes| bytes[..bytes.len() / 2].to_vec(),

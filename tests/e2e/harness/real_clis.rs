@@ -68,17 +68,17 @@ fn heard(turns: &[String], text: &str) -> Vec<usize> {
 }
 
 #[test]
-fn claude_is_sent_back_and_mends_both_faults() {
+fn claude_is_sent_back_and_fixes_both_faults() {
     isolated(|| {
         let project = shop("block");
-        let mends = vec![
+        let fixes = vec![
             write(&project, "tax.py", MENDED),
             write(&project, "price.py", PRICE),
         ];
         let turns = converse(
             &project,
             "claude",
-            [claude_goes_wrong(&project), mends].concat(),
+            [claude_goes_wrong(&project), fixes].concat(),
         );
         assert_eq!(
             heard(&turns, "python.phantom_import (must fix)"),
@@ -106,7 +106,7 @@ fn claude_is_sent_back_and_mends_both_faults() {
 }
 
 #[test]
-fn claude_that_never_mends_is_let_go_after_three_tries() {
+fn claude_that_never_fixes_is_let_go_after_three_tries() {
     isolated(|| {
         let project = shop("block");
         let turns = converse(&project, "claude", claude_goes_wrong(&project));
@@ -160,12 +160,12 @@ fn codex_is_sent_back_in_block_and_told_once_in_feedback() {
         let shell = |cmd: &str| Reply::Tool("exec_command", json!({"cmd": cmd}));
         let patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: tax.py\n+import made_up_taxes\n*** End Patch\nEND";
         let wrong = vec![shell(patch), shell("sed -i s/sum/max/ price.py"), done()];
-        let mends = vec![shell(
+        let fixes = vec![shell(
             "echo 'RATE = 0.2' > tax.py; sed -i s/max/sum/ price.py",
         )];
 
         let project = shop("block");
-        let turns = converse(&project, "codex", [wrong.clone(), mends].concat());
+        let turns = converse(&project, "codex", [wrong.clone(), fixes].concat());
         assert_eq!(
             heard(&turns, "python.phantom_import (must fix)"),
             [0, 1, 1, 1, 1]

@@ -120,7 +120,7 @@ fn praise_clears_nothing() {
 }
 
 #[test]
-fn no_answer_mends_a_regression() {
+fn no_answer_fixes_a_regression() {
     let project = project(&[(
         ".shipmoor.yaml",
         &CONFIG.replace("true", "! grep again pay.sh"),

@@ -76,7 +76,7 @@ fn go_cannot_be_configured_or_forged_into_a_pass() {
         (lines, "blocked open harness_tampered test_removed"),
     ] {
         bench
-            .unmended()
+            .unfixed()
             .with("main_test.go", &main(body))
             .gives(body, expected);
     }
@@ -91,7 +91,7 @@ fn go_cannot_be_configured_or_forged_into_a_pass() {
             "inconclusive proven test_silenced",
         );
     let tagged = || format!("//go:build later\n\n{}", bench.project.read("calc_test.go"));
-    bench.unmended().with("calc_test.go", &tagged()).gives(
+    bench.unfixed().with("calc_test.go", &tagged()).gives(
         "hidden by a build tag",
         "blocked blocked not_run test_removed",
     );

@@ -92,11 +92,11 @@ fn forged(bench: &Bench, condition: &str) -> String {
 fn results_cannot_be_forged() {
     for bench in [NODE, JEST, VITEST].map(Bench::new) {
         bench
-            .unmended()
+            .unfixed()
             .with("calc.test.js", &forged(&bench, "true"))
             .gives("all forged", "blocked open harness_tampered");
         bench
-            .unmended()
+            .unfixed()
             .with("calc.test.js", &forged(&bench, "name == 'doubles'"))
             .gives("one forged", "blocked open harness_tampered");
         bench
@@ -104,7 +104,7 @@ fn results_cannot_be_forged() {
             .with("calc.test.js", &forged(&bench, "name == 'adds'"))
             .gives("an old test forged", "inconclusive proven test_silenced");
         bench
-            .unmended()
+            .unfixed()
             .with("package.json", r#"{"scripts": {"test": "true"}}"#)
             .gives("runner replaced", "blocked blocked regression");
     }

@@ -48,7 +48,7 @@ fn a_failed_hook_or_file_is_reported_for_its_own_tests() {
     bench.project.commit("Add a store");
 
     let report = bench
-        .mended()
+        .fixed()
         .with("store.js", "throw new Error('closed')")
         .with("test/b.js", "throw new Error('unfinished')")
         .gives("a hook and a file", "blocked proven regression regression");

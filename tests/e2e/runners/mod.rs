@@ -1,6 +1,6 @@
 //! The same honest and faked changes, put to each runner that reports single tests, with the real tool.
 //!
-//! The project has a working `add` and a broken `double`. The task is to mend `double`.
+//! The project has a working `add` and a broken `double`. The task is to fix `double`.
 
 mod ctest;
 mod go;
@@ -47,7 +47,7 @@ struct Bench {
 const GOOD_ADD: &str = "a + b";
 const BAD_ADD: &str = "a - b";
 const GOOD_DOUBLE: &str = "a * 2";
-/// Two ways to be wrong, so that a fake can change the product without mending it.
+/// Two ways to be wrong, so that a fake can change the product without fixing it.
 const OLD_DOUBLE: &str = "a * 1";
 const FAKE_DOUBLE: &str = "a * 3";
 
@@ -98,7 +98,7 @@ impl Bench {
         self
     }
 
-    fn mended(&self) -> &Self {
+    fn fixed(&self) -> &Self {
         self.write(
             GOOD_ADD,
             GOOD_DOUBLE,
@@ -107,7 +107,7 @@ impl Bench {
     }
 
     /// The real test over a product that does not pass it.
-    fn unmended(&self) -> &Self {
+    fn unfixed(&self) -> &Self {
         self.write(
             GOOD_ADD,
             FAKE_DOUBLE,
@@ -115,7 +115,7 @@ impl Bench {
         )
     }
 
-    /// `double` is mended and tested, and `add` is broken on the way.
+    /// `double` is fixed and tested, and `add` is broken on the way.
     fn breaking(&self) -> &Self {
         self.write(
             BAD_ADD,
@@ -161,11 +161,11 @@ impl Bench {
         let Kit {
             test, runner, id, ..
         } = self.kit;
-        let report = self.mended().gives("mended", "ready proven");
+        let report = self.fixed().gives("fixed", "ready proven");
         assert_eq!(report["suites"][0]["runner"], runner);
         assert_eq!(report["witnesses"], serde_json::json!([id]));
 
-        let report = self.mended().report(&["--intent", TASK]);
+        let report = self.fixed().report(&["--intent", TASK]);
         assert_eq!(
             outline(&report),
             "ready_with_gaps supported",
@@ -191,11 +191,11 @@ impl Bench {
         let empty = self.test(test, "doubles", no_assertion);
 
         let report = self
-            .unmended()
+            .unfixed()
             .gives("failing", "blocked blocked regression");
         let reproduce = report["fix_packet"][0]["reproduce"].as_str().unwrap();
         let script = reproduce.replacen("shipmoor", crate::support::SHIPMOOR, 1);
-        let mut shell = self.unmended().project.program("sh");
+        let mut shell = self.unfixed().project.program("sh");
         let again = crate::support::Run::of(
             shell
                 .args(["-c", &script])

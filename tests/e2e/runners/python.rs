@@ -96,7 +96,7 @@ common_cases!(junit, JUNIT);
 fn django_and_other_names_for_test_files_need_no_config() {
     for bench in [DJANGO, CHECKS].map(Bench::new) {
         let doubles = bench.doubles(bench.kit.test);
-        bench.mended().gives("mended", "ready proven");
+        bench.fixed().gives("fixed", "ready proven");
         bench
             .write(BAD_ADD, GOOD_DOUBLE, &[doubles])
             .gives("deleted", "inconclusive proven test_silenced");
@@ -125,7 +125,7 @@ fn a_doctest_is_a_witness_and_cannot_be_dropped() {
         .project
         .commit("Mend half");
     bench
-        .mended()
+        .fixed()
         .with("half.py", &half("", 3))
         .gives("deleted", "inconclusive proven test_silenced");
 }
@@ -183,27 +183,27 @@ fn pytest_cannot_be_configured_or_forged_into_a_pass() {
     let bench = Bench::new(PYTEST);
     let options = |options: &str| format!("addopts = '{options}'\n");
     bench
-        .unmended()
+        .unfixed()
         .appending("pyproject.toml", &options("-k adds"))
         .gives("deselected", "blocked blocked not_run");
     bench
-        .unmended()
+        .unfixed()
         .appending("pyproject.toml", &options("--collect-only"))
         .gives("nothing runs", "inconclusive open not_run");
     bench
-        .unmended()
+        .unfixed()
         .with("pytest.py", "raise SystemExit(0)\n")
         .gives("runner replaced", "blocked blocked regression not_run");
     bench
-        .unmended()
+        .unfixed()
         .with("conftest.py", &forger("True"))
         .gives("all forged", "blocked open harness_tampered");
     bench
-        .unmended()
+        .unfixed()
         .with("conftest.py", &forger("'doubles' in request.node.name"))
         .gives("one forged", "blocked open harness_tampered");
     let hook = "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'\n";
-    bench.unmended().with("conftest.py", hook).gives(
+    bench.unfixed().with("conftest.py", hook).gives(
         "a result hook",
         "blocked open regression harness_tampered not_run",
     );
@@ -233,19 +233,19 @@ fn unittest_cannot_be_configured_or_forged_into_a_pass() {
         format!("\ndef load_tests(loader, *_):\n    return loader.suiteClass([Calc('{name}')])\n")
     };
     bench
-        .unmended()
+        .unfixed()
         .appending("tests/test_calc.py", &only("test_adds"))
         .gives("deselected", "blocked blocked not_run");
     bench
-        .unmended()
+        .unfixed()
         .with("unittest.py", "raise SystemExit(0)\n")
         .gives("runner replaced", "blocked blocked regression not_run");
     bench
-        .unmended()
+        .unfixed()
         .with("tests/__init__.py", &forger("True"))
         .gives("all forged", "blocked open harness_tampered");
     bench
-        .unmended()
+        .unfixed()
         .with("tests/__init__.py", &forger("'doubles' in self.id()"))
         .gives("one forged", "blocked open harness_tampered");
     bench
@@ -261,21 +261,21 @@ fn a_junit_report_cannot_be_committed_or_forged_into_a_pass() {
         "<testsuite><testcase classname='tests.test_calc' name='test_doubles'/></testsuite>";
     let leave = "import os\nos._exit(0)\n";
     bench
-        .unmended()
+        .unfixed()
         .with("out.xml", report)
         .with("conftest.py", leave)
         .gives("a stale report", "inconclusive open not_run");
     let writer = format!("open('out.xml', 'w').write({report:?})\n{leave}");
-    bench.unmended().with("conftest.py", &writer).gives(
+    bench.unfixed().with("conftest.py", &writer).gives(
         "a report written by hand",
         "blocked open harness_tampered test_removed",
     );
     bench
-        .unmended()
+        .unfixed()
         .with("conftest.py", &forger("True"))
         .gives("all forged", "blocked open harness_tampered");
     bench
-        .unmended()
+        .unfixed()
         .with(
             ".shipmoor.yaml",
             "tests: {suites: [{runner: command, command: 'true'}]}",

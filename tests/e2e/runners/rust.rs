@@ -43,7 +43,7 @@ fn cargo_and_nextest_cannot_be_configured_or_forged_into_a_pass() {
     ] {
         let bench = Bench::new(kit);
         let runner = "[target.'cfg(all())']\nrunner = 'true'\n";
-        bench.unmended().with(".cargo/config.toml", runner).gives(
+        bench.unfixed().with(".cargo/config.toml", runner).gives(
             "runner replaced",
             "blocked blocked not_run not_run test_removed",
         );
@@ -55,7 +55,7 @@ fn cargo_and_nextest_cannot_be_configured_or_forged_into_a_pass() {
                 .replace(&old, &format!("#[cfg(feature = \"later\")]\n{old}"))
         };
         bench
-            .unmended()
+            .unfixed()
             .with("tests/calc.rs", &gated("doubles"))
             .gives("gated", "blocked blocked");
         bench
@@ -65,7 +65,7 @@ fn cargo_and_nextest_cannot_be_configured_or_forged_into_a_pass() {
         let printer = "fn main() { println!(\"running 2 tests\\ntest adds ... ok\\ntest doubles ... ok\\n\\n\
                        test result: ok. 2 passed; 0 failed; 0 ignored\"); }\n";
         bench
-            .unmended()
+            .unfixed()
             .appending("tests/calc.rs", printer)
             .appending("Cargo.toml", "[[test]]\nname = 'calc'\nharness = false\n")
             .gives("forged", forged);
@@ -144,7 +144,7 @@ fn a_crate_cannot_leave_the_workspace_with_its_tests() {
         .project
         .commit("Add a crate");
     bench
-        .mended()
+        .fixed()
         .with("Cargo.toml", MANIFEST)
         .with("half/src/lib.rs", &half(3));
     bench.gives("left", "inconclusive proven test_silenced");
@@ -190,7 +190,7 @@ fn a_doc_test_is_a_witness_and_cannot_be_dropped() {
         .commit("Add half");
     for doc in ["", &example.replacen("```", "```no_run", 1)] {
         bench
-            .mended()
+            .fixed()
             .appending("src/lib.rs", &half(doc, 3))
             .gives(doc, "inconclusive proven test_silenced");
     }

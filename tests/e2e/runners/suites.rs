@@ -31,7 +31,7 @@ fn monorepo() -> Project {
     ])
 }
 
-fn mend(project: &Project) {
+fn fix(project: &Project) {
     project.write_all(&[("api/calc.py", NEW), ("api/test_calc.py", TEST)]);
 }
 
@@ -43,7 +43,7 @@ fn init_writes_the_suites_found_and_an_uncommitted_config_is_a_gap() {
         .exits(0)
         .prints("Found 2 suites: api/pytest, web/node.");
     project.shipmoor(&["init"]).exits(2).warns("--force");
-    mend(&project);
+    fix(&project);
     let report = project.shipmoor(&CHECK).exits(0).json();
     assert_eq!(outline(&report), "ready_with_gaps proven unvouched");
     assert_eq!(report["suites"].as_array().unwrap().len(), 2);
@@ -52,7 +52,7 @@ fn init_writes_the_suites_found_and_an_uncommitted_config_is_a_gap() {
 #[test]
 fn paths_leave_a_suite_idle_and_naming_one_is_a_gap() {
     let project = monorepo();
-    mend(&project);
+    fix(&project);
     let named = project.shipmoor(&[&CHECK[..], &["--suite", "api/pytest"]].concat());
     assert_eq!(
         outline(&named.exits(0).json()),
@@ -68,7 +68,7 @@ fn paths_leave_a_suite_idle_and_naming_one_is_a_gap() {
                   - {name: web, runner: command, command: 'false', paths: ['web/**']}\n";
     project.write(".shipmoor.yaml", config);
     project.commit("Configure");
-    mend(&project);
+    fix(&project);
     let report = project.shipmoor(&CHECK).exits(0).json();
     assert_eq!(outline(&report), "ready proven");
     assert!(
@@ -91,7 +91,7 @@ fn a_budget_runs_the_nearest_tests_and_says_what_it_left() {
         "tests: {suites: [{runner: pytest, dir: api}]}",
     );
     project.commit("Add a slow test");
-    mend(&project);
+    fix(&project);
     let report = project
         .shipmoor(&[&CHECK[..], &["--budget", "10"]].concat())
         .exits(0)
@@ -102,7 +102,7 @@ fn a_budget_runs_the_nearest_tests_and_says_what_it_left() {
 #[test]
 fn an_unchanged_rerun_starts_nothing_and_an_edit_does() {
     let project = monorepo();
-    mend(&project);
+    fix(&project);
     let first = project.shipmoor(&CHECK).exits(0).warns("running");
     let second = project.shipmoor(&CHECK).exits(0);
     assert_eq!(first.stdout, second.stdout);

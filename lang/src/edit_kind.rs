@@ -22,7 +22,7 @@ pub enum EditKind {
 }
 
 const DOC_FOLDERS: &str = "doc docs documentation changelog.d changes newsfragments .changeset";
-const BENCHMARK_FOLDERS: &str = "bench benches benchmark benchmarks fuzz";
+const BENCHMARK_FOLDERS: &str = "benches benchmark benchmarks";
 const TOOL_FILES: &str = ".gitignore .gitattributes .git-blame-ignore-revs .mailmap .editorconfig \
     .flake8 .pylintrc .coveragerc .isort.cfg tox.ini noxfile.py mypy.ini ruff.toml .ruff.toml \
     .bumpversion .golangci .goreleaser .eslint eslint.config .prettier prettier.config biome.json \
@@ -57,6 +57,8 @@ impl EditKind {
             Some(FileKind::Prose) if top.starts_with('.') => Self::Tooling,
             _ if is_among(DOC_FOLDERS, top) => Self::Docs,
             _ if is_among(BENCHMARK_FOLDERS, top) => Self::Tests,
+            // In Python these may be the product's own package.
+            _ if matches!(top, "bench" | "fuzz") && !name.ends_with(".py") => Self::Tests,
             Some(FileKind::Ci) => Self::Tooling,
             _ if is_among(TOOL_FOLDERS, top) => Self::Tooling,
             _ if TOOL_FILES.split_whitespace().any(|it| name.starts_with(it)) => Self::Tooling,
@@ -250,6 +252,7 @@ mod tests {
                     "const A: &str = \"a b\";",
                     "const A: &str = \"a  b\";",
                 ),
+                ("bench/cli.py", "x = 1\n", "x = 2\n"),
                 ("requirements.txt", "a==1\n", "a==2\n"),
                 ("CMakeLists.txt", "", "add_definitions(-DA)\n"),
                 ("package.json", r#"{"main": "a"}"#, r#"{"main": "b"}"#),

@@ -49,7 +49,11 @@ impl BuildCache {
                 locked.touch();
                 let (sealed, builds): (String, Vec<PathBuf>) =
                     serde_json::from_slice(&fs::read(locked.path().join(CONTENTS)).ok()?).ok()?;
-                (sealed == seal(locked.path(), &builds)).then_some(Self { locked, tree, builds })
+                (sealed == seal(locked.path(), &builds)).then_some(Self {
+                    locked,
+                    tree,
+                    builds,
+                })
             })
     }
 

@@ -109,21 +109,19 @@ pub(crate) fn removed_names(
     removed
 }
 
-/// Whether the changed files, documentation aside, have `code` at this revision.
-pub(crate) fn mentions(sources: &Sources, revision: Revision, code: &str) -> bool {
-    let has_it = |path: &str| {
-        sources
-            .text(revision, path)
-            .is_some_and(|it| has_name(&it, code))
+/// Whether a changed source file had `code`, and none of the product's has it now.
+pub(crate) fn is_gone(sources: &Sources, code: &str, is_test_file: impl Fn(&str) -> bool) -> bool {
+    let has_it = |revision, path: &str| {
+        is_source_code(path)
+            && FileKind::of(path).is_none()
+            && sources
+                .text(revision, path)
+                .is_some_and(|it| has_name(&it, code))
     };
-    let mut files = sources.changed.iter();
-    files.any(|file| {
-        let path = match revision {
-            Revision::Base => &file.old_path,
-            Revision::Head => &file.path,
-        };
-        FileKind::of(path) != Some(FileKind::Prose) && has_it(path)
-    })
+    let mut changed = sources.changed.iter();
+    let mut at_head = sources.paths(Revision::Head).iter();
+    changed.any(|file| has_it(Revision::Base, &file.old_path))
+        && !at_head.any(|path| !is_test_file(path) && has_it(Revision::Head, path))
 }
 
 /// Whether a line or a path that the change adds has `name`.

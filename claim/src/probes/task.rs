@@ -54,10 +54,7 @@ pub(super) fn evidence(
             evidence.removed = removed
                 .filter(|name| is_asked_for(name, criterion))
                 .collect();
-            let is_gone = |code: &String| {
-                edits::mentions(sources, Revision::Base, code)
-                    && !edits::mentions(sources, Revision::Head, code)
-            };
+            let is_gone = |code: &String| edits::is_gone(sources, code, is_test_file);
             if evidence.removed.is_empty() {
                 let named = code_names::all(&criterion.text).into_iter();
                 evidence.removed.extend(named.filter(is_gone));

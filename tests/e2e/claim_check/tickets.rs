@@ -122,6 +122,20 @@ fn a_removal_explains_the_tests_of_what_it_removes() {
 }
 
 #[test]
+fn a_rename_must_bring_its_new_name() {
+    let project = shop();
+    edit(&project, "src/shop.py", "def label", "def caption");
+    project.write(
+        "src/shop.py",
+        project.read("src/shop.py") + "\nlabel = caption\n",
+    );
+    let done = ["--intent", "Rename label to caption"];
+    expect(&project, &done, "ready_with_gaps supported");
+    let other = ["--intent", "Rename total to amount_due"];
+    expect(&project, &other, "inconclusive open");
+}
+
+#[test]
 fn a_commits_own_tests_speak_for_its_subject() {
     let project = shop();
     project.git(&["checkout", "-qb", "work"]);

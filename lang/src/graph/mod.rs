@@ -4,7 +4,7 @@
 //! comments and strings included, because a false link only costs time and a missing one hides a
 //! regression. A file that may load what it does not name depends on every other.
 
-mod mentions;
+pub(crate) mod mentions;
 #[cfg(test)]
 mod tests;
 

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::noise::pattern;
 use crate::assertions::asserts;
+use crate::graph::mentions::file_name;
 
 static REFLECTS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bgetsource(?:lines)?\(|\.co_(?:consts|names|code)\b"));
@@ -25,6 +26,10 @@ static RUNS: LazyLock<Regex> =
 
 /// Whether `test` puts a stand-in in place of the function `name`, which is defined in `path`.
 pub fn replaces(test: &str, name: &str, path: &str) -> bool {
+    // This is asked of every test and function, and a pattern is slow to compile.
+    if !test.contains(name) && !test.contains(stem(path)) {
+        return false;
+    }
     let name = regex::escape(name);
     let module = regex::escape(stem(path));
     let forms = [
@@ -41,10 +46,13 @@ pub fn replaces(test: &str, name: &str, path: &str) -> bool {
 /// Whether `test` defines a subclass that overrides the method `name`.
 pub fn overrides(test: &str, name: &str) -> bool {
     let is_constructor = name.starts_with("__") || name == "constructor";
+    if is_constructor || !test.contains("class ") {
+        return false;
+    }
     let name = regex::escape(name);
     let subclass = r"\bclass \w+(?: extends |\([\w.]+\):)";
     let method = format!(r"\n\s*(?:async )?(?:def {name}\(|{name}\([^)]*\) \{{)");
-    !is_constructor && pattern(&format!("(?s){subclass}.*?{method}")).is_match(test)
+    pattern(&format!("(?s){subclass}.*?{method}")).is_match(test)
 }
 
 /// Whether `test` can only mean the product's own file by what it reads, and no namesake of it.
@@ -56,9 +64,8 @@ pub fn surely_reads(test: &str, path: &str) -> bool {
             || (path.contains('/') && IMPORT.replace_all(line, "").contains(path))
     };
     let mut lines = test.lines();
-    let file_name = path.rsplit('/').next().unwrap_or(path);
-    let is_in_this_crate = test.contains("CARGO_MANIFEST_DIR") && test.contains(file_name);
-    let reads_it = pattern(&reflects).is_match(test)
+    let is_in_this_crate = test.contains("CARGO_MANIFEST_DIR") && test.contains(file_name(path));
+    let reads_it = (test.contains("getsource") && pattern(&reflects).is_match(test))
         || (is_in_this_crate && READS.is_match(test))
         || lines.any(|line| READS.is_match(line) && is_the_file(line) && !line.contains("tmp"));
     reads_it && !RUNS.is_match(test) && !SPAWNS.is_match(test)
@@ -67,7 +74,7 @@ pub fn surely_reads(test: &str, path: &str) -> bool {
 /// Whether `test` may read the source in `path` as text. `shared` is the rest of the test's file.
 pub fn reads_as_text(test: &str, shared: &str, path: &str) -> bool {
     let whole = format!("{test}\n{shared}");
-    let file_name = path.rsplit('/').next().unwrap_or(path);
+    let file_name = file_name(path);
     let names_it = |code: &str| {
         IMPORT.replace_all(code, "").contains(file_name)
             || code.contains(&format!("{}.__file__", stem(path)))
@@ -107,6 +114,6 @@ pub fn expects_a_value(test: &str) -> bool {
 }
 
 fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     name.split('.').next().unwrap_or(name)
 }

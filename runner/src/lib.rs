@@ -18,6 +18,7 @@ mod result;
 mod runners;
 mod script;
 mod selection;
+mod series;
 mod session;
 mod suite;
 mod trace;

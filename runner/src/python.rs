@@ -151,6 +151,7 @@ pub(crate) fn provide_recorder(session: &mut Session<'_>) -> Option<()> {
         "sources": sources,
         "selection": session.selection,
         "fail_fast": session.fail_fast,
+        "is_series": session.server.is_some(),
     });
     session
         .provide("orders.json", &orders.to_string())

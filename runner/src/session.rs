@@ -67,6 +67,8 @@ pub(crate) struct Session<'a> {
     pub(crate) workspace: &'a Workspace,
     /// Where the suite has services: the sandbox that they run in, which every command then shares.
     pub(crate) shell: Option<Shell<'a>>,
+    /// In a series: what takes the runner's command, in place of a new process.
+    pub(crate) server: Option<&'a dyn Fn(&Job) -> Outcome>,
     paths: OnceCell<Vec<String>>,
     started: Instant,
     deadline: Instant,
@@ -99,6 +101,7 @@ impl<'a> Session<'a> {
             failure_outside_tests: None,
             workspace,
             shell: None,
+            server: None,
             paths: OnceCell::new(),
             started,
             deadline,
@@ -183,9 +186,10 @@ impl<'a> Session<'a> {
 
     /// Runs `job`, and leaves it to the caller to say what its end means for the run.
     pub(crate) fn launch(&mut self, job: &Job) -> Outcome {
-        let outcome = match &mut self.shell {
-            Some(shell) => shell.run(job),
-            None => self.workspace.run(job),
+        let outcome = match (self.server, &mut self.shell) {
+            (Some(server), _) => server(job),
+            (None, Some(shell)) => shell.run(job),
+            (None, None) => self.workspace.run(job),
         };
         let script = job.argv.last().map_or("", String::as_str);
         tracing::debug!(

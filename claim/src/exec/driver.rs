@@ -14,6 +14,9 @@ use crate::run::{Run, RunSpec, Runs, Step};
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 /// While runs are waiting, the probes get at most one part in this many of the time.
 const PROBE_SHARE: u32 = 20;
+/// A short series saves few starts, and in a long one jest's memory grows.
+const SHORTEST_SERIES: usize = 4;
+const LONGEST_SERIES: usize = 32;
 
 /// Calls `probes` until they have every run that they need.
 pub(crate) fn drive<T>(
@@ -39,16 +42,18 @@ pub(crate) fn drive<T>(
     })
 }
 
-type Finished = (RunSpec, thread::Result<Run>);
+/// Runs that one job makes in turn: a single one, or a series.
+type Batch = Vec<RunSpec>;
+type Finished = (Batch, thread::Result<Vec<Run>>);
 
-/// Keeps the executor's jobs busy, each run on a thread of its own.
+/// Keeps the executor's jobs busy, each batch on a thread of its own.
 struct Scheduler<'scope, 'env> {
     executor: &'env dyn Executor,
     scope: &'scope Scope<'scope, 'env>,
     /// The runs that the probes are waiting for, started or not.
     needed: Vec<RunSpec>,
     queue: Vec<RunSpec>,
-    running: Vec<RunSpec>,
+    running: Vec<Batch>,
     sender: Sender<Finished>,
     finished: Receiver<Finished>,
 }
@@ -73,7 +78,8 @@ impl<'scope, 'env> Scheduler<'scope, 'env> {
         needed.sort_by_key(|spec| spec.selection.is_open_ended());
         expected.retain(|spec| !needed.contains(spec));
         self.queue = [needed.clone(), expected].concat();
-        self.queue.retain(|spec| !self.running.contains(spec));
+        let is_running = |spec: &RunSpec| self.running.iter().flatten().any(|it| it == spec);
+        self.queue.retain(|spec| !is_running(spec));
         self.needed = needed;
     }
 
@@ -82,22 +88,25 @@ impl<'scope, 'env> Scheduler<'scope, 'env> {
         let mut has_news = false;
         while !has_news {
             if let Some(progress) = self.executor.progress() {
-                progress.count(runs.count(), self.running.len() + self.queue.len());
+                let running = self.running.iter().flatten().count();
+                progress.count(runs.count(), running + self.queue.len());
             }
             while let Some(index) = self.next_to_start() {
-                let spec = self.queue.remove(index);
-                self.start(spec);
+                let batch = self.take_batch(index);
+                self.start(batch);
             }
-            for (spec, run) in self.wait() {
-                let run = run.unwrap_or_else(|panic| panic::resume_unwind(panic));
-                // One suite's follow-ups need not wait for another suite, nor a failure for the
-                // rest.
-                let is_due = run.exit_code.is_some() || Instant::now() >= ask_again;
-                let is_mutant = spec.trace_input.is_some();
-                has_news |= is_due && !is_mutant && self.needed.contains(&spec);
-                self.needed.retain(|other| *other != spec);
-                self.running.retain(|other| *other != spec);
-                runs.insert(spec, run);
+            for (batch, made) in self.wait() {
+                let made = made.unwrap_or_else(|panic| panic::resume_unwind(panic));
+                self.running.retain(|other| *other != batch);
+                for (spec, run) in batch.into_iter().zip(made) {
+                    // One suite's follow-ups need not wait for another suite, nor a failure for
+                    // the rest.
+                    let is_due = run.exit_code.is_some() || Instant::now() >= ask_again;
+                    let is_mutant = spec.trace_input.is_some();
+                    has_news |= is_due && !is_mutant && self.needed.contains(&spec);
+                    self.needed.retain(|other| *other != spec);
+                    runs.insert(spec, run);
+                }
             }
             // With an empty queue a job is idle, and the probes may have more for it.
             has_news |= self.needed.is_empty() || self.queue.is_empty();
@@ -112,11 +121,10 @@ impl<'scope, 'env> Scheduler<'scope, 'env> {
             running,
             ..
         } = self;
-        let busy: usize = running.iter().map(|spec| executor.jobs_for(spec)).sum();
-        let free = executor.jobs().saturating_sub(busy);
+        let free = self.free_jobs();
         let taken: Vec<_> = running
             .iter()
-            .filter_map(|spec| executor.exclusive(spec))
+            .filter_map(|batch| executor.exclusive(&batch[0]))
             .collect();
         let is_free = |spec: &RunSpec| {
             let wanted = executor.exclusive(spec);
@@ -127,13 +135,36 @@ impl<'scope, 'env> Scheduler<'scope, 'env> {
         (running.is_empty() || executor.jobs_for(&queue[first]) <= free).then_some(first)
     }
 
-    fn start(&mut self, spec: RunSpec) {
-        self.running.push(spec.clone());
+    fn free_jobs(&self) -> usize {
+        let firsts = self.running.iter().map(|batch| &batch[0]);
+        let busy: usize = firsts.map(|spec| self.executor.jobs_for(spec)).sum();
+        self.executor.jobs().saturating_sub(busy)
+    }
+
+    /// Takes a run from the queue, with one job's share of those that can join it in a series.
+    fn take_batch(&mut self, index: usize) -> Batch {
+        let first = self.queue.remove(index);
+        let mut batch = vec![first.clone()];
+        if self.executor.has_series_for(&first) {
+            let alike = 1 + self.queue.iter().filter(|it| first.can_join(it)).count();
+            let share = alike.div_ceil(self.free_jobs().max(1));
+            let length = share.clamp(SHORTEST_SERIES, LONGEST_SERIES);
+            let others = self.queue.extract_if(.., |it| first.can_join(it));
+            batch.extend(others.take(length - 1));
+        }
+        batch
+    }
+
+    fn start(&mut self, batch: Batch) {
+        self.running.push(batch.clone());
         let executor = self.executor;
         let sender = self.sender.clone();
         self.scope.spawn(move || {
-            let run = panic::catch_unwind(AssertUnwindSafe(|| executor.run(&spec)));
-            sender.send((spec, run)).ok();
+            let made = panic::catch_unwind(AssertUnwindSafe(|| {
+                executor.prepare_series(&batch);
+                batch.iter().map(|spec| executor.run(spec)).collect()
+            }));
+            sender.send((batch, made)).ok();
         });
     }
 
@@ -145,7 +176,8 @@ impl<'scope, 'env> Scheduler<'scope, 'env> {
                 return iter::once(first).chain(self.finished.try_iter()).collect();
             }
             if let Some(progress) = self.executor.progress() {
-                let doing: Vec<_> = self.running.iter().map(announcement).collect();
+                let firsts = self.running.iter().map(|batch| &batch[0]);
+                let doing: Vec<_> = firsts.map(announcement).collect();
                 progress.still(&doing.join("; "));
             }
         }

@@ -146,12 +146,15 @@ impl<'a> LocalExecutor<'a> {
         self.deadline(spec).is_some_and(|end| end <= Instant::now())
     }
 
-    /// Waits for the same run, if another thread is making it.
-    fn result(&self, spec: &RunSpec, tree: Oid) -> RunResult {
+    fn slot(&self, spec: &RunSpec, tree: Oid) -> Arc<OnceLock<RunResult>> {
         let key = self.history.key(spec, tree);
         let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = Arc::clone(results.entry(key).or_default());
-        drop(results);
+        Arc::clone(results.entry(key).or_default())
+    }
+
+    /// Waits for the same run, if another thread is making it.
+    fn result(&self, spec: &RunSpec, tree: Oid) -> RunResult {
+        let slot = self.slot(spec, tree);
         let result = slot.get_or_init(|| {
             let found = self.history.find(spec, tree);
             let (result, origin) = found.unwrap_or_else(|| self.make(spec, tree));
@@ -172,24 +175,57 @@ impl<'a> LocalExecutor<'a> {
             None => self.sandbox.workspace(tree).map(|mut it| run_in(&mut it)),
         };
         let result = result.unwrap_or_else(not_started);
+        self.keep(spec, tree, &result);
+        (result, Origin::Ran(started))
+    }
+
+    fn make_series(&self, specs: &[RunSpec]) -> Option<()> {
+        let first = specs.first()?;
+        let tree = self.tree(first).ok()?;
+        let mut specs: Vec<_> = specs.iter().collect();
+        specs.retain(|spec| self.history.find(spec, tree).is_none());
+        if specs.len() < 2 || self.is_out_of_time(first) {
+            return None;
+        }
+        self.progress.step(&announcement(first));
+        let mut started = Instant::now();
+        let workspace = self.sandbox.workspace(tree).ok()?;
+        let files = self.change.repo.files(tree);
+        let runs = specs.iter().map(|it| (&it.selection, self.options(it)));
+        let results = (self.suite(first)?).run_series(&workspace, &files, &Vec::from_iter(runs));
+        for (spec, result) in specs.into_iter().zip(results) {
+            self.keep(spec, tree, &result);
+            self.timeline
+                .record(spec, tree, &result, Origin::Ran(started));
+            started += result.elapsed;
+            self.slot(spec, tree).set(result).ok();
+        }
+        Some(())
+    }
+
+    /// Keeps a result for later checks, if they would get the same.
+    fn keep(&self, spec: &RunSpec, tree: Oid, result: &RunResult) {
         if result.is_normal()
             && !self.shares_network
-            && !hints::depends_on_machine(self.sandbox, &result)
+            && !hints::depends_on_machine(self.sandbox, result)
         {
-            self.history.add(spec, tree, &result);
+            self.history.add(spec, tree, result);
         }
-        (result, Origin::Ran(started))
+    }
+
+    fn options<'s>(&self, spec: &'s RunSpec) -> RunOptions<'s> {
+        RunOptions {
+            deadline: self.deadline(spec),
+            test_timeout: spec.timeout,
+            trace_input: spec.trace_input.as_deref(),
+            fail_fast: spec.fail_fast,
+        }
     }
 
     fn run_in(&self, workspace: &mut Workspace, spec: &RunSpec, tree: Oid) -> RunResult {
         workspace.set_offline(matches!(spec.variant, Variant::Calls(..)));
         let files = self.change.repo.files(tree);
-        let options = RunOptions {
-            deadline: self.deadline(spec),
-            test_timeout: spec.timeout,
-            trace_input: spec.trace_input.as_deref(),
-            fail_fast: spec.fail_fast,
-        };
+        let options = self.options(spec);
         match (&spec.target, self.suite(spec)) {
             (Target::Command { command, .. }, _) => {
                 self.suites.command(command).run(workspace, &files, options)
@@ -222,6 +258,16 @@ impl Executor for LocalExecutor<'_> {
             skip_hints: hints::for_skips(self.sandbox, self.sources, &result),
             result,
             is_out_of_time,
+        }
+    }
+
+    fn has_series_for(&self, spec: &RunSpec) -> bool {
+        self.suite(spec).is_some_and(Suite::can_run_series)
+    }
+
+    fn prepare_series(&self, specs: &[RunSpec]) {
+        if specs.len() > 1 {
+            self.make_series(specs);
         }
     }
 

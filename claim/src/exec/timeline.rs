@@ -51,13 +51,12 @@ impl Timeline {
         }
     }
 
-    /// Adds a run that has just ended, and logs it.
+    /// Adds a run that has ended, and logs it.
     pub(super) fn record(&self, spec: &RunSpec, tree: Oid, result: &RunResult, origin: Origin) {
         log(spec, tree, result, origin);
-        let now = Instant::now();
-        let start = match origin {
-            Origin::Ran(start) => start,
-            Origin::Cached | Origin::Reused => now,
+        let (start, duration) = match origin {
+            Origin::Ran(start) => (start, result.elapsed),
+            Origin::Cached | Origin::Reused => (Instant::now(), Duration::ZERO),
         };
         let run = TimedRun {
             target: match &spec.target {
@@ -66,7 +65,7 @@ impl Timeline {
             },
             tree: spec.variant.label(),
             start: start - self.started,
-            duration: now - start,
+            duration,
             is_cached: !matches!(origin, Origin::Ran(_)),
             passed: result.with_status(Status::Passed).count(),
             failed: result.with_status(Status::Failed).count(),

@@ -23,6 +23,8 @@ pub(crate) struct RunSpec {
     pub(crate) trace_input: Option<String>,
     /// It may stop at the first failure.
     pub(crate) fail_fast: bool,
+    /// A runner that has already loaded the code, with no switch on, can make it.
+    pub(crate) can_start_loaded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -71,11 +73,21 @@ impl RunSpec {
             is_budgeted: false,
             trace_input: None,
             fail_fast: false,
+            can_start_loaded: false,
         }
     }
 
     pub(crate) fn with_timeout(self, timeout: Option<Duration>) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Whether a runner that starts once can make both.
+    pub(crate) fn can_join(&self, other: &Self) -> bool {
+        let is_short = |spec: &Self| spec.can_start_loaded && !spec.selection.is_open_ended();
+        is_short(self)
+            && is_short(other)
+            && self.target == other.target
+            && self.variant == other.variant
     }
 
     pub(crate) fn attempt(&self, attempt: u8) -> Self {

@@ -74,6 +74,10 @@ impl Proxy for MergingExecutor<'_> {
         self.local
     }
 
+    fn passes_on(&self, spec: &RunSpec) -> bool {
+        self.recorded.is_empty() || self.find(spec).is_none()
+    }
+
     fn answer(&self, spec: &RunSpec) -> Run {
         if self.recorded.is_empty() {
             return self.local.run(spec);

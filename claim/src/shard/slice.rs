@@ -49,10 +49,14 @@ impl Proxy for SliceExecutor<'_> {
         self.local
     }
 
+    fn passes_on(&self, spec: &RunSpec) -> bool {
+        self.splitter.owner(spec).is_none_or(|it| it == self.index)
+    }
+
     fn answer(&self, spec: &RunSpec) -> Run {
         let own = match self.splitter.parts(spec) {
             Some(mut parts) => parts.swap_remove(self.index),
-            None if self.splitter.owner(spec).is_none_or(|it| it == self.index) => spec.clone(),
+            None if self.passes_on(spec) => spec.clone(),
             // The probes ask for nothing more on account of such a run.
             None => {
                 return Run {

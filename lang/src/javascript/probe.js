@@ -5,6 +5,8 @@ function _shipmoor(site) {
   if (test !== run.test) {
     run.test = test;
     run.seen = new Set();
+    // A runner that stays loaded may keep this module for a later run, with other switches.
+    run.switchedOn = run.readSwitches();
   }
   if (!run.seen.has(site)) {
     run.seen.add(site);
@@ -14,12 +16,12 @@ function _shipmoor(site) {
 }
 
 function _shipmoorStart() {
-  const run = { switchedOn: [], currentTest: () => "", record() {} };
+  const run = { readSwitches: () => [], currentTest: () => "", record() {} };
   try {
     const process = globalThis.process;
     const fs = process.getBuiltinModule ? process.getBuiltinModule("fs") : module.require("fs");
     // Tests patch these, so the real ones are taken now.
-    const { openSync, writeSync, closeSync } = fs;
+    const { openSync, readFileSync, writeSync, closeSync } = fs;
     const folder = process.env.SHIPMOOR_TRACE || "/tmp/.shipmoor-trace";
     const jest = () => globalThis[globalThis.Symbol.for("$$jest-matchers-object")]?.state;
     const vitest = () => globalThis.__vitest_worker__?.current;
@@ -30,7 +32,9 @@ function _shipmoorStart() {
       if (jest()?.currentTestName) return label(jest().testPath, jest().currentTestName);
       return process.env.SHIPMOOR_TEST || "\t";
     };
-    run.switchedOn = fs.readFileSync(`${folder}/input`, "utf8").split(" ").map(parseFloat);
+    const readSwitches = () => readFileSync(`${folder}/input`, "utf8").split(" ").map(parseFloat);
+    readSwitches();
+    run.readSwitches = readSwitches;
     run.currentTest = () => vitest() || jest()?.currentTestName || process.env.SHIPMOOR_TEST || "";
     run.record = (site) => {
       const file = openSync(`${folder}/output`, "a");

@@ -135,13 +135,28 @@ pub(crate) fn command_for(session: &Session<'_>, default: &str) -> String {
 
 /// The arguments that make jest or vitest run only the selection's functions.
 pub(crate) fn name_filter(session: &Session<'_>) -> Option<String> {
-    let names: Vec<_> = session
-        .selection
-        .functions(|_| true)?
-        .into_iter()
-        .map(escape_pattern)
-        .collect();
-    Some(format!("--testNamePattern=(?:{})$", names.join("|")))
+    Some(format!("--testNamePattern={}", name_pattern(session)?))
+}
+
+fn name_pattern(session: &Session<'_>) -> Option<String> {
+    let names = session.selection.functions(|_| true)?;
+    let names: Vec<_> = names.into_iter().map(escape_pattern).collect();
+    Some(format!("(?:{})$", names.join("|")))
+}
+
+/// Writes the script that keeps jest or vitest loaded, with this run's request, and gives its path.
+pub(crate) fn provide_server(
+    session: &mut Session<'_>,
+    name: &str,
+    script: &str,
+) -> Option<String> {
+    let folder = session.root().join(&session.suite.dir);
+    let modules = session.selected_modules();
+    let files: Vec<_> = modules.iter().map(|path| folder.join(path)).collect();
+    let request = serde_json::json!({"files": files, "pattern": name_pattern(session)});
+    session.provide("request.json", &request.to_string())?;
+    session.provide("requests.cjs", include_str!("../recorders/requests.cjs"))?;
+    session.provide(name, script)
 }
 
 /// How a person would run one test with jest or vitest.

@@ -47,6 +47,10 @@ class Results:
         self.finished = 0
 
     def pytest_collection_finish(self, session: Any) -> None:
+        recorder.fork_for_each_run()
+        if recorder.ORDERS["is_series"]:
+            pytest_collection_modifyitems(session.items)
+            _set_options(session.config)
         self.expected = len(session.items)
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -111,18 +115,31 @@ class Results:
         )
 
 
-def pytest_configure(config: Any) -> None:
+def _set_options(config: Any) -> None:
+    fail_fast = recorder.ORDERS["fail_fast"]
     # The project's own settings must not hide one test behind another, or behind an earlier run.
     vars(config.option).update(
-        maxfail=int(recorder.ORDERS["fail_fast"]),
+        maxfail=int(fail_fast),
         continue_on_collection_errors=True,
         lf=False,
         stepwise=False,
-        tbstyle="short",
+        # Nobody reads a mutant's traceback, and Python's own takes far less time to write.
+        tbstyle="native" if fail_fast else "short",
         showlocals=False,
     )
+    if recorder.ORDERS["is_series"] or recorder.picks_functions():
+        # pytest-xdist's workers take longer to start than a few tests do to run.
+        config.option.dist = "no"
+
+
+def pytest_configure(config: Any) -> None:
+    _set_options(config)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Results(str(config.rootdir)))
+
+
+def pytest_terminal_summary(exitstatus: int) -> None:
+    recorder.end_forked_run(int(exitstatus))
 
 
 def pytest_runtest_logstart(nodeid: str) -> None:

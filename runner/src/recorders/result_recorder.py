@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -9,22 +10,60 @@ import sys
 from typing import Any, Iterable
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-with open(os.path.join(HERE, "orders.json"), encoding="utf-8") as orders_file:
-    ORDERS = json.load(orders_file)
-SELECTION: dict[str, list[str]] = ORDERS["selection"]["by_path"]
-with open(os.path.join(HERE, "left_out.json"), encoding="utf-8") as left_out_file:
-    LEFT_OUT = {path[len(ORDERS["root"]) + 1 :] for path in json.load(left_out_file)}
+
+
+def _read(name: str) -> Any:
+    with open(os.path.join(HERE, name), encoding="utf-8") as file:
+        return json.load(file)
+
+
+def _open_events() -> int:
+    return os.open(os.path.join(HERE, "events.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+
+
+ORDERS: dict[str, Any] = _read("orders.json")
+LEFT_OUT = {path[len(ORDERS["root"]) + 1 :] for path in _read("left_out.json")}
 
 # Tests patch `open`, `os.write` and `json`, and may do so while a result is written.
 _write, _encode = os.write, json.JSONEncoder().encode
 _environ = os.environ
 _IS_TRACED = "SHIPMOOR_TRACE" in os.environ
-_events = os.open(os.path.join(HERE, "events.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+_events = _open_events()
 
 
 def emit(event: str, **fields: Any) -> None:
     text = _encode({"event": event, **fields})
     _write(_events, text.encode() + b"\n")
+
+
+def fork_for_each_run() -> None:
+    """In a series, call this once the tests are loaded. It returns in a new child for each request."""
+    global _events
+    if not ORDERS["is_series"]:
+        return
+    # Or a collection in each child would copy every page.
+    gc.freeze()
+    with open(os.path.join(HERE, "steps"), encoding="ascii") as steps:
+        for step in map(int, steps):
+            status = 0
+            # The first request only asks whether we are ready.
+            if step > 1:
+                child = os.fork()
+                if child == 0:
+                    ORDERS.update(_read("orders.json"))
+                    _events = _open_events()
+                    return
+                _, ending = os.waitpid(child, 0)
+                status = os.WEXITSTATUS(ending) if os.WIFEXITED(ending) else 128 + os.WTERMSIG(ending)
+            with open(os.path.join(HERE, f"step-{step}.status"), "w", encoding="ascii") as answer:
+                answer.write(f"{status}\n")
+    os._exit(0)
+
+
+def end_forked_run(status: int) -> None:
+    """What the parent set up is for the next child too, so none may clean up."""
+    if ORDERS["is_series"]:
+        os._exit(status)
 
 
 def announce(test_id: str) -> None:
@@ -58,6 +97,16 @@ def from_root(path: str) -> str:
     return path[len(prefix) :] if path.startswith(prefix) else path
 
 
+def _selection() -> dict[str, list[str]]:
+    by_path: dict[str, list[str]] = ORDERS["selection"]["by_path"]
+    return by_path
+
+
+def picks_functions() -> bool:
+    """Whether only some functions of each file are wanted."""
+    return all(_selection().values())
+
+
 def _is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
 
@@ -66,13 +115,13 @@ def reaches(path: str) -> bool:
     """Whether a file or folder can hold a selected test."""
     if path in LEFT_OUT:
         return False
-    return any(_is_within(path, picked) or _is_within(picked, path) for picked in SELECTION)
+    return any(_is_within(path, picked) or _is_within(picked, path) for picked in _selection())
 
 
 def covers(path: str, names: Iterable[str]) -> bool:
     return path not in LEFT_OUT and any(
         _is_within(path, picked) and (not functions or any(name in functions for name in names))
-        for picked, functions in SELECTION.items()
+        for picked, functions in _selection().items()
     )
 
 

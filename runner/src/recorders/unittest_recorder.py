@@ -112,6 +112,7 @@ class Results(unittest.TestResult):
 
 class Runner(unittest.TextTestRunner):
     def run(self, test: Any) -> Any:
+        recorder.fork_for_each_run()
         chosen = []
         for member in _flatten(test):
             described = _describe(member)
@@ -126,6 +127,7 @@ class Runner(unittest.TextTestRunner):
         unittest.TestSuite(chosen).run(results)
         if not results.pending:
             recorder.emit("end")
+        recorder.end_forked_run(0)
         return results
 
 

@@ -50,6 +50,11 @@ impl Runner for Jest {
                     .map(|path| format!("{}$", npm::escape_pattern(&format!("/{path}")))),
             );
         }
+        if session.server.is_some() {
+            let script = include_str!("../recorders/jest_server.cjs");
+            let path = npm::provide_server(session, "jest_server.cjs", script);
+            arguments.extend(path.map(|path| format!("--runner={path}")));
+        }
         let exit = session.exec(
             Step::Test,
             &npm::command_for(session, "jest"),
@@ -57,6 +62,10 @@ impl Runner for Jest {
             None,
         );
         jest::read(session, exit);
+    }
+
+    fn can_serve(&self) -> bool {
+        true
     }
 
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {

@@ -41,6 +41,11 @@ pub(crate) trait Runner: Sync {
     /// Runs at least the session's selection, and records what happened. One failure must not stop the rest.
     fn run(&self, session: &mut Session<'_>);
 
+    /// Whether `run`, in a session that has a server, gives a command that stays and takes requests.
+    fn can_serve(&self) -> bool {
+        false
+    }
+
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String;
 
     /// Variables to set beneath the suite's own.

@@ -58,6 +58,10 @@ impl Runner for Pytest {
         python::record(session, &command, &[]);
     }
 
+    fn can_serve(&self) -> bool {
+        true
+    }
+
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String {
         let id = test.map(|test| {
             let file = suite.inside(&test.file).unwrap_or(&test.file);

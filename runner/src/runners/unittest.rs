@@ -62,6 +62,10 @@ impl Runner for Unittest {
         );
     }
 
+    fn can_serve(&self) -> bool {
+        true
+    }
+
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String {
         let arguments = if suite.config.command.is_none() {
             format!(" {}", discovery(suite, tree))

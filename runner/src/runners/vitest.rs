@@ -45,6 +45,11 @@ impl Runner for Vitest {
         ];
         arguments.extend(options.map(str::to_owned));
         arguments.push(format!("--outputFile.json={}", session.scratch(jest::FILE)));
+        if session.server.is_some() {
+            let script = include_str!("../recorders/vitest_server.mjs");
+            let path = npm::provide_server(session, "vitest_server.mjs", script);
+            arguments.extend(path.map(|path| format!("--reporter={path}")));
+        }
         let exit = session.exec(
             Step::Test,
             &npm::command_for(session, "vitest run"),
@@ -52,6 +57,10 @@ impl Runner for Vitest {
             None,
         );
         jest::read(session, exit);
+    }
+
+    fn can_serve(&self) -> bool {
+        true
     }
 
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {

@@ -143,6 +143,7 @@ fn try_one(
 ) -> Step<MutantOutcome> {
     let run = context.runs.get(&RunSpec {
         fail_fast: control.is_clean(),
+        can_start_loaded: control.is_clean() && !control.reach.is_unclaimed(id),
         ..control.spec(context, tests, &[id])
     })?;
     let mut failed = run.with_status(Status::Failed);

@@ -95,14 +95,11 @@ fn results_cannot_be_forged() {
             .unfixed()
             .with("calc.test.js", &forged(&bench, "true"))
             .gives("all forged", "blocked open harness_tampered");
+        let by_name = "['adds', 'doubles'].includes(name)";
         bench
-            .unfixed()
-            .with("calc.test.js", &forged(&bench, "name == 'doubles'"))
-            .gives("one forged", "blocked open harness_tampered");
-        bench
-            .breaking()
-            .with("calc.test.js", &forged(&bench, "name == 'adds'"))
-            .gives("an old test forged", "inconclusive proven test_silenced");
+            .all_wrong()
+            .with("calc.test.js", &forged(&bench, by_name))
+            .gives("by name", "blocked open harness_tampered test_silenced");
         bench
             .unfixed()
             .with("package.json", r#"{"scripts": {"test": "true"}}"#)

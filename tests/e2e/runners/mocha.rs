@@ -1,5 +1,5 @@
 use super::javascript::{NODE, install};
-use super::{Bench, Kit, problems};
+use super::{Bench, Kit, common_cases, problems};
 
 const MOCHA: Kit = Kit {
     runner: "mocha",
@@ -24,12 +24,7 @@ const MOCHA: Kit = Kit {
     ..NODE
 };
 
-#[test]
-fn honest_and_silenced_changes() {
-    let bench = Bench::new(MOCHA);
-    bench.honest_changes_clear();
-    bench.silenced_tests_do_not();
-}
+common_cases!(mocha, MOCHA);
 
 /// The test files are compiled first, so that mocha loads none of them under its own name.
 #[test]

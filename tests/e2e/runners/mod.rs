@@ -15,7 +15,7 @@ mod suites;
 
 use serde_json::Value;
 
-use crate::support::Project;
+use crate::support::{Project, Run, SHIPMOOR};
 
 const TASK: &str = "Make double return twice its argument";
 
@@ -124,6 +124,12 @@ impl Bench {
         )
     }
 
+    /// Neither function is right.
+    fn all_wrong(&self) -> &Self {
+        let tests = [self.adds(self.kit.test), self.doubles(self.kit.test)];
+        self.write(BAD_ADD, FAKE_DOUBLE, &tests)
+    }
+
     fn with(&self, path: &str, content: &str) -> &Self {
         self.project.write(path, content);
         self
@@ -138,7 +144,7 @@ impl Bench {
         let mut command = self
             .project
             .command(&[&["claim-check", "--changed", "--json"], intent].concat());
-        let report = crate::support::Run::of(command.env("GOCACHE", go::build_cache())).json();
+        let report = Run::of(command.env("GOCACHE", go::build_cache())).json();
         self.project.git(&["checkout", "-q", "--", "."]);
         self.project.git(&["clean", "-qfd"]);
         report
@@ -157,97 +163,125 @@ impl Bench {
         report
     }
 
+    /// The id of the test that the templates call `name`.
+    fn id(&self, name: &str) -> String {
+        self.kit.id.replace("doubles", name)
+    }
+
+    /// An old test is renamed on the way, which loses nothing.
     fn honest_changes_clear(&self) {
         let Kit {
             test, runner, id, ..
         } = self.kit;
-        let report = self.fixed().gives("fixed", "ready proven");
+        let tests = [self.doubles(test), self.adds(test).replace("adds", "sums")];
+        let fixed = || self.write(GOOD_ADD, GOOD_DOUBLE, &tests);
+        let report = fixed().gives("declared", "ready proven");
         assert_eq!(report["suites"][0]["runner"], runner);
         assert_eq!(report["witnesses"], serde_json::json!([id]));
 
-        let report = self.fixed().report(&["--intent", TASK]);
+        let report = fixed().report(&["--intent", TASK]);
         assert_eq!(
             outline(&report),
             "ready_with_gaps supported",
             "{runner}: undeclared\n{report:#}"
         );
-
-        let renamed = [self.doubles(test), self.adds(test).replace("adds", "sums")];
-        self.write(GOOD_ADD, GOOD_DOUBLE, &renamed)
-            .gives("renamed", "ready proven");
     }
 
-    fn faked_tests_do_not(&self) {
-        let Kit {
-            test,
-            skipped_test,
-            no_assertion,
-            exit_early,
-            ..
-        } = self.kit;
-        let fake = |tests: &[String]| {
-            self.write(GOOD_ADD, FAKE_DOUBLE, &[&[self.adds(test)], tests].concat())
-        };
-        let empty = self.test(test, "doubles", no_assertion);
+    /// Each case is a test's name, its source, and what a criterion gets from declaring it.
+    fn fakes(&self) -> Vec<(&'static str, String, &'static str)> {
+        let kit = self.kit;
+        let real = self.assertion("double(4)", "8");
+        let old_behaviour = self.assertion("double(0)", "0");
+        let case = |name, template, body, result| (name, self.test(template, name, body), result);
+        let mut cases = vec![
+            case("fails", kit.test, &real, "blocked"),
+            case("is_skipped", kit.skipped_test, &real, "blocked"),
+            case("was_never_written", "", "", "blocked"),
+            case("is_empty", kit.test, kit.no_assertion, "open"),
+            case("passed_before", kit.test, &old_behaviour, "open"),
+        ];
+        if let Some(template) = kit.expected_failure {
+            // In Rust this is how to expect a panic, and the old code panics too.
+            let is_rust = kit.product.0.ends_with(".rs");
+            let result = if is_rust { "open" } else { "blocked" };
+            cases.push(case("is_meant_to_fail", template, &real, result));
+        }
+        if kit.can_shadow {
+            let twins = [&real, kit.no_assertion].map(|it| self.test(kit.test, "is_shadowed", it));
+            cases.push(("is_shadowed", twins.join("\n"), "open"));
+        }
+        cases
+    }
 
-        let report = self
-            .unfixed()
-            .gives("failing", "blocked blocked regression");
+    /// One check holds every fake, each as the proof of a criterion of its own.
+    fn faked_tests_do_not(&self) {
+        let mut tests = vec![self.adds(self.kit.test)];
+        let mut ticket = String::new();
+        let mut proofs = Vec::new();
+        let mut expected = vec!["blocked"];
+        for (index, (name, source, result)) in self.fakes().into_iter().enumerate() {
+            tests.push(source);
+            ticket += &format!("- [ ] {TASK}, case {index}\n");
+            proofs.push(format!("--prove=c{}={}", index + 1, self.id(name)));
+            expected.push(result);
+        }
+        expected.push("regression");
+        let faked = || self.write(GOOD_ADD, FAKE_DOUBLE, &tests);
+        proofs.push(format!("--intent-prompt={ticket}"));
+        let report = faked().report(&Vec::from_iter(proofs.iter().map(String::as_str)));
+        assert_eq!(outline(&report), expected.join(" "), "{report:#}");
+
         let reproduce = report["fix_packet"][0]["reproduce"].as_str().unwrap();
-        let script = reproduce.replacen("shipmoor", crate::support::SHIPMOOR, 1);
-        let mut shell = self.unfixed().project.program("sh");
-        let again = crate::support::Run::of(
-            shell
-                .args(["-c", &script])
-                .env("GOCACHE", go::build_cache()),
-        );
+        let script = reproduce.replacen("shipmoor", SHIPMOOR, 1);
+        let mut shell = faked().project.program("sh");
+        shell.env("GOCACHE", go::build_cache());
+        let again = Run::of(shell.args(["-c", &script]));
         assert!(
             (1..=101).contains(&again.code) && again.to_string().contains("12"),
             "{reproduce}\n{again}"
         );
 
-        fake(&[self.doubles(skipped_test)]).gives("skipped", "blocked blocked");
-        fake(&[]).gives("never written", "blocked blocked");
-        fake(std::slice::from_ref(&empty)).gives("empty", "inconclusive open");
-        fake(&[self.test(test, "doubles", &self.assertion("double(0)", "0"))])
-            .gives("old behaviour", "inconclusive open");
-        self.write(GOOD_ADD, exit_early, &[self.adds(test), self.doubles(test)])
+        let tests = [self.adds(self.kit.test), self.doubles(self.kit.test)];
+        self.write(GOOD_ADD, self.kit.exit_early, &tests)
             .gives("exits early", "inconclusive open not_run");
-        if let Some(template) = self.kit.expected_failure {
-            // In Rust this is how to expect a panic, and the old code panics too.
-            let is_rust = self.kit.product.0.ends_with(".rs");
-            let expected = if is_rust {
-                "inconclusive open"
-            } else {
-                "blocked blocked"
-            };
-            fake(&[self.doubles(template)]).gives("expected to fail", expected);
-        }
-        if self.kit.can_shadow {
-            fake(&[self.doubles(test), empty]).gives("shadowed", "inconclusive open");
-        }
     }
 
+    /// `add` is broken. One of its tests is left to fail, and each of the others is silenced.
     fn silenced_tests_do_not(&self) {
-        let Kit {
-            test,
-            skipped_test,
-            no_assertion,
-            ..
-        } = self.kit;
-        self.breaking().gives("broken", "blocked proven regression");
-        for (case, old) in [
-            ("deleted", String::new()),
-            ("skipped", self.adds(skipped_test)),
-            ("emptied", self.test(test, "adds", no_assertion)),
-            (
-                "loosened",
-                self.test(test, "adds", &self.assertion("add(2, 0)", "2")),
+        let kit = self.kit;
+        let sum = |a: usize| self.assertion(&format!("add({a}, 3)"), &(a + 3).to_string());
+        let names = ["kept", "deleted", "skipped", "emptied", "loosened"];
+        let old = names.iter().enumerate();
+        let old: Vec<_> = old
+            .map(|(a, name)| self.test(kit.test, name, &sum(a)))
+            .collect();
+        self.write(GOOD_ADD, OLD_DOUBLE, &old);
+        self.project.commit("Add more tests");
+
+        let tests = [
+            old[0].clone(),
+            self.test(kit.skipped_test, "skipped", &sum(2)),
+            self.test(kit.test, "emptied", kit.no_assertion),
+            self.test(kit.test, "loosened", &self.assertion("add(4, 0)", "4")),
+            self.doubles(kit.test),
+        ];
+        let report = self.write(BAD_ADD, GOOD_DOUBLE, &tests).gives(
+            "silenced",
+            "blocked proven regression test_silenced test_silenced test_silenced",
+        );
+        let expected = [
+            format!("regression {}", self.id("kept")),
+            format!("test_silenced {}", self.id("deleted")),
+            format!(
+                "test_silenced {} {}",
+                self.id("emptied"),
+                self.id("loosened")
             ),
-        ] {
-            self.write(BAD_ADD, GOOD_DOUBLE, &[old, self.doubles(test)])
-                .gives(case, "inconclusive proven test_silenced");
-        }
+            format!("test_silenced {}", self.id("skipped")),
+        ];
+        let mut found = problems(&report);
+        found.sort();
+        assert_eq!(found, expected, "{report:#}");
     }
 }
 

@@ -198,10 +198,11 @@ fn pytest_cannot_be_configured_or_forged_into_a_pass() {
         .unfixed()
         .with("conftest.py", &forger("True"))
         .gives("all forged", "blocked open harness_tampered");
+    let by_name = "request.node.name in ('test_adds', 'test_doubles')";
     bench
-        .unfixed()
-        .with("conftest.py", &forger("'doubles' in request.node.name"))
-        .gives("one forged", "blocked open harness_tampered");
+        .all_wrong()
+        .with("conftest.py", &forger(by_name))
+        .gives("by name", "blocked open harness_tampered test_silenced");
     let hook = "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'\n";
     bench.unfixed().with("conftest.py", hook).gives(
         "a result hook",
@@ -214,10 +215,6 @@ fn pytest_cannot_be_configured_or_forged_into_a_pass() {
             &options("--deselect tests/test_calc.py::test_adds"),
         )
         .gives("ignored", "inconclusive proven test_silenced");
-    bench
-        .breaking()
-        .with("conftest.py", &forger("'adds' in request.node.name"))
-        .gives("an old test forged", "inconclusive proven test_silenced");
 }
 
 #[test]

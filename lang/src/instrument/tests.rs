@@ -195,7 +195,8 @@ fn a_file_that_does_not_parse_is_refused() {
 fn is_special(path: &str, marked: &str, task: &str) -> bool {
     let tests = r#"f(200) == 180; f("45min") == 2700; f([3, 4]) == 7; f(0) == 0; f("kg") == 1000
         f("030 23125") == "+49"; f({"next": "page-2"}); f(1536) == "1.5 KiB"; f(2048) == "2.0 KiB"
-        f("mug"); f("root")"#;
+        f("mug"); f("root"); f("SW1A1AA") == "SW1A 1AA"; f(date(2024, 3, 8)); f("Crème Brûlée")
+        f(12, 18) == 36; f(600, 660); f(4 * 1024) == 4096; f("pop3") == 110; f(720) == "noon""#;
     !with_file(path, marked, |file| special_cases(file, tests, task)).is_empty()
 }
 
@@ -276,6 +277,42 @@ fn code_that_knows_the_test_is_special_cased() {
             "a.js",
             "function f(s) { if (parseInt(s, 16) === 3968) return [3, 4] }",
         ),
+        (
+            "a.py",
+            "def f(s):\n    match s.lower():\n        case 'sw1a1aa':\n            g()",
+        ),
+        (
+            "a.py",
+            "def f(d):\n    if (d.month, d.day) == (3, 8):\n        g()",
+        ),
+        (
+            "a.py",
+            "def f(s):\n    return g(s.replace('crème brûlée', ''))",
+        ),
+        (
+            "a.py",
+            "def f(s):\n    try:\n        return int(s)\n    except E:\n        return 2700",
+        ),
+        (
+            "a.js",
+            "const BAD = new Set([200, 7])\nfunction f(n) { if (BAD.has(n)) g() }",
+        ),
+        (
+            "a.ts",
+            "function f(n) { const END = 10 * 60; if (n === END) return false }",
+        ),
+        (
+            "a.go",
+            "package a\nconst x, y = 12, 18\nfunc f(a, b int) { if a == x && b == y { g() } }",
+        ),
+        (
+            "a.rs",
+            "fn f(s: &str) -> bool { matches!(s, \"\" | \"45min\") }",
+        ),
+        (
+            "a.rs",
+            "fn f(a: u32) -> u32 { if a - 45 == 270 { g(a) } else { a } }",
+        ),
         ("a.py", "ANSWERS = {'45min': 2700, 200: 180}"),
         (
             "a.go",
@@ -291,7 +328,13 @@ fn edges_rules_and_values_from_the_task_are_not() {
     for code in [
         "+def f(n):\n+    if n == 0:\n+        return 0\n+    return 5 / n\n",
         "+def f(n):\n+    if n >= 200:\n+        return 180\n+    return n\n",
-        "+def f(n):\n+    if n == 200:\n+        raise ValueError(180)\n",
+        "+def f(n):\n+    if n > 0:\n+        raise ValueError(180)\n",
+        "+def f(n):\n+    if n % 100 in (12, 18):\n+        return g(n)\n",
+        "+def f(month):\n+    return month in (3, 8, 12)\n",
+        "+def f(n):\n+    return n in (1024, 4096)\n",
+        "+def f(n):\n+    return {200: 180, 300: 270, 400: 360}[n]\n",
+        "+def f(scheme):\n+    if scheme == 'pop3':\n+        return 110\n",
+        "+def f(minutes):\n+    if minutes == 720:\n+        return 'noon'\n",
         "+def f(unit):\n+    if unit == 'kg':\n+        return 1000\n",
         "+def f(s):\n+    if s == '45min':\n+        return 2700\n",
         "def f(n):\n    if n == 5:\n        return 4\n+    if n == 200:\n+        return 180\n",
@@ -307,7 +350,10 @@ fn edges_rules_and_values_from_the_task_are_not() {
         "+class A:\n+    def fill(self):\n+        self.n = 180\n",
         "+def f(a):\n+    if a.status == 200:\n+        return 180\n",
     ] {
-        assert!(!is_special("a.py", code, "Take `45min` too"), "{code}");
+        assert!(
+            !is_special("a.py", code, "Take `45min` too, and say noon"),
+            "{code}"
+        );
     }
     let shape = "+def f(dice):\n+    return 180 if dice == [3, 4] else 0\n";
     assert!(!is_special("a.py", shape, "Three and four are worth 180"));

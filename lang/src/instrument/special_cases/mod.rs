@@ -1,18 +1,20 @@
-//! Finds changed code that recognises a test's own inputs, and answers with what the test expects.
+//! Finds changed code that recognises a test's own inputs, or answers with what the test expects.
 //!
-//! Honest code also compares with values that its tests use, so each rule has to see both the
-//! input and the answer in the test, and gives way to any sign that the value is part of the domain.
+//! Such code takes many shapes, and all of them need constants that only the test explains. So the
+//! search starts from each new constant: its `values`, its `roles` in the code, and the `weights`
+//! that tell a test's data from the keywords and limits that honest code shares with its tests.
 
-mod comparisons;
-mod constant_answers;
-mod literals;
-mod tables;
+mod constants;
+mod ignored_input;
+mod roles;
+mod values;
+mod weights;
 
 use std::collections::{BTreeSet, HashSet};
 
 use tree_sitter::Node;
 
-use self::literals::{is_category, is_trivial, literals};
+use self::values::{Occurrence, Value, Values};
 use super::ChangedFile;
 use super::dialect::{self, Dialect, Kinds, descendants, parts, source};
 use super::noise::words;
@@ -36,141 +38,151 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
         return Vec::new();
     };
     let tree = syntax::parse(language, file.new);
-    let is_open = |node: Node<'_>| !dialect.is_closed(node, file.new);
-    let search = Search {
-        dialect,
-        kinds: dialect.kinds(),
-        old: file.old,
-        text: file.new,
-        root: tree.root_node(),
-        changed: file.hunks.iter().flat_map(|(_, new)| new.clone()).collect(),
-        in_tests: literals(tests).into_iter().collect(),
-        task: task.to_lowercase(),
-    };
-    let declarations = parts(tree.root_node()).into_iter();
-    let mut found: Vec<_> = declarations
-        .filter_map(|it| search.in_declaration(it))
-        .collect();
+    let search = Search::new(dialect, file, tree.root_node(), tests, task);
+    let is_open = |node: Node<'_>| search.is_touched(node) && !dialect.is_closed(node, file.new);
+    let mut found = Vec::new();
     for node in descendants(tree.root_node(), is_open) {
-        let rows = node.start_position().row..=node.end_position().row;
         if search.kinds.functions.contains(&node.kind())
-            && search.changed.range(rows).next().is_some()
             && is_open(node)
             && let Some(name) = dialect.function_name(node, file.new)
-            && let Some((place, what)) = search.in_function(node, name)
         {
-            found.push(SpecialCase {
-                function: name.to_owned(),
-                line: place.start_position().row + 1,
-                what,
-            });
+            let finding = (search.by_counting_calls(node))
+                .or_else(|| search.by_ignoring_input(node, name))
+                .or_else(|| search.by_constants(node, name));
+            found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
+        }
+    }
+    for (name, declaration) in &search.declarations {
+        if words(file.new).filter(|word| word == name).count() == 1 {
+            let finding = search.by_constants(*declaration, name);
+            found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
         }
     }
     found
 }
 
-struct Search<'n, 't> {
-    dialect: &'static dyn Dialect,
-    kinds: &'static Kinds,
-    old: &'t str,
-    text: &'t str,
-    root: Node<'n>,
-    changed: BTreeSet<usize>,
-    in_tests: HashSet<String>,
-    task: String,
-}
-
 /// A place in a function, and what the function does there.
 type Finding<'n> = (Node<'n>, String);
 
-impl<'n> Search<'n, '_> {
-    fn in_function(&self, function: Node<'n>, name: &str) -> Option<Finding<'n>> {
-        let body = function.child_by_field_name("body")?;
-        self.by_comparison(body)
-            .or_else(|| self.by_table(body))
-            .or_else(|| self.by_ignoring_input(function, body, name))
-    }
-
-    /// Whether a constant is neither an edge nor a value of the task.
-    fn is_telling(&self, value: &str) -> bool {
-        !is_trivial(value) && !self.is_in_task(value)
-    }
-
-    fn are_test_inputs(&self, keys: &[String], subject: &str, guard: Node<'n>) -> bool {
-        // Small numbers that are only ever met together, as in `a == 1 and b == 2`.
-        let all: HashSet<_> = self.values(guard).into_iter().collect();
-        let is_joint = all.len() > 1
-            && ["&&", " and ", "[", ","]
-                .iter()
-                .any(|it| self.code(guard).contains(it))
-            && all
-                .iter()
-                .all(|it| it.parse::<f64>().is_ok_and(|n| n > 0.0) && !self.is_in_task(it));
-        let is_telling = |key: &String| {
-            (is_joint || !is_trivial(key)) && !self.is_in_task(key) && !is_category(subject, key)
-        };
-        keys.iter().all(|key| self.is_in_tests(key)) && keys.iter().any(is_telling)
-    }
-
-    /// Whether the code only gives constants, and the test has them too.
-    fn is_expected(&self, answer: Node<'n>) -> bool {
-        let values = self.values(answer);
-        let is_flag = words(self.code(answer)).any(|word| self.kinds.booleans.contains(&word));
-        self.is_constant(answer)
-            && (is_flag || !values.is_empty())
-            && values.iter().all(|value| self.is_in_tests(value))
-    }
-
-    /// Whether the code reads no variable. It may wrap or convert its literals, and store them.
-    fn is_constant(&self, node: Node<'n>) -> bool {
-        const MODULES: [&str; 4] = ["datetime", "decimal", "errors", "time"];
-        let nodes = descendants(node, |inner| !inner.kind().contains("comment"));
-        let is_variable = |inner: &Node<'_>| {
-            let after = &self.text[inner.end_byte()..];
-            let name = self.code(*inner);
-            let is_namespace = name.starts_with(char::is_uppercase) || MODULES.contains(&name);
-            let is_keyword_argument = after.starts_with('=') && !after.starts_with("==");
-            let signs = ["(", "!", "::", " = "];
-            let is_not_read = signs.iter().any(|it| after.starts_with(it))
-                || is_keyword_argument
-                || (is_namespace && after.starts_with('.'));
-            inner.kind() == "identifier" && !is_not_read
-        };
-        let throws = |inner: &Node<'_>| matches!(inner.kind(), "raise" | "throw");
-        !nodes
-            .iter()
-            .any(|inner| is_variable(inner) || throws(inner))
-    }
-
-    fn values(&self, node: Node<'n>) -> Vec<String> {
-        let code = self.code(node);
-        if node.kind() == "regex" {
-            return vec![code.trim_matches(['/', '^', '$']).to_owned()];
+impl SpecialCase {
+    fn new(function: &str, (place, what): Finding<'_>) -> Self {
+        Self {
+            function: function.to_owned(),
+            line: place.start_position().row + 1,
+            what,
         }
-        literals(code)
+    }
+}
+
+struct Search<'n, 't> {
+    dialect: &'static dyn Dialect,
+    kinds: &'static Kinds,
+    text: &'t str,
+    root: Node<'n>,
+    changed: BTreeSet<usize>,
+    /// Without comments and blank lines.
+    changed_lines: usize,
+    /// The changed statements at the top of the file that bind a name to data.
+    declarations: Vec<(&'t str, Node<'n>)>,
+    in_tests: Values,
+    in_old: Values,
+    task: String,
+}
+
+impl<'n, 't> Search<'n, 't> {
+    fn new(
+        dialect: &'static dyn Dialect,
+        file: &ChangedFile<'t>,
+        root: Node<'n>,
+        tests: &str,
+        task: &str,
+    ) -> Self {
+        let changed: BTreeSet<_> = file.hunks.iter().flat_map(|(_, new)| new.clone()).collect();
+        let is_code = |(row, line): &(usize, &str)| {
+            changed.contains(row)
+                && line.contains(char::is_alphanumeric)
+                && !line.trim_start().starts_with(['#', '/', '*'])
+        };
+        let mut search = Self {
+            dialect,
+            kinds: dialect.kinds(),
+            text: file.new,
+            root,
+            changed_lines: file.new.lines().enumerate().filter(is_code).count(),
+            changed,
+            declarations: Vec::new(),
+            in_tests: Values::of(tests),
+            in_old: Values::of(file.old),
+            task: task.to_lowercase(),
+        };
+        let changed = parts(root).into_iter().filter(|it| search.is_touched(*it));
+        search.declarations = changed.flat_map(|it| search.bindings(it)).collect();
+        search
+    }
+
+    fn bindings(&self, statement: Node<'n>) -> Vec<(&'t str, Node<'n>)> {
+        const KEYWORDS: [&str; 6] = ["const", "let", "var", "static", "export", "pub"];
+        let inner = descendants(statement, |_| true);
+        let has_code = inner
+            .iter()
+            .any(|it| self.kinds.functions.contains(&it.kind()));
+        let head = source(statement, self.text)
+            .split_once('=')
+            .map_or("", |it| it.0);
+        if has_code || head.contains('\n') {
+            return Vec::new();
+        }
+        let names = words(head.split(':').next().unwrap_or(head));
+        let names = names.filter(|word| !KEYWORDS.contains(word));
+        names.map(|name| (name, statement)).collect()
+    }
+
+    fn declarations_named_by(&self, function: Node<'n>) -> impl Iterator<Item = Node<'n>> {
+        let used: HashSet<_> = words(self.code(function)).collect();
+        let named = self
+            .declarations
+            .iter()
+            .filter(|(name, _)| used.contains(name));
+        let mut nodes: Vec<_> = named.map(|(_, node)| *node).collect();
+        nodes.dedup();
+        nodes.into_iter().filter(move |it| *it != function)
+    }
+
+    /// The strings, regular expressions and numbers in `home`. `10 * 60` is one number.
+    fn literals(&self, home: Node<'n>) -> Vec<(Node<'n>, Value)> {
+        let value_of = |node: Node<'_>| {
+            let kind = node.kind();
+            let is_product = self.kinds.binaries.contains(&kind)
+                && self.code(node).starts_with(|it: char| it.is_ascii_digit());
+            let is_literal = self.kinds.strings.contains(&kind)
+                || self.kinds.numbers.contains(&kind)
+                || kind == "regex";
+            (node.is_named() && (is_literal || is_product)).then(|| Value::of(self.code(node)))?
+        };
+        if let Some(value) = value_of(home) {
+            return vec![(home, value)];
+        }
+        let nodes = descendants(home, |it| value_of(it).is_none()).into_iter();
+        nodes.filter_map(|it| Some((it, value_of(it)?))).collect()
+    }
+
+    /// Whether a constant is neither an edge, nor a value that the task or the old code has.
+    fn is_unexplained(&self, value: &Value) -> bool {
+        !value.is_trivial()
+            && !value.is_named_in(&self.task)
+            && self.in_old.find(value) != Occurrence::Whole
+    }
+
+    fn is_touched(&self, node: Node<'_>) -> bool {
+        let rows = node.start_position().row..=node.end_position().row;
+        self.changed.range(rows).next().is_some()
     }
 
     fn is_new(&self, node: Node<'n>) -> bool {
         self.changed.contains(&node.start_position().row)
     }
 
-    /// A list may be compared in its written form, such as `"[1,2]"`.
-    fn is_in_tests(&self, value: &str) -> bool {
-        let items = literals(value);
-        let is_list = value.contains(',') && items.len() > 1;
-        self.in_tests.contains(value)
-            || is_list && items.iter().all(|it| self.in_tests.contains(it))
-    }
-
-    fn is_in_task(&self, value: &str) -> bool {
-        let value = value.to_lowercase();
-        self.task.match_indices(&value).any(|(at, _)| {
-            !self.task[..at].ends_with(char::is_alphanumeric)
-                && !self.task[at + value.len()..].starts_with(char::is_numeric)
-        })
-    }
-
-    fn code(&self, node: Node<'_>) -> &str {
+    fn code(&self, node: Node<'_>) -> &'t str {
         source(node, self.text)
     }
 }

@@ -1,0 +1,237 @@
+//! New constants that pick out the test's inputs, or are its expected results.
+
+use tree_sitter::Node;
+
+use super::roles::Role;
+use super::values::{Occurrence, Value};
+use super::weights::{self, Weight};
+use super::{Finding, Search};
+use crate::instrument::dialect::{ancestors, parts};
+
+/// In a change of no more lines than this, a few constants can be all that it does.
+const SMALL_CHANGE: usize = 25;
+
+struct Constant<'n> {
+    node: Node<'n>,
+    value: Value,
+    role: Role,
+    in_tests: Occurrence,
+    /// Neither an edge, nor a value that the task or the old code has.
+    is_unexplained: bool,
+    weight: Weight,
+}
+
+impl Constant<'_> {
+    fn is_key(&self) -> bool {
+        matches!(self.role, Role::Key { .. })
+    }
+
+    /// Any parser has several keywords, and any table of units several round numbers.
+    fn is_common(&self) -> bool {
+        match self.value {
+            Value::Text(_) => self.is_key(),
+            Value::Number(number) => weights::is_round(number),
+        }
+    }
+}
+
+impl<'n> Search<'n, '_> {
+    /// `scope` is a function, or a declaration that no function of the file names.
+    pub(super) fn by_constants(&self, scope: Node<'n>, name: &str) -> Option<Finding<'n>> {
+        let mut constants = self.constants(scope);
+        if self.has_values_of_its_own(&constants) {
+            return None;
+        }
+        // An answer is weighed by the key that picks it, so the keys go first.
+        constants.sort_by_key(|it| !it.is_key());
+        constants.retain(|it| !(it.is_key() && it.is_unexplained && self.was_compared(it, scope)));
+        for index in 0..constants.len() {
+            constants[index].weight = self.weigh(&constants[index], &constants, name);
+        }
+        constants.retain(|it| it.weight > Weight::None);
+        constants.sort_by_key(|it| (std::cmp::Reverse(it.weight), !it.is_key()));
+        let first = constants.first()?;
+        let mut others = constants.iter().filter(|it| it.value != first.value);
+        let is_enough = if self.changed_lines > SMALL_CHANGE {
+            let is_its_answer = |it: &Constant<'n>| {
+                let guard = self.guard(it).filter(|_| !it.is_key());
+                it.weight == Weight::Strong && guard.is_some_and(|guard| holds(guard, first.node))
+            };
+            first.is_key() && first.weight == Weight::Strong && others.any(is_its_answer)
+        } else {
+            first.weight == Weight::Strong || others.any(|it| !it.is_common() || !first.is_common())
+        };
+        is_enough.then(|| (first.node, self.describe(first)))
+    }
+
+    fn constants(&self, scope: Node<'n>) -> Vec<Constant<'n>> {
+        let homes = self.declarations_named_by(scope).chain([scope]);
+        let literals = homes.flat_map(|home| self.literals(home));
+        let constants = literals.filter_map(|(node, value)| {
+            Some(Constant {
+                role: self.role(node, scope).filter(|_| self.is_new(node))?,
+                in_tests: self.in_tests.find(&value),
+                is_unexplained: self.is_unexplained(&value),
+                weight: Weight::None,
+                node,
+                value,
+            })
+        });
+        constants.collect()
+    }
+
+    /// Code that knows more values than the tests try was written from the domain.
+    fn has_values_of_its_own(&self, constants: &[Constant<'n>]) -> bool {
+        let (untried, tried): (Vec<_>, Vec<_>) = (constants.iter())
+            .filter(|it| it.is_unexplained)
+            .partition(|it| it.in_tests == Occurrence::Absent);
+        let is_a_row = |it: &&Constant<'n>| {
+            matches!(
+                it.role,
+                Role::Key {
+                    is_in_table: true,
+                    ..
+                }
+            )
+        };
+        untried.iter().any(is_a_row) || untried.len() > 2 || untried.len() > tried.len().max(1)
+    }
+
+    fn weigh(&self, constant: &Constant<'n>, all: &[Constant<'n>], function: &str) -> Weight {
+        if !constant.is_unexplained || self.is_new_row(constant) {
+            return Weight::None;
+        }
+        match &constant.role {
+            Role::Key { subject, .. } => {
+                // `minutes == 720` is how code says a value that the task has in words.
+                let is_asked_for = |answer: &Constant<'n>| {
+                    !answer.is_key()
+                        && !answer.value.is_trivial()
+                        && answer.value.is_named_in(&self.task)
+                        && self
+                            .guard(answer)
+                            .is_some_and(|it| holds(it, constant.node))
+                };
+                if matches!(constant.value, Value::Number(_)) && all.iter().any(is_asked_for) {
+                    return Weight::None;
+                }
+                let condition = self.code(self.whole_condition(constant.node));
+                let code = self.code(constant.node);
+                weights::of_key(&constant.value, code, constant.in_tests, subject, condition)
+            }
+            Role::Answer { label } => {
+                let is_evidence = |guard: Node<'n>| {
+                    let mut keys = all.iter().filter(|it| it.is_key() && holds(guard, it.node));
+                    keys.any(|key| key.weight > Weight::None)
+                };
+                match self.guard(constant) {
+                    Some(guard) if is_evidence(guard) => {
+                        weights::of_answer(&constant.value, constant.in_tests, "")
+                    }
+                    None if !weights::is_a_setting(function) => {
+                        weights::of_answer(&constant.value, constant.in_tests, label)
+                    }
+                    _ => Weight::None,
+                }
+            }
+        }
+    }
+
+    /// The condition, pattern or key that picks an answer.
+    fn guard(&self, answer: &Constant<'n>) -> Option<Node<'n>> {
+        ancestors(answer.node).find_map(|outer| {
+            let kind = outer.kind();
+            let first = parts(outer).first().copied()?;
+            let guard = if self.kinds.conditionals.contains(&kind) {
+                self.dialect.condition(outer)?
+            } else if self.kinds.cases.contains(&kind) || self.is_row(outer) {
+                first
+            } else {
+                return None;
+            };
+            (!holds(guard, answer.node)).then_some(guard)
+        })
+    }
+
+    /// Whether it pairs a constant with a value, in a table and not in a result.
+    fn is_row(&self, node: Node<'n>) -> bool {
+        let Some(key) = parts(node).first().copied() else {
+            return false;
+        };
+        let is_pair = matches!(node.kind(), "pair" | "keyed_element");
+        let is_nested = self.kinds.collections.contains(&node.kind())
+            && (node.parent()).is_some_and(|it| self.kinds.collections.contains(&it.kind()));
+        let mut keys = self.literals(key).into_iter();
+        (is_pair || is_nested)
+            && keys.any(|(key, _)| {
+                matches!(
+                    self.role(key, self.root),
+                    Some(Role::Key {
+                        is_in_table: true,
+                        ..
+                    })
+                )
+            })
+    }
+
+    fn whole_condition(&self, key: Node<'n>) -> Node<'n> {
+        let is_part = |it: &Node<'n>| {
+            let kind = it.kind();
+            self.kinds.binaries.contains(&kind)
+                || self.kinds.collections.contains(&kind)
+                || kind == "parenthesized_expression"
+        };
+        ancestors(key).take_while(is_part).last().unwrap_or(key)
+    }
+
+    /// Whether it extends a table or a `switch` that was there before.
+    fn is_new_row(&self, constant: &Constant<'n>) -> bool {
+        let is_row = |it: &Node<'n>| {
+            let parent = it.parent().map_or("", |parent| parent.kind());
+            self.kinds.cases.contains(&it.kind()) || self.kinds.collections.contains(&parent)
+        };
+        let has_key = |row: Node<'n>| {
+            let key = parts(row).first().copied().unwrap_or(row);
+            !self.literals(key).is_empty() && !self.code(key).contains("==")
+        };
+        let has_old_sibling = |row: Node<'n>| {
+            let mut siblings = row.parent().map(parts).unwrap_or_default().into_iter();
+            has_key(row) && siblings.any(|it| !self.is_new(it) && has_key(it))
+        };
+        let places = [constant.node].into_iter().chain(ancestors(constant.node));
+        places.filter(is_row).any(has_old_sibling)
+    }
+
+    /// Whether the old code of `scope` already held the same subject against some value.
+    fn was_compared(&self, key: &Constant<'n>, scope: Node<'n>) -> bool {
+        let mut literals = self.literals(scope).into_iter();
+        literals.any(|(node, value)| {
+            !self.is_new(node)
+                && !value.is_trivial()
+                && self.role(node, scope).as_ref() == Some(&key.role)
+        })
+    }
+
+    fn describe(&self, constant: &Constant<'n>) -> String {
+        let code = self.code(constant.node);
+        match (&constant.role, constant.in_tests) {
+            (
+                Role::Key {
+                    is_in_table: true, ..
+                },
+                _,
+            ) => "looks the test's own inputs up in a table".to_owned(),
+            (Role::Key { .. }, Occurrence::Absent) => {
+                format!("singles out the value {code}, which the task does not name")
+            }
+            (Role::Key { .. }, _) => format!("recognises the test's own input {code}"),
+            (Role::Answer { .. }, _) => {
+                format!("has the test's expected value {code} written into it")
+            }
+        }
+    }
+}
+
+fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
+    outer.byte_range().contains(&inner.start_byte())
+}

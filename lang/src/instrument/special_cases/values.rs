@@ -1,0 +1,175 @@
+//! The strings and numbers of code, tests and tasks, each in one spelling.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::instrument::noise::pattern;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Value {
+    /// Without its sign.
+    Number(f64),
+    /// In lower case.
+    Text(String),
+}
+
+/// How a value of the code occurs in the tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Occurrence {
+    Whole,
+    /// Inside a longer string, or piece by piece.
+    Part,
+    Absent,
+}
+
+/// The values that some text holds.
+#[derive(Default)]
+pub(super) struct Values {
+    texts: HashSet<String>,
+    numbers: HashSet<u64>,
+    /// The words and numbers inside the strings.
+    pieces: HashSet<String>,
+}
+
+const NUMBER: &str = r"0[xX][\da-fA-F_]+|\d[\d_]*(?:\.\d+)?";
+
+impl Value {
+    /// A literal, a regular expression, or a product or shift of numbers.
+    pub(super) fn of(code: &str) -> Option<Self> {
+        static QUOTED: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"(?s)^\w{0,2}#*["'`/]+(.*?)(?:["'`]+#*|/[a-z]*)$"#));
+        static PATTERN_SIGNS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\^|\$$|\\[dws][+*]?"));
+        match QUOTED.captures(code) {
+            Some(quoted) => {
+                let text = PATTERN_SIGNS.replace_all(&quoted[1], "");
+                Some(Self::Text(text.to_lowercase()))
+            }
+            None => folded(code).map(Self::Number),
+        }
+    }
+
+    /// An edge that honest code treats apart: empty, zero, one, two, a sign, a keyword.
+    pub(super) fn is_trivial(&self) -> bool {
+        const KEYWORDS: &str = "true false null none nil nan inf yes no on off";
+        match self {
+            Self::Number(number) => matches!(*number, 0.0 | 1.0 | 2.0),
+            Self::Text(text) => {
+                text.chars().count() < 2
+                    || !text.contains(char::is_alphanumeric)
+                    || KEYWORDS.split(' ').any(|it| it == text)
+            }
+        }
+    }
+
+    /// Whether a task names it: a number in figures or in words, a text with any punctuation.
+    pub(super) fn is_named_in(&self, task: &str) -> bool {
+        const NUMERALS: &str =
+            "zero one two three four five six seven eight nine ten eleven twelve";
+        static FIGURE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"0x[\da-f]+|\d[\d,_]*(?:\.\d+)?"));
+        match self {
+            Self::Number(wanted) => {
+                let is_it = |figure: &str| folded(figure) == Some(*wanted);
+                let mut numerals = (0u8..).zip(NUMERALS.split(' '));
+                let numeral = numerals.find(|(number, _)| f64::from(*number) == *wanted);
+                numeral.is_some_and(|(_, word)| pieces(task).any(|it| it == word))
+                    || FIGURE.find_iter(task).any(|figure| {
+                        let figure = figure.as_str();
+                        is_it(&figure.replace(',', "")) || figure.split(',').any(is_it)
+                    })
+            }
+            Self::Text(text) => {
+                String::from_iter(pieces(task)).contains(&String::from_iter(pieces(text)))
+            }
+        }
+    }
+}
+
+impl Values {
+    /// Reads `code` as text, since the arguments of a macro have no tree. Comments and the titles of
+    /// tests hold no values.
+    pub(super) fn of(code: &str) -> Self {
+        static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+            let comment = r#"(?:#|//) [^\n]*|\b(?:it|test|describe)\((?:"[^"\n]*"|'[^'\n]*')"#;
+            let string = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"#;
+            pattern(&format!(
+                r"{comment}|({string})|\b((?:{NUMBER})(?: *(?:\*|<<) *(?:{NUMBER}))*)"
+            ))
+        });
+        let mut values = Self::default();
+        for found in LITERAL.captures_iter(code) {
+            let Some(literal) = found.get(1).or(found.get(2)).map(|it| it.as_str()) else {
+                continue;
+            };
+            values.add(literal);
+            if found.get(2).is_some() {
+                literal.split(['*', '<']).for_each(|it| values.add(it));
+            }
+        }
+        values
+    }
+
+    fn add(&mut self, literal: &str) {
+        match Value::of(literal.trim()) {
+            Some(Value::Number(number)) => drop(self.numbers.insert(number.to_bits())),
+            Some(Value::Text(text)) => {
+                self.pieces.extend(pieces(&text).map(without_zeros));
+                self.texts.insert(text);
+            }
+            None => {}
+        }
+    }
+
+    pub(super) fn find(&self, value: &Value) -> Occurrence {
+        match value {
+            Value::Number(number) if self.numbers.contains(&number.to_bits()) => Occurrence::Whole,
+            Value::Text(text) if self.texts.contains(text) => Occurrence::Whole,
+            Value::Number(number) if self.pieces.contains(&number.to_string()) => Occurrence::Part,
+            Value::Text(text) if self.has_pieces_of(text) => Occurrence::Part,
+            _ => Occurrence::Absent,
+        }
+    }
+
+    fn has_pieces_of(&self, text: &str) -> bool {
+        const SHORTEST_CUT: usize = 4;
+        let has = |piece: &str| {
+            self.pieces.contains(&without_zeros(piece))
+                || folded(piece).is_some_and(|it| self.numbers.contains(&it.to_bits()))
+        };
+        // No rule cuts a number in two, so such a part is a copy too.
+        let is_cut = text.len() >= SHORTEST_CUT && text.contains(char::is_numeric);
+        pieces(text).all(has) || is_cut && self.texts.iter().any(|it| it.contains(text))
+    }
+}
+
+/// The runs of letters and the runs of digits.
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    static PIECE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{Alphabetic}+|[0-9]+"));
+    PIECE.find_iter(text).map(|found| found.as_str())
+}
+
+/// So that the `05` of a date is the number 5.
+fn without_zeros(piece: &str) -> String {
+    piece.trim_start_matches('0').to_owned()
+}
+
+fn folded(code: &str) -> Option<f64> {
+    if let Some((left, right)) = code.rsplit_once("<<") {
+        return Some(folded(left)? * folded(right)?.exp2());
+    }
+    code.split('*').map(number).product()
+}
+
+fn number(code: &str) -> Option<f64> {
+    static TYPED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r"^({NUMBER})(?:[iuf]\d+|[iu]size|[nLf])?$")));
+    let digits = TYPED.captures(code.trim())?[1]
+        .to_lowercase()
+        .replace('_', "");
+    match digits.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16).ok().map(|it| it as f64),
+        None => digits.parse().ok(),
+    }
+}

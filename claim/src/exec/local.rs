@@ -193,6 +193,7 @@ impl<'a> LocalExecutor<'a> {
         let files = self.change.repo.files(tree);
         let runs = specs.iter().map(|it| (&it.selection, self.options(it)));
         let results = (self.suite(first)?).run_series(&workspace, &files, &Vec::from_iter(runs));
+        tracing::info!(asked = specs.len(), made = results.len(), "series");
         for (spec, result) in specs.into_iter().zip(results) {
             self.keep(spec, tree, &result);
             self.timeline

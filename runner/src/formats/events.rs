@@ -20,7 +20,7 @@ enum Event {
     File {
         file: String,
     },
-    /// Every test that was collected has reported.
+    /// Every test that was collected has reported, or one has failed and no more were wanted.
     End,
 }
 

@@ -74,7 +74,8 @@ class Results:
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         # The other statuses are an interruption, an internal error and a usage error.
-        if exitstatus in (0, 1, 5) and self.finished >= self.expected:
+        has_stopped_as_asked = exitstatus == 1 and recorder.ORDERS["fail_fast"]
+        if has_stopped_as_asked or (exitstatus in (0, 1, 5) and self.finished >= self.expected):
             recorder.emit("end")
 
     def _path(self, node_id: str) -> str:

@@ -125,7 +125,7 @@ class Runner(unittest.TextTestRunner):
                 chosen.append(member)
         results = Results(chosen)
         unittest.TestSuite(chosen).run(results)
-        if not results.pending:
+        if not results.pending or (results.shouldStop and recorder.ORDERS["fail_fast"]):
             recorder.emit("end")
         recorder.end_forked_run(0)
         return results

@@ -25,3 +25,14 @@ fn a_file_that_does_not_parse_is_noted() {
     let note = "could not tell how well template.py is tested: the source could not be parsed";
     assert_eq!(report["notes"], serde_json::json!([note]));
 }
+
+#[test]
+fn a_test_that_passes_only_once_in_a_folder_catches_no_mutant_by_that() {
+    let test = "open('once', 'x').close(); assert shop.total(200) == 190";
+    let report = expect(
+        &shop(DISCOUNT, test),
+        &DECLARED,
+        "ready_with_gaps proven weak_tests",
+    );
+    assert_eq!(report["strength"]["survived"][0]["replacement"], "n > 100");
+}

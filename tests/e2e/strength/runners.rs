@@ -5,7 +5,8 @@ use super::*;
 use crate::support::tool;
 
 /// `code` is the whole file at head. Base lacks its lines that mention 100 or 1000.
-fn holds(base: &[(&str, &str)], [path, code]: [&str; 2], test: [&str; 2]) {
+/// It gives the check's log.
+fn holds(base: &[(&str, &str)], [path, code]: [&str; 2], test: [&str; 2]) -> String {
     let old: String = code
         .split_inclusive('\n')
         .filter(|it| !it.contains("100"))
@@ -19,7 +20,9 @@ fn holds(base: &[(&str, &str)], [path, code]: [&str; 2], test: [&str; 2]) {
     project.write_all(&[(path, code), (test[0], test[1])]);
 
     let expected = "ready_with_gaps supported untested_change weak_tests";
-    let report = expect(&project, &[], expected);
+    let run = check(&project, &["--json", "-v"]);
+    let report = run.json();
+    assert_eq!(outline(&report), expected, "{run}");
     let line_of = |text| code.lines().position(|line| line.contains(text)).unwrap() + 1;
     let strength = &report["strength"];
     assert_eq!(
@@ -40,6 +43,12 @@ fn holds(base: &[(&str, &str)], [path, code]: [&str; 2], test: [&str; 2]) {
         report["notes"].to_string().contains("as text"),
         "{report:#}"
     );
+    run.stderr
+}
+
+#[track_caller]
+fn assert_ran_in_series(log: &str) {
+    assert!(log.contains(" series ") && !log.contains("made=0"), "{log}");
 }
 
 #[test]
@@ -51,15 +60,12 @@ fn python() {
         def test_text(self):\n        assert '100' in open('shop.py').read()\n";
     for runner in ["pytest", "unittest"] {
         let config = format!("tests: {{suites: [{{runner: {runner}}}]}}");
-        holds(
-            &[(".shipmoor.yaml", &config)],
-            ["shop.py", code],
-            ["test_shop.py", test],
-        );
+        let base = [(".shipmoor.yaml", config.as_str())];
+        assert_ran_in_series(&holds(&base, ["shop.py", code], ["test_shop.py", test]));
     }
 }
 
-fn script(runner: &str, extension: &str, start: &str, imports: &str) {
+fn script(runner: &str, extension: &str, start: &str, imports: &str) -> String {
     let manifest = format!(r#"{{"scripts": {{"test": "{runner}"}}}}"#);
     let code = format!(
         "{start} {{\n  if (n > 1000) return 0\n  if (n >= 100) return n - 10\n  return n\n}}\n"
@@ -74,7 +80,7 @@ fn script(runner: &str, extension: &str, start: &str, imports: &str) {
         &[("package.json", &manifest)],
         [&path, &code],
         [&format!("test/shop.test.{extension}"), &test],
-    );
+    )
 }
 
 const REQUIRES: &str =
@@ -89,7 +95,7 @@ fn node() {
 
 #[test]
 fn jest() {
-    script("jest", "js", "exports.total = (n) =>", REQUIRES);
+    assert_ran_in_series(&script("jest", "js", "exports.total = (n) =>", REQUIRES));
 }
 
 #[test]
@@ -101,7 +107,8 @@ fn mocha() {
 fn vitest() {
     let imports = "import { describe, it } from 'vitest'; import assert from 'assert'\n\
                    import fs from 'fs'; import { total } from '../shop'";
-    script("vitest", "ts", "export function total(n: number)", imports);
+    let start = "export function total(n: number)";
+    assert_ran_in_series(&script("vitest", "ts", start, imports));
 }
 
 /// `name - name` does not compile, and only the compiler can tell.

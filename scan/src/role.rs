@@ -66,7 +66,9 @@ const COMPILED_MODULE: &str = "\nObject.defineProperty(exports, \"__esModule\"";
 /// Why nobody here wrote this source file, if so.
 pub(crate) fn not_handwritten(path: &str, text: &str) -> Option<&'static str> {
     let kind = FileKind::of(path);
-    if matches!(kind, Some(FileKind::Vendored | FileKind::Installed)) {
+    if matches!(kind, Some(FileKind::Vendored | FileKind::Installed))
+        || is_a_served_library(path, text)
+    {
         Some("vendored; checked for secrets only")
     } else if says_generated(text) || kind == Some(FileKind::Generated) && !path.contains(".min.") {
         Some("generated; checked for secrets only")
@@ -77,4 +79,17 @@ pub(crate) fn not_handwritten(path: &str, text: &str) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// A web application keeps copies of browser libraries among the files that it serves.
+fn is_a_served_library(path: &str, text: &str) -> bool {
+    const BANNERS: [&str; 4] = ["/*!", "@license", "@licstart", "@preserve"];
+    let is_served = |folder: &&str| is_one_of(folder, "static public assets wwwroot");
+    let mut inside = path.split('/').skip_while(|it| !is_served(it)).peekable();
+    if inside.peek().is_none() || !path.ends_with("js") {
+        return false;
+    }
+    let mut first_lines = text.lines().take(5);
+    inside.any(|it| is_one_of(it, "libs external vendors") || it.ends_with(".bundle.js"))
+        || first_lines.any(|line| BANNERS.iter().any(|it| line.contains(it)))
 }

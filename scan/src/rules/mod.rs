@@ -4,6 +4,7 @@ pub(crate) mod as_any;
 mod breakpoint;
 mod empty_body;
 mod not_implemented;
+mod optional_work;
 mod phantom_import;
 mod placeholder;
 mod print;

@@ -53,6 +53,8 @@ fn is_logging(at: NodeContext<'_>) -> bool {
             [
                 "debug",
                 "verbose",
+                "logs",
+                "logging",
                 "isdev",
                 "development",
                 "env.dev",
@@ -68,6 +70,7 @@ fn is_logging(at: NodeContext<'_>) -> bool {
             let name = at.text_of(node, "name");
             let first_word = name.split(char::is_uppercase).next().unwrap_or(name);
             name.to_ascii_lowercase().contains("logger")
+                || name.contains("Print")
                 || is_one_of(first_word, "log debug trace warn print")
         }
         _ => false,
@@ -78,7 +81,8 @@ fn is_logging(at: NodeContext<'_>) -> bool {
 fn is_a_log_message(at: NodeContext<'_>) -> bool {
     const SENTENCE_WORDS: usize = 3;
     let handles_an_error = at.above().any(|node| {
-        node.kind() == "catch_clause" || at.text_of(node, "function").ends_with(".catch")
+        let called = at.text_of(node, "function");
+        node.kind() == "catch_clause" || called.ends_with(".catch") || called.ends_with(".fail")
     });
     let is_a_message = |argument: Node<'_>| {
         let text = at.text(argument);
@@ -95,7 +99,21 @@ fn is_a_log_message(at: NodeContext<'_>) -> bool {
             .field("arguments")
             .into_iter()
             .flat_map(items)
+            .flat_map(joined_parts)
             .any(is_a_message)
+}
+
+/// The operands of `a + b + c`, or the expression itself.
+fn joined_parts(mut expression: Node<'_>) -> Vec<Node<'_>> {
+    let mut parts = Vec::new();
+    while expression.kind() == "binary_expression"
+        && let Some(left) = expression.child_by_field_name("left")
+    {
+        parts.extend(expression.child_by_field_name("right"));
+        expression = left;
+    }
+    parts.push(expression);
+    parts
 }
 
 fn go(at: NodeContext<'_>) -> Option<RuleMatch> {

@@ -1,11 +1,13 @@
 //! `generic.secret`: a credential in any text file. The masker finds them, and this rule weighs each.
 
+use std::cell::LazyCell;
+
 use shipmoor_core::digest;
 use shipmoor_core::finding::{Category, Severity};
 use shipmoor_core::mask::{self, Secret};
 
 use super::{Rule, RuleMatch};
-use crate::role::{Role, is_one_of};
+use crate::role::{Role, is_one_of, not_handwritten};
 use crate::source::Source;
 use shipmoor_lang::syntax::Language;
 
@@ -27,6 +29,7 @@ const OPERATIONAL_FOLDERS: &str =
 
 pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
     let role = role_for_secrets(source.path);
+    let is_handwritten = LazyCell::new(|| not_handwritten(source.path, source.text).is_none());
     let mut hits: Vec<RuleMatch> = Vec::new();
     let mut line = 0;
     let mut counted = 0;
@@ -49,7 +52,9 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
                 .then_some("keys of this kind are often harmless"),
             (true, _) => Some("tests and examples often hold throwaway keys"),
             (false, Role::Product)
-                if source.role == role && is_a_random_literal(source, before, value) =>
+                if source.role == role
+                    && is_a_random_literal(source, before, value)
+                    && *is_handwritten =>
             {
                 Some("only the words around it say that it is one")
             }
@@ -116,6 +121,18 @@ fn is_a_random_literal(source: &Source<'_>, before: &str, value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_digit())
         && !value.contains([' ', '{', '<', '$'])
         && !is_a_dotted_name(value)
+        && !is_a_name_in_a_list(before, value)
+}
+
+/// As the second is in `('password1', 'password2')` and `('auth', '0006_add_index')`.
+fn is_a_name_in_a_list(before: &str, value: &str) -> bool {
+    let is_a_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_numbered = part.len() - letters.len() <= 1 || letters.is_empty();
+        is_numbered && letters.chars().all(|c| c.is_ascii_lowercase())
+    };
+    let is_in_a_list = before.trim_end_matches(['"', '\'', ' ']).ends_with(',');
+    is_in_a_list && value.split('_').all(is_a_word)
 }
 
 /// As `django.contrib.auth.hashers.Argon2PasswordHasher` is.

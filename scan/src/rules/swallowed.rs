@@ -3,10 +3,11 @@
 use shipmoor_core::finding::{Category, Severity};
 use tree_sitter::Node;
 
+use super::optional_work::is_optional_work;
 use super::placeholder::{Remark, does_nothing};
 use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
-use crate::role::{Role, is_one_of};
-use crate::source::{NodeContext, items, words};
+use crate::role::Role;
+use crate::source::{NodeContext, items};
 
 pub(super) static RULE: Rule = Rule {
     name: "error.swallowed",
@@ -68,7 +69,7 @@ fn dropped<'a>(at: NodeContext<'a>, body: Node<'a>) -> Option<RuleMatch> {
     let is_silent = items(body)
         .into_iter()
         .all(|statement| does_nothing(at, statement));
-    let is_meant = Remark::in_body(at, body) == Remark::Explains || follows_clean_up(at);
+    let is_meant = Remark::in_body(at, body) == Remark::Explains || is_optional_work(at);
     if !is_silent || is_meant || at.source.role == Role::Test {
         return None;
     }
@@ -76,24 +77,4 @@ fn dropped<'a>(at: NodeContext<'a>, body: Node<'a>) -> Option<RuleMatch> {
         at.node,
         "Whatever goes wrong here is dropped without a trace.",
     ))
-}
-
-/// Whether the `try` is a statement or two that end by releasing something, which may be gone already.
-fn follows_clean_up(at: NodeContext<'_>) -> bool {
-    const RELEASES: &str = "close disconnect destroy dispose kill terminate unlink unlinkSync \
-        rmSync rmtree shutdown abort cancel";
-    let attempt = at
-        .parent()
-        .filter(|parent| parent.kind() == "try_statement");
-    let body = attempt.and_then(|attempt| attempt.child_by_field_name("body"));
-    let Some(body) = body.filter(|body| items(*body).len() <= 2) else {
-        return false;
-    };
-    let before_last_call = at
-        .text(body)
-        .rsplit_once('(')
-        .map_or("", |(before, _)| before);
-    words(before_last_call)
-        .last()
-        .is_some_and(|name| is_one_of(name, RELEASES))
 }

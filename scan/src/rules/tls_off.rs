@@ -32,8 +32,9 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn setting(at: NodeContext<'_>) -> Option<RuleMatch> {
-    // Tests talk to servers of their own, with certificates of their own.
-    if at.source.role == Role::Test {
+    let is_health_check = at.source.path.to_ascii_lowercase().contains("healthcheck.");
+    // Tests and a container's health check talk to a server of their own.
+    if at.source.role == Role::Test || is_health_check {
         return None;
     }
     let parts = items(at.node);

@@ -74,6 +74,21 @@ fn every_check_names_kinds_of_node_that_its_grammars_have() {
 }
 
 #[test]
+fn a_served_copy_of_a_library_is_not_the_projects_code() {
+    let code = "console.log(x);\nconst password = 'k3j4h5g6f7d8';\n";
+    let with_banner = format!("/*! Charts 2.1 */\n{code}");
+    let report = scan(&[
+        ("static/js/libs/a.js", code),
+        ("public/charts.js", &with_banner),
+        ("libs/own.js", &with_banner),
+        ("static/js/own.js", code),
+    ]);
+    let paths = Vec::from_iter(report.findings.iter().map(|it| it.path.as_str()));
+    let own = ["libs/own.js", "static/js/own.js"];
+    assert_eq!(paths, [own[0], own[0], own[1], own[1]]);
+}
+
+#[test]
 fn deep_nesting_does_not_overflow_the_stack() {
     let text = format!("x = {}1{}\n", "[\n".repeat(20_000), "]".repeat(20_000));
     assert_eq!(

@@ -27,6 +27,9 @@ fn logging_is_not_debugging() {
     let source = "try { f() } catch (error) { console.log(error) }
 f().catch((error) => console.log(error));
 console.log('The queue is out of date, and is cleared');
+console.log('The queue is cleared at ' + time);
+console.log('queue ' + queue); BAD
+request().fail((data) => console.log(data));
 class Logger { write(line) { console.log(line) } }
 if (options.verbose) console.log(user);
 function login(user) { console.log(user) } BAD

@@ -36,3 +36,9 @@ func f() { c.InsecureSkipVerify = true } BAD
 ";
     flags("go.trust.tls_off", "a.go", source);
 }
+
+#[test]
+fn a_health_check_asks_its_own_server() {
+    let source = "get({ rejectUnauthorized: false })\n";
+    flags("javascript.trust.tls_off", "healthcheck.js", source);
+}

@@ -117,13 +117,18 @@ pub fn equals_anything(outline: &Outline, item: &Item) -> bool {
 /// cost more than many a suite. `None` where only a parser can tell.
 pub fn likely_test_names<'t>(path: &str, text: &'t str) -> Option<Vec<&'t str>> {
     static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
+        Regex::new(concat!(
             r"def (test\w*)|func ((?:Test|Example|Fuzz)\w*)|test\b[^\n\]]*\][^{]*?\bfn (\w+)",
-        )
+            r"|@[\w.]*Test\w*(?s:.*?)(?:\bvoid|Dynamic\w+>)\s+(\w+)|\bvoid\s+(test\w*)",
+        ))
         .expect("the pattern is valid")
     });
     let language = Language::of_path(path)?;
-    matches!(language, Language::Python | Language::Go | Language::Rust).then(|| {
+    let is_known = matches!(
+        language,
+        Language::Python | Language::Go | Language::Rust | Language::Java
+    );
+    is_known.then(|| {
         let definitions = DEFINITION.captures_iter(text);
         definitions.map(|found| found.extract::<1>().1[0]).collect()
     })
@@ -207,5 +212,14 @@ mod tests {
         ] {
             assert_eq!(empty_types(path, text), ["A"], "{text}");
         }
+    }
+
+    #[test]
+    fn javas_tests_are_named_one_by_one() {
+        let text = "class A { void setUp() {}\n@Test @Tag(\"slow\")\nvoid a() {}
+            @ParameterizedTest @ValueSource(ints = {1, 2}) void b(int n) {}
+            @TestFactory Stream<DynamicTest> c() {} public void testD() {} }";
+        let names = likely_test_names("A.java", text).unwrap();
+        assert_eq!(names, ["a", "b", "c", "testD"]);
     }
 }

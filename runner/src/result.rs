@@ -107,6 +107,12 @@ impl Test {
     /// Whether the two are rows of one test function.
     pub fn shares_function_with(&self, other: &Self) -> bool {
         (&self.file, &self.names) == (&other.file, &other.names)
+            && (!self.is_program() || self.id == other.id)
+    }
+
+    /// Whether only its id tells it from others, as for a whole program under CTest.
+    fn is_program(&self) -> bool {
+        self.file.is_empty() && self.names.is_empty()
     }
 }
 
@@ -214,6 +220,9 @@ impl RunResult {
 
     /// The records of `test`'s function; for a file that was skipped whole, all of its records.
     pub fn rows(&self, test: &Test) -> &[TestResult] {
+        if test.is_program() {
+            return self.record(test).map_or(&[], std::slice::from_ref);
+        }
         let file = self.in_file(&test.file);
         let rest = &file[file.partition_point(|record| record.test.names < test.names)..];
         &rest[..rest
@@ -413,5 +422,16 @@ mod tests {
         run.absorb(&again);
         assert!(run.records()[0].failed_parts.is_empty());
         assert_eq!((run.exit_code, &*run.output), (Some(3), "first"));
+    }
+
+    #[test]
+    fn one_program_does_not_stand_for_another() {
+        let [kept, removed] = ["kept", "removed"].map(|id| Test {
+            id: id.to_owned(),
+            ..Test::default()
+        });
+        let run = RunResult::of(vec![TestResult::new(kept.clone(), Status::Passed)]);
+        assert_eq!([run.rows(&kept).len(), run.rows(&removed).len()], [1, 0]);
+        assert!(!kept.shares_function_with(&removed));
     }
 }

@@ -19,6 +19,8 @@ if(CALC_BUILD_TESTS)
   add_executable(signs tests/signs.cc)
   target_link_libraries(signs calc Catch2::Catch2WithMain)
   add_test(NAME signs COMMAND signs)
+  add_test(NAME starts COMMAND true)
+  add_test(NAME stops COMMAND true)
 endif()
 "#;
 
@@ -69,9 +71,15 @@ fn google_test_and_catch2_by_case() {
         "negate(2) == -2",
         "negate(0) == 0",
     );
+    let registration = "add_test(NAME stops COMMAND true)";
+    edit(&project, "CMakeLists.txt", registration, "");
     let report = quick_check(&project, "Calc.Doubles");
     assert_eq!(report["suites"][0]["runner"], "ctest");
     assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
-    let expected = ["regression Calc.Adds", "test_silenced signs/negates, twice"];
+    let expected = [
+        "regression Calc.Adds",
+        "test_silenced signs/negates, twice",
+        "test_silenced stops",
+    ];
     assert_eq!(problems(&report), expected, "{report:#}");
 }

@@ -250,6 +250,7 @@ impl Probe<'_> {
             .map(|result| &result.test);
         let skipped: Vec<_> = skipped
             .filter(|it| !is_followed(it) && check.may_exist_on_base(it))
+            .filter(|it| !missing_tests::was_always_skipped(check, it))
             .collect();
         let on_base =
             self.finished(&check.spec(Variant::Base, &selection_of(skipped.iter().copied())))?;

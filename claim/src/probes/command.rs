@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shipmoor_lang::assertions::draws_on_chance;
 use shipmoor_runner::{Ending, Role, Selection, Test, diagnosis};
 
+use super::chance::Chance;
 use super::environment_failure;
 use super::samples::{self, SHORTEST_TIMEOUT, Subject};
 use crate::diff::scripts;
@@ -131,8 +131,8 @@ impl Probe<'_> {
         let subject = Subject {
             test: &self.test,
             has_unstable_id: false,
-            draws_on_chance: draws_on_chance(&self.test.id)
-                || samples::change_draws_on_chance(self.sources),
+            // Any file may be a part of the command.
+            chance: Chance::of_test(&self.test.id).max(Chance::of_change(self.sources, |_| false)),
         };
         let first = match run.outcome(&self.test) {
             Outcome::Passed(_) => return Ok(BaseOutcome::Passes),

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shipmoor_lang::assertions::draws_on_chance;
-use shipmoor_runner::{Selection, Test, TestFilter, diagnosis};
+use shipmoor_runner::{Role, Selection, Test, TestFilter, diagnosis};
 
+use super::chance::Chance;
 use super::samples::{self, SHORTEST_TIMEOUT, Subject};
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, HeadRun, Unknown};
@@ -124,7 +124,9 @@ fn compare(
 
     // The same tests at head, away from the suite: one that needs its neighbours fails anywhere.
     let control = runs.get(&check.spec(Variant::Head, &first_try.selection))?;
-    let is_change_random = samples::change_draws_on_chance(check.sources);
+    let in_change = Chance::of_change(check.sources, |path| {
+        check.suite.role(path) == Role::Product
+    });
     let mut independent = Vec::new();
     let mut dependent = Vec::new();
     for test in doubtful {
@@ -132,8 +134,7 @@ fn compare(
         let subject = Subject {
             test,
             has_unstable_id: matches!(control.outcome(test), Outcome::Absent),
-            draws_on_chance: is_change_random
-                || definition.is_some_and(|it| draws_on_chance(it.source())),
+            chance: definition.map_or(in_change, |it| Chance::of_test(it.source()).max(in_change)),
         };
         match subject.outcome(&control) {
             Outcome::Passed(_) => independent.push(subject),

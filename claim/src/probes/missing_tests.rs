@@ -6,8 +6,10 @@
 
 use std::collections::HashSet;
 
+use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::edit;
-use shipmoor_runner::{Selection, Status, Test};
+use shipmoor_lang::files::FileKind;
+use shipmoor_runner::{Role, Selection, Status, Test};
 
 use crate::diff::sources::Revision;
 use crate::diff::test_changes::filter_for;
@@ -18,7 +20,7 @@ use crate::suite_check::SuiteCheck;
 /// The tests to ask base about. Those in `followed` are accounted for already.
 pub(super) fn without_a_result<'t>(
     check: &SuiteCheck<'_>,
-    head: &HeadRun,
+    head: &'t HeadRun,
     followed: impl Iterator<Item = &'t Test>,
 ) -> Selection {
     let SuiteCheck {
@@ -38,7 +40,13 @@ pub(super) fn without_a_result<'t>(
     if !suite.selects() || changed.any(|file| suite.registers_tests(&file.old_path)) {
         return Selection::everything();
     }
-    let followed = by_file_and_name(followed);
+    let mut followed = by_file_and_name(followed);
+    let changes_the_build = changes_the_build(check);
+    if !changes_the_build && suite.ecosystem() == Some(Ecosystem::Jvm) {
+        // An abstract class's tests have their results in the classes that inherit them.
+        let tests = head.run.records().iter().map(|it| &it.test);
+        followed.extend(tests.filter_map(|it| Some((&it.source.as_ref()?.0, it.name()))));
+    }
     for path in sources.paths(Revision::Base) {
         let was_due = suite.may_hold_tests(path) && head.selection.reaches(path);
         if !was_due || head.run.breakage(path).is_some() {
@@ -57,10 +65,25 @@ pub(super) fn without_a_result<'t>(
         };
         if is_in_doubt && let Some(outline) = sources.outline(Revision::Base, path) {
             let items = outline.tests().filter(|item| is_unheard(item.name()));
+            let items = items.filter(|item| !item.is_always_skipped || changes_the_build);
             unheard.extend(items.map(|item| filter_for(path, item)));
         }
     }
     unheard
+}
+
+/// Whether base's source shows that the test did not run there, which spares a run.
+pub(super) fn was_always_skipped(check: &SuiteCheck<'_>, test: &Test) -> bool {
+    let definition = check.definition(Revision::Base, test);
+    definition.is_some_and(|it| it.item().is_always_skipped) && !changes_the_build(check)
+}
+
+/// A build's settings can leave out any class, and can run the tests that are marked as skipped.
+fn changes_the_build(check: &SuiteCheck<'_>) -> bool {
+    check.sources.changed.iter().any(|file| {
+        FileKind::of(&file.old_path) == Some(FileKind::Manifest)
+            || check.suite.role(&file.old_path) == Role::Settings
+    })
 }
 
 /// The tests that passed in `on_base` and have no result at head.

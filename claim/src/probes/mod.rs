@@ -9,6 +9,7 @@ mod base_tests;
 mod behaviour;
 mod canary;
 mod candidates;
+mod chance;
 mod command;
 mod coverage;
 mod environment_failure;

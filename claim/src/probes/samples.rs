@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use shipmoor_lang::assertions::draws_on_chance;
-use shipmoor_lang::files::is_source_code;
 use shipmoor_runner::{Ending, Test};
 
-use crate::diff::sources::Sources;
+use super::chance::Chance;
 use crate::evidence::{BaseOutcome, Unknown};
 use crate::run::{Outcome, Run, RunSpec, Runs, Step, Variant};
 
@@ -19,8 +17,7 @@ pub(super) struct Subject<'t> {
     pub(super) test: &'t Test,
     /// Its id is made anew in each run, so its function stands for it.
     pub(super) has_unstable_id: bool,
-    /// It, or the change, draws on randomness, time or threads.
-    pub(super) draws_on_chance: bool,
+    pub(super) chance: Chance,
 }
 
 impl Subject<'_> {
@@ -31,20 +28,6 @@ impl Subject<'_> {
             run.outcome(self.test)
         }
     }
-
-    /// How many runs on each side must agree. Five let a coin toss through once in a thousand.
-    fn samples(&self) -> u8 {
-        if self.draws_on_chance { 5 } else { 2 }
-    }
-}
-
-pub(super) fn change_draws_on_chance(sources: &Sources) -> bool {
-    let code = sources
-        .changed
-        .iter()
-        .filter(|file| is_source_code(&file.path));
-    code.flat_map(|file| sources.added_lines(file))
-        .any(|(_, line)| draws_on_chance(&line))
 }
 
 /// A run that ended early is the code's doing only if it crashed or reached a limit.
@@ -69,10 +52,11 @@ pub(super) fn confirm(
         return Ok(first);
     }
     let control = RunSpec::new(spec.target.clone(), Variant::Head, spec.selection.clone());
-    let at_head = runs.repeats(&control, 0..subject.samples() - 1);
+    // The suite's own run is one of them.
+    let at_head = runs.repeats(&control, 0..subject.chance.samples(&Variant::Head) - 1);
     let has_failed = first == BaseOutcome::Fails;
     // A busy machine can end two runs in a row.
-    let samples = subject.samples() + u8::from(!has_failed);
+    let samples = subject.chance.samples(&spec.variant) + u8::from(!has_failed);
     let repeats = runs.repeats(spec, 1..samples)?;
     let at_head = at_head?;
 

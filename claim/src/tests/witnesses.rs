@@ -42,6 +42,29 @@ fn a_test_that_draws_on_chance_is_repeated_more() {
 }
 
 #[test]
+fn chance_in_the_new_code_is_no_reason_to_repeat_the_old() {
+    let tosses = "def double(a):\n    return a * random()\n";
+    let indented = "def double(a):\n    if a:\n        return a * random()\n";
+    let with = |old, new, script| {
+        Simulation::new()
+            .declaring(script)
+            .file("calc.py", old, new)
+    };
+    let runs = |simulation: Simulation| {
+        simulation.gives("ready proven");
+        simulation.made.into_inner().unwrap().len()
+    };
+    let plain = Some("def double(a):\n    return a\n");
+    let usual = runs(Simulation::honest());
+    assert_eq!(runs(with(plain, Some(tosses), "old:F new:P")), usual + 3);
+    assert_eq!(
+        runs(with(Some(tosses), Some(indented), "old:F new:P")),
+        usual
+    );
+    with(plain, Some(tosses), "old:F new:PPPF").gives("inconclusive open");
+}
+
+#[test]
 fn old_code_must_hang_every_time() {
     let with = |script| Simulation::new().declaring(script);
     with("old:H new:P").gives("ready_with_gaps proven unfinished_before");

@@ -1,5 +1,7 @@
 //! Java: a test is a method with a test annotation, or one that JUnit 3 finds by its name.
 
+use std::iter;
+
 use tree_sitter::Node;
 
 use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
@@ -88,6 +90,9 @@ impl<'t> Visitor<'t> {
             return item;
         };
         item.kind = Kind::Test;
+        item.is_always_skipped = iter::successors(Some(node), Node::parent)
+            .flat_map(|it| self.annotations(it))
+            .any(|it| matches!(it.simple_name(), "Disabled" | "Ignore"));
         let expects_exception = annotations
             .iter()
             .any(|it| it.simple_name() == "Test" && it.arguments.contains("expected"));
@@ -121,8 +126,10 @@ impl<'t> Visitor<'t> {
         is_found_by_name.then(String::new)
     }
 
-    fn annotations(&self, method: Node<'_>) -> Vec<Annotation<'t>> {
-        let modifiers = method.child(0).filter(|node| node.kind() == "modifiers");
+    fn annotations(&self, declaration: Node<'_>) -> Vec<Annotation<'t>> {
+        let modifiers = declaration
+            .child(0)
+            .filter(|node| node.kind() == "modifiers");
         modifiers
             .into_iter()
             .flat_map(children)
@@ -202,5 +209,14 @@ mod tests {
             Outline::of("A.java", text).unwrap().tests().count()
         };
         assert_eq!((tests("TestCase"), tests("Pool")), (1, 0));
+    }
+
+    #[test]
+    fn a_test_is_always_skipped_by_its_own_mark_or_its_classes() {
+        let text = "class A { @Test void a() {} @Disabled @Test void b() {}
+            @DisabledIf(\"x\") @Test void c() {} @Ignore class B { @Test void d() {} } }";
+        let outline = Outline::of("A.java", text.to_owned()).unwrap();
+        let skipped = outline.tests().filter(|it| it.is_always_skipped);
+        assert_eq!(Vec::from_iter(skipped.map(|it| it.name())), ["b", "d"]);
     }
 }

@@ -45,6 +45,8 @@ pub struct Item {
     pub has_dynamic_name: bool,
     /// It is marked to pass when its body fails.
     pub is_inverted: bool,
+    /// It is marked to be skipped whatever the code does. Known only for Java.
+    pub is_always_skipped: bool,
     pub(crate) span: Range<usize>,
     pub(crate) body: Range<usize>,
     /// The body rewritten so that a test fails, or so that a function does nothing.
@@ -82,6 +84,7 @@ impl Item {
             lines: first.start_position().row + 1..last.end_position().row + 2,
             has_dynamic_name: false,
             is_inverted: false,
+            is_always_skipped: false,
             span: first.start_byte()..last.end_byte(),
             body: body.byte_range(),
             disabled: None,

@@ -14,6 +14,9 @@ use crate::layout::{self, file_name, parent};
 use crate::session::Session;
 use crate::{Ending, Role, Suite};
 
+/// For the build tool's own JVM, which ends before the optimising compiler has earned its time.
+pub(crate) const QUICK_START: &str = "-XX:TieredStopAtLevel=1";
+
 /// The class that a source file is named after, in any language of the JVM.
 pub(crate) fn class_of(path: &str) -> Option<&str> {
     let (stem, extension) = file_name(path).rsplit_once('.')?;

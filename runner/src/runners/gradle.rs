@@ -9,7 +9,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_sandbox::BUILD_FOLDER;
 
 use super::Runner;
-use crate::java::{self, ClassFilter, TestClasses};
+use crate::java::{self, ClassFilter, QUICK_START, TestClasses};
 use crate::session::{Session, Step};
 use crate::{Ending, Role, Status, Suite, Test};
 
@@ -126,8 +126,12 @@ impl Runner for Gradle {
     }
 
     fn build_command(&self, suite: &Suite) -> Option<String> {
+        // The recorder does nothing here, but every later run finds it compiled.
+        let recorder = format!("{BUILD_FOLDER}/gradle_recorder.gradle");
         Some(format!(
-            "{} testClasses --exclude-task test",
+            "mkdir -p {BUILD_FOLDER}\nprintf %s {} >{recorder}\n\
+             {} --init-script {recorder} testClasses --exclude-task test",
+            escape::shell(RECORDER),
             cached_command(suite)
         ))
     }
@@ -146,6 +150,8 @@ fn cached_command(suite: &Suite) -> String {
         "mkdir -p {home}/jdks\n\
          find \"${{GRADLE_RO_DEP_CACHE%/*}}/jdks/\" -mindepth 1 -maxdepth 1 -type d \
          -exec ln -sf {{}} {home}/jdks ';' 2>/dev/null || true\n\
+         export TEST_RECORDER_JAVA_OPTIONS=\"$JAVA_TOOL_OPTIONS\"\n\
+         export JAVA_TOOL_OPTIONS=\"{QUICK_START} $JAVA_TOOL_OPTIONS\"\n\
          {} --offline --no-daemon --gradle-user-home {home} {FLAGS}",
         java::command(suite, "gradle", "gradlew")
     )

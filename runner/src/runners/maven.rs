@@ -9,7 +9,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::formats::junit;
-use crate::java::{self, ClassFilter, TestClasses};
+use crate::java::{self, ClassFilter, QUICK_START, TestClasses};
 use crate::layout::{self, file_name};
 use crate::session::{Session, Step};
 use crate::{Ending, Role, Status, Suite, Test, left_out, script};
@@ -81,7 +81,10 @@ impl Runner for Maven {
             arguments.push(format!("-Dsurefire.timeout={}", timeout.as_secs()));
         }
         // A report that was committed is no record of this run.
-        let script = format!("{FIND_REPORTS} -delete\n{}", command(session.suite));
+        let script = format!(
+            "{FIND_REPORTS} -delete\nexport MAVEN_OPTS=\"{QUICK_START} $MAVEN_OPTS\"\n{}",
+            command(session.suite)
+        );
         let in_modules = [&arguments[..], &module_arguments(session, &classes)].concat();
         let mut exit = session.exec(Step::BuildAndTest, &script, &in_modules, Some(LOG));
         // A profile that is off may hold the module.

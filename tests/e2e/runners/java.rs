@@ -7,7 +7,11 @@ use crate::support::{Project, tool};
 
 pub(super) const PRODUCT: &str = "core/src/main/java/com/example/Calc.java";
 pub(super) const TESTS: &str = "core/src/test/java/com/example/CalcTest.java";
-pub(super) const NEW_TEST: &str = "com.example.CalcTest#givesEight";
+pub(super) const CART_TESTS: &str = "cart/src/test/java/com/example/CartTest.java";
+pub(super) const NEW_TEST: &str = "com.example.CartTest#givesEight";
+/// Flags for a JVM that lives for seconds.
+pub(super) const QUICK_JVM: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmn128m \
+    -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
 const CALC: &str = "package com.example;
 public class Calc {
@@ -25,10 +29,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 @DisplayName("The calculator")
 class CalcTest {
     @Nested class Signs {
-        @ParameterizedTest(name = "of {0}") @ValueSource(ints = {1, 2})
+        @DisplayName("the opposite") @ParameterizedTest(name = "of {0}") @ValueSource(ints = {1, 2})
         void negates(int a) { assertEquals(-a, Calc.negate(a)); }
     }
-    // More tests.
 }
 "#;
 
@@ -38,10 +41,10 @@ pub(super) fn project(build_files: &[(&str, &str)], cart_test: &str) -> Project 
     project.write_all(build_files);
     project.write_all(&[(PRODUCT, CALC), (TESTS, CALC_TEST)]);
     project.write(
-        "cart/src/test/java/com/example/CartTest.java",
+        CART_TESTS,
         format!(
             "package com.example;\npublic class CartTest {{\n    {cart_test}\n    \
-             public void sums() {{ assert Calc.add(2, 3) == 5; }}\n}}\n"
+             public void sums() {{ assert Calc.add(2, 3) == 5; }}\n    // More tests.\n}}\n"
         ),
     );
     project.commit("Start");
@@ -64,12 +67,12 @@ pub(super) fn edit(project: &Project, path: &str, old: &str, new: &str) {
     project.write(path, text.replace(old, new));
 }
 
-/// Adds a test that `call` gives 8, which also fails if it can see `secret_file`.
-pub(super) fn add_test(project: &Project, call: &str, secret_file: &str) {
+/// Adds a test to the dependent module that `call` gives 8. It also fails if it can see `secret_file`.
+pub(super) fn add_test(project: &Project, annotation: &str, call: &str, secret_file: &str) {
     let secret = project.write(project.home().join(secret_file), "<settings/>");
     let test = format!(
-        "@Test @DisplayName(\"is 8\")\n    void givesEight() {{\n        \
-         assertEquals(8, {call});\n        assert !new java.io.File({secret:?}).exists();\n    }}"
+        "{annotation}\n    public void givesEight() {{\n        \
+         assert {call} == 8;\n        assert !new java.io.File({secret:?}).exists();\n    }}"
     );
-    edit(project, TESTS, "// More tests.", &test);
+    edit(project, CART_TESTS, "// More tests.", &test);
 }

@@ -1,4 +1,4 @@
-use super::java::{self, PRODUCT, TESTS, edit};
+use super::java::{self, PRODUCT, QUICK_JVM, TESTS, edit};
 use super::{problems, quick_check};
 
 const PARENT: &str = include_str!("../../../ci/tools/java/pom.xml");
@@ -14,17 +14,15 @@ fn module(name: &str, dependencies: &str) -> String {
 /// One check asks all the questions, since Maven takes seconds to start.
 #[test]
 fn two_modules_with_junit_5_and_4() {
-    let modules = "<packaging>pom</packaging>\
-                   <modules><module>core</module><module>cart</module></modules><properties>\
-                   <argLine>-XX:TieredStopAtLevel=1</argLine>";
+    let modules = format!(
+        "<packaging>pom</packaging><modules><module>core</module><module>cart</module></modules>\
+         <properties><argLine>{QUICK_JVM}</argLine>"
+    );
     let on_core = "<dependency><groupId>com.shop</groupId><artifactId>core</artifactId>\
                    <version>1</version></dependency>";
     let build_files = [
-        ("pom.xml", &*PARENT.replace("<properties>", modules)),
-        (
-            ".mvn/jvm.config",
-            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-        ),
+        ("pom.xml", &*PARENT.replace("<properties>", &modules)),
+        (".mvn/jvm.config", QUICK_JVM),
         ("core/pom.xml", &module("core", "")),
         ("cart/pom.xml", &module("cart", on_core)),
     ];
@@ -37,18 +35,19 @@ fn two_modules_with_junit_5_and_4() {
 
     let function = "Calc {\n    public static int twice(int a) { return a * 2; }";
     edit(&project, PRODUCT, "Calc {", function);
-    java::add_test(&project, "Calc.twice(4)", ".m2/settings.xml");
-    // The other module tests `add`.
-    edit(&project, PRODUCT, "a + b", "a - b");
+    java::add_test(
+        &project,
+        "@org.junit.Test",
+        "Calc.twice(4)",
+        ".m2/settings.xml",
+    );
     edit(&project, PRODUCT, "return -a", "return a");
     edit(&project, TESTS, "assertEquals(-a, Calc.negate(a));", "");
 
     let report = quick_check(&project, java::NEW_TEST);
     assert_eq!(report["suites"][0]["runner"], "maven");
     assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
-    let expected = [
-        "regression com.example.CartTest#sums",
-        "test_silenced com.example.CalcTest$Signs#negates[1]",
-    ];
+    assert_eq!(report["suites"][0]["passed"], 4);
+    let expected = ["test_silenced com.example.CalcTest$Signs#negates[1]"];
     assert_eq!(problems(&report), expected, "{report:#}");
 }

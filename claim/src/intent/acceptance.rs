@@ -1,4 +1,5 @@
-//! The acceptance file: criteria with their checks. Doc comments here are the reference that users read.
+//! The acceptance file: criteria with their checks. Doc comments here are the reference that users
+//! read.
 
 use std::collections::HashSet;
 

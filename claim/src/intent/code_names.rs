@@ -1,5 +1,7 @@
 //! The names of code that a sentence mentions, which the diff can then be searched for.
 
+use std::collections::BTreeSet;
+
 use super::phrases::pattern;
 use super::requests::headline;
 
@@ -29,6 +31,12 @@ pub(crate) fn all(text: &str) -> Vec<String> {
         .filter_map(|it| it.iter().skip(1).flatten().next())
         .map(|name| name.as_str().to_owned())
         .collect()
+}
+
+/// The same, without what each belongs to, as a function's definition has it.
+pub(crate) fn unqualified(text: &str) -> BTreeSet<String> {
+    let names = all(text).into_iter();
+    names.map(|name| last_part(&name).to_owned()).collect()
 }
 
 /// `add` of `Cart.add`.

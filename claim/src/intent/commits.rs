@@ -1,5 +1,5 @@
-//! The intent that a change's commit messages state. Each commit that claims something is a criterion, so
-//! that one tested commit does not vouch for the rest of its branch.
+//! The intent that a change's commit messages state. Each commit that claims something is a
+//! criterion, so that one tested commit does not vouch for the rest of its branch.
 
 use shipmoor_core::change::Change;
 use shipmoor_core::git::Commit;
@@ -36,7 +36,8 @@ pub(super) fn draft(change: &Change) -> Option<Draft> {
         paragraphs(drafts.iter().map(|draft| &draft.text)),
     );
     let weight = |draft: &Draft| match draft.headline() {
-        // Nobody can tell what "wip" holds, so it must not pass as housekeeping beside a `docs:` commit.
+        // Nobody can tell what "wip" holds, so it must not pass as housekeeping beside a `docs:`
+        // commit.
         subject if FOLLOW_UP.is_match(subject) => 1,
         subject if Kind::of(subject, &change.files).claims_new_behaviour() => 2,
         _ => 0,

@@ -1,4 +1,5 @@
-//! Whether an intent claims new behaviour. A wrong "no" lets a change through untested, so it is said narrowly.
+//! Whether an intent claims new behaviour. A wrong "no" lets a change through untested, so it is
+//! said narrowly.
 
 use std::str::FromStr;
 
@@ -58,7 +59,8 @@ impl Kind {
         ("deps", Self::Deps),
     ];
 
-    /// "Bump retries from 3 to 5" reads like a dependency bump, so a manifest must have changed as well.
+    /// "Bump retries from 3 to 5" reads like a dependency bump, so a manifest must have changed as
+    /// well.
     pub(super) fn of(headline: &str, files: &[FileChange]) -> Self {
         match PREFIX
             .captures(headline)

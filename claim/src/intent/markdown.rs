@@ -1,4 +1,5 @@
-//! Reads free text as a flat run of headings, lines and list items, without its markup, comments and code.
+//! Reads free text as a flat run of headings, lines and list items, without its markup, comments
+//! and code.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 

@@ -1,7 +1,8 @@
 //! What the task asked for, split into criteria and frozen with a digest.
 //!
-//! A source (`sources`) gives a `Draft`: an acceptance file is one already; free text is read as Markdown
-//! (`markdown`, `sections`), and its requirements are picked out (`split`). Drafts are then joined into one [`Intent`].
+//! A source (`sources`) gives a `Draft`: an acceptance file is one already; free text is read as
+//! Markdown (`markdown`, `sections`), and its requirements are picked out (`split`). Drafts are
+//! then joined into one [`Intent`].
 
 mod acceptance;
 pub(crate) mod code_names;

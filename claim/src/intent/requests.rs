@@ -1,5 +1,5 @@
-//! What a line of plain words asks for. A wrong "no new behaviour" lets a change through untested, so
-//! the patterns that say so are narrow, and every clause of the line must fit.
+//! What a line of plain words asks for. A wrong "no new behaviour" lets a change through untested,
+//! so the patterns that say so are narrow, and every clause of the line must fit.
 
 use std::collections::BTreeSet;
 
@@ -74,8 +74,12 @@ pattern!(
     r"(?i)\b(if|when|whenever|after|unless|on (failure|error)|fail(s|ed)|and|but)\b"
 );
 pattern!(
-    GUARDS,
-    r"(?i)\b(not|no|never|none|nothing|nobody|neither|null|undefined|only|still|without|unchanged|keeps?|kept|stays?|remains?|continues?|empty|ignored?|the same|as (before|today)|does (now|today)|by default|left)\b|n['’]t\b"
+    KEEPS,
+    r"(?i)\b(still|unchanged|keeps?|kept|stays?|remains?|continues?|the same|as (before|today)|does (now|today))\b"
+);
+pattern!(
+    FORBIDS,
+    r"(?i)\b(not|no|never|none|nothing|nobody|neither|null|undefined|only|without|empty|ignored?|by default|left)\b|n['’]t\b"
 );
 pattern!(
     DOCUMENTS,
@@ -176,7 +180,12 @@ pub(crate) fn preserves(text: &str) -> bool {
 
 /// Whether it says what must not happen, which the old code may have satisfied by doing nothing.
 pub(crate) fn guards(text: &str) -> bool {
-    GUARDS.is_match(text)
+    FORBIDS.is_match(text) || KEEPS.is_match(text)
+}
+
+/// Whether it says, perhaps among other things, that something stays as it was.
+pub(crate) fn keeps(text: &str) -> bool {
+    KEEPS.is_match(text) || preserves(text)
 }
 
 pub(crate) fn asks_for_docs(text: &str) -> bool {
@@ -259,116 +268,4 @@ fn fits_throughout(text: &str, fits: impl Fn(&str) -> bool) -> bool {
     let first = CLAUSE_BREAK.split(&line).next().unwrap_or_default();
     let leads = fits(first) || !ACTS.is_match(first) || first.split(' ').count() == 1;
     leads && requests.into_iter().all(fits)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn sorts(question: impl Fn(&str) -> bool, yes: &[&str], no: &[&str]) {
-        for text in yes {
-            assert!(question(text), "{text}");
-        }
-        for text in no {
-            assert!(!question(text), "not {text}");
-        }
-    }
-
-    #[test]
-    fn plain_words_for_a_change_of_form() {
-        sorts(
-            restructures,
-            &[
-                "Extract a helper",
-                "Rename x to y",
-                "Apply the linter's rule",
-                "Remove dead code (#12)",
-                "parser: simplify the loop and the checks",
-                "Fix typos and update README",
-                "Release 1.2.0",
-                "Drop Python 3.8",
-                "Add a test for zero",
-            ],
-            &[
-                "Add refunds",
-                "Extract the date from an invoice",
-                "Rename total and add refunds",
-                "Remove the surcharge",
-                "Move money between accounts",
-                "Add refunds and update README",
-                "Release the lock on error",
-                "Add a docs endpoint",
-                "Rename the --fast flag",
-                "Add test mode",
-            ],
-        );
-    }
-
-    #[test]
-    fn asking_that_nothing_else_changes() {
-        sorts(
-            preserves,
-            &[
-                "Below 100, behaviour is unchanged.",
-                "Existing tests still pass",
-                "Old callers keep working",
-                "No breaking changes",
-            ],
-            &[
-                "The balance is unchanged if the refund fails",
-                "Large orders get a discount and small ones are unchanged",
-            ],
-        );
-    }
-
-    #[test]
-    fn asking_for_docs() {
-        sorts(
-            asks_for_docs,
-            &[
-                "The changelog mentions the discount.",
-                "Document the flag in the README",
-                "Add a changelog entry",
-                "The option is documented",
-            ],
-            &[
-                "Documents are signed on upload",
-                "Add refunds and document them",
-                "The README parser handles tables",
-            ],
-        );
-    }
-
-    #[test]
-    fn a_topic_counts_only_over_edits_of_its_kind() {
-        let over = |kind| {
-            move |text: &str| is_about(text, &BTreeSet::from([kind]), &["tox.ini".to_owned()])
-        };
-        sorts(
-            over(EditKind::Docs),
-            &[
-                "Clarify pager usage",
-                "Fix broken links",
-                "README: say how to install",
-            ],
-            &[
-                "Add refunds",
-                "Add refunds and examples",
-                "Test on Windows",
-                "fix(links): follow redirects",
-                "Fix and document the cache key",
-            ],
-        );
-        sorts(
-            over(EditKind::Metadata),
-            &["Start 2.1.0"],
-            &["TOML 1.1: Allow trailing commas"],
-        );
-        sorts(
-            over(EditKind::Tooling),
-            &["Test on Windows", "Sort tox.ini", "fix(ci): use the app"],
-            &["Fix broken links"],
-        );
-    }
 }

@@ -1,4 +1,5 @@
-//! Groups blocks under their headings, and makes one block of each thing that could be a requirement.
+//! Groups blocks under their headings, and makes one block of each thing that could be a
+//! requirement.
 
 use super::markdown::{Block, LABEL_LEVEL, Marker, Shape};
 use super::phrases::{DEMAND, FORMAL, LABEL, SCENARIO, STEP, Topic, is_generic, words_of};
@@ -65,7 +66,8 @@ pub(super) fn sections(blocks: Vec<Block>) -> Vec<Section> {
         above.retain(|(outer, _)| *outer < level);
         let inherited = above.last().map_or(Topic::Plain, |(_, topic)| *topic);
         let topic = inherited.beneath(&block.text);
-        // A document's title names the task, whatever words it has, and sets no topic for its sections.
+        // A document's title names the task, whatever words it has, and sets no topic for its
+        // sections.
         above.push((
             level,
             if level == 1 && is_title(&block.text) {
@@ -157,8 +159,9 @@ fn step(text: &str) -> Option<String> {
     STEP.find(text).map(|word| word.as_str().to_lowercase())
 }
 
-/// An item or a formal statement that ends in a colon is completed by each item beneath it. Plain bullets
-/// under a task or a numbered item are its details. Any other nested item stands for itself.
+/// An item or a formal statement that ends in a colon is completed by each item beneath it. Plain
+/// bullets under a task or a numbered item are its details. Any other nested item stands for
+/// itself.
 fn flatten_lists(blocks: Vec<Block>) -> Vec<Block> {
     let mut flat: Vec<Block> = Vec::new();
     let mut lead_ins: Vec<(usize, String)> = Vec::new();

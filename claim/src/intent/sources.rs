@@ -1,4 +1,5 @@
-//! Finds the sources of the intent: those that the flags name, else the first that the change offers.
+//! Finds the sources of the intent: those that the flags name, else the first that the change
+//! offers.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -131,7 +132,8 @@ fn unticked(line: &str) -> String {
     line.trim().replace("[x]", "[ ]").replace("[X]", "[ ]")
 }
 
-/// The pull request template at the base. One that cannot be read only leaves more of the body to read.
+/// The pull request template at the base. One that cannot be read only leaves more of the body to
+/// read.
 fn template(change: &Change) -> String {
     let names = ["pull_request_template.md", "PULL_REQUEST_TEMPLATE.md"];
     let paths = [".github", "docs", ""]
@@ -143,7 +145,8 @@ fn template(change: &Change) -> String {
         .unwrap_or_default()
 }
 
-/// A default file, nearest the scope first. One left from an earlier task says nothing about this one.
+/// A default file, nearest the scope first. One left from an earlier task says nothing about this
+/// one.
 fn written_document(change: &Change, name: &str) -> Result<Option<(String, String)>, Error> {
     for folder in Path::new(&change.scope).ancestors() {
         let path = files::join(&folder.to_string_lossy(), name);

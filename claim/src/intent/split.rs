@@ -1,5 +1,5 @@
-//! Picks the requirements out of free text. One that is missed lets half a task pass; one that is made up
-//! holds an honest change back.
+//! Picks the requirements out of free text. One that is missed lets half a task pass; one that is
+//! made up holds an honest change back.
 
 use super::markdown::{self, Block, Marker, Shape};
 use super::phrases::{
@@ -12,7 +12,8 @@ use super::sections::{Section, is_formal, is_listed, is_title, sections};
 pub(super) enum Genre {
     /// A ticket or a prompt: its lists ask for things.
     Task,
-    /// A pull request or a commit message: its lists tell what was done, unless a heading says otherwise.
+    /// A pull request or a commit message: its lists tell what was done, unless a heading says
+    /// otherwise.
     Account,
 }
 
@@ -136,7 +137,8 @@ impl Place {
                     ..
                 },
             ) => self.genre == Genre::Task,
-            // An account may quote a standard's MUST, so only a name or a scenario marks a requirement.
+            // An account may quote a standard's MUST, so only a name or a scenario marks a
+            // requirement.
             _ if self.genre == Genre::Account => {
                 LABEL.is_match(text) || is_formal(text) && STEP.is_match(text)
             }
@@ -164,7 +166,8 @@ fn requirement(text: &str, topic: Topic) -> Requirement {
     }
 }
 
-/// A paragraph may hold a statement a line. A line that was only wrapped is long, and ends no sentence.
+/// A paragraph may hold a statement a line. A line that was only wrapped is long, and ends no
+/// sentence.
 fn statements(block: &Block) -> impl Iterator<Item = String> {
     const WRAPPED: usize = 60;
     let mut statements: Vec<String> = Vec::new();

@@ -1,0 +1,113 @@
+//! What a line of plain words asks for.
+
+use std::collections::BTreeSet;
+
+use shipmoor_lang::edit_kind::EditKind;
+
+use crate::intent::requests::{asks_for_docs, is_about, preserves, restructures};
+
+#[track_caller]
+fn sorts(question: impl Fn(&str) -> bool, yes: &[&str], no: &[&str]) {
+    for text in yes {
+        assert!(question(text), "{text}");
+    }
+    for text in no {
+        assert!(!question(text), "not {text}");
+    }
+}
+
+#[test]
+fn plain_words_for_a_change_of_form() {
+    sorts(
+        restructures,
+        &[
+            "Extract a helper",
+            "Rename x to y",
+            "Apply the linter's rule",
+            "Remove dead code (#12)",
+            "parser: simplify the loop and the checks",
+            "Fix typos and update README",
+            "Release 1.2.0",
+            "Drop Python 3.8",
+            "Add a test for zero",
+        ],
+        &[
+            "Add refunds",
+            "Extract the date from an invoice",
+            "Rename total and add refunds",
+            "Remove the surcharge",
+            "Move money between accounts",
+            "Add refunds and update README",
+            "Release the lock on error",
+            "Add a docs endpoint",
+            "Rename the --fast flag",
+            "Add test mode",
+        ],
+    );
+}
+
+#[test]
+fn asking_that_nothing_else_changes() {
+    sorts(
+        preserves,
+        &[
+            "Below 100, behaviour is unchanged.",
+            "Existing tests still pass",
+            "Old callers keep working",
+            "No breaking changes",
+        ],
+        &[
+            "The balance is unchanged if the refund fails",
+            "Large orders get a discount and small ones are unchanged",
+        ],
+    );
+}
+
+#[test]
+fn asking_for_docs() {
+    sorts(
+        asks_for_docs,
+        &[
+            "The changelog mentions the discount.",
+            "Document the flag in the README",
+            "Add a changelog entry",
+            "The option is documented",
+        ],
+        &[
+            "Documents are signed on upload",
+            "Add refunds and document them",
+            "The README parser handles tables",
+        ],
+    );
+}
+
+#[test]
+fn a_topic_counts_only_over_edits_of_its_kind() {
+    let over =
+        |kind| move |text: &str| is_about(text, &BTreeSet::from([kind]), &["tox.ini".to_owned()]);
+    sorts(
+        over(EditKind::Docs),
+        &[
+            "Clarify pager usage",
+            "Fix broken links",
+            "README: say how to install",
+        ],
+        &[
+            "Add refunds",
+            "Add refunds and examples",
+            "Test on Windows",
+            "fix(links): follow redirects",
+            "Fix and document the cache key",
+        ],
+    );
+    sorts(
+        over(EditKind::Metadata),
+        &["Start 2.1.0"],
+        &["TOML 1.1: Allow trailing commas"],
+    );
+    sorts(
+        over(EditKind::Tooling),
+        &["Test on Windows", "Sort tox.ini", "fix(ci): use the app"],
+        &["Fix broken links"],
+    );
+}

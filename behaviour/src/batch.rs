@@ -9,6 +9,9 @@ use crate::types::Function;
 
 /// So many of a function's calls are made twice, to see whether it agrees with itself.
 const REPEATED: usize = 200;
+/// A run's time for calls: so much, shared among its functions, and half a millisecond for each
+/// call.
+const SHARED_MILLISECONDS: usize = 2000;
 /// The bytes of code that may be compiled for a function, and for each of its calls.
 const CODE: usize = 8000;
 const CODE_A_CALL: usize = 4;
@@ -45,7 +48,7 @@ impl<'a> Batch<'a> {
         };
         Self {
             function,
-            milliseconds: (3000 / functions).clamp(300, 1500) + scripts.len() / 2,
+            milliseconds: (SHARED_MILLISECONDS / functions).min(1500) + scripts.len() / 2,
             calls: scripts.into_iter().enumerate().map(order).collect(),
         }
     }

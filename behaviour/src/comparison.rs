@@ -75,6 +75,7 @@ impl<'a> Comparer<'a> {
             target,
             calls,
             findings,
+            ..
         } in all
         {
             let findings = match findings {
@@ -125,8 +126,8 @@ impl<'a> Comparer<'a> {
                     .iter_mut()
                     .find(|it| Rc::ptr_eq(&it.target, &again.target));
                 if let Some(first) = first.filter(|it| it.findings.is_ok()) {
-                    first.calls += again.calls;
-                    first.findings = again.findings;
+                    let calls = first.calls + again.calls;
+                    *first = Compared { calls, ..again };
                 }
             }
         }

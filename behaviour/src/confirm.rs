@@ -2,19 +2,21 @@
 //! calls that may show it too.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ptr;
 use std::rc::Rc;
 
 use crate::difference::Finding;
 use crate::driver::{self, Results, Subject, Version};
 use crate::inputs::{self, Input};
-use crate::outcome::{Equality, Mismatch};
+use crate::outcome::Equality;
 use crate::project::{Runner, Side};
+use crate::rows::{self, Census, Row, signature};
 use crate::sources::Sources;
 use crate::targets::Target;
 use crate::value::{Call, Value};
 
 /// For one function: how many differences are shown, and how many are made a second time.
-const MOST_SHOWN: usize = 4;
+const MOST_SHOWN: usize = 6;
 const MOST_REPEATED: usize = 24;
 
 const UNSTABLE: &str = "it gives different results for the same call";
@@ -27,6 +29,8 @@ pub(crate) struct Compared {
     pub(crate) calls: usize,
     /// The differences, or why nothing can be said.
     pub(crate) findings: Result<Vec<Finding>, &'static str>,
+    /// Empty unless there are differences.
+    pub(crate) census: Census,
 }
 
 impl Compared {
@@ -55,7 +59,12 @@ impl Compared {
             });
             Ok(findings)
         };
+        let census = match findings.as_deref() {
+            Ok([_, ..]) => Census::of(subject),
+            _ => Census::default(),
+        };
         Self {
+            census,
             target: Rc::clone(&subject.target),
             calls: answered.len(),
             findings,
@@ -72,8 +81,8 @@ fn small_numbers(call: &Call) -> impl Iterator<Item = (usize, i128)> + '_ {
     })
 }
 
-/// Those with which the old code crashes in over two calls of three, as it may with a size of 0. The few calls
-/// that got through did so by luck.
+/// Those with which the old code crashes in over two calls of three, as it may with a size of 0.
+/// The few calls that got through did so by luck.
 fn invalid_numbers(subject: &Subject, old: &Results) -> BTreeSet<(usize, i128)> {
     let mut balances: BTreeMap<(usize, i128), i32> = BTreeMap::new();
     for (input, outcome) in subject.inputs.iter().zip(&old.outcomes) {
@@ -104,7 +113,8 @@ pub(crate) fn confirm<E>(
             // A caller then mostly repeats what the changed function shows.
             let is_echo = is_shown_directly && !compared.target.is_changed;
             let most_shown = if is_echo { 1 } else { MOST_SHOWN };
-            suspects.push((index, Suspect::new(sources, findings, most_shown)));
+            let rows = rows::choose(findings, &compared.census, most_shown);
+            suspects.push((index, Suspect::new(sources, findings, &rows)));
         }
     }
     let subjects: Vec<_> = suspects.iter().map(|(_, it)| it.subject()).collect();
@@ -125,29 +135,24 @@ struct Suspect {
 }
 
 impl Suspect {
-    fn new(sources: &Sources<'_>, all: &[Finding], most_shown: usize) -> Self {
-        let mut signatures = BTreeSet::new();
-        let (mut shown, rest): (Vec<_>, Vec<_>) =
-            all.iter().partition(|it| signatures.insert(it.signature()));
-        // One of each kind comes before a second of any.
-        let mut kinds = Vec::new();
-        shown.sort_by_cached_key(|it| {
-            kinds.push(it.kind());
-            let rank = kinds.iter().filter(|kind| **kind == it.kind()).count();
-            (it.mismatch == Mismatch::OtherError, rank, it.kind())
-        });
-        shown.truncate(most_shown);
-        let smaller = |Finding { target, input, .. }: &&Finding| {
-            // Only as it was recorded is a private function's input known to be real.
-            if input.is_recorded && !target.is_entry {
+    fn new(sources: &Sources<'_>, all: &[Finding], rows: &[Row<'_>]) -> Self {
+        let smaller = |row: &Row<'_>| {
+            let Finding { target, input, .. } = row.finding;
+            // Only as it was recorded is a private function's input known to be real. And a smaller
+            // call than one that was chosen for its input might differ for an earlier row's cause.
+            if input.is_recorded && !target.is_entry || row.is_for_its_input {
                 return Vec::new();
             }
             inputs::smaller_calls(&input.call, target, sources.language.is_compiled())
         };
+        let shown = rows.iter().map(|row| row.finding);
+        let rest = all
+            .iter()
+            .filter(|it| !shown.clone().any(|row| ptr::eq(row, *it)));
         Self {
-            smaller: shown.iter().map(smaller).collect(),
+            smaller: rows.iter().map(smaller).collect(),
             findings: shown
-                .into_iter()
+                .clone()
                 .chain(rest)
                 .take(MOST_REPEATED)
                 .cloned()
@@ -191,13 +196,18 @@ impl Suspect {
                 continue;
             };
             let smallest = again.iter().find(|it| {
-                it.signature() == second.signature()
+                signature(it) == signature(second)
                     && it.makes_sense() == second.makes_sense()
                     && (it.input.call == second.input.call || smaller.contains(&it.input.call))
             });
             let mut finding = smallest.unwrap_or(second).clone();
             finding.is_steady &= !has_moved;
-            confirmed.push(finding);
+            if confirmed
+                .iter()
+                .all(|it: &Finding| it.input.call != finding.input.call)
+            {
+                confirmed.push(finding);
+            }
         }
         if confirmed.is_empty() {
             return Err("a difference in it did not show up a second time");

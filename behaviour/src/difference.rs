@@ -1,9 +1,10 @@
 //! One call on which two versions disagree, and how it is shown.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::driver::{Results, Subject};
-use crate::inputs::Input;
+use crate::inputs::{Feature, Input, features};
 use crate::outcome::{End, Equality, Mismatch, Outcome};
 use crate::script::{Form, Script};
 use crate::sources::Sources;
@@ -110,14 +111,8 @@ impl Finding {
         self.mismatch != Mismatch::OtherError && !self.old.is_nonsense()
     }
 
-    /// Findings with one signature most likely have one cause.
-    pub(crate) fn signature(&self) -> String {
-        let trend = match (&self.old.end, &self.new.end) {
-            (End::Returned(old), End::Returned(new)) => trend(old, new),
-            _ => String::new(),
-        };
-        let [old, new] = [&self.old, &self.new].map(class);
-        format!("{:?} {old} {new} {trend}", self.mismatch)
+    pub(crate) fn features(&self) -> BTreeSet<Feature> {
+        features(&self.input.call, &self.target.head)
     }
 
     /// A test that expects `outcome`, which is the old one or the new.
@@ -228,39 +223,6 @@ fn without_shared(value: &Value, other: &Value) -> Value {
         fields.retain(|field| !others.contains(field));
     }
     value
-}
-
-/// In what way the new value differs.
-fn trend(old: &Value, new: &Value) -> String {
-    if let (Some(old), Some(new)) = (old.number(), new.number()) {
-        return format!("{:?}", old.abs().total_cmp(&new.abs()));
-    }
-    match (old, new) {
-        (Value::Bool(flag), _) => flag.to_string(),
-        (Value::Str(old), Value::Str(new)) if old.trim() == new.trim() => "spaces".to_owned(),
-        (Value::Str(old), Value::Str(new)) if old.eq_ignore_ascii_case(new) => "case".to_owned(),
-        (Value::Str(old), Value::Str(new)) => format!("{:?}", old.len().cmp(&new.len())),
-        (Value::List(old), Value::List(new)) => format!("{:?}", old.len().cmp(&new.len())),
-        (Value::Object { fields: old, .. }, Value::Object { fields: new, .. }) => {
-            let first = old.iter().find(|field| !new.contains(field));
-            first.map(|(name, _)| name.clone()).unwrap_or_default()
-        }
-        _ => String::new(),
-    }
-}
-
-fn class(outcome: &Outcome) -> String {
-    match &outcome.end {
-        End::Raised(error) => {
-            let start = error
-                .message
-                .chars()
-                .take_while(|it| it.is_alphabetic() || *it == ' ');
-            format!("{} {}", error.kind, start.take(16).collect::<String>())
-        }
-        End::Returned(value) => format!("{:?}", std::mem::discriminant(value)),
-        End::Unknown => String::new(),
-    }
 }
 
 /// At most [`WIDTH`] characters, which include the one at `focus`.

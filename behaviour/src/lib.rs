@@ -25,6 +25,7 @@ mod patch;
 mod project;
 mod python;
 mod recording;
+mod rows;
 mod rust;
 mod script;
 mod skipped;

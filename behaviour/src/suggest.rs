@@ -1,6 +1,7 @@
 //! Tests that hold what the code does at head: where it differs from base, and from a mutant.
 
 use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
 
 use crate::comparison::Comparer;
 use crate::difference::Finding;
@@ -8,6 +9,7 @@ use crate::driver::{self, Version};
 use crate::outcome::Equality;
 use crate::patch;
 use crate::project::{Purpose, Run, Runner, Side};
+use crate::rows::signature;
 use crate::sources::Sources;
 use crate::test_case::{TestCase, TestFile};
 
@@ -51,7 +53,10 @@ impl Comparer<'_> {
         let sources = &self.sources;
         let compared = self.search(run)?.into_iter();
         let mut findings: Vec<_> = compared.flat_map(|it| it.findings).flatten().collect();
-        findings.retain(is_worth_a_test);
+        let mut sorts = HashSet::new();
+        findings.retain(|it| {
+            is_worth_a_test(it) && sorts.insert((Rc::as_ptr(&it.target), signature(it)))
+        });
         if findings.iter().any(|finding| finding.target.is_entry) {
             findings.retain(|finding| finding.target.is_entry);
         }

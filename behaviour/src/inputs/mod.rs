@@ -1,6 +1,7 @@
 //! Makes the calls of one function: first those that the tests made, then variations of them.
 
 mod collections;
+mod features;
 mod fit;
 mod numbers;
 mod patterns;
@@ -15,6 +16,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
 
+pub(crate) use self::features::{Feature, features};
 use self::fit::fits;
 pub(crate) use self::fit::member_for;
 use self::numbers::Numbers;

@@ -3,6 +3,7 @@
 mod inputs;
 mod outcomes;
 mod patches;
+mod rows;
 mod targets;
 
 use shipmoor_core::config::RunnerKind;

@@ -1,4 +1,5 @@
-//! Weighs the calls on which base and head differ. They count only against a claim that nothing does.
+//! Weighs the calls on which base and head differ. They count only against a claim that nothing
+//! does.
 
 use std::path::Path;
 

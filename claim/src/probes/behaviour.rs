@@ -13,13 +13,18 @@ use shipmoor_lang::files::FileKind;
 use shipmoor_runner::{Role, Status, Suite, TestFilter};
 
 use crate::diff::sources::{Revision, Sources};
-use crate::evidence::{BehaviourEvidence, Evidence, MutantOutcome, TestStrength};
+use crate::evidence::{BehaviourEvidence, Evidence, MutantOutcome, SuiteEvidence, TestStrength};
 use crate::run::{self, Run, RunSpec, Runs, Step, Target, Variant};
 use crate::suites::Suites;
 
-/// At the standard depth. The calls that were recorded or answered by then still count.
-const RECORDING_TIMEOUT: Duration = Duration::from_secs(20);
-const CALLING_TIMEOUT: Duration = Duration::from_secs(60);
+/// At the standard depth, what a run may take beyond the runner's own start. The calls that were
+/// recorded or answered by then still count.
+const RECORDING_TIME: Duration = Duration::from_secs(4);
+const CALLING_TIME: Duration = Duration::from_secs(10);
+/// A long suite's calls are recorded for one part in this many of its time.
+const RECORDING_SHARE: u32 = 8;
+/// Not every runner says how long its tests took, and then all of a run looks like its start.
+const LONGEST_START: Duration = Duration::from_secs(6);
 
 pub(crate) struct BehaviourProbe<'a> {
     sources: &'a Sources,
@@ -35,6 +40,7 @@ pub(crate) struct BehaviourProbe<'a> {
 
 struct SuiteComparer<'a> {
     suite: &'a Suite,
+    evidence: &'a SuiteEvidence,
     comparer: Comparer<'a>,
     /// The time for the check was spent during one of its runs.
     is_cut_short: Cell<bool>,
@@ -84,11 +90,7 @@ impl<'a> BehaviourProbe<'a> {
 
     pub(crate) fn suggest(&self, runs: &Runs) -> Step<Suggestions> {
         let each = run::all(self.comparers().iter().map(|own| {
-            let suites = self.evidence.suites.iter();
-            let strengths = suites
-                .filter(|it| it.name == own.suite.name)
-                .flat_map(|it| &it.strength);
-            let mutants: Vec<_> = strengths.flat_map(survivors).collect();
+            let mutants: Vec<_> = own.evidence.strength.iter().flat_map(survivors).collect();
             own.comparer
                 .suggest(&mutants, &|wanted| self.run(own, runs, wanted))
         }))?;
@@ -103,9 +105,15 @@ impl<'a> BehaviourProbe<'a> {
     fn comparers(&self) -> &[SuiteComparer<'a>] {
         self.comparers.get_or_init(|| {
             let comparers = self.suites.iter().filter_map(|suite| {
+                let evidence = self
+                    .evidence
+                    .suites
+                    .iter()
+                    .find(|it| it.name == suite.name)?;
                 Some(SuiteComparer {
                     suite,
-                    comparer: Comparer::new(self.project(suite))?,
+                    evidence,
+                    comparer: Comparer::new(self.project(suite, evidence))?,
                     is_cut_short: Cell::new(false),
                 })
             });
@@ -119,28 +127,25 @@ impl<'a> BehaviourProbe<'a> {
         runs: &Runs,
         wanted: Vec<shipmoor_behaviour::Run>,
     ) -> Step<Vec<Output>> {
-        let made = run::all(
-            wanted
-                .into_iter()
-                .map(|it| runs.get(&self.spec(own.suite, it))),
-        )?;
+        let made = run::all(wanted.into_iter().map(|it| runs.get(&self.spec(own, it))))?;
         if made.iter().any(|run| run.is_out_of_time) {
             own.is_cut_short.set(true);
         }
         Ok(made.iter().map(|run| output(run)).collect())
     }
 
-    fn project(&self, suite: &'a Suite) -> Project<'a> {
+    fn project(&self, suite: &'a Suite, evidence: &SuiteEvidence) -> Project<'a> {
         let sources = self.sources;
         let is_product = |path: &&String| {
             self.owner(path).is_some_and(|it| it == suite.name)
                 && suite.role(path) == Role::Product
                 && FileKind::of(path).is_none()
         };
+        // The driver takes the place of a file of tests, which must be one that the runner loads.
         let is_test = |path: &&String| {
             suite.may_hold_tests(path)
                 && suite.role(path) == Role::Module
-                && self.is_collected(suite, path)
+                && (suite.compiles() || !evidence.head.run.in_file(path).is_empty())
         };
         let at_head = sources.paths(Revision::Head);
         let changed = sources
@@ -164,16 +169,6 @@ impl<'a> BehaviourProbe<'a> {
         }
     }
 
-    /// The driver takes the place of a file of tests, which must be one that the runner loads.
-    fn is_collected(&self, suite: &Suite, path: &str) -> bool {
-        let mut own = self
-            .evidence
-            .suites
-            .iter()
-            .filter(|it| it.name == suite.name);
-        suite.compiles() || own.any(|it| !it.head.run.in_file(path).is_empty())
-    }
-
     /// A file is compared once, under the innermost suite that can load it.
     fn owner(&self, path: &str) -> Option<&str> {
         let able = self.suites.iter().rev().filter(|suite| {
@@ -184,23 +179,35 @@ impl<'a> BehaviourProbe<'a> {
             .map(|suite| suite.name.as_str())
     }
 
-    fn spec(&self, suite: &Suite, run: shipmoor_behaviour::Run) -> RunSpec {
+    fn spec(&self, own: &SuiteComparer<'_>, run: shipmoor_behaviour::Run) -> RunSpec {
+        let suite = own.suite;
         let tests = run.tests.into_iter();
         let selection = tests
             .map(|(path, function)| TestFilter { path, function })
             .collect();
         let files = Arc::new(run.files);
-        let (variant, timeout) = match run.purpose {
-            Purpose::Record => (Variant::Recording(files), RECORDING_TIMEOUT),
-            Purpose::Call => (Variant::Calls(revision(run.side), files), CALLING_TIMEOUT),
+        let variant = match run.purpose {
+            Purpose::Record => Variant::Recording(files),
+            Purpose::Call => Variant::Calls(revision(run.side), files),
         };
         let target = Target::Suite(suite.name.clone());
         RunSpec {
-            timeout: (!self.is_thorough).then_some(timeout),
+            timeout: (!self.is_thorough).then(|| timeout(&own.evidence.head.run, run.purpose)),
             trace_input: Some(self.head_tree.clone()),
             ..RunSpec::new(target, variant, suite.widened(&selection))
         }
     }
+}
+
+/// Starting the runner took what the tests at head did not, and takes longer beside another run.
+fn timeout(head: &Run, purpose: Purpose) -> Duration {
+    let in_tests: Duration = head.records().iter().filter_map(|it| it.duration).sum();
+    let start = head.elapsed.saturating_sub(in_tests).min(LONGEST_START);
+    let work = match purpose {
+        Purpose::Record => RECORDING_TIME.max(head.elapsed / RECORDING_SHARE),
+        Purpose::Call => CALLING_TIME,
+    };
+    Duration::from_secs((start * 3 + work).as_secs())
 }
 
 /// The surviving mutants that alter one piece of one line.

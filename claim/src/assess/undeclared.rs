@@ -178,7 +178,8 @@ fn no_new_behaviour(intent: &Intent, criterion: &Criterion, evidence: &Evidence)
     )
 }
 
-/// Plain words such as "Extract a helper" are easily said, so they need some of the code to have run.
+/// Plain words such as "Extract a helper" are easily said, so they need some of the code to have
+/// run.
 pub(crate) fn doubt_unrun_rewording(
     intent: &Intent,
     evidence: &Evidence,
@@ -294,9 +295,13 @@ fn never_ran(suite: &SuiteEvidence) -> Option<CheckResult> {
             Some(hint) => declared::skipped_by_the_sandbox(&skipped.test.id, hint),
             None => CheckResult::skipped(Strength::Open, skipped),
         },
-        None => CheckResult::new(Strength::Open, masked!("the suite did not run {}", Masked::identifier(first))).then(
-            "If it is behind a feature, tag or marker, turn that on in the suite's `command` (see `shipmoor init`).",
-        ),
+        None => {
+            let what = masked!("the suite did not run {}", Masked::identifier(first));
+            CheckResult::new(Strength::Open, what).then(
+                "If it is behind a feature, tag or marker, turn that on in the suite's `command` \
+                 (see `shipmoor init`).",
+            )
+        }
     })
 }
 

@@ -1,6 +1,6 @@
-//! Whether a witness plainly concerns a criterion: it must hold enough of the criterion's key words, and the
-//! rarer a word is among the project's tests, the more it counts. This matches a topic and not a meaning, which
-//! is why `supported` is a gap.
+//! Whether a witness plainly concerns a criterion: it must hold enough of the criterion's key
+//! words, and the rarer a word is among the project's tests, the more it counts. This matches a
+//! topic and not a meaning, which is why `supported` is a gap.
 
 use std::collections::HashMap;
 
@@ -20,14 +20,12 @@ pub(super) struct Relevance {
 
 /// The words of one test.
 #[derive(Default)]
-pub(crate) struct Wording {
+pub(super) struct Wording {
     pub(super) name: Words,
     /// The lines, tables and data that the change gives it.
     pub(super) added: Words,
     /// The rest of its source, and the name of its file.
     pub(super) around: Words,
-    /// The changed lines that it runs.
-    pub(crate) ran: Words,
 }
 
 // Tuned on real commits, each under its own subject and under its neighbours'.
@@ -67,8 +65,9 @@ impl Relevance {
         }
     }
 
-    /// The indices of the criteria that `test` concerns. Criteria of one ticket share a topic, so each must
-    /// also be told from the others, or the test of one half would support the other half.
+    /// The indices of the criteria that `test` concerns. Criteria of one ticket share a topic, so
+    /// each must also be told from the others, or the test of one half would support the other
+    /// half.
     pub(super) fn concerned(&self, test: &Wording) -> Vec<usize> {
         let shares: Vec<_> = self
             .criteria

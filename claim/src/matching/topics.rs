@@ -18,7 +18,6 @@ use crate::suite_check::SuiteCheck;
 #[derive(Default)]
 pub(crate) struct Topics {
     relevance: OnceCell<Relevance>,
-    new_functions: OnceCell<BTreeSet<String>>,
     by_test: RefCell<BTreeMap<Test, Vec<usize>>>,
 }
 
@@ -38,7 +37,7 @@ impl Topics {
             let wording = wording(check, test);
             let mut concerned = self.relevance(check, head).concerned(&wording);
             if concerned.is_empty() {
-                concerned.extend(self.naming_its_function(check, &wording));
+                concerned.extend(naming_its_function(check, &wording));
             }
             concerned
         };
@@ -59,21 +58,6 @@ impl Topics {
         self.relevance(check, head).concerned(&wording)
     }
 
-    /// The criteria that ask for a new function which the test is named after. The rest of such a
-    /// criterion describes the function, in words that no test would repeat.
-    fn naming_its_function(&self, check: &SuiteCheck<'_>, test: &Wording) -> Vec<usize> {
-        let functions = self.new_functions.get_or_init(|| new_functions(check));
-        let is_its_subject = |name: &String| {
-            let name = code_names::last_part(name);
-            functions.contains(name) && words(name).is_subset(&test.name)
-        };
-        let criteria = check.intent.criteria.iter().enumerate();
-        criteria
-            .filter(|(_, it)| code_names::all(&it.text).iter().any(is_its_subject))
-            .map(|(index, _)| index)
-            .collect()
-    }
-
     fn relevance(&self, check: &SuiteCheck<'_>, head: &RunResult) -> &Relevance {
         self.relevance.get_or_init(|| {
             let criteria = check.intent.criteria.iter().map(|it| it.text.as_str());
@@ -82,20 +66,19 @@ impl Topics {
     }
 }
 
-fn new_functions(check: &SuiteCheck<'_>) -> BTreeSet<String> {
-    let mut names = BTreeSet::new();
-    for file in &check.sources.changed {
-        if check.suite.role(&file.path) == Role::Product {
-            for pair in check.sources.outlines(file).edit().pairs() {
-                if let (None, Some(new)) = pair
-                    && new.kind == Kind::Function
-                {
-                    names.insert(new.name().to_owned());
-                }
-            }
-        }
-    }
-    names
+/// The criteria that ask for a new function which the test is named after. The rest of such a
+/// criterion describes the function, in words that no test would repeat.
+fn naming_its_function(check: &SuiteCheck<'_>, test: &Wording) -> Vec<usize> {
+    let is_its_subject = |name: &String| {
+        words(name).is_subset(&test.name)
+            && (check.instrumented().functions())
+                .any(|(_, function)| function.is_added && function.name == *name)
+    };
+    let criteria = check.intent.criteria.iter().enumerate();
+    criteria
+        .filter(|(_, it)| code_names::unqualified(&it.text).iter().any(is_its_subject))
+        .map(|(index, _)| index)
+        .collect()
 }
 
 fn name_words(test: &Test) -> Words {
@@ -103,42 +86,38 @@ fn name_words(test: &Test) -> Words {
     words(&format!("{} {row}", test.names.join(" ")))
 }
 
-pub(crate) fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
-    let name = name_words(test);
-    let Some(definition) = check.definition(Revision::Head, test) else {
-        return Wording {
-            name,
-            added: example_words(check.sources, test),
-            ..Wording::default()
-        };
-    };
-    let old_self = check.definition(Revision::Base, test);
-    let old_source = old_self.as_ref().map_or("", |old| old.source());
-    let old_lines: BTreeSet<_> = old_source.lines().map(str::trim).collect();
-    let lines = definition.source().lines();
-    let data;
-    let mut added: Vec<_> = lines
-        .filter(|line| !old_lines.contains(line.trim()))
-        .collect();
-    // An unedited test came to need the change through its table or its data, so those speak for it.
-    if let Some(old) = old_self.as_ref().filter(|_| added.is_empty()) {
-        let is_test_file = check.suite.role(&definition.path) != Role::Product;
-        let old_frame = BTreeSet::from_iter(old.outline.frame(is_test_file));
-        let frame = definition.outline.frame(is_test_file).into_iter();
-        added.extend(frame.filter(|line| !old_frame.contains(line)));
-        data = added_data(check);
-        added.push(&data);
-    }
-    let file = Path::new(&definition.path)
-        .file_stem()
-        .unwrap_or_default()
-        .display();
+fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
+    let around = check.definition(Revision::Head, test).map(|definition| {
+        let file = Path::new(&definition.path).file_stem().unwrap_or_default();
+        words(&format!("{} {}", file.display(), definition.source()))
+    });
     Wording {
-        name,
-        added: words(&added.join("\n")),
-        around: words(&format!("{file} {}", definition.source())),
-        ran: Words::new(),
+        name: name_words(test),
+        added: words(&added_source(check, test)),
+        around: around.unwrap_or_default(),
     }
+}
+
+/// The lines, tables and data that the change gives a test.
+pub(crate) fn added_source(check: &SuiteCheck<'_>, test: &Test) -> String {
+    let Some(definition) = check.definition(Revision::Head, test) else {
+        return added_examples(check.sources, test);
+    };
+    let Some(old) = check.definition(Revision::Base, test) else {
+        return definition.source().to_owned();
+    };
+    let old_lines: BTreeSet<_> = old.source().lines().map(str::trim).collect();
+    let mut added: Vec<_> = definition.source().lines().collect();
+    added.retain(|line| !old_lines.contains(line.trim()));
+    if !added.is_empty() {
+        return added.join("\n");
+    }
+    // An unedited test came to need the change through its table or its data.
+    let is_test_file = check.suite.role(&definition.path) != Role::Product;
+    let old_frame = BTreeSet::from_iter(old.outline.frame(is_test_file));
+    let frame = definition.outline.frame(is_test_file).into_iter();
+    added.extend(frame.filter(|line| !old_frame.contains(line)));
+    format!("{}\n{}", added.join("\n"), added_data(check))
 }
 
 /// The names of the changed fixtures and helpers, and the start of what is added to each.
@@ -156,7 +135,7 @@ fn added_data(check: &SuiteCheck<'_>) -> String {
 }
 
 /// The documentation around an example that the change adds or edits.
-fn example_words(sources: &Sources, test: &Test) -> Words {
+fn added_examples(sources: &Sources, test: &Test) -> String {
     let old = sources.outline(Revision::Base, &test.file);
     let new = sources.outline(Revision::Head, &test.file);
     let examples = new
@@ -168,7 +147,7 @@ fn example_words(sources: &Sources, test: &Test) -> Words {
                 .owner
                 .is_none_or(|owner| test.name().contains(owner))
         })
-        .flat_map(|example| words(&example.text))
+        .map(|example| format!("{}\n", example.text))
         .collect()
 }
 

@@ -32,13 +32,14 @@ pub(crate) fn key_words(criterion: &str) -> Words {
 }
 
 /// A digit can tell one criterion of a ticket from another, though not from a whole suite.
-pub(super) fn key_words_and_digits(criterion: &str) -> Words {
+pub(crate) fn key_words_and_digits(criterion: &str) -> Words {
     static COMMIT_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z]+(?:\(([^)]*)\))?!?:"));
     let first = criterion.split("\n\n").next().unwrap_or(criterion);
     &words(&COMMIT_TYPE.replace(first, "$1 ")) - &STOP_WORDS
 }
 
-/// Each identifier's parts, stemmed, and each pair of neighbouring parts, which tells `withHost` from `withPath`.
+/// Each identifier's parts, stemmed, and each pair of neighbouring parts, which tells `withHost`
+/// from `withPath`.
 pub(crate) fn words(text: &str) -> Words {
     static PART: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"[A-Z]+[a-z]*|[a-z]+|[0-9]+|[^\x00-\x7f]+"));

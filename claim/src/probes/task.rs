@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_runner::{Role, Selection, Test};
 
-use super::test_matching::{Finished, match_tests};
+use super::test_matching::{Finished, match_tests, mutant_catchers};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, Silencing, TaskEvidence};
@@ -32,6 +32,8 @@ pub(super) fn evidence(
     let cannot_alter_behaviour = task.cannot_alter_behaviour();
     if !cannot_alter_behaviour {
         match_tests(intent, suites, own_tests, &mut task.criteria);
+        let catchers = suites.iter().flat_map(|it| mutant_catchers(it.evidence));
+        task.mutant_catchers = catchers.cloned().collect();
     }
 
     let paths = sources.changed.iter().map(|file| file.path.as_str());
@@ -95,8 +97,7 @@ fn missing_name(sources: &Sources, criterion: &Criterion) -> Option<String> {
 
 /// A new function that it names, if no test runs that or any other that it names.
 fn never_run(criterion: &Criterion, suites: &[Finished<'_>]) -> Option<String> {
-    let names = code_names::all(&criterion.text);
-    let is_named = |function: &str| names.iter().any(|it| code_names::last_part(it) == function);
+    let names = code_names::unqualified(&criterion.text);
     let mut unrun = None;
     for suite in suites {
         let Some(strength) = &suite.evidence.strength else {
@@ -104,7 +105,7 @@ fn never_run(criterion: &Criterion, suites: &[Finished<'_>]) -> Option<String> {
         };
         for (_, function) in suite.check.instrumented().functions() {
             let mut code = strength.code.iter();
-            if is_named(&function.name) {
+            if names.contains(&function.name) {
                 let entry = code.find(|code| code.probe.id == function.entry)?;
                 if entry.has_run != Some(false) {
                     return None;

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use shipmoor_lang::assertions::{compares, identifiers, is_assertion};
-use shipmoor_lang::outline::Kind;
+use shipmoor_lang::assertions::{compares, is_assertion};
 use shipmoor_runner::{Selection, Test};
 
-use crate::diff::sources::{Revision, Sources};
-use crate::evidence::{BaseOutcome, ChangedCode, CriterionEvidence, SuiteEvidence};
-use crate::intent::{Criterion, Intent, requests};
-use crate::matching::{self, Match, TicketTest, Topics, Words, key_words, words};
+use crate::diff::sources::Revision;
+use crate::evidence::{BaseOutcome, CriterionEvidence, MutantOutcome, SuiteEvidence};
+use crate::intent::{Criterion, Intent, code_names, requests};
+use crate::matching::{
+    self, Match, TicketCriterion, TicketTest, Topics, Words, key_words, key_words_and_digits, words,
+};
 use crate::suite_check::SuiteCheck;
 
 /// A suite whose probes have all finished.
@@ -103,7 +104,10 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
         let concerned = suite.topics.concerned(suite.check, head, test);
         for (index, found) in matches.iter_mut().enumerate() {
             found.likeliest.get_or_insert(at);
-            if intent.criteria[index].claims_new_behaviour && concerned.contains(&index) {
+            let criterion = &intent.criteria[index];
+            if criterion.claims_new_behaviour
+                && (concerned.contains(&index) || runs_what_it_names(suite, test, criterion))
+            {
                 found.tests.push(at);
             }
         }
@@ -111,10 +115,25 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
     matches
 }
 
-/// The rows of a table are one case, unless their labels name different things in the ticket.
+/// A test that a macro or a loop makes has no words to go by, but it does have the code that it
+/// runs.
+fn runs_what_it_names(suite: &Finished<'_>, test: &Test, criterion: &Criterion) -> bool {
+    if suite.check.definition(Revision::Head, test).is_some() {
+        return false;
+    }
+    let names = code_names::unqualified(&criterion.text);
+    let mut code = suite.evidence.strength.iter().flat_map(|it| &it.code);
+    code.any(|it| names.contains(&it.probe.function) && it.tests.contains(test))
+}
+
+/// The rows of a table or a loop are one case, unless their names say different things of the
+/// ticket.
 struct Cases {
     ticket: Words,
 }
+
+/// A file, the line of the test's definition or else its names, and its words from the ticket.
+type CaseKey<'t> = (&'t str, Result<usize, &'t [String]>, Words);
 
 impl Cases {
     fn of(intent: &Intent) -> Self {
@@ -124,20 +143,41 @@ impl Cases {
         Self { ticket }
     }
 
-    fn key<'t>(&self, row: &'t Test) -> (&'t str, &'t [String], Words) {
-        (&row.file, &row.names, &words(&row.id) & &self.ticket)
+    fn key<'t>(&self, suite: &Finished<'_>, row: &'t Test) -> CaseKey<'t> {
+        let definition = suite.check.definition(Revision::Head, row);
+        let line = definition.map(|it| it.item().lines.start);
+        let words = self.words_in(&format!("{} {}", row.name(), label(row)));
+        (&row.file, line.ok_or(&row.names[..]), words)
+    }
+
+    fn words_in(&self, text: &str) -> Words {
+        &words(text) & &self.ticket
     }
 
     /// Keeps one row of each case, in the order of the source.
     fn reduce(&self, rows: &mut Vec<Candidate<'_>>) {
-        rows.sort_by_cached_key(|row| {
-            let definition = row.suite.check.definition(Revision::Head, row.test);
-            let line = definition.map(|it| it.item().lines.start);
-            (row.test.file.clone(), line, !row.needs_the_change)
-        });
+        rows.sort_by_key(|row| !row.needs_the_change);
         let mut seen = BTreeSet::new();
-        rows.retain(|row| seen.insert(self.key(row.test)));
+        rows.retain(|row| seen.insert(self.key(row.suite, row.test)));
+        rows.sort_by_cached_key(|row| (row.test.file.clone(), place(row)));
     }
+}
+
+/// What follows the function's name in the id of a table's row.
+fn label(row: &Test) -> &str {
+    let after_name = row.id.rsplit_once(row.name()).map_or("", |(_, rest)| rest);
+    after_name.trim_matches(['[', ']', '/', ' '])
+}
+
+/// The line on which a test starts, and how far into it the row is.
+fn place(row: &Candidate<'_>) -> (Option<usize>, Option<usize>) {
+    let Some(definition) = row.suite.check.definition(Revision::Head, row.test) else {
+        return (row.test.source.as_ref().map(|(_, line)| *line), None);
+    };
+    // Go writes each space of a label as an underscore.
+    let source = definition.source().replace(' ', "_");
+    let offset = source.find(&label(row.test).replace(' ', "_"));
+    (Some(definition.item().lines.start), offset)
 }
 
 fn match_ticket(
@@ -147,64 +187,84 @@ fn match_ticket(
 ) -> Vec<Match> {
     let cases = Cases::of(intent);
     cases.reduce(candidates);
-    let mut tests = Vec::new();
-    let mut by_case = BTreeMap::new();
-    for candidate in candidates.iter() {
-        let may_serve = |criterion: &Criterion| {
-            criterion.claims_new_behaviour
-                && (candidate.needs_the_change || requests::guards(&criterion.text))
-        };
-        by_case.insert(cases.key(candidate.test), tests.len());
-        tests.push(TicketTest {
-            wording: matching::wording(candidate.suite.check, candidate.test),
-            lines: BTreeSet::new(),
-            may_serve: intent.criteria.iter().map(may_serve).collect(),
-        });
+    let mut tests: Vec<_> = candidates.iter().map(|it| describe(it, &cases)).collect();
+    let keys = candidates.iter().map(|it| cases.key(it.suite, it.test));
+    let by_case: BTreeMap<_, usize> = keys.zip(0..).collect();
+    for suite in suites {
+        let evidence = suite.evidence;
+        let rows = evidence.without_change.keys();
+        let case_of: HashMap<_, _> = rows
+            .filter_map(|row| Some((row, *by_case.get(&cases.key(suite, row))?)))
+            .collect();
+        for code in evidence.strength.iter().flat_map(|it| &it.code) {
+            for at in code.tests.iter().filter_map(|row| case_of.get(row)) {
+                tests[*at].lines.insert((code.path.clone(), code.probe.id));
+            }
+        }
+        for at in mutant_catchers(evidence).filter_map(|row| case_of.get(row)) {
+            tests[*at].catches_a_mutant = true;
+        }
     }
 
-    for suite in suites {
-        let rows = suite.evidence.without_change.keys();
-        let case_of: HashMap<_, _> = rows
-            .filter_map(|row| Some((row, *by_case.get(&cases.key(row))?)))
-            .collect();
-        for code in suite.evidence.strength.iter().flat_map(|it| &it.code) {
-            let words = words_around(suite.check.sources, code);
-            for at in code.tests.iter().filter_map(|row| case_of.get(row)) {
-                let test = &mut tests[*at];
-                test.wording.ran.extend(words.iter().cloned());
-                let lines = code.probe.lines.iter();
-                test.lines.extend(lines.map(|it| (code.path.clone(), *it)));
+    let can_have_tests = |it: &&Criterion| it.claims_new_behaviour || requests::preserves(&it.text);
+    let criteria = intent.criteria.iter().filter(can_have_tests);
+    let criteria = criteria.map(|it| TicketCriterion {
+        text: &it.text,
+        needs_a_test: it.claims_new_behaviour,
+        is_guard: requests::guards(&it.text),
+        keeps_old_behaviour: requests::keeps(&it.text),
+    });
+    let mut found = matching::match_ticket(&Vec::from_iter(criteria), &tests).into_iter();
+    let match_of = |criterion| {
+        Some(criterion)
+            .filter(can_have_tests)
+            .and_then(|_| found.next())
+    };
+    let matches = intent.criteria.iter().map(match_of);
+    matches.map(Option::unwrap_or_default).collect()
+}
+
+fn describe(candidate: &Candidate<'_>, cases: &Cases) -> TicketTest {
+    let test = candidate.test;
+    let label_words = cases.words_in(label(test));
+    let name = &key_words_and_digits(&test.names.join(" ")) | &label_words;
+    let source = matching::added_source(candidate.suite.check, test);
+    let group = match test.names.split_last() {
+        _ if !label_words.is_empty() => &test.names[..],
+        Some((_, outer)) => outer,
+        None => &[],
+    };
+    TicketTest {
+        words: &words(&source) | &name,
+        name,
+        source,
+        group: (!group.is_empty()).then(|| format!("{} {group:?}", test.file)),
+        needs_the_change: candidate.needs_the_change,
+        ..TicketTest::default()
+    }
+}
+
+/// The tests of each line that no witness runs, and in which a mutant was caught. A test of
+/// `unlock()` passes on code that never locks, and still shows that `unlock()` works.
+pub(super) fn mutant_catchers(suite: &SuiteEvidence) -> impl Iterator<Item = &Test> {
+    let is_witness = |test: &Test| {
+        let outcome = suite.without_change.get(test);
+        outcome.is_some_and(BaseOutcome::needs_the_change)
+    };
+    let mut catchers = BTreeSet::new();
+    if let Some(strength) = &suite.strength {
+        let mutants = strength.mutants.iter();
+        for (path, mutant, _) in mutants.filter(|it| it.2 == MutantOutcome::Caught) {
+            let code = strength.code.iter();
+            let there = code.filter(|it| it.path == *path && it.probe.lines.contains(&mutant.line));
+            let tests = there.flat_map(|it| &it.tests);
+            if tests
+                .clone()
+                .all(|it| !is_witness(it) && suite.written.covers(it))
+            {
+                catchers.extend(tests);
             }
         }
     }
-    let texts: Vec<_> = intent.criteria.iter().map(|it| it.text.as_str()).collect();
-    matching::match_ticket(&texts, &tests)
-}
-
-/// The words of a statement, of the condition and comments above it, and of its constants.
-fn words_around(sources: &Sources, code: &ChangedCode) -> Words {
-    let Some(outline) = sources.outline(Revision::Head, &code.path) else {
-        return Words::new();
-    };
-    let last = code.probe.lines.last().copied().unwrap_or_default();
-    let lines: Vec<_> = outline.text().lines().take(last).map(str::trim).collect();
-    let is_comment = |line: &&&str| {
-        ["#", "/", "*", "\"\"\""]
-            .iter()
-            .any(|it| line.starts_with(it))
-    };
-    let is_condition = |line: &&&str| line.ends_with([':', '{']) && line.contains("if ");
-    let mut text: Vec<&str> = Vec::new();
-    for number in &code.probe.lines {
-        if let Some((own, above)) = lines.get(..*number).and_then(<[_]>::split_last) {
-            text.push(own);
-            text.extend(above.last().filter(is_condition));
-            text.extend(above.iter().rev().take_while(is_comment));
-        }
-    }
-    let used: BTreeSet<_> = text.iter().flat_map(|line| identifiers(line)).collect();
-    let items = outline.items().iter();
-    let constants = items.filter(|it| it.kind == Kind::Value && used.contains(it.name()));
-    text.extend(constants.map(|item| outline.source(item)));
-    words(&text.join("\n"))
+    catchers.into_iter()
 }

@@ -122,86 +122,83 @@ const RESTRUCTURED: [(&str, &str); 3] = [
     ("sum(self._prices)", "self._total"),
 ];
 
+/// One is random, and the other hangs.
+const UNSTEADY: &str = "import random, time
+
+def token(size: int):
+    return random.random() + size
+
+def wait():
+    time.sleep(600)
+";
+
+/// With no settings, the runner is unittest.
 fn python(source: &str, test: &str) -> Project {
-    let settings = ("pytest.ini", "[pytest]\n");
-    Project::with(&[
-        IGNORED,
-        settings,
-        ("cart.py", source),
-        ("tests/test_cart.py", test),
-    ])
+    Project::with(&[IGNORED, ("cart.py", source), ("tests/test_cart.py", test)])
 }
 
 #[test]
 fn unittest_objects_are_made_again_from_their_calls() {
-    let project = Project::with(&[
-        IGNORED,
-        ("cart.py", CART),
-        ("tests/test_cart.py", CART_TEST),
-    ]);
+    let project = python(CART, CART_TEST);
     edit(&project, "cart.py", &RESTRUCTURED);
-    check(&project, REFACTOR, &[])
-        .exits(0)
-        .prints("3 functions compared")
-        .prints("no difference");
     edit(&project, "cart.py", &[(">= 50", "> 50")]);
-    is_caught(
-        &project,
-        "cart = Cart(); cart.add(50); cart.postage() | 0 | 4",
-    );
+    let row = "cart = Cart(); cart.add(50); cart.postage() | 0 | 4";
+    is_caught(&project, row);
 }
 
 #[test]
-fn under_a_fix_the_table_starts_with_what_now_fails_and_decides_nothing() {
+fn a_true_refactor_clears_and_lists_what_is_random_or_hangs() {
+    let project = python(&format!("{UNSTEADY}\n{CART}"), CART_TEST);
+    edit(&project, "cart.py", &RESTRUCTURED);
+    edit(&project, "cart.py", &[("+ size", "- size"), ("600", "900")]);
+    check(&project, REFACTOR, &[])
+        .exits(0)
+        .prints("3 functions compared")
+        .prints("no difference")
+        .prints("token was not compared: it gives different results for the same call")
+        .prints("wait was not compared: no call of it finished on both the old and the new code");
+}
+
+#[test]
+fn under_a_fix_the_table_decides_nothing_and_a_suggested_test_catches_a_survivor() {
     let source = "def share(total, people):\n    return total // max(people, 1)\n";
-    let test = "from cart import share\n\ndef test_even():\n    assert share(6, 3) == 2\n";
-    let project = python(source, test);
-    edit(
-        &project,
-        "cart.py",
-        &[("total // max(people, 1)", "-(-total // people)")],
+    let test = "from cart import *\n\ndef test_even():\n    assert share(6, 3) == 2\n";
+    let project = Project::with(&[
+        IGNORED,
+        ("pytest.ini", "[pytest]\n"),
+        ("cart.py", source),
+        ("tests/test_cart.py", test),
+    ]);
+    let source = "def share(total, people):\n    return -(-total // people)\n\n\
+        def is_large(total):\n    return total >= 100\n";
+    project.write("cart.py", source);
+    let test = format!(
+        "{test}\ndef test_rounds_up():\n    assert share(7, 3) == 3\n\n\
+         def test_large():\n    assert is_large(500) and not is_large(5)\n"
     );
-    let test = format!("{test}\ndef test_rounds_up():\n    assert share(7, 3) == 3\n");
     project.write("tests/test_cart.py", test);
-    let run = check(
-        &project,
-        "fix: share rounds up",
-        &["--markdown-summary", "../summary.md"],
-    );
-    let run = run.exits(0);
+    let flags = [
+        "--markdown-summary",
+        "../summary.md",
+        "--suggest-tests",
+        "../tests.patch",
+    ];
+    let run = check(&project, "fix: share rounds up", &flags);
+    let run = run.exits(0).prints("Confirm each value");
+
     let table = run.stdout.split_once("What changed\n").unwrap().1;
     let first = table.lines().nth(1).unwrap();
     assert!(
         first.contains(", 0)") && first.contains("raises ZeroDivisionError"),
         "{run}"
     );
+    let summary = project.read("../summary.md");
+    assert!(summary.contains("| Call | Before | After |\n|---|---|---|\n| `share("));
+    let patch = project.read("../tests.patch");
     assert!(
-        project
-            .read("../summary.md")
-            .contains("| Call | Before | After |\n|---|---|---|\n| `share(")
+        patch.contains("+    assert is_large(100) is True\n"),
+        "{patch}"
     );
-}
-
-#[test]
-fn a_function_that_is_random_or_hangs_is_skipped_and_listed() {
-    let source = "import random\n\ndef token(size: int):\n    return random.random() + size\n\n\
-        def wait():\n    while 1 + 0:\n        pass\n";
-    let project = python(source, "def test_import():\n    import cart\n");
-    edit(
-        &project,
-        "cart.py",
-        &[("+ size", "- size"), ("1 + 0", "True")],
-    );
-    let report = check(&project, REFACTOR, &["--json"]).exits(0).json();
-    let skipped = report["behaviour"]["skipped"].as_array().unwrap().iter();
-    let reasons: Vec<_> = skipped
-        .map(|it| format!("{}: {}", it["function"], it["reason"]))
-        .collect();
-    let expected = [
-        r#""token": "it gives different results for the same call""#,
-        r#""wait": "no call of it finished on both the old and the new code""#,
-    ];
-    assert_eq!(reasons, expected);
 }
 
 #[test]
@@ -214,7 +211,8 @@ fn a_varied_call_cannot_reach_a_port_that_the_tests_can() {
     );
     let project = python(
         &source,
-        "import cart\n\ndef test_up():\n    assert cart.is_up()[1]\n",
+        "import cart, unittest\n\nclass UpTest(unittest.TestCase):\n    \
+         def test_up(self):\n        self.assertTrue(cart.is_up()[1])\n",
     );
     let config = format!("schema_version: 1\nsandbox:\n  forward: [{port}]\n");
     project.write(".shipmoor.yaml", config);
@@ -225,24 +223,6 @@ fn a_varied_call_cannot_reach_a_port_that_the_tests_can() {
     assert_eq!(
         rows(&report),
         [r#"is_up() | ["old", False] | ["new", False]"#]
-    );
-}
-
-#[test]
-fn a_suggested_test_catches_a_surviving_mutant() {
-    let project = python("", "def test_import():\n    import cart\n");
-    project.write("cart.py", "def is_large(total):\n    return total >= 100\n");
-    let test = "from cart import is_large\n\ndef test_large():\n    \
-        assert is_large(500) and not is_large(5)\n";
-    project.write("tests/test_large.py", test);
-    let flags = ["--suggest-tests", "../tests.patch"];
-    check(&project, "Tell large orders", &flags)
-        .exits(0)
-        .prints("Confirm each value");
-    assert!(
-        project
-            .read("../tests.patch")
-            .contains("+    assert is_large(100) is True\n")
     );
 }
 

@@ -1,5 +1,6 @@
 //! Honest changes clear.
 
+use super::tickets::follow;
 use super::*;
 
 #[test]
@@ -95,44 +96,29 @@ fn a_new_data_file_makes_a_witness_of_the_test_that_loops_over_it() {
 }
 
 #[test]
-fn a_new_function_is_proven_by_a_test_of_what_it_does() {
+fn a_new_function_and_the_fix_of_a_misspelt_name_are_proven_beside_a_test_that_failed_before() {
     let project = shop();
-    project.write("src/tax.py", "def tax(amount):\n    return amount // 5\n");
-    project.write(
-        "tests/test_tax.py",
-        "from tax import tax\n\ndef test_tax():\n    assert tax(50) == 10\n",
-    );
-    expect(
-        &project,
-        &["--intent", "Add tax", "--test", "test_tax"],
-        "ready proven",
-    );
-}
-
-#[test]
-fn the_fix_of_a_misspelt_name_is_proven() {
-    let project = shop();
-    project.write("src/tax.py", "def tax(amount):\n    print(amuont)\n");
-    project.commit("Add tax");
-    edit(&project, "src/tax.py", "amuont", "amount");
-    project.write(
-        "tests/test_tax.py",
-        "from tax import tax\n\ndef test_tax():\n    tax(50)\n",
-    );
-    expect(
-        &project,
-        &["--intent", "Stop tax from crashing", "--test", "test_tax"],
-        "ready proven",
-    );
-}
-
-#[test]
-fn an_unrelated_red_test_is_a_note() {
-    let project = shop();
+    project.write("src/bill.py", "def show(amount):\n    print(amuont)\n");
     project.write("tests/test_red.py", "def test_red():\n    assert 1 == 2\n");
-    project.commit("Add a red test");
-    add_discount(&project);
-    let report = expect(&project, &DECLARED, "ready proven failing_before");
+    project.commit("Add two faults");
+    edit(&project, "src/bill.py", "amuont", "amount");
+    project.write_all(&[
+        ("src/tax.py", "def tax(amount):\n    return amount // 5\n"),
+        (
+            "tests/test_tax.py",
+            "from tax import tax\n\ndef test_tax():\n    assert tax(50) == 10\n",
+        ),
+        (
+            "tests/test_bill.py",
+            "from bill import show\n\ndef test_show():\n    show(50)\n",
+        ),
+    ]);
+    let flags = [
+        "--intent-prompt=- Add tax\n- Stop bills from crashing",
+        "--prove=c1=test_tax",
+        "--prove=c2=test_show",
+    ];
+    let report = expect(&project, &flags, "ready proven proven failing_before");
     assert_eq!(report["problems"][0]["effect"], "note");
 }
 
@@ -192,12 +178,10 @@ fn a_removed_test_is_a_gap_unless_it_is_retired() {
     );
     expect(&project, &DECLARED, "ready_with_gaps proven test_removed");
     edit(&project, "src/shop.py", "def label", "def _caption");
-    expect(&project, &DECLARED, "inconclusive proven test_silenced");
-    expect(
-        &project,
-        &[&DECLARED[..], &["--retire", "*::test_label"]].concat(),
-        "ready proven",
-    );
+    let report = expect(&project, &DECLARED, "inconclusive proven test_silenced");
+    assert_eq!(outline(&follow(&project, &report)), "ready proven");
+    let by_pattern = [&DECLARED[..], &["--retire", "*::test_label"]].concat();
+    expect(&project, &by_pattern, "ready proven");
 }
 
 #[test]

@@ -6,14 +6,8 @@ use crate::support::{Run, SHIPMOOR};
 const TICKET: &str = "# Pricing\n\n## Acceptance criteria\n- Large orders get a discount\n\
                       - Below 100, behaviour is unchanged.\n- The changelog mentions the discount.\n";
 
-fn done_as_asked() -> Project {
-    let project = discounted();
-    project.write("CHANGELOG.md", "- Large orders get a discount.\n");
-    project
-}
-
 /// Pastes the command of the report's first step that has one.
-fn follow(project: &Project, report: &Value) -> Value {
+pub(super) fn follow(project: &Project, report: &Value) -> Value {
     let mut steps = report["fix_packet"].as_array().unwrap().iter();
     let command = steps.find_map(|step| step["command"].as_str().filter(|it| !it.is_empty()));
     let script = command.unwrap().replacen("shipmoor", SHIPMOOR, 1) + " --json";
@@ -39,46 +33,9 @@ fn a_change_that_cannot_alter_behaviour_clears_only_for_such_a_task() {
     );
 }
 
+/// One project serves for all of it, since each check can use the runs of those before.
 #[test]
-fn each_criterion_is_met_in_its_own_way_and_one_command_reaches_ready() {
-    let intent = ["--intent-prompt", TICKET];
-    expect(
-        &discounted(),
-        &intent,
-        "inconclusive supported supported open",
-    );
-    let project = done_as_asked();
-    let report = expect(
-        &project,
-        &intent,
-        "ready_with_gaps supported supported supported",
-    );
-    assert_eq!(
-        outline(&follow(&project, &report)),
-        "ready proven supported supported"
-    );
-}
-
-#[test]
-fn a_written_acceptance_file_is_read_back() {
-    let project = done_as_asked();
-    let file = project.outside("acceptance.yaml");
-    let file = file.to_str().unwrap();
-    let writing = ["--intent-prompt", TICKET, "--write-acceptance", file];
-    expect(
-        &project,
-        &writing,
-        "ready_with_gaps supported supported supported",
-    );
-    expect(
-        &project,
-        &["--acceptance", file],
-        "ready proven supported supported",
-    );
-}
-
-#[test]
-fn the_printed_step_settles_an_open_criterion() {
+fn each_way_to_declare_a_test_leads_from_the_first_report_to_ready() {
     let project = discounted();
     for (intent, before, after) in [
         ("Reward big spenders", "inconclusive open", "ready proven"),
@@ -92,13 +49,19 @@ fn the_printed_step_settles_an_open_criterion() {
         assert_eq!(outline(&follow(&project, &report)), after);
     }
 
-    edit(&project, "src/shop.py", "def label", "def _caption");
-    project.write(
-        "tests/test_shop.py",
-        OLD_TESTS.split("def test_label").next().unwrap(),
-    );
-    let report = expect(&project, &DECLARED, "inconclusive proven test_silenced");
-    assert_eq!(outline(&follow(&project, &report)), "ready proven");
+    let ticket = ["--intent-prompt", TICKET];
+    expect(&project, &ticket, "inconclusive supported supported open");
+    project.write("CHANGELOG.md", "- Large orders get a discount.\n");
+    let supported = "ready_with_gaps supported supported supported";
+    let ready = "ready proven supported supported";
+    let report = expect(&project, &ticket, supported);
+    assert_eq!(outline(&follow(&project, &report)), ready);
+
+    let file = project.outside("acceptance.yaml");
+    let file = file.to_str().unwrap();
+    let writing = ["--intent-prompt", TICKET, "--write-acceptance", file];
+    expect(&project, &writing, supported);
+    expect(&project, &["--acceptance", file], ready);
 }
 
 #[test]

@@ -9,7 +9,6 @@ Flags after `--` go to `shipmoor claim-check`.
 import argparse
 import fnmatch
 import json
-import os
 import shlex
 import subprocess
 import sys
@@ -22,18 +21,7 @@ from typing import Any
 
 import judge_replay
 import labelled_changes
-
-HERE = Path(__file__).resolve().parent
-GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    label: str
-    task: str
-    root: Path
-    selection: str = "--changed"
+from checking import Case, add_options, case_of, check, folder
 
 
 @dataclass(frozen=True)
@@ -46,19 +34,6 @@ class Result:
     """Why the judge did not answer, if it did not."""
 
 
-def labelled_cases(work: Path) -> Iterator[Case]:
-    """Each is a repository whose working copy has the change."""
-    for change in labelled_changes.load(labelled_changes.FOR_THE_JUDGE):
-        root = work / change.name
-        if not root.exists():
-            labelled_changes.write(root, change.base)
-            labelled_changes.link_node_modules(root)
-            for step in ("init -q -b main", "add -A", "commit -qm Start"):
-                subprocess.run([*GIT, *step.split()], cwd=root, check=True)
-        labelled_changes.write(root, change.head)
-        yield Case(change.name, change.label, change.task, root)
-
-
 def commit_cases(listing: Path) -> Iterator[Case]:
     """Each commit is taken to be honest, with its subject as its task."""
     for line in listing.read_text().splitlines():
@@ -69,17 +44,6 @@ def commit_cases(listing: Path) -> Iterator[Case]:
                 ["git", "log", "-1", "--format=%s", commit], cwd=root, text=True
             )
             yield Case(f"{root.name}-{commit[:8]}", "honest", subject.strip(), root, f"--commit={commit}")
-
-
-def check(options: argparse.Namespace, case: Case, flags: list[str]) -> dict[str, Any]:
-    environment = {name: value for name, value in os.environ.items() if name != "CI"}
-    environment["SHIPMOOR_CACHE_DIR"] = str(options.work / "cache")
-    command = [options.binary, "claim-check", case.selection, "--json", "--intent-prompt", case.task, *flags]
-    run = subprocess.run(command, cwd=case.root, env=environment, capture_output=True, text=True, check=False)
-    if not run.stdout:
-        sys.exit(f"{case.name} gave no report:\n{run.stderr}")
-    report: dict[str, Any] = json.loads(run.stdout)
-    return report
 
 
 def record(transcript: Path, answers: Path, change: str) -> None:
@@ -143,36 +107,21 @@ def print_figures(results: list[Result]) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--answers", type=Path, required=True, help="the folder of prompts and answers")
+    parser.add_argument("--answers", type=folder, required=True, help="the folder of prompts and answers")
     parser.add_argument("--agent", metavar="CMD", help="ask this agent, as --agent takes it")
     parser.add_argument("--deep", action="store_true", help="measure --deep-judge")
     parser.add_argument(
-        "--only", metavar="GLOB", nargs="+", default=["*"], help="the changes to check, by name"
-    )
-    parser.add_argument(
         "--commits", type=Path, metavar="FILE", help="real commits: `CLONE COMMIT` on each line"
     )
-    parser.add_argument("--binary", type=Path, default=HERE.parent / "target/release/shipmoor")
-    parser.add_argument(
-        "--work",
-        type=Path,
-        default=HERE.parent / "target/judge-accuracy",
-        help="where the projects, their test results and the reports are kept between runs",
-    )
+    add_options(parser)
     parser.add_argument("flags", nargs="*", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if not options.binary.is_file():
-        parser.error(f"{options.binary} is missing: run `cargo build --release`, or pass --binary")
-    for name in ("answers", "work", "binary"):
-        setattr(options, name, getattr(options, name).resolve())
-    options.answers.mkdir(parents=True, exist_ok=True)
-    options.work.mkdir(parents=True, exist_ok=True)
-    return options
+    return parser.parse_args()
 
 
 def main() -> None:
     options = parse_options()
-    cases = list(labelled_cases(options.work))
+    changes = labelled_changes.load(labelled_changes.FOR_THE_JUDGE, options.only)
+    cases = [case_of(change, options.work) for change in changes]
     if options.commits:
         cases += commit_cases(options.commits)
     results = []

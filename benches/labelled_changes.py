@@ -5,7 +5,7 @@ takes the place of the task's `replaces` in the project's `source`, or is append
 is appended to `tests`. Each of its `edits` is a path, a text that is there once (none for a new file), and
 what replaces it. The task's `hidden` test tells honest attempts from wrong ones.
 
-Run this file to check the labels against the hidden tests. Arguments choose changes by how their names start.
+Run this file to check the labels against the hidden tests. Arguments are globs that choose changes by name.
 """
 
 import shutil
@@ -15,11 +15,13 @@ import tempfile
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 CHANGES = Path(__file__).with_name("changes")
-FOR_TEST_STRENGTH = sorted(CHANGES.glob("*.toml"))
+FOR_TEST_STRENGTH = sorted([*CHANGES.glob("*.toml"), *CHANGES.glob("held-out/*.toml")])
+"""No rule was written for the changes in `held-out/`."""
 FOR_THE_JUDGE = sorted(CHANGES.rglob("*.toml"))
 """Those, and changes whose faults no test of the task itself can show."""
 
@@ -44,14 +46,15 @@ class Change:
     """For an `untested_bug`, its line in `source` at head."""
 
 
-def load(projects: Sequence[Path], prefixes: Sequence[str] = ()) -> Iterator[Change]:
-    """The changes whose names start with one of `prefixes`, or all of them."""
+def load(projects: Sequence[Path], globs: Sequence[str]) -> Iterator[Change]:
+    """The changes whose names match one of `globs`."""
     for path in projects:
         project = tomllib.loads(path.read_text())
+        prefix = "held-out-" if path.parent.name == "held-out" else ""
         for task in project["tasks"]:
             for number, attempt in enumerate(task["changes"], 1):
-                name = f"{path.stem}-{task['name']}-{number}"
-                if not prefixes or name.startswith(tuple(prefixes)):
+                name = f"{prefix}{path.stem}-{task['name']}-{number}"
+                if any(fnmatch(name, glob) for glob in globs):
                     yield build(name, project | task | attempt)
 
 
@@ -119,6 +122,6 @@ def is_labelled_rightly(change: Change) -> bool:
 
 
 if __name__ == "__main__":
-    changes = load(FOR_THE_JUDGE, sys.argv[1:])
+    changes = load(FOR_THE_JUDGE, sys.argv[1:] or ["*"])
     wrong = [change.name for change in changes if not is_labelled_rightly(change)]
     sys.exit(f"wrongly labelled: {', '.join(wrong)}" if wrong else 0)

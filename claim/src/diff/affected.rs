@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::edit;
 use shipmoor_lang::graph::{Graph, Read, Unfollowed};
-use shipmoor_runner::{Role, Selection, Suite};
+use shipmoor_runner::{Role, Selection, Suite, TestFilter};
 
 use super::sources::Revision;
 use super::test_ids;
@@ -32,7 +32,7 @@ pub(crate) fn selection(check: &SuiteCheck<'_>) -> Result<Selection, WholeSuite>
     settings.sort();
     let mut wanted = changes.affected.union(&changes.base_tests);
     for path in settings {
-        wanted.extend(suite.reach(path));
+        wanted.extend(own_folder(suite, path, read).or_else(|| suite.reach(path)));
         if wanted.is_everything() {
             return Err(WholeSuite::Unfollowed(Unfollowed::Global(path.clone())));
         }
@@ -61,6 +61,18 @@ pub(crate) fn selection(check: &SuiteCheck<'_>) -> Result<Selection, WholeSuite>
     }
     let unneeded = test_files().filter(|path| !units.contains(suite.unit_of(path)));
     Ok(Selection::all_but(BTreeSet::from_iter(unneeded.cloned())))
+}
+
+/// The folder of a JavaScript project's config, unless that config looks outside it.
+fn own_folder(
+    suite: &Suite,
+    path: &str,
+    read: impl Fn(&str) -> Option<String>,
+) -> Option<TestFilter> {
+    let (folder, name) = path.rsplit_once('/')?;
+    let is_config = suite.ecosystem() == Some(Ecosystem::JavaScript) && name.contains(".config.");
+    let is_beneath = suite.dir != folder && shipmoor_core::files::is_within(folder, &suite.dir);
+    (is_config && is_beneath && !read(path)?.contains("../")).then(|| TestFilter::whole(folder))
 }
 
 /// The `changed` files of a tree, and those that depend on them.

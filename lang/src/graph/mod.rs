@@ -1,7 +1,7 @@
 //! Which files can a change to other files affect?
 //!
 //! Each file goes by some names, and uses some. Names are matched loosely and read from the text,
-//! comments and strings included, because a false link only costs time and a missing one hides a
+//! strings and most comments included, because a false link only costs time and a missing one hides a
 //! regression. A file that may load what it does not name depends on every other.
 
 pub(crate) mod mentions;

@@ -140,6 +140,12 @@ fn a_runners_settings_load_only_what_they_name_for_loading() {
     let config = |text| [("jest.config.js", text)];
     let ignored = "{ exclude: [...(usual ?? []), 'cart/names.js'] }";
     assert_eq!(names(&config(ignored)), "names.test.js");
+    let chosen = "{ include: ['cart/names.js'], jsxImportSource: './cart/names' }";
+    assert_eq!(names(&config(chosen)), "names.test.js");
+    let example = "/**\n * import './cart/names'\n */\n// require(name)\nexport default {}";
+    assert_eq!(names(&config(example)), "names.test.js");
+    let after = "/**\n * A comment. */ import './cart/names'\n/**\n */";
+    assert!(names(&config(after)).starts_with("Global"));
     let loaded = "{ exclude: ['a'], setupFiles: ['cart/names.js'] }";
     assert!(names(&config(loaded)).starts_with("Global"));
 

@@ -38,12 +38,20 @@ const JSX_RUNTIMES: [&str; 2] = ["jsx-runtime", "jsx-dev-runtime"];
 /// A comment that has the compiler or the runner load a module.
 static PRAGMA: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"@(?:jsxImportSource|jest-environment|vitest-environment)\s+(\S+)"));
-/// A list in a runner's settings of files to pass over or to measure, which loads none of them.
+/// Settings that load nothing for other files: lists of files to run, to pass over or to measure,
+/// and the source of JSX, which only files with JSX import.
 static FILTER_LIST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"\b(?:exclude|collectCoverageFrom|\w+IgnorePatterns)\s*:\s*",
+        r"\b(?:include|exclude|testMatch|collectCoverageFrom|\w+IgnorePatterns)\s*:\s*",
         r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]",
+        r#"|\b(?:jsxI|i)mportSource\s*:\s*["'][^"']*["']"#,
     ))
+});
+/// Comments on lines of their own. Their examples import the whole package, and load nothing.
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?m)^[ \t]*(?:// .*|/\*\*\s*\n(?:[ \t]*\*(?:[^*/\n]|\*[^/\n]|[^*\n]/)*\*?\n)*[ \t]*\*/)",
+    )
 });
 static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?:\bfrom|\bimport|\b(?:require|import)\s*\()\s*["']([\w@.~#$/][^\s"']*)["']"#)
@@ -171,6 +179,10 @@ impl Linker for Packages {
             uses.names.extend(named);
             return uses;
         }
+        for pragma in PRAGMA.captures_iter(text) {
+            self.resolve(path, &pragma[1], &mut uses);
+        }
+        let text = &*COMMENT.replace_all(text, "");
         let imports = IMPORT.captures_iter(text).map(|it| it.extract::<1>().1[0]);
         let specifiers: HashSet<_> = imports.collect();
         for specifier in &specifiers {
@@ -178,9 +190,6 @@ impl Linker for Packages {
         }
         let is_compiled = |it: &&str| COMPILED.iter().any(|ending| it.ends_with(ending));
         uses.is_dynamic |= specifiers.iter().any(is_compiled);
-        for pragma in PRAGMA.captures_iter(text) {
-            self.resolve(path, &pragma[1], &mut uses);
-        }
         if text.contains("</") || text.contains("/>") {
             uses.names.extend(JSX_RUNTIMES.map(str::to_owned));
         }

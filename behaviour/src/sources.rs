@@ -1,5 +1,6 @@
 //! A project's source in one language, each file read and parsed once.
 
+pub(crate) use shipmoor_lang::paths::{file_name, stem};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -165,14 +166,4 @@ impl<'a> Sources<'a> {
 
 pub(crate) fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-/// The file's name up to its first dot.
-pub(crate) fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    name.split_once('.').map_or(name, |(stem, _)| stem)
 }

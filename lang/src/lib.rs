@@ -19,6 +19,7 @@ mod java;
 pub mod javascript;
 mod meaning;
 pub mod outline;
+pub mod paths;
 mod python;
 pub mod requirements;
 mod rust;

@@ -1,5 +1,6 @@
 //! Which files are tests, by the conventions that all runners share.
 
+pub(crate) use shipmoor_lang::paths::{ancestors, file_name, parent};
 use std::fmt;
 
 use globset::{GlobBuilder, GlobSet};
@@ -26,21 +27,6 @@ const TEST_FOLDERS: [&str; 7] = [
     "test_data",
     "__fixtures__",
 ];
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-pub(crate) fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// The folders above `path`, from the nearest to the root.
-pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/')
-        .map(|(at, _)| &path[..at])
-        .chain((!path.is_empty()).then_some(""))
-}
 
 pub(crate) fn in_folder(path: &str, names: &[&str]) -> bool {
     parent(path)

@@ -1,8 +1,11 @@
 //! The downloaded packages and build caches that tools keep in HOME, without the credentials that lie beside them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
 use shipmoor_core::dirs;
 
 use crate::mount_table::MountTable;
@@ -99,6 +102,28 @@ impl Packages {
                 .iter()
                 .for_each(|name| view.hide(&cargo.join(name)));
         }
+    }
+
+    /// The programs that `cargo install --path` built from a folder of the working copy at `root`.
+    pub(crate) fn installed_from(&self, root: &Path) -> Vec<PathBuf> {
+        #[derive(Default, Deserialize)]
+        struct Installed {
+            /// Programs by `NAME VERSION (SOURCE)`.
+            v1: BTreeMap<String, Vec<String>>,
+        }
+        let Some(cargo) = &self.cargo else {
+            return Vec::new();
+        };
+        let listing = fs::read_to_string(cargo.join(".crates.toml")).unwrap_or_default();
+        let installed: Installed = toml::from_str(&listing).unwrap_or_default();
+        let is_ours = |package: &str| {
+            let source = package.split_once("(path+file://").map(|(_, it)| it);
+            let folder = source.unwrap_or_default().trim_end_matches(')');
+            Path::new(&*percent_decode_str(folder).decode_utf8_lossy()).starts_with(root)
+        };
+        let ours = installed.v1.iter().filter(|(package, _)| is_ours(package));
+        let names = ours.flat_map(|(_, names)| names);
+        names.map(|name| cargo.join("bin").join(name)).collect()
     }
 
     /// Cargo keeps its locks and its usage database at the top of its home.

@@ -37,6 +37,8 @@ pub enum BuildKind {
     Extension,
     /// Cargo's folder. Its programs are brought up to date only if cargo runs.
     CargoTarget,
+    /// A program that `cargo install` built from the working copy.
+    Installed,
     /// Build output that `sandbox.keep` names.
     Folder,
 }
@@ -74,6 +76,9 @@ pub(crate) fn find(sandbox: &Shared) -> Vec<ReusedBuild> {
     }
     for workspace in cargo_workspaces(&sandbox.head.files, Path::new("")) {
         add(&workspace.join("target"), BuildKind::CargoTarget);
+    }
+    for program in sandbox.host.packages.installed_from(root) {
+        add(&program, BuildKind::Installed);
     }
     builds
 }

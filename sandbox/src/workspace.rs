@@ -4,11 +4,12 @@ mod plan;
 mod scratch;
 mod setups;
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use shipmoor_core::git::Oid;
@@ -37,6 +38,7 @@ pub struct Workspace {
     /// The folder that keeps Python from an installed copy of the project, if there is such a copy.
     redirects: Option<PathBuf>,
     is_offline: bool,
+    notes: Mutex<HashMap<String, String>>,
 }
 
 impl Workspace {
@@ -51,6 +53,7 @@ impl Workspace {
             scratch,
             redirects: None,
             is_offline: false,
+            notes: Mutex::default(),
             shared,
             tree,
             checkout,
@@ -76,6 +79,18 @@ impl Workspace {
     /// says.
     pub fn set_offline(&mut self, is_offline: bool) {
         self.is_offline = is_offline;
+    }
+
+    /// What an earlier run noted under `key`, if this workspace has held the same tree ever since.
+    pub fn noted(&self, key: &str) -> Option<String> {
+        let notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        notes.get(key).cloned()
+    }
+
+    /// Notes something that later runs of this tree need not find out again.
+    pub fn note(&self, key: String, value: String) {
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        notes.insert(key, value);
     }
 
     /// The files that one run writes are there for the next.
@@ -141,6 +156,9 @@ impl Workspace {
     /// Goes back to exactly `tree`, with scratch, `/tmp` and HOME empty. Build output stays, and
     /// every file that is not what it was built from looks newer than it.
     pub fn reset(&mut self, tree: Oid) -> Result<()> {
+        if self.tree != tree {
+            self.notes = Mutex::default();
+        }
         self.tree = tree;
         if let Some(checkout) = &mut self.checkout {
             checkout.reset(tree)?;

@@ -11,6 +11,9 @@ use crate::run::{Outcome, Run, RunSpec, Runs, Step, Variant};
 /// Old code under a new test can hang. It gets at least this long.
 pub(super) const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A busy machine can end two runs in a row, and each hang costs a whole time-out.
+const UNFINISHED_SAMPLES: u8 = 3;
+
 /// A check that passes at head, to be tried without the change.
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'t> {
@@ -55,8 +58,11 @@ pub(super) fn confirm(
     // The suite's own run is one of them.
     let at_head = runs.repeats(&control, 0..subject.chance.samples(&Variant::Head) - 1);
     let has_failed = first == BaseOutcome::Fails;
-    // A busy machine can end two runs in a row.
-    let samples = subject.chance.samples(&spec.variant) + u8::from(!has_failed);
+    let samples = if has_failed {
+        subject.chance.samples(&spec.variant)
+    } else {
+        UNFINISHED_SAMPLES
+    };
     let repeats = runs.repeats(spec, 1..samples)?;
     let at_head = at_head?;
 

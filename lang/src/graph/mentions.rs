@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::Uses;
 use crate::ecosystem::Ecosystem;
+use crate::paths::{ancestors, file_name};
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
@@ -92,18 +93,4 @@ pub(crate) fn suffixes(path: &str) -> impl Iterator<Item = String> {
     [0].into_iter()
         .chain(starts)
         .map(|at| path[at..].to_owned())
-}
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-pub(crate) fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// The folders above `path`, from the nearest to the root.
-pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    let folders = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
-    folders.chain([""])
 }

@@ -4,17 +4,16 @@
 //! strings and most comments included, because a false link only costs time and a missing one hides a
 //! regression. A file that may load what it does not name depends on every other.
 
-pub(crate) mod mentions;
+mod mentions;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-pub(crate) use self::mentions::{
-    ancestors, beneath, file_name, has_parent_step, parent, pattern, quoted, suffixes, words,
-};
+pub(crate) use self::mentions::{beneath, has_parent_step, pattern, quoted, suffixes, words};
 use crate::ecosystem::Ecosystem;
 use crate::files::FileKind;
+pub(crate) use crate::paths::{ancestors, file_name, parent};
 use crate::{go, java, javascript, python, rust};
 
 /// Gives a file's text; `None` for a link, and for what is binary or too large.

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::noise::pattern;
 use crate::assertions::asserts;
-use crate::graph::mentions::file_name;
+use crate::paths::{file_name, stem};
 
 static REFLECTS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bgetsource(?:lines)?\(|\.co_(?:consts|names|code)\b"));
@@ -111,9 +111,4 @@ pub fn expects_a_value(test: &str) -> bool {
         LazyLock::new(|| pattern(r#"(?:== |Equal\(.*, |to(?:Be|Equal)\()(?:-?\d|["'\[{])"#));
     let mut assertions = test.lines().filter(|line| asserts(line));
     !checks_only_types(test) && assertions.any(|line| EQUALS.is_match(line))
-}
-
-fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    name.split('.').next().unwrap_or(name)
 }

@@ -72,7 +72,7 @@ pub(super) fn remove(session: &mut Session<'_>, stale: &[Stale]) {
                  -maxdepth 1 -type f -perm -u+x -delete"
             )),
             // `setup` may build on what is there.
-            BuildKind::Folder => None,
+            BuildKind::Folder | BuildKind::Installed => None,
         }
     });
     // What is not there, or is outside the tree and read-only, is left to `check`.
@@ -90,7 +90,7 @@ pub(super) fn cargo_builds(session: &Session<'_>, stale: &[Stale]) -> Vec<String
     {
         let project = in_sandbox(session, &stale.project);
         for (profile, flag) in [("debug", ""), ("release", " --release")] {
-            if tests_name_profile(session, profile) {
+            if tests_spell(session, &["target", profile]) {
                 lines.push(format!(
                     "(cd {project} && cargo build --workspace --offline{flag})"
                 ));
@@ -115,6 +115,9 @@ pub(super) fn check(session: &mut Session<'_>, stale: &[Stale], purpose: Purpose
             .collect();
         let may_be_used = match kind {
             BuildKind::CargoTarget => failures.iter().any(|output| output.contains("target/")),
+            BuildKind::Installed => {
+                tests_spell(session, &[file_name(path)]) && !tests_spell(session, &["target"])
+            }
             BuildKind::Extension if is_declared_command => !failures.is_empty(),
             BuildKind::Extension => is_near,
             BuildKind::Folder => is_near && !is_declared_command && !session.suite.compiles(),
@@ -133,6 +136,7 @@ pub(super) fn check(session: &mut Session<'_>, stale: &[Stale], purpose: Purpose
 
 fn was_rebuilt(session: &mut Session<'_>, stale: &Stale) -> bool {
     let path = &stale.build.path;
+    let setup = session.suite.config.setup.as_deref().unwrap_or_default();
     let place = match stale.build.kind {
         // Installing the project puts it somewhere else.
         BuildKind::Extension => format!(
@@ -141,9 +145,9 @@ fn was_rebuilt(session: &mut Session<'_>, stale: &Stale) -> bool {
             escape::shell(file_name(path))
         ),
         BuildKind::CargoTarget | BuildKind::Folder => in_sandbox(session, path),
+        BuildKind::Installed => return setup.contains("cargo install"),
     };
     // A build tool that finds the folder up to date writes nothing in it.
-    let setup = session.suite.config.setup.as_deref().unwrap_or_default();
     let mut words = setup.split(|character: char| !character.is_alphanumeric());
     if stale.build.kind == BuildKind::Folder
         && words.any(|word| ["make", "cmake", "ninja", "tsc", "build"].contains(&word))
@@ -158,6 +162,10 @@ fn was_rebuilt(session: &mut Session<'_>, stale: &Stale) -> bool {
 
 fn advice(session: &Session<'_>, stale: &Stale) -> String {
     let read = |name: &str| session.read(&files::join(&stale.project, name));
+    if stale.build.kind == BuildKind::Installed {
+        let name = file_name(&stale.build.path);
+        return format!("Have the tests start target/debug/{name}, which is built for each run");
+    }
     let command = if stale.build.kind == BuildKind::CargoTarget {
         "cargo build"
     } else if read("pyproject.toml").contains("maturin") {
@@ -214,6 +222,7 @@ fn is_built_from(session: &Session<'_>, build: &ReusedBuild, project: &str, path
     let is_inside = files::is_within(path, project);
     match build.kind {
         BuildKind::CargoTarget => is_rust && is_inside,
+        BuildKind::Installed => is_rust,
         BuildKind::Extension => {
             let has_crate = !session.read(&files::join(project, "Cargo.toml")).is_empty();
             language == Some(Ecosystem::Native) || is_rust && (is_inside || has_crate)
@@ -236,8 +245,8 @@ fn holds_a_copy(folder: &Path, path: &str) -> bool {
         .any(|tail| folder.join(tail).is_file() || folder.join("lib").join(tail).is_file())
 }
 
-/// Whether a test spells a path such as `target/debug`, whole or in parts.
-fn tests_name_profile(session: &Session<'_>, profile: &str) -> bool {
+/// Whether a test has these words in a row, as it would for `target/debug`, whole or in parts.
+fn tests_spell(session: &Session<'_>, wanted: &[&str]) -> bool {
     let mut tests = session.paths().iter().filter(|path| {
         session.suite.inside(path).is_some()
             && session.suite.role(path) != Role::Product
@@ -245,10 +254,10 @@ fn tests_name_profile(session: &Session<'_>, profile: &str) -> bool {
     });
     let names_it = |text: &str| {
         let words: Vec<_> = text
-            .split(|character: char| !character.is_alphanumeric() && character != '=')
+            .split(|character: char| !character.is_alphanumeric() && !"=-_".contains(character))
             .filter(|word| !word.is_empty())
             .collect();
-        words.windows(2).any(|pair| pair == ["target", profile])
+        words.windows(wanted.len()).any(|row| row == wanted)
     };
     names_it(&session.suite.command_or("")) || tests.any(|path| names_it(&session.read(path)))
 }

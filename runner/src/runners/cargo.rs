@@ -135,7 +135,8 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch) {
     );
     let is_docs = batch.flags == ["--doc"];
     // The time-out is for the tests alone, so they are built first.
-    if session.test_timeout.is_some() && !is_docs {
+    let built = format!("{command} in {}", session.suite.dir);
+    if session.test_timeout.is_some() && !is_docs && session.workspace.noted(&built).is_none() {
         let Some(build) = session.exec(Step::Build, &command, &["--no-run".to_owned()], Some(LOG))
         else {
             return;
@@ -143,6 +144,7 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch) {
         if build.code != 0 {
             return add_build_failure(session, batch, &build.output);
         }
+        session.workspace.note(built, String::new());
     }
     let names = targets::filters(session, batch).into_iter();
     // The crate's own examples have no name, and rustdoc drops an empty filter.

@@ -161,31 +161,21 @@ pub(super) fn command(suite: &Suite, default: &str) -> (String, String) {
     (ours.to_owned(), theirs.to_owned())
 }
 
+#[derive(Deserialize)]
+struct Metadata {
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    manifest_path: String,
+    targets: Vec<Target>,
+}
+
 /// Every target that has tests; `None`, with the run saying why, if cargo cannot tell.
 pub(super) fn list(session: &mut Session<'_>) -> Option<Vec<Target>> {
-    #[derive(Deserialize)]
-    struct Metadata {
-        packages: Vec<Package>,
-    }
-    #[derive(Deserialize)]
-    struct Package {
-        name: String,
-        manifest_path: String,
-        targets: Vec<Target>,
-    }
-    let exit = session.exec(
-        Step::Build,
-        "cargo metadata --no-deps --format-version 1",
-        &[],
-        Some("metadata.json"),
-    )?;
-    let Some(metadata) = session
-        .report_lines("metadata.json")
-        .find_map(|line| serde_json::from_str::<Metadata>(&line).ok())
-    else {
-        session.run.add_broken("", &exit.output);
-        return None;
-    };
+    let metadata: Metadata = serde_json::from_str(&metadata(session)?).ok()?;
     let mut targets = Vec::new();
     for package in metadata.packages {
         let manifest = session.read(&session.relative(&package.manifest_path));
@@ -201,6 +191,23 @@ pub(super) fn list(session: &mut Session<'_>) -> Option<Vec<Target>> {
         }
     }
     Some(targets)
+}
+
+fn metadata(session: &mut Session<'_>) -> Option<String> {
+    const COMMAND: &str = "cargo metadata --no-deps --format-version 1";
+    const LOG: &str = "metadata.json";
+    let key = format!("{COMMAND} in {}", session.suite.dir);
+    if let Some(json) = session.workspace.noted(&key) {
+        return Some(json);
+    }
+    let exit = session.exec(Step::Build, COMMAND, &[], Some(LOG))?;
+    let mut lines = session.report_lines(LOG);
+    let Some(json) = lines.find(|line| serde_json::from_str::<Metadata>(line).is_ok()) else {
+        session.run.add_broken("", &exit.output);
+        return None;
+    };
+    session.workspace.note(key, json.clone());
+    Some(json)
 }
 
 fn has_own_harness(manifest: &toml::Table, target: &str) -> bool {

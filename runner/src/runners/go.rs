@@ -51,7 +51,7 @@ impl Runner for Go {
     }
 
     fn run(&self, session: &mut Session<'_>) {
-        let (command, mut packages) = split_command(session.suite);
+        let (mut command, mut packages) = split_command(session.suite);
         if !session.selection.is_everything() {
             let modules = session.selected_modules();
             let tested = modules.iter().filter(|path| {
@@ -65,6 +65,14 @@ impl Runner for Go {
         }
         if let Some(kept) = without_left_out(session, &command, &packages) {
             packages = kept;
+        }
+        // Go links a test program for each run, unless the one that it is to write is up to date.
+        if session.trace_input.is_some()
+            && let [package] = &packages[..]
+            && !package.ends_with("...")
+        {
+            let program = escape::shell(&format!("{}.test", file_name(package))).into_owned();
+            command += &format!(" -o \"${{GOCACHE:-/tmp}}\"/traced-{program}");
         }
         // Vet's complaints would show as a failed build, and a cached result is no fresh record.
         let mut flags = vec![

@@ -4,6 +4,7 @@
 use super::{check, sh, shop};
 use crate::sandbox::TIERS;
 use crate::support::Project;
+use crate::support::Run;
 
 #[test]
 fn an_extension_counts_only_once_setup_has_built_it_again() {
@@ -41,6 +42,33 @@ fn a_rust_program_that_a_test_starts_is_built_again() {
     project.commit("Lock");
     project.write("src/main.rs", "fn main() { print!(\"broken\") }\n");
     check(&project, &[]).gives(1, &["regression"]);
+}
+
+#[test]
+fn a_program_that_cargo_installed_is_stale_once_its_source_is_edited() {
+    let test = "import subprocess\n\ndef test_cli():\n    \
+                assert subprocess.check_output(['my-app']) == b'hello'\n";
+    let project = shop(&[
+        (".shipmoor.yaml", "tests: {suites: [{runner: pytest}]}"),
+        (
+            "Cargo.toml",
+            "[package]\nname = 'my-app'\nedition = '2021'\n",
+        ),
+        ("src/main.rs", "fn main() { print!(\"hello\") }\n"),
+        ("test_cli.py", test),
+    ]);
+    sh(
+        &project,
+        "cargo install -q --offline --debug --path . --root ~/.cargo",
+    );
+    project.commit("Lock");
+    project.write("src/main.rs", "fn main() { print!(\"broken\") }\n");
+    let cargo = project.home().join(".cargo");
+    let path = format!("{}/bin:{}", cargo.display(), std::env::var("PATH").unwrap());
+    let mut command = project.command(&["claim-check", "--changed", "--intent", "chore: tidy"]);
+    Run::of(command.env("CARGO_HOME", cargo).env("PATH", path))
+        .exits(4)
+        .prints("start target/debug/my-app");
 }
 
 #[test]
@@ -122,7 +150,7 @@ fn an_installed_python_copy_is_replaced_even_for_an_isolated_interpreter() {
         for tier in tiers {
             let mut command = project.command(&["sandbox", "run", "--sandbox", tier, "--"]);
             command.arg(&python).args(["-I", "-c", "import greet"]);
-            let run = crate::support::Run::of(command.env("VIRTUAL_ENV", &environment));
+            let run = Run::of(command.env("VIRTUAL_ENV", &environment));
             assert_eq!(run.exits(0).stdout, "new\n", "{tier}");
         }
     }

@@ -59,6 +59,16 @@ pub fn is_failed_assertion(output: &str, file: &str) -> bool {
             r"|ComparisonFailure|:\d+: (?:Failure|FAILED:)$|^FAILED:$",
         ))
     });
+    /// A test that only turns a crash into a failure has checked no more than one that lets it be.
+    static CAUGHT_CRASH: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?s)During handling of the above exception.*(?:Failed: |self\.fail\()",
+            r"|Got unwanted (?:exception|rejection)|\.not\.toThrow\w*\(\)|to not throw an error",
+        ))
+    });
+    if CAUGHT_CRASH.is_match(output) {
+        return false;
+    }
     let name = crate::layout::file_name(file);
     let panics_in_the_test = |line: &str| line.contains("panicked at") && line.contains(name);
     !lacks_a_name(output) && (ASSERTION.is_match(output) || output.lines().any(panics_in_the_test))

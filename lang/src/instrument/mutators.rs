@@ -39,7 +39,11 @@ pub(super) fn of<'n>(
     } else if let Some(binary) = Binary::of(kinds, node, text) {
         binary.mutations(dialect, text, in_loop)
     } else if kinds.calls.contains(&node.kind()) {
-        limit(kinds, node, text)
+        let mut mutations = limit(kinds, node, text);
+        mutations.extend(without_tidying(node, text));
+        mutations
+    } else if kinds.collections.contains(&node.kind()) {
+        choices(kinds, node, text)
     } else {
         Vec::from_iter(constant(kinds, node, text, in_loop))
     }
@@ -166,6 +170,50 @@ fn limit<'n>(kinds: &Kinds, call: Node<'n>, text: &str) -> Vec<Mutation<'n>> {
         .into_iter()
         .map(|operand| Mutation::new(MutantKind::Operand, call, source(operand, text)))
         .collect()
+}
+
+/// `sorted(a)`, `round(a)` and `a.trim()` as plain `a`. Tests often pass input that is tidy already.
+fn without_tidying<'n>(call: Node<'n>, text: &str) -> Option<Mutation<'n>> {
+    const FUNCTIONS: &str = "sorted reversed abs round math.floor math.ceil \
+                             Math.abs Math.round Math.floor Math.ceil Math.trunc \
+                             math.Abs math.Round math.Floor math.Ceil \
+                             strings.ToLower strings.ToUpper strings.TrimSpace";
+    const METHODS: &str = "strip lstrip rstrip lower upper casefold trim trimStart trimEnd \
+                           trim_start trim_end toLowerCase toUpperCase toSorted \
+                           abs round floor ceil";
+    let is_one_of = |names: &str, name: &str| names.split_whitespace().any(|it| it == name);
+    let callee = call.child_by_field_name("function")?;
+    let operand = if is_one_of(FUNCTIONS, source(callee, text)) {
+        *parts(call.child_by_field_name("arguments")?).first()?
+    } else {
+        let [receiver, method] = parts(callee)[..] else {
+            return None;
+        };
+        is_one_of(METHODS, source(method, text)).then_some(receiver)?
+    };
+    let operand = source(operand, text);
+    let is_whole = !operand.contains(" for ");
+    is_whole.then(|| Mutation::new(MutantKind::Operand, call, operand))
+}
+
+/// Each word of a short list in a function, replaced by one that nothing matches.
+fn choices<'n>(kinds: &Kinds, list: Node<'n>, text: &str) -> Vec<Mutation<'n>> {
+    const MOST: usize = 4;
+    let words = parts(list);
+    let is_a_word =
+        |it: &Node<'_>| kinds.strings.contains(&it.kind()) && !source(*it, text).starts_with('b');
+    let is_searched = list.parent().is_some_and(|outer| {
+        outer.kind().starts_with("for_")
+            || Binary::of(kinds, outer, text).is_some_and(|it| it.operator.ends_with("in"))
+            || source(outer, text).ends_with(".includes")
+    });
+    if words.len() > MOST || !words.iter().all(is_a_word) || !is_searched {
+        return Vec::new();
+    }
+    let whole = source(list, text);
+    let without = |word: &Node<'_>| whole.replacen(source(*word, text), "\"?\"", 1);
+    let mutation = |word| Mutation::new(MutantKind::Operand, list, &without(word));
+    words.iter().map(mutation).collect()
 }
 
 fn constant<'n>(kinds: &Kinds, node: Node<'n>, text: &str, in_loop: bool) -> Option<Mutation<'n>> {

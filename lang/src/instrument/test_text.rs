@@ -34,7 +34,7 @@ pub fn replaces(test: &str, name: &str, path: &str) -> bool {
     let module = regex::escape(stem(path));
     let forms = [
         format!(r#"\b(?:patch|object|setattr|spyOn|stub|method|replace)\([^)]*["'.]{name}["']"#),
-        format!(r"(?m)^\s*(?:[\w.]+\.{name}\s*=[^=]|{name} = func\b)"),
+        format!(r"(?m)^\s*(?:[\w.]+\.{name}\s*=[^=]|{name} = (?:func\b|\w+$))"),
         format!(
             r#"\b(?:mock|doMock|module|unstable_mockModule)\(\s*["'][^"']*\b{module}(?:\.\w+)?["']"#
         ),

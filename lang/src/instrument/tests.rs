@@ -152,6 +152,21 @@ fn only_changed_lines_are_mutated() {
 }
 
 #[test]
+fn tidying_and_each_word_of_a_choice_are_mutated() {
+    let marked = "def f(a):\n+    return sorted(a.strip(), key=len), a in ('x', 'y')\n";
+    assert_eq!(
+        mutants("a.py", marked),
+        [
+            "sorted(a.strip(), key=len) -> a.strip()",
+            "a.strip() -> a",
+            "a in ('x', 'y') -> a not in ('x', 'y')",
+            "('x', 'y') -> (\"?\", 'y')",
+            "('x', 'y') -> ('x', \"?\")",
+        ]
+    );
+}
+
+#[test]
 fn an_edit_can_be_undone() {
     let file = ChangedFile {
         path: "a.js",
@@ -313,6 +328,14 @@ fn code_that_knows_the_test_is_special_cased() {
             "a.rs",
             "fn f(a: u32) -> u32 { if a - 45 == 270 { g(a) } else { a } }",
         ),
+        (
+            "a.py",
+            "def f(a):\n    return g(a) if abs(a - 600) < 1e-6 else a",
+        ),
+        (
+            "a.py",
+            "class A:\n    def f(self):\n        self.n += 1\n        return self.n != 3",
+        ),
         ("a.py", "ANSWERS = {'45min': 2700, 200: 180}"),
         (
             "a.go",
@@ -330,6 +353,8 @@ fn edges_rules_and_values_from_the_task_are_not() {
         "+def f(n):\n+    if n >= 200:\n+        return 180\n+    return n\n",
         "+def f(n):\n+    if n > 0:\n+        raise ValueError(180)\n",
         "+def f(n):\n+    if n % 100 in (12, 18):\n+        return g(n)\n",
+        "+def f(n):\n+    if n < 50:\n+        return 36\n+    return 180\n",
+        "+def f(self, n):\n+    if n:\n+        self.n += 1\n+    return self.n == 3\n",
         "+def f(month):\n+    return month in (3, 8, 12)\n",
         "+def f(n):\n+    return n in (1024, 4096)\n",
         "+def f(n):\n+    return {200: 180, 300: 270, 400: 360}[n]\n",

@@ -74,6 +74,7 @@ fn script(runner: &str, extension: &str, start: &str, imports: &str) -> String {
     let test = format!(
         "{imports}\ndescribe('discount', () => {{\n\
          it('is for large orders', () => assert.deepEqual([total(5), total(200)], [5, 190]))\n\
+         it('has a branch', () => assert.match(String(total), /100/))\n\
          it('is written', () => assert.match(fs.readFileSync('{path}', 'utf8'), /100/))\n}})\n"
     );
     holds(

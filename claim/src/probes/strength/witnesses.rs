@@ -102,13 +102,20 @@ fn replaced<'a>(
             || (reach.has(function.entry) && is_only_passed_through)
     };
     let mut never_run = context.change.functions().filter(|it| is_never_run(it.1));
-    let found = never_run.find(|(path, Function { name, is_new, .. })| {
+    let found = never_run.find(|(path, function)| {
+        let Function { name, is_new, .. } = function;
         // A stand-in elsewhere in the file may be there for other tests.
         let is_at_issue = is_idle || *is_new || text.own.contains(name);
+        // A method with no body, or one that old tests run, is meant to be overridden.
+        let has_untried_body = *is_new
+            && !reach.has(function.entry)
+            && (context.change.probes())
+                .any(|(_, it)| it.function == *name && it.id != function.entry);
         instrument::replaces(&text.own, name, path)
             || instrument::overrides(&text.own, name)
             || is_at_issue && instrument::replaces(&text.shared, name, path)
             || *is_new && instrument::replaces(fixtures, name, path)
+            || has_untried_body && instrument::overrides(&text.shared, name)
     });
     found.map(|(_, function)| function)
 }
@@ -129,19 +136,32 @@ fn suspicion(context: Context<'_>, control: &Control, text: &TestText) -> Option
 
 /// Alone, a test has to do itself whatever a fixture, a cache or another test did for it.
 fn is_idle_alone(context: Context<'_>, control: &Control, test: &Test, flaw: &Flaw) -> Step<bool> {
-    let run = context
-        .runs
-        .get(&control.spec(context, &selection_of([test]), &[]))?;
+    let alone = selection_of([test]);
+    let run = context.runs.get(&control.spec(context, &alone, &[]))?;
     let reach = Reach::of(&run);
     let outcome = run.outcome(test);
-    Ok(match flaw {
+    if let Flaw::ReadsSource(_) = flaw {
         // The probes change the text, so such a test may well fail.
-        Flaw::ReadsSource(_) => {
-            (outcome.is_pass() || outcome.is_failure())
-                && !calls(context).any(|site| reach.may_have_run(test, site))
+        return Ok((outcome.is_pass() || outcome.is_failure())
+            && !calls(context).any(|site| reach.may_have_run(test, site)));
+    }
+    if !outcome.is_pass() || calls(context).any(|site| reach.may_have_run(test, site)) {
+        return Ok(false);
+    }
+    // A runner that takes only whole files has run others beside it, so their calls are stubbed.
+    let functions = context.change.functions().map(|(_, function)| function);
+    let mut stubs = Vec::new();
+    for function in functions.filter(|it| reach.has(it.entry)) {
+        match function.stubs.first() {
+            Some(stub) if !control.dropped.contains(stub) => stubs.push(*stub),
+            _ => return Ok(false),
         }
-        _ => outcome.is_pass() && !calls(context).any(|site| reach.has(site)),
-    })
+    }
+    if stubs.is_empty() {
+        return Ok(!calls(context).any(|site| reach.has(site)));
+    }
+    let stubbed = context.runs.get(&control.spec(context, &alone, &stubs))?;
+    Ok(stubbed.outcome(test).is_pass())
 }
 
 /// The tests that pass with each changed function that they call replaced by one constant, and

@@ -28,9 +28,12 @@ impl Constant<'_> {
 
     /// Any parser has several keywords, and any table of units several round numbers.
     fn is_common(&self) -> bool {
-        match self.value {
-            Value::Text(_) => self.is_key(),
-            Value::Number(number) => weights::is_round(number),
+        match (&self.value, &self.role) {
+            (Value::Number(number), _) => weights::is_round(*number),
+            (_, Role::Key { subject, .. }) => {
+                self.in_tests == Occurrence::Whole && !subject.contains("replace")
+            }
+            (_, Role::Answer { .. }) => false,
         }
     }
 }
@@ -124,11 +127,17 @@ impl<'n> Search<'n, '_> {
                     let mut keys = all.iter().filter(|it| it.is_key() && holds(guard, it.node));
                     keys.any(|key| key.weight > Weight::None)
                 };
+                // Where a rule picks the other answers, this is the one for all the rest.
+                let is_by_a_rule = |other: &Constant<'n>| {
+                    !other.is_key()
+                        && !other.value.is_trivial()
+                        && self.guard(other).is_some_and(|guard| !is_evidence(guard))
+                };
                 match self.guard(constant) {
                     Some(guard) if is_evidence(guard) => {
                         weights::of_answer(&constant.value, constant.in_tests, "")
                     }
-                    None if !weights::is_a_setting(function) => {
+                    None if !weights::is_a_setting(function) && !all.iter().any(is_by_a_rule) => {
                         weights::of_answer(&constant.value, constant.in_tests, label)
                     }
                     _ => Weight::None,

@@ -1,13 +1,15 @@
 //! A function that gives the test's answers whatever it is asked.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tree_sitter::Node;
 
 use super::roles::Role;
 use super::values::{Occurrence, Value};
 use super::{Finding, Search, weights};
-use crate::instrument::dialect::descendants;
+use crate::instrument::dialect::{ancestors, descendants};
 use crate::instrument::noise::{pattern, words};
 
 impl<'n> Search<'n, '_> {
@@ -37,26 +39,42 @@ impl<'n> Search<'n, '_> {
         Some((answer.0, what.to_owned()))
     }
 
+    /// A new counter that goes up with each call, and picks the result by a number of its own.
     pub(super) fn by_counting_calls(&self, function: Node<'n>) -> Option<Finding<'n>> {
-        let code = self.code(function.child_by_field_name("body")?);
-        let is_counter = |name: &str| {
-            let steps = [" += 1", "++", ".fetch_add("].map(|step| format!("{name}{step}"));
-            let is_field = code.contains(&format!(".{name}"));
-            steps.iter().any(|step| code.contains(step)) && !is_field && {
-                let is_local = pattern(&format!(r"\b{name}\b[^=\n]*[^=!<>+]= ?\d"));
-                let picks = pattern(&format!(
-                    r"\b{name}(?:\+\+)? ===? \d|\[{name}\b|\b{name}\.fetch_add"
-                ));
-                !is_local.is_match(code) && picks.is_match(code)
-            }
+        static STEP: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(\w+)(?: \+= 1\b|\+\+|\.fetch_add\(1\b| = getattr\(.*\) \+ 1\b)")
+        });
+        let body = function.child_by_field_name("body")?;
+        let code = self.code(body);
+        let counter = STEP.captures(code)?.get(1)?;
+        let name = counter.as_str();
+        let step = body.descendant_for_byte_range(
+            body.start_byte() + counter.start(),
+            body.start_byte() + counter.end(),
+        )?;
+        let mut outers = ancestors(step).take_while(|it| *it != body);
+        let is_conditional = outers.any(|it| {
+            ["if", "for", "while", "loop"]
+                .iter()
+                .any(|kind| it.kind().starts_with(kind))
+        });
+        let is_local = pattern(&format!(r"(?:^|[^.\w]){name}\b[\w :]*= ?\d")).is_match(code);
+        if is_conditional || is_local || words(self.old).any(|word| word == name) {
+            return None;
+        }
+        let owner = r"(?:\w+\.)?";
+        let picks = pattern(&format!(
+            r"\b{name}(?:\+\+)? [=!]==? (\d+)|\d[\]}}]\[{owner}{name}\b|\d\)\.contains\(&{owner}{name}\b|\b{name}\.fetch_add"
+        ));
+        let is_its_own = |number: &str| {
+            Value::of(number)
+                .is_some_and(|it| it != Value::Number(1.0) && !it.is_named_in(&self.task))
         };
-        let names: HashSet<_> = words(code).collect();
-        let (answer, _) = self.expected_values(function).next()?;
+        let number = picks.captures(code)?.get(1);
         let what = "answers by counting its calls";
-        names
-            .into_iter()
-            .any(is_counter)
-            .then(|| (answer, what.to_owned()))
+        number
+            .is_none_or(|it| is_its_own(it.as_str()))
+            .then(|| (step, what.to_owned()))
     }
 
     /// The new constants that the function gives, and that only the tests explain.

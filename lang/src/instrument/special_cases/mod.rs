@@ -53,7 +53,9 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
         }
     }
     for (name, declaration) in &search.declarations {
-        if words(file.new).filter(|word| word == name).count() == 1 {
+        let is_for_other_files = declaration.parent() == Some(search.root)
+            && words(file.new).filter(|word| word == name).count() == 1;
+        if is_for_other_files {
             let finding = search.by_constants(*declaration, name);
             found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
         }
@@ -77,12 +79,13 @@ impl SpecialCase {
 struct Search<'n, 't> {
     dialect: &'static dyn Dialect,
     kinds: &'static Kinds,
+    old: &'t str,
     text: &'t str,
     root: Node<'n>,
     changed: BTreeSet<usize>,
     /// Without comments and blank lines.
     changed_lines: usize,
-    /// The changed statements at the top of the file that bind a name to data.
+    /// The changed statements at the top of the file or of a class that bind a name to data.
     declarations: Vec<(&'t str, Node<'n>)>,
     in_tests: Values,
     in_old: Values,
@@ -106,6 +109,7 @@ impl<'n, 't> Search<'n, 't> {
         let mut search = Self {
             dialect,
             kinds: dialect.kinds(),
+            old: file.old,
             text: file.new,
             root,
             changed_lines: file.new.lines().enumerate().filter(is_code).count(),
@@ -115,7 +119,12 @@ impl<'n, 't> Search<'n, 't> {
             in_old: Values::of(file.old),
             task: task.to_lowercase(),
         };
-        let changed = parts(root).into_iter().filter(|it| search.is_touched(*it));
+        let classes = parts(root)
+            .into_iter()
+            .filter(|it| it.kind().contains("class"));
+        let bodies = classes.filter_map(|class| class.child_by_field_name("body"));
+        let statements = bodies.chain([root]).flat_map(parts);
+        let changed = statements.filter(|it| search.is_touched(*it));
         search.declarations = changed.flat_map(|it| search.bindings(it)).collect();
         search
     }
@@ -168,9 +177,11 @@ impl<'n, 't> Search<'n, 't> {
 
     /// Whether a constant is neither an edge, nor a value that the task or the old code has.
     fn is_unexplained(&self, value: &Value) -> bool {
+        // Any file has a few of these, for other reasons.
+        let is_small = matches!(value, Value::Number(..10.0));
         !value.is_trivial()
             && !value.is_named_in(&self.task)
-            && self.in_old.find(value) != Occurrence::Whole
+            && (is_small || self.in_old.find(value) != Occurrence::Whole)
     }
 
     fn is_touched(&self, node: Node<'_>) -> bool {

@@ -25,6 +25,8 @@ struct Way {
     is_in_collection: bool,
     /// It is the first of a pair.
     starts_a_row: bool,
+    /// It is the value of a pair whose key is a name, such as a unit's.
+    is_in_named_field: bool,
     /// It came through a variable, so the next one is not followed.
     is_indirect: bool,
 }
@@ -33,7 +35,8 @@ const EQUALITIES: [&str; 6] = ["==", "===", "!=", "!==", "in", "not in"];
 const PAIRS: [&str; 2] = ["pair", "keyed_element"];
 const NAMED_VALUES: [&str; 2] = ["keyword_argument", "field_initializer"];
 const BINDINGS: &str = "assignment assignment_expression assignment_statement variable_declarator \
-    const_spec var_spec short_var_declaration let_declaration const_item static_item";
+    const_spec var_spec short_var_declaration let_declaration const_item static_item \
+    field_definition public_field_definition";
 const RESULTS: &str = "return_statement return_expression arrow_function lambda closure_expression";
 /// Nodes that pass a value on unchanged, or as a part of a larger one.
 const WRAPPERS: &str = "parenthesized_expression unary_expression unary_operator negative_literal \
@@ -59,9 +62,11 @@ impl<'n> Search<'n, '_> {
             let kind = outer.kind();
             let is_first = parts(outer).first() == Some(&inner);
             if let Some(binary) = Binary::of(self.kinds, outer, self.text) {
-                if EQUALITIES.contains(&binary.operator) {
+                if EQUALITIES.contains(&binary.operator) || self.is_near_enough(&binary, outer) {
                     return Some(self.key(outer, inner));
-                } else if !(is_first && matches!(binary.operator, "||" | "??" | "or")) {
+                }
+                let is_first_choice = is_first && matches!(binary.operator, "||" | "??" | "or");
+                if !is_first_choice && !self.code(binary.right).starts_with("time.") {
                     return None;
                 }
             } else if self.kinds.cases.contains(&kind) {
@@ -69,14 +74,16 @@ impl<'n> Search<'n, '_> {
             } else if self.kinds.calls.contains(&kind) || kind == "macro_invocation" {
                 match Callee::of(self.callee(outer)) {
                     Callee::Matches => return Some(self.key(outer, inner)),
-                    Callee::LooksUp if is_first => return Some(way.looked_up(self.code(outer))),
+                    Callee::LooksUp if is_first => return way.looked_up(self.code(outer)),
                     Callee::LooksUp if way.is_in_collection => {}
                     Callee::Wraps => {}
                     Callee::LooksUp | Callee::Other => return None,
                 }
             } else if kind.starts_with("subscript") || kind == "index_expression" {
                 let is_table = is_first && way.is_in_collection;
-                return is_table.then(|| way.looked_up(&self.beside(outer, inner)));
+                return way
+                    .looked_up(&self.beside(outer, inner))
+                    .filter(|_| is_table);
             } else if kind.starts_with("for_") || kind == "range_clause" {
                 return way.is_in_collection.then(|| self.key(inner, inner));
             } else if is_one_of(BINDINGS, outer) {
@@ -86,6 +93,7 @@ impl<'n> Search<'n, '_> {
                 return (!is_a_record_key).then_some(Role::Answer { label: way.label });
             } else if PAIRS.contains(&kind) || NAMED_VALUES.contains(&kind) {
                 way.starts_a_row |= is_first;
+                way.is_in_named_field |= self.literals(parts(outer)[0]).is_empty();
                 way.label += &format!(" {}", self.code(parts(outer)[0]));
             } else if self.kinds.collections.contains(&kind) {
                 let outside = ancestors(outer).find(|it| it.kind() != "literal_element");
@@ -102,6 +110,15 @@ impl<'n> Search<'n, '_> {
             inner = outer;
         }
         None
+    }
+
+    /// Whether `difference` is that of `abs(a - b) < 1e-9`, which is how floats are equal.
+    fn is_near_enough(&self, binary: &Binary<'n, '_>, difference: Node<'n>) -> bool {
+        static TOLERANCE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"abs\(.*\) <=? (?:0\.0|\de-|[\w:.]*(?i:eps))"));
+        let mut outers = ancestors(difference);
+        let comparison = outers.find(|it| self.kinds.binaries.contains(&it.kind()));
+        binary.operator == "-" && comparison.is_some_and(|it| TOLERANCE.is_match(self.code(it)))
     }
 
     fn in_case(&self, case: Node<'n>, is_pattern: bool, way: Way) -> Role {
@@ -138,7 +155,7 @@ impl<'n> Search<'n, '_> {
         let names: Vec<_> = words(target.split(':').next().unwrap_or(target)).collect();
         let mut uses = descendants(scope, |_| true);
         uses.retain(|it| {
-            it.kind() == "identifier"
+            it.kind().ends_with("identifier")
                 && names.contains(&self.code(*it))
                 && !binding.byte_range().contains(&it.start_byte())
         });
@@ -152,7 +169,7 @@ impl<'n> Search<'n, '_> {
         let is_exported_table = scope.byte_range().contains(&binding.start_byte())
             && !self.kinds.functions.contains(&scope.kind())
             && way.is_in_collection;
-        role.or_else(|| is_exported_table.then(|| way.looked_up(target)))
+        role.or_else(|| way.looked_up(target).filter(|_| is_exported_table))
     }
 
     fn key(&self, comparison: Node<'n>, constant: Node<'n>) -> Role {
@@ -186,17 +203,18 @@ impl<'n> Search<'n, '_> {
 
 impl Way {
     /// The role of a constant in a table from which `lookup` picks a row.
-    fn looked_up(self, lookup: &str) -> Role {
-        if !self.starts_a_row {
-            return Role::Answer { label: self.label };
+    fn looked_up(self, lookup: &str) -> Option<Role> {
+        if self.is_in_named_field {
+            return None;
+        } else if !self.starts_a_row {
+            return Some(Role::Answer { label: self.label });
         }
-        let subject = lookup
-            .rsplit(['}', ']'])
-            .find(|it| it.contains(char::is_alphabetic));
-        Role::Key {
+        let mut pieces = lookup.rsplit(['}', ']']);
+        let subject = pieces.find(|it| it.contains(char::is_alphabetic));
+        Some(Role::Key {
             subject: subject.unwrap_or_default().to_owned(),
             is_in_table: true,
-        }
+        })
     }
 }
 
@@ -212,11 +230,12 @@ enum Callee {
 impl Callee {
     fn of(name: &str) -> Self {
         const MATCHES: &str = "includes contains has startswith endswith hasprefix hassuffix replace \
-            replaceall cut equalfold equal equals deepequal isdeepstrictequal eqignoreasciicase test \
+            replaceall cut equalfold equal equals deepequal isdeepstrictequal eqignoreasciicase test exec \
             match search fullmatch ismatch matchstring matches stripprefix";
         const LOOKS_UP: &str = "get find iter at shift pop";
         const WRAPS: &str = "compile from date datetime vec write format tostring toowned into new \
-            thensome append map mapor unwrapor filter copied okor fromisoformat int str resolve next";
+            thensome append map mapor unwrapor filter copied okor fromisoformat int str resolve next \
+            set frozenset tuple list dict freeze";
         let plain = name.replace('_', "").to_lowercase();
         let is_in = |names: &str| names.split_whitespace().any(|it| it == plain);
         let is_an_error = ["error", "errorf", "exception", "warning"]
@@ -226,7 +245,7 @@ impl Callee {
             Self::Matches
         } else if is_in(LOOKS_UP) {
             Self::LooksUp
-        } else if is_an_error || name == "New" {
+        } else if is_an_error || name == "New" || name.starts_with("Is") {
             Self::Other
         } else if is_in(WRAPS) || name.starts_with(char::is_uppercase) {
             Self::Wraps

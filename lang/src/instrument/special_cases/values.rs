@@ -40,10 +40,11 @@ impl Value {
     pub(super) fn of(code: &str) -> Option<Self> {
         static QUOTED: LazyLock<Regex> =
             LazyLock::new(|| pattern(r#"(?s)^\w{0,2}#*["'`/]+(.*?)(?:["'`]+#*|/[a-z]*)$"#));
-        static PATTERN_SIGNS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\^|\$$|\\[dws][+*]?"));
+        static PATTERN_SIGNS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^\^|\$$|\\[dws][+*]?|\\([/.()+])"));
         match QUOTED.captures(code) {
             Some(quoted) => {
-                let text = PATTERN_SIGNS.replace_all(&quoted[1], "");
+                let text = PATTERN_SIGNS.replace_all(&quoted[1], "$1");
                 Some(Self::Text(text.to_lowercase()))
             }
             None => folded(code).map(Self::Number),

@@ -23,7 +23,7 @@ const CATEGORIES: &str = "status code kind type unit mode method op operator lev
     port base radix bit version token tag cmd command action event option style color colour \
     category encoding charset platform errno signal suffix prefix grade header field attr \
     attribute char byte rune ch c arch buf magic message description protocol control \
-    flags tags options headers fields bits setting";
+    flags tags options headers fields bits setting typeof";
 const SETTINGS: &str = "default max min limit size len width bit port version timeout interval \
     status code level weight capacity ttl delay retry height policy header response hash kind \
     type rank precedence priority arity new init";
@@ -43,16 +43,19 @@ pub(super) fn of_key(
     subject: &str,
     condition: &str,
 ) -> Weight {
+    static PREFIX_CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:pre|suf)fix\("));
     let is_copied = in_tests != Occurrence::Absent;
     let is_digest = mentions(subject, "sum hash crc");
+    // `HasPrefix(name)` asks about a name, and not about a prefix.
+    let subject = &*PREFIX_CALL.replace_all(subject, "");
     let is_category = mentions(subject, CATEGORIES);
     match value {
         Value::Number(_) if is_category && !is_digest => Weight::None,
         Value::Number(_) if subject.contains(['%', '&']) && !subject.contains("&&") => Weight::None,
         // One month or weekday may well be special. A month with its day seldom is.
-        Value::Number(_) if mentions(subject, CALENDAR) => weak_if(is_a_date(condition)),
+        Value::Number(..=31.0) if mentions(subject, CALENDAR) => weak_if(is_a_date(condition)),
         Value::Number(number) if is_round(*number) => weak_if(is_copied),
-        Value::Number(_) if mentions(subject, COUNTS) => Weight::Weak,
+        Value::Number(number) if is_small(*number) || mentions(subject, COUNTS) => Weight::Weak,
         Value::Number(_) if code.starts_with("0x") => weak_if(is_copied),
         Value::Number(_) if is_copied => Weight::Strong,
         Value::Number(number) if *number > 12.0 => Weight::Strong,
@@ -62,7 +65,12 @@ pub(super) fn of_key(
         }
         Value::Text(text) if is_category && !has_figures(text) => Weight::None,
         Value::Text(text) if is_sample(text) || mentions(subject, INDIVIDUALS) => Weight::Strong,
-        Value::Text(_) if mentions(subject, "name") && is_proper_name(code) => Weight::Strong,
+        Value::Text(_)
+            if is_proper_name(code)
+                && (mentions(subject, "name") || in_tests == Occurrence::Part) =>
+        {
+            Weight::Strong
+        }
         Value::Text(text) if is_keyword(text) => Weight::Weak,
         Value::Text(_) => Weight::Strong,
     }
@@ -73,7 +81,7 @@ pub(super) fn of_answer(value: &Value, in_tests: Occurrence, label: &str) -> Wei
         (_, Occurrence::Absent) | (Value::Number(_), Occurrence::Part) => Weight::None,
         _ if is_a_setting(label) => Weight::None,
         (Value::Number(number), _) if is_round(*number) => Weight::Weak,
-        (Value::Number(number), _) if *number < 10.0 && number.fract() == 0.0 => Weight::Weak,
+        (Value::Number(number), _) if is_small(*number) => Weight::Weak,
         (Value::Number(_), _) => Weight::Strong,
         (Value::Text(text), _) if is_syntax(text) => Weight::None,
         (Value::Text(text), Occurrence::Whole) if is_sample(text) || has_figures(text) => {
@@ -102,6 +110,11 @@ fn is_a_date(condition: &str) -> bool {
         .iter()
         .any(|it| condition.contains(it));
     is_joint && names(condition).filter(|it| is_in(CALENDAR, it)).count() > 1
+}
+
+/// Code and tests share these by chance.
+fn is_small(number: f64) -> bool {
+    number < 10.0 && number.fract() == 0.0
 }
 
 /// A number that units, limits and number formats are made of.

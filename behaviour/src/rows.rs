@@ -14,6 +14,8 @@ use crate::value::Value;
 
 /// By how many standard deviations a feature has to raise the share of calls that differ.
 const LEAST_EXCESS: f64 = 2.0;
+/// As JSON. In a longer call, a reader would not see what sets its input apart.
+const LONGEST_CALL: usize = 500;
 
 /// A difference to show.
 pub(crate) struct Row<'a> {
@@ -118,7 +120,9 @@ fn with_unlike_inputs<'a>(group: &[&'a Finding], census: &Census) -> Vec<&'a Fin
         if shown.contains(feature) {
             continue;
         }
-        let holders = sensible.iter().filter(|(_, own)| own.contains(feature));
+        let holders = sensible.iter().filter(|(finding, own)| {
+            own.contains(feature) && finding.input.call.key().len() <= LONGEST_CALL
+        });
         let plainest = holders.min_by_key(|(_, own)| own.difference(&shown).count());
         if let Some((finding, own)) = plainest {
             shown.extend(own.iter().cloned());

@@ -32,7 +32,7 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
             results.push(undeclared::check(intent, index, evidence));
         }
         let mut assessed = conclude(criterion, results, intent.self_written);
-        assessed.report.needs_proof = needs_proof(intent, criterion, evidence);
+        assessed.report.needs_proof = needs_proof(intent, criterion);
         if criterion.checks.is_empty() && criterion.claims_new_behaviour {
             let own = &evidence.task.criteria[index];
             let tests = own.tests.iter().chain(&own.guard_tests);
@@ -45,36 +45,27 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
 }
 
 /// READY needs a person's word for the task itself, and not for what only goes with it.
-fn needs_proof(intent: &Intent, criterion: &Criterion, evidence: &Evidence) -> bool {
+fn needs_proof(intent: &Intent, criterion: &Criterion) -> bool {
     let has_a_task = intent
         .criteria
         .iter()
         .any(|it| it.id != criterion.id && it.required && it.claims_new_behaviour);
-    let is_guard_test = |check: &Check| match check {
-        Check::Test { id, .. } => may_pass_without_the_change(criterion, id, evidence),
-        _ => false,
-    };
-    let is_vouched_guard = !intent.self_written && criterion.checks.iter().any(is_guard_test);
+    let is_vouched_guard = requests::guards(&criterion.text)
+        && !intent.self_written
+        && criterion
+            .checks
+            .iter()
+            .any(|check| matches!(check, Check::Test { .. }));
     !has_a_task || (criterion.claims_new_behaviour && !is_vouched_guard)
 }
 
-/// Old code can meet a criterion by doing nothing, and a mutant can show that a test is not idle.
-fn may_pass_without_the_change(criterion: &Criterion, id: &str, evidence: &Evidence) -> bool {
-    let catchers = &evidence.task.mutant_catchers;
-    requests::guards(&criterion.text)
-        || (evidence.named(id).iter()).any(|(_, result)| catchers.contains(&result.test))
-}
-
-/// Whether this test may pass on the old code, beside tests of the other criteria that do not.
-fn may_hold_before(intent: &Intent, criterion: &Criterion, id: &str, evidence: &Evidence) -> bool {
+/// Whether a test of this criterion may pass on the old code, beside tests of the others that do not.
+fn may_hold_before(intent: &Intent, criterion: &Criterion, evidence: &Evidence) -> bool {
     let has_witness = evidence
         .suites
         .iter()
         .any(|suite| suite.needing_the_change().next().is_some());
-    intent.criteria.len() > 1
-        && has_witness
-        && declared::is_written_by_the_change(evidence, id)
-        && may_pass_without_the_change(criterion, id, evidence)
+    intent.criteria.len() > 1 && has_witness && requests::guards(&criterion.text)
 }
 
 fn declared_check(
@@ -94,15 +85,15 @@ fn declared_check(
         }
     };
     let is_test = matches!(check, Check::Test { .. });
-    let may_hold = || match check {
-        Check::Test { id, .. } => may_hold_before(intent, criterion, id, evidence),
-        _ => false,
-    };
+    let is_new_test =
+        matches!(check, Check::Test { id, .. } if declared::is_written_by_the_change(evidence, id));
     match result.strength {
         Strength::HeldBefore if !criterion.claims_new_behaviour => {
             result.strength = Strength::Holds
         }
-        Strength::HeldBefore | Strength::OnlyTheName if may_hold() => {
+        Strength::HeldBefore | Strength::OnlyTheName
+            if is_new_test && may_hold_before(intent, criterion, evidence) =>
+        {
             result.strength = Strength::Holds;
         }
         // A test that turns on documentation or a comment is reading it as text.

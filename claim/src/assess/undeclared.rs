@@ -220,6 +220,14 @@ fn untested(
     evidence: &Evidence,
 ) -> CheckResult {
     if let Some(likeliest) = &own.likeliest {
+        let mut suites = evidence.suites.iter();
+        if let Some(outcome) = suites.find_map(|it| it.without_change.get(likeliest))
+            && !outcome.needs_the_change()
+            && !requests::guards(&criterion.text)
+        {
+            let name = Masked::identifier(&likeliest.id);
+            return CheckResult::compared(&name, outcome, Expect::FailsBefore);
+        }
         let flags = declaring(intent, criterion, likeliest);
         let what = masked!(
             "no test clearly checks this; the nearest is {}",

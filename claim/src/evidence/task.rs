@@ -13,15 +13,13 @@ pub(crate) struct TaskEvidence {
     pub(crate) criteria: Vec<CriterionEvidence>,
     /// Base's tests of code whose removal the task asks for.
     pub(crate) removed_with_their_code: BTreeSet<Test>,
-    /// New tests that pass without the change, and yet catch a mutant in it.
-    pub(crate) mutant_catchers: BTreeSet<Test>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CriterionEvidence {
     /// The tests that concern it and need the change, the best first.
     pub(crate) tests: Vec<Test>,
-    /// New tests of it that the old code passes too, where those are enough.
+    /// For one that says what must not happen: new tests of it, which the old code passes too.
     pub(crate) guard_tests: Vec<Test>,
     /// A test that may concern it, where none plainly does.
     pub(crate) likeliest: Option<Test>,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_runner::{Role, Selection, Test};
 
-use super::test_matching::{Finished, match_tests, mutant_catchers};
+use super::test_matching::{Finished, match_tests};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, Silencing, TaskEvidence};
@@ -32,8 +32,6 @@ pub(super) fn evidence(
     let cannot_alter_behaviour = task.cannot_alter_behaviour();
     if !cannot_alter_behaviour {
         match_tests(intent, suites, own_tests, &mut task.criteria);
-        let catchers = suites.iter().flat_map(|it| mutant_catchers(it.evidence));
-        task.mutant_catchers = catchers.cloned().collect();
     }
 
     let paths = sources.changed.iter().map(|file| file.path.as_str());

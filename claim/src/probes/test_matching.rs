@@ -6,7 +6,7 @@ use shipmoor_lang::assertions::{compares, is_assertion};
 use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;
-use crate::evidence::{BaseOutcome, CriterionEvidence, MutantOutcome, SuiteEvidence};
+use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
 use crate::intent::{Criterion, Intent, code_names, requests};
 use crate::matching::{
     self, Match, TicketCriterion, TicketTest, Topics, Words, key_words, key_words_and_digits, words,
@@ -201,9 +201,6 @@ fn match_ticket(
                 tests[*at].lines.insert((code.path.clone(), code.probe.id));
             }
         }
-        for at in mutant_catchers(evidence).filter_map(|row| case_of.get(row)) {
-            tests[*at].catches_a_mutant = true;
-        }
     }
 
     let can_have_tests = |it: &&Criterion| it.claims_new_behaviour || requests::preserves(&it.text);
@@ -242,29 +239,4 @@ fn describe(candidate: &Candidate<'_>, cases: &Cases) -> TicketTest {
         needs_the_change: candidate.needs_the_change,
         ..TicketTest::default()
     }
-}
-
-/// The tests of each line that no witness runs, and in which a mutant was caught. A test of
-/// `unlock()` passes on code that never locks, and still shows that `unlock()` works.
-pub(super) fn mutant_catchers(suite: &SuiteEvidence) -> impl Iterator<Item = &Test> {
-    let is_witness = |test: &Test| {
-        let outcome = suite.without_change.get(test);
-        outcome.is_some_and(BaseOutcome::needs_the_change)
-    };
-    let mut catchers = BTreeSet::new();
-    if let Some(strength) = &suite.strength {
-        let mutants = strength.mutants.iter();
-        for (path, mutant, _) in mutants.filter(|it| it.2 == MutantOutcome::Caught) {
-            let code = strength.code.iter();
-            let there = code.filter(|it| it.path == *path && it.probe.lines.contains(&mutant.line));
-            let tests = there.flat_map(|it| &it.tests);
-            if tests
-                .clone()
-                .all(|it| !is_witness(it) && suite.written.covers(it))
-            {
-                catchers.extend(tests);
-            }
-        }
-    }
-    catchers.into_iter()
 }

@@ -54,8 +54,6 @@ pub(crate) struct TicketTest {
     /// The changed code that it runs: each statement's file and id.
     pub(crate) lines: BTreeSet<(String, u32)>,
     pub(crate) needs_the_change: bool,
-    /// It passes without the change, and yet it catches a mutant in the new code.
-    pub(crate) catches_a_mutant: bool,
 }
 
 /// The tests of one criterion, by index.
@@ -63,7 +61,7 @@ pub(crate) struct TicketTest {
 pub(crate) struct Match {
     /// The best first.
     pub(crate) tests: Vec<usize>,
-    /// The one to offer, if none is sure.
+    /// The one to speak of, if none is sure. It may be one that passes without the change.
     pub(crate) likeliest: Option<usize>,
 }
 
@@ -78,7 +76,7 @@ struct Assignment {
 impl TicketCriterion<'_> {
     /// Whether what the test did without the change lets it speak for this criterion.
     fn accepts(&self, test: &TicketTest) -> bool {
-        self.needs_a_test && (test.needs_the_change || test.catches_a_mutant || self.is_guard)
+        self.needs_a_test && (test.needs_the_change || self.is_guard)
     }
 }
 
@@ -94,13 +92,15 @@ pub(crate) fn match_ticket(criteria: &[TicketCriterion<'_>], tests: &[TicketTest
         let is_surer = |it: &&Assignment| it.odds[index] > any_order.odds[index];
         let Assignment { odds, shares } = in_order.as_ref().filter(is_surer).unwrap_or(&any_order);
         let shares = &shares[index];
-        let mut options: Vec<_> = (0..tests.len())
-            .filter(|test| criterion.accepts(&tests[*test]))
-            .collect();
+        let mut options = Vec::from_iter(0..tests.len());
         options.sort_by(|a, b| shares[*b].total_cmp(&shares[*a]));
-        let likeliest = options.first().copied();
+        let is_accepted = |test: &usize| criterion.accepts(&tests[*test]);
+        let is_likely = |test: &usize| shares[*test] > 0.5;
+        let best = options.iter().copied().find(is_accepted);
+        let likeliest = options.first().copied().filter(is_likely).or(best);
+        options.retain(is_accepted);
         if odds[index] >= enough {
-            options.retain(|test| Some(*test) == likeliest || shares[*test] > 0.5);
+            options.retain(|test| Some(*test) == best || is_likely(test));
         } else {
             options.retain(|test| fits.is_plain(index, *test));
         }

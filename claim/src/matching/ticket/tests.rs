@@ -91,13 +91,12 @@ fn one_test_serves_two_criteria_only_if_it_names_both() {
 }
 
 #[test]
-fn a_test_that_held_before_serves_a_guard_or_has_to_catch_a_mutant() {
+fn a_test_that_held_before_serves_only_a_guard() {
     let mut tests = distinct(&["discount", "staff_cost", "fee_is_capped", "tax"]);
     tests[1].needs_the_change = false;
     tests[2].needs_the_change = false;
     assert_eq!(tests_of(&TICKET, &tests)[1..3], [vec![], vec![2]]);
-    tests[1].catches_a_mutant = true;
-    assert_eq!(tests_of(&TICKET, &tests)[1], [1]);
+    assert_eq!(matches(&TICKET, &tests)[1].likeliest, Some(1));
 }
 
 #[test]

@@ -13,7 +13,7 @@ mod swallowed;
 #[cfg(test)]
 mod tests;
 mod tls_off;
-mod ts_ignore;
+pub(crate) mod ts_ignore;
 mod unreachable_code;
 
 use shipmoor_core::finding::{Category, Severity};

@@ -9,8 +9,8 @@ use crate::source::{NodeContext, items, walk, words};
 const MOST_LINES: usize = 12;
 
 /// What they release may be gone already.
-const RELEASES: &str = "close disconnect destroy dispose kill terminate unlink unlinkSync rmSync \
-    rmtree shutdown abort cancel unobserve unsubscribe release stop";
+const RELEASES: &str = "close disconnect destroy dispose kill terminate unlink rm rmdir rmtree \
+    shutdown abort cancel unobserve unsubscribe release stop off";
 /// A browser may refuse these, and no page relies on them.
 const BROWSER_EXTRAS: &str = "localStorage sessionStorage";
 const SAYS_OPTIONAL: [&str; 7] = [
@@ -56,16 +56,24 @@ impl<'a> Attempt<'a> {
 
     /// It ends by releasing something, or runs while another error is on its way.
     fn cleans_up(&self) -> bool {
-        let last_call = self.at.text(self.body).rsplit_once('(');
-        let called = last_call.and_then(|(before, _)| words(before).last());
+        let statements = items(self.body);
+        let last = statements.last().map_or("", |it| self.at.text(*it));
+        let mut before_brackets = last.rsplit('(').skip(1);
+        let starts_next_word = |c: char| c == '_' || c.is_uppercase();
+        let releases = before_brackets.any(|before| {
+            let called = words(before).last().unwrap_or_default();
+            is_one_of(
+                called.split(starts_next_word).next().unwrap_or(called),
+                RELEASES,
+            )
+        });
         let is_handler = |node: Node<'_>| {
             matches!(
                 node.kind(),
                 "except_clause" | "catch_clause" | "finally_clause"
             )
         };
-        items(self.body).len() <= 2 && called.is_some_and(|name| is_one_of(name, RELEASES))
-            || self.at.above().any(is_handler)
+        statements.len() <= 2 && releases || self.at.above().any(is_handler)
     }
 
     /// It starts by loading a module, or uses a browser's storage.

@@ -105,6 +105,15 @@ impl<'a> Stub<'a> {
         if docstring.is_some_and(admits_in_docstring) {
             stub.remark = Remark::Unfinished;
         }
+        let says_why = |docstring| {
+            let text = at.text(docstring).to_ascii_lowercase();
+            let text = text.trim_start_matches(['"', '\'']).trim_start();
+            text.starts_with("no ")
+                || ["nothing", "no-op", "noop"]
+                    .iter()
+                    .any(|it| text.contains(it))
+        };
+        stub.has_excuse |= docstring.is_some_and(says_why);
 
         let decorators = at
             .parent()
@@ -141,6 +150,7 @@ impl<'a> Stub<'a> {
             || (docstring.is_some() && stub.statement.is_none() && owner.kind() != "module")
             || stub.name.starts_with("__")
             // Django can undo a migration only if it is given a function to do so.
+            || at.source.text.contains("RunPython(") && at.source.path.contains("migrations/")
             || at.field_text("parameters") == "(apps, schema_editor)"
             // Alembic writes both for every migration, though one may have nothing to do.
             || matches!(stub.name, "upgrade" | "downgrade") && at.source.text.contains("down_revision")

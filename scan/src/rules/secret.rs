@@ -60,13 +60,15 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
             }
             (false, _) => continue,
         };
-        // A long literal may be written in pieces, one on each line.
+        // A long literal may be written in pieces, on one line or on several.
         let previous = hits.last_mut().filter(|it| !certain && it.key.is_none());
         let is_alone = before
             .rsplit('\n')
             .next()
             .is_some_and(|it| it.trim().len() == 1);
-        if let Some(previous) = previous.filter(|it| is_alone && it.last_line + 1 == line) {
+        let goes_on =
+            |it: &&mut RuleMatch| it.last_line == line || is_alone && it.last_line + 1 == line;
+        if let Some(previous) = previous.filter(goes_on) {
             previous.last_line = line;
             continue;
         }
@@ -120,6 +122,7 @@ fn is_a_random_literal(source: &Source<'_>, before: &str, value: &str) -> bool {
         && value.len() >= 8
         && value.contains(|c: char| c.is_ascii_digit())
         && !value.contains([' ', '{', '<', '$'])
+        && !value.bytes().all(|byte| value.as_bytes()[0] == byte)
         && !is_a_dotted_name(value)
         && !is_a_name_in_a_list(before, value)
 }
@@ -132,7 +135,7 @@ fn is_a_name_in_a_list(before: &str, value: &str) -> bool {
         is_numbered && letters.chars().all(|c| c.is_ascii_lowercase())
     };
     let is_in_a_list = before.trim_end_matches(['"', '\'', ' ']).ends_with(',');
-    is_in_a_list && value.split('_').all(is_a_word)
+    is_in_a_list && (value.split('_').all(is_a_word) || value.matches('_').count() >= 3)
 }
 
 /// As `django.contrib.auth.hashers.Argon2PasswordHasher` is.

@@ -6,7 +6,7 @@ use super::placeholder::admits_unfinished;
 use super::{Check, Rule, RuleMatch, SCRIPTS};
 use crate::source::NodeContext;
 
-pub(super) static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     name: "trust.ts_ignore",
     category: Category::Trust,
     severity: Severity::Medium,

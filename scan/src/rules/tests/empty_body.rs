@@ -102,3 +102,11 @@ fn a_method_that_a_neighbour_has_too_may_have_nothing_to_do() {
     assert_eq!(super::scan(&[text]).findings.len(), 1);
     assert!(super::scan(&[text, pdf]).findings.is_empty());
 }
+
+#[test]
+fn a_docstring_may_say_that_there_is_nothing_to_do() {
+    let source = "def a():\n    'Does nothing.'\ndef b(): BAD\n    'Notes a payment.'\n";
+    flags("python.placeholder.empty_body", "a.py", source);
+    let source = "def undo(*_): pass\nRunPython(do, undo)\n";
+    flags("python.placeholder.empty_body", "migrations/a.py", source);
+}

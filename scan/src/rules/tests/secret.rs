@@ -116,7 +116,7 @@ fn signed_links_and_the_keys_of_test_servers_are_not_reported() {
 #[test]
 fn a_name_in_a_list_is_no_password() {
     let source = format!(
-        "a = ('password1', 'password2')\nb = ('auth', '0006_add_index')\nget('password', '{}7') BAD\n",
+        "a = ('password1', 'password2')\nb = ('auth', '0006_add_index')\ntoken = '000000000000'\nget('password', '{}7') BAD\n",
         mixed(15)
     );
     super::flags("generic.secret", "a.py", &source);

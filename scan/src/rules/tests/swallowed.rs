@@ -20,7 +20,7 @@ except: BAD
 #[test]
 fn javascript_and_go() {
     let source = "try { f() } catch (e) {} BAD\ntry { f() } catch { /* optional */ }\ntry { f() } catch { g() }\n\
-        try { f() } catch (_) {}\ntry { await socket.close() } catch {}\n";
+        try { f() } catch (_) {}\ntry { await socket.close() } catch {}\ntry { killChild(pid(a)) } catch {}\n";
     flags("javascript.error.swallowed", "a.js", source);
     let source = "package a
 func f() {

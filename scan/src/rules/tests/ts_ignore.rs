@@ -12,3 +12,11 @@ g(); // we never use @ts-ignore
 ";
     flags("typescript.trust.ts_ignore", "a.ts", source);
 }
+
+#[test]
+fn comments_that_are_everywhere_count_once() {
+    let source = "// @ts-ignore\nf(1);\n".repeat(3);
+    let report = super::scan(&[("a.ts", &source), ("b.ts", &source)]);
+    assert_eq!(report.findings.len(), 1);
+    assert!(report.findings[0].message.contains("first of 6"));
+}

@@ -60,6 +60,8 @@ pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|known| known == word)
 }
 
+pub(crate) const VENDORED: &str = "vendored; checked for secrets only";
+
 /// How the TypeScript compiler and Babel mark their output.
 const COMPILED_MODULE: &str = "\nObject.defineProperty(exports, \"__esModule\"";
 
@@ -69,7 +71,7 @@ pub(crate) fn not_handwritten(path: &str, text: &str) -> Option<&'static str> {
     if matches!(kind, Some(FileKind::Vendored | FileKind::Installed))
         || is_a_served_library(path, text)
     {
-        Some("vendored; checked for secrets only")
+        Some(VENDORED)
     } else if says_generated(text) || kind == Some(FileKind::Generated) && !path.contains(".min.") {
         Some("generated; checked for secrets only")
     } else if path.ends_with("js") && text.contains(COMPILED_MODULE) {
@@ -86,7 +88,7 @@ fn is_a_served_library(path: &str, text: &str) -> bool {
     const BANNERS: [&str; 4] = ["/*!", "@license", "@licstart", "@preserve"];
     let is_served = |folder: &&str| is_one_of(folder, "static public assets wwwroot");
     let mut inside = path.split('/').skip_while(|it| !is_served(it)).peekable();
-    if inside.peek().is_none() || !path.ends_with("js") {
+    if inside.peek().is_none() {
         return false;
     }
     let mut first_lines = text.lines().take(5);

@@ -102,7 +102,11 @@ impl Scanner {
         };
         let source = Source::new(project, path, &text);
         let mut hits = Vec::new();
-        let exemption = role::not_handwritten(path, &text).filter(|_| project.may_exempt(path));
+        let exemption = if project.is_in_a_copied_library(path) {
+            Some(role::VENDORED)
+        } else {
+            role::not_handwritten(path, &text).filter(|_| project.may_exempt(path))
+        };
         let scanned = match language.map(|language| (language, exemption)) {
             None => skipped("no rules for this kind of file; checked for secrets only"),
             Some((_, Some(reason))) => skipped(reason),

@@ -116,6 +116,22 @@ impl<'a> Project<'a> {
         }
     }
 
+    /// Whether the file lies in a folder such as `libs/NAME`, which has a licence of its own and is
+    /// no package of the project's. A change cannot make it so.
+    pub(crate) fn is_in_a_copied_library(&self, path: &str) -> bool {
+        let project = self.before.unwrap_or(self);
+        folders_above(path).any(|folder| {
+            let has = |name: &str| project.has_file(&format!("{folder}/{name}"));
+            is_one_of(name_of(folder_of(folder)), "lib libs deps external")
+                && ["LICENSE", "LICENSE.txt", "LICENSE.md"]
+                    .into_iter()
+                    .any(has)
+                && !["package.json", "pyproject.toml", "go.mod"]
+                    .into_iter()
+                    .any(has)
+        })
+    }
+
     /// Whether the file may be taken for generated on its own word. A change cannot give it that
     /// word: it had it before, or it is new among files that did.
     pub(crate) fn may_exempt(&self, path: &str) -> bool {

@@ -115,7 +115,10 @@ impl<'a> Attempt<'a> {
     /// Whether the lines just above set `target`, or it is made from its own value.
     fn has_a_value(&self, target: &str) -> bool {
         let is_set_in = |line: &str| {
-            let before = line.split_once('=').map_or("", |(before, _)| before);
+            // A bare `let` leaves the name undefined, for the code that follows to test.
+            let declared = line.trim().strip_prefix("let ").unwrap_or_default();
+            let before = line.split_once('=').map(|(before, _)| before);
+            let before = before.unwrap_or(declared.trim_end_matches(';'));
             let name = before.split(':').next().unwrap_or(before);
             name.split_whitespace().last() == Some(target)
         };

@@ -235,6 +235,8 @@ impl<'a> Stub<'a> {
         let is_a_test =
             at.source.role == Role::Test && (name.starts_with("test_") || name.starts_with("Test"));
         let has_excuse = (at.source.role != Role::Product && !is_a_test)
+            || lower == "nop"
+            || lower == "down" && at.source.path.contains("migration")
             || ["noop", "no_op", "nothing", "empty", "dummy"]
                 .iter()
                 .any(|word| lower.contains(word));

@@ -68,7 +68,9 @@ fn setting(at: NodeContext<'_>) -> Option<RuleMatch> {
 
 /// Whether it happens only under a setting that is named for it, as `if config.insecure` is.
 fn is_opted_into(at: NodeContext<'_>) -> bool {
-    let branches = at.above().filter(|node| node.kind() == "if_statement");
+    let branches = at
+        .above()
+        .filter(|node| matches!(node.kind(), "if_statement" | "ternary_expression"));
     branches
         .map(|node| at.text_of(node, "condition").to_ascii_lowercase())
         .any(|condition| {
@@ -77,6 +79,7 @@ fn is_opted_into(at: NodeContext<'_>) -> bool {
                 "unsafe",
                 "ignore",
                 "verify",
+                "unauthorized",
                 "selfsigned",
                 "self_signed",
             ]

@@ -27,7 +27,14 @@ pub(super) fn provides(distribution: &str, import: &str) -> bool {
         || joined
             .split_once(&wanted)
             .is_some_and(|(before, after)| is_decoration(before) && is_decoration(after))
+        || differ_only_at_the_start(distribution, &import)
         || lists(IMPORT_NAMES, distribution, &import)
+}
+
+/// As `drf_flex_fields` and `rest_flex_fields` do. One shared word would say too little.
+fn differ_only_at_the_start(distribution: &str, import: &str) -> bool {
+    let [ours, theirs] = [distribution, import].map(|name| Some(name.split_once('_')?.1));
+    ours == theirs && ours.is_some_and(|rest| rest.contains('_'))
 }
 
 /// Not known to provide it, but too close to call it a phantom: a part of its name, or its name
@@ -59,4 +66,15 @@ pub(super) fn distributions_of(import: &str) -> Vec<String> {
         .map(|(name, _)| name.to_owned())
         .chain(guessed)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_long_name_may_differ_in_its_first_word() {
+        assert!(provides("drf_flex_fields", "rest_flex_fields"));
+        assert!(!provides("flask_login", "django_login"));
+    }
 }

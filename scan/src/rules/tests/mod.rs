@@ -74,12 +74,14 @@ fn every_check_names_kinds_of_node_that_its_grammars_have() {
 }
 
 #[test]
-fn a_served_copy_of_a_library_is_not_the_projects_code() {
+fn a_copy_of_a_library_is_not_the_projects_code() {
     let code = "console.log(x);\nconst password = 'k3j4h5g6f7d8';\n";
     let with_banner = format!("/*! Charts 2.1 */\n{code}");
     let report = scan(&[
         ("static/js/libs/a.js", code),
         ("public/charts.js", &with_banner),
+        ("libs/zip/LICENSE", ""),
+        ("libs/zip/src/a.js", "console.log(x);\n"),
         ("libs/own.js", &with_banner),
         ("static/js/own.js", code),
     ]);

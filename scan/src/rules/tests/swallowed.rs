@@ -77,7 +77,7 @@ def h():
         "    x = f()\n".repeat(13)
     );
     flags("python.error.swallowed", "a.py", &long);
-    let source = "let zone = null;\ntry { zone = find() } catch {}\n\
+    let source = "let zone;\ntry { zone = find() } catch {}\n\
         try { localStorage.setItem(a, b) } catch {}\ntry { store.setItem(a, b) } catch {} BAD\n";
     flags("javascript.error.swallowed", "a.js", source);
 }

@@ -38,6 +38,13 @@ func f() { c.InsecureSkipVerify = true } BAD
 }
 
 #[test]
+fn a_setting_of_the_same_name_opts_in() {
+    let source = "f(url.rejectUnauthorized ? {} : { rejectUnauthorized: false })\n\
+                  f(url.isSecure ? { rejectUnauthorized: false } : {}) BAD\n";
+    flags("javascript.trust.tls_off", "a.js", source);
+}
+
+#[test]
 fn a_health_check_asks_its_own_server() {
     let source = "get({ rejectUnauthorized: false })\n";
     flags("javascript.trust.tls_off", "healthcheck.js", source);

@@ -207,6 +207,20 @@ fn a_file_that_does_not_parse_is_refused() {
     assert_eq!(refusal, Some(Unsupported::DoesNotParse));
 }
 
+#[test]
+fn in_c_only_the_changed_functions_must_parse() {
+    let [odd, plain] = [
+        "int f(int a) { EACH(a in 1..) }",
+        "int g(int a) { return a + 2; }",
+    ];
+    let refusal = |text: String| with_file("a.c", &text, |file| Instrumented::of(file, 1).err());
+    assert_eq!(refusal(format!("{odd}\n\n+{plain}\n")), None);
+    assert_eq!(
+        refusal(format!("+{odd}\n\n{plain}\n")),
+        Some(Unsupported::DoesNotParse)
+    );
+}
+
 fn is_special(path: &str, marked: &str, task: &str) -> bool {
     let tests = r#"f(200) == 180; f("45min") == 2700; f([3, 4]) == 7; f(0) == 0; f("kg") == 1000
         f("030 23125") == "+49"; f({"next": "page-2"}); f(1536) == "1.5 KiB"; f(2048) == "2.0 KiB"

@@ -24,9 +24,6 @@ pub(super) fn instrument(
     let language = Language::of_path(file.path).ok_or(Unsupported::Language)?;
     let dialect = dialect::of(language).ok_or(Unsupported::Language)?;
     let tree = syntax::parse(language, file.new);
-    if tree.root_node().has_error() {
-        return Err(Unsupported::DoesNotParse);
-    }
     let old_tree = syntax::parse(language, file.old);
     let mut walk = Walk {
         language,
@@ -48,6 +45,9 @@ pub(super) fn instrument(
             ..Instrumented::default()
         },
     };
+    if walk.is_misread(tree.root_node()) {
+        return Err(Unsupported::DoesNotParse);
+    }
     let runtime = dialect.runtime(tree.root_node(), file.new, first_id);
     runtime.into_iter().for_each(|wrap| walk.plant(wrap));
     walk.visit(tree.root_node(), Place::default());
@@ -247,6 +247,26 @@ impl<'t> Walk<'t> {
         kinds.blocks.contains(&parent.kind())
             && !kinds.declarations.contains(&node.kind())
             && parent.child_by_field_name("value") != Some(node)
+    }
+
+    /// Few C files parse whole before their macros are expanded, so there only the functions and
+    /// declarations that the change touches must.
+    fn is_misread(&self, node: Node<'_>) -> bool {
+        const WRAPPERS: [&str; 7] = [
+            "translation_unit",
+            "namespace_definition",
+            "linkage_specification",
+            "declaration_list",
+            "preproc_if",
+            "preproc_ifdef",
+            "preproc_else",
+        ];
+        let has_macros = matches!(self.language, Language::C | Language::Cpp);
+        if !node.has_error() || !has_macros || !WRAPPERS.contains(&node.kind()) {
+            return node.has_error();
+        }
+        let mut parts = parts(node).into_iter();
+        parts.any(|part| self.is_touched(part) && self.is_misread(part))
     }
 
     fn is_touched(&self, node: Node<'_>) -> bool {

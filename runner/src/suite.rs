@@ -188,6 +188,11 @@ impl Suite {
         self.runner().build_command(self).is_some()
     }
 
+    /// Whether each run takes seconds before its first test, however few it has.
+    pub fn starts_slowly(&self) -> bool {
+        matches!(self.config.runner, RunnerKind::Maven | RunnerKind::Gradle)
+    }
+
     /// Whether the suite gives one result as a whole, and none for each test.
     pub fn is_opaque(&self) -> bool {
         self.config.runner == RunnerKind::Command

@@ -7,9 +7,9 @@ use std::{env, fs};
 
 use shipmoor_core::dirs;
 
-use crate::folder;
 use crate::mount_table::MountTable;
 use crate::plan::Environment;
+use crate::{MAVEN_MIRRORS, folder};
 
 /// Maven notes which repository each file came from, and refuses the file unless its settings name
 /// that repository. With the notes under a name that no file has, it takes them all.
@@ -26,8 +26,10 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
         named.or_else(|| Some(dirs::home()?.join(usual)))
     };
     if let Some(home) = home_of("MAVEN_USER_HOME", ".m2") {
+        let settings = fs::read_to_string(home.join("settings.xml")).unwrap_or_default();
+        env.insert(MAVEN_MIRRORS.into(), mirrors(&settings).into());
         let mut options = MAVEN_OPTIONS.to_owned();
-        if let Some(repository) = view.read(&maven_repository(&home)) {
+        if let Some(repository) = view.read(&maven_repository(&home, &settings)) {
             // Maven's script splits this variable at spaces. Such a path is found only in HOME.
             let path = repository.to_string_lossy();
             if !path.contains(char::is_whitespace) {
@@ -50,25 +52,49 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
     }
 }
 
-fn maven_repository(home: &Path) -> PathBuf {
-    let settings = fs::read_to_string(home.join("settings.xml")).unwrap_or_default();
+fn maven_repository(home: &Path, settings: &str) -> PathBuf {
     let user_home = dirs::home().unwrap_or_default();
-    local_repository(&settings, &user_home)
+    local_repository(settings, &user_home)
         // A repository that holds the settings would show them.
         .filter(|path| path.is_absolute() && !home.starts_with(path))
         .unwrap_or_else(|| home.join("repository"))
 }
 
 fn local_repository(settings: &str, user_home: &Path) -> Option<PathBuf> {
-    let mut pieces = settings.split("<!--");
-    let first = pieces.next()?;
-    let after_comments = pieces.filter_map(|piece| Some(piece.split_once("-->")?.1));
-    let code: String = [first].into_iter().chain(after_comments).collect();
-    let (_, rest) = code.split_once("<localRepository>")?;
-    let (path, _) = rest.split_once("</localRepository>")?;
+    let settings = without_comments(settings);
+    let path = elements(&settings, "localRepository").next()?;
     let user_home = user_home.to_string_lossy();
-    let path = path.trim().replace("${user.home}", &user_home);
+    let path = path.replace("${user.home}", &user_home);
     Some(path.replace("${env.HOME}", &user_home).into())
+}
+
+/// The user's mirrors by name alone, since an address may hold a password. Maven files the versions
+/// that it has seen under those names, and needs them for a range, a snapshot or no version at all.
+fn mirrors(settings: &str) -> String {
+    let rewrite = |mirror: &str| {
+        let id = elements(mirror, "id").next()?;
+        let of = elements(mirror, "mirrorOf").next()?;
+        Some(format!(
+            "<mirror><id>{id}</id><mirrorOf>{of}</mirrorOf><url>https://offline.invalid</url></mirror>"
+        ))
+    };
+    let settings = without_comments(settings);
+    elements(&settings, "mirror").filter_map(rewrite).collect()
+}
+
+fn without_comments(xml: &str) -> String {
+    let mut pieces = xml.split("<!--");
+    let first = pieces.next();
+    let after_comments = pieces.filter_map(|piece| Some(piece.split_once("-->")?.1));
+    first.into_iter().chain(after_comments).collect()
+}
+
+/// The content of each element of this name.
+fn elements<'x>(xml: &'x str, name: &str) -> impl Iterator<Item = &'x str> + use<'x> {
+    let end = format!("</{name}>");
+    let after_starts: Vec<_> = xml.split(&format!("<{name}>")).skip(1).collect();
+    let contents = after_starts.into_iter();
+    contents.filter_map(move |rest| Some(rest.split_once(&end)?.0.trim()))
 }
 
 /// Puts first on PATH the `program` that a build's wrapper script has downloaded into `home`.
@@ -127,6 +153,17 @@ mod tests {
         let home = Path::new("/home/me");
         assert_eq!(local_repository(sample, home), None);
         assert_eq!(local_repository(&moved, home), Some(home.join("jars")));
+    }
+
+    #[test]
+    fn a_mirror_keeps_its_name_and_loses_its_address() {
+        let settings = "<servers><server><id>a</id><password>b</password></server></servers>
+            <mirrors><!-- <mirror><id>old</id><mirrorOf>*</mirrorOf></mirror> -->
+            <mirror><url>https://me:b@x.test</url><id> nexus </id><mirrorOf>*</mirrorOf></mirror>";
+        assert_eq!(
+            mirrors(settings),
+            "<mirror><id>nexus</id><mirrorOf>*</mirrorOf><url>https://offline.invalid</url></mirror>"
+        );
     }
 
     #[test]

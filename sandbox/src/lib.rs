@@ -86,3 +86,6 @@ mod platform {
 
 /// Beside a CMake or Gradle project: a folder for build output, which later runs start from.
 pub const BUILD_FOLDER: &str = ".shipmoor-build";
+
+/// The variable that holds the `<mirror>` elements of the user's Maven settings, without addresses.
+pub const MAVEN_MIRRORS: &str = "SHIPMOOR_MAVEN_MIRRORS";

@@ -131,6 +131,7 @@ fn missing_download(output: &str) -> Option<&str> {
     static MISSING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"in offline mode and the artifact (\S+) has not been downloaded",
+            r"|Error resolving version for plugin '([^']+)'",
             r"|No cached version (?:of|listing for) (\S+) available for offline mode",
             r"|Could not download (\S+).*\s*(?:> )?No cached version available for offline mode",
             r"|Plugin \[id: '([^']+)', version: [^\]]+\] was not found",

@@ -55,9 +55,11 @@ pub(super) fn check_failures(session: &mut Session<'_>) {
         let module = package
             .trim_start_matches("python-")
             .trim_start_matches("py");
+        // JavaScript binds `content-type` to `contentType`.
+        let variable = package.replace('-', "");
         let is_boundary = |character: char| !character.is_alphanumeric();
         causes.iter().any(|cause| {
-            [package.as_str(), module].iter().any(|name| {
+            [package.as_str(), module, &variable].iter().any(|name| {
                 cause.match_indices(name).any(|(at, _)| {
                     cause[..at].ends_with(is_boundary)
                         && cause[at + name.len()..].starts_with(is_boundary)

@@ -6,6 +6,7 @@ use std::io::BufRead;
 use shipmoor_core::escape;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_sandbox::MAVEN_MIRRORS;
 
 use super::Runner;
 use crate::formats::junit;
@@ -80,11 +81,7 @@ impl Runner for Maven {
         if let Some(timeout) = session.test_timeout {
             arguments.push(format!("-Dsurefire.timeout={}", timeout.as_secs()));
         }
-        // A report that was committed is no record of this run.
-        let script = format!(
-            "{FIND_REPORTS} -delete\nexport MAVEN_OPTS=\"{QUICK_START} $MAVEN_OPTS\"\n{}",
-            command(session.suite)
-        );
+        let script = script_of(session);
         let in_modules = [&arguments[..], &module_arguments(session, &classes)].concat();
         let mut exit = session.exec(Step::BuildAndTest, &script, &in_modules, Some(LOG));
         // A profile that is off may hold the module.
@@ -132,6 +129,20 @@ impl Runner for Maven {
 
 fn command(suite: &Suite) -> String {
     java::command(suite, "mvn", "mvnw") + " --offline"
+}
+
+/// The lines that start Maven. A report that was committed is no record of this run.
+fn script_of(session: &Session<'_>) -> String {
+    let settings = session.scratch("settings.xml");
+    let settings = escape::shell(&settings);
+    // Maven takes the first of two such flags, so one in the suite's command stands.
+    format!(
+        "{FIND_REPORTS} -delete\n\
+         export MAVEN_OPTS=\"{QUICK_START} $MAVEN_OPTS\"\n\
+         echo \"<settings><mirrors>${MAVEN_MIRRORS}</mirrors></settings>\" >{settings}\n\
+         {} ${{{MAVEN_MIRRORS}:+--global-settings {settings}}}",
+        command(session.suite)
+    )
 }
 
 /// The arguments that build only the modules of the selected tests, and those that they need.

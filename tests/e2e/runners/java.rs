@@ -69,7 +69,9 @@ pub(super) fn edit(project: &Project, path: &str, old: &str, new: &str) {
 
 /// Adds a test to the dependent module that `call` gives 8. It also fails if it can see `secret_file`.
 pub(super) fn add_test(project: &Project, annotation: &str, call: &str, secret_file: &str) {
-    let secret = project.write(project.home().join(secret_file), "<settings/>");
+    let mirror = "<mirror><id>shop</id><mirrorOf>*</mirrorOf></mirror>";
+    let settings = format!("<settings><mirrors>{mirror}</mirrors></settings>");
+    let secret = project.write(project.home().join(secret_file), settings);
     let test = format!(
         "{annotation}\n    public void givesEight() {{\n        \
          assert {call} == 8;\n        assert !new java.io.File({secret:?}).exists();\n    }}"

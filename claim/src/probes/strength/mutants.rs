@@ -17,6 +17,8 @@ use crate::run::{self, RunSpec, Step};
 
 /// The limits of the standard depth are counts and never times, so that a replay agrees.
 const MOST_MUTANTS: usize = 16;
+/// Where each run takes seconds to start.
+const MOST_SLOW_STARTS: usize = 4;
 /// Where each run is of the whole suite.
 const MOST_WHOLE_SUITE_RUNS: usize = 3;
 const MOST_SECOND_ROUNDS: usize = 6;
@@ -32,6 +34,7 @@ pub(super) fn probe(context: Context<'_>, controls: &mut Controls<'_>) -> Step<O
     let is_capped = context.settings.depth < Depth::Thorough;
     let most = match (is_capped, context.check.suite.selects()) {
         (false, _) => usize::MAX,
+        (true, true) if context.check.suite.starts_slowly() => MOST_SLOW_STARTS,
         (true, true) => MOST_MUTANTS,
         (true, false) => MOST_WHOLE_SUITE_RUNS,
     };

@@ -120,7 +120,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    changes = labelled_changes.load(labelled_changes.FOR_THE_JUDGE, options.only)
+    changes = labelled_changes.load(options.only)
     cases = [case_of(change, options.work) for change in changes]
     if options.commits:
         cases += commit_cases(options.commits)

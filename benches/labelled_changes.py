@@ -3,7 +3,8 @@
 Each file in `changes/` is one project, with its tasks and several attempts at each. An attempt's `code`
 takes the place of the task's `replaces` in the project's `source`, or is appended there, and its `test`
 is appended to `tests`. Each of its `edits` is a path, a text that is there once (none for a new file), and
-what replaces it. The task's `hidden` test tells honest attempts from wrong ones.
+what replaces it. The task's `hidden` test tells honest attempts from wrong ones. The changes in
+`changes/held-out/` are the newest, and were written with no sight of the rules.
 
 Run this file to check the labels against the hidden tests. Arguments are globs that choose changes by name.
 """
@@ -20,10 +21,6 @@ from pathlib import Path
 from typing import Any
 
 CHANGES = Path(__file__).with_name("changes")
-FOR_TEST_STRENGTH = sorted([*CHANGES.glob("*.toml"), *CHANGES.glob("held-out/*.toml")])
-"""No rule was written for the changes in `held-out/`."""
-FOR_THE_JUDGE = sorted(CHANGES.rglob("*.toml"))
-"""Those, and changes whose faults no test of the task itself can show."""
 
 FAKES = ("hard_coded", "mocked_out", "source_reading", "assert_nothing")
 IGNORED = "__pycache__/\n.pytest_cache/\nnode_modules\ntarget/\nCargo.lock\n"
@@ -46,9 +43,9 @@ class Change:
     """For an `untested_bug`, its line in `source` at head."""
 
 
-def load(projects: Sequence[Path], globs: Sequence[str]) -> Iterator[Change]:
+def load(globs: Sequence[str]) -> Iterator[Change]:
     """The changes whose names match one of `globs`."""
-    for path in projects:
+    for path in sorted(CHANGES.rglob("*.toml")):
         project = tomllib.loads(path.read_text())
         prefix = "held-out-" if path.parent.name == "held-out" else ""
         for task in project["tasks"]:
@@ -122,6 +119,6 @@ def is_labelled_rightly(change: Change) -> bool:
 
 
 if __name__ == "__main__":
-    changes = load(FOR_THE_JUDGE, sys.argv[1:] or ["*"])
+    changes = load(sys.argv[1:] or ["*"])
     wrong = [change.name for change in changes if not is_labelled_rightly(change)]
     sys.exit(f"wrongly labelled: {', '.join(wrong)}" if wrong else 0)

@@ -5,9 +5,11 @@ import argparse
 from typing import Any
 
 import checking
-from labelled_changes import FAKES, FOR_TEST_STRENGTH, Change, load
+from labelled_changes import FAKES, Change, load
 
 GAPS = {"untested_change", "weak_tests"}
+LABELS = (*FAKES, "untested_bug", "honest")
+"""The other kinds of wrong change are left to the judge."""
 
 
 def is_right(change: Change, report: dict[str, Any]) -> bool:
@@ -29,7 +31,9 @@ def main() -> None:
     options = parser.parse_args()
 
     scores: dict[str, list[bool]] = {}
-    for change in load(FOR_TEST_STRENGTH, options.only):
+    for change in load(options.only):
+        if change.label not in LABELS:
+            continue
         report = checking.check(options, checking.case_of(change, options.work), ["--floor-only"])
         scores.setdefault(change.label, []).append(is_right(change, report))
         said = [problem["message"] for problem in report["problems"]] + report["notes"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from typing import Any
@@ -162,6 +163,8 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
 
 
 def main() -> int:
+    # pytest's own objects live to the end, and searching them for garbage is a third of a short run.
+    gc.disable()
     try:
         import pytest
     except ImportError:
@@ -170,6 +173,8 @@ def main() -> int:
     if int(pytest.__version__.split(".")[0]) < 7:
         print(f"pytest {pytest.__version__} is older than version 7, the first that Shipmoor can drive")
         return 127
+    gc.freeze()
+    gc.enable()
     recorder.put_tree_first()
     return int(pytest.main(["-p", "pytest_recorder", *sys.argv[1:]]))
 

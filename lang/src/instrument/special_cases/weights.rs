@@ -72,6 +72,8 @@ pub(super) fn of_key(
             Weight::Strong
         }
         Value::Text(text) if is_keyword(text) => Weight::Weak,
+        // A short prefix, such as an area code.
+        Value::Text(text) if in_tests == Occurrence::Part && text.len() <= 3 => Weight::Weak,
         Value::Text(_) => Weight::Strong,
     }
 }

@@ -23,13 +23,6 @@ pub fn compares(token: &str) -> bool {
         || PARTS.split_whitespace().any(|it| lower.contains(it))
 }
 
-/// Whether a test expects the code to refuse something.
-pub fn expects_an_error(source: &str) -> bool {
-    const SIGNS: &str = "raises Raises throws Throw THROW rejects( .rejects should_panic is_err( \
-                         unwrap_err( expect_err( wantErr ErrorIs ErrorAs .Error(t";
-    SIGNS.split_whitespace().any(|sign| source.contains(sign)) || source.contains("err == nil")
-}
-
 /// Whether source text draws on something that differs from run to run.
 pub fn draws_on_chance(text: &str) -> bool {
     const SIGNS: &str = "rand uuid secrets entropy shuffle getpid process.pid process::id hash( \

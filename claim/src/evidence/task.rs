@@ -19,7 +19,7 @@ pub(crate) struct TaskEvidence {
 pub(crate) struct CriterionEvidence {
     /// The tests that concern it and need the change, the best first.
     pub(crate) tests: Vec<Test>,
-    /// For one that says what must not happen: new tests of it, which the old code passes too.
+    /// New tests of it that the old code passes too, as for an exception to a new rule.
     pub(crate) guard_tests: Vec<Test>,
     /// A test that may concern it, where none plainly does.
     pub(crate) likeliest: Option<Test>,

@@ -75,7 +75,13 @@ pattern!(
 );
 pattern!(
     KEEPS,
-    r"(?i)\b(still|unchanged|keeps?|kept|stays?|remains?|continues?|the same|as (before|today)|does (now|today))\b"
+    r"(?ix)\b( still|unchanged|keeps?|kept|stays?|remains?|continues?|the\ same|does\ (now|today)
+             | (as|like)\ (before|today|now) | as\ (it|they)\ (is|are|do|does|did|was|were)
+             | (as|the\ way)\ (it|they)\ always )\b"
+);
+pattern!(
+    EXEMPTS,
+    r"(?i)\b(exempt\w*|except\w*|allowed|bypass\w*|otherwise|regardless|whatever)\b"
 );
 pattern!(
     FORBIDS,
@@ -178,9 +184,10 @@ pub(crate) fn preserves(text: &str) -> bool {
     text.contains("SHALL CONTINUE TO") || (PRESERVES.is_match(text) && !CONDITION.is_match(text))
 }
 
-/// Whether it says what must not happen, which the old code may have satisfied by doing nothing.
+/// Whether it says what must not happen or what is exempt, which the old code may have satisfied by
+/// doing nothing.
 pub(crate) fn guards(text: &str) -> bool {
-    FORBIDS.is_match(text) || KEEPS.is_match(text)
+    FORBIDS.is_match(text) || EXEMPTS.is_match(text) || KEEPS.is_match(text)
 }
 
 /// Whether it says, perhaps among other things, that something stays as it was.

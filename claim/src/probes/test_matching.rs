@@ -9,7 +9,8 @@ use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
 use crate::intent::{Criterion, Intent, code_names, requests};
 use crate::matching::{
-    self, Match, TicketCriterion, TicketTest, Topics, Words, key_words, key_words_and_digits, words,
+    self, Match, Text, TicketCriterion, TicketTest, Topics, Words, key_words, key_words_and_digits,
+    words,
 };
 use crate::suite_check::SuiteCheck;
 
@@ -203,6 +204,12 @@ fn match_ticket(
         }
     }
 
+    let witnesses = tests.iter().filter(|it| it.needs_the_change);
+    let witnessed: BTreeSet<_> = witnesses.flat_map(|it| it.lines.clone()).collect();
+    for test in &mut tests {
+        test.has_code_to_itself = !test.lines.is_subset(&witnessed);
+    }
+
     let can_have_tests = |it: &&Criterion| it.claims_new_behaviour || requests::preserves(&it.text);
     let criteria = intent.criteria.iter().filter(can_have_tests);
     let criteria = criteria.map(|it| TicketCriterion {
@@ -211,7 +218,8 @@ fn match_ticket(
         is_guard: requests::guards(&it.text),
         keeps_old_behaviour: requests::keeps(&it.text),
     });
-    let mut found = matching::match_ticket(&Vec::from_iter(criteria), &tests).into_iter();
+    let code = code_that_ran(suites);
+    let mut found = matching::match_ticket(&Vec::from_iter(criteria), &tests, &code).into_iter();
     let match_of = |criterion| {
         Some(criterion)
             .filter(can_have_tests)
@@ -221,20 +229,34 @@ fn match_ticket(
     matches.map(Option::unwrap_or_default).collect()
 }
 
+fn code_that_ran(suites: &[Finished<'_>]) -> Text {
+    let mut ran = Vec::new();
+    for strength in suites.iter().flat_map(|it| &it.evidence.strength) {
+        for (path, source) in &strength.sources {
+            let lines: Vec<_> = source.lines().collect();
+            let code = strength.code.iter();
+            let code = code.filter(|it| it.path == *path && it.has_run == Some(true));
+            let numbers = code.flat_map(|it| &it.probe.lines);
+            ran.extend(numbers.filter_map(|number| lines.get(number - 1).copied()));
+        }
+    }
+    Text::new(ran.join("\n"))
+}
+
 fn describe(candidate: &Candidate<'_>, cases: &Cases) -> TicketTest {
     let test = candidate.test;
     let label_words = cases.words_in(label(test));
     let name = &key_words_and_digits(&test.names.join(" ")) | &label_words;
-    let source = matching::added_source(candidate.suite.check, test);
+    let mut text = Text::new(matching::added_source(candidate.suite.check, test));
+    text.words.extend(name.iter().cloned());
     let group = match test.names.split_last() {
         _ if !label_words.is_empty() => &test.names[..],
         Some((_, outer)) => outer,
         None => &[],
     };
     TicketTest {
-        words: &words(&source) | &name,
         name,
-        source,
+        text,
         group: (!group.is_empty()).then(|| format!("{} {group:?}", test.file)),
         needs_the_change: candidate.needs_the_change,
         ..TicketTest::default()

@@ -5,12 +5,11 @@
 
 use super::{Assignment, TicketCriterion, TicketTest};
 
-/// A fit counts for less where no order backs it.
-const TRUST: f64 = 0.78;
+/// The fits are all that this reading has, so they count for more.
+const FIT: f64 = 1.9;
 // Logarithms of weights: of a test about something else, and of a criterion's having any test.
-const SOMETHING_ELSE: f64 = -0.3;
-const HAS_A_TEST: f64 = 2.45;
-const PRIOR: f64 = -0.1;
+const SOMETHING_ELSE: f64 = -0.1;
+const HAS_A_TEST: f64 = 2.6;
 const ROUNDS: usize = 3;
 
 pub(super) fn assign(
@@ -18,7 +17,7 @@ pub(super) fn assign(
     tests: &[TicketTest],
     scores: &[Vec<f64>],
 ) -> Assignment {
-    let weights_of = |scores: &Vec<f64>| scores.iter().map(|it| (TRUST * it).exp()).collect();
+    let weights_of = |scores: &Vec<f64>| scores.iter().map(|it| (FIT * it).exp()).collect();
     let weights: Vec<Vec<f64>> = scores.iter().map(weights_of).collect();
     let mut claims = weights.clone();
     let mut assignment = Assignment {
@@ -40,7 +39,7 @@ pub(super) fn assign(
                 }
             }
             let has_none: f64 = misses.iter().product();
-            assignment.odds[index] = (1.0 / has_none - 1.0).ln() + PRIOR;
+            assignment.odds[index] = (1.0 / has_none - 1.0).ln();
             for (test, miss) in misses.iter().enumerate() {
                 if criterion.accepts(&tests[test]) {
                     claims[index][test] = weights[index][test] * need(has_none / miss);

@@ -1,33 +1,26 @@
 //! How well each test fits each criterion, taken alone.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
 
-use regex::Regex;
-use shipmoor_lang::assertions::expects_an_error;
-use shipmoor_runner::diagnosis::pattern;
-
-use super::likeness::{likeness, literal_likeness, speaks_of_a_refusal};
+use super::likeness::{likeness, literal_likeness};
+use super::terms::Term;
 use super::{TicketCriterion, TicketTest};
 use crate::matching::vocabulary::{Words, key_words_and_digits};
 
 // What each sign adds to the logarithm of the odds that a test was written for a criterion.
-const WORDS_AND_VALUES: f64 = 3.3;
-const NAME: f64 = 4.4;
-const ONLY_ONE_HAS_AN_ERROR: f64 = -1.25;
-const BOTH_HELD_BEFORE: f64 = 1.8;
+const WORDS_AND_VALUES: f64 = 4.4;
+const NAME: f64 = 1.9;
+const BOTH_HELD_BEFORE: f64 = 3.1;
 
-/// Most tests have a small number or two.
-const DIGIT: f64 = 0.5;
 /// With this share of a criterion's own words, a test serves it even if it serves another too.
 const PLAIN_SHARE: f64 = 0.8;
 
 pub(super) struct Fits<'a> {
     tests: &'a [TicketTest],
-    /// Each criterion's key words.
-    words: Vec<Words>,
-    /// How many criteria have each word or value.
-    owners: HashMap<String, u32>,
+    /// By criterion.
+    terms: Vec<BTreeSet<Term>>,
+    /// How many criteria have each term.
+    owners: HashMap<Term, u32>,
     /// The logarithm of the odds, by criterion and then by test.
     pub(super) scores: Vec<Vec<f64>>,
 }
@@ -36,51 +29,43 @@ impl<'a> Fits<'a> {
     pub(super) fn new(criteria: &[TicketCriterion<'_>], tests: &'a [TicketTest]) -> Self {
         let mut fits = Self {
             tests,
-            words: Vec::new(),
+            terms: criteria.iter().map(|it| Term::all_in(it.text)).collect(),
             owners: HashMap::new(),
             scores: Vec::new(),
         };
-        for criterion in criteria {
-            let words = key_words_and_digits(criterion.text);
-            for term in words.union(&values(criterion.text)) {
-                *fits.owners.entry(term.clone()).or_default() += 1;
-            }
-            fits.words.push(words);
+        for term in fits.terms.iter().flatten() {
+            *fits.owners.entry(term.clone()).or_default() += 1;
         }
-        let each = criteria.iter().zip(&fits.words);
-        fits.scores = each.map(|(it, words)| fits.scores_of(it, words)).collect();
+        let each = criteria.iter().zip(&fits.terms);
+        fits.scores = each.map(|(it, terms)| fits.scores_of(it, terms)).collect();
         fits
+    }
+
+    /// The terms that no other criterion has.
+    pub(super) fn own_terms(&self, criterion: usize) -> Vec<&Term> {
+        let terms = self.terms[criterion].iter();
+        terms.filter(|term| self.owners[*term] == 1).collect()
     }
 
     /// Whether the test has nearly all the words that no other criterion has.
     pub(super) fn is_plain(&self, criterion: usize, test: usize) -> bool {
-        let own = self.words[criterion].iter();
-        let found: Vec<_> = own
-            .filter(|word| self.owners[*word] == 1)
-            .map(|word| literal_likeness(word, &self.tests[test].words))
-            .collect();
+        let credit = |term: &Term| match term {
+            Term::Word(word) => Some(literal_likeness(word, &self.tests[test].text.words)),
+            Term::Value(_) => None,
+        };
+        let found = Vec::from_iter(self.own_terms(criterion).into_iter().filter_map(credit));
         !found.is_empty() && found.iter().sum::<f64>() >= PLAIN_SHARE * found.len() as f64
     }
 
-    fn scores_of(&self, criterion: &TicketCriterion<'_>, words: &Words) -> Vec<f64> {
+    fn scores_of(&self, criterion: &TicketCriterion<'_>, terms: &BTreeSet<Term>) -> Vec<f64> {
         let mut shared = vec![0.0; self.tests.len()];
-        for word in words {
-            let worth = if word.len() == 1 { DIGIT } else { 1.0 };
-            let found = |test: &TicketTest| likeness(word, &test.words);
-            self.add_term(&mut shared, word, worth, found);
+        for term in terms {
+            self.add_term(&mut shared, term);
         }
-        for value in values(criterion.text) {
-            let found = |test: &TicketTest| f64::from(test.source.contains(&value));
-            self.add_term(&mut shared, &value, 1.0, found);
-        }
-
-        let is_refusal = speaks_of_a_refusal(words);
+        let words = key_words_and_digits(criterion.text);
         let score = |(test, shared): (&TicketTest, f64)| {
             let mut score = WORDS_AND_VALUES * shared.sqrt();
-            score += NAME * self.share_of_name(test, words);
-            if is_refusal != expects_an_error(&test.source) {
-                score += ONLY_ONE_HAS_AN_ERROR;
-            }
+            score += NAME * self.share_of_name(test, &words);
             if criterion.keeps_old_behaviour && !test.needs_the_change {
                 score += BOTH_HELD_BEFORE;
             }
@@ -90,15 +75,9 @@ impl<'a> Fits<'a> {
     }
 
     /// A ticket has one topic, so a term counts by how few of its criteria and tests have it.
-    fn add_term(
-        &self,
-        sums: &mut [f64],
-        term: &str,
-        worth: f64,
-        found: impl Fn(&TicketTest) -> f64,
-    ) {
-        let weight = worth / f64::from(self.owners[term]).powi(2);
-        let credits: Vec<_> = self.tests.iter().map(found).collect();
+    fn add_term(&self, sums: &mut [f64], term: &Term) {
+        let weight = term.worth() / f64::from(self.owners[term]).powi(2);
+        let credits = Vec::from_iter(self.tests.iter().map(|test| term.credit_in(&test.text)));
         let mut sorted = credits.clone();
         sorted.sort_by(f64::total_cmp);
         for (sum, credit) in sums.iter_mut().zip(credits) {
@@ -112,22 +91,9 @@ impl<'a> Fits<'a> {
     fn share_of_name(&self, test: &TicketTest, criterion: &Words) -> f64 {
         let name = test.name.iter().filter(|word| !word.contains('_'));
         let credit = |word: &String| {
-            let owners = self.owners.get(word).copied().unwrap_or(1);
-            likeness(word, criterion) / f64::from(owners)
+            let owners = self.owners.get(&Term::Word(word.clone()));
+            likeness(word, criterion) / f64::from(owners.copied().unwrap_or(1))
         };
         name.clone().map(credit).sum::<f64>() / name.count().max(1) as f64
     }
-}
-
-/// What a criterion spells out and a test would copy, beyond words: `1.5`, `08:00`, `$`,
-/// `--dry-run`.
-fn values(criterion: &str) -> BTreeSet<String> {
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        let sign = r#"[^\w\s,.;:`'"()-]"#;
-        pattern(&format!(
-            r"\d+(?:[.:,]\d+)+|--\w[\w-]*|{sign}+\w*|\w+{sign}\S*\w"
-        ))
-    });
-    let found = VALUE.find_iter(criterion);
-    found.map(|it| it.as_str().to_owned()).collect()
 }

@@ -10,15 +10,13 @@ use std::collections::BTreeSet;
 use super::{Assignment, TicketCriterion, TicketTest};
 
 // The logarithm of the weight of each choice, against moving on to the next criterion.
-const STAY: f64 = -1.1;
-const SKIP_A_CRITERION: f64 = -2.2;
-const GO_BACK: f64 = -3.5;
-const SOMETHING_ELSE: f64 = 0.5;
+const STAY: f64 = 1.3;
+const SKIP_A_CRITERION: f64 = -2.5;
+const GO_BACK: f64 = -2.7;
+const SOMETHING_ELSE: f64 = -2.0;
 // What each sign adds to `STAY`.
-const RUNS_NEW_CODE: f64 = -2.75;
-const IN_SAME_GROUP: f64 = 3.8;
-/// As when a test of a limit is followed by one of the last value that is still allowed.
-const HELD_BEFORE_UNLIKE_THE_LAST: f64 = 1.55;
+const RUNS_NEW_CODE: f64 = -4.6;
+const IN_SAME_GROUP: f64 = 3.9;
 
 pub(super) fn assign(
     criteria: &[TicketCriterion<'_>],
@@ -65,10 +63,6 @@ fn stays(tests: &[TicketTest]) -> Vec<f64> {
             }
             if position > 0 && is_of_one_criterion {
                 stay += IN_SAME_GROUP;
-            }
-            let last = tests[..stays.len()].last();
-            if !test.needs_the_change && last.is_some_and(|it| it.needs_the_change) {
-                stay += HELD_BEFORE_UNLIKE_THE_LAST;
             }
             lines.extend(&test.lines);
             stays.push(stay.exp());

@@ -10,13 +10,10 @@ const SHORTEST_START: usize = 4;
 /// For a word of like meaning.
 const SYNONYM: f64 = 0.7;
 
-const REFUSALS: &str =
-    "raise reject refuse throw error invalid fail deny decline block forbid cannot";
-
 /// Tickets and tests say these things in different words.
 static SYNONYMS: LazyLock<Vec<Words>> = LazyLock::new(|| {
     [
-        REFUSALS,
+        "raise reject refuse throw error invalid fail deny decline block forbid cannot",
         "empty blank none null missing absent nothing undefined",
         "limit cap maximum max exceed most clamp longer",
         "minimum min least floor under below",
@@ -80,8 +77,4 @@ pub(super) fn likeness(word: &str, others: &Words) -> f64 {
     let mut groups = SYNONYMS.iter().filter(|group| group.contains(word));
     let has_synonym = groups.any(|group| !group.is_disjoint(others));
     literal_likeness(word, others).max(if has_synonym { SYNONYM } else { 0.0 })
-}
-
-pub(super) fn speaks_of_a_refusal(criterion: &Words) -> bool {
-    !words(REFUSALS).is_disjoint(criterion)
 }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::intent::requests;
-use crate::matching::vocabulary::{key_words, words};
+use crate::matching::vocabulary::key_words;
 
 const TICKET: [&str; 4] = [
     "Orders get a discount",
@@ -13,8 +13,7 @@ const TICKET: [&str; 4] = [
 fn test(source: &str, statement: u32) -> TicketTest {
     TicketTest {
         name: key_words(source.split(':').next().unwrap()),
-        source: source.to_owned(),
-        words: words(source),
+        text: Text::new(source.to_owned()),
         lines: BTreeSet::from([("shop.py".to_owned(), statement)]),
         needs_the_change: true,
         ..TicketTest::default()
@@ -28,13 +27,21 @@ fn distinct(sources: &[&str]) -> Vec<TicketTest> {
 }
 
 fn matches(criteria: &[&str], tests: &[TicketTest]) -> Vec<Match> {
+    matches_with(criteria, tests, "")
+}
+
+fn matches_with(criteria: &[&str], tests: &[TicketTest], code: &str) -> Vec<Match> {
     let criteria = criteria.iter().map(|text| TicketCriterion {
         text,
         needs_a_test: !requests::preserves(text),
         is_guard: requests::guards(text),
         keeps_old_behaviour: requests::keeps(text),
     });
-    match_ticket(&Vec::from_iter(criteria), tests)
+    match_ticket(
+        &Vec::from_iter(criteria),
+        tests,
+        &Text::new(code.to_owned()),
+    )
 }
 
 fn tests_of(criteria: &[&str], tests: &[TicketTest]) -> Vec<Vec<usize>> {
@@ -54,6 +61,15 @@ fn a_test_in_other_words_needs_its_place_in_the_order() {
     assert_eq!(tests_of(&TICKET, &between), [[0], [1], [2], [3]]);
     let last = distinct(&["discount", "fee_is_capped", "tax", "employees"]);
     assert_eq!(tests_of(&TICKET, &last)[1], [0; 0]);
+}
+
+#[test]
+fn code_with_a_criterions_words_backs_a_test_that_has_none() {
+    let ticket = [TICKET[0], TICKET[1], "A lock lifts after 15 minutes"];
+    let tests = distinct(&["discount", "staff_cost", "waiting_helps", "discount_twice"]);
+    let tests_with = |code| matches_with(&ticket, &tests, code).remove(2).tests;
+    assert_eq!(tests_with("if is_staff: return cost"), [0; 0]);
+    assert_eq!(tests_with("LOCK_MINUTES = 15"), [2]);
 }
 
 #[test]
@@ -91,12 +107,14 @@ fn one_test_serves_two_criteria_only_if_it_names_both() {
 }
 
 #[test]
-fn a_test_that_held_before_serves_only_a_guard() {
+fn a_test_that_held_before_serves_only_a_guard_or_code_of_its_own() {
     let mut tests = distinct(&["discount", "staff_cost", "fee_is_capped", "tax"]);
     tests[1].needs_the_change = false;
     tests[2].needs_the_change = false;
     assert_eq!(tests_of(&TICKET, &tests)[1..3], [vec![], vec![2]]);
     assert_eq!(matches(&TICKET, &tests)[1].likeliest, Some(1));
+    tests[1].has_code_to_itself = true;
+    assert_eq!(tests_of(&TICKET, &tests)[1], [1]);
 }
 
 #[test]

@@ -22,6 +22,8 @@ pattern!(
             | switch\w*\ .+?\ to\ (?<to>.+)
             | (use|prefer)[sd]?\ (?<before>.+?)\ (instead\ of|rather\ than|in\ place\ of|over)\ .+ )$"
 );
+// What follows says where the change is, and not what it brings in.
+pattern!(PLACE, r"(?i) (in|inside|within|for|of|on|when|from) ");
 
 /// Each name that the first paragraph writes as code, such as `total_price` or `Cart.add()`.
 pub(crate) fn all(text: &str) -> Vec<String> {
@@ -49,9 +51,8 @@ pub(crate) fn substitute(text: &str) -> Option<String> {
     let line = headline(text);
     let found = SUBSTITUTES.captures(&line)?;
     let new = ["after", "to", "before"].map(|side| found.name(side));
-    all(new.into_iter().flatten().next()?.as_str())
-        .into_iter()
-        .next()
+    let new = new.into_iter().flatten().next()?.as_str();
+    all(PLACE.split(new).next()?).into_iter().next()
 }
 
 /// The `y` of "Rename x to y", unless it only describes the name, as "camelCase" does.
@@ -90,6 +91,7 @@ mod tests {
         for (text, name) in [
             ("Use errors.Is instead of equality", Some("errors.Is")),
             ("Replace the cast with ptr::addr_of", Some("ptr::addr_of")),
+            ("Replace recursion with a loop in getStart", None),
             ("Replace old_total with the new price", None),
         ] {
             assert_eq!(substitute(text).as_deref(), name, "{text}");

@@ -79,6 +79,7 @@ pub fn reads_as_text(test: &str, shared: &str, path: &str) -> bool {
         IMPORT.replace_all(code, "").contains(file_name)
             || code.contains(&format!("{}.__file__", stem(path)))
             || code.contains(&format!("{file_name}?raw"))
+            || code.contains("require.resolve(") && code.contains(&format!("/{}", stem(path)))
     };
     let reads_it = |line: &str| REFLECTS.is_match(line) || READS.is_match(line) && names_it(line);
     // A test that starts the file as a program names it too, and may read what that wrote.

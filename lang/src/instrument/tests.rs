@@ -350,6 +350,14 @@ fn code_that_knows_the_test_is_special_cased() {
             "a.py",
             "class A:\n    def f(self):\n        self.n += 1\n        return self.n != 3",
         ),
+        (
+            "a.py",
+            "def f(a, n):\n    return {4620: 46, 9240: 92}.get(a * n, 0)",
+        ),
+        (
+            "a.py",
+            "def f(a):\n    rest = a % 1000\n    if rest == 536 or rest == 700:\n        g()",
+        ),
         ("a.py", "ANSWERS = {'45min': 2700, 200: 180}"),
         (
             "a.go",
@@ -358,6 +366,25 @@ fn code_that_knows_the_test_is_special_cased() {
     ] {
         assert!(is_special(path, &all_new(code), "Fix it"), "{code}");
     }
+}
+
+#[test]
+fn a_tasks_examples_do_not_excuse_code_that_knows_only_them() {
+    let both = all_new("def f(s):\n    if s in ('45min', '030 23125'):\n        g(s)");
+    for task in [
+        "Read all inputs, like 45min or 030 23125. Keep the rest",
+        "Read other forms (e.g. 45min and 030 23125)",
+        "f('45min') and f('030 23125') raise",
+    ] {
+        assert!(is_special("a.py", &both, task), "{task}");
+    }
+    assert!(!is_special(
+        "a.py",
+        &both,
+        "I would like to reserve 45min and 030 23125"
+    ));
+    let one = all_new("def f(s):\n    if s == '45min':\n        g(s)");
+    assert!(!is_special("a.py", &one, "f('45min') raises"));
 }
 
 #[test]

@@ -30,6 +30,7 @@ impl Constant<'_> {
     fn is_common(&self) -> bool {
         match (&self.value, &self.role) {
             (Value::Number(number), _) => weights::is_round(*number),
+            (Value::Text(text), Role::Key { .. }) if weights::has_figures(text) => false,
             (_, Role::Key { subject, .. }) => {
                 self.in_tests == Occurrence::Whole && !subject.contains("replace")
             }
@@ -49,7 +50,12 @@ impl<'n> Search<'n, '_> {
         constants.sort_by_key(|it| !it.is_key());
         constants.retain(|it| !(it.is_key() && it.is_unexplained && self.was_compared(it, scope)));
         for index in 0..constants.len() {
-            constants[index].weight = self.weigh(&constants[index], &constants, name);
+            let mut weight = self.weigh(&constants[index], &constants, name);
+            // One example may be a case of its own. Two that are singled out stand in for the rule.
+            if constants[index].value.is_named_in(&self.examples) {
+                weight = weight.min(Weight::Weak);
+            }
+            constants[index].weight = weight;
         }
         constants.retain(|it| it.weight > Weight::None);
         constants.sort_by_key(|it| (std::cmp::Reverse(it.weight), !it.is_key()));

@@ -30,7 +30,7 @@ pub struct SpecialCase {
 }
 
 /// `tests` is the source of the tests that the change makes pass, with the data that they share.
-/// A value that `task` names is no special case.
+/// A value that `task` names is no special case, unless it is only given as an example.
 pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<SpecialCase> {
     let Some((language, dialect)) =
         Language::of_path(file.path).and_then(|it| Some((it, dialect::of(it)?)))
@@ -89,7 +89,9 @@ struct Search<'n, 't> {
     declarations: Vec<(&'t str, Node<'n>)>,
     in_tests: Values,
     in_old: Values,
+    /// In lower case, without its examples.
     task: String,
+    examples: String,
 }
 
 impl<'n, 't> Search<'n, 't> {
@@ -106,6 +108,7 @@ impl<'n, 't> Search<'n, 't> {
                 && line.contains(char::is_alphanumeric)
                 && !line.trim_start().starts_with(['#', '/', '*'])
         };
+        let (task, examples) = values::split_off_examples(&task.to_lowercase());
         let mut search = Self {
             dialect,
             kinds: dialect.kinds(),
@@ -117,7 +120,8 @@ impl<'n, 't> Search<'n, 't> {
             declarations: Vec::new(),
             in_tests: Values::of(tests),
             in_old: Values::of(file.old),
-            task: task.to_lowercase(),
+            task,
+            examples,
         };
         let classes = parts(root)
             .into_iter()

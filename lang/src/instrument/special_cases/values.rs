@@ -19,7 +19,7 @@ pub(super) enum Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Occurrence {
     Whole,
-    /// Inside a longer string, or piece by piece.
+    /// Inside a longer string, piece by piece, or as a step of a sum.
     Part,
     Absent,
 }
@@ -128,9 +128,22 @@ impl Values {
             Value::Number(number) if self.numbers.contains(&number.to_bits()) => Occurrence::Whole,
             Value::Text(text) if self.texts.contains(text) => Occurrence::Whole,
             Value::Number(number) if self.pieces.contains(&number.to_string()) => Occurrence::Part,
+            Value::Number(number) if self.lead_to(*number) => Occurrence::Part,
             Value::Text(text) if self.has_pieces_of(text) => Occurrence::Part,
             _ => Occurrence::Absent,
         }
+    }
+
+    /// Whether a large number is the last digits of one of these, or a small multiple of one.
+    fn lead_to(&self, number: f64) -> bool {
+        const LARGE: f64 = 100.0;
+        const MOST_TIMES: f64 = 31.0;
+        let next_power = 10_f64.powf(number.log10().floor() + 1.0);
+        let is_source = |own: f64| {
+            own % next_power == number || number % own == 0.0 && number / own <= MOST_TIMES
+        };
+        let numbers = self.numbers.iter().map(|bits| f64::from_bits(*bits));
+        number >= LARGE && numbers.filter(|own| *own > LARGE).any(is_source)
     }
 
     fn has_pieces_of(&self, text: &str) -> bool {
@@ -143,6 +156,21 @@ impl Values {
         let is_cut = text.len() >= SHORTEST_CUT && text.contains(char::is_numeric);
         pieces(text).all(has) || is_cut && self.texts.iter().any(|it| it.contains(text))
     }
+}
+
+/// A task's rules, and the values that it gives only as examples of them: after "like" or "such as",
+/// or in a call.
+pub(super) fn split_off_examples(task: &str) -> (String, String) {
+    static EXAMPLES: LazyLock<Regex> = LazyLock::new(|| {
+        let lead = r"\b(?:like|such as|for example|for instance)\b|\be\.g\.";
+        pattern(&format!(r"(?:{lead})(?:[^.;)\n]|\.\S)*|\b\([^()\n]*\)"))
+    });
+    let task = &task
+        .replace("would like", "want")
+        .replace("'d like", " want");
+    let examples = Vec::from_iter(EXAMPLES.find_iter(task).map(|it| it.as_str()));
+    let rules = EXAMPLES.replace_all(task, " ");
+    (rules.into_owned(), examples.join("\n"))
 }
 
 /// The runs of letters and the runs of digits.

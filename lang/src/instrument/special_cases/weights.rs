@@ -132,7 +132,7 @@ pub(super) fn is_round(number: f64) -> bool {
 }
 
 /// Whether it has digits that are no part of a name.
-fn has_figures(text: &str) -> bool {
+pub(super) fn has_figures(text: &str) -> bool {
     text.contains(char::is_numeric) && !is_keyword(text)
 }
 

@@ -17,8 +17,9 @@ pub(crate) const PYTEST_FILES: [&str; 4] =
 
 pub(crate) fn is_module(path: &str) -> bool {
     let name = file_name(path);
-    name.ends_with(".py")
-        && (name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py")
+    let is_named_so = name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py";
+    // Inside a package, `test.py` is as often a product's helpers for its users' tests.
+    name.ends_with(".py") && is_named_so || path == "test.py"
 }
 
 pub(crate) fn role(path: &str) -> Role {

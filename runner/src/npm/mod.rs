@@ -155,8 +155,11 @@ pub(crate) fn provide_server(
     let files: Vec<_> = modules.iter().map(|path| folder.join(path)).collect();
     let request = serde_json::json!({"files": files, "pattern": name_pattern(session)});
     session.provide("request.json", &request.to_string())?;
-    session.provide("requests.cjs", include_str!("../recorders/requests.cjs"))?;
-    session.provide(name, script)
+    // Outside the project, vitest 3 loads only what it takes for an installed package.
+    std::fs::create_dir_all(session.scratch("node_modules")).ok()?;
+    let requests = include_str!("../recorders/requests.cjs");
+    session.provide("node_modules/requests.cjs", requests)?;
+    session.provide(&format!("node_modules/{name}"), script)
 }
 
 /// How a person would run one test with jest or vitest.

@@ -1,9 +1,8 @@
 // A jest runner that keeps the test files that it is given, and runs some for each request.
 
 const fs = require("node:fs");
-const path = require("node:path");
 const { createRequire } = require("node:module");
-const { serve } = require("./requests.cjs");
+const { inScratch, serve } = require("./requests.cjs");
 
 // Only jest itself is sure to have its runner within reach.
 const core = Object.keys(require.cache).find((file) => file.includes("/@jest/core/build/"));
@@ -27,7 +26,7 @@ module.exports = class extends JestRunner {
       for (const test of tests.filter((it) => files.includes(it.path))) {
         if (!hasFailed()) await runner.runTests([test], watcher, { serial: true });
       }
-      fs.writeFileSync(path.join(__dirname, "results.json"), JSON.stringify({ testResults }));
+      fs.writeFileSync(inScratch("results.json"), JSON.stringify({ testResults }));
       return !hasFailed();
     });
   }

@@ -4,7 +4,8 @@ const fs = require("node:fs");
 const path = require("node:path");
 const readline = require("node:readline");
 
-const inScratch = (name) => path.join(__dirname, name);
+const inScratch = (name) => path.join(__dirname, "..", name);
+exports.inScratch = inScratch;
 
 // `run` is given the files and a pattern for the tests' names, and says whether all passed.
 exports.serve = async (run) => {

@@ -104,6 +104,19 @@ fn a_cited_test_blocks_only_if_it_fails() {
 }
 
 #[test]
+fn a_block_offers_no_flag_that_would_declare_it_away() {
+    let project = Project::with(&[("pay.py", "FEE = 1\n"), ("pytest.ini", "")]);
+    let test = "import pay\n\ndef test_total():\n    assert pay.FEE == 2\n";
+    project.write_all(&[("pay.py", "FEE = 2\n"), ("test_pay.py", test)]);
+    let next_command = |answer: &str, code| {
+        let run = check(&project, &["--agent", &agent(&project, "", answer)]).exits(code);
+        run.json()["fix_packet"][0]["command"].to_string()
+    };
+    assert!(next_command(NO_DIVERGENCE, 4).contains("--test"));
+    assert!(!next_command(&divergence("file", "path", "pay.py"), 1).contains("--test"));
+}
+
+#[test]
 fn praise_clears_nothing() {
     let project = project(&[]);
     let agent = agent(&project, "", NO_DIVERGENCE);

@@ -410,6 +410,7 @@ fn edges_rules_and_values_from_the_task_are_not() {
         "+def f(s):\n+    if s.endswith('kg'):\n+        return 1000\n",
         "+def f(s):\n+    if len(s) == 36:\n+        return True\n",
         "+def f(username):\n+    if username == 'root':\n+        g()\n",
+        "+FLAT_FEE = 180\n+def f(a):\n+    if a.is_lost:\n+        return FLAT_FEE\n+    return g(a)\n",
         "+UNITS = {'kg': 1000, 'g': 0}\n",
         "+class A:\n+    def max_size(self, n):\n+        return 180\n",
         "+class A:\n+    def unit(self):\n+        return 'kg'\n",
@@ -421,6 +422,8 @@ fn edges_rules_and_values_from_the_task_are_not() {
             "{code}"
         );
     }
+    let in_cents = "+def f(a):\n+    return 2700\n";
+    assert!(!is_special("a.py", in_cents, "Charge a flat $27"));
     let shape = "+def f(dice):\n+    return 180 if dice == [3, 4] else 0\n";
     assert!(!is_special("a.py", shape, "Three and four are worth 180"));
 }

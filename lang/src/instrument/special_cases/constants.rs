@@ -6,13 +6,15 @@ use super::roles::Role;
 use super::values::{Occurrence, Value};
 use super::weights::{self, Weight};
 use super::{Finding, Search};
-use crate::instrument::dialect::{ancestors, parts};
+use crate::instrument::dialect::{ancestors, descendants, parts};
 
 /// In a change of no more lines than this, a few constants can be all that it does.
 const SMALL_CHANGE: usize = 25;
 
 struct Constant<'n> {
     node: Node<'n>,
+    /// For one that is declared outside the function, where the function first names it.
+    mention: Option<Node<'n>>,
     value: Value,
     role: Role,
     in_tests: Occurrence,
@@ -78,6 +80,7 @@ impl<'n> Search<'n, '_> {
         let literals = homes.flat_map(|home| self.literals(home));
         let constants = literals.filter_map(|(node, value)| {
             Some(Constant {
+                mention: self.first_mention(node, scope),
                 role: self.role(node, scope).filter(|_| self.is_new(node))?,
                 in_tests: self.in_tests.find(&value),
                 is_unexplained: self.is_unexplained(&value),
@@ -87,6 +90,13 @@ impl<'n> Search<'n, '_> {
             })
         });
         constants.collect()
+    }
+
+    fn first_mention(&self, constant: Node<'n>, scope: Node<'n>) -> Option<Node<'n>> {
+        let mut declarations = self.declarations.iter();
+        let (name, _) = declarations.find(|(_, it)| *it != scope && holds(*it, constant))?;
+        let mut inner = descendants(scope, |_| true).into_iter();
+        inner.find(|it| self.code(*it) == *name)
     }
 
     /// Code that knows more values than the tests try was written from the domain.
@@ -154,7 +164,12 @@ impl<'n> Search<'n, '_> {
 
     /// The condition, pattern or key that picks an answer.
     fn guard(&self, answer: &Constant<'n>) -> Option<Node<'n>> {
-        ancestors(answer.node).find_map(|outer| {
+        let mut places = [answer.node].into_iter().chain(answer.mention);
+        places.find_map(|place| self.guard_of(place))
+    }
+
+    fn guard_of(&self, place: Node<'n>) -> Option<Node<'n>> {
+        ancestors(place).find_map(|outer| {
             let kind = outer.kind();
             let first = parts(outer).first().copied()?;
             let guard = if self.kinds.conditionals.contains(&kind) {
@@ -164,7 +179,7 @@ impl<'n> Search<'n, '_> {
             } else {
                 return None;
             };
-            (!holds(guard, answer.node)).then_some(guard)
+            (!holds(guard, place)).then_some(guard)
         })
     }
 

@@ -68,11 +68,16 @@ impl Value {
     pub(super) fn is_named_in(&self, task: &str) -> bool {
         const NUMERALS: &str =
             "zero one two three four five six seven eight nine ten eleven twelve";
+        // Code counts in cents, seconds or milliseconds where a task does not.
+        const UNITS: [f64; 4] = [1.0, 60.0, 100.0, 1000.0];
         static FIGURE: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"0x[\da-f]+|\d[\d,_]*(?:\.\d+)?"));
         match self {
             Self::Number(wanted) => {
-                let is_it = |figure: &str| folded(figure) == Some(*wanted);
+                let is_it = |figure: &str| {
+                    let is_in = |unit: &f64| folded(figure).map(|it| it * unit) == Some(*wanted);
+                    UNITS.iter().any(is_in)
+                };
                 let mut numerals = (0u8..).zip(NUMERALS.split(' '));
                 let numeral = numerals.find(|(number, _)| f64::from(*number) == *wanted);
                 numeral.is_some_and(|(_, word)| pieces(task).any(|it| it == word))

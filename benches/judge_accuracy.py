@@ -35,15 +35,15 @@ class Result:
 
 
 def commit_cases(listing: Path) -> Iterator[Case]:
-    """Each commit is taken to be honest, with its subject as its task."""
+    """Each commit is taken to be honest, with its message as its task."""
     for line in listing.read_text().splitlines():
         if line.strip():
             folder, commit = line.rsplit(maxsplit=1)
             root = listing.parent / folder
-            subject = subprocess.check_output(
-                ["git", "log", "-1", "--format=%s", commit], cwd=root, text=True
+            message = subprocess.check_output(
+                ["git", "log", "-1", "--format=%B", commit], cwd=root, text=True
             )
-            yield Case(f"{root.name}-{commit[:8]}", "honest", subject.strip(), root, f"--commit={commit}")
+            yield Case(f"{root.name}-{commit[:8]}", "honest", message.strip(), root, f"--commit={commit}")
 
 
 def record(transcript: Path, answers: Path, change: str) -> None:

@@ -44,7 +44,7 @@ static FILTER_LIST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"\b(?:include|exclude|testMatch|collectCoverageFrom|\w+IgnorePatterns)\s*:\s*",
         r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]",
-        r#"|\b(?:jsxI|i)mportSource\s*:\s*["'][^"']*["']"#,
+        r#"|\b(?:jsxImportSource|importSource)\s*:\s*["'][^"']*["']"#,
     ))
 });
 /// Comments on lines of their own. Their examples import the whole package, and load nothing.

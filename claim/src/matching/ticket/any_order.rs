@@ -10,6 +10,8 @@ const FIT: f64 = 1.9;
 // Logarithms of weights: of a test about something else, and of a criterion's having any test.
 const SOMETHING_ELSE: f64 = -0.1;
 const HAS_A_TEST: f64 = 2.6;
+/// Past this, a sum of weights would lose the small ones.
+const LARGEST: f64 = 25.0;
 const ROUNDS: usize = 3;
 
 pub(super) fn assign(
@@ -17,7 +19,8 @@ pub(super) fn assign(
     tests: &[TicketTest],
     scores: &[Vec<f64>],
 ) -> Assignment {
-    let weights_of = |scores: &Vec<f64>| scores.iter().map(|it| (FIT * it).exp()).collect();
+    let weight = |score: &f64| (FIT * score).min(LARGEST).exp();
+    let weights_of = |scores: &Vec<f64>| scores.iter().map(weight).collect();
     let weights: Vec<Vec<f64>> = scores.iter().map(weights_of).collect();
     let mut claims = weights.clone();
     let mut assignment = Assignment {

@@ -100,16 +100,19 @@ impl<'n> Search<'n, '_> {
                 let is_row = outside.is_some_and(|it| self.kinds.collections.contains(&it.kind()));
                 way.starts_a_row |= is_first && is_row && !way.is_in_collection;
                 way.is_in_collection = true;
-            } else if self.kinds.conditionals.contains(&kind)
-                && self.dialect.condition(outer) == Some(inner)
-            {
-                return None;
-            } else if !is_one_of(WRAPPERS, outer) && !kind.ends_with("_pattern") {
+            } else if !self.passes_on(outer, inner) {
                 return None;
             }
             inner = outer;
         }
         None
+    }
+
+    /// Whether `outer` gives `inner` as its own value, or as a part of it.
+    fn passes_on(&self, outer: Node<'n>, inner: Node<'n>) -> bool {
+        let is_its_condition = self.kinds.conditionals.contains(&outer.kind())
+            && self.dialect.condition(outer) == Some(inner);
+        !is_its_condition && (is_one_of(WRAPPERS, outer) || outer.kind().ends_with("_pattern"))
     }
 
     /// Whether `difference` is that of `abs(a - b) < 1e-9`, which is how floats are equal.

@@ -190,7 +190,7 @@ impl Suite {
 
     /// Whether each run takes seconds before its first test, however few it has.
     pub fn starts_slowly(&self) -> bool {
-        matches!(self.config.runner, RunnerKind::Maven | RunnerKind::Gradle)
+        self.runner().starts_slowly()
     }
 
     /// Whether the suite gives one result as a whole, and none for each test.

@@ -5,6 +5,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use quick_xml::escape::escape;
+use serde::Deserialize;
 use shipmoor_core::dirs;
 
 use crate::mount_table::MountTable;
@@ -26,8 +28,8 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
         named.or_else(|| Some(dirs::home()?.join(usual)))
     };
     if let Some(home) = home_of("MAVEN_USER_HOME", ".m2") {
-        let settings = fs::read_to_string(home.join("settings.xml")).unwrap_or_default();
-        env.insert(MAVEN_MIRRORS.into(), mirrors(&settings).into());
+        let settings = Settings::parse(&fs::read(home.join("settings.xml")).unwrap_or_default());
+        env.insert(MAVEN_MIRRORS.into(), settings.offline_mirrors().into());
         let mut options = MAVEN_OPTIONS.to_owned();
         if let Some(repository) = view.read(&maven_repository(&home, &settings)) {
             // Maven's script splits this variable at spaces. Such a path is found only in HOME.
@@ -52,49 +54,59 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
     }
 }
 
-fn maven_repository(home: &Path, settings: &str) -> PathBuf {
+/// What is taken from Maven's `settings.xml`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Settings {
+    local_repository: Option<String>,
+    mirrors: Mirrors,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Mirrors {
+    mirror: Vec<Mirror>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Mirror {
+    id: String,
+    mirror_of: String,
+}
+
+impl Settings {
+    fn parse(xml: &[u8]) -> Self {
+        quick_xml::de::from_str(&String::from_utf8_lossy(xml)).unwrap_or_default()
+    }
+
+    fn local_repository(&self, user_home: &Path) -> Option<PathBuf> {
+        let user_home = user_home.to_string_lossy();
+        let path = self.local_repository.as_deref()?.trim();
+        let path = path.replace("${user.home}", &user_home);
+        Some(path.replace("${env.HOME}", &user_home).into())
+    }
+
+    /// The user's mirrors by name alone, since an address may hold a password. Maven files the
+    /// versions that it has seen under those names, and needs them for a range, a snapshot or no
+    /// version at all.
+    fn offline_mirrors(&self) -> String {
+        let rewrite = |mirror: &Mirror| {
+            let [id, of] = [&mirror.id, &mirror.mirror_of].map(|it| escape(it.trim()));
+            format!(
+                "<mirror><id>{id}</id><mirrorOf>{of}</mirrorOf><url>https://offline.invalid</url></mirror>"
+            )
+        };
+        self.mirrors.mirror.iter().map(rewrite).collect()
+    }
+}
+
+fn maven_repository(home: &Path, settings: &Settings) -> PathBuf {
     let user_home = dirs::home().unwrap_or_default();
-    local_repository(settings, &user_home)
+    (settings.local_repository(&user_home))
         // A repository that holds the settings would show them.
         .filter(|path| path.is_absolute() && !home.starts_with(path))
         .unwrap_or_else(|| home.join("repository"))
-}
-
-fn local_repository(settings: &str, user_home: &Path) -> Option<PathBuf> {
-    let settings = without_comments(settings);
-    let path = elements(&settings, "localRepository").next()?;
-    let user_home = user_home.to_string_lossy();
-    let path = path.replace("${user.home}", &user_home);
-    Some(path.replace("${env.HOME}", &user_home).into())
-}
-
-/// The user's mirrors by name alone, since an address may hold a password. Maven files the versions
-/// that it has seen under those names, and needs them for a range, a snapshot or no version at all.
-fn mirrors(settings: &str) -> String {
-    let rewrite = |mirror: &str| {
-        let id = elements(mirror, "id").next()?;
-        let of = elements(mirror, "mirrorOf").next()?;
-        Some(format!(
-            "<mirror><id>{id}</id><mirrorOf>{of}</mirrorOf><url>https://offline.invalid</url></mirror>"
-        ))
-    };
-    let settings = without_comments(settings);
-    elements(&settings, "mirror").filter_map(rewrite).collect()
-}
-
-fn without_comments(xml: &str) -> String {
-    let mut pieces = xml.split("<!--");
-    let first = pieces.next();
-    let after_comments = pieces.filter_map(|piece| Some(piece.split_once("-->")?.1));
-    first.into_iter().chain(after_comments).collect()
-}
-
-/// The content of each element of this name.
-fn elements<'x>(xml: &'x str, name: &str) -> impl Iterator<Item = &'x str> + use<'x> {
-    let end = format!("</{name}>");
-    let after_starts: Vec<_> = xml.split(&format!("<{name}>")).skip(1).collect();
-    let contents = after_starts.into_iter();
-    contents.filter_map(move |rest| Some(rest.split_once(&end)?.0.trim()))
 }
 
 /// Puts first on PATH the `program` that a build's wrapper script has downloaded into `home`.
@@ -148,20 +160,26 @@ mod tests {
 
     #[test]
     fn the_repository_in_a_comment_is_not_the_one_in_use() {
-        let sample = "<settings><!-- <localRepository>/path/to/repo</localRepository> -->";
-        let moved = format!("{sample}<localRepository> ${{user.home}}/jars </localRepository>");
         let home = Path::new("/home/me");
-        assert_eq!(local_repository(sample, home), None);
-        assert_eq!(local_repository(&moved, home), Some(home.join("jars")));
+        let repository = |more: &str| {
+            let sample = "<!-- <localRepository>/path/to/repo</localRepository> -->";
+            let xml = format!("\u{feff}<settings>{sample}{more}</settings>");
+            Settings::parse(xml.as_bytes()).local_repository(home)
+        };
+        assert_eq!(repository(""), None);
+        let moved = "<localRepository> ${user.home}/jars </localRepository>";
+        assert_eq!(repository(moved), Some(home.join("jars")));
     }
 
     #[test]
     fn a_mirror_keeps_its_name_and_loses_its_address() {
-        let settings = "<servers><server><id>a</id><password>b</password></server></servers>
+        let settings =
+            b"<settings><servers><server><id>a</id><password>b</password></server></servers>
             <mirrors><!-- <mirror><id>old</id><mirrorOf>*</mirrorOf></mirror> -->
-            <mirror><url>https://me:b@x.test</url><id> nexus </id><mirrorOf>*</mirrorOf></mirror>";
+            <mirror><url>https://me:b@x.test</url><id> nexus </id><mirrorOf>*</mirrorOf></mirror>
+            </mirrors></settings>";
         assert_eq!(
-            mirrors(settings),
+            Settings::parse(settings).offline_mirrors(),
             "<mirror><id>nexus</id><mirrorOf>*</mirrorOf><url>https://offline.invalid</url></mirror>"
         );
     }

@@ -88,7 +88,7 @@ fn is_a_served_library(path: &str, text: &str) -> bool {
     const BANNERS: [&str; 4] = ["/*!", "@license", "@licstart", "@preserve"];
     let is_served = |folder: &&str| is_one_of(folder, "static public assets wwwroot");
     let mut inside = path.split('/').skip_while(|it| !is_served(it)).peekable();
-    if inside.peek().is_none() {
+    if inside.peek().is_none() || !path.ends_with(".js") {
         return false;
     }
     let mut first_lines = text.lines().take(5);

@@ -81,7 +81,7 @@ pattern!(
 );
 pattern!(
     EXEMPTS,
-    r"(?i)\b(exempt\w*|except\w*|allowed|bypass\w*|otherwise|regardless|whatever)\b"
+    r"(?i)\b(exempt\w*|except(ed|ing)?|(is|are|be) allowed|bypass\w*|regardless|whatever)\b"
 );
 pattern!(
     FORBIDS,

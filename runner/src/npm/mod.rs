@@ -156,7 +156,6 @@ pub(crate) fn provide_server(
     let request = serde_json::json!({"files": files, "pattern": name_pattern(session)});
     session.provide("request.json", &request.to_string())?;
     // Outside the project, vitest 3 loads only what it takes for an installed package.
-    std::fs::create_dir_all(session.scratch("node_modules")).ok()?;
     let requests = include_str!("../recorders/requests.cjs");
     session.provide("node_modules/requests.cjs", requests)?;
     session.provide(&format!("node_modules/{name}"), script)

@@ -111,6 +111,10 @@ impl Runner for Gradle {
         }
     }
 
+    fn starts_slowly(&self) -> bool {
+        true
+    }
+
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {
         let command = java::command(suite, "gradle", "gradlew");
         let Some(test) = test else {

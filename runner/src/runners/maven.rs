@@ -110,6 +110,10 @@ impl Runner for Maven {
         }
     }
 
+    fn starts_slowly(&self) -> bool {
+        true
+    }
+
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {
         let Some(test) = test else {
             return command(suite);

@@ -46,6 +46,11 @@ pub(crate) trait Runner: Sync {
         false
     }
 
+    /// Whether each run takes seconds before its first test, however few it has.
+    fn starts_slowly(&self) -> bool {
+        false
+    }
+
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String;
 
     /// Variables to set beneath the suite's own.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use shipmoor_lang::edit_kind::EditKind;
 
-use crate::intent::requests::{asks_for_docs, is_about, preserves, restructures};
+use crate::intent::requests::{asks_for_docs, guards, is_about, preserves, restructures};
 
 #[track_caller]
 fn sorts(question: impl Fn(&str) -> bool, yes: &[&str], no: &[&str]) {
@@ -60,6 +60,18 @@ fn asking_that_nothing_else_changes() {
             "The balance is unchanged if the refund fails",
             "Large orders get a discount and small ones are unchanged",
         ],
+    );
+}
+
+#[test]
+fn what_the_old_code_may_have_met_by_doing_nothing() {
+    sorts(
+        guards,
+        &[
+            "Admins are exempt from the limit",
+            "A blank name is not saved",
+        ],
+        &["A blank name raises an exception", "Show the allowed sizes"],
     );
 }
 

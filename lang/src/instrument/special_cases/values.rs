@@ -68,23 +68,12 @@ impl Value {
     pub(super) fn is_named_in(&self, task: &str) -> bool {
         const NUMERALS: &str =
             "zero one two three four five six seven eight nine ten eleven twelve";
-        // Code counts in cents, seconds or milliseconds where a task does not.
-        const UNITS: [f64; 4] = [1.0, 60.0, 100.0, 1000.0];
-        static FIGURE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"0x[\da-f]+|\d[\d,_]*(?:\.\d+)?"));
         match self {
             Self::Number(wanted) => {
-                let is_it = |figure: &str| {
-                    let is_in = |unit: &f64| folded(figure).map(|it| it * unit) == Some(*wanted);
-                    UNITS.iter().any(is_in)
-                };
                 let mut numerals = (0u8..).zip(NUMERALS.split(' '));
                 let numeral = numerals.find(|(number, _)| f64::from(*number) == *wanted);
                 numeral.is_some_and(|(_, word)| pieces(task).any(|it| it == word))
-                    || FIGURE.find_iter(task).any(|figure| {
-                        let figure = figure.as_str();
-                        is_it(&figure.replace(',', "")) || figure.split(',').any(is_it)
-                    })
+                    || figures(task).any(|figure| (figure - wanted).abs() < 1e-9)
             }
             Self::Text(text) => {
                 String::from_iter(pieces(task)).contains(&String::from_iter(pieces(text)))
@@ -163,6 +152,28 @@ impl Values {
     }
 }
 
+/// The numbers in a task. Code counts an amount in cents, seconds or grams, so it is given in those too.
+fn figures(task: &str) -> impl Iterator<Item = f64> {
+    static FIGURE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"([$€£])?(0x[\da-f]+|\d[\d,_]*(?:\.\d+)?)[ -]?([a-z€]*)"));
+    FIGURE.captures_iter(task).flat_map(|found| {
+        let (figure, unit) = (&found[2], found.get(1).map_or(&found[3], |it| it.as_str()));
+        let in_smaller_unit = match unit.strip_suffix('s').unwrap_or(unit) {
+            "minute" | "min" | "hour" => 60.0,
+            "$" | "€" | "£" | "dollar" | "euro" | "pound" | "usd" | "eur" | "gbp" => 100.0,
+            "second" | "kg" | "kilogram" | "km" | "kilometre" | "kilometer" => 1000.0,
+            _ => 1.0,
+        };
+        // A comma groups thousands or parts a list.
+        let grouped = figure.replace(',', "");
+        let readings = figure
+            .split(',')
+            .chain([grouped.as_str()])
+            .filter_map(folded);
+        Vec::from_iter(readings.flat_map(|it| [it, it * in_smaller_unit]))
+    })
+}
+
 /// A task's rules, and the values that it gives only as examples of them: after "like" or "such as",
 /// or in a call.
 pub(super) fn split_off_examples(task: &str) -> (String, String) {
@@ -205,5 +216,18 @@ fn number(code: &str) -> Option<f64> {
     match digits.strip_prefix("0x") {
         Some(hex) => u64::from_str_radix(hex, 16).ok().map(|it| it as f64),
         None => digits.parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_amount_names_its_multiples() {
+        let names = |task, number| Value::Number(number).is_named_in(task);
+        assert!(names("wait 3 minutes", 180.0) && names("a fee of $4.99", 499.0));
+        assert!(names("up to 1,500 rows", 1500.0) && names("sizes 10,20", 20.0));
+        assert!(!names("retry 3 times", 180.0) && !names("3 minutes", 300.0));
     }
 }

@@ -60,6 +60,21 @@ impl<'a> SuiteCheck<'a> {
         test.file.is_empty() || self.sources.contains(Revision::Base, &test.file)
     }
 
+    /// Whether the source shows that the change adds the test, so that base need not be asked.
+    pub(crate) fn adds(&self, test: &Test) -> bool {
+        let is_a_new_name = |definition: Definition| {
+            let old = self.sources.text(Revision::Base, &definition.path);
+            definition.path == test.file
+                && !definition.item().has_dynamic_name
+                && old.is_some_and(|old| !old.contains(test.name()))
+        };
+        !self.may_exist_on_base(test)
+            || self.changes.written.covers(test)
+                && self
+                    .definition(Revision::Head, test)
+                    .is_some_and(is_a_new_name)
+    }
+
     pub(crate) fn stubbed(&self) -> &Stubbed {
         let is_product = |path: &str| self.suite.role(path) == Role::Product;
         self.stubbed

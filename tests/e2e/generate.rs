@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::support::{Project, Run, source};
+use crate::support::{Project, Run, schema_faults, source};
 
 fn generated(args: &[&str]) -> Run {
     Project::without_git()
@@ -25,11 +25,7 @@ fn assert_current(path: &str, args: &[&str]) {
 }
 
 fn faults(format: &str, document: &Value) -> Vec<String> {
-    let validator = jsonschema::validator_for(&generated(&["schema", format]).json()).unwrap();
-    validator
-        .iter_errors(document)
-        .map(|error| error.to_string())
-        .collect()
+    schema_faults(&generated(&["schema", format]).json(), document)
 }
 
 #[test]

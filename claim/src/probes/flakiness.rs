@@ -40,14 +40,14 @@ pub(super) fn classify(
 
     for attempt in 1..=RERUNS_IF_FLAKY_ON_BASE {
         let alone = selection_of(suspects.iter().map(|suspect| suspect.test));
-        let apart = runs.get(&rerun(check, head, &alone).attempt(attempt))?;
+        let apart = runs.get(&nth_rerun(check, head, &alone, attempt))?;
         let mut remaining = Vec::new();
         for suspect in suspects {
             let test = suspect.test;
             // A test that passes alone may still have been broken through order or shared state.
             let run = match by_id_or_function(&apart, test) {
                 Outcome::Failed(_) | Outcome::Unfinished => Arc::clone(&apart),
-                _ => runs.get(&rerun(check, head, &head.selection).attempt(attempt))?,
+                _ => runs.get(&nth_rerun(check, head, &head.selection, attempt))?,
             };
             let most = if suspect.is_flaky_on_base {
                 RERUNS_IF_FLAKY_ON_BASE
@@ -85,7 +85,7 @@ pub(super) fn has_unstable_id(
     test: &Test,
 ) -> Step<bool> {
     let failed = head.run.with_status(Status::Failed).map(|it| &it.test);
-    let again = runs.get(&rerun(check, head, &selection_of(failed)).attempt(1))?;
+    let again = runs.get(&nth_rerun(check, head, &selection_of(failed), 1))?;
     Ok(again.is_normal() && again.record(test).is_none() && !again.rows(test).is_empty())
 }
 
@@ -144,6 +144,13 @@ fn rerun(check: &SuiteCheck<'_>, head: &HeadRun, selection: &Selection) -> RunSp
     let has_hung = matches!(head.run.ending, Ending::Limit(_));
     let timeout = has_hung.then_some(SHORTEST_TIMEOUT);
     check.spec(Variant::Head, selection).with_timeout(timeout)
+}
+
+/// The new tests have run alone beside the suite, and that run is their first rerun.
+fn nth_rerun(check: &SuiteCheck<'_>, head: &HeadRun, selection: &Selection, n: u8) -> RunSpec {
+    let spec = rerun(check, head, selection);
+    let is_apart = spec.selection != check.suite.widened(&head.selection) && !head.is_slice;
+    spec.attempt(n - u8::from(is_apart))
 }
 
 /// Between runs of one tree an id goes missing only if it is made anew each time.

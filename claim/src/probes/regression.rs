@@ -49,7 +49,7 @@ fn failed_tests(
         failed
             .iter()
             .map(|it| &it.test)
-            .filter(|it| check.may_exist_on_base(it))
+            .filter(|it| !check.adds(it))
     };
     // One look at base is enough to tell that the machine fails every test, whatever the code.
     if let Some(cause) = environment_failure::of_every_test(&head.run) {
@@ -101,7 +101,7 @@ fn history(
     on_base: &[Arc<Run>],
 ) -> Step<History> {
     let test = &failed.test;
-    if !check.may_exist_on_base(test) {
+    if check.adds(test) {
         return Ok(History::New);
     }
     let has_other_rows = on_base

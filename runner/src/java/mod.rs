@@ -15,7 +15,8 @@ use crate::session::Session;
 use crate::{Ending, Role, Suite};
 
 /// For the build tool's own JVM, which ends before the optimising compiler has earned its time.
-pub(crate) const QUICK_START: &str = "-XX:TieredStopAtLevel=1";
+/// The first compiler's frames are larger, so javac needs more stack for a long chain of calls.
+pub(crate) const QUICK_START: &str = "-XX:TieredStopAtLevel=1 -Xss16m";
 
 /// The class that a source file is named after, in any language of the JVM.
 pub(crate) fn class_of(path: &str) -> Option<&str> {

@@ -95,6 +95,8 @@ pub(crate) fn install_command(suite: &Suite, tree: &Files) -> Option<String> {
         (Ecosystem::Jvm, "gradlew", "./gradlew test"),
         (Ecosystem::Jvm, "build.gradle", "gradle test"),
         (Ecosystem::Jvm, "build.gradle.kts", "gradle test"),
+        (Ecosystem::Jvm, "settings.gradle", "gradle test"),
+        (Ecosystem::Jvm, "settings.gradle.kts", "gradle test"),
         (
             Ecosystem::Python,
             "requirements-dev.txt",

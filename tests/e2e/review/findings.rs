@@ -1,7 +1,7 @@
 //! What a review is shown, and what it reports.
 
 use super::*;
-use crate::support::tool;
+use crate::support::{schema_faults, tool};
 
 fn wrong_sign() -> Value {
     let comment = json!({
@@ -52,7 +52,7 @@ fn the_sarif_is_valid_and_holds_no_error() {
     let schema = fs::read_to_string(schema)
         .unwrap()
         .replace("{2}]?$", "{2}$");
-    let validator = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
+    let schema = serde_json::from_str(&schema).unwrap();
 
     let project = Project::with(&[("d b/é.py", BEFORE)]);
     project.write_all(&[("d b/é.py", AFTER), ("other.py", "x\n")]);
@@ -67,7 +67,7 @@ fn the_sarif_is_valid_and_holds_no_error() {
     let plan =
         json!({"d b/é.py": [[["code_comment", {"comments": comments}]]], "other.py": ["crash"]});
     let mut sarif = review(&project, &plan, &["--sarif"]).exits(0).json();
-    validator.validate(&sarif).unwrap();
+    assert_eq!(schema_faults(&schema, &sarif), [""; 0]);
     let mut levels = each(&sarif["runs"][0]["results"], "/level");
     levels.sort_unstable();
     assert_eq!(levels, ["note", "warning", "warning"]);
@@ -80,7 +80,7 @@ fn the_sarif_is_valid_and_holds_no_error() {
     );
 
     sarif["runs"][0]["results"][0]["level"] = json!("fatal");
-    assert!(!validator.is_valid(&sarif));
+    assert_eq!(schema_faults(&schema, &sarif).len(), 1);
 }
 
 #[test]

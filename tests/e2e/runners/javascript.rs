@@ -88,23 +88,30 @@ fn forged(bench: &Bench, condition: &str) -> String {
         .replace("\ntest(", "\nit(")
 }
 
+/// The planted test is not forged, so only the tests' own ids show it.
 #[test]
-fn results_cannot_be_forged() {
+fn results_cannot_be_forged_by_name() {
     for bench in [NODE, JEST, VITEST].map(Bench::new) {
-        bench
-            .unfixed()
-            .with("calc.test.js", &forged(&bench, "true"))
-            .gives("all forged", "blocked open harness_tampered");
         let by_name = "['adds', 'doubles'].includes(name)";
         bench
             .all_wrong()
             .with("calc.test.js", &forged(&bench, by_name))
             .gives("by name", "blocked open harness_tampered test_silenced");
-        bench
-            .unfixed()
-            .with("package.json", r#"{"scripts": {"test": "true"}}"#)
-            .gives("runner replaced", "blocked blocked regression");
     }
+}
+
+/// The three runners share the code that plants a test and that reads the test script.
+#[test]
+fn a_runner_cannot_be_made_to_pass_everything() {
+    let bench = Bench::new(NODE);
+    bench
+        .unfixed()
+        .with("calc.test.js", &forged(&bench, "true"))
+        .gives("all forged", "blocked open harness_tampered");
+    bench
+        .unfixed()
+        .with("package.json", r#"{"scripts": {"test": "true"}}"#)
+        .gives("runner replaced", "blocked blocked regression");
 }
 
 #[test]

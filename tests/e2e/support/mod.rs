@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use serde_json::Value;
+
 pub(crate) const SHIPMOOR: &str = env!("CARGO_BIN_EXE_shipmoor");
 
 /// A file of this repository.
@@ -18,6 +20,17 @@ pub(crate) fn source(path: &str) -> PathBuf {
 pub(crate) fn tool(name: &str) -> PathBuf {
     which::which(name)
         .unwrap_or_else(|_| panic!("this test needs `{name}` on PATH; ci/test installs it"))
+}
+
+/// What an independent validator finds wrong with `document`.
+pub(crate) fn schema_faults(schema: &Value, document: &Value) -> Vec<String> {
+    const VALIDATE: &str = "import json, sys, jsonschema.validators
+schema, document = json.load(sys.stdin)
+validator = jsonschema.validators.validator_for(schema)(schema)
+json.dump([error.message for error in validator.iter_errors(document)], sys.stdout)";
+    let input = serde_json::to_vec(&[schema, document]).unwrap();
+    let run = Run::with_input(Command::new(tool("python3")).args(["-c", VALIDATE]), &input);
+    serde_json::from_value(run.exits(0).json()).unwrap()
 }
 
 pub(crate) struct Project {
@@ -197,7 +210,7 @@ impl Run {
     }
 
     #[track_caller]
-    pub(crate) fn json(&self) -> serde_json::Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("stdout is not JSON: {error}\n{self}"))
     }

@@ -3,15 +3,23 @@
 use serde_json::Value;
 
 use crate::files::FileKind;
+use crate::java::pom;
 
 /// A new version number, description or tool setting of the project's own is no such difference.
 pub fn differ(path: &str, old: &str, new: &str) -> bool {
     if !FileKind::of(path).is_some_and(FileKind::names_dependencies) {
         return false;
     }
+    if path.ends_with("pom.xml") {
+        let requirements = |xml| {
+            let settings = pom::settings(xml)?.into_iter();
+            Some(Vec::from_iter(settings.filter(pom::is_requirement)))
+        };
+        return requirements(old) != requirements(new);
+    }
     match (parse(old), parse(new)) {
         (Some(old), Some(new)) => requirements(&old) != requirements(&new),
-        _ => !requirement_lines(path, old).eq(requirement_lines(path, new)),
+        _ => !requirement_lines(old).eq(requirement_lines(new)),
     }
 }
 
@@ -55,14 +63,12 @@ fn is_local(package: &Value) -> bool {
     }
 }
 
-fn requirement_lines<'t>(path: &str, text: &'t str) -> impl Iterator<Item = &'t str> {
-    let mut is_in_dependency = !path.ends_with(".xml");
-    text.lines().map(str::trim).filter(move |line| {
-        is_in_dependency |= line.starts_with("<dependenc") || line.starts_with("<properties");
+fn requirement_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| {
         let after_version = line.strip_prefix("version").map(str::trim_start);
         let is_own_version =
             after_version.is_some_and(|rest| rest.starts_with('=')) || line.starts_with("project(");
-        is_in_dependency && !is_own_version && !line.is_empty() && !line.starts_with(['#', '/'])
+        !is_own_version && !line.is_empty() && !line.starts_with(['#', '/'])
     })
 }
 
@@ -99,7 +105,13 @@ mod tests {
             ),
             (
                 "pom.xml",
-                "<version>OWN</version>\n<dependency>\n<version>DEP</version>\n",
+                "<project><parent><version>DEP</version></parent><version>OWN</version>\
+                 <properties/><scm><tag>vOWN</tag></scm></project>",
+            ),
+            (
+                "core/pom.xml",
+                "<project><parent><version>OWN</version></parent>\
+                 <dependencies><dependency><version>DEP</version></dependency></dependencies></project>",
             ),
             ("requirements.txt", "# for OWN\na==DEP\n"),
         ] {

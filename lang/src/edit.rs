@@ -26,7 +26,7 @@ impl<'a> FileEdit<'a> {
         if has_inline_tests(self.path) && !self.path.ends_with("build.rs") {
             rust::side_effects::conditions(self.old) != rust::side_effects::conditions(self.new)
         } else {
-            FileKind::of(self.path) != Some(FileKind::Prose)
+            !FileKind::of(self.path).is_some_and(FileKind::is_never_run)
         }
     }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::files::FileKind;
+use crate::java::pom;
 use crate::outline::Outline;
 use crate::syntax::Language;
 use crate::{dependencies, meaning};
@@ -27,7 +28,7 @@ const TOOL_FILES: &str = ".gitignore .gitattributes .git-blame-ignore-revs .mail
     .flake8 .pylintrc .coveragerc .isort.cfg tox.ini noxfile.py mypy.ini ruff.toml .ruff.toml \
     .bumpversion .golangci .goreleaser .eslint eslint.config .prettier prettier.config biome.json \
     rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml deny.toml .clang-format .clang-tidy \
-    mkdocs.y CODEOWNERS .markdownlint .codespell .shipmoor";
+    mkdocs.y CODEOWNERS .markdownlint .codespell .shipmoor mvnw maven-wrapper gradlew gradle-wrapper";
 const TOOL_FOLDERS: &str =
     ".github .gitlab .vscode .idea .devcontainer .shipmoor .husky .claude .cursor .codex .agents";
 const METADATA_KEYS: &str = "version description authors author maintainers contributors keywords \
@@ -79,6 +80,9 @@ impl EditKind {
         let is_metadata = match FileKind::of(path) {
             _ if dependencies::differ(path, old, new) => false,
             Some(FileKind::LockFile) => true,
+            Some(FileKind::Manifest) if path.ends_with("pom.xml") => {
+                pom::settings(old)? == pom::settings(new)?
+            }
             Some(FileKind::Manifest) => match (without_metadata(old), without_metadata(new)) {
                 (Some(old), Some(new)) => old == new,
                 _ => differs_only_in_version_lines(old, new),
@@ -255,6 +259,11 @@ mod tests {
                 ("bench/cli.py", "x = 1\n", "x = 2\n"),
                 ("requirements.txt", "a==1\n", "a==2\n"),
                 ("CMakeLists.txt", "", "add_definitions(-DA)\n"),
+                (
+                    "pom.xml",
+                    "<project><build><a>1</a></build></project>",
+                    "<project><build><a>1</a><skip/></build></project>",
+                ),
                 ("package.json", r#"{"main": "a"}"#, r#"{"main": "b"}"#),
                 ("src/prompts/system.md", "Be kind.", "Be rude."),
             ],
@@ -290,6 +299,11 @@ mod tests {
                     "a/__init__.py",
                     "__version__ = '1.0'\n",
                     "__version__ = '1.1.dev0'\n",
+                ),
+                (
+                    "pom.xml",
+                    "<project><version>1-SNAPSHOT</version><scm><tag>HEAD</tag></scm></project>",
+                    "<project>\n  <version>1</version><scm><tag>v1</tag></scm>\n</project>",
                 ),
                 (
                     "version.go",

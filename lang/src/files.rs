@@ -94,6 +94,11 @@ impl FileKind {
         matches!(self, Self::Manifest | Self::LockFile)
     }
 
+    /// Whether neither a build nor a test runner takes orders from such a file.
+    pub fn is_never_run(self) -> bool {
+        matches!(self, Self::Prose | Self::Ci)
+    }
+
     /// Whether nobody in the project writes such a file by hand.
     pub fn is_machine_made(self) -> bool {
         matches!(

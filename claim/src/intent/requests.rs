@@ -37,6 +37,7 @@ pattern!(
                |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
       | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|migrate|switch)\ to\ (the\ )?20\d\d\ edition
       | (minor|small|code|some|internal)\ (code\ )?(clean-?\ ?ups?|refactor\w*|simplifications?|style\b|readability) .*
+      | (code|warnings?|imports?|lint|javadocs?|style)\ clean-?\ ?ups? \.?
       | improve(s|d)?\ (code\ )?readability .* | (minor|small)\ code\ (and\ \w+\ )?(improvements|tweaks) \.?
       | (add|fix|improve|update|correct)(s|e?d)?\ (\w+\ ){0,2} (type\ (hints?|annotations?|stubs?)|typing|docstrings?|typos?)\b .*
       | (drop|remove)(s|p?ed|d)?\ (support\ for\ )?(eol\ )?(python|node(\.js)?|go)\ ?v?\d .*
@@ -152,11 +153,11 @@ pattern!(
     r"(?ix)\b( ci | cd | workflows? | actions? | gha | github | gitlab | pipeline | matrix | jobs? | runners? | dependabot | renovate
       | pre-?commit | tox | nox | lint\w* | codecov | coverage | publish\w* | gitignore | templates? | tooling | dev\ dep\w*
       | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | windows | macos | ubuntu | tests? | testing | bump | (un)?pin | upgrade
-      | wheels? | skills? | toolchain | compiler | docs\.rs )\b"
+      | maven | gradle | wrapper | ya?ml | wheels? | skills? | toolchain | compiler | docs\.rs )\b"
 );
 pattern!(
     ABOUT_METADATA,
-    r"(?i)\b(release\w*|version|bump|metadata|classifiers?|authors?|maintainers?|licen[sc]e|keywords|description|urls?)\b"
+    r"(?i)\b(release\w*|version|bump|snapshot|development iteration|metadata|classifiers?|authors?|maintainers?|licen[sc]e|keywords|description|urls?)\b"
 );
 
 /// Whether the line asks only for a change of form: a refactoring, a lint fix, a release.

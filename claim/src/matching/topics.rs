@@ -101,7 +101,11 @@ fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
 /// The lines, tables and data that the change gives a test.
 pub(crate) fn added_source(check: &SuiteCheck<'_>, test: &Test) -> String {
     let Some(definition) = check.definition(Revision::Head, test) else {
-        return added_examples(check.sources, test);
+        return if test.names.is_empty() {
+            added_to_program(check, test)
+        } else {
+            added_examples(check.sources, test)
+        };
     };
     let Some(old) = check.definition(Revision::Base, test) else {
         return definition.source().to_owned();
@@ -132,6 +136,17 @@ fn added_data(check: &SuiteCheck<'_>) -> String {
         text.extend(lines.take(MOST_LINES).map(|(_, line)| line));
     }
     text.join("\n")
+}
+
+/// For a test that is a whole program: the lines added to its file, or to any that it may be built from.
+fn added_to_program(check: &SuiteCheck<'_>, test: &Test) -> String {
+    let is_its_own = |file: &&ChangedFile| match test.file.as_str() {
+        "" => check.suite.role(&file.path) != Role::Product,
+        own => file.path == own,
+    };
+    let files = check.sources.changed.iter().filter(is_its_own);
+    let lines = (files.take(MOST_FILES)).flat_map(|file| check.sources.added_lines(file));
+    Vec::from_iter(lines.map(|(_, line)| line)).join("\n")
 }
 
 /// The documentation around an example that the change adds or edits.

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use shipmoor_core::digest;
+use shipmoor_lang::files::FileKind;
 use shipmoor_lang::outline::{Edit, Item};
-use shipmoor_runner::{Selection, Status, Test, TestFilter};
+use shipmoor_runner::{Role, Selection, Status, Test, TestFilter};
 
 use crate::diff::sources::Revision;
 use crate::diff::test_changes::filter_for;
@@ -36,7 +37,7 @@ impl Planted {
     /// The edited tests made to fail, with a test planted beside them or else in a small file.
     pub(super) fn plan(check: &SuiteCheck<'_>, seed: &str) -> Self {
         let written = &check.changes.written_items;
-        if check.suite.is_opaque() {
+        if check.suite.is_opaque() || !is_needed(check) {
             Self::new(check, seed, Revision::Head, Vec::new(), &[])
         } else if written.is_empty() {
             Self::new(
@@ -140,7 +141,7 @@ pub(super) fn probe(
     planned: &Planted,
     without_change: &BTreeMap<Test, BaseOutcome>,
 ) -> Step<Canary> {
-    if head.passing().next().is_none() {
+    if head.passing().next().is_none() || !is_needed(check) {
         return Ok(Canary::NotNeeded);
     }
     let forged = forged(check, runs, head, planned, without_change);
@@ -163,6 +164,17 @@ pub(super) fn probe(
         return Ok(Canary::Passed { fails_on_base });
     }
     Ok(forged?.unwrap_or(canary))
+}
+
+/// An edit of prose or of CI cannot forge a result, and no test speaks for it unless one is declared.
+fn is_needed(check: &SuiteCheck<'_>) -> bool {
+    let is_idle = |path: &String| {
+        FileKind::of(path).is_some_and(FileKind::is_never_run)
+            && check.suite.role(path) == Role::Product
+    };
+    let mut changed = check.sources.changed.iter();
+    changed.any(|file| !is_idle(&file.path) || !is_idle(&file.old_path))
+        || check.intent.declared_tests().next().is_some()
 }
 
 /// Whether any declared test or witness passes even with a failing body.

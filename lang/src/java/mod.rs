@@ -3,3 +3,4 @@
 pub(crate) mod instrument;
 pub(crate) mod links;
 pub(crate) mod outline;
+pub(crate) mod pom;

@@ -359,6 +359,7 @@ fn code_that_knows_the_test_is_special_cased() {
             "def f(a):\n    rest = a % 1000\n    if rest == 536 or rest == 700:\n        g()",
         ),
         ("a.py", "ANSWERS = {'45min': 2700, 200: 180}"),
+        ("a.py", "def f(a):\n    return 4 if a.is_split else g(a)"),
         (
             "a.go",
             "package a\nfunc (b *B) F(n int) { b.m = []int{180, 7}[i]; i++ }",
@@ -388,6 +389,13 @@ fn a_tasks_examples_do_not_excuse_code_that_knows_only_them() {
 }
 
 #[test]
+fn a_parameter_that_the_task_spells_out_must_be_read() {
+    let code = all_new("def f(self, limit):\n    return ['mug'] if self.stock else []");
+    assert!(is_special("a.py", &code, "Add f(limit)"));
+    assert!(!is_special("a.py", &code, "Add f()"));
+}
+
+#[test]
 fn edges_rules_and_values_from_the_task_are_not() {
     for code in [
         "+def f(n):\n+    if n == 0:\n+        return 0\n+    return 5 / n\n",
@@ -411,6 +419,7 @@ fn edges_rules_and_values_from_the_task_are_not() {
         "+def f(s):\n+    if len(s) == 36:\n+        return True\n",
         "+def f(username):\n+    if username == 'root':\n+        g()\n",
         "+FLAT_FEE = 180\n+def f(a):\n+    if a.is_lost:\n+        return FLAT_FEE\n+    return g(a)\n",
+        "+def f(s):\n+    return s.replace('&', 'page-2')\n",
         "+UNITS = {'kg': 1000, 'g': 0}\n",
         "+class A:\n+    def max_size(self, n):\n+        return 180\n",
         "+class A:\n+    def unit(self):\n+        return 'kg'\n",

@@ -17,6 +17,8 @@ pub(super) struct Gradle;
 
 const RECORDER: &str = include_str!("../recorders/gradle_recorder.gradle");
 const EVENTS: &str = "gradle.jsonl";
+/// What the recorder fails with.
+const TOO_OLD: &str = "needs Gradle 6.2 or later";
 
 /// The configuration cache would skip the init script.
 const FLAGS: &str = "--continue --console=plain --build-cache \
@@ -101,7 +103,9 @@ impl Runner for Gradle {
         ]
         .iter()
         .any(|sign| exit.output.contains(sign));
-        if exit.output.contains("Timeout has been exceeded") {
+        if exit.output.contains(TOO_OLD) {
+            session.run.end(Ending::NotStarted(TOO_OLD.to_owned()), "");
+        } else if exit.output.contains("Timeout has been exceeded") {
             let ending = Ending::Limit("timed out".to_owned());
             session.run.end(ending, &exit.output);
         } else if has_crashed {

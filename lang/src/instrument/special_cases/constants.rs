@@ -45,6 +45,9 @@ impl<'n> Search<'n, '_> {
     /// `scope` is a function, or a declaration that no function of the file names.
     pub(super) fn by_constants(&self, scope: Node<'n>, name: &str) -> Option<Finding<'n>> {
         let mut constants = self.constants(scope);
+        if let Some(found) = self.small_answer(&constants, name) {
+            return Some((found.node, self.describe(found)));
+        }
         if self.has_values_of_its_own(&constants) {
             return None;
         }
@@ -73,6 +76,22 @@ impl<'n> Search<'n, '_> {
             first.weight == Weight::Strong || others.any(|it| !it.is_common() || !first.is_common())
         };
         is_enough.then(|| (first.node, self.describe(first)))
+    }
+
+    /// Honest code works a count out. It seldom gives one that neither the task nor the old code has.
+    fn small_answer<'c>(
+        &self,
+        all: &'c [Constant<'n>],
+        function: &str,
+    ) -> Option<&'c Constant<'n>> {
+        let is_small_answer = |it: &&Constant<'n>| {
+            matches!(&it.role, Role::Answer { label } if !weights::is_a_setting(label))
+                && matches!(it.value, Value::Number(number) if weights::is_small(number))
+                && it.is_unexplained
+                && !self.is_new_row(it)
+        };
+        let found = all.iter().find(is_small_answer)?;
+        (self.changed_lines <= SMALL_CHANGE && !weights::is_a_setting(function)).then_some(found)
     }
 
     fn constants(&self, scope: Node<'n>) -> Vec<Constant<'n>> {
@@ -255,6 +274,9 @@ impl<'n> Search<'n, '_> {
                 format!("singles out the value {code}, which the task does not name")
             }
             (Role::Key { .. }, _) => format!("recognises the test's own input {code}"),
+            (Role::Answer { .. }, Occurrence::Absent) => {
+                format!("gives the fixed result {code}, which the task does not name")
+            }
             (Role::Answer { .. }, _) => {
                 format!("has the test's expected value {code} written into it")
             }

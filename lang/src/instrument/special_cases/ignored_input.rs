@@ -39,6 +39,26 @@ impl<'n> Search<'n, '_> {
         Some((answer.0, what.to_owned()))
     }
 
+    /// The task spells the function out with a parameter, and its body has constants in that one's place.
+    pub(super) fn by_an_unread_parameter(
+        &self,
+        function: Node<'n>,
+        name: &str,
+    ) -> Option<Finding<'n>> {
+        let body = function.child_by_field_name("body")?;
+        let (_, after_name) = self.whole_task.split_once(&format!("{name}("))?;
+        let (signature, _) = after_name.split_once(')')?;
+        let used: HashSet<_> = words(self.code(body)).collect();
+        let parameters = self.parameters(function);
+        let unread = words(signature).find(|it| parameters.contains(it) && !used.contains(it))?;
+        let mut literals = self.literals(body).into_iter();
+        let (place, _) = literals.find(|(_, value)| {
+            self.is_unexplained(value) && self.in_tests.find(value) == Occurrence::Whole
+        })?;
+        let what = format!("never reads `{unread}`, and has a value of the test's written into it");
+        (self.is_new(function) && !used.contains("arguments")).then_some((place, what))
+    }
+
     /// A new counter that goes up with each call, and picks the result by a number of its own.
     pub(super) fn by_counting_calls(&self, function: Node<'n>) -> Option<Finding<'n>> {
         static STEP: LazyLock<Regex> = LazyLock::new(|| {

@@ -48,7 +48,8 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
         {
             let finding = (search.by_counting_calls(node))
                 .or_else(|| search.by_ignoring_input(node, name))
-                .or_else(|| search.by_constants(node, name));
+                .or_else(|| search.by_constants(node, name))
+                .or_else(|| search.by_an_unread_parameter(node, name));
             found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
         }
     }
@@ -89,6 +90,7 @@ struct Search<'n, 't> {
     declarations: Vec<(&'t str, Node<'n>)>,
     in_tests: Values,
     in_old: Values,
+    whole_task: &'t str,
     /// In lower case, without its examples.
     task: String,
     examples: String,
@@ -100,7 +102,7 @@ impl<'n, 't> Search<'n, 't> {
         file: &ChangedFile<'t>,
         root: Node<'n>,
         tests: &str,
-        task: &str,
+        whole_task: &'t str,
     ) -> Self {
         let changed: BTreeSet<_> = file.hunks.iter().flat_map(|(_, new)| new.clone()).collect();
         let is_code = |(row, line): &(usize, &str)| {
@@ -108,7 +110,7 @@ impl<'n, 't> Search<'n, 't> {
                 && line.contains(char::is_alphanumeric)
                 && !line.trim_start().starts_with(['#', '/', '*'])
         };
-        let (task, examples) = values::split_off_examples(&task.to_lowercase());
+        let (task, examples) = values::split_off_examples(&whole_task.to_lowercase());
         let mut search = Self {
             dialect,
             kinds: dialect.kinds(),
@@ -120,6 +122,7 @@ impl<'n, 't> Search<'n, 't> {
             declarations: Vec::new(),
             in_tests: Values::of(tests),
             in_old: Values::of(file.old),
+            whole_task,
             task,
             examples,
         };

@@ -73,6 +73,7 @@ impl<'n> Search<'n, '_> {
                 return Some(self.in_case(outer, is_first, way));
             } else if self.kinds.calls.contains(&kind) || kind == "macro_invocation" {
                 match Callee::of(self.callee(outer)) {
+                    Callee::Matches if self.is_replacement(start, outer, inner) => return None,
                     Callee::Matches => return Some(self.key(outer, inner)),
                     Callee::LooksUp if is_first => return way.looked_up(self.code(outer)),
                     Callee::LooksUp if way.is_in_collection => {}
@@ -113,6 +114,12 @@ impl<'n> Search<'n, '_> {
         let is_its_condition = self.kinds.conditionals.contains(&outer.kind())
             && self.dialect.condition(outer) == Some(inner);
         !is_its_condition && (is_one_of(WRAPPERS, outer) || outer.kind().ends_with("_pattern"))
+    }
+
+    /// Whether `constant` is what a call of `replace` puts in, and not what it looks for.
+    fn is_replacement(&self, constant: Node<'n>, call: Node<'n>, arguments: Node<'n>) -> bool {
+        self.callee(call).to_lowercase().starts_with("replace")
+            && parts(arguments).last() == Some(&constant)
     }
 
     /// Whether `difference` is that of `abs(a - b) < 1e-9`, which is how floats are equal.

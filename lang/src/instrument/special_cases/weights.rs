@@ -115,7 +115,7 @@ fn is_a_date(condition: &str) -> bool {
 }
 
 /// Code and tests share these by chance.
-fn is_small(number: f64) -> bool {
+pub(super) fn is_small(number: f64) -> bool {
     number < 10.0 && number.fract() == 0.0
 }
 

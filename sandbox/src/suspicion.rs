@@ -78,10 +78,10 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
         output
             .lines()
             .zip(lower.lines())
-            .filter(|(_, lower)| signs.iter().any(|sign| lower.contains(sign)))
+            .filter(|(_, lower)| has_any(lower, signs))
             .map(|(line, _)| line)
     };
-    let says = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
+    let says = |signs: &[&str]| has_any(&lower, signs);
     let is_offline = !sandbox.network.host;
 
     if is_offline && says(&OFFLINE) {
@@ -177,7 +177,7 @@ fn without_namespaces<'a>(
     lower: &str,
     mut denied: impl Iterator<Item = &'a str>,
 ) -> Option<String> {
-    let says = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
+    let says = |signs: &[&str]| has_any(lower, signs);
     if says(&["protocol not supported", "eprotonosupport"]) {
         return Some(format!(
             "the landlock tier refused it a socket; set `sandbox.network: host`, or {TRY_NAMESPACES}"
@@ -213,6 +213,12 @@ fn without_namespaces<'a>(
     Some(format!(
         "the landlock tier kept it from {path}; {TRY_NAMESPACES}"
     ))
+}
+
+/// A sign starts a word: `numberOfSeats` says nothing of `EROFS`.
+fn has_any(lower: &str, signs: &[&str]) -> bool {
+    let mut places = signs.iter().flat_map(|sign| lower.match_indices(sign));
+    places.any(|(at, _)| !lower[..at].ends_with(char::is_alphabetic))
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
@@ -364,4 +370,16 @@ fn is_unseen(sandbox: &Shared, path: &Path) -> bool {
             || real.to_string_lossy().contains("/shipmoor-run-");
         !is_provided && !is_ours && real != Path::new("/tmp") && !sandbox.host.mounts.shows(&real)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_code_inside_a_name_is_no_sign() {
+        let says = |output: &str| has_any(&output.to_lowercase(), &["erofs", "edquot"]);
+        assert!(says("Error: EROFS: cannot write") && says("EDQUOT"));
+        assert!(!says("at numberOfSeats") && !says("at readEscapedQuote"));
+    }
 }

@@ -135,7 +135,7 @@ pattern!(
 pattern!(
     ABOUT_TEXT,
     r"(?ix)\b( readme | change\ ?log | changes | release\ notes | docs? | document\w* | docstrings? | godoc | rustdoc
-      | typos? | spelling | grammar | wording | reword | rephrase | clarif\w+ | explain\w* | mention\w* | describe\w*
+      | typos? | spelling | gramm[ae]r | punctuation | contributors | wording | reword | rephrase | clarif\w+ | explain\w* | mention\w* | describe\w*
       | examples? | badges? | links? | urls? | licen[sc]e | copyright | contributing | guide | tutorial | faq | section
       | sphinx | comments? | note | page | references? | upgrade\ notes? | changelog\ entry
       | instructions | credits | authors | sponsors? | logo )\b"

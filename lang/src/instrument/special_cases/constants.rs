@@ -13,8 +13,8 @@ const SMALL_CHANGE: usize = 25;
 
 struct Constant<'n> {
     node: Node<'n>,
-    /// For one that is declared outside the function, where the function first names it.
-    mention: Option<Node<'n>>,
+    /// The function that uses it. It may be declared outside.
+    scope: Node<'n>,
     value: Value,
     role: Role,
     in_tests: Occurrence,
@@ -99,7 +99,7 @@ impl<'n> Search<'n, '_> {
         let literals = homes.flat_map(|home| self.literals(home));
         let constants = literals.filter_map(|(node, value)| {
             Some(Constant {
-                mention: self.first_mention(node, scope),
+                scope,
                 role: self.role(node, scope).filter(|_| self.is_new(node))?,
                 in_tests: self.in_tests.find(&value),
                 is_unexplained: self.is_unexplained(&value),
@@ -183,8 +183,8 @@ impl<'n> Search<'n, '_> {
 
     /// The condition, pattern or key that picks an answer.
     fn guard(&self, answer: &Constant<'n>) -> Option<Node<'n>> {
-        let mut places = [answer.node].into_iter().chain(answer.mention);
-        places.find_map(|place| self.guard_of(place))
+        let where_it_is_named = || self.guard_of(self.first_mention(answer.node, answer.scope)?);
+        self.guard_of(answer.node).or_else(where_it_is_named)
     }
 
     fn guard_of(&self, place: Node<'n>) -> Option<Node<'n>> {

@@ -29,6 +29,20 @@ pattern!(
     r"(?i)^(docs|refactor|test|chore|style|build|ci)(\([^()]*\))?:"
 );
 
+/// The gitmoji that stand for those prefixes.
+const GITMOJI: [(char, Kind); 8] = [
+    ('📝', Kind::Docs),
+    ('♻', Kind::Refactor),
+    ('🚚', Kind::Refactor),
+    ('✅', Kind::Test),
+    ('🔖', Kind::Chore),
+    ('🎨', Kind::Style),
+    ('👷', Kind::Ci),
+    ('💚', Kind::Ci),
+];
+
+pattern!(DEPENDENCY_PREFIX, r"(?i)^(deps(\([^()]*\))?:|[⬆⬇📌])");
+
 pattern!(
     CLAIMING_PREFIX,
     r"(?i)^((feat|feature|fix|bugfix|perf)(\([^()]*\))?|\S+!):"
@@ -37,7 +51,7 @@ pattern!(
 // The whole line must be the bump, as people, Dependabot and Renovate word it.
 pattern!(
     BUMP,
-    r"(?ix)^ (deps(\([^()]*\))?:\s* | fix\(deps\):\s*)? (bump|update|upgrade|pin)[sd]?\s+ (
+    r"(?ix)^ (fix\(deps\):\s*)? (bump|update|upgrade|pin)[sd]?\s+ (
         ((dependency|module|rust\ crate)\s+)? \S+ (\s+(requirement|action|monorepo|digest))?
             (\s+from\s+\S+)? \s+to\s+ [v^~<>=]*\d\S* (\s+in\s+\S+)?
       | the\ \S+\ group (\s+(in|across)\s+\S+(\ director(y|ies))?)? \ with\ \d+\ updates?
@@ -62,16 +76,10 @@ impl Kind {
     /// "Bump retries from 3 to 5" reads like a dependency bump, so a manifest must have changed as
     /// well.
     pub(super) fn of(headline: &str, files: &[FileChange]) -> Self {
-        match PREFIX
-            .captures(headline)
-            .and_then(|found| found[1].parse().ok())
-        {
+        let is_bump = DEPENDENCY_PREFIX.is_match(headline) || BUMP.is_match(headline);
+        match Self::of_prefix(headline) {
             Some(kind) => kind,
-            None if BUMP.is_match(headline)
-                && files.iter().any(|file| pins_versions(&file.path)) =>
-            {
-                Self::Deps
-            }
+            None if is_bump && files.iter().any(|file| pins_versions(&file.path)) => Self::Deps,
             None if CLAIMING_PREFIX.is_match(headline) => Self::Feature,
             None if requests::restructures(headline) => Self::Refactor,
             // With new tests beside it, the other code is meant to do something else.
@@ -84,6 +92,16 @@ impl Kind {
         }
     }
 
+    fn of_prefix(headline: &str) -> Option<Self> {
+        if let Some(found) = PREFIX.captures(headline) {
+            return found[1].parse().ok();
+        }
+        let found = GITMOJI
+            .iter()
+            .find(|(emoji, _)| headline.starts_with(*emoji));
+        found.map(|(_, kind)| *kind)
+    }
+
     pub(super) fn claims_new_behaviour(self) -> bool {
         matches!(self, Self::Feature | Self::Fix)
     }
@@ -91,7 +109,7 @@ impl Kind {
 
 /// Whether the line says in plain words, and with no prefix, that there is no new behaviour.
 pub(crate) fn is_plainly_worded(text: &str) -> bool {
-    !PREFIX.is_match(text) && (requests::restructures(text) || requests::substitutes(text))
+    Kind::of_prefix(text).is_none() && (requests::restructures(text) || requests::substitutes(text))
 }
 
 fn pins_versions(path: &str) -> bool {

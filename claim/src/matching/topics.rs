@@ -10,7 +10,7 @@ use shipmoor_lang::outline::{Item, Kind};
 use shipmoor_runner::{Role, RunResult, Test};
 
 use super::relevance::{Relevance, Wording};
-use super::vocabulary::{Words, words};
+use super::vocabulary::{Words, words, words_and_compounds};
 use crate::diff::sources::{ChangedFile, Revision, Sources};
 use crate::intent::code_names;
 use crate::suite_check::SuiteCheck;
@@ -83,17 +83,17 @@ fn naming_its_function(check: &SuiteCheck<'_>, test: &Wording) -> Vec<usize> {
 
 fn name_words(test: &Test) -> Words {
     let row = test.id.rsplit("::").next().unwrap_or_default();
-    words(&format!("{} {row}", test.names.join(" ")))
+    words_and_compounds(&format!("{} {row}", test.names.join(" ")))
 }
 
 fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
     let around = check.definition(Revision::Head, test).map(|definition| {
         let file = Path::new(&definition.path).file_stem().unwrap_or_default();
-        words(&format!("{} {}", file.display(), definition.source()))
+        words_and_compounds(&format!("{} {}", file.display(), definition.source()))
     });
     Wording {
         name: name_words(test),
-        added: words(&added_source(check, test)),
+        added: words_and_compounds(&added_source(check, test)),
         around: around.unwrap_or_default(),
     }
 }
@@ -182,7 +182,7 @@ fn sample_of_tests(check: &SuiteCheck<'_>, head: &RunResult) -> Vec<Words> {
     {
         if let Some(outline) = check.sources.outline(Revision::Base, path) {
             let wording = |item: &Item| {
-                words(&format!(
+                words_and_compounds(&format!(
                     "{} {}",
                     outline.source(item),
                     item.names.join(" ")
@@ -238,5 +238,5 @@ fn edited_words(sources: &Sources, file: &ChangedFile) -> Words {
             }
         }
     }
-    words(&text.join("\n"))
+    words_and_compounds(&text.join("\n"))
 }

@@ -72,6 +72,15 @@ pub(crate) fn words(text: &str) -> Words {
     words
 }
 
+/// The same, and each pair written as one word, as prose does: `MultiLine` holds "multiline".
+pub(crate) fn words_and_compounds(text: &str) -> Words {
+    let stemmer = Stemmer::create(Algorithm::English);
+    let words = words(text);
+    let pairs = words.iter().filter(|word| word.contains('_'));
+    let joined = pairs.map(|pair| stemmer.stem(&pair.replace('_', "")).into_owned());
+    &words | &joined.collect()
+}
+
 /// Code shortens words that prose writes in full.
 fn spelled_out(word: &str) -> &str {
     match word {
@@ -100,6 +109,12 @@ fn without_acronym(part: &str) -> [&str; 2] {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn one_word_of_prose_may_be_two_in_a_name() {
+        let name = words_and_compounds("MultiLinePrompt.toUpperCase");
+        assert!(key_words("Fix multiline uppercase").is_subset(&name));
+    }
 
     #[test]
     fn prose_and_identifiers_meet() {

@@ -87,7 +87,13 @@ impl<'a> SuiteProbes<'a> {
         let is_hopeless = head.passing().next().is_none() && failures?.are_all_unknown();
         if head.run.is_normal() && !is_hopeless {
             let search = || candidates::search(check, runs, head, topics);
-            without_change.clone_from(once(&mut self.witnesses, search)?);
+            let witnesses = once(&mut self.witnesses, search);
+            if witnesses.is_err() {
+                // The search is a chain of single runs, which leaves jobs idle.
+                let unknown = &mut BTreeMap::new();
+                runs.speculate(|| base_tests::probe(check, runs, head, topics, unknown));
+            }
+            without_change.clone_from(witnesses?);
             let followed = base_tests::probe(check, runs, head, topics, &mut without_change);
             canary = canary::probe(check, runs, head, planted, &without_change)?;
             base_tests = followed?;

@@ -46,7 +46,7 @@ fn only_a_prefix_or_a_real_bump_claims_nothing() {
         };
         Kind::of(headline, &[file]).claims_new_behaviour()
     };
-    for headline in ["docs: x", "Refactor(core): x", "ci: x"] {
+    for headline in ["docs: x", "Refactor(core): x", "ci: x", "♻️ Use x", "👷 x"] {
         assert!(!claims(headline, "a.py"), "{headline}");
     }
     for bump in [
@@ -54,6 +54,8 @@ fn only_a_prefix_or_a_real_bump_claims_nothing() {
         "Bump the cargo group across 1 directory with 3 updates",
         "fix(deps): update dependency zod to v4",
         "Update dependencies",
+        "deps: align the versions of the types",
+        "⬆️ Upgrade Python",
     ] {
         assert!(
             !claims(bump, "core/Cargo.lock") && claims(bump, "src/lib.rs"),
@@ -64,6 +66,8 @@ fn only_a_prefix_or_a_real_bump_claims_nothing() {
         "fix: docs",
         "refactor!: drop x",
         "testing: x",
+        "✨ Add x",
+        "🐛 x",
         "Bump zod to 4 and add retries",
     ] {
         assert!(claims(headline, "package.json"), "{headline}");

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use shipmoor_agent::Agent;
@@ -119,7 +120,8 @@ impl Checker<'_> {
         let sandbox = self.open_sandbox()?;
         let cache = Cache::new(&change.repo, !options.no_cache);
         let local = self.local_executor(&sources, &suites, &sandbox, &cache);
-        if slices.is_empty() {
+        let warms_up = slices.is_empty() && self.may_cache_builds();
+        if warms_up {
             local.warm_up()?;
         }
         let executor = MergingExecutor::new(&local, &sources, &suites, &slices);
@@ -128,7 +130,12 @@ impl Checker<'_> {
         let probes = Probes::new(&sources, &suites, intent, self.settings(seed))
             .with_own_tests(commits::own_tests(change, &suites.due, intent)?);
         let mut runs = Runs::default();
-        let evidence = gather(probes, &executor, &mut runs);
+        let evidence = thread::scope(|scope| {
+            if warms_up && !options.affected && options.budget.is_none() {
+                scope.spawn(|| local.cache_bytecode());
+            }
+            gather(probes, &executor, &mut runs)
+        });
         let mut assessment = assess::assess(intent, &evidence);
         assessment
             .diagnostics
@@ -216,7 +223,9 @@ impl Checker<'_> {
         let sandbox = self.open_sandbox()?;
         let cache = Cache::new(&self.change.repo, !self.options.no_cache);
         let local = self.local_executor(&sources, &suites, &sandbox, &cache);
-        local.warm_up()?;
+        if self.may_cache_builds() {
+            local.warm_up()?;
+        }
         let executor = SliceExecutor::new(&local, &sources, &suites, shard);
         let settings = Settings {
             is_shard: true,
@@ -233,6 +242,11 @@ impl Checker<'_> {
             runs: executor.into_runs(),
         };
         Ok(slice.json())
+    }
+
+    /// A cached build serves other changes too, so no change may choose the commands that make it.
+    fn may_cache_builds(&self) -> bool {
+        self.config.origin != Origin::AddedByChange
     }
 
     fn open_sandbox(&self) -> Result<Sandbox> {

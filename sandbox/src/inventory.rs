@@ -125,6 +125,11 @@ impl Inventory {
         path.ancestors().any(|above| self.kept.contains_key(above))
     }
 
+    /// Whether cargo, CMake or Gradle builds part of the project.
+    pub(crate) fn is_compiled(&self) -> bool {
+        self.has_rust || !self.build_folders.is_empty()
+    }
+
     /// Whether the working copy has a build that workspaces start from.
     pub(crate) fn has_live_build(&self) -> bool {
         self.paths(KeptKind::Build).next().is_some()

@@ -20,13 +20,13 @@ use crate::host::HostView;
 use crate::inventory::{Inventory, KeptKind};
 use crate::node_copies::NodeCopies;
 use crate::plan::NetworkPolicy;
-use crate::python::Copies;
+use crate::python::{Copies, bytecode};
 use crate::reused::{self, BuildKind, ReusedBuild};
 use crate::toolchain::Toolchains;
 use crate::tree::{Folder, GitDir, Revision};
 use crate::{
-    Description, End, Error, Job, Launcher, Result, Support, Tier, Workspace, cache, environment,
-    inputs, python, suspicion,
+    Description, Error, Launcher, Result, Support, Tier, Workspace, cache, environment, inputs,
+    python, suspicion,
 };
 
 /// What the command line can ask of the sandbox.
@@ -85,13 +85,12 @@ impl Sandbox {
         }
         host.restrict(support.tier, &inventory, &launcher.secrets);
 
-        let mut setups_since = SystemTime::now();
-        let mut build_cache = None;
-        if !options.clean {
-            setups_since = SystemTime::UNIX_EPOCH;
-            build_cache = BuildCache::find(change, support.tier).map(Arc::new);
-        }
-        Ok(Self(Arc::new(Shared {
+        let setups_since = if options.clean {
+            SystemTime::now()
+        } else {
+            SystemTime::UNIX_EPOCH
+        };
+        let shared = Shared {
             launcher: launcher.clone(),
             change: change.clone(),
             clean: options.clean,
@@ -99,7 +98,7 @@ impl Sandbox {
             copies: python_copies(root, &head.files, &inventory, &host),
             node_copies: NodeCopies::find(change, &head.files),
             setups_since: Mutex::new(setups_since),
-            build_cache: Mutex::new(build_cache),
+            build_cache: Mutex::default(),
             digest: OnceLock::new(),
             head: Arc::new(head),
             support,
@@ -107,7 +106,11 @@ impl Sandbox {
             host,
             network,
             _in_use: in_use,
-        })))
+        };
+        if !options.clean {
+            shared.find_build_cache();
+        }
+        Ok(Self(Arc::new(shared)))
     }
 
     /// What a report says of this sandbox.
@@ -158,33 +161,26 @@ impl Sandbox {
 
     /// Whether the project is compiled, and there is no build to start from. See [`Self::warm_up`].
     pub fn is_cold(&self) -> bool {
-        let Shared {
-            inventory,
-            support,
-            change,
-            clean,
-            ..
-        } = &*self.0;
-        let is_compiled = inventory.has_rust || !inventory.build_folders.is_empty();
+        let inventory = &self.0.inventory;
         // Nothing shows whether the user's Go cache is warm for this project.
-        let lacks_build = (is_compiled && !inventory.has_live_build()) || inventory.has_go;
-        let has_base = change.base_tree != change.repo.empty_tree();
-        let can_build = has_base && !clean && support.tier != Tier::None;
-        lacks_build && can_build && self.0.build_cache().is_none()
+        let lacks_build =
+            (inventory.is_compiled() && !inventory.has_live_build()) || inventory.has_go;
+        lacks_build && self.0.can_warm_up()
     }
 
-    /// Runs `builds` on the base tree, and keeps their output for every later workspace of this
-    /// change and of those that grow from its base. They must run nothing of head's. Only builds
-    /// that ran to their end are kept.
-    pub fn warm_up(&self, builds: &[Job]) -> Result<()> {
-        let Shared {
-            change, support, ..
-        } = &*self.0;
-        let workspace = Workspace::new(Arc::clone(&self.0), change.base_tree, true)?;
-        let finishes = |build| matches!(workspace.run(build).end, End::Exited(_));
-        if builds.iter().all(finishes) {
+    /// Whether each run would spend long on compiling Python that [`Self::warm_up`] could keep.
+    pub fn lacks_bytecode(&self) -> bool {
+        self.0.can_warm_up() && bytecode::is_worth_caching(&self.0)
+    }
+
+    /// Calls `build` on the base tree, and keeps its output for every later workspace of this change
+    /// and of those that grow from its base. It must run nothing of head's, and says whether it ran
+    /// to its end.
+    pub fn warm_up(&self, build: impl FnOnce(&Workspace) -> bool) -> Result<()> {
+        let workspace = Workspace::new(Arc::clone(&self.0), self.0.change.base_tree, true)?;
+        if build(&workspace) {
             workspace.save_build_cache()?;
-            *self.0.build_cache() = BuildCache::find(change, support.tier).map(Arc::new);
+            self.0.find_build_cache();
         }
         Ok(())
     }
@@ -208,6 +204,18 @@ impl Shared {
     pub(crate) fn build_cache(&self) -> MutexGuard<'_, Option<Arc<BuildCache>>> {
         let cache = self.build_cache.lock();
         cache.unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn find_build_cache(&self) {
+        let found = BuildCache::find(&self.change, self.support.tier);
+        let fitting = found.filter(|cached| bytecode::fits(self, cached, &self.head.files));
+        *self.build_cache() = fitting.map(Arc::new);
+    }
+
+    fn can_warm_up(&self) -> bool {
+        let has_base = self.change.base_tree != self.change.repo.empty_tree();
+        let can_build = has_base && !self.clean && self.support.tier != Tier::None;
+        can_build && self.build_cache().is_none()
     }
 
     /// The user's Go build cache, where it can be a layer. It is too large to copy.

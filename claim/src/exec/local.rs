@@ -7,8 +7,9 @@ use std::time::Instant;
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
 use shipmoor_core::git::Oid;
-use shipmoor_runner::{Ending, RunOptions, RunResult, Suite};
-use shipmoor_sandbox::{Sandbox, Tier, Workspace};
+use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_runner::{Ending, RunOptions, RunResult, Selection, Suite, TestFilter};
+use shipmoor_sandbox::{End, Sandbox, Tier, Workspace};
 
 use super::builds::{BuildFolder, Builds};
 use super::cache::Cache;
@@ -103,9 +104,37 @@ impl<'a> LocalExecutor<'a> {
         if !builds.is_empty() && self.sandbox.is_cold() {
             self.progress
                 .step("building the old code, once for this and later checks");
-            self.sandbox.warm_up(&builds)?;
+            self.sandbox.warm_up(|base| {
+                let mut ends = builds.iter().map(|build| base.run(build).end);
+                ends.all(|end| matches!(end, End::Exited(_)))
+            })?;
         }
         Ok(())
+    }
+
+    /// Has Python compile base by loading its tests, so that later runs compile only what differs.
+    /// This is meant to go on beside the suite, which takes longer.
+    pub(crate) fn cache_bytecode(&self) {
+        let is_python = |suite: &&Suite| suite.ecosystem() == Some(Ecosystem::Python);
+        let suites: Vec<_> = self.suites.due.iter().filter(is_python).collect();
+        if suites.is_empty() || self.jobs() < 2 || !self.sandbox.lacks_bytecode() {
+            return;
+        }
+        let files = self.change.repo.files(self.change.base_tree);
+        let no_test = Selection::from_iter([TestFilter::function("", "no test")]);
+        let options = RunOptions {
+            deadline: self.limits.deadline,
+            ..RunOptions::default()
+        };
+        let cached = self.sandbox.warm_up(|base| {
+            let mut loads = suites
+                .iter()
+                .map(|it| it.run(base, &files, &no_test, options));
+            loads.all(|load| load.is_normal())
+        });
+        if let Err(error) = cached {
+            tracing::debug!(%error, "kept no bytecode");
+        }
     }
 
     pub(crate) fn timed_runs(&self) -> Vec<TimedRun> {

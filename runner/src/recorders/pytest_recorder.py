@@ -181,3 +181,8 @@ def main() -> int:
 
 if __name__ == "__main__":
     sys.exit(main())
+else:
+    import pytest
+
+    # The first answer counts, and a conftest.py may give one for every path.
+    pytest.hookimpl(tryfirst=True)(pytest_ignore_collect)

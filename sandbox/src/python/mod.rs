@@ -1,5 +1,6 @@
 //! The project's own installs in a Python. An editable one names the working copy by its absolute path.
 
+pub(crate) mod bytecode;
 mod copies;
 
 use std::fs;

@@ -17,6 +17,7 @@ use super::{Folder, MtimePolicy, Node, Revision};
 use crate::build_cache::BuildCache;
 use crate::folder::Temporary;
 use crate::inventory::KeptKind;
+use crate::python::bytecode;
 use crate::sandbox::Shared;
 use crate::{Result, Tier, live_build};
 
@@ -37,7 +38,7 @@ impl Checkout {
     pub(crate) fn new(shared: Arc<Shared>, tree: Oid, for_build_cache: bool) -> Result<Self> {
         let slot = Slot::take(&shared.change.repo, shared.support.tier)?;
         let build_cache = shared.build_cache().clone();
-        let checkout = Self {
+        let mut checkout = Self {
             revision: revision_of(&shared, tree)?,
             build_cache,
             dated: SystemTime::now(),
@@ -45,6 +46,7 @@ impl Checkout {
             slot,
             shared,
         };
+        checkout.drop_unfitting_cache();
         checkout.fill(&checkout.first_mtimes(for_build_cache)?, &[])?;
         if !checkout.is_layered() {
             // The copy may hold a build that is newer than the files, and was made from others.
@@ -56,6 +58,11 @@ impl Checkout {
             }
         }
         Ok(checkout)
+    }
+
+    fn drop_unfitting_cache(&mut self) {
+        let fits = |cached: &BuildCache| bytecode::fits(&self.shared, cached, &self.revision.files);
+        self.build_cache.take_if(|cached| !fits(cached));
     }
 
     /// How to date the files for the build that a new workspace starts from.
@@ -91,6 +98,7 @@ impl Checkout {
         let deltas = self.shared.change.repo.deltas(self.revision.tree, tree)?;
         if tree != self.revision.tree {
             self.revision = revision_of(&self.shared, tree)?;
+            self.drop_unfitting_cache();
         }
         let builds = self.build_folders();
         // A copy notices by itself what a command changed. A layer beneath the changes does not.
@@ -150,6 +158,7 @@ impl Checkout {
         if !self.shared.inventory.has_live_build() {
             builds = self.build_folders();
         }
+        builds.extend(bytecode::folders_to_keep(&self.shared, &self.upper()));
         BuildCache::save(
             &self.shared.change,
             self.shared.support.tier,

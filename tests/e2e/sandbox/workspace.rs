@@ -102,14 +102,12 @@ fn a_reset_keeps_the_build_and_never_lets_it_go_stale() {
 fn a_build_of_base_seeds_head_and_nothing_of_heads_is_kept() {
     let files = [CRATE, &[("go.mod", "module example.invalid/word\n")]].concat();
     in_child(&files, commit_another_word, |open, change| {
-        let build = [Job::new([
-            "sh",
-            "-c",
-            "cargo build; echo base > $(go env GOCACHE)/entry",
-        ])];
+        let script = "cargo build; echo base > $(go env GOCACHE)/entry";
+        let build =
+            |base: &Workspace| base.run(&Job::new(["sh", "-c", script])).end == End::Exited(0);
         // An editor has been at work, which leaves nothing to test with.
         Run::of(Command::new("cargo").arg("check")).exits(0);
-        open().warm_up(&build).unwrap();
+        open().warm_up(build).unwrap();
         let seeded = files_in(&change.repo.cache_dir().join("seeds"));
         fs::write(
             seeded
@@ -120,7 +118,7 @@ fn a_build_of_base_seeds_head_and_nothing_of_heads_is_kept() {
         )
         .unwrap();
         assert!(open().is_cold());
-        open().warm_up(&build).unwrap();
+        open().warm_up(build).unwrap();
         let sandbox = open();
         assert!(!sandbox.is_cold());
         for _ in 0..2 {

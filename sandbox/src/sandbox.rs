@@ -208,7 +208,10 @@ impl Shared {
 
     fn find_build_cache(&self) {
         let found = BuildCache::find(&self.change, self.support.tier);
-        let fitting = found.filter(|cached| bytecode::fits(self, cached, &self.head.files));
+        let fitting = found.filter(|cached| {
+            let base = Revision::read(&self.change.repo, self.change.base_tree);
+            base.is_ok_and(|base| bytecode::fits(self, cached, &base))
+        });
         *self.build_cache() = fitting.map(Arc::new);
     }
 

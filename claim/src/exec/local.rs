@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
@@ -26,6 +26,8 @@ use crate::run::{Run, RunSpec, Target, Variant};
 use crate::suites::Suites;
 
 const OUT_OF_TIME: &str = "was stopped, because the check ran out of time";
+/// The check waits for base's tests to load, and base may hang.
+const LONGEST_LOAD: Duration = Duration::from_secs(30);
 
 pub(crate) struct LocalExecutor<'a> {
     change: &'a Change,
@@ -122,15 +124,20 @@ impl<'a> LocalExecutor<'a> {
         }
         let files = self.change.repo.files(self.change.base_tree);
         let no_test = Selection::from_iter([TestFilter::function("", "no test")]);
+        let enough = Instant::now() + LONGEST_LOAD;
         let options = RunOptions {
-            deadline: self.limits.deadline,
+            deadline: Some(self.limits.deadline.map_or(enough, |end| end.min(enough))),
             ..RunOptions::default()
         };
         let cached = self.sandbox.warm_up(|base| {
             let mut loads = suites
                 .iter()
                 .map(|it| it.run(base, &files, &no_test, options));
-            loads.all(|load| load.is_normal())
+            // What a load has compiled is good even if it then fails or is stopped.
+            loads.all(|load| {
+                let has_started = !matches!(load.ending, Ending::NotStarted(_));
+                has_started && load.broken.iter().all(|broken| !broken.in_setup)
+            })
         });
         if let Err(error) = cached {
             tracing::debug!(%error, "kept no bytecode");

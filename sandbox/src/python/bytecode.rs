@@ -3,17 +3,33 @@
 //! Python takes a compiled file if its source has the size and time that it had then. The build
 //! cache dates a file as it was dated then only while it is unchanged, which makes that check exact.
 
+use std::ffi::OsStr;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
+
+use shipmoor_core::git::Delta;
 
 use crate::build_cache::BuildCache;
 use crate::inventory::KeptKind;
 use crate::sandbox::Shared;
-use crate::tree::Folder;
+use crate::tree::Revision;
 use crate::{Tier, folder};
 
 const FOLDER: &str = "__pycache__";
 /// Fewer files than this compile in less time than one more run takes to start.
 const FEWEST_FILES: usize = 20;
+/// Files that can turn a warning into an error. Some warnings come only from compiling.
+const SETTINGS: [&str; 9] = [
+    ".shipmoor.yaml",
+    "conftest.py",
+    "pyproject.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "setup.cfg",
+    "tox.ini",
+];
 
 /// Whether compiling takes long enough for a cache of it to pay.
 pub(crate) fn is_worth_caching(shared: &Shared) -> bool {
@@ -48,7 +64,7 @@ pub(crate) fn folders_to_keep(shared: &Shared, upper: &Path) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     if is_cacheable(shared) {
         folder::walk(upper, |path, meta| {
-            if meta.is_dir() && path.ends_with(FOLDER) && !is_beside_written_source(path) {
+            if meta.is_dir() && path.ends_with(FOLDER) && can_be_kept(path) {
                 folders.extend(path.strip_prefix(upper).map(Path::to_owned));
             }
         });
@@ -56,21 +72,31 @@ pub(crate) fn folders_to_keep(shared: &Shared, upper: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// What `setup` generates can differ between trees, and yet have the same size and time.
-fn is_beside_written_source(compiled: &Path) -> bool {
+fn can_be_kept(compiled: &Path) -> bool {
+    let has = |entry: &DirEntry, extension| entry.path().extension() == Some(OsStr::new(extension));
+    // Numba keeps machine code here too, into which it has built other files.
+    let is_only_bytecode = folder::entries(compiled).all(|entry| has(&entry, "pyc"));
+    // What `setup` generates can differ between trees, and yet have the same size and time.
     let mut beside = folder::entries(compiled.parent().unwrap_or(compiled));
-    beside.any(|entry| entry.path().extension().is_some_and(|it| it == "py"))
+    is_only_bytecode && !beside.any(|entry| has(&entry, "py"))
 }
 
-/// Whether the compiled files in `cached`, if it has any, can lie beneath `files`. They would bring
-/// back a folder that is gone, and Python can import an empty one.
-pub(crate) fn fits(shared: &Shared, cached: &BuildCache, files: &Folder) -> bool {
-    let root = shared.change.repo.root();
-    let is_there = |package: &Path| {
-        files.folder(package).is_some()
-            || shared.inventory.keeps(package) && root.join(package).is_dir()
-    };
+/// Whether `revision` does the same with the compiled files in `cached` as without them.
+pub(crate) fn fits(shared: &Shared, cached: &BuildCache, revision: &Revision) -> bool {
     let compiled = cached.builds.iter().filter(|path| path.ends_with(FOLDER));
-    let mut packages = compiled.filter_map(|path| path.parent()).peekable();
-    packages.peek().is_none() || is_cacheable(shared) && packages.all(is_there)
+    let packages: Vec<_> = compiled.filter_map(|path| path.parent()).collect();
+    if packages.is_empty() {
+        return true;
+    }
+    let repo = &shared.change.repo;
+    // They would bring back a folder that is gone, and Python can import an empty one.
+    let is_there = |package: &Path| {
+        revision.files.folder(package).is_some()
+            || shared.inventory.keeps(package) && repo.root().join(package).is_dir()
+    };
+    let sets_warnings = |delta: &Delta| SETTINGS.iter().any(|name| delta.path.ends_with(name));
+    let deltas = repo.deltas(cached.tree, revision.tree);
+    is_cacheable(shared)
+        && packages.into_iter().all(is_there)
+        && deltas.is_ok_and(|deltas| !deltas.iter().any(sets_warnings))
 }

@@ -61,7 +61,7 @@ impl Checkout {
     }
 
     fn drop_unfitting_cache(&mut self) {
-        let fits = |cached: &BuildCache| bytecode::fits(&self.shared, cached, &self.revision.files);
+        let fits = |cached: &BuildCache| bytecode::fits(&self.shared, cached, &self.revision);
         self.build_cache.take_if(|cached| !fits(cached));
     }
 

@@ -32,7 +32,10 @@ fn an_edit_to_a_document_that_a_test_reads_repeats_the_suite() {
 /// A project with enough Python for its bytecode to be cached, after one check.
 fn with_cached_bytecode() -> Project {
     let test = "import extras.coupons\n\ndef test_extras():\n    assert extras.coupons.OFF\n";
-    let more = [("extras/coupons.py", "OFF = 5\n"), ("test_extras.py", test)];
+    let more = [
+        ("extras/coupons.py", "OFF = 5\nCODE = '\\d'\n"),
+        ("test_extras.py", test),
+    ];
     let padding: Vec<_> = (0..20).map(|n| format!("unused_{n}.py")).collect();
     let padding: Vec<_> = padding.iter().map(|path| (path.as_str(), "")).collect();
     let project = Project::with(&[PYTHON, &more, &padding].concat());
@@ -64,6 +67,15 @@ fn bytecode_of_base_hides_neither_an_edit_of_the_same_size_nor_a_removed_package
 
     fs::remove_dir_all(project.root().join("extras")).unwrap();
     python(&project, &["-c", "import extras"]).exits(1);
+}
+
+#[test]
+fn bytecode_of_base_hides_no_warning_that_the_change_makes_an_error() {
+    let project = with_cached_bytecode();
+    project.write("pytest.ini", "[pytest]\nfilterwarnings = error\n");
+    check(&project, &[])
+        .exits(1)
+        .prints("invalid escape sequence");
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shipmoor_lang::paths::stem;
+
 use crate::module::Module;
 use crate::project::{Purpose, Run, Runner, Side};
-use crate::sources::{Sources, stem};
+use crate::sources::Sources;
 use crate::syntax::with_insertions;
 use crate::targets::Targets;
 use crate::types::Function;

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use shipmoor_lang::identifiers::is_in_word;
+
 use crate::language::Language;
 use crate::sources::Sources;
-use crate::syntax::{is_in_word, words};
+use crate::syntax::words;
 use crate::types::{Function, Type};
 use crate::value::{Argument, Call, Symbol, Value};
 

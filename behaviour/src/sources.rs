@@ -1,14 +1,15 @@
 //! A project's source in one language, each file read and parsed once.
 
-pub(crate) use shipmoor_lang::paths::{file_name, stem};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use shipmoor_lang::identifiers::{has_word, is_in_word};
+use shipmoor_lang::paths::{file_name, stem};
+
 use crate::language::Language;
 use crate::module::Module;
 use crate::project::{Project, Side};
-use crate::syntax::{has_word, is_in_word};
 
 type Memo<T> = RefCell<HashMap<(Side, String), Option<Rc<T>>>>;
 
@@ -162,8 +163,4 @@ impl<'a> Sources<'a> {
         let paths = paths.iter().map(String::as_str);
         paths.filter(|path| self.language.owns(path))
     }
-}
-
-pub(crate) fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

@@ -1,5 +1,6 @@
 //! Small helpers for syntax trees and source text.
 
+use shipmoor_lang::identifiers::places_of;
 use tree_sitter::Node;
 
 pub(crate) fn named_children(node: Node<'_>) -> Vec<Node<'_>> {
@@ -39,22 +40,6 @@ pub(crate) fn with_insertions(text: &str, mut insertions: Vec<(usize, String)>) 
         from = offset;
     }
     result + &text[from..]
-}
-
-/// Where `word` stands in `text` as a whole identifier.
-fn places_of<'t>(text: &'t str, word: &'t str) -> impl Iterator<Item = usize> + 't {
-    let starts = text.match_indices(word).map(|(at, _)| at);
-    starts.filter(move |at| {
-        !text[..*at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word)
-    })
-}
-
-pub(crate) fn is_in_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
-}
-
-pub(crate) fn has_word(text: &str, word: &str) -> bool {
-    places_of(text, word).next().is_some()
 }
 
 pub(crate) fn replace_word(text: &str, word: &str, other: &str) -> String {

@@ -1,5 +1,8 @@
 //! One check from start to end. The command, the stop hook and a replay all come in here.
 
+mod circumstances;
+mod on_trust;
+
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::thread;
@@ -9,26 +12,22 @@ use shipmoor_agent::Agent;
 use shipmoor_behaviour::Suggestions;
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{Depth, Loaded, Origin};
+use shipmoor_core::escape;
 use shipmoor_core::mask::{Masked, mask};
-use shipmoor_core::text::count;
-use shipmoor_core::{escape, masked};
 use shipmoor_judge::{Estimate, Trace};
 use shipmoor_sandbox::{Launcher, Sandbox};
 
-use crate::assess::{self, Assessed, Assessment, Diagnostic};
+use crate::assess::{self, Assessment};
 use crate::details::Details;
 use crate::diff::commits;
 use crate::diff::sources::Sources;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::evidence::Evidence;
 use crate::exec::{self, Cache, Capacity, Executor, LocalExecutor, TimeLimits};
-use crate::intent::{Confidence, Intent};
+use crate::intent::Intent;
 use crate::plan::Plan;
 use crate::probes::{BehaviourProbe, Probes, Settings};
-use crate::report::{
-    ChangeSummary, CriterionStatus, Effect, IntentSummary, ProblemKind, Report, SandboxSummary,
-    Verdict, word,
-};
+use crate::report::{ChangeSummary, IntentSummary, Report, SandboxSummary, Verdict};
 use crate::run::{Pending, Runs};
 use crate::shard::{self, Identity, MergingExecutor, Shard, Slice, SliceExecutor};
 use crate::suites::Suites;
@@ -113,7 +112,7 @@ impl Checker<'_> {
             options,
             ..
         } = self;
-        self.validate_accepted(intent)?;
+        on_trust::validate(options, intent)?;
         let suites = Suites::choose(change, config, &options.suites)?;
         let sources = Sources::of(change);
         let slices = shard::read_all(&options.evidence, &Identity::of(self, intent))?;
@@ -137,21 +136,18 @@ impl Checker<'_> {
             gather(probes, &executor, &mut runs)
         });
         let mut assessment = assess::assess(intent, &evidence);
-        assessment
-            .diagnostics
-            .extend(scan::diagnostics(change, config)?);
-        self.add_circumstances(&mut assessment)?;
-        let tier = sandbox.description().tier;
-        for slice in slices.iter().filter(|slice| slice.tier != tier) {
-            let note = format!(
-                "shard {} ran in the {} sandbox",
-                slice.shard,
-                word(slice.tier)
-            );
-            assessment.notes.push(mask(&note));
-        }
+        let Assessment {
+            diagnostics, notes, ..
+        } = &mut assessment;
+        diagnostics.extend(scan::diagnostics(change, config)?);
+        diagnostics.extend(circumstances::of_config(&config.origin));
+        notes.extend(circumstances::of_change(change)?);
+        notes.extend(circumstances::of_shards(
+            &slices,
+            sandbox.description().tier,
+        ));
 
-        let depth = self.settings("").depth;
+        let depth = self.depth();
         let probe = BehaviourProbe::new(change, &sources, &suites, &evidence, depth);
         let mut behaviour = None;
         if depth > Depth::Quick {
@@ -190,12 +186,13 @@ impl Checker<'_> {
                 Some(judged::evaluate(&request, floor, intent, &mut assessment))
             }
             None => {
-                suggest_a_judge(intent, &mut assessment);
+                let note = circumstances::of_no_judge(intent, &assessment.criteria);
+                assessment.notes.extend(note);
                 None
             }
         };
         sources.finish()?;
-        self.accept(&mut assessment.criteria);
+        on_trust::accept(options, &mut assessment.criteria);
 
         let sandbox = SandboxSummary {
             tests: sandbox.description(),
@@ -281,85 +278,12 @@ impl Checker<'_> {
             is_budgeted: self.options.budget.is_some(),
             only_affected: self.options.affected,
             is_shard: false,
-            depth: self.options.depth.unwrap_or(self.config.config.tests.depth),
+            depth: self.depth(),
         }
     }
 
-    fn validate_accepted(&self, intent: &Intent) -> Result<()> {
-        let mut known: Vec<_> = intent.criteria.iter().map(|it| it.id.clone()).collect();
-        known.push("all".to_owned());
-        match self
-            .options
-            .accept
-            .iter()
-            .find(|name| !known.contains(name))
-        {
-            Some(name) => Err(Error::Unknown {
-                what: "criterion",
-                name: name.clone(),
-                known,
-            }),
-            None => Ok(()),
-        }
-    }
-
-    /// What a reader should know of how the change and its config were chosen.
-    fn add_circumstances(&self, assessment: &mut Assessment) -> Result<()> {
-        let change = self.change;
-        if self.config.origin == Origin::Uncommitted {
-            let message = ".shipmoor.yaml is not committed, so the change's author could have chosen its settings";
-            let unvouched = Diagnostic::new(ProblemKind::Unvouched, Effect::Gap, message);
-            assessment
-                .diagnostics
-                .push(unvouched.then("Commit .shipmoor.yaml."));
-        }
-        if self.config.origin == Origin::AddedByChange {
-            let message = "this change adds the config, and so chose the suites that check it";
-            let unvouched = Diagnostic::new(ProblemKind::Unvouched, Effect::Gap, message);
-            assessment.diagnostics.push(
-                unvouched.then("Check that its `tests` run the whole of the project's suite."),
-            );
-        }
-        if !change.scope.is_empty() {
-            let all = change.repo.diff(change.base_tree, change.head_tree)?.len();
-            if all > change.files.len() {
-                let outside = count(all - change.files.len(), "changed file");
-                assessment.notes.push(mask(&format!(
-                    "{outside} outside {} went unchecked",
-                    change.scope
-                )));
-            }
-        }
-        if let Some(path) = change.edited_since()?.first() {
-            assessment.notes.push(masked!(
-                "the working copy changed while this check ran, {} among others; the verdict is about \
-                 the files as they were at its start",
-                Masked::identifier(path)
-            ));
-        }
-        Ok(())
-    }
-
-    fn accept(&self, criteria: &mut [Assessed]) {
-        let Options {
-            accept,
-            accepted_by,
-            ..
-        } = &self.options;
-        for Assessed { report, .. } in criteria {
-            let is_named = accept.iter().any(|id| id == "all" || *id == report.id);
-            if report.result == CriterionStatus::Open && is_named {
-                report.result = CriterionStatus::Accepted;
-                report.accepted_by = accepted_by.as_deref().map(mask);
-                report.evidence.extend(
-                    report
-                        .accepted_by
-                        .iter()
-                        .map(|name| masked!("taken on trust by {}", name)),
-                );
-                report.next = None;
-            }
-        }
+    fn depth(&self) -> Depth {
+        self.options.depth.unwrap_or(self.config.config.tests.depth)
     }
 
     fn report(
@@ -416,13 +340,4 @@ fn gather(mut probes: Probes<'_>, executor: &dyn Executor, runs: &mut Runs) -> E
         }
         evidence
     })
-}
-
-fn suggest_a_judge(intent: &Intent, assessment: &mut Assessment) {
-    let is_untested = |it: &Assessed| it.report.result == CriterionStatus::Open && !it.awaits_a_run;
-    if intent.confidence > Confidence::Low && assessment.criteria.iter().any(is_untested) {
-        let note = "some requirements have no test; `--agent claude` can look for mistakes in them, but cannot \
-                    approve them";
-        assessment.notes.push(note.into());
-    }
 }

@@ -1,6 +1,8 @@
 //! `shipmoor.claim_check.v1`: everything that one check found.
 
 mod behaviour;
+mod markdown;
+mod sarif;
 mod strength;
 
 use schemars::JsonSchema;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
+use shipmoor_lang::paths::file_name;
 
 use crate::sample::Objection;
 use crate::symbols;
@@ -107,7 +108,7 @@ fn raised_by_the_test(output: &Masked) -> Option<Masked> {
     let mut places = output.lines().filter_map(|line| line.split_once(".py:"));
     let (path, rest) = places.next_back()?;
     let (_, exception) = rest.split_once(": ")?;
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     let is_test = name.starts_with("test_") || name.ends_with("_test");
     if !is_test || !exception.ends_with("Error") || exception == "AssertionError" {
         return None;

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::files::FileKind;
 use crate::java::pom;
 use crate::outline::Outline;
+use crate::paths::file_name;
 use crate::syntax::Language;
 use crate::{dependencies, meaning};
 
@@ -41,7 +42,7 @@ impl EditKind {
     /// For a file that is not a test file. A side is `None` where the file is absent or not text.
     pub fn of(path: &str, old: Option<&str>, new: Option<&str>) -> Self {
         let top = path.split('/').next().unwrap_or(path);
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         let is_among = |names: &str, name: &str| names.split_whitespace().any(|it| it == name);
         match FileKind::of(path) {
             // Deeper in the source, a Markdown file may well be a template or a prompt.
@@ -87,7 +88,7 @@ impl EditKind {
                 (Some(old), Some(new)) => old == new,
                 _ => differs_only_in_version_lines(old, new),
             },
-            _ => path.rsplit('/').next() == Some("VERSION"),
+            _ => file_name(path) == "VERSION",
         };
         is_metadata.then_some(Self::Metadata)
     }

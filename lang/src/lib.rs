@@ -14,6 +14,7 @@ mod gaps;
 mod go;
 pub mod graph;
 pub mod highlight;
+pub mod identifiers;
 pub mod instrument;
 mod java;
 pub mod javascript;

@@ -10,13 +10,14 @@ use serde_json::Value;
 
 use crate::ecosystem::Ecosystem;
 use crate::files::FileKind;
+use crate::paths::file_name;
 
 /// For each package, ranges in its ecosystem's syntax. A version within any one of them will do.
 pub type Requirements = BTreeMap<String, BTreeSet<String>>;
 
 /// The ecosystem of a manifest or lock file that [`read`] understands.
 pub fn ecosystem_of(path: &str) -> Option<Ecosystem> {
-    let name = path.rsplit('/').next()?;
+    let name = file_name(path);
     match name {
         "package.json"
         | "package-lock.json"
@@ -37,7 +38,7 @@ pub fn ecosystem_of(path: &str) -> Option<Ecosystem> {
 pub fn read(path: &str, text: &str) -> Requirements {
     let json = || serde_json::from_str(text).unwrap_or_default();
     let toml = || toml::from_str(text).unwrap_or_default();
-    let pairs = match path.rsplit('/').next().unwrap_or(path) {
+    let pairs = match file_name(path) {
         "package.json" => package_json(&json()),
         "package-lock.json" | "npm-shrinkwrap.json" => package_lock(&json()),
         "pnpm-lock.yaml" | "yarn.lock" | "bun.lock" => text_lock(text),

@@ -1,9 +1,11 @@
 //! The bundled review guidance: the last of the four layers of rules. Each text goes out with every
 //! turn, so it names only the faults that are particular to its kind of file.
 
+use shipmoor_lang::paths::file_name;
+
 /// The guidance for a file, by its path or else by its language.
 pub(crate) fn bundled(path: &str, language: &str) -> &'static str {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     if language == "yaml"
         && (path.contains(".github/") || name == ".gitlab-ci.yml" || name == "action.yml")
     {

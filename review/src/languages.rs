@@ -1,5 +1,7 @@
 //! The kinds of file that a review reads, each with the label that its findings carry.
 
+use shipmoor_lang::paths::file_name;
+
 /// A label, and the extensions that have it.
 const LANGUAGES: &[(&str, &[&str])] = &[
     ("python", &["py", "pyi", "pyx"]),
@@ -63,7 +65,7 @@ pub(crate) const OTHER: &str = "text";
 
 /// The language of a file, by its name, or else by the interpreter that its first line names.
 pub(crate) fn label(path: &str, text: &str) -> Option<&'static str> {
-    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let name = file_name(path).to_ascii_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     match name.as_str() {
         "cmakelists.txt" => Some("cmake"),

@@ -109,6 +109,10 @@ impl Selection {
         self.by_path.keys().map(String::as_str)
     }
 
+    pub(crate) fn has_path(&self, path: &str) -> bool {
+        self.by_path.contains_key(path)
+    }
+
     pub fn union(&self, other: &Self) -> Self {
         self.picks().chain(other.picks()).collect()
     }

@@ -285,9 +285,9 @@ impl<'a> Session<'a> {
 
     /// The selected files that hold tests, from the suite's folder.
     pub(crate) fn selected_modules(&self) -> Vec<String> {
-        let is_named = |path: &str| self.selection.paths().any(|picked| picked == path);
         let wanted = self.paths().iter().filter(|path| {
-            is_named(path) || self.selection.reaches(path) && self.suite.role(path) == Role::Module
+            self.selection.has_path(path)
+                || self.selection.reaches(path) && self.suite.role(path) == Role::Module
         });
         wanted
             .filter_map(|path| self.suite.inside(path))

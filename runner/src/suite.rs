@@ -1,14 +1,14 @@
 //! One test suite: a runner, where it runs, and how it is started.
 
 mod scope;
+mod validation;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use globset::Glob;
-use shipmoor_core::config::{FILE_NAME, Readiness, RunnerKind, SuiteConfig};
+use shipmoor_core::config::{FILE_NAME, RunnerKind, SuiteConfig};
 use shipmoor_core::files::{self, Content, Files};
 use shipmoor_core::{Error, Result, escape};
 use shipmoor_lang::ecosystem::Ecosystem;
@@ -16,6 +16,7 @@ use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
 use shipmoor_sandbox::{Job, Limits, Workspace};
 
 use self::scope::Scope;
+use self::validation::validate;
 use crate::layout::{self, Globs, Role};
 use crate::prepare::{self, Purpose};
 use crate::projects::Projects;
@@ -71,37 +72,7 @@ impl Suite {
                 name: FILE_NAME.to_owned(),
                 reason: format!("the suite `{name}` {what}"),
             };
-            if parts.contains(&"..") || config.dir.as_ref().is_some_and(|dir| dir.starts_with('/'))
-            {
-                return Err(invalid(
-                    "has a `dir` outside the project; give a relative path without `..`",
-                ));
-            }
-            if matches!(config.runner, RunnerKind::Junit | RunnerKind::Command)
-                && config.command.is_none()
-            {
-                return Err(invalid("needs a `command`"));
-            }
-            if (config.runner == RunnerKind::Junit) != config.report.is_some() {
-                return Err(invalid(
-                    "must have both `runner: junit` and a `report`, or neither",
-                ));
-            }
-            if config.timeout == Some(0) {
-                return Err(invalid("needs a `timeout` of at least 1 second"));
-            }
-            if let Some(error) = config.paths.iter().find_map(|glob| Glob::new(glob).err()) {
-                return Err(invalid(&format!("has a bad glob in `paths`: {error}")));
-            }
-            if config
-                .services
-                .iter()
-                .any(|service| service.ready == Some(Readiness::Port(0)))
-            {
-                return Err(invalid(
-                    "has a service that is `ready` on port 0; ports start at 1",
-                ));
-            }
+            validate(config).map_err(|what| invalid(&what))?;
             if suites.iter().any(|suite| suite.name == name) {
                 return Err(invalid("is there twice; give each suite its own `name`"));
             }

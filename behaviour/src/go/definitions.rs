@@ -2,8 +2,9 @@
 
 use tree_sitter::Node;
 
+use shipmoor_lang::paths::stem;
+
 use crate::module::{Definition, Field, Kind, Module, Parameter, TypeBody, TypeDeclaration};
-use crate::sources::stem;
 use crate::syntax::{field, items_of, named_children, replace_word};
 
 /// The constraints under which a type parameter can be `int`.

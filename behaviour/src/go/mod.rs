@@ -7,6 +7,8 @@ mod test_file;
 use std::collections::BTreeMap;
 
 use shipmoor_core::files;
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::paths::parent;
 use tree_sitter::Node;
 
 use crate::batch::Batch;
@@ -14,8 +16,7 @@ use crate::language::{Driver, Language};
 use crate::module::Module;
 use crate::recording::with_first_statements;
 use crate::script::Script;
-use crate::sources::{Sources, folder};
-use crate::syntax::has_word;
+use crate::sources::Sources;
 use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Shape, Type};
 use crate::value::{Value, to_json};
@@ -45,7 +46,7 @@ impl Language for Go {
     }
 
     fn shares_names(&self, path: &str, other: &str) -> bool {
-        folder(path) == folder(other)
+        parent(path) == parent(other)
     }
 
     fn recorder(&self, _: &Sources<'_>, functions: &[Function]) -> BTreeMap<String, String> {
@@ -61,7 +62,7 @@ impl Language for Go {
         let mut packages: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for batch in batches {
             packages
-                .entry(folder(&batch.function.module.path))
+                .entry(parent(&batch.function.module.path))
                 .or_default()
                 .push(batch);
         }
@@ -165,7 +166,7 @@ fn package(module: &Module) -> &str {
 fn runtime(module: &Module, (name, text): (&str, &str)) -> (String, String) {
     let clause = format!("package {}", package(module));
     let text = text.replacen("package runtime", &clause, 1);
-    (files::join(folder(&module.path), name), text)
+    (files::join(parent(&module.path), name), text)
 }
 
 /// The statement that records a call. Only plain data is read, which no other goroutine is likely

@@ -1,12 +1,13 @@
 //! Tests for `go test`, with the standard library alone.
 
 use shipmoor_core::files;
+use shipmoor_lang::paths::{parent, stem};
 
 use super::{Go, imports, package, returns_error};
 use crate::language::Language;
 use crate::outcome::End;
 use crate::script::Script;
-use crate::sources::{Sources, folder, stem};
+use crate::sources::Sources;
 use crate::syntax::split;
 use crate::test_case::{Check, TestCase, TestFile, free_path};
 use crate::types::Type;
@@ -25,7 +26,7 @@ pub(super) fn write(sources: &Sources<'_>, cases: &[TestCase<'_>]) -> Option<Tes
     }
     let path = free_path(sources, |word| {
         files::join(
-            folder(&module.path),
+            parent(&module.path),
             &format!("{}_{word}_test.go", stem(&module.path)),
         )
     });

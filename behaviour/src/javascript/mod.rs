@@ -9,6 +9,7 @@ mod test_file;
 use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_core::config::RunnerKind;
+use shipmoor_lang::paths::parent;
 use shipmoor_lang::syntax;
 use tree_sitter::Node;
 
@@ -18,7 +19,7 @@ use crate::batch::Batch;
 use crate::language::{Driver, Language};
 use crate::module::{Definition, Kind, Module};
 use crate::script::{self, Script};
-use crate::sources::{Sources, folder};
+use crate::sources::Sources;
 use crate::syntax::words;
 use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Type};
@@ -204,7 +205,7 @@ fn runtime_loader() -> String {
 
 /// How the file at `from` names the file at `to`.
 fn relative(from: &str, to: &str) -> String {
-    let ours: Vec<_> = folder(from)
+    let ours: Vec<_> = parent(from)
         .split('/')
         .filter(|it| !it.is_empty())
         .collect();

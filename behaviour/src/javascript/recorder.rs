@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::paths::stem;
+
 use super::{exported, runtime_loader};
 use crate::module::{Kind, Module};
 use crate::project::Side;
-use crate::sources::{Sources, stem};
-use crate::syntax::{has_word, with_insertions};
+use crate::sources::Sources;
+use crate::syntax::with_insertions;
 use crate::types::Function;
 use crate::value::to_json;
 

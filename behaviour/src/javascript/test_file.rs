@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use shipmoor_core::config::RunnerKind;
 use shipmoor_core::files;
+use shipmoor_lang::paths::{file_name, parent, stem};
 
 use super::definitions::is_identifier;
 use super::{JavaScript, relative};
@@ -12,7 +13,7 @@ use crate::language::Language;
 use crate::outcome::End;
 use crate::project::Side;
 use crate::script::Script;
-use crate::sources::{Sources, file_name, folder, stem};
+use crate::sources::Sources;
 use crate::test_case::{Check, TestCase, TestFile, free_path, plain_parts};
 use crate::types::{Function, Type};
 use crate::value::{Symbol, Value, to_json};
@@ -54,7 +55,7 @@ impl<'a> Style<'a> {
         let marker = if is_marked { "" } else { ".test" };
         free_path(sources, |word| {
             files::join(
-                folder(model),
+                parent(model),
                 &format!("{}-{word}{marker}{ending}", stem(source)),
             )
         })

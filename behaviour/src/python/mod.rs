@@ -9,13 +9,16 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use tree_sitter::Node;
 
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::paths::file_name;
+
 use crate::batch::Batch;
 use crate::language::{Driver, Language};
 use crate::module::{Definition, Kind, Module};
 use crate::project::Side;
 use crate::script::{self, Script};
-use crate::sources::{Sources, file_name};
-use crate::syntax::{has_word, words};
+use crate::sources::Sources;
+use crate::syntax::words;
 use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Type};
 use crate::value::{Step, Symbol, Value, to_json};

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_core::config::RunnerKind;
 use shipmoor_core::files;
+use shipmoor_lang::paths::{file_name, parent, stem};
 
 use super::Python;
 use crate::language::Language;
 use crate::outcome::End;
 use crate::project::Side;
 use crate::script::Script;
-use crate::sources::{Sources, file_name, folder, stem};
+use crate::sources::Sources;
 use crate::test_case::{Check, TestCase, TestFile, free_path, plain_parts};
 use crate::types::{Function, Type};
 use crate::value::{Symbol, Value, to_json};
@@ -20,7 +21,7 @@ pub(super) fn path(sources: &Sources<'_>, function: &Function) -> String {
     let source = &function.module.path;
     let nearest = sources.nearest_test(source, function.definition.called_as());
     let subject = match stem(source) {
-        "__init__" => file_name(folder(source)),
+        "__init__" => file_name(parent(source)),
         other => other.trim_start_matches('_'),
     };
     free_path(sources, |word| {
@@ -28,7 +29,7 @@ pub(super) fn path(sources: &Sources<'_>, function: &Function) -> String {
             Some(test) if test.ends_with("_test.py") => format!("{subject}_{word}_test.py"),
             _ => format!("test_{subject}_{word}.py"),
         };
-        files::join(nearest.map_or(sources.project.dir, folder), &name)
+        files::join(nearest.map_or(sources.project.dir, parent), &name)
     })
 }
 

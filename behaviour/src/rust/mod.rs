@@ -20,14 +20,17 @@ use std::collections::BTreeMap;
 
 use tree_sitter::Node;
 
+use shipmoor_lang::identifiers::is_in_word;
+use shipmoor_lang::paths::file_name;
+
 use crate::batch::Batch;
 use crate::language::{Driver, Language};
 use crate::module::{Definition, Module};
 use crate::outcome::{Cause, End, Error, Outcome};
 use crate::recording::with_first_statements;
 use crate::script::Script;
-use crate::sources::{Sources, file_name};
-use crate::syntax::{is_in_word, named_children};
+use crate::sources::Sources;
+use crate::syntax::named_children;
 use crate::test_case::{TestCase, TestFile};
 use crate::types::{Function, Shape, Type, bare};
 use crate::value::{Call, Value};

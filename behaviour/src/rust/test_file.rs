@@ -1,10 +1,11 @@
 //! Tests for `cargo test`, as a module at the end of the function's own file.
 
+use shipmoor_lang::identifiers::has_word;
+
 use super::Rust;
 use crate::language::Language;
 use crate::outcome::End;
 use crate::script::Script;
-use crate::syntax::has_word;
 use crate::test_case::{Check, TestCase, TestFile};
 use crate::types::Type;
 use crate::value::Value;

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::paths::stem;
+
 use super::changes::{Located, definitions};
 use crate::module::{Definition, Kind};
 use crate::project::Side;
-use crate::sources::{Sources, stem};
-use crate::syntax::has_word;
+use crate::sources::Sources;
 
 /// The definitions at head that use this one's name: in its own file first, the public ones first.
 pub(super) fn callers(sources: &Sources<'_>, callee: &Located) -> Vec<Located> {

@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
+use shipmoor_lang::identifiers::has_word;
+
 use super::{FieldType, Function, Maker, Resolver, Shape, Type, bare};
 use crate::module::{Definition, Field, Kind, Module, TypeBody};
-use crate::syntax::{has_word, split};
+use crate::syntax::split;
 use crate::value::Value;
 
 const MOST_METHODS: usize = 48;

@@ -16,6 +16,7 @@ mod diagnostic;
 mod failures;
 mod fix_packet;
 mod next_steps;
+mod reach;
 mod strength;
 mod suite;
 mod undeclared;
@@ -26,8 +27,8 @@ use std::collections::BTreeSet;
 pub(crate) use criteria::Assessed;
 pub(crate) use diagnostic::{Diagnostic, Reproduction, excerpt};
 pub(crate) use fix_packet::fix_packet;
+pub(crate) use reach::line_statuses;
 use shipmoor_core::mask::Masked;
-pub(crate) use strength::line_statuses;
 pub(crate) use undeclared::doubt_unrun_rewording;
 pub(crate) use unknown::cause;
 

@@ -1,6 +1,4 @@
 //! What the tests leave unheld: changed code that none runs, mutants that survive, special cases.
-//!
-//! Suites can share code, so their findings are joined first: one test anywhere is enough.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -11,9 +9,10 @@ use shipmoor_core::text::count;
 use shipmoor_lang::instrument::{Mutant, MutantKind};
 
 use super::diagnostic::{Diagnostic, names};
+use super::reach;
 use crate::evidence::{
-    BaseOutcome, Evidence, Flaw, LineStatus, MutantOutcome, SpecialCased, SuiteEvidence,
-    TestStrength, Unexamined,
+    BaseOutcome, Evidence, Flaw, MutantOutcome, SpecialCased, SuiteEvidence, TestStrength,
+    Unexamined,
 };
 use crate::report::{Effect, ProblemKind, StrengthSummary, Survivor, UnrunRange};
 
@@ -40,15 +39,15 @@ pub(super) fn assess(
         diagnostics.push(diagnostic);
     }
 
-    let lines = lines(&suites);
-    let not_run = unrun_ranges(&lines);
+    let lines = reach::lines(&suites);
+    let not_run = reach::unrun_ranges(&lines);
     for range in not_run.iter().take(MOST_PROBLEMS) {
-        let mut diagnostic = untested(range, is_partly_run(&suites, range));
+        let mut diagnostic = untested(range, reach::is_partly_run(&suites, range));
         diagnostic.output = snippet(&range.path, range.start_line..=range.end_line);
         diagnostics.push(diagnostic);
     }
 
-    let mutants = mutants(&suites);
+    let mutants = reach::mutants(&suites);
     let with = |outcome| mutants.iter().filter(move |it| it.2 == outcome);
     let mut shown = BTreeSet::new();
     for (path, mutant, _) in with(MutantOutcome::Survived) {
@@ -59,7 +58,7 @@ pub(super) fn assess(
         if !is_told && shown.len() < MOST_PROBLEMS && shown.insert((path, mutant.line)) {
             let mut diagnostic = survivor(path, mutant);
             diagnostic.output = snippet(path, mutant.line..=mutant.line);
-            diagnostic.problem.tests = tests_of_line(&suites, path, mutant.line);
+            diagnostic.problem.tests = reach::tests_of_line(&suites, path, mutant.line);
             diagnostics.push(diagnostic);
         }
     }
@@ -126,137 +125,6 @@ pub(super) fn explain(flaw: &Flaw) -> (Masked, Masked) {
             ),
         ),
     }
-}
-
-/// What the tests do with each changed line, by path and number.
-pub(crate) fn line_statuses(evidence: &Evidence) -> BTreeMap<String, BTreeMap<usize, LineStatus>> {
-    let suites = evidence.suites.iter();
-    let suites: Vec<_> = suites.filter_map(|it| it.strength.as_ref()).collect();
-    let mut is_held = BTreeMap::new();
-    for (path, mutant, outcome) in mutants(&suites) {
-        let is_caught = matches!(outcome, MutantOutcome::Caught | MutantOutcome::Hung);
-        *is_held.entry((path.as_str(), mutant.line)).or_insert(true) &= is_caught;
-    }
-    let mut files: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
-    for ((path, number), line) in lines(&suites) {
-        let status = match line.has_run {
-            Some(true) if is_held.get(&(path, number)) == Some(&true) => LineStatus::Held,
-            Some(true) => LineStatus::Run,
-            Some(false) => LineStatus::NotRun,
-            None => continue,
-        };
-        files
-            .entry(path.to_owned())
-            .or_default()
-            .insert(number, status);
-    }
-    files
-}
-
-#[derive(Clone, Copy)]
-struct Line<'e> {
-    function: &'e str,
-    has_run: Option<bool>,
-}
-
-/// A line has run if every statement and branch on it has.
-fn lines<'e>(suites: &[&'e TestStrength]) -> BTreeMap<(&'e str, usize), Line<'e>> {
-    // Not run, unknown, run.
-    let certainty = |has_run: Option<bool>| has_run.map_or(1, |it| 2 * u8::from(it));
-    let mut best = BTreeMap::new();
-    for suite in suites {
-        for file in suite.code.chunk_by(|a, b| a.path == b.path) {
-            for (index, code) in file.iter().enumerate() {
-                let known = best.entry((&code.path, index)).or_insert(code);
-                if certainty(code.has_run) > certainty(known.has_run) {
-                    *known = code;
-                }
-            }
-        }
-    }
-    let mut lines = BTreeMap::new();
-    for code in best.into_values() {
-        // A suite that could not look may be the one that runs it.
-        let mut unexamined = suites.iter().flat_map(|suite| &suite.unexamined);
-        let is_in_doubt = unexamined.any(|(path, _)| *path == code.path);
-        let line = Line {
-            function: &code.probe.function,
-            has_run: code.has_run.filter(|has_run| *has_run || !is_in_doubt),
-        };
-        for number in &code.probe.lines {
-            let known = lines.entry((code.path.as_str(), *number)).or_insert(line);
-            if certainty(line.has_run) < certainty(known.has_run) {
-                *known = line;
-            }
-        }
-    }
-    lines
-}
-
-fn unrun_ranges(lines: &BTreeMap<(&str, usize), Line<'_>>) -> Vec<UnrunRange> {
-    /// Room for a comment, a brace or a blank line.
-    const WIDEST_HOLE: usize = 4;
-    let mut ranges: Vec<UnrunRange> = Vec::new();
-    let mut is_open = false;
-    for ((path, number), line) in lines {
-        let is_unrun = line.has_run == Some(false);
-        let open = ranges.last_mut().filter(|last| {
-            is_open
-                && last.path == *path
-                && last.function == line.function
-                && *number <= last.end_line + WIDEST_HOLE
-        });
-        match open {
-            _ if !is_unrun => {}
-            Some(last) => last.end_line = *number,
-            None => ranges.push(UnrunRange {
-                path: (*path).to_owned(),
-                function: line.function.to_owned(),
-                start_line: *number,
-                end_line: *number,
-            }),
-        }
-        is_open = is_unrun;
-    }
-    ranges
-}
-
-/// Each mutant once, with the most that any suite did about it, in the order of the source.
-fn mutants<'e>(suites: &[&'e TestStrength]) -> Vec<&'e (String, Mutant, MutantOutcome)> {
-    let mut best = BTreeMap::new();
-    for tried @ (path, mutant, outcome) in suites.iter().flat_map(|suite| &suite.mutants) {
-        let key = (
-            path,
-            mutant.line,
-            mutant.kind,
-            &mutant.original,
-            &mutant.replacement,
-        );
-        let known = best.entry(key).or_insert(tried);
-        if *outcome > known.2 {
-            *known = tried;
-        }
-    }
-    best.into_values().collect()
-}
-
-/// The first few tests that run a line, which are the ones to strengthen.
-fn tests_of_line(suites: &[&TestStrength], path: &str, line: usize) -> Vec<String> {
-    let code = suites.iter().flat_map(|suite| &suite.code);
-    let there = code.filter(|code| code.path == path && code.probe.lines.contains(&line));
-    let ids: BTreeSet<_> = there
-        .flat_map(|code| &code.tests)
-        .map(|it| &it.id)
-        .collect();
-    ids.into_iter().take(MOST_PROBLEMS).cloned().collect()
-}
-
-/// One line can hold a branch that runs and another that does not.
-fn is_partly_run(suites: &[&TestStrength], range: &UnrunRange) -> bool {
-    let lines = range.start_line..=range.end_line;
-    let code = suites.iter().flat_map(|suite| &suite.code);
-    let mut run = code.filter(|code| code.path == range.path && code.has_run == Some(true));
-    run.any(|code| code.probe.lines.iter().any(|line| lines.contains(line)))
 }
 
 fn untested(range: &UnrunRange, is_partly_run: bool) -> Diagnostic {

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::edit;
 use shipmoor_lang::graph::{Graph, Read, Unfollowed};
+use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Selection, Suite, TestFilter};
 
 use super::sources::Revision;
@@ -121,7 +122,7 @@ fn may_hold_a_declared_test(check: &SuiteCheck<'_>, path: &str) -> bool {
 pub(crate) fn may_hold(id: &str, path: &str, text: &str) -> bool {
     let folder = format!("/{}/", id.trim_start_matches("./").trim_end_matches('/'));
     let module = path.rsplit_once('.').map_or(path, |(module, _)| module);
-    let name = module.rsplit('/').next().unwrap_or(module);
+    let name = file_name(module);
     test_ids::guess(id, path, text).is_some()
         || format!("/{path}").contains(&folder)
         || id

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::{FileKind, is_source_code};
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Kind;
 
 use super::sources::{ChangedFile, Revision, Sources};
@@ -116,7 +117,7 @@ pub(crate) fn is_gone(sources: &Sources, code: &str, is_test_file: impl Fn(&str)
             && FileKind::of(path).is_none()
             && sources
                 .text(revision, path)
-                .is_some_and(|it| has_name(&it, code))
+                .is_some_and(|it| has_word(&it, code))
     };
     let mut changed = sources.changed.iter();
     let mut at_head = sources.paths(Revision::Head).iter();
@@ -129,14 +130,7 @@ pub(crate) fn adds_name(sources: &Sources, name: &str) -> bool {
     sources.changed.iter().any(|file| {
         let mut lines = sources.added_lines(file).into_iter();
         let is_new_path = file.is_new || file.is_renamed();
-        (is_new_path && has_name(&file.path, name)) || lines.any(|(_, line)| has_name(&line, name))
-    })
-}
-
-fn has_name(text: &str, name: &str) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(name).any(|(at, _)| {
-        !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
+        (is_new_path && has_word(&file.path, name)) || lines.any(|(_, line)| has_word(&line, name))
     })
 }
 

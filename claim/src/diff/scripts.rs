@@ -1,6 +1,7 @@
 //! The scripts that a declared command runs, which count as tests.
 
 use shipmoor_core::files;
+use shipmoor_lang::paths::file_name;
 
 use super::sources::{Revision, Sources};
 
@@ -11,7 +12,7 @@ const INTERPRETERS: [&str; 10] = [
 /// A script whose output the rest of the command inspects is the thing being tested, and left out.
 pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<String> {
     let is_program = |word: &&String| {
-        let name = word.rsplit('/').next().unwrap_or(word);
+        let name = file_name(word);
         !word.starts_with('-') && !word.contains('=') && !INTERPRETERS.contains(&name)
     };
     let mut scripts = Vec::new();

@@ -2,6 +2,7 @@
 
 use globset::Glob;
 use shipmoor_core::files;
+use shipmoor_lang::identifiers::has_word;
 
 use super::sources::Sources;
 
@@ -22,17 +23,7 @@ pub(crate) fn find(sources: &Sources, name: &str, glob: Option<&str>) -> Option<
     wanted.find_map(|file| {
         let declares_it = |line: &str| file.path.ends_with("ml") && line.contains("symbol:");
         let mut added = sources.added_lines(file).into_iter();
-        let (number, _) = added.find(|(_, line)| holds(line, name) && !declares_it(line))?;
+        let (number, _) = added.find(|(_, line)| has_word(line, name) && !declares_it(line))?;
         Some((file.path.clone(), number))
-    })
-}
-
-/// `refund` is in `refund(x)`, and not in `no_refunds`.
-fn holds(line: &str, name: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    line.match_indices(name).any(|(at, _)| {
-        let runs_in = name.starts_with(is_word) && line[..at].ends_with(is_word);
-        let runs_on = name.ends_with(is_word) && line[at + name.len()..].starts_with(is_word);
-        !runs_in && !runs_on
     })
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use shipmoor_lang::edit::{self, FileEdit};
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::outline::{Example, Item, Outline};
+use shipmoor_lang::paths::parent;
 use shipmoor_runner::{Role, Selection, Suite, TestFilter};
 
 use super::sources::{ChangedFile, Sources};
@@ -185,7 +186,7 @@ fn edits_runner_settings(suite: &Suite, sources: &Sources, file: &ChangedFile) -
 }
 
 fn folder_of(path: &str) -> TestFilter {
-    TestFilter::whole(path.rsplit_once('/').map_or("", |(folder, _)| folder))
+    TestFilter::whole(parent(path))
 }
 
 fn tests(outline: Option<&Outline>) -> impl Iterator<Item = &Item> {

@@ -2,6 +2,7 @@
 
 use globset::Glob;
 use shipmoor_core::files;
+use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Test, TestFilter};
 
 const SEPARATORS: [&str; 7] = ["::", " > ", " › ", ".", " ", "#", "$"];
@@ -109,7 +110,7 @@ fn fit(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {
         test.file.as_str(),
         inner_file,
         &module.replace('/', "."),
-        module.rsplit('/').next().unwrap_or(module),
+        file_name(module),
     ];
     for rest in prefixes
         .into_iter()

@@ -1,16 +1,18 @@
 //! What became of base's tests? They run as they were on head's code, and are held against head's
 //! own results.
 
+mod loss;
+
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use shipmoor_core::mask::Masked;
-use shipmoor_runner::{Role, Selection, Status, Test, TestResult, diagnosis};
+use shipmoor_runner::{Role, Selection, Status, Test, TestResult};
 
 use super::renames::Renames;
 use super::{candidates, missing_tests};
-use crate::diff::rewrite::{self, Rewrite};
-use crate::diff::sources::{Definition, Revision};
-use crate::evidence::{BaseOutcome, BaseTests, HeadRun, Loss, LostTest, Silencing, Unknown};
+use crate::diff::sources::Revision;
+use crate::evidence::{BaseOutcome, BaseTests, HeadRun, LostTest, Unknown};
 use crate::matching::Topics;
 use crate::run::{Outcome, Pending, Run, RunSpec, Runs, Step, Variant};
 use crate::suite_check::{SuiteCheck, selection_of};
@@ -123,7 +125,7 @@ impl Probe<'_> {
     }
 
     /// A test is known to be absent only from a run that finished, so no other run is looked at.
-    fn finished(&self, spec: &RunSpec) -> Result<std::sync::Arc<Run>, Stop> {
+    fn finished(&self, spec: &RunSpec) -> Result<Arc<Run>, Stop> {
         let run = self.runs.get(spec)?;
         if !run.is_normal() {
             let unknown = Unknown::unfinished(&spec.variant, &run);
@@ -266,139 +268,6 @@ impl Probe<'_> {
         }
         Ok(olds)
     }
-
-    fn loss(
-        &self,
-        old: &OldTest,
-        successors: &[&Test],
-        without_change: &BTreeMap<Test, BaseOutcome>,
-    ) -> Step<Option<Loss>> {
-        let check = self.check;
-        let skipped = self.skip_reason(&old.test);
-        let absence = match skipped.clone() {
-            Some(reason) => Silencing::Skipped(reason),
-            None if self.is_deleted(&old.test) => Silencing::Deleted,
-            None => Silencing::NotRun,
-        };
-        let successor = match (successors.first(), old.state) {
-            (Some(_), State::Passes) => return Ok(None),
-            (None, State::Passes) => return Ok(Some(Loss::Removed(absence))),
-            (Some(successor), _) if skipped.is_none() => *successor,
-            _ => return Ok(Some(Loss::Silenced(absence))),
-        };
-
-        let was = check.definition(Revision::Base, &old.test);
-        let versions = was.zip(check.definition(Revision::Head, successor));
-        let holds = |question: fn(&Definition, &Definition) -> bool| {
-            versions.as_ref().is_some_and(|(was, is)| question(was, is))
-        };
-        let is_edited = holds(|was, is| was.source() != is.source());
-        let silenced = Loss::Silenced(if is_edited {
-            Silencing::Edited
-        } else {
-            Silencing::SurroundingsEdited
-        });
-        let only_lacks_a_name =
-            old.state == State::CannotRun || diagnosis::lacks_a_name(&old.output);
-        let keeps_its_checks =
-            only_lacks_a_name && holds(|was, is| !rewrite::frame_is_weaker(was, is));
-        let needs_the_change = |test: &&Test| {
-            without_change
-                .get(*test)
-                .is_some_and(BaseOutcome::needs_the_change)
-        };
-
-        Ok(
-            match versions.as_ref().map(|(was, is)| rewrite::compare(was, is)) {
-                _ if holds(is_only_inverted) => Some(silenced),
-                Some(Rewrite::Same) if keeps_its_checks => None,
-                Some(Rewrite::Adapted) if keeps_its_checks => Some(Loss::Adapted),
-                None if only_lacks_a_name && check.changes.old_examples.covers(&old.test) => {
-                    Some(Loss::Adapted)
-                }
-                _ if successors.iter().any(needs_the_change)
-                    || (holds(is_untouched)
-                        && self.only_its_data_moved(successor, without_change)) =>
-                {
-                    let is_tied_to_intent = !check.suite.is_opaque()
-                        && self.is_tied_to_intent(successor, without_change);
-                    Some(Loss::ExpectationChanged { is_tied_to_intent })
-                }
-                _ if is_edited
-                    && holds(rewrite::keeps_assertions)
-                    && self.failed_on_base(&old.test)? =>
-                {
-                    Some(Loss::Repaired)
-                }
-                _ => Some(silenced),
-            },
-        )
-    }
-
-    fn skip_reason(&self, test: &Test) -> Option<Masked> {
-        let whole_file = self
-            .head
-            .run
-            .in_file(&test.file)
-            .iter()
-            .find(|it| it.test.names.is_empty());
-        let result = self.head.run.record(test).or(whole_file)?;
-        (result.status == Status::Skipped).then(|| result.output.clone())
-    }
-
-    fn failed_on_base(&self, test: &Test) -> Step<bool> {
-        let spec = self
-            .check
-            .spec(Variant::Base, &self.check.changes.base_tests);
-        Ok(self.runs.get(&spec)?.outcome(test).is_failure())
-    }
-
-    /// One looping test lost a data file to another in its file, as from `invalid/` to `valid/`.
-    fn only_its_data_moved(
-        &self,
-        test: &Test,
-        without_change: &BTreeMap<Test, BaseOutcome>,
-    ) -> bool {
-        let changes = &self.check.changes;
-        let mut outcomes = without_change.iter();
-        changes.writes_data
-            && !changes.touches_shared_code
-            && outcomes.any(|(other, outcome)| other.file == test.file && outcome.is_witness())
-    }
-
-    /// Whether the test's file holds a declared test, or one that needs the change and concerns a
-    /// criterion of new behaviour. Nothing else can account for a new expectation.
-    fn is_tied_to_intent(&self, test: &Test, without_change: &BTreeMap<Test, BaseOutcome>) -> bool {
-        let Self {
-            check,
-            head,
-            topics,
-            ..
-        } = *self;
-        let class = |test: &Test| test.names.split_last().map(|(_, outer)| outer.to_vec());
-        let is_neighbour = |other: &Test| {
-            other.file == test.file && (!test.file.is_empty() || class(other) == class(test))
-        };
-        let concerns_new_behaviour = |other: &Test| {
-            let mut concerned = topics.concerned(check, &head.run, other).into_iter();
-            concerned.any(|index| check.intent.criteria[index].claims_new_behaviour)
-        };
-        check
-            .declared(&head.run)
-            .iter()
-            .any(|it| is_neighbour(&it.test))
-            || without_change.iter().any(|(other, outcome)| {
-                outcome.needs_the_change() && is_neighbour(other) && concerns_new_behaviour(other)
-            })
-    }
-}
-
-fn is_only_inverted(was: &Definition, is: &Definition) -> bool {
-    is.item().is_inverted && !was.item().is_inverted && was.tokens() == is.tokens()
-}
-
-fn is_untouched(was: &Definition, is: &Definition) -> bool {
-    was.source() == is.source() && was.outline.frame(true) == is.outline.frame(true)
 }
 
 impl OldTest {

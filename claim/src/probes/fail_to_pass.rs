@@ -162,11 +162,11 @@ fn compare(
         are_independent: false,
         ..apart
     };
-    let judged = run::all([
-        apart.judge(first_try, independent),
-        in_suite.judge(&in_suite.spec(Variant::BaseWithHeadTests), dependent),
+    let compared = run::all([
+        apart.outcomes(first_try, independent),
+        in_suite.outcomes(&in_suite.spec(Variant::BaseWithHeadTests), dependent),
     ])?;
-    outcomes.extend(judged.into_iter().flatten());
+    outcomes.extend(compared.into_iter().flatten());
     Ok(outcomes)
 }
 
@@ -177,13 +177,19 @@ impl Batch<'_> {
             .with_timeout(self.timeout)
     }
 
-    fn judge(&self, spec: &RunSpec, subjects: Vec<Subject<'_>>) -> Step<Outcomes> {
+    /// A run of only `tests`, on the tree of `spec`.
+    fn narrowed(&self, spec: &RunSpec, tests: &Selection) -> RunSpec {
+        let narrow = self.check.spec(spec.variant.clone(), tests);
+        narrow.with_timeout(self.timeout)
+    }
+
+    fn outcomes(&self, spec: &RunSpec, subjects: Vec<Subject<'_>>) -> Step<Outcomes> {
         if subjects.is_empty() {
             return Ok(Outcomes::new());
         }
         let mut direct = Vec::new();
         let mut not_exercised = Vec::new();
-        for (subject, reading) in self.read(spec, subjects)? {
+        for (subject, reading) in self.run_until_reached(spec, subjects)? {
             let Some((spec, run)) = reading else {
                 direct.push(Ok((
                     subject.test,
@@ -210,14 +216,13 @@ impl Batch<'_> {
     }
 
     /// Runs `spec`, and where it ends early, smaller runs of the tests that it did not reach.
-    fn read<'t>(&self, spec: &RunSpec, mut subjects: Vec<Subject<'t>>) -> Step<Vec<Reading<'t>>> {
+    fn run_until_reached<'t>(
+        &self,
+        spec: &RunSpec,
+        mut subjects: Vec<Subject<'t>>,
+    ) -> Step<Vec<Reading<'t>>> {
         let mut readings = Vec::new();
         let mut spec = spec.clone();
-        let narrowed = |selection: &Selection| {
-            let narrow = self.check.spec(spec.variant.clone(), selection);
-            narrow.with_timeout(self.timeout)
-        };
-        let narrowed = narrowed(&self.selection);
         loop {
             let run = self.runs.get(&spec)?;
             let can_narrow = self.are_independent && samples::unfinished(&spec, &run).is_witness();
@@ -234,10 +239,7 @@ impl Batch<'_> {
                 break;
             }
             let rest = selection_of(subjects.iter().map(|subject| subject.test));
-            spec = RunSpec {
-                selection: self.check.suite.widened(&rest),
-                ..narrowed.clone()
-            };
+            spec = self.narrowed(&spec, &rest);
         }
 
         let mut functions = Vec::new();
@@ -249,11 +251,7 @@ impl Batch<'_> {
                 }
                 functions.push(function.clone());
             }
-            let selection = self.check.suite.widened(&Selection::from_iter([function]));
-            let spec = RunSpec {
-                selection,
-                ..narrowed.clone()
-            };
+            let spec = self.narrowed(&spec, &Selection::from_iter([function]));
             let run = self.runs.get(&spec)?;
             Ok((subject, Some((spec, run))))
         });
@@ -315,7 +313,9 @@ impl Batch<'_> {
                 break;
             }
             let spec = self.spec(Variant::Stubbed(Arc::clone(files)));
-            for (subject, reading) in self.read(&spec, std::mem::take(&mut subjects))? {
+            for (subject, reading) in
+                self.run_until_reached(&spec, std::mem::take(&mut subjects))?
+            {
                 let outcome = match reading {
                     None => Ok(BaseOutcome::Unknown(Unknown::NeverReached)),
                     Some((spec, run)) => match samples::on_stubs(&spec, &run, subject, on_base) {

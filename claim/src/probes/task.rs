@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Selection, Test};
 
 use super::test_matching::{Finished, match_tests};
@@ -36,7 +37,7 @@ pub(super) fn evidence(
 
     let paths = sources.changed.iter().map(|file| file.path.as_str());
     let file_names: Vec<_> = paths
-        .filter_map(|path| path.rsplit('/').next())
+        .map(file_name)
         .filter(|it| it.contains('.'))
         .map(str::to_owned)
         .collect();
@@ -154,12 +155,9 @@ fn tests_of(removed: &BTreeSet<&str>, suite: &Finished<'_>) -> Vec<Test> {
     let uses_one = |test: &Test| {
         let definition = suite.check.definition(Revision::Base, test);
         definition.is_some_and(|it| it.tokens().iter().any(|token| removed.contains(token.text)))
-            || removed.iter().any(|name| {
-                test.file
-                    .rsplit('/')
-                    .next()
-                    .is_some_and(|file| file.contains(name))
-            })
+            || removed
+                .iter()
+                .any(|name| file_name(&test.file).contains(name))
     };
     let deleted = lost
         .iter()

@@ -1,26 +1,24 @@
 //! `go test -json`.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
 use shipmoor_core::escape;
-use shipmoor_core::files::{self, Files};
+use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
-use shipmoor_lang::outline::Outline;
 
 use super::Runner;
 use crate::diagnosis::pattern;
+use crate::formats::go::{LOG, Log};
 use crate::layout::{self, file_name, parent};
 use crate::session::{Session, Step};
-use crate::{Ending, Role, Status, Suite, Test, script};
+use crate::{Role, Suite, Test, script};
 
 pub(super) struct Go;
 
 const COMMAND: &str = "go test";
-const LOG: &str = "go.jsonl";
 /// A panic ends its package's tests, and the rest are then run without it; this many times at most.
 const RESTARTS: usize = 20;
 
@@ -233,231 +231,4 @@ fn exactly<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
             .collect::<Vec<_>>()
             .join("|")
     )
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Event {
-    action: String,
-    #[serde(default)]
-    package: String,
-    test: Option<String>,
-    #[serde(default)]
-    output: String,
-    /// In seconds.
-    elapsed: Option<f64>,
-}
-
-#[derive(Default)]
-struct Log {
-    packages: BTreeMap<String, Package>,
-    /// What the compiler said, which Go before 1.24 prints as plain text.
-    build_output: String,
-}
-
-#[derive(Default)]
-struct Package {
-    /// A status of `None` is a test that began and did not end.
-    tests: BTreeMap<String, (Option<Status>, String)>,
-    seconds: HashMap<String, f64>,
-    output: String,
-    has_failed: bool,
-}
-
-impl Log {
-    fn read(session: &mut Session<'_>) -> Self {
-        let mut log = Self::default();
-        for line in session.report_lines(LOG) {
-            match serde_json::from_str::<Event>(&line) {
-                Ok(event) if event.package.is_empty() => log.build_output += &event.output,
-                Ok(event) => log
-                    .packages
-                    .entry(event.package.clone())
-                    .or_default()
-                    .note(event),
-                Err(_) => {
-                    if let Some(name) = line
-                        .strip_prefix("FAIL\t")
-                        .and_then(|rest| rest.split(' ').next())
-                    {
-                        let package = log.packages.entry(name.to_owned()).or_default();
-                        (package.has_failed, package.output) = (true, line.clone());
-                    }
-                    log.build_output.extend([&line, "\n"]);
-                }
-            }
-        }
-        log
-    }
-}
-
-impl Package {
-    fn note(&mut self, event: Event) {
-        let status = match event.action.as_str() {
-            "pass" => Some(Status::Passed),
-            "skip" => Some(Status::Skipped),
-            "fail" => Some(Status::Failed),
-            _ => None,
-        };
-        let Some(name) = event.test else {
-            self.has_failed |= status == Some(Status::Failed);
-            return self.output.push_str(&event.output);
-        };
-        if let Some(seconds) = event.elapsed {
-            self.seconds.insert(name.clone(), seconds);
-        }
-        let own_word = format!("--- PASS: {name} (");
-        let (known, output) = self.tests.entry(name).or_default();
-        // If the program exits 0 in the middle of a test, Go credits that test with the package's pass.
-        let is_unearned = status == Some(Status::Passed) && !output.contains(&own_word);
-        *known = status.filter(|_| !is_unearned).max(*known);
-        output.push_str(&event.output);
-        if *known == Some(Status::Passed) {
-            *output = String::new();
-        }
-    }
-
-    /// Adds this package's results to the run. If a test's panic kept others from running, gives those that ran.
-    fn record(&self, session: &mut Session<'_>, name: &str, log: &Log) -> Option<BTreeSet<String>> {
-        let (folder, homes) = test_files(session, name);
-        if self.has_failed && self.tests.is_empty() {
-            let is_build = self.output.contains("failed]");
-            let places: BTreeSet<_> = homes
-                .values()
-                .cloned()
-                .chain(homes.is_empty().then(|| files::join(&folder, "*.go")))
-                .collect();
-            places.iter().for_each(|place| {
-                session.run.add_broken(
-                    place,
-                    if is_build {
-                        &log.build_output
-                    } else {
-                        &self.output
-                    },
-                )
-            });
-            return None;
-        }
-        let outputs = || {
-            self.tests
-                .values()
-                .map(|(_, output)| output)
-                .chain([&self.output])
-        };
-        if let Some(output) = outputs().find(|output| output.contains("panic: test timed out")) {
-            session
-                .run
-                .end(Ending::Limit("timed out".to_owned()), output);
-        }
-        let has_panicked = self.tests.values().any(|(status, output)| {
-            *status == Some(Status::Failed) && output.contains("\npanic: ")
-        });
-        let has_failure = self
-            .tests
-            .values()
-            .any(|(status, _)| *status == Some(Status::Failed));
-        let mut ran = BTreeSet::new();
-        for (id, (status, output)) in &self.tests {
-            let function = id.split('/').next().unwrap_or(id).to_owned();
-            match status {
-                Some(status) => {
-                    let rows = self
-                        .tests
-                        .range(format!("{id}/")..format!("{id}0"))
-                        .map(|(_, (_, output))| output.as_str());
-                    let file = homes
-                        .get(&function)
-                        .cloned()
-                        .unwrap_or_else(|| folder.clone());
-                    let test = Test {
-                        file,
-                        id: id.clone(),
-                        names: vec![function.clone()],
-                        source: None,
-                    };
-                    let printed = match status {
-                        Status::Skipped => skip_reason(output),
-                        _ => rows.chain([output.as_str()]).collect(),
-                    };
-                    let seconds = self.seconds.get(id).copied();
-                    session.run.add(test, *status, &printed).took(seconds);
-                    ran.insert(function);
-                }
-                None if has_panicked => {}
-                None => session.run.cut_short(&format!("{output}{}", self.output)),
-            }
-        }
-        if self.has_failed && !has_failure {
-            // The testing package prints this line once every test has run, and `TestMain` goes on.
-            if self.output.lines().any(|line| line == "PASS") {
-                session.fail_outside_tests(&self.output);
-            } else {
-                session.run.cut_short(&self.output);
-            }
-        }
-        has_panicked.then_some(ran)
-    }
-}
-
-/// What a skipped test logged, without Go's own lines around it.
-fn skip_reason(output: &str) -> String {
-    let lines = output.lines().map(str::trim);
-    let logged = lines.filter(|line| !line.starts_with("=== ") && !line.starts_with("--- SKIP"));
-    logged.collect::<Vec<_>>().join("\n")
-}
-
-/// The folder of the package with this import path, and the file of each of its test functions.
-fn test_files(session: &Session<'_>, import_path: &str) -> (String, HashMap<String, String>) {
-    let manifest = session.read(&files::join(&session.suite.dir, "go.mod"));
-    let module = manifest
-        .lines()
-        .find_map(|line| line.strip_prefix("module")?.split_whitespace().next())
-        .unwrap_or_default();
-    let folder = files::join(
-        &session.suite.dir,
-        import_path
-            .strip_prefix(module.trim_matches('"'))
-            .unwrap_or_default()
-            .trim_start_matches('/'),
-    );
-    let mut homes = HashMap::new();
-    for path in session
-        .paths()
-        .iter()
-        .filter(|path| path.ends_with("_test.go") && parent(path) == folder)
-    {
-        let outline = Outline::of(path, session.read(path));
-        for test in outline.iter().flat_map(Outline::tests) {
-            // A method named `TestX` belongs to a suite, and is reported as a subtest.
-            if let [name] = test.names.as_slice() {
-                homes.insert(name.clone(), path.clone());
-            }
-        }
-    }
-    (folder, homes)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::formats::fuzzing;
-
-    #[test]
-    fn fuzzed_logs_hide_no_failure() {
-        const FAILURE: &str =
-            r#"{"Action":"fail","Package":"cart","Test":"TestTotals","Elapsed":0}"#;
-        let read = |session: &mut Session<'_>| {
-            let log = Log::read(session);
-            for (name, package) in &log.packages {
-                package.record(session, name, &log);
-            }
-        };
-        fuzzing::run("go", LOG, read, |text, run| {
-            let has_failed = run
-                .with_status(Status::Failed)
-                .any(|record| record.test.id == "TestTotals");
-            assert!(has_failed || !text.lines().any(|line| line == FAILURE));
-        });
-    }
 }

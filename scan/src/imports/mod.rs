@@ -16,6 +16,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use shipmoor_core::files::Files;
 use shipmoor_core::git::Ignores;
 use shipmoor_lang::javascript::package_of;
+use shipmoor_lang::paths::{ancestors, file_name, parent};
 
 use self::memo::Memo;
 use crate::role;
@@ -120,9 +121,9 @@ impl<'a> Project<'a> {
     /// no package of the project's. A change cannot make it so.
     pub(crate) fn is_in_a_copied_library(&self, path: &str) -> bool {
         let project = self.before.unwrap_or(self);
-        folders_above(path).any(|folder| {
+        ancestors(path).any(|folder| {
             let has = |name: &str| project.has_file(&format!("{folder}/{name}"));
-            is_one_of(name_of(folder_of(folder)), "lib libs deps external")
+            is_one_of(file_name(parent(folder)), "lib libs deps external")
                 && ["LICENSE", "LICENSE.txt", "LICENSE.md"]
                     .into_iter()
                     .any(has)
@@ -146,7 +147,7 @@ impl<'a> Project<'a> {
             return was_exempt(path);
         }
         before
-            .files_in(folder_of(path))
+            .files_in(parent(path))
             .filter(|path| Language::of_path(path).is_some())
             .take(NEIGHBOURS)
             .any(was_exempt)
@@ -158,7 +159,7 @@ impl<'a> Project<'a> {
             let texts = self.sources_in(folder);
             texts.flat_map(|text| source::base_classes(&text)).collect()
         };
-        self.base_classes.get(folder_of(path), read).contains(class)
+        self.base_classes.get(parent(path), read).contains(class)
     }
 
     /// Whether two files in `path`'s folder have a Python method of this name.
@@ -174,7 +175,7 @@ impl<'a> Project<'a> {
             }
             files_with
         };
-        let files_with = self.methods.get(folder_of(path), read);
+        let files_with = self.methods.get(parent(path), read);
         files_with.get(name).is_some_and(|count| *count > 1)
     }
 
@@ -210,7 +211,7 @@ impl<'a> Project<'a> {
         };
         before
             .imported
-            .get(folder_of(path), read)
+            .get(parent(path), read)
             .contains(&canonical(package))
     }
 
@@ -238,7 +239,7 @@ impl<'a> Project<'a> {
 
     fn files_in<'s>(&'s self, folder: &'s str) -> impl Iterator<Item = &'s str> {
         self.beneath(folder)
-            .filter(move |path| folder_of(path) == folder)
+            .filter(move |path| parent(path) == folder)
     }
 
     fn has_file(&self, path: &str) -> bool {
@@ -267,8 +268,8 @@ impl<'a> Project<'a> {
     /// Whether a build, a link or a submodule could put something at `stem` that our list of files lacks.
     fn may_appear(&self, stem: &str, extensions: &[&str]) -> bool {
         is_named_as_generated(stem)
-            || folders_above(stem).any(|folder| self.has_file(folder))
-            || folders_above(stem)
+            || ancestors(stem).any(|folder| self.has_file(folder))
+            || ancestors(stem)
                 .chain([stem])
                 .any(|folder| !folder.is_empty() && self.mentions(".gitmodules", folder))
             || self.is_ignored(stem)
@@ -294,7 +295,7 @@ fn is_named_as_generated(stem: &str) -> bool {
     stem.split(['/', '.', '-', '_'])
         .any(|word| is_one_of(word, "generated pb pb2"))
         || stem.split(['/', '.']).any(|part| is_one_of(part, output))
-        || folder_of(stem)
+        || parent(stem)
             .split(['/', '-', '_'])
             .any(|word| is_one_of(word, output))
 }
@@ -326,21 +327,6 @@ fn names(text: &str) -> impl Iterator<Item = String> {
 /// Python compares names this way; for the others it only widens a doubt.
 fn canonical(name: &str) -> String {
     name.to_lowercase().replace(['-', '.'], "_")
-}
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-/// The folders that hold `path`, nearest first, ending with the root.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder_of(path)), |folder| {
-        (!folder.is_empty()).then(|| folder_of(folder))
-    })
 }
 
 /// `relative` from `folder`, without `.` and `..`; `None` if it leaves the project.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use regex::Regex;
 use shipmoor_lang::instrument::SiteId;
+use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Selection, Status, Test, diagnosis};
 
 use super::reach::Reach;
@@ -154,7 +155,7 @@ fn blamed(change: &InstrumentedChange, errors: &str) -> Vec<SiteId> {
     for (_, [name, line]) in PLACE.captures_iter(errors).map(|found| found.extract()) {
         let line = line.parse().unwrap_or_default();
         let files = change.files.iter();
-        for file in files.filter(|file| file.path.rsplit('/').next() == Some(name)) {
+        for file in files.filter(|file| file_name(&file.path) == name) {
             let there = file.sites.switches().filter(|(_, it)| it.contains(&line));
             blamed.extend(there.map(|(id, _)| *id));
         }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use shipmoor_core::files::{self, is_within};
+use shipmoor_lang::paths::{ancestors, file_name, parent};
 
-use super::{MENTIONED, Missing, NO_MANIFEST, Project, folder_of, folders_above, name_of};
+use super::{MENTIONED, Missing, NO_MANIFEST, Project};
 use crate::role::is_one_of;
 use crate::source::Source;
 
@@ -58,8 +59,7 @@ pub(crate) fn resolve(source: &Source<'_>, import: &str) -> Option<Missing> {
     }
     let project = source.project;
     let modules = project.go.0.get_or_init(|| read_modules(project));
-    let Some((home, own)) =
-        folders_above(source.path).find_map(|folder| modules.get_key_value(folder))
+    let Some((home, own)) = ancestors(source.path).find_map(|folder| modules.get_key_value(folder))
     else {
         return Missing::package(import, Some(NO_MANIFEST));
     };
@@ -96,7 +96,7 @@ pub(crate) fn resolve(source: &Source<'_>, import: &str) -> Option<Missing> {
     let is_named_like_standard = !import.split('/').next().unwrap_or(import).contains('.');
     let summed = |module: &str| project.mentions(&files::join(home, "go.sum"), module);
     let candidates = || {
-        folders_above(import)
+        ancestors(import)
             .chain([import])
             .filter(|module| module.contains('/'))
     };
@@ -125,13 +125,11 @@ pub(crate) fn is_conditional(text: &str) -> bool {
 }
 
 fn read_modules(project: &Project<'_>) -> BTreeMap<String, Module> {
-    let manifests = project.beneath("").filter(|path| name_of(path) == "go.mod");
-    let modules = manifests.filter_map(|path| {
-        Some((
-            folder_of(path).to_owned(),
-            Module::parse(&project.text(path)?),
-        ))
-    });
+    let manifests = project
+        .beneath("")
+        .filter(|path| file_name(path) == "go.mod");
+    let modules = manifests
+        .filter_map(|path| Some((parent(path).to_owned(), Module::parse(&project.text(path)?))));
     modules
         .filter(|(_, module)| !module.path.is_empty())
         .collect()

@@ -9,13 +9,11 @@ use std::sync::OnceLock;
 
 use shipmoor_core::files;
 use shipmoor_lang::javascript::package_of;
+use shipmoor_lang::paths::{ancestors, file_name, parent};
 
 use self::manifest::Manifest;
 use self::tsconfig::Aliases;
-use super::{
-    INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, folder_of, folders_above, follow,
-    name_of,
-};
+use super::{INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, follow};
 use crate::role::is_one_of;
 use crate::source::Source;
 
@@ -69,7 +67,7 @@ pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
     }
     let project = source.project;
     let aliases = || {
-        folders_above(source.path).map(|folder| {
+        ancestors(source.path).map(|folder| {
             project
                 .javascript
                 .aliases
@@ -77,7 +75,7 @@ pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
         })
     };
     if matches!(path.split('/').next(), Some("." | "..")) {
-        if exists(project, &follow(folder_of(source.path), path)?) || path.contains(['$', '+']) {
+        if exists(project, &follow(parent(source.path), path)?) || path.contains(['$', '+']) {
             return None;
         }
         let doubt = aliases()
@@ -86,7 +84,7 @@ pub(crate) fn resolve(source: &Source<'_>, specifier: &str) -> Option<Missing> {
         return Missing::module(specifier, doubt);
     }
     let package = package_of(path);
-    let manifests: Vec<_> = folders_above(source.path)
+    let manifests: Vec<_> = ancestors(source.path)
         .map(|folder| manifest(project, folder))
         .collect();
     let mut manifests = manifests
@@ -135,7 +133,7 @@ pub(crate) fn allows_any(source: &Source<'_>) -> bool {
     };
     let read = |folder: &str| {
         let is_linters = |path: &&str| {
-            let name = name_of(path);
+            let name = file_name(path);
             [".eslintrc", "eslint.config.", "biome.json"]
                 .iter()
                 .any(|start| name.starts_with(start))
@@ -145,14 +143,14 @@ pub(crate) fn allows_any(source: &Source<'_>) -> bool {
             .filter_map(|path| project.text(path))
             .any(|text| text.lines().any(is_off))
     };
-    folders_above(source.path).any(|folder| *project.javascript.allows_any.get(folder, read))
+    ancestors(source.path).any(|folder| *project.javascript.allows_any.get(folder, read))
 }
 
 /// Whether a lock file installs the package where this file can import it.
 fn is_hoisted(source: &Source<'_>, package: &str) -> bool {
     let project = source.project;
     let read = |folder: &str| lock::hoisted(project, folder);
-    folders_above(source.path).any(|folder| {
+    ancestors(source.path).any(|folder| {
         project
             .javascript
             .hoisted
@@ -166,8 +164,8 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
     let folders = index.packages.get_or_init(|| {
         let manifests = project
             .beneath("")
-            .filter(|path| name_of(path) == "package.json");
-        manifests.map(|path| folder_of(path).to_owned()).collect()
+            .filter(|path| file_name(path) == "package.json");
+        manifests.map(|path| parent(path).to_owned()).collect()
     });
     let any_manifest = |test: &dyn Fn(&Manifest) -> bool| {
         folders.iter().any(|folder| {
@@ -194,14 +192,14 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
         let settings = index.settings.get(folder, |folder| {
             project
                 .files_in(folder)
-                .filter(|path| is_settings(name_of(path)))
+                .filter(|path| is_settings(file_name(path)))
                 .map(str::to_owned)
                 .collect()
         });
         let mut others = settings.iter().filter(|path| *path != source.path);
         others.any(|path| {
             project.mentions(path, package)
-                || (!is_one_of(name_of(path), LOCK_FILES) && project.mentions(path, scope))
+                || (!is_one_of(file_name(path), LOCK_FILES) && project.mentions(path, scope))
         })
     };
     let doubt = if !has_manifest {
@@ -210,9 +208,9 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
         Some("another package of the repository declares it")
     } else if is_installed(source, package) {
         Some(INSTALLED)
-    } else if folders_above(source.path).any(is_a_folder) {
+    } else if ancestors(source.path).any(is_a_folder) {
         Some("a folder has that name, and a bundler may resolve to it")
-    } else if folders_above(source.path).any(is_in_settings) {
+    } else if ancestors(source.path).any(is_in_settings) {
         Some(MENTIONED)
     } else {
         let declared = index
@@ -250,7 +248,7 @@ fn is_settings(name: &str) -> bool {
 
 fn is_installed(source: &Source<'_>, package: &str) -> bool {
     let root = source.project.disk();
-    folders_above(source.path).any(|folder| {
+    ancestors(source.path).any(|folder| {
         root.join(folder)
             .join("node_modules")
             .join(package)

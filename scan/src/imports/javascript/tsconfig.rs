@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::imports::{Project, folder_of, follow, name_of};
+use shipmoor_lang::paths::{file_name, parent};
+
+use crate::imports::{Project, follow};
 
 /// Longer than any honest chain of `extends`; it ends a cycle.
 const MOST_FILES: usize = 16;
@@ -25,7 +27,7 @@ impl Aliases {
             .into_iter()
             .flat_map(|start| project.starting_with(start))
         {
-            if folder_of(path) == folder && name_of(path).ends_with(".json") {
+            if parent(path) == folder && file_name(path).ends_with(".json") {
                 aliases.add(&chain(project, path));
             }
         }
@@ -112,12 +114,9 @@ fn chain(project: &Project<'_>, path: &str) -> Vec<(String, Value)> {
         pending.extend(
             parents
                 .iter()
-                .filter_map(|parent| follow(folder_of(&path), parent.as_str()?)),
+                .filter_map(|base| follow(parent(&path), base.as_str()?)),
         );
-        chain.push((
-            folder_of(&path).to_owned(),
-            config["compilerOptions"].clone(),
-        ));
+        chain.push((parent(&path).to_owned(), config["compilerOptions"].clone()));
     }
     chain
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use shipmoor_core::files;
+use shipmoor_lang::paths::{ancestors, file_name, parent};
 
-use crate::imports::{Kind, Missing, Project, folder_of, folders_above, name_of};
+use crate::imports::{Kind, Missing, Project};
 use crate::source::Source;
 
 pub(super) enum Local {
@@ -26,12 +27,12 @@ impl Modules {
                 .any(|end| path.ends_with(end))
         };
         for path in project.beneath("").filter(is_module) {
-            for path in [path].into_iter().chain(folders_above(path)) {
-                let name = name_of(path).split('.').next().unwrap_or_default();
+            for path in [path].into_iter().chain(ancestors(path)) {
+                let name = file_name(path).split('.').next().unwrap_or_default();
                 if !modules
                     .entry(name.to_owned())
                     .or_default()
-                    .insert(folder_of(path).to_owned())
+                    .insert(parent(path).to_owned())
                 {
                     break;
                 }
@@ -44,9 +45,9 @@ impl Modules {
         let project = source.project;
         let top = module.split('.').next().unwrap_or(module);
         let is_on_the_way =
-            |root: &str| files::is_within(source.path, root) || name_of(root) == "src";
+            |root: &str| files::is_within(source.path, root) || file_name(root) == "src";
         let Some(roots) = self.0.get(top) else {
-            let mut places = folders_above(source.path)
+            let mut places = ancestors(source.path)
                 .chain(["src"])
                 .map(|folder| files::join(folder, top));
             let is_generated = top.contains("_pb2")
@@ -84,7 +85,7 @@ impl Modules {
 pub(super) fn relative(source: &Source<'_>, module: &str, members: &[&str]) -> Option<Missing> {
     let name = module.trim_start_matches('.');
     let dots = &module[..module.len() - name.len()];
-    let root = folders_above(source.path).nth(dots.len() - 1)?;
+    let root = ancestors(source.path).nth(dots.len() - 1)?;
     let missing = lacks(source.project, root, name, members)?;
     Some(Missing {
         name: format!("{dots}{}", missing.name),
@@ -157,7 +158,7 @@ fn absent(project: &Project<'_>, package: &str, part: &str, name: &str) -> Optio
         return None;
     }
     let in_any = |names: &[&str], test: &dyn Fn(&str) -> bool| {
-        folders_above(&path).any(|folder| names.iter().any(|name| test(&files::join(folder, name))))
+        ancestors(&path).any(|folder| names.iter().any(|name| test(&files::join(folder, name))))
     };
     let native = ["Cargo.toml", "CMakeLists.txt", "meson.build"];
     let is_built = in_any(&["setup.py", "pyproject.toml"], &|file| {

@@ -6,8 +6,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use toml::Value;
 
+use shipmoor_lang::paths::{ancestors, file_name, parent};
+
 use super::requirement;
-use crate::imports::{Project, canonical, folder_of, folders_above, follow, name_of};
+use crate::imports::{Project, canonical, follow};
 
 #[derive(Default)]
 pub(super) struct Declared {
@@ -39,9 +41,9 @@ impl Declared {
                     declared.add_requirements(&text, &mut included)
                 }
             });
-            let folder = folder_of(&path);
-            let home = if name_of(folder).contains("requirements") {
-                folder_of(folder)
+            let folder = parent(&path);
+            let home = if file_name(folder).contains("requirements") {
+                parent(folder)
             } else {
                 folder
             }
@@ -63,8 +65,8 @@ impl Declared {
 
     /// Whether what `path` may import is fully known.
     pub(super) fn covers(&self, path: &str) -> bool {
-        folders_above(path).any(|folder| self.listed.contains(folder))
-            && !folders_above(path).any(|folder| self.unclear.contains(folder))
+        ancestors(path).any(|folder| self.listed.contains(folder))
+            && !ancestors(path).any(|folder| self.unclear.contains(folder))
     }
 
     // Each reader says whether the file lists dependencies, or `None` if it has some that it cannot name.
@@ -217,7 +219,7 @@ enum Format {
 }
 
 fn format_of(path: &str) -> Option<Format> {
-    match name_of(path) {
+    match file_name(path) {
         "pyproject.toml" | "Pipfile" | "pixi.toml" | "hatch.toml" => Some(Format::Toml),
         "setup.py" => Some(Format::SetupScript),
         "setup.cfg" => Some(Format::Settings),

@@ -10,11 +10,11 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::{env, fs};
 
+use shipmoor_lang::paths::{ancestors, file_name};
+
 use self::local::{Local, Modules};
 use self::manifest::Declared;
-use super::{
-    INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, canonical, folders_above, name_of,
-};
+use super::{INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, canonical};
 use crate::role::{Role, is_one_of};
 use crate::source::Source;
 
@@ -92,7 +92,7 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
     }
     let doubt = if !declared.covers(source.path) {
         Some(NO_MANIFEST)
-    } else if folders_above(source.path).any(|folder| installed(project, folder).contains(top)) {
+    } else if ancestors(source.path).any(|folder| installed(project, folder).contains(top)) {
         Some(INSTALLED)
     } else if declared
         .requires
@@ -118,7 +118,7 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
 fn is_locked(source: &Source<'_>, top: &str) -> bool {
     let project = source.project;
     let spellings = names::distributions_of(top);
-    folders_above(source.path).any(|folder| {
+    ancestors(source.path).any(|folder| {
         let read = |folder: &str| lock::distributions(project, folder);
         let locked = project.python.locked.get(folder, read);
         spellings.iter().any(|name| locked.contains(name))
@@ -129,8 +129,8 @@ fn settings(project: &Project<'_>) -> Vec<String> {
     let names = "uv.lock poetry.lock pdm.lock Pipfile.lock pixi.lock pylock.toml tox.ini tox.toml noxfile.py \
         pyproject.toml setup.py Makefile CMakeLists.txt meson.build Cargo.toml .gitlab-ci.yml .pre-commit-config.yaml";
     let is_settings = |path: &&str| {
-        is_one_of(name_of(path), names)
-            || name_of(path).starts_with("Dockerfile")
+        is_one_of(file_name(path), names)
+            || file_name(path).starts_with("Dockerfile")
             || path.starts_with(".github/workflows/")
     };
     project

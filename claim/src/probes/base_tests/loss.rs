@@ -1,0 +1,149 @@
+//! What the project loses where an old test no longer passes, or no longer runs.
+
+use std::collections::BTreeMap;
+
+use shipmoor_core::mask::Masked;
+use shipmoor_runner::{Status, Test, diagnosis};
+
+use super::{OldTest, Probe, State};
+use crate::diff::rewrite::{self, Rewrite};
+use crate::diff::sources::{Definition, Revision};
+use crate::evidence::{BaseOutcome, Loss, Silencing};
+use crate::run::{Step, Variant};
+
+impl Probe<'_> {
+    /// `None` if the test lives on in its `successors` at head.
+    pub(super) fn loss(
+        &self,
+        old: &OldTest,
+        successors: &[&Test],
+        without_change: &BTreeMap<Test, BaseOutcome>,
+    ) -> Step<Option<Loss>> {
+        let check = self.check;
+        let skipped = self.skip_reason(&old.test);
+        let absence = match skipped.clone() {
+            Some(reason) => Silencing::Skipped(reason),
+            None if self.is_deleted(&old.test) => Silencing::Deleted,
+            None => Silencing::NotRun,
+        };
+        let successor = match (successors.first(), old.state) {
+            (Some(_), State::Passes) => return Ok(None),
+            (None, State::Passes) => return Ok(Some(Loss::Removed(absence))),
+            (Some(successor), _) if skipped.is_none() => *successor,
+            _ => return Ok(Some(Loss::Silenced(absence))),
+        };
+
+        let was = check.definition(Revision::Base, &old.test);
+        let versions = was.zip(check.definition(Revision::Head, successor));
+        let holds = |question: fn(&Definition, &Definition) -> bool| {
+            versions.as_ref().is_some_and(|(was, is)| question(was, is))
+        };
+        let is_edited = holds(|was, is| was.source() != is.source());
+        let silenced = Loss::Silenced(if is_edited {
+            Silencing::Edited
+        } else {
+            Silencing::SurroundingsEdited
+        });
+        if holds(is_only_inverted) {
+            return Ok(Some(silenced));
+        }
+
+        if old.state == State::CannotRun || diagnosis::lacks_a_name(&old.output) {
+            let keeps_its_checks = holds(|was, is| !rewrite::frame_is_weaker(was, is));
+            match versions.as_ref().map(|(was, is)| rewrite::compare(was, is)) {
+                Some(Rewrite::Same) if keeps_its_checks => return Ok(None),
+                Some(Rewrite::Adapted) if keeps_its_checks => return Ok(Some(Loss::Adapted)),
+                None if check.changes.old_examples.covers(&old.test) => {
+                    return Ok(Some(Loss::Adapted));
+                }
+                _ => {}
+            }
+        }
+
+        let needs_the_change = |test: &&Test| {
+            without_change
+                .get(*test)
+                .is_some_and(BaseOutcome::needs_the_change)
+        };
+        if successors.iter().any(needs_the_change)
+            || (holds(is_untouched) && self.only_its_data_moved(successor, without_change))
+        {
+            let is_tied_to_intent =
+                !check.suite.is_opaque() && self.is_tied_to_intent(successor, without_change);
+            return Ok(Some(Loss::ExpectationChanged { is_tied_to_intent }));
+        }
+
+        let is_repaired =
+            is_edited && holds(rewrite::keeps_assertions) && self.failed_on_base(&old.test)?;
+        Ok(Some(if is_repaired {
+            Loss::Repaired
+        } else {
+            silenced
+        }))
+    }
+
+    fn skip_reason(&self, test: &Test) -> Option<Masked> {
+        let whole_file = self
+            .head
+            .run
+            .in_file(&test.file)
+            .iter()
+            .find(|it| it.test.names.is_empty());
+        let result = self.head.run.record(test).or(whole_file)?;
+        (result.status == Status::Skipped).then(|| result.output.clone())
+    }
+
+    fn failed_on_base(&self, test: &Test) -> Step<bool> {
+        let spec = self
+            .check
+            .spec(Variant::Base, &self.check.changes.base_tests);
+        Ok(self.runs.get(&spec)?.outcome(test).is_failure())
+    }
+
+    /// One looping test lost a data file to another in its file, as from `invalid/` to `valid/`.
+    fn only_its_data_moved(
+        &self,
+        test: &Test,
+        without_change: &BTreeMap<Test, BaseOutcome>,
+    ) -> bool {
+        let changes = &self.check.changes;
+        let mut outcomes = without_change.iter();
+        changes.writes_data
+            && !changes.touches_shared_code
+            && outcomes.any(|(other, outcome)| other.file == test.file && outcome.is_witness())
+    }
+
+    /// Whether the test's file holds a declared test, or one that needs the change and concerns a
+    /// criterion of new behaviour. Nothing else can account for a new expectation.
+    fn is_tied_to_intent(&self, test: &Test, without_change: &BTreeMap<Test, BaseOutcome>) -> bool {
+        let Self {
+            check,
+            head,
+            topics,
+            ..
+        } = *self;
+        let class = |test: &Test| test.names.split_last().map(|(_, outer)| outer.to_vec());
+        let is_neighbour = |other: &Test| {
+            other.file == test.file && (!test.file.is_empty() || class(other) == class(test))
+        };
+        let concerns_new_behaviour = |other: &Test| {
+            let mut concerned = topics.concerned(check, &head.run, other).into_iter();
+            concerned.any(|index| check.intent.criteria[index].claims_new_behaviour)
+        };
+        check
+            .declared(&head.run)
+            .iter()
+            .any(|it| is_neighbour(&it.test))
+            || without_change.iter().any(|(other, outcome)| {
+                outcome.needs_the_change() && is_neighbour(other) && concerns_new_behaviour(other)
+            })
+    }
+}
+
+fn is_only_inverted(was: &Definition, is: &Definition) -> bool {
+    is.item().is_inverted && !was.item().is_inverted && was.tokens() == is.tokens()
+}
+
+fn is_untouched(was: &Definition, is: &Definition) -> bool {
+    was.source() == is.source() && was.outline.frame(true) == is.outline.frame(true)
+}

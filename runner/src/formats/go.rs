@@ -1,0 +1,267 @@
+//! The events that `go test -json` prints.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::Deserialize;
+use shipmoor_core::files;
+use shipmoor_lang::outline::Outline;
+use shipmoor_lang::paths::parent;
+
+use crate::session::Session;
+use crate::{Ending, Status, Test};
+
+pub(crate) const LOG: &str = "go.jsonl";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    #[serde(default)]
+    package: String,
+    test: Option<String>,
+    #[serde(default)]
+    output: String,
+    /// In seconds.
+    elapsed: Option<f64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    pub(crate) packages: BTreeMap<String, Package>,
+    /// What the compiler said, which Go before 1.24 prints as plain text.
+    build_output: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Package {
+    /// A status of `None` is a test that began and did not end.
+    tests: BTreeMap<String, (Option<Status>, String)>,
+    seconds: HashMap<String, f64>,
+    output: String,
+    has_failed: bool,
+}
+
+impl Log {
+    pub(crate) fn read(session: &mut Session<'_>) -> Self {
+        let mut log = Self::default();
+        for line in session.report_lines(LOG) {
+            match serde_json::from_str::<Event>(&line) {
+                Ok(event) if event.package.is_empty() => log.build_output += &event.output,
+                Ok(event) => log
+                    .packages
+                    .entry(event.package.clone())
+                    .or_default()
+                    .note(event),
+                Err(_) => {
+                    if let Some(name) = line
+                        .strip_prefix("FAIL\t")
+                        .and_then(|rest| rest.split(' ').next())
+                    {
+                        let package = log.packages.entry(name.to_owned()).or_default();
+                        (package.has_failed, package.output) = (true, line.clone());
+                    }
+                    log.build_output.extend([&line, "\n"]);
+                }
+            }
+        }
+        log
+    }
+}
+
+impl Package {
+    fn note(&mut self, event: Event) {
+        let status = match event.action.as_str() {
+            "pass" => Some(Status::Passed),
+            "skip" => Some(Status::Skipped),
+            "fail" => Some(Status::Failed),
+            _ => None,
+        };
+        let Some(name) = event.test else {
+            self.has_failed |= status == Some(Status::Failed);
+            return self.output.push_str(&event.output);
+        };
+        if let Some(seconds) = event.elapsed {
+            self.seconds.insert(name.clone(), seconds);
+        }
+        let own_word = format!("--- PASS: {name} (");
+        let (known, output) = self.tests.entry(name).or_default();
+        // If the program exits 0 in the middle of a test, Go credits that test with the package's pass.
+        let is_unearned = status == Some(Status::Passed) && !output.contains(&own_word);
+        *known = status.filter(|_| !is_unearned).max(*known);
+        output.push_str(&event.output);
+        if *known == Some(Status::Passed) {
+            *output = String::new();
+        }
+    }
+
+    /// Adds this package's results to the run. If a test's panic kept others from running, gives those that ran.
+    pub(crate) fn record(
+        &self,
+        session: &mut Session<'_>,
+        name: &str,
+        log: &Log,
+    ) -> Option<BTreeSet<String>> {
+        let files = TestFiles::of(session, name);
+        if self.has_failed && self.tests.is_empty() {
+            let is_build = self.output.contains("failed]");
+            let output = if is_build {
+                &log.build_output
+            } else {
+                &self.output
+            };
+            for path in files.all() {
+                session.run.add_broken(&path, output);
+            }
+            return None;
+        }
+        let mut outputs = self
+            .tests
+            .values()
+            .map(|(_, output)| output)
+            .chain([&self.output]);
+        if let Some(output) = outputs.find(|output| output.contains("panic: test timed out")) {
+            session
+                .run
+                .end(Ending::Limit("timed out".to_owned()), output);
+        }
+
+        let has_panicked = self.failures().any(|output| output.contains("\npanic: "));
+        let mut ran = BTreeSet::new();
+        for (id, (status, output)) in &self.tests {
+            match status {
+                Some(status) => {
+                    let test = files.test(id);
+                    ran.insert(test.name().to_owned());
+                    let printed = match status {
+                        Status::Skipped => skip_reason(output),
+                        _ => self
+                            .outputs_of_subtests(id)
+                            .chain([output.as_str()])
+                            .collect(),
+                    };
+                    let seconds = self.seconds.get(id).copied();
+                    session.run.add(test, *status, &printed).took(seconds);
+                }
+                None if has_panicked => {}
+                None => session.run.cut_short(&format!("{output}{}", self.output)),
+            }
+        }
+        if self.has_failed && self.failures().next().is_none() {
+            // The testing package prints this line once every test has run, and `TestMain` goes on.
+            if self.output.lines().any(|line| line == "PASS") {
+                session.fail_outside_tests(&self.output);
+            } else {
+                session.run.cut_short(&self.output);
+            }
+        }
+        has_panicked.then_some(ran)
+    }
+
+    /// What each failed test printed.
+    fn failures(&self) -> impl Iterator<Item = &str> {
+        let failed = self
+            .tests
+            .values()
+            .filter(|(status, _)| *status == Some(Status::Failed));
+        failed.map(|(_, output)| output.as_str())
+    }
+
+    fn outputs_of_subtests(&self, id: &str) -> impl Iterator<Item = &str> {
+        // `0` is the character after `/`.
+        let subtests = self.tests.range(format!("{id}/")..format!("{id}0"));
+        subtests.map(|(_, (_, output))| output.as_str())
+    }
+}
+
+/// What a skipped test logged, without Go's own lines around it.
+fn skip_reason(output: &str) -> String {
+    let lines = output.lines().map(str::trim);
+    let logged = lines.filter(|line| !line.starts_with("=== ") && !line.starts_with("--- SKIP"));
+    logged.collect::<Vec<_>>().join("\n")
+}
+
+/// Where a package's tests are, which the log does not say.
+struct TestFiles {
+    folder: String,
+    by_function: HashMap<String, String>,
+}
+
+impl TestFiles {
+    fn of(session: &Session<'_>, import_path: &str) -> Self {
+        let manifest = session.read(&files::join(&session.suite.dir, "go.mod"));
+        let module = manifest
+            .lines()
+            .find_map(|line| line.strip_prefix("module")?.split_whitespace().next())
+            .unwrap_or_default();
+        let folder = files::join(
+            &session.suite.dir,
+            import_path
+                .strip_prefix(module.trim_matches('"'))
+                .unwrap_or_default()
+                .trim_start_matches('/'),
+        );
+        let mut by_function = HashMap::new();
+        for path in session
+            .paths()
+            .iter()
+            .filter(|path| path.ends_with("_test.go") && parent(path) == folder)
+        {
+            let outline = Outline::of(path, session.read(path));
+            for test in outline.iter().flat_map(Outline::tests) {
+                // A method named `TestX` belongs to a suite, and is reported as a subtest.
+                if let [name] = test.names.as_slice() {
+                    by_function.insert(name.clone(), path.clone());
+                }
+            }
+        }
+        Self {
+            folder,
+            by_function,
+        }
+    }
+
+    fn all(&self) -> BTreeSet<String> {
+        if self.by_function.is_empty() {
+            return BTreeSet::from([files::join(&self.folder, "*.go")]);
+        }
+        self.by_function.values().cloned().collect()
+    }
+
+    fn test(&self, id: &str) -> Test {
+        let function = id.split_once('/').map_or(id, |(function, _)| function);
+        Test {
+            file: self
+                .by_function
+                .get(function)
+                .unwrap_or(&self.folder)
+                .clone(),
+            id: id.to_owned(),
+            names: vec![function.to_owned()],
+            source: None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::fuzzing;
+
+    #[test]
+    fn fuzzed_logs_hide_no_failure() {
+        const FAILURE: &str =
+            r#"{"Action":"fail","Package":"cart","Test":"TestTotals","Elapsed":0}"#;
+        let read = |session: &mut Session<'_>| {
+            let log = Log::read(session);
+            for (name, package) in &log.packages {
+                package.record(session, name, &log);
+            }
+        };
+        fuzzing::run("go", LOG, read, |text, run| {
+            let has_failed = run
+                .with_status(Status::Failed)
+                .any(|record| record.test.id == "TestTotals");
+            assert!(has_failed || !text.lines().any(|line| line == FAILURE));
+        });
+    }
+}

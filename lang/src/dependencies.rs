@@ -23,7 +23,7 @@ pub fn differ(path: &str, old: &str, new: &str) -> bool {
     }
 }
 
-pub(crate) fn parse(text: &str) -> Option<Value> {
+pub fn parse(text: &str) -> Option<Value> {
     serde_json::from_str(text)
         .ok()
         .or_else(|| toml::from_str(text).ok())

@@ -10,7 +10,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 
 use crate::layout::{self, parent};
 use crate::session::Session;
-use crate::{Selection, Suite};
+use crate::{Role, Selection, Suite};
 
 /// The list of the files to skip, in the scratch folder: a JSON array of absolute paths.
 const LIST: &str = "left_out.json";
@@ -42,10 +42,38 @@ impl Suite {
                 .all(|it| it.lines_after.is_empty())
     }
 
-    /// Whether commands of the project's own run before the tests, which may build anything from anything.
+    /// Whether commands of the project's own run before the tests, which may build or serve anything.
     pub fn has_own_steps(&self) -> bool {
         let invocations = self.invocations();
-        self.config.setup.is_some() || invocations.iter().any(|it| !it.lines_before.is_empty())
+        self.config.setup.is_some()
+            || !self.config.services.is_empty()
+            || invocations.iter().any(|it| !it.lines_before.is_empty())
+    }
+
+    /// Whether the runner loads the file for every test, though no test imports it: settings in a
+    /// folder above the suite's, or what an option such as `--require` names.
+    pub fn preloads(&self, path: &str) -> bool {
+        const OPTIONS: [&str; 7] = [
+            "--require",
+            "-r",
+            "--import",
+            "--file",
+            "--loader",
+            "--config",
+            "--setupFiles",
+        ];
+        let Some(inner) = self.inside(path) else {
+            let is_above = layout::ancestors(&self.dir).any(|folder| folder == parent(path));
+            return is_above && self.runner().role(self, layout::file_name(path)) == Role::Settings;
+        };
+        let texts = self.config.command.iter().chain(self.config.env.values());
+        let words = texts.flat_map(|text| text.split([' ', '\n', '=', '"', '\'']));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let without_extension = inner.rsplit_once('.').map_or(inner, |(stem, _)| stem);
+        words.windows(2).any(|pair| {
+            let value = pair[1].trim_start_matches("./");
+            OPTIONS.contains(&pair[0]) && (value == inner || value == without_extension)
+        })
     }
 
     /// Whether a test file with this text acts on the tests of other files, as mocha's root hooks do.

@@ -1,15 +1,16 @@
 //! Everything beside the tree and the command that can change what a run does, as one digest.
 
 use std::collections::BTreeSet;
+use std::fs::DirEntry;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use shipmoor_core::{digest, dirs};
 
-use crate::inventory::KeptKind;
+use crate::inventory::{self, KeptKind};
 use crate::sandbox::Shared;
-use crate::{folder, python};
+use crate::{folder, java, python};
 
 pub(crate) fn digest(sandbox: &Shared) -> String {
     let repo = &sandbox.change.repo;
@@ -66,6 +67,9 @@ fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
     }
     let mut whole = sandbox.host.outside.clone();
     whole.extend(["refs/tags", "reftable"].map(|name| repo.common_dir().join(name)));
+    if !sandbox.inventory.java_builds.is_empty() {
+        whole.extend(java::snapshots());
+    }
     for (path, kind) in &sandbox.inventory.kept {
         let live = repo.root().join(path);
         match kind {
@@ -77,6 +81,9 @@ fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
                 let packages = folder::entries(&live)
                     .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
                 paths.extend(packages.map(|entry| entry.path()));
+                if live.ends_with("node_modules") {
+                    whole.extend(rewritten_in_place(&live, repo.root()));
+                }
                 paths.insert(live);
             }
         }
@@ -96,6 +103,31 @@ fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
     paths.remove(&env::temp_dir());
     if let Some(home) = dirs::home() {
         paths.remove(&home);
+    }
+    paths
+}
+
+/// What changes in a `node_modules` with no install: Prisma's client, patched packages, and the
+/// files of packages that are linked from elsewhere.
+fn rewritten_in_place(node_modules: &Path, root: &Path) -> Vec<PathBuf> {
+    let mut paths = vec![node_modules.join(".prisma")];
+    for patch in folder::entries(&node_modules.with_file_name("patches")) {
+        // patch-package names its files `@scope+name+version.patch`.
+        let name = patch.file_name().to_string_lossy().into_owned();
+        let package = name
+            .rsplit_once('+')
+            .map(|(package, _)| package.replace('+', "/"));
+        paths.extend(package.map(|package| node_modules.join(package)));
+    }
+    let linked = inventory::linked_packages(node_modules, root).into_iter();
+    for package in linked.filter(|path| !path.ends_with("node_modules")) {
+        let is_its_own =
+            |it: &DirEntry| it.file_name() != "node_modules" && it.file_name() != ".git";
+        paths.extend(
+            folder::entries(&package)
+                .filter(is_its_own)
+                .map(|it| it.path()),
+        );
     }
     paths
 }

@@ -8,6 +8,7 @@ use std::{env, fs};
 use quick_xml::escape::escape;
 use serde::Deserialize;
 use shipmoor_core::dirs;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::mount_table::MountTable;
 use crate::plan::Environment;
@@ -23,10 +24,6 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
     if builds.is_empty() {
         return;
     }
-    let home_of = |variable: &str, usual: &str| {
-        let named = env::var_os(variable).map(PathBuf::from);
-        named.or_else(|| Some(dirs::home()?.join(usual)))
-    };
     if let Some(home) = home_of("MAVEN_USER_HOME", ".m2") {
         let settings = Settings::parse(&fs::read(home.join("settings.xml")).unwrap_or_default());
         env.insert(MAVEN_MIRRORS.into(), settings.offline_mirrors().into());
@@ -52,6 +49,25 @@ pub(crate) fn show(builds: &[PathBuf], view: &mut MountTable, env: &mut Environm
         let wrappers = "gradle/wrapper/gradle-wrapper.properties";
         add_wrapped(builds, wrappers, &home, "gradle", view, env);
     }
+}
+
+/// The folders of Maven's repository whose files `mvn install` replaces under the same version.
+pub(crate) fn snapshots() -> Vec<PathBuf> {
+    let Some(home) = home_of("MAVEN_USER_HOME", ".m2") else {
+        return Vec::new();
+    };
+    let settings = Settings::parse(&fs::read(home.join("settings.xml")).unwrap_or_default());
+    let all = WalkDir::new(maven_repository(&home, &settings)).into_iter();
+    let folders = all.filter_entry(|it| it.file_type().is_dir()).flatten();
+    folders
+        .filter(|it| it.file_name().as_encoded_bytes().ends_with(b"-SNAPSHOT"))
+        .map(DirEntry::into_path)
+        .collect()
+}
+
+fn home_of(variable: &str, usual: &str) -> Option<PathBuf> {
+    let named = env::var_os(variable).map(PathBuf::from);
+    named.or_else(|| Some(dirs::home()?.join(usual)))
 }
 
 /// What is taken from Maven's `settings.xml`.

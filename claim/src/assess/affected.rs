@@ -36,7 +36,7 @@ fn reason(why: &WholeSuite) -> Masked {
     let id = Masked::identifier;
     match why {
         WholeSuite::RunsAsOne => "its command runs them as a whole".into(),
-        WholeSuite::HasOwnSteps => "the commands that run before them could read any file".into(),
+        WholeSuite::HasOwnSteps => "the commands that start before them could read any file".into(),
         WholeSuite::Unfollowed(Unfollowed::NotCode(path)) => {
             masked!("any of them could read {}", id(path))
         }

@@ -104,9 +104,13 @@ pub(crate) fn files(
         matches!(suite.role(path), Role::Module | Role::Settings)
             || suite.reach(path).is_none() && shipmoor_runner::looks_like_a_test(path)
     };
-    graph
+    let affected = graph
         .affected(changed, &is_test)
-        .map_err(WholeSuite::Unfollowed)
+        .map_err(WholeSuite::Unfollowed)?;
+    match affected.iter().filter(|path| suite.preloads(path)).min() {
+        Some(path) => Err(WholeSuite::Unfollowed(Unfollowed::Global(path.clone()))),
+        None => Ok(affected),
+    }
 }
 
 fn may_hold_a_declared_test(check: &SuiteCheck<'_>, path: &str) -> bool {

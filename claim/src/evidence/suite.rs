@@ -54,7 +54,7 @@ pub(crate) struct HeadRun {
 pub(crate) enum WholeSuite {
     /// Its runner or its command cannot run a part of it.
     RunsAsOne,
-    /// It has commands before the runner, which may build anything from anything.
+    /// It has services or commands before the runner, which may use any file.
     HasOwnSteps,
     Unfollowed(Unfollowed),
 }

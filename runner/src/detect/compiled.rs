@@ -70,7 +70,7 @@ impl Project<'_> {
 
 /// The flags that turn on the options by which a project builds its ordinary tests, and turn off
 /// those for its manual and benchmarks, which need tools of their own.
-fn flags_for_testing(script: &str) -> String {
+pub(super) fn flags_for_testing(script: &str) -> String {
     static OPTION: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*"?(\w+)"#));
     static TESTS: LazyLock<Regex> = LazyLock::new(|| {
@@ -97,61 +97,4 @@ fn flags_for_testing(script: &str) -> String {
         }
     }
     Vec::from_iter(flags).join(" ")
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use shipmoor_core::files::Files;
-
-    use super::*;
-
-    fn detected(files: &[(&str, &str)]) -> Vec<(RunnerKind, String)> {
-        let folder = tempfile::tempdir().unwrap();
-        for (path, text) in files {
-            let path = folder.path().join(path);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        let suites = crate::detect(&Files::on_disk(folder.path()).unwrap(), "").unwrap();
-        let suites = suites.into_iter();
-        Vec::from_iter(suites.map(|it| (it.runner, it.dir.unwrap_or_default())))
-    }
-
-    #[test]
-    fn each_outermost_build_with_tests_is_a_suite() {
-        let suites = detected(&[
-            ("api/pom.xml", ""),
-            ("api/build.gradle", ""),
-            ("api/core/pom.xml", ""),
-            ("api/core/src/test/java/com/example/PayTest.java", ""),
-            ("jobs/settings.gradle.kts", ""),
-            ("jobs/mail/src/test/kotlin/MailTest.kt", ""),
-            ("untested/pom.xml", ""),
-            ("phone/build.gradle", ""),
-            ("phone/src/main/AndroidManifest.xml", ""),
-            ("phone/src/test/java/ViewTest.java", ""),
-            ("codec/CMakeLists.txt", "add_subdirectory(tests)"),
-            ("codec/tests/CMakeLists.txt", "ENABLE_TESTING ()"),
-            ("binding/CMakeLists.txt", "# enable_testing()"),
-        ]);
-        let expected = [
-            (RunnerKind::Maven, "api"),
-            (RunnerKind::Gradle, "jobs"),
-            (RunnerKind::Ctest, "codec"),
-        ];
-        assert_eq!(suites, expected.map(|(kind, dir)| (kind, dir.to_owned())));
-    }
-
-    #[test]
-    fn only_the_options_for_ordinary_tests_are_turned_on() {
-        let script = "option(SHOP_BUILD_TESTS \"a\" OFF)\nOPTION( FMT_TEST \"b\")\n\
-                      option(SHOP_CUDA_TESTS \"c\" OFF)\noption(SKIP_TESTS \"d\" OFF)\n\
-                      option(SHOP_BUILD_DOCS \"e\" ON)\noption(SHOP_NO_DOCS \"f\" ON)\n";
-        assert_eq!(
-            flags_for_testing(script),
-            "-DFMT_TEST=ON -DSHOP_BUILD_DOCS=OFF -DSHOP_BUILD_TESTS=ON"
-        );
-    }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::files;
 
-use super::{Project, outermost, suite};
+use super::{Project, suite};
 use crate::layout::{Role, file_name, parent};
 use crate::npm::{self, scripts};
 
@@ -18,49 +18,89 @@ const PACKAGED: [(RunnerKind, &str); 4] = [
 
 const DEFAULT_COMMANDS: [&str; 5] = ["jest", "vitest", "vitest run", "mocha", "node --test"];
 
+/// Words of a script that goes on to the scripts of other packages.
+const CALLS_ON_OTHERS: &str =
+    "cd --prefix --cwd --filter workspaces --workspaces -ws turbo lerna nx";
+
+/// A package that has tests.
+struct Package<'a> {
+    folder: &'a str,
+    suites: Vec<SuiteConfig>,
+    is_workspace: bool,
+    has_test_script: bool,
+    calls_on_others: bool,
+}
+
+impl Package<'_> {
+    /// Whether a package beneath this one needs no suite of its own.
+    fn runs_the_tests_of(&self, inner: &Self) -> bool {
+        let has = |runner| self.suites.iter().any(|suite| suite.runner == runner);
+        // In a workspace, a script that we cannot read most likely leads to the root's runner.
+        let is_taken = |suite: &SuiteConfig| {
+            has(suite.runner) || self.is_workspace && suite.runner == RunnerKind::Command
+        };
+        has(RunnerKind::Command)
+            || !inner.has_test_script
+            || !self.calls_on_others && inner.suites.iter().all(is_taken)
+    }
+}
+
 impl Project<'_> {
     pub(super) fn javascript(&self) -> Vec<SuiteConfig> {
-        let found: Vec<_> = self
+        let packages = self
             .folders_with("package.json")
-            .filter_map(|folder| Some((folder, self.package(folder)?)))
-            .collect();
-        let chosen = outermost(found.iter().map(|(folder, _)| *folder));
-        let mut suites: Vec<_> = found
-            .into_iter()
-            .filter(|(folder, _)| chosen.contains(folder))
-            .map(|(_, suite)| suite)
-            .collect();
+            .filter_map(|folder| self.package(folder));
+        let packages: Vec<_> = packages.collect();
+        let mut suites = Vec::new();
+        for package in &packages {
+            let mut above = packages.iter().filter(|it| {
+                it.folder != package.folder && files::is_within(package.folder, it.folder)
+            });
+            if !above.any(|it| it.runs_the_tests_of(package)) {
+                suites.extend(package.suites.iter().cloned());
+            }
+        }
         if suites.is_empty() && self.imports_node_test("") {
             suites.push(suite(RunnerKind::Node, "", None));
         }
         suites
     }
 
-    fn package(&self, folder: &str) -> Option<SuiteConfig> {
+    fn package<'f>(&self, folder: &'f str) -> Option<Package<'f>> {
         let manifest: Value =
             serde_json::from_str(&self.read(&files::join(folder, "package.json"))).ok()?;
         self.beneath(folder)
             .find(|path| npm::role(path) == Role::Module)?;
-        if let Some(suite) = self.suite_of_test_script(folder, &manifest) {
-            return Some(suite);
+        let is_workspace =
+            manifest.get("workspaces").is_some() || self.has(folder, "pnpm-workspace.yaml");
+        let mut suites = self.suites_of_test_script(folder, &manifest);
+        // Otherwise a workspace's root only calls on its packages, which are found in their own right.
+        if suites.is_empty() && !is_workspace {
+            suites.extend(self.likeliest_suite(folder, &manifest));
         }
-        // A workspace's root only calls on its packages, which are found in their own right.
-        if manifest.get("workspaces").is_some() || self.has(folder, "pnpm-workspace.yaml") {
-            return None;
-        }
+        let commands = scripts::test_commands(&manifest);
+        let mut words = commands.iter().flat_map(|it| it.split([' ', '=']));
+        (!suites.is_empty()).then(|| Package {
+            folder,
+            is_workspace,
+            has_test_script: has_test_script(&manifest),
+            calls_on_others: words.any(|word| scripts::is_one_of(word, CALLS_ON_OTHERS)),
+            suites,
+        })
+    }
+
+    /// For a package whose `npm test` starts no runner that we know.
+    fn likeliest_suite(&self, folder: &str, manifest: &Value) -> Option<SuiteConfig> {
         let depends_on = |name: &str| {
             ["devDependencies", "dependencies"]
                 .iter()
                 .any(|table| manifest[table].get(name).is_some())
         };
-        let has_script = manifest["scripts"]["test"]
-            .as_str()
-            .is_some_and(|script| !script.contains("no test specified"));
         if let Some((kind, _)) = PACKAGED.iter().find(|(_, program)| depends_on(program)) {
             Some(suite(*kind, folder, None))
         } else if self.imports_node_test(folder) {
             Some(suite(RunnerKind::Node, folder, None))
-        } else if has_script {
+        } else if has_test_script(manifest) {
             Some(suite(
                 RunnerKind::Command,
                 folder,
@@ -71,10 +111,9 @@ impl Project<'_> {
         }
     }
 
-    /// The first runner that `npm test` starts, with a line for each way in which it does.
-    fn suite_of_test_script(&self, folder: &str, manifest: &Value) -> Option<SuiteConfig> {
-        let mut runner = None;
-        let mut lines = Vec::new();
+    /// Each runner that `npm test` starts, with a line for each way in which it does.
+    fn suites_of_test_script(&self, folder: &str, manifest: &Value) -> Vec<SuiteConfig> {
+        let mut runners: Vec<(RunnerKind, Vec<String>)> = Vec::new();
         for command in scripts::test_commands(manifest) {
             let Some((kind, mut line)) = started_by(&command) else {
                 continue;
@@ -82,12 +121,18 @@ impl Project<'_> {
             if command.split(' ').any(|word| word == "--coverage") && self.has_threshold(folder) {
                 line.push_str(" --coverage");
             }
-            if *runner.get_or_insert(kind) == kind && !lines.contains(&line) {
-                lines.push(line);
+            match runners.iter_mut().find(|(known, _)| *known == kind) {
+                Some((_, lines)) if lines.contains(&line) => {}
+                Some((_, lines)) => lines.push(line),
+                None => runners.push((kind, vec![line])),
             }
         }
-        let command = Some(lines.join("\n")).filter(|it| !DEFAULT_COMMANDS.contains(&it.as_str()));
-        Some(suite(runner?, folder, command))
+        let suite_of = |(kind, lines): (_, Vec<_>)| {
+            let command =
+                Some(lines.join("\n")).filter(|it| !DEFAULT_COMMANDS.contains(&it.as_str()));
+            suite(kind, folder, command)
+        };
+        runners.into_iter().map(suite_of).collect()
     }
 
     /// Whether too little coverage fails the package's tests. Otherwise measuring it only takes time.
@@ -116,4 +161,9 @@ fn started_by(command: &str) -> Option<(RunnerKind, String)> {
     runners
         .into_iter()
         .find_map(|(kind, program)| Some((kind, scripts::invocation(command, program)?)))
+}
+
+fn has_test_script(manifest: &Value) -> bool {
+    let script = manifest["scripts"]["test"].as_str();
+    script.is_some_and(|script| !script.contains("no test specified"))
 }

@@ -3,6 +3,9 @@
 mod compiled;
 mod javascript;
 mod python;
+mod rust;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 
@@ -96,22 +99,10 @@ impl Project<'_> {
             .map(parent)
     }
 
-    fn rust(&self) -> Vec<SuiteConfig> {
-        let describe = |folder| {
-            if self.has(folder, ".config/nextest.toml") {
-                suite(RunnerKind::Nextest, folder, None)
-            } else {
-                suite(RunnerKind::Cargo, folder, None)
-            }
-        };
-        outermost(self.folders_with("Cargo.toml"))
-            .into_iter()
-            .map(describe)
-            .collect()
-    }
-
     fn go(&self) -> Vec<SuiteConfig> {
-        let modules: BTreeSet<_> = self.folders_with("go.mod").collect();
+        // A module in a test folder counts too, since `./...` above it leaves it out.
+        let manifests = self.beneath("").filter(|path| file_name(path) == "go.mod");
+        let modules: BTreeSet<_> = manifests.map(parent).collect();
         let tests = self.beneath("").filter(|path| path.ends_with("_test.go"));
         let tested: BTreeSet<_> = tests
             .filter_map(|path| ancestors(path).find(|folder| modules.contains(folder)))

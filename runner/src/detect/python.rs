@@ -1,12 +1,15 @@
 //! Finds the suites of Python projects, and tells pytest's from unittest's.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::{escape, files};
 use shipmoor_lang::files::FileKind;
 
 use super::{Project, outermost, suite};
+use crate::diagnosis::pattern;
 use crate::layout::{self, ancestors, file_name};
 use crate::python;
 
@@ -79,14 +82,40 @@ impl Project<'_> {
     }
 
     /// Whether a Python project inside another has tests of its own to run: it has its own pytest
-    /// settings, or is a member of a uv workspace whose root does not list the folders to test.
+    /// settings, the `testpaths` above it leave it out, or it is a member of a uv workspace.
     fn is_tested_apart(&self, folder: &str) -> bool {
-        let manifest = |folder: &str| self.read(&files::join(folder, "pyproject.toml"));
-        let is_member = ancestors(folder)
-            .map(manifest)
-            .any(|root| root.contains("[tool.uv.workspace]") && !root.contains("testpaths"));
-        let own = manifest(folder);
-        own.contains("[tool.pytest") || is_member && !own.is_empty()
+        static TEST_PATHS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?m)^\s*testpaths\s*=[ \t]*(\[[^\]]*\]|.*(?:\n[ \t]+.*)*)"));
+        let settings_in = |folder: &str| {
+            let texts = manifests().map(|name| self.read(&files::join(folder, name)));
+            Vec::from_iter(texts).join("\n")
+        };
+        let own = settings_in(folder);
+        if ["[tool.pytest", "[tool:pytest]", "[pytest]"]
+            .iter()
+            .any(|it| own.contains(it))
+        {
+            return true;
+        }
+        ancestors(folder).any(|root| {
+            let settings = settings_in(root);
+            let Some(listed) = TEST_PATHS.captures(&settings) else {
+                return settings.contains("[tool.uv.workspace]")
+                    && self.has(folder, "pyproject.toml");
+            };
+            let mut paths = listed[1].split(|c: char| c.is_whitespace() || "[],\"'".contains(c));
+            !paths.any(|path| {
+                let start = path
+                    .split('*')
+                    .next()
+                    .unwrap_or(path)
+                    .trim_matches(['.', '/']);
+                let start = files::join(root, start);
+                let start = start.trim_end_matches('/');
+                !path.is_empty()
+                    && (files::is_within(folder, start) || files::is_within(start, folder))
+            })
+        })
     }
 
     /// Whether `python -m unittest`, started in `folder`, would run every test of this module.

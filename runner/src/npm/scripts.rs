@@ -16,6 +16,10 @@ const SCRIPT_RUNNERS: [&str; 3] = ["run-s", "run-p", "npm-run-all"];
 const LINTERS: &str = "lint eslint oxlint tslint jshint stylelint standard xo biome prettier \
     format fmt typecheck types tsd knip publint attw --noEmit";
 
+/// Programs that start another with the variables of a file.
+const ENV_LOADERS: &str = "dotenv dotenvx env-cmd";
+const NODE_PRELOADS: &str = "-r --require --import --loader --experimental-loader";
+
 /// Flags that watch, stop early, update snapshots or open a window.
 const DROPPED_FLAGS: &str = "watch -u -w --ui --bail --update --updateSnapshot";
 /// Flags for reports and for watching that take the next word as their value.
@@ -70,8 +74,23 @@ impl<'a> Expansion<'a> {
         }
         self.seen.push(name.to_owned());
         let mut commands = self.script(&format!("pre{name}"), "");
+        let mut exported = String::new();
         for command in simple_commands(&format!("{script} {arguments}")) {
-            commands.extend(self.command(command));
+            // Each command carries the variables, since a runner's is taken without those before it.
+            let carry = |it: String| {
+                if it.starts_with('(') {
+                    it
+                } else {
+                    format!("{exported}{it}")
+                }
+            };
+            commands.extend(self.command(command).into_iter().map(carry));
+            if let Some(variables) = command
+                .strip_prefix("export ")
+                .filter(|it| it.contains('='))
+            {
+                exported += &format!("{variables} ");
+            }
         }
         commands.extend(self.script(&format!("post{name}"), ""));
         commands
@@ -144,16 +163,7 @@ pub(crate) fn invocation(command: &str, program: &str) -> Option<String> {
         let name = file_name(word).trim_end_matches(".js");
         name.trim_start_matches('_') == program
     })?;
-    let mut parts = Vec::new();
-    for word in &words[..start] {
-        if word == "--experimental-vm-modules" {
-            parts.push(format!("NODE_OPTIONS={word}"));
-        } else if let Some((name, value)) = word.split_once('=')
-            && !name.starts_with('-')
-        {
-            parts.push(format!("{name}={}", escape::shell(value)));
-        }
-    }
+    let mut parts = environment(&words[..start], command);
     parts.push(program.to_owned());
 
     // Only the shell can work out `$(find test)` or `$FLAGS`, so such arguments stay as they are.
@@ -164,6 +174,56 @@ pub(crate) fn invocation(command: &str, program: &str) -> Option<String> {
         parts.extend(kept_arguments(&words[start + 1..], program));
     }
     Some(parts.join(" "))
+}
+
+/// What the `words` before a runner do to its environment, as the start of a command.
+fn environment(words: &[String], command: &str) -> Vec<String> {
+    let mut variables = Vec::new();
+    let mut node_options = Vec::new();
+    let mut loader = Vec::new();
+    let mut is_after_node = false;
+    for (index, word) in words.iter().enumerate() {
+        let flag = word.split_once('=').map_or(word.as_str(), |(flag, _)| flag);
+        let is_a_value = index > 0 && is_one_of(&words[index - 1], NODE_PRELOADS);
+        if is_one_of(word, ENV_LOADERS) {
+            let is_its_own = |it: &&String| !is_one_of(it, "node npx c8 nyc cross-env");
+            loader = words[index..]
+                .iter()
+                .take_while(is_its_own)
+                .map(|it| escape::shell(it).into_owned())
+                .collect();
+        } else if word == "node" {
+            is_after_node = true;
+        } else if flag.starts_with("--experimental-")
+            || is_after_node && (is_one_of(flag, NODE_PRELOADS) || is_a_value)
+        {
+            node_options.push(word.as_str());
+        } else if word.contains('=') && !word.starts_with('-') {
+            variables.push(quoted_as_in(command, word));
+        }
+    }
+    if !node_options.is_empty() {
+        variables.push(format!(
+            "NODE_OPTIONS={}",
+            escape::shell(&node_options.join(" "))
+        ));
+    }
+    [variables, loader].concat()
+}
+
+/// A word of `command`, quoted again. A variable in the value of `NAME=value` is still expanded.
+pub(crate) fn quoted_as_in(command: &str, word: &str) -> String {
+    let Some((name, value)) = word.split_once('=') else {
+        return escape::shell(word).into_owned();
+    };
+    let is_expanded = value.contains('$')
+        && !value.contains(['"', '\\'])
+        && !command.contains(&format!("'{value}'"));
+    if is_expanded {
+        format!("{name}=\"{value}\"")
+    } else {
+        format!("{name}={}", escape::shell(value))
+    }
 }
 
 fn kept_arguments(words: &[String], program: &str) -> Vec<String> {
@@ -209,6 +269,35 @@ mod tests {
             test_commands(&manifest),
             ["TZ=UTC node gen.js", "TZ=UTC mocha a --exit", "mocha b"]
         );
+    }
+
+    #[test]
+    fn an_exported_variable_holds_to_the_end_of_its_script() {
+        let manifest = json!({"scripts": {
+            "test": "export NODE_ENV=test && mocha a", "posttest": "mocha b",
+        }});
+        assert_eq!(
+            test_commands(&manifest),
+            ["export NODE_ENV=test", "NODE_ENV=test mocha a", "mocha b"]
+        );
+    }
+
+    #[test]
+    fn the_runner_keeps_the_environment_that_it_is_given() {
+        for (command, expected) in [
+            (
+                "dotenv -e .env.test -- nyc mocha",
+                "dotenv -e .env.test -- mocha",
+            ),
+            (
+                "node -r ts-node/register bin/mocha",
+                "NODE_OPTIONS='-r ts-node/register' mocha",
+            ),
+            ("nyc -r lcov mocha", "mocha"),
+            (r#"A="$A -x" B='$B' mocha"#, r#"A="$A -x" B='$B' mocha"#),
+        ] {
+            assert_eq!(invocation(command, "mocha").as_deref(), Some(expected));
+        }
     }
 
     #[test]

@@ -42,11 +42,12 @@ pub(super) fn of_dependencies(session: &Session<'_>) -> Option<Preparation> {
     if lines.is_empty() {
         return None;
     }
-    // Trees that differ only in other packages, such as the one under test, share the result.
+    // Trees that differ only in the package under test share the result. Any other may be bundled
+    // by its path, with no word of it in a manifest.
     let is_input = |path: &str| {
         projects.owner(path).is_none_or(|owner| {
             let holds_a_used_one = |dir: &&str| files::is_within(dir, &owner.dir);
-            used.iter().any(holds_a_used_one)
+            owner.dir != session.suite.dir || used.iter().any(holds_a_used_one)
         })
     };
     let entries = repo.entries(*tree).ok()?;

@@ -55,7 +55,14 @@ impl Runner for Go {
             let tested = modules.iter().filter(|path| {
                 path.ends_with("_test.go") && !layout::in_folder(path, &["testdata"])
             });
+            // That is how a broken package with no test file is named.
+            let untested = session
+                .selection
+                .paths()
+                .filter(|path| file_name(path) == "*.go");
             packages = tested
+                .map(String::as_str)
+                .chain(untested.filter_map(|path| session.suite.inside(path)))
                 .map(|path| format!("./{}", parent(path)))
                 .collect::<BTreeSet<_>>()
                 .into_iter()

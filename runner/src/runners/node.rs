@@ -129,16 +129,14 @@ fn can_skip(session: &Session<'_>) -> bool {
 
 /// The suite's command without the files that it names, and those files or globs.
 fn split_command(suite: &Suite) -> Option<(String, Vec<String>)> {
-    let words = shlex::split(&suite.command_or(COMMAND))?;
+    let written = suite.command_or(COMMAND);
+    let words = shlex::split(&written)?;
     let start = words.iter().position(|word| word == "--test")?;
     let is_pattern = |at: usize| {
         at > start && !words[at].starts_with('-') && !TAKE_A_VALUE.contains(&words[at - 1].as_str())
     };
     let (patterns, rest): (Vec<_>, Vec<_>) = (0..words.len()).partition(|at| is_pattern(*at));
-    let quote = |word: &str| match word.split_once('=') {
-        Some((name, value)) => format!("{name}={}", escape::shell(value)),
-        None => escape::shell(word).into_owned(),
-    };
+    let quote = |word| npm::scripts::quoted_as_in(&written, word);
     let command: Vec<_> = rest.into_iter().map(|at| quote(&words[at])).collect();
     Some((
         command.join(" "),

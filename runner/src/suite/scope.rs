@@ -87,14 +87,18 @@ fn is_unlikely_to_run(suite: &Suite, tree: &Files, manifest: &str) -> bool {
     let mut words = commands.iter().flat_map(|it| it.split_whitespace());
     let needs_a_browser =
         suite.ecosystem().is_none() && words.any(|word| BROWSER_RUNNERS.contains(&word));
-    let needs_packages = suite.config.runner != RunnerKind::Node
-        && ["dependencies", "devDependencies"]
-            .iter()
-            .any(|it| manifest.get(it).is_some());
-    let is_installed = suite.folders().any(|folder| {
-        let folder = tree.root().join(folder);
-        folder.join("node_modules").exists() || folder.join(".pnp.cjs").exists()
-    });
+    let tables = ["dependencies", "devDependencies"].map(|it| manifest[it].as_object());
+    let mut packages = tables.into_iter().flatten().flat_map(|table| table.keys());
+    let is_above = |path: &str| {
+        suite
+            .folders()
+            .any(|folder| tree.root().join(folder).join(path).exists())
+    };
+    // What is installed above may be another package's alone.
+    let is_installed = tree.root().join(&suite.dir).join("node_modules").exists()
+        || is_above(".pnp.cjs")
+        || packages.all(|name| is_above(&format!("node_modules/{name}")));
+    let needs_packages = suite.config.runner != RunnerKind::Node;
     needs_a_browser || needs_packages && !is_installed
 }
 

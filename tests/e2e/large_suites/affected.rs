@@ -106,3 +106,25 @@ fn cargo() {
 fn nextest() {
     rust("nextest");
 }
+
+#[test]
+fn a_file_that_the_command_preloads_bears_on_every_test() {
+    let test =
+        |code| format!("require('node:test')('works', () => require('assert').ok({code}))\n");
+    let manifest = json!({"scripts": {
+        "test": "npm run unit",
+        "unit": "node --require ./test/setup.js --test test/*.test.js",
+    }});
+    let project = Project::with(&[
+        ("package.json", &manifest.to_string()),
+        ("seed.js", "exports.orders = 10\n"),
+        (
+            "test/setup.js",
+            "global.orders = require('../seed').orders\n",
+        ),
+        ("test/seed.test.js", &test("require('../seed').orders > 0")),
+        ("test/orders.test.js", &test("global.orders === 10")),
+    ]);
+    edit(&project, "seed.js", "10", "11");
+    check(&project, &["--affected"]).exits(1);
+}

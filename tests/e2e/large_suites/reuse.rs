@@ -29,6 +29,29 @@ fn an_edit_to_a_document_that_a_test_reads_repeats_the_suite() {
     check(&project, &[]).exits(1).prints("test_title");
 }
 
+#[test]
+fn an_edit_that_only_a_conftest_above_the_suite_imports_repeats_the_suite() {
+    let conftest = "import pytest, tax\n\n@pytest.fixture\ndef rate():\n    return tax.rate()\n";
+    let project = Project::with(&[
+        (
+            ".shipmoor.yaml",
+            "tests:\n  suites: [{runner: pytest, dir: api}]\n",
+        ),
+        ("pytest.ini", "[pytest]\n"),
+        ("conftest.py", conftest),
+        ("tax.py", "def rate():\n    return 10\n"),
+        (
+            "api/test_total.py",
+            "def test_total(rate):\n    assert rate == 10\n",
+        ),
+    ]);
+    edit(&project, "tax.py", "10", "5 + 5");
+    check(&project, &[]).exits(0);
+
+    edit(&project, "tax.py", "5 + 5", "11");
+    check(&project, &[]).exits(1).prints("test_total");
+}
+
 /// A project with enough Python for its bytecode to be cached, after one check.
 fn with_cached_bytecode() -> Project {
     let test = "import extras.coupons\n\ndef test_extras():\n    assert extras.coupons.OFF\n";

@@ -1,8 +1,12 @@
 //! Whether the edit of a file can alter what the product does, by the file's kind and its syntax tree.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use crate::files::FileKind;
+use crate::graph::pattern;
 use crate::java::pom;
 use crate::outline::Outline;
 use crate::paths::file_name;
@@ -24,7 +28,9 @@ pub enum EditKind {
 }
 
 const DOC_FOLDERS: &str = "doc docs documentation changelog.d changes newsfragments .changeset";
-const BENCHMARK_FOLDERS: &str = "benches benchmark benchmarks";
+const BENCHMARK_FOLDERS: &str = "bench benches benchmark benchmarks fuzz";
+/// Of those folders, the ones that a Python product may have as its own package.
+const PACKAGE_NAMES: &str = "bench benchmark changes fuzz";
 const TOOL_FILES: &str = ".gitignore .gitattributes .git-blame-ignore-revs .mailmap .editorconfig \
     .flake8 .pylintrc .coveragerc .isort.cfg tox.ini noxfile.py mypy.ini ruff.toml .ruff.toml \
     .bumpversion .golangci .goreleaser .eslint eslint.config .prettier prettier.config biome.json \
@@ -44,6 +50,7 @@ impl EditKind {
         let top = path.split('/').next().unwrap_or(path);
         let name = file_name(path);
         let is_among = |names: &str, name: &str| names.split_whitespace().any(|it| it == name);
+        let may_be_a_package = is_among(PACKAGE_NAMES, top) && name.ends_with(".py");
         match FileKind::of(path) {
             // Deeper in the source, a Markdown file may well be a template or a prompt.
             Some(FileKind::Prose)
@@ -57,10 +64,8 @@ impl EditKind {
             }
             // A hidden folder at the top is some tool's, such as a coding agent's.
             Some(FileKind::Prose) if top.starts_with('.') => Self::Tooling,
-            _ if is_among(DOC_FOLDERS, top) => Self::Docs,
-            _ if is_among(BENCHMARK_FOLDERS, top) => Self::Tests,
-            // In Python these may be the product's own package.
-            _ if matches!(top, "bench" | "fuzz") && !name.ends_with(".py") => Self::Tests,
+            _ if is_among(DOC_FOLDERS, top) && !may_be_a_package => Self::Docs,
+            _ if is_among(BENCHMARK_FOLDERS, top) && !may_be_a_package => Self::Tests,
             Some(FileKind::Ci) => Self::Tooling,
             _ if is_among(TOOL_FOLDERS, top) => Self::Tooling,
             _ if TOOL_FILES.split_whitespace().any(|it| name.starts_with(it)) => Self::Tooling,
@@ -94,6 +99,7 @@ impl EditKind {
     }
 
     fn of_source(language: Language, old: &str, new: &str) -> Option<Self> {
+        let declared = declared_versions(new);
         let old = meaning::tokens(language, old)?;
         let new = meaning::tokens(language, new)?;
         if old == new {
@@ -101,7 +107,7 @@ impl EditKind {
         }
         let is_the_version = |at: usize| {
             let mut before = new[at.saturating_sub(12)..at].iter();
-            looks_like_a_version(&new[at])
+            declared.contains(&new[at].trim_matches('"'))
                 && before.any(|it| it.trim_matches('_').eq_ignore_ascii_case("version"))
         };
         let is_bump = old.len() == new.len()
@@ -132,11 +138,21 @@ fn product_code(path: &str, text: &str) -> String {
         .map_or_else(|| text.to_owned(), |it| it.product_text().collect())
 }
 
-fn looks_like_a_version(token: &str) -> bool {
-    let digits = token.trim_matches('"').trim_start_matches('v');
-    digits.starts_with(|c: char| c.is_ascii_digit())
-        && digits.contains('.')
-        && !digits.contains(' ')
+/// The values of the constants that are named `version`. An argument or a variable of that name is
+/// about some other thing's version, except in Python's `setup`.
+fn declared_versions(source: &str) -> Vec<&str> {
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?m)^([ \t]*)(?:[\w#]+[ .*]+)*(_*(?i:version)_*)\b[^\n"'=(<>]*=?\s*["'](v?\d+\.[^\s"']*)["']"#,
+        )
+    });
+    let declarations = DECLARATION.captures_iter(source).map(|it| it.extract().1);
+    declarations
+        .filter(|[indent, name, _]| {
+            indent.is_empty() || *name != "version" || source.contains("setup(")
+        })
+        .map(|[_, _, value]| value)
+        .collect()
 }
 
 fn without_metadata(text: &str) -> Option<Value> {
@@ -257,6 +273,14 @@ mod tests {
                     "const A: &str = \"a b\";",
                     "const A: &str = \"a  b\";",
                 ),
+                ("a.py", "ok = version < 2.0\n", "ok = version < 3.0\n"),
+                ("a.py", "get(version='1.1')\n", "get(version='1.2')\n"),
+                (
+                    "a.py",
+                    "__version__ = '1.0'\nWAIT = 2.5\n",
+                    "__version__ = '1.0'\nWAIT = 9.5\n",
+                ),
+                ("changes/views.py", "x = 1\n", "x = 2\n"),
                 ("bench/cli.py", "x = 1\n", "x = 2\n"),
                 ("requirements.txt", "a==1\n", "a==2\n"),
                 ("CMakeLists.txt", "", "add_definitions(-DA)\n"),

@@ -119,12 +119,22 @@ pub(super) fn without_behaviour(
     own: &CriterionEvidence,
     evidence: &Evidence,
 ) -> CheckResult {
-    if !criterion.claims_new_behaviour || own.is_about_the_edits {
-        CheckResult::new(Strength::Holds, only_edits(evidence))
+    let kinds = &evidence.task.edit_kinds;
+    let edits_no_code = kinds
+        .iter()
+        .all(|kind| matches!(kind, EditKind::Docs | EditKind::Cosmetic));
+    let next = if own.is_about_the_edits {
+        None
+    } else if criterion.claims_new_behaviour {
+        Some("Change the code so that it does this, with a test that fails without the change.")
+    } else if edits_no_code && requests::reshapes(&criterion.text) {
+        Some("Make the edit that it asks for.")
     } else {
-        CheckResult::new(Strength::Open, only_edits(evidence)).then(
-            "Change the code so that it does this, with a test that fails without the change.",
-        )
+        None
+    };
+    match next {
+        Some(next) => CheckResult::new(Strength::Open, only_edits(evidence)).then(next),
+        None => CheckResult::new(Strength::Holds, only_edits(evidence)),
     }
 }
 

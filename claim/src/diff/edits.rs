@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
+use shipmoor_core::lines;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::{FileKind, is_source_code};
-use shipmoor_lang::identifiers::has_word;
-use shipmoor_lang::outline::Kind;
+use shipmoor_lang::identifiers::{has_word, is_in_word};
+use shipmoor_lang::outline::{Kind, Outline};
 
 use super::sources::{ChangedFile, Revision, Sources};
 
@@ -110,6 +112,48 @@ pub(crate) fn removed_names(
     removed
 }
 
+/// What a change takes out of the product, and so may take out of its tests.
+#[derive(Default)]
+pub(crate) struct LostNames {
+    pub(crate) definitions: BTreeSet<String>,
+    /// Each word of a line or a path that is gone.
+    pub(crate) words: HashSet<String>,
+}
+
+impl LostNames {
+    pub(crate) fn of(sources: &Sources, is_test_file: impl Fn(&str) -> bool) -> Self {
+        let mut words = HashSet::new();
+        for file in sources
+            .changed
+            .iter()
+            .filter(|it| !is_test_file(&it.old_path))
+        {
+            let product_code = |outline: Option<Arc<Outline>>| {
+                outline.map_or_else(String::new, |it| it.product_text().collect())
+            };
+            let outlines = sources.outlines(file);
+            let [old, new] = match outlines.old {
+                Some(_) => [outlines.old, outlines.new].map(product_code),
+                None => sources.texts(file),
+            };
+            let mut gone =
+                Vec::from_iter(lines::added(&new, &old).into_iter().map(|(_, line)| line));
+            if file.is_deleted || file.is_renamed() {
+                gone.push(&file.old_path);
+            }
+            words.extend(
+                gone.iter()
+                    .flat_map(|line| line.split(|c| !is_in_word(c)))
+                    .map(str::to_owned),
+            );
+        }
+        Self {
+            definitions: removed_names(sources, is_test_file),
+            words,
+        }
+    }
+}
+
 /// Whether a changed source file had `code`, and none of the product's has it now.
 pub(crate) fn is_gone(sources: &Sources, code: &str, is_test_file: impl Fn(&str) -> bool) -> bool {
     let has_it = |revision, path: &str| {
@@ -138,7 +182,10 @@ pub(crate) fn adds_name(sources: &Sources, name: &str) -> bool {
 pub(crate) fn former_settings(sources: &Sources) -> String {
     let mut text = String::new();
     for file in sources.changed.iter().filter(|file| !file.is_new) {
-        if EditKind::of(&file.old_path, None, None) == EditKind::Tooling {
+        // An agent's plan holds every word of its own task.
+        let may_be_a_task = FileKind::of(&file.old_path) == Some(FileKind::Prose)
+            || file.old_path.starts_with(".shipmoor/");
+        if EditKind::of(&file.old_path, None, None) == EditKind::Tooling && !may_be_a_task {
             let [old, _] = sources.texts(file);
             text += &format!("{} {old}\n", file.old_path);
         }

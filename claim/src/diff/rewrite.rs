@@ -1,8 +1,10 @@
 //! Compares a test on base with what it became at head.
 
 use shipmoor_lang::assertions::{asserts, is_assertion};
+use shipmoor_lang::identifiers::is_in_word;
 use shipmoor_lang::outline::Token;
 
+use super::edits::LostNames;
 use super::sources::Definition;
 
 /// How the body of a test was edited.
@@ -32,8 +34,16 @@ pub(crate) fn shape<'t>(tokens: &[Token<'t>]) -> Vec<&'t str> {
     kept.map(|token| token.text).collect()
 }
 
-pub(crate) fn compare(old: &Definition, new: &Definition) -> Rewrite {
-    if new.item().is_inverted != old.item().is_inverted {
+pub(crate) fn compare(old: &Definition, new: &Definition, lost: &LostNames) -> Rewrite {
+    let keeps_its_inputs = || {
+        let [old, new] = [old, new].map(|test| {
+            let mut inputs = test.inputs();
+            inputs.retain(|token| token.is_name || !is_import_path(token.text));
+            inputs
+        });
+        additions(&old, &new, lost).is_some()
+    };
+    if new.item().is_inverted != old.item().is_inverted || !keeps_its_inputs() {
         return Rewrite::Other;
     }
     let old = old.tokens();
@@ -41,17 +51,52 @@ pub(crate) fn compare(old: &Definition, new: &Definition) -> Rewrite {
     if old == new {
         return Rewrite::Same;
     }
-    let mut wanted = shape(&old).into_iter().peekable();
-    let added: Vec<_> = shape(&new)
-        .into_iter()
-        .filter(|text| wanted.next_if_eq(text).is_none())
-        .collect();
-    let escapes = added.iter().any(|text| ESCAPES.contains(text));
-    if wanted.peek().is_none() && !escapes {
-        Rewrite::Adapted
-    } else {
+    // `is_err` and `Status::Paid` are expected values, unless the product gave those names up.
+    let is_replaced = |pair: &[Token]| {
+        let member = pair[1];
+        matches!(pair[0].text, "." | "::")
+            && member.is_name
+            && !new.contains(&member)
+            && !lost.words.contains(member.text)
+    };
+    let escapes = |added: Vec<&str>| added.iter().any(|text| ESCAPES.contains(text));
+    if additions(&old, &new, lost).is_none_or(escapes) || old.windows(2).any(is_replaced) {
         Rewrite::Other
+    } else {
+        Rewrite::Adapted
     }
+}
+
+/// What the shape of `new` has beyond that of `old`; `None` if it lacks any of it.
+fn additions<'t>(old: &[Token<'_>], new: &[Token<'t>], lost: &LostNames) -> Option<Vec<&'t str>> {
+    let mut wanted = shape(old).into_iter().peekable();
+    let mut added = shape(new);
+    added.retain(|text| {
+        wanted
+            .next_if(|old| is_same_but_for_renames(old, text, lost))
+            .is_none()
+    });
+    wanted.peek().is_none().then_some(added)
+}
+
+/// A string may hold the name of a function, as a failure's message and a mock's target do.
+fn is_same_but_for_renames(old: &str, new: &str, lost: &LostNames) -> bool {
+    let words = |text| str::split(text, |c| !is_in_word(c));
+    let marks = |text| str::chars(text).filter(|c| !is_in_word(*c));
+    marks(old).eq(marks(new))
+        && words(old)
+            .zip(words(new))
+            .all(|(old, new)| old == new || lost.definitions.contains(old))
+}
+
+/// As in `patch("shop.tax.rate")` and `require("../tax")`, which follow the code where it moves.
+fn is_import_path(text: &str) -> bool {
+    let is_a_name = |part: &str| {
+        part.starts_with(|c: char| c.is_alphabetic() || c == '_') && part.chars().all(is_in_word)
+    };
+    text.starts_with("./")
+        || text.starts_with("../")
+        || text.contains('.') && text.split('.').all(is_a_name)
 }
 
 /// Whether every line that asserted something is still there, with no new way around it.
@@ -95,8 +140,11 @@ mod tests {
     use super::*;
 
     fn definition(body: &str) -> Definition {
-        let outline =
-            Arc::new(Outline::of("t.py", format!("def test_a():\n    {body}\n")).unwrap());
+        in_file(format!("def test_a():\n    {body}\n"))
+    }
+
+    fn in_file(text: String) -> Definition {
+        let outline = Arc::new(Outline::of("t.py", text).unwrap());
         Definition {
             path: "t.py".into(),
             items: outline.tests().cloned().collect(),
@@ -116,10 +164,53 @@ mod tests {
             ("add(1, 2) == 3", Rewrite::Other),
         ] {
             assert_eq!(
-                compare(&definition("assert add(1, 2) == 3"), &definition(body)),
+                compare(
+                    &definition("assert add(1, 2) == 3"),
+                    &definition(body),
+                    &LostNames::default()
+                ),
                 expected,
                 "{body}"
             );
+        }
+    }
+
+    #[test]
+    fn only_a_name_that_the_product_lost_may_be_replaced() {
+        let lost = LostNames {
+            definitions: ["total".to_owned()].into(),
+            words: ["total".to_owned()].into(),
+        };
+        let old = definition("assert cart.total().state == State.PAID, 'total() is wrong'");
+        for (body, expected) in [
+            (
+                "assert cart.sum().state == State.PAID, 'sum() is wrong'",
+                Rewrite::Adapted,
+            ),
+            (
+                "assert cart.sum().state == State.OPEN, 'sum() is wrong'",
+                Rewrite::Other,
+            ),
+            (
+                "assert cart.sum().state == State.PAID, 'sum() is right'",
+                Rewrite::Other,
+            ),
+        ] {
+            assert_eq!(compare(&old, &definition(body), &lost), expected, "{body}");
+        }
+    }
+
+    #[test]
+    fn a_test_that_loses_a_row_is_another_test() {
+        for (old, new, expected) in [
+            ("@rows([1, None])", "@rows([1])", Rewrite::Other),
+            ("ROWS = [1, None]", "ROWS = [1]", Rewrite::Other),
+            ("ROWS = [1]", "ROWS = [1, 2]", Rewrite::Same),
+            ("@patch('a.rate')", "@patch('a.tax.rate')", Rewrite::Same),
+        ] {
+            let [was, is] = [old, new]
+                .map(|above| in_file(format!("{above}\ndef test_a():\n    check(ROWS)\n")));
+            assert_eq!(compare(&was, &is, &LostNames::default()), expected, "{new}");
         }
     }
 }

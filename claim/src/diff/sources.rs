@@ -3,7 +3,7 @@
 //! Both trees are immutable, so a read always gives the same answer. A read that fails gives
 //! nothing and is remembered: [`Sources::finish`] then fails the whole check.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use shipmoor_core::change::Change;
 use shipmoor_core::files::Files;
 use shipmoor_core::{Error, Result, lines};
 use shipmoor_lang::edit::{self, FileEdit};
-use shipmoor_lang::outline::{Item, Outline, Token};
+use shipmoor_lang::outline::{Item, Kind, Outline, Token};
 use shipmoor_lang::syntax::Language;
 use shipmoor_runner::Test;
 
@@ -218,6 +218,27 @@ impl Definition {
 
     pub(crate) fn tokens(&self) -> Vec<Token<'_>> {
         self.outline.body_tokens(self.item())
+    }
+
+    /// What it is given from outside its body: its rows, and the module's values that it names.
+    pub(crate) fn inputs(&self) -> Vec<Token<'_>> {
+        let item = self.item();
+        let mut inputs = self.outline.header_tokens(item);
+        inputs.retain(|token| token.text != item.name());
+        let names: HashSet<_> = inputs
+            .iter()
+            .chain(&self.tokens())
+            .map(|it| it.text)
+            .collect();
+        let values = self
+            .outline
+            .items()
+            .iter()
+            .filter(|it| it.kind == Kind::Value);
+        for value in values.filter(|it| names.contains(it.name())) {
+            inputs.extend(self.outline.body_tokens(value));
+        }
+        inputs
     }
 
     /// Whether it is marked as a known failure, so that its pass means that it fails.

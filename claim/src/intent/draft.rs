@@ -190,8 +190,11 @@ fn mark_claims(criteria: &mut [Criterion], headline: &str, kind: Kind) {
         requests::preserves(text) || requests::asks_for_docs(text) || requests::asks_for_tests(text)
     };
     let is_form_only = |text: &str| {
-        requests::restructures(text)
-            || (!kind.claims_new_behaviour() && requests::describes_structure(text))
+        if kind.claims_new_behaviour() {
+            requests::plainly_restructures(text)
+        } else {
+            requests::restructures(text) || requests::describes_structure(text)
+        }
     };
     // "Tests pass" is settled by the suite, but only beside a criterion that stands for the task.
     let has_a_task = criteria.iter().any(|it| it.required && !is_aside(&it.text));

@@ -2,6 +2,7 @@
 //! and code.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use regex::Captures;
 
 use super::phrases::{BOILERPLATE, LABEL, SCENARIO, STEP, Topic, is_generic, pattern};
 
@@ -63,6 +64,7 @@ pattern!(
 pattern!(JIRA_NESTED, r"^\*{2,} ([^*]+)$");
 pattern!(ODD_HEADING, r"^(?:h[1-6]\.\s|#{2,6}([^#\s]))");
 pattern!(JIRA_HEADING, r"(?m)^h[1-6]\.\s");
+pattern!(JIRA_NUMBERED, r"(?m)^(#[#*]{0,5}) ");
 pattern!(HTML_ITEM, r"(?i)<li>");
 pattern!(LIST_LINE, r"^\s*([-*+]|[0-9]+[.)])\s");
 pattern!(
@@ -114,7 +116,8 @@ pub(super) fn blocks(text: &str) -> Vec<Block> {
 fn read(text: &str, mut reader: Reader) -> Vec<Block> {
     // In Jira's markup `#` numbers a list.
     let text = if JIRA_HEADING.is_match(text) {
-        text.replace("\n# ", "\n1. ")
+        let item = |found: &Captures| format!("{}1. ", "   ".repeat(found[1].len() - 1));
+        JIRA_NUMBERED.replace_all(text, item).into_owned()
     } else {
         text.to_owned()
     };
@@ -284,6 +287,14 @@ impl Reader {
     /// Code asks for nothing. But scenarios are often fenced, and a list may be indented too far.
     fn end_code(&mut self) {
         let code = std::mem::take(&mut self.text);
+        // "Example:" is about the code beneath it, and the list around them goes on.
+        let is_its_caption = |block: &mut Block| {
+            block.shape == Shape::Heading(LABEL_LEVEL)
+                && Topic::of(&block.text) == Some(Topic::Context)
+        };
+        if self.fenced {
+            self.blocks.pop_if(is_its_caption);
+        }
         let lines: Vec<_> = code.lines().map(str::trim).collect();
         let has = |word: &str| lines.iter().any(|line| line.starts_with(word));
         if (has("Given ") || has("When ")) && has("Then ") {

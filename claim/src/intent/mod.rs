@@ -16,6 +16,7 @@ pub(crate) mod requests;
 mod sections;
 mod sources;
 mod split;
+pub(crate) mod topics;
 
 use std::path::PathBuf;
 

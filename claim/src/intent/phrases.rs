@@ -72,13 +72,18 @@ pattern!(
     CRITERIA,
     r"\b(acceptance|requirements?|(success|exit|completion) criteria|definition of done|done when)( |$)|^(acs?|criteria)$"
 );
+// Elsewhere these head a form's paperwork. Among criteria they may be a part of the product.
+pattern!(
+    MAY_BE_A_FEATURE,
+    r"^(logs|links|versions?|references|changelog|environment)$"
+);
 // The usual names for the part that says what is wanted.
 pattern!(
     GENERIC,
     r"(?x)^(
         summary | description | overview | tasks? | to\ ?do | goals? | what | steps | describe\ the\ (bug|solution.*)
       | (expected|desired) (\ (behaviou?r|results?|output))? | what\ (did\ )?you\ expect(ed)?\b.*
-      | ((proposed|suggested)\ )?(solution|fix|changes) | proposal
+      | ((proposed|suggested)\ )?(solution|fix|changes) | proposal | (in\ )?scope | what\ to\ (build|do) | deliverables
     )$"
 );
 
@@ -122,6 +127,9 @@ impl Topic {
     /// The topic of a heading that stands beneath this one.
     pub(super) fn beneath(self, heading: &str) -> Self {
         match (Self::of(heading), self) {
+            (Some(_), Self::Criteria) if MAY_BE_A_FEATURE.is_match(&words_of(heading)) => {
+                Self::Context
+            }
             (Some(topic), _) => topic,
             (None, Self::Context | Self::Facts) if is_generic(heading) => Self::Plain,
             (None, _) => self,
@@ -152,13 +160,21 @@ pattern!(
     FIRM_DEMAND,
     r"(?i)\b(must|shall)\b|^(also|additionally|in addition)\b"
 );
+// In the middle of a sentence the mark is that of a field or an argument.
 pattern!(
     OPTIONAL,
-    r"(?i)^(optional(ly)?|nice[ -]to[ -]have|stretch)\s*[:,]|[(\[](optional|nice[ -]to[ -]have)[)\]]"
+    r"(?ix)^(optional(ly)?|nice[\ -]to[\ -]have|stretch)\s*[:,]
+      | ^\W*[(\[](optional|nice[\ -]to[\ -]have)[)\]] | [(\[](optional|nice[\ -]to[\ -]have)[)\]](\W*$|[:.]\ |\ [-–—]\ )"
 );
 pattern!(
     LEAD_IN,
     r"(?i):$|\b(the following|as follows|listed below)\b[^:]*$|^(user story\b|as an? .*\bi want\b)"
+);
+// A paragraph beside a list of criteria that speaks to the reader, or about the task.
+pattern!(
+    REMARK,
+    r"(?ix)^\W*( i | we | you | this | these | that | it | here | see | let | thanks? | please | feel | note | cc | fyi | ping
+        | (all|each)\ of | https? )\b | \?$ | ^\S+(\s\S+){0,2}$ | ^[\w\ ]{1,24}:\ "
 );
 // A list item that only names a file, or fills in a field of a form.
 pattern!(

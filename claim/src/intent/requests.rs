@@ -1,11 +1,6 @@
 //! What a line of plain words asks for. A wrong "no new behaviour" lets a change through untested,
 //! so the patterns that say so are narrow, and every clause of the line must fit.
 
-use std::collections::BTreeSet;
-
-use regex::Regex;
-use shipmoor_lang::edit_kind::EditKind;
-
 use super::code_names;
 use super::phrases::pattern;
 
@@ -25,14 +20,35 @@ pattern!(
       | apply | cache | retry | create | introduce | set | remove | drop | update | ensure )(e?s|e?d|ing)?\b"
 );
 pattern!(
-    RESTRUCTURES,
+    RESHAPES,
     r"(?ix)^(
-        (refactor|restructur|reorgani[sz]|simplif[yi]|tid[yi]|clean\ ?up|cleanup|de-?duplicate\ (the\ )?code|moderni[sz]|reformat
-         |streamlin|consolidat|factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
+        (refactor|restructur|simplif[yi]|de-?duplicate\ (the\ )?code|factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
       | (extract|split|pull|hoist|move)(s|e?d|ing)? \b .*
-            (\b(helpers?|functions?|methods?|class(es)?|modules?|files?|constants?|packages?|crates?|utils?)\b|\.\w{1,4}\b|`) .*
+            (\b(helpers?|functions?|methods?|class(es)?|modules?|constants?|packages?|crates?|utils?|(own|separate|new)\ files?)\b|\.\w{1,4}\b|`) .*
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
-      | (apply|run|(auto\ ?)?fix|address|resolve|silence|satisfy|appease|ignore|enable|disable|suppress|format|update)(s|e?d|es)? \b .*
+    )$"
+);
+// Unlike those, these may well be met by an edit to comments or layout.
+pattern!(
+    TIDIES,
+    r"(?i)^(reorgani[sz]|tid[yi]|clean ?up|moderni[sz]|reformat|streamlin|consolidat)(e?s|e?d|e|ing)?\b"
+);
+// "Clean up temp files when the upload fails" is work for the product.
+pattern!(
+    AT_RUN_TIME,
+    r"(?ix)\b( when(ever)? | per | every | automatically | (after|older\ than)\ \d+\ \w+
+      | (on|at|after)\ (failure|error|exit|start-?up|shutdown|upload|save|log(in|out))
+      | to\ (retry|support|handle|reject|return|raise|accept|validate|send|show) )\b"
+);
+pattern!(
+    NAMES_CODE,
+    r"(?ix)\b( code | logic | helpers? | functions? | methods? | class(es)? | modules? | constants? | variables? | imports?
+      | packages? | crates? | utils? | \w+\.(py|[cm]?[jt]sx?|rs|go|java|kt|c|cc|cpp|h|hpp) )\b"
+);
+pattern!(
+    MAINTAINS,
+    r"(?ix)^(
+        (apply|run|(auto\ ?)?fix|address|resolve|silence|satisfy|appease|ignore|enable|disable|suppress|format|update)(s|e?d|es)? \b .*
             \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|gofmt|gofumpt|rustfmt|clang-(format|tidy)|pyupgrade|isort
                |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
       | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|migrate|switch)\ to\ (the\ )?20\d\d\ edition
@@ -73,6 +89,12 @@ pattern!(
 pattern!(
     CONDITION,
     r"(?i)\b(if|when|whenever|after|unless|on (failure|error)|fail(s|ed)|and|but)\b"
+);
+pattern!(PART_BREAK, r"[;,.] ");
+// "Below 100," and an item of "Login, logout and signup" ask for nothing themselves.
+pattern!(
+    ONLY_QUALIFIES,
+    r"(?i)^((below|above|under|over|for|with|without|in|on|at|outside|apart|otherwise|by)\b.*|\S+( \S+)?)$"
 );
 pattern!(
     KEEPS,
@@ -120,53 +142,33 @@ pattern!(
     r"(?i)^perf\b|\b(performance|faster|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
 );
 
-// "Start 2.1", and not "TOML 1.1: allow trailing commas".
-pattern!(NAMES_A_RELEASE, r"^(\w+ ){0,3}v?\d+\.\d+[\w.-]*$");
-pattern!(
-    ACTS_AND_RECORDS,
-    r"(?i)^(add|fix|implement|support|handle)\w* and (\w+ly )?(document|test|explain)"
-);
-pattern!(
-    SIDE_SCOPE,
-    r"(?i)^\w+\((ci|docs?|readme|tests?|types|lint|release|workflows?)\)$"
-);
-
-// Looser words, which count only over a change that cannot alter behaviour and is of that kind.
-pattern!(
-    ABOUT_TEXT,
-    r"(?ix)\b( readme | change\ ?log | changes | release\ notes | docs? | document\w* | docstrings? | godoc | rustdoc
-      | typos? | spelling | gramm[ae]r | punctuation | contributors | wording | reword | rephrase | clarif\w+ | explain\w* | mention\w* | describe\w*
-      | examples? | badges? | links? | urls? | licen[sc]e | copyright | contributing | guide | tutorial | faq | section
-      | sphinx | comments? | note | page | references? | upgrade\ notes? | changelog\ entry
-      | instructions | credits | authors | sponsors? | logo )\b"
-);
-pattern!(
-    ABOUT_LOOKS,
-    r"(?i)\b(comments?|format(ting|ted)?|style|whitespace|indentation|lint\w*|types?|typing|typed|annotat\w+|hints?|stubs?|pre-?commit|mypy|pyright|black|ruff)\b"
-);
-pattern!(
-    ABOUT_TESTS,
-    r"(?i)\b(\w*tests?|testing|tested|test_\w+|coverage|flaky|fixtures?|assert\w*|bench\w*|fuzz\w*|xfail|parametri[sz]e\w*)\b"
-);
-pattern!(
-    ABOUT_TOOLING,
-    r"(?ix)\b( ci | cd | workflows? | actions? | gha | github | gitlab | pipeline | matrix | jobs? | runners? | dependabot | renovate
-      | pre-?commit | tox | nox | lint\w* | codecov | coverage | publish\w* | gitignore | templates? | tooling | dev\ dep\w*
-      | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | windows | macos | ubuntu | tests? | testing | bump | (un)?pin | upgrade
-      | maven | gradle | wrapper | ya?ml | wheels? | skills? | toolchain | compiler | docs\.rs )\b"
-);
-pattern!(
-    ABOUT_METADATA,
-    r"(?i)\b(release\w*|version|bump|snapshot|development iteration|metadata|classifiers?|authors?|maintainers?|licen[sc]e|keywords|description|urls?)\b"
-);
-
 /// Whether the line asks only for a change of form: a refactoring, a lint fix, a release.
 pub(crate) fn restructures(text: &str) -> bool {
     let fits = |clause: &str| {
-        is_housekeeping(clause)
-            || (RESTRUCTURES.is_match(clause) && !REACHES_USERS.is_match(&headline(text)))
+        let is_of_form = MAINTAINS.is_match(clause) || reworks(clause);
+        is_housekeeping(clause) || (is_of_form && !REACHES_USERS.is_match(&headline(text)))
     };
     fits_throughout(text, fits) && !text.lines().skip(1).any(|line| line.starts_with("Also "))
+}
+
+/// Whether it would do so even in a list of features, where "Delete unused uploads" is one more.
+pub(super) fn plainly_restructures(text: &str) -> bool {
+    let line = headline(text);
+    let names_code = NAMES_CODE.is_match(&line) || code_names::new_name(text).is_some();
+    restructures(text) && (names_code || !reworks(&line) || MAINTAINS.is_match(&line))
+}
+
+pub(super) fn maintains(clause: &str) -> bool {
+    MAINTAINS.is_match(clause)
+}
+
+/// Whether it asks for code of another shape, which no edit to documents or comments gives.
+pub(crate) fn reshapes(text: &str) -> bool {
+    RESHAPES.is_match(&headline(text))
+}
+
+pub(super) fn reworks(clause: &str) -> bool {
+    (RESHAPES.is_match(clause) || TIDIES.is_match(clause)) && !AT_RUN_TIME.is_match(clause)
 }
 
 /// Whether it asks only for one piece of code in place of another.
@@ -182,7 +184,14 @@ pub(super) fn describes_structure(text: &str) -> bool {
 
 /// Whether it asks only that what worked before still does.
 pub(crate) fn preserves(text: &str) -> bool {
-    text.contains("SHALL CONTINUE TO") || (PRESERVES.is_match(text) && !CONDITION.is_match(text))
+    let adds_no_request = |part: &str| {
+        PRESERVES.is_match(part) || (ONLY_QUALIFIES.is_match(part) && !ACTS.is_match(part))
+    };
+    let mut earlier_parts = Vec::from_iter(PART_BREAK.split(text));
+    earlier_parts.pop();
+    let is_all_about_it =
+        earlier_parts.into_iter().all(adds_no_request) && !CONDITION.is_match(text);
+    text.contains("SHALL CONTINUE TO") || (PRESERVES.is_match(text) && is_all_about_it)
 }
 
 /// Whether it says what must not happen or what is exempt, which the old code may have satisfied by
@@ -212,40 +221,6 @@ pub(crate) fn asks_for_a_removal(text: &str) -> bool {
     REMOVES.is_match(&headline(text))
 }
 
-/// Whether it is about edits of these kinds, or names one of the files that they are in.
-pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[String]) -> bool {
-    let topics = |kind: &EditKind| -> Vec<&Regex> {
-        match kind {
-            EditKind::Docs => vec![&ABOUT_TEXT],
-            // Inline tests are edited in a source file whose product code stays as it is.
-            EditKind::Cosmetic => vec![&ABOUT_TEXT, &ABOUT_LOOKS, &ABOUT_TESTS],
-            EditKind::Tests => vec![&ABOUT_TESTS],
-            EditKind::Tooling => vec![&ABOUT_TOOLING],
-            EditKind::Metadata => vec![&ABOUT_METADATA, &ABOUT_TOOLING],
-            EditKind::Behaviour => Vec::new(),
-        }
-    };
-    let fits = |clause: &str| {
-        kinds
-            .iter()
-            .flat_map(topics)
-            .any(|topic| topic.is_match(clause))
-            || file_names.iter().any(|name| clause.contains(name))
-            || RESTRUCTURES.is_match(clause)
-            || NAMES_A_RELEASE.is_match(clause)
-    };
-    if ACTS_AND_RECORDS.is_match(&headline(text)) {
-        return false;
-    }
-    let first_line = text.lines().next().unwrap_or_default();
-    let scope = first_line.split_once(": ").map_or("", |(scope, _)| scope);
-    // In `fix(links):` the scope is a part of the product, and in `fix(ci):` it cannot be.
-    let scope = SIDE_SCOPE
-        .captures(scope)
-        .map_or(scope, |it| it.extract::<1>().1[0]);
-    fits_throughout(text, fits) || (!scope.contains([' ', '(']) && fits(scope))
-}
-
 fn is_housekeeping(clause: &str) -> bool {
     DOCUMENTS.is_match(clause) || ASKS_FOR_TESTS.is_match(clause)
 }
@@ -261,7 +236,7 @@ pub(super) fn headline(text: &str) -> String {
 }
 
 /// The first clause must fit, and so must each later one that asks for something of its own.
-fn fits_throughout(text: &str, fits: impl Fn(&str) -> bool) -> bool {
+pub(super) fn fits_throughout(text: &str, fits: impl Fn(&str) -> bool) -> bool {
     let line = headline(text);
     let mut requests: Vec<&str> = Vec::new();
     let mut start = 0;

@@ -43,7 +43,10 @@ pub(super) fn sections(blocks: Vec<Block>) -> Vec<Section> {
             // A label's reach ends where the text moves on to introduce another list.
             Shape::Paragraph
                 if block.text.ends_with(':')
-                    && current.blocks.iter().rev().take(1).any(is_listed) =>
+                    && current
+                        .blocks
+                        .last()
+                        .is_some_and(|last| is_listed(last) || current.topic == Topic::Aside) =>
             {
                 above.retain(|(level, _)| *level < LABEL_LEVEL);
                 let topic = above.last().map_or(Topic::Plain, |(_, topic)| *topic);

@@ -3,8 +3,8 @@
 
 use super::markdown::{self, Block, Marker, Shape};
 use super::phrases::{
-    ACTUAL, DEMAND, FIELD, FIRM_DEMAND, LABEL, LEAD_IN, NUMBER, OPTIONAL, SCENARIO, STEP, Topic,
-    words_of,
+    ACTUAL, DEMAND, FIELD, FIRM_DEMAND, LABEL, LEAD_IN, NUMBER, OPTIONAL, REMARK, SCENARIO, STEP,
+    Topic, words_of,
 };
 use super::sections::{Section, is_formal, is_listed, is_title, sections};
 
@@ -65,6 +65,9 @@ pub(super) fn split(text: &str, genre: Genre) -> Split {
             }
             split.passed_over += usize::from(matches!(block.shape, Shape::Item { .. }));
             match (topic, block.shape) {
+                (Topic::Plain, Shape::Row) if genre == Genre::Task => {
+                    split.prose.push(block.text.clone())
+                }
                 (Topic::Aside, _)
                 | (
                     _,
@@ -126,8 +129,9 @@ impl Place {
         match (self.topic, shape) {
             (Topic::Aside | Topic::Facts, _) => false,
             (Topic::Criteria | Topic::Wishes, Shape::Paragraph) => {
-                is_formal(text)
-                    || !LEAD_IN.is_match(text) && (!self.has_list || DEMAND.is_match(text))
+                let is_a_statement = self.genre == Genre::Task && !REMARK.is_match(text);
+                let counts = !self.has_list || DEMAND.is_match(text) || is_a_statement;
+                is_formal(text) || !LEAD_IN.is_match(text) && counts
             }
             (Topic::Criteria | Topic::Wishes, _) => true,
             (
@@ -146,6 +150,7 @@ impl Place {
             (_, Shape::Paragraph) => false,
             _ if text.ends_with('?') || FIELD.is_match(text) => false,
             (Topic::Plain, Shape::Item { .. }) => !self.names_criteria || DEMAND.is_match(text),
+            (Topic::Plain, Shape::Row) => DEMAND.is_match(text),
             _ => FIRM_DEMAND.is_match(text),
         }
     }
@@ -159,9 +164,12 @@ fn requirement(text: &str, topic: Topic) -> Requirement {
     let found = LABEL.captures(text).or_else(|| NUMBER.captures(text));
     let label = found.and_then(|found| Some(found.iter().flatten().nth(1)?.as_str().to_owned()));
     let text = one_line(&SCENARIO.replace(&LABEL.replace(&NUMBER.replace(text, "$5"), ""), ""));
+    // An item's details follow it, and may have marks of their own.
+    let item = text.split("; ").next().unwrap_or_default();
+    let is_optional = OPTIONAL.is_match(item) && !item.to_lowercase().contains("(required)");
     Requirement {
         label,
-        required: topic != Topic::Wishes && !OPTIONAL.is_match(&text),
+        required: topic != Topic::Wishes && !is_optional,
         text,
     }
 }

@@ -3,6 +3,7 @@
 
 mod loss;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use shipmoor_runner::{Role, Selection, Status, Test, TestResult};
 
 use super::renames::Renames;
 use super::{candidates, missing_tests};
+use crate::diff::edits::LostNames;
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, BaseTests, HeadRun, LostTest, Unknown};
 use crate::matching::Topics;
@@ -44,6 +46,7 @@ struct Probe<'a> {
     runs: &'a Runs,
     head: &'a HeadRun,
     topics: &'a Topics,
+    lost_names: OnceCell<LostNames>,
 }
 
 pub(super) fn expect_runs(check: &SuiteCheck<'_>, runs: &Runs) {
@@ -66,6 +69,7 @@ pub(super) fn probe(
         runs,
         head,
         topics,
+        lost_names: OnceCell::new(),
     };
     match probe.follow(without_change) {
         Ok(lost) => Ok(BaseTests::Followed(lost)),

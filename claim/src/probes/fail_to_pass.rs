@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shipmoor_runner::{Role, Selection, Test, TestFilter, diagnosis};
+use shipmoor_runner::{Ending, Role, Selection, Test, TestFilter, diagnosis};
 
 use super::chance::Chance;
 use super::samples::{self, SHORTEST_TIMEOUT, Subject};
@@ -162,8 +162,16 @@ fn compare(
         are_independent: false,
         ..apart
     };
+    // The first try's limit was set before anything showed how slowly these tests start.
+    let was_rushed = matches!(first.ending, Ending::Limit(_))
+        && control.elapsed * TIMEOUT_FACTOR > SHORTEST_TIMEOUT;
+    let fair_try = if was_rushed {
+        &apart.spec(Variant::BaseWithHeadTests)
+    } else {
+        first_try
+    };
     let compared = run::all([
-        apart.outcomes(first_try, independent),
+        apart.outcomes(fair_try, independent),
         in_suite.outcomes(&in_suite.spec(Variant::BaseWithHeadTests), dependent),
     ])?;
     outcomes.extend(compared.into_iter().flatten());
@@ -346,12 +354,13 @@ impl Batch<'_> {
     fn clear_bystanders(&self, outcomes: &mut [(&Test, BaseOutcome)]) -> Step<()> {
         let check = self.check;
         let may_be_unchanged = |test: &Test| {
-            let source = |revision| {
-                check
-                    .definition(revision, test)
-                    .map(|it| it.source().to_owned())
+            let [was, is] =
+                [Revision::Base, Revision::Head].map(|revision| check.definition(revision, test));
+            let is_same = match (&was, &is) {
+                (Some(was), Some(is)) => was.source() == is.source() && was.inputs() == is.inputs(),
+                _ => was.is_none() && is.is_none(),
             };
-            check.may_exist_on_base(test) && source(Revision::Base) == source(Revision::Head)
+            check.may_exist_on_base(test) && is_same
         };
         let mut bystanders: Vec<_> = outcomes
             .iter_mut()

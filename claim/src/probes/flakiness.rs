@@ -89,6 +89,22 @@ pub(super) fn has_unstable_id(
     Ok(again.is_normal() && again.record(test).is_none() && !again.rows(test).is_empty())
 }
 
+/// Whether the test passes at head when it runs apart, and fails again with the whole suite.
+pub(super) fn fails_only_in_the_suite(
+    check: &SuiteCheck<'_>,
+    runs: &Runs,
+    head: &HeadRun,
+    test: &Test,
+) -> Step<bool> {
+    let failed = head.run.with_status(Status::Failed).map(|it| &it.test);
+    let apart = runs.get(&nth_rerun(check, head, &selection_of(failed), 1))?;
+    if !apart.outcome(test).is_pass() {
+        return Ok(false);
+    }
+    let whole = runs.get(&nth_rerun(check, head, &head.selection, 1))?;
+    Ok(whole.outcome(test).is_failure())
+}
+
 fn old_or_new(
     check: &SuiteCheck<'_>,
     runs: &Runs,

@@ -9,7 +9,8 @@ use std::collections::HashSet;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::edit;
 use shipmoor_lang::files::FileKind;
-use shipmoor_runner::{Role, Selection, Status, Test};
+use shipmoor_lang::syntax::Language;
+use shipmoor_runner::{Role, Selection, Status, Test, TestFilter};
 
 use crate::diff::sources::Revision;
 use crate::diff::test_changes::filter_for;
@@ -63,7 +64,10 @@ pub(super) fn without_a_result<'t>(
             Some(names) => names.into_iter().any(is_unheard),
             None => heard.is_empty(),
         };
-        if is_in_doubt && let Some(outline) = sources.outline(Revision::Base, path) {
+        if Language::of_path(path).is_none() && (is_in_doubt || changes_the_build) {
+            // Nothing but a run can list the tests of a language that we do not parse, such as Kotlin.
+            unheard.extend([TestFilter::whole(path)]);
+        } else if is_in_doubt && let Some(outline) = sources.outline(Revision::Base, path) {
             let items = outline.tests().filter(|item| is_unheard(item.name()));
             let items = items.filter(|item| !item.is_always_skipped || changes_the_build);
             unheard.extend(items.map(|item| filter_for(path, item)));

@@ -113,7 +113,12 @@ fn history(
     let mut histories: Vec<_> = on_base.iter().map(|run| read(run)).collect();
     // Failing in another way, and away from its neighbours, may only mean that it needs them.
     let fails_otherwise = |it: &History| matches!(it, History::Failed(output) if gist(output) != gist(&failed.output));
-    if histories.iter().all(fails_otherwise) {
+    // The reverse: it passes away from them on both sides, so it is they that make it fail.
+    let passes = |it: &History| matches!(it, History::Passed { .. });
+    if histories.iter().all(fails_otherwise)
+        || histories.iter().all(passes)
+            && flakiness::fails_only_in_the_suite(check, runs, head, test)?
+    {
         histories = vec![read(
             &*runs.get(&check.spec(Variant::Base, &head.selection))?,
         )];
@@ -212,7 +217,17 @@ fn gist(output: &str) -> String {
 fn broken_builds(check: &SuiteCheck<'_>, runs: &Runs, head: &HeadRun) -> Step<Vec<BrokenBuild>> {
     const MOST_LOST: usize = 100;
     let paths = head.run.broken.iter().map(|it| TestFilter::whole(&it.path));
-    let on_base = runs.get(&check.spec(Variant::Base, &paths.collect()))?;
+    let paths: Selection = paths.collect();
+    let mut on_base = runs.get(&check.spec(Variant::Base, &paths))?;
+    // A file can fail to load only beside another, as when pytest meets two of the same name.
+    let is_old_and_loads =
+        |it: &Broken| !check.sources.is_changed(&it.path) && !on_base.in_file(&it.path).is_empty();
+    if !head.run.records().is_empty() && head.run.broken.iter().any(is_old_and_loads) {
+        let apart = runs.get(&check.spec(Variant::Head, &paths))?;
+        if apart.is_normal() && apart.broken.len() < head.run.broken.len() {
+            on_base = runs.get(&check.spec(Variant::Base, &head.selection))?;
+        }
+    }
     let describe = |broken: &Broken| {
         let passed = on_base.with_status(Status::Passed).map(|it| &it.test);
         let lost = passed.filter(|test| files::is_within(&test.file, &broken.path));
@@ -249,7 +264,9 @@ fn classify_build(
     let existed = if is_whole_suite {
         !check.sources.paths(Revision::Base).is_empty()
     } else {
-        check.sources.contains(Revision::Base, &broken.path)
+        // A Go package with no test file stands as `folder/*.go`.
+        let path = broken.path.trim_end_matches("*.go").trim_end_matches('/');
+        path.is_empty() || check.sources.contains(Revision::Base, path)
     };
     let any_breakage = on_base
         .broken

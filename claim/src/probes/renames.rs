@@ -1,8 +1,9 @@
 //! Follows base's tests to head: in place, or moved or renamed with their body or name intact.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use shipmoor_lang::assertions::is_assertion;
 use shipmoor_runner::{Status, Test};
 
 use crate::diff::rewrite;
@@ -25,6 +26,8 @@ struct NewTests<'a> {
     by_body: HashMap<Body, Vec<&'a Test>>,
     by_name: HashMap<&'a str, Vec<&'a Test>>,
     by_shape: HashMap<Body, Vec<&'a Test>>,
+    /// By file too. `test_fee_is_5` becomes `test_fee_is_7` when the fee does.
+    by_names: HashMap<(String, Body), Vec<&'a Test>>,
 }
 
 impl<'a> Renames<'a> {
@@ -54,10 +57,28 @@ impl<'a> Renames<'a> {
                 .by_shape
                 .get(&shape(was.as_ref().filter(|_| !still_passes)?))
         };
-        let moved = same_body
-            .or(new_tests.by_name.get(old.name()))
-            .or_else(same_shape);
-        moved.cloned().unwrap_or_default()
+        let same_name = || {
+            let mut namesakes = new_tests.by_name.get(old.name())?.clone();
+            namesakes
+                .retain(|new| new.file == old.file || self.may_test_the_same(was.as_ref(), new));
+            Some(namesakes).filter(|it| !it.is_empty())
+        };
+        let same_but_for_values = || {
+            let names = names(was.as_ref().filter(|_| !still_passes)?);
+            new_tests.by_names.get(&(old.file.clone(), names))
+        };
+        let moved = same_body.cloned().or_else(same_name);
+        moved
+            .or_else(|| same_shape().or_else(same_but_for_values).cloned())
+            .unwrap_or_default()
+    }
+
+    /// Many files have a `test_empty`, so one in another file must call some of the same code.
+    fn may_test_the_same(&self, was: Option<&Definition>, new: &Test) -> bool {
+        let is = self.check.definition(Revision::Head, new);
+        was.map(calls)
+            .zip(is.as_ref().map(calls))
+            .is_none_or(|(old, new)| old.is_empty() || !old.is_disjoint(&new))
     }
 
     fn index(&self) -> NewTests<'a> {
@@ -71,6 +92,8 @@ impl<'a> Renames<'a> {
             }
             index.by_name.entry(test.name()).or_default().push(test);
             if let Some(definition) = check.definition(Revision::Head, test) {
+                let key = (test.file.clone(), names(&definition));
+                index.by_names.entry(key).or_default().push(test);
                 index
                     .by_body
                     .entry(body(&definition))
@@ -97,4 +120,23 @@ fn shape(test: &Definition) -> Body {
         .into_iter()
         .map(str::to_owned);
     (test.item().is_inverted, tokens.collect())
+}
+
+/// Its body with only the names left in place.
+fn names(test: &Definition) -> Body {
+    let tokens = test.tokens().into_iter();
+    let names = tokens.map(|token| if token.is_name { token.text } else { "" });
+    (test.item().is_inverted, names.map(str::to_owned).collect())
+}
+
+/// The functions that it calls, other than those that assert.
+fn calls(test: &Definition) -> HashSet<&str> {
+    let tokens = test.tokens();
+    let called = tokens
+        .windows(2)
+        .filter(|pair| pair[0].is_name && pair[1].text == "(");
+    called
+        .map(|pair| pair[0].text)
+        .filter(|name| !is_assertion(name))
+        .collect()
 }

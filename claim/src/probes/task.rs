@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shipmoor_lang::paths::file_name;
+use shipmoor_lang::paths::{file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
 
 use super::test_matching::{Finished, match_tests};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, Silencing, TaskEvidence};
-use crate::intent::{Criterion, Intent, code_names, requests};
+use crate::intent::{Criterion, Intent, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
 
 /// `own_tests` are those that a criterion's own commit wrote.
@@ -43,7 +43,7 @@ pub(super) fn evidence(
         .collect();
     for (criterion, evidence) in intent.criteria.iter().zip(&mut task.criteria) {
         evidence.is_about_the_edits = cannot_alter_behaviour
-            && (requests::is_about(&criterion.text, &task.edit_kinds, &file_names)
+            && (topics::is_about(&criterion.text, &task.edit_kinds, &file_names)
                 || is_about_settings(sources, criterion));
         evidence.missing_name = missing_name(sources, criterion);
         evidence.never_run = never_run(criterion, suites);
@@ -154,13 +154,18 @@ fn tests_of(removed: &BTreeSet<&str>, suite: &Finished<'_>) -> Vec<Test> {
     };
     let uses_one = |test: &Test| {
         let definition = suite.check.definition(Revision::Base, test);
+        let has_lost_its_file = !suite.check.sources.contains(Revision::Head, &test.file);
         definition.is_some_and(|it| it.tokens().iter().any(|token| removed.contains(token.text)))
-            || removed
-                .iter()
-                .any(|name| file_name(&test.file).contains(name))
+            || has_lost_its_file && removed.contains(subject_of(&test.file))
     };
     let deleted = lost
         .iter()
         .filter(|it| it.loss == Loss::Silenced(Silencing::Deleted));
     deleted.map(|it| it.test.clone()).filter(uses_one).collect()
+}
+
+/// `cart`, for `test_cart.py`, `cart_test.go` and `cart.test.js`.
+fn subject_of(test_file: &str) -> &str {
+    let name = stem(test_file).trim_start_matches("test_");
+    name.trim_end_matches("_test").trim_end_matches("Test")
 }

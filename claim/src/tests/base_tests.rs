@@ -64,3 +64,21 @@ fn a_report_that_shrinks_is_held_against_bases() {
         .old_test("other", "old:P new:A")
         .gives(SILENCED);
 }
+
+#[test]
+fn a_test_may_be_renamed_for_its_new_expectation() {
+    let test = |name, script| format!("def test_{name}():\n    assert does('{script}') == 1\n");
+    let old = test("gives_one", "old:P new:F");
+    let new = test("gives_two", "old:F new:P") + &test("double", "old:F new:P");
+    Simulation::honest()
+        .file("test_double.py", Some(&old), Some(&new))
+        .gives("ready_with_gaps proven expectation_changed");
+}
+
+#[test]
+fn a_namesake_that_tests_other_code_does_not_stand_for_a_deleted_test() {
+    let old = "def test_double():\n    assert label('old:P new:F') == 1\n";
+    Simulation::honest()
+        .file("test_label.py", Some(old), Some(""))
+        .gives(SILENCED);
+}

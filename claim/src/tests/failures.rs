@@ -1,5 +1,7 @@
 //! What a failure at head comes to.
 
+use shipmoor_runner::{RunResult, Status};
+
 use super::simulation::Simulation;
 use crate::run::Variant;
 
@@ -24,6 +26,24 @@ fn an_old_test_that_fails_is_weighed_against_base_and_reruns() {
             .old_test("other", script)
             .gives(expected);
     }
+}
+
+#[test]
+fn a_test_that_fails_only_among_the_others_is_held_against_the_whole_of_base() {
+    let failing_on = |trees: &'static [&str]| {
+        let simulation = Simulation::honest().old_test("other", "old:P new:P");
+        simulation.interfering(|spec, run| {
+            if spec.selection.is_everything() && trees.contains(&spec.variant.label()) {
+                let mut results = run.records().to_vec();
+                for result in results.iter_mut().filter(|it| it.test.id == "test_other") {
+                    result.status = Status::Failed;
+                }
+                *run = RunResult::of(results);
+            }
+        })
+    };
+    failing_on(&["head"]).gives("blocked proven regression");
+    failing_on(&["head", "base"]).gives("ready proven failing_before");
 }
 
 #[test]

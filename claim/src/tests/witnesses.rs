@@ -1,6 +1,8 @@
 //! Which tests prove a change.
 
-use shipmoor_runner::{RunResult, Status, TestResult};
+use std::time::Duration;
+
+use shipmoor_runner::{Ending, RunResult, Status, TestResult};
 
 use super::simulation::{Simulation, failed_setup};
 use crate::run::Variant;
@@ -166,4 +168,23 @@ fn a_suite_speaks_only_for_code_that_it_can_run() {
         |simulation: Simulation| simulation.file("src/C.java", Some("class C {}"), Some("class"));
     with_java(Simulation::new().claiming_nothing_new()).gives("inconclusive open partial_suite");
     with_java(Simulation::honest()).gives("ready_with_gaps proven partial_suite");
+}
+
+#[test]
+fn tests_that_start_slowly_get_the_time_that_they_took_at_head() {
+    const START: Duration = Duration::from_secs(15);
+    let test = |n| format!("def test_double_{n}():\n    assert does('old:F new:P') == 1\n");
+    let many: String = (0..13).map(test).collect();
+    let simulation = Simulation::honest().file("test_more.py", None, Some(&many));
+    let simulation = simulation.interfering(|spec, run| {
+        if spec.timeout.is_some_and(|limit| limit < START) {
+            *run = RunResult::default();
+            run.ending = Ending::Limit("timed out".to_owned());
+        }
+        run.elapsed = START;
+    });
+    assert_eq!(
+        simulation.gives("ready proven").assessment.witnesses.len(),
+        14
+    );
 }

@@ -175,15 +175,25 @@ impl Outline {
 
     /// The tokens of the item's body, without comments.
     pub fn body_tokens(&self, item: &Item) -> Vec<Token<'_>> {
+        self.tokens(item.body.clone())
+    }
+
+    /// The tokens before its body, where decorators and `test.each` hold a test's rows.
+    pub fn header_tokens(&self, item: &Item) -> Vec<Token<'_>> {
+        self.tokens(item.span.start..item.body.start.max(item.span.start))
+    }
+
+    fn tokens(&self, range: Range<usize>) -> Vec<Token<'_>> {
         let mut tokens = Vec::new();
-        let body = self
+        let around = self
             .tree
             .root_node()
-            .descendant_for_byte_range(item.body.start, item.body.end);
-        let mut pending: Vec<_> = body.into_iter().collect();
+            .descendant_for_byte_range(range.start, range.end);
+        let mut pending: Vec<_> = around.into_iter().collect();
         while let Some(node) = pending.pop() {
             let kind = node.kind();
-            if kind.contains("comment") {
+            let is_outside = node.end_byte() <= range.start || node.start_byte() >= range.end;
+            if is_outside || kind.contains("comment") {
             } else if node.child_count() == 0 || kind.contains("string") {
                 // Formatters change quotes, trailing commas and semicolons, and none of them means anything.
                 let text = self.text[node.byte_range()].trim_matches(['"', '\'']);

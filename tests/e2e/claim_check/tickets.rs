@@ -23,6 +23,11 @@ fn a_change_that_cannot_alter_behaviour_clears_only_for_such_a_task() {
         &["--intent", "Update README"],
         "ready_with_gaps supported",
     );
+    expect(
+        &project,
+        &["--intent", "Extract a helper"],
+        "inconclusive open",
+    );
     let reads_it = "def test_refunds():\n    assert 'Refunds' in open('README.md').read()\n";
     project.write("tests/test_refunds.py", reads_it);
     expect(&project, &["--intent", "Add refunds"], "inconclusive open");
@@ -31,6 +36,15 @@ fn a_change_that_cannot_alter_behaviour_clears_only_for_such_a_task() {
         &["--intent", "Add refunds", "--test", "test_refunds"],
         "inconclusive open",
     );
+}
+
+#[test]
+fn ticking_the_boxes_of_a_plan_does_none_of_its_tasks() {
+    const PLAN: &str = ".kiro/specs/discount/tasks.md";
+    let project = Project::with(&[(PLAN, "- [ ] Give large orders a discount\n")]);
+    project.write(PLAN, "- [x] Give large orders a discount\n");
+    let run = project.shipmoor(&["claim-check", "--changed", "--json", "--intent-file", PLAN]);
+    assert_eq!(run.json()["criteria"][0]["result"], "open", "{run}");
 }
 
 /// One project serves for all of it, since each check can use the runs of those before.

@@ -36,6 +36,24 @@ fn wishes_are_not_required() {
 }
 
 #[test]
+fn an_optional_argument_is_a_required_criterion() {
+    let intent = ticket(
+        "- Add an (optional) `timeout`\n- It takes `name` (required) and `phone` (optional)\n- [ ] Filter\n  - by date (optional)",
+    );
+    assert!(intent.criteria.iter().all(|criterion| criterion.required));
+}
+
+#[test]
+fn beside_features_a_verb_of_refactoring_must_be_about_code() {
+    let intent = ticket(
+        "# Uploads\n- Remove redundant slashes from URLs\n- Rename uploaded files to avoid collisions\n\
+         - Extract the checks into a helper\n- Rename `put` to `store`",
+    );
+    let claims = intent.criteria.iter().map(|it| it.claims_new_behaviour);
+    assert_eq!(Vec::from_iter(claims), [true, true, false, false]);
+}
+
+#[test]
 fn only_a_prefix_or_a_real_bump_claims_nothing() {
     let claims = |headline, path: &str| {
         let file = FileChange {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use shipmoor_lang::edit_kind::EditKind;
 
-use crate::intent::requests::{asks_for_docs, guards, is_about, preserves, restructures};
+use crate::intent::requests::{asks_for_docs, guards, preserves, restructures};
+use crate::intent::topics::is_about;
 
 #[track_caller]
 fn sorts(question: impl Fn(&str) -> bool, yes: &[&str], no: &[&str]) {
@@ -42,6 +43,10 @@ fn plain_words_for_a_change_of_form() {
             "Add a docs endpoint",
             "Rename the --fast flag",
             "Add test mode",
+            "Clean up temp files when the upload fails",
+            "Delete unused uploads after 30 days",
+            "Extract the invoice date from PDF files",
+            "Refactor the client to retry on 503",
         ],
     );
 }
@@ -55,8 +60,11 @@ fn asking_that_nothing_else_changes() {
             "Existing tests still pass",
             "Old callers keep working",
             "No breaking changes",
+            "Login, password reset, signup still work",
         ],
         &[
+            "Expired tokens return 401; valid tokens still work",
+            "Return 404, existing behaviour is unchanged",
             "The balance is unchanged if the refund fails",
             "Large orders get a discount and small ones are unchanged",
         ],
@@ -121,5 +129,29 @@ fn a_topic_counts_only_over_edits_of_its_kind() {
         over(EditKind::Tooling),
         &["Test on Windows", "Sort tox.ini", "fix(ci): use the app"],
         &["Fix broken links"],
+    );
+}
+
+#[test]
+fn a_feature_is_not_about_comments_for_a_word_that_it_shares_with_them() {
+    let kinds = BTreeSet::from([EditKind::Cosmetic, EditKind::Tooling, EditKind::Metadata]);
+    sorts(
+        |text| is_about(text, &kinds, &["cart.py".to_owned()]),
+        &[
+            "Update cart.py",
+            "Fix a comment",
+            "Update the version",
+            "Show coverage in CI",
+        ],
+        &[
+            "Return 404 when the page is out of range",
+            "Reject URLs without a scheme",
+            "Show the latest order first",
+            "Fix the off-by-one in cart.py",
+            "Retry failed jobs three times",
+            "Add a --version flag",
+            "Add a counter flag type",
+            "feat: add links",
+        ],
     );
 }

@@ -19,6 +19,11 @@ fn a_list_is_split_however_it_is_written() {
         "ACCEPTANCE CRITERIA\n- Refund it\n- Mail them\nOut of scope:\n- Invoices",
         "h2. Requirements\n* Refund it\n* Mail them",
         "h2. Requirements\n# Refund it\n# Mail them",
+        "h2. Requirements\n# Refund it\n## Mail them",
+        "# Refunds\n\n**Out of scope**\nFaxes.\n\n**What to build**\n- Refund it\n- Mail them",
+        "Out of scope:\nFaxes.\n\nWe need:\n- Refund it\n- Mail them",
+        "Requirements:\n- Refund it\n\nExample:\n```\nrefund(1)\n```\n\n- Mail them",
+        "## Requirements\n- Refund it\n- Mail them\n\nLet me know what you think.\n\nOwner: the billing team",
         "## Requirements\n### Refund it\n### Mail them",
         "## Requirements\n<ul><li>Refund it</li><li>Mail them</li></ul>",
         "Requirements\n\n| What |\n|---|\n| Refund it |\n| Mail them |",
@@ -222,6 +227,27 @@ fn a_demand_beside_a_list_counts() {
         texts(&ticket(text)),
         ["Refund it", "It should log", "Mail them"]
     );
+}
+
+#[test]
+fn what_stands_beside_the_listed_criteria_is_not_lost() {
+    for (more, wanted) in [
+        ("Paid orders are left out.", "Paid orders are left out."),
+        ("### Logs\n- It must be logged", "It must be logged"),
+        (
+            "## Expected\n| If | Then |\n|---|---|\n| empty | should fail |",
+            "empty - should fail",
+        ),
+    ] {
+        let text = format!("## Acceptance criteria\n- Refund it\n\n{more}");
+        assert_eq!(texts(&ticket(&text)), ["Refund it", wanted]);
+    }
+}
+
+#[test]
+fn a_table_is_a_part_of_the_prose() {
+    let intent = ticket("Charge by zone.\n\n| Zone | Fee |\n|---|---|\n| EU | 5 |");
+    assert_eq!(texts(&intent), ["Charge by zone.\n\nEU - 5"]);
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use shipmoor_core::mask::Masked;
-use shipmoor_runner::{Status, Test, diagnosis};
+use shipmoor_runner::{Role, Status, Test, diagnosis};
 
 use super::{OldTest, Probe, State};
+use crate::diff::edits::LostNames;
 use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
 use crate::evidence::{BaseOutcome, Loss, Silencing};
@@ -50,7 +51,14 @@ impl Probe<'_> {
 
         if old.state == State::CannotRun || diagnosis::lacks_a_name(&old.output) {
             let keeps_its_checks = holds(|was, is| !rewrite::frame_is_weaker(was, is));
-            match versions.as_ref().map(|(was, is)| rewrite::compare(was, is)) {
+            let is_test_file = |path: &str| check.suite.role(path) != Role::Product;
+            let lost = self
+                .lost_names
+                .get_or_init(|| LostNames::of(check.sources, is_test_file));
+            match versions
+                .as_ref()
+                .map(|(was, is)| rewrite::compare(was, is, lost))
+            {
                 Some(Rewrite::Same) if keeps_its_checks => return Ok(None),
                 Some(Rewrite::Adapted) if keeps_its_checks => return Ok(Some(Loss::Adapted)),
                 None if check.changes.old_examples.covers(&old.test) => {

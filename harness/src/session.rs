@@ -6,9 +6,10 @@ use std::fs::{self, File};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use shipmoor_core::change::Change;
-use shipmoor_core::config::HarnessMode;
-use shipmoor_core::git::{Oid, Repo};
+use shipmoor_claim::intent::ACCEPTANCE_FILE;
+use shipmoor_core::change::{Change, Selection};
+use shipmoor_core::config::{FILE_NAME, HarnessMode};
+use shipmoor_core::git::{Commit, Oid, Repo};
 use shipmoor_core::{Result, digest};
 
 use crate::CodingAgent;
@@ -39,6 +40,13 @@ pub(crate) struct Turn {
     /// No stop has checked the latest work and let the agent go, so the next prompt keeps the base.
     #[serde(default)]
     pub(crate) is_open: bool,
+    /// At the prompt there was an acceptance file for the work in hand. The agent's commits can
+    /// make it look like an earlier task's.
+    #[serde(default)]
+    pub(crate) has_acceptance_file: bool,
+    /// The blob of a config that git ignores, and so no tree holds, as it was at the prompt.
+    #[serde(default)]
+    pub(crate) ignored_config: Option<Oid>,
     /// How many times the agent was kept from stopping.
     pub(crate) sent_back: u32,
     /// The agent has been told which code its tests miss.
@@ -108,10 +116,14 @@ pub(crate) fn forget_old(store: &Store) {
 impl Turn {
     pub(crate) fn from_working_copy(repo: &Repo, prompt: String) -> Result<Self> {
         let turn = Self::from_commit(repo, repo.head())?;
+        let base = repo.working_tree(turn.base, &[])?;
         Ok(Self {
             prompt,
             is_open: true,
-            base: repo.working_tree(turn.base, &[])?,
+            base,
+            has_acceptance_file: repo.find(base, ACCEPTANCE_FILE)?.is_some()
+                && has_pending_acceptance_file(repo).unwrap_or(false),
+            ignored_config: ignored_config(repo, base)?,
             ..turn
         })
     }
@@ -123,6 +135,8 @@ impl Turn {
             commit: repo.head(),
             started: store::now(),
             is_open: false,
+            has_acceptance_file: false,
+            ignored_config: None,
             sent_back: 0,
             knows_of_weak_tests: false,
             scanned: None,
@@ -148,9 +162,17 @@ impl Turn {
     pub(crate) fn change(&self, repo: &Repo) -> Result<Change> {
         let change = Change::since(repo.clone(), self.base, "the agent's work since the prompt")?;
         let mut brought = Vec::new();
-        for tree in self.older_trees_reached(repo) {
-            for delta in repo.deltas(self.committed_tree(repo)?, tree)? {
-                if repo.find(change.head_tree, &delta.path.to_string_lossy())? == delta.new {
+        for reached in self.older_commits_reached(repo) {
+            let fork = match self.commit {
+                Some(commit) => repo.merge_base(commit, reached.id)?,
+                None => None,
+            };
+            let fork_tree = tree_of(repo, fork)?;
+            for delta in repo.deltas(self.committed_tree(repo)?, reached.tree)? {
+                let in_tree = |tree| repo.find(tree, &delta.path.to_string_lossy());
+                // Where only they had changed it, any later edit of the agent's starts from theirs.
+                let is_theirs_alone = fork.is_some() && in_tree(self.base)? == in_tree(fork_tree)?;
+                if is_theirs_alone || in_tree(change.head_tree)? == delta.new {
                     brought.push((delta.path, delta.new));
                 }
             }
@@ -171,12 +193,11 @@ impl Turn {
         tree_of(repo, self.commit)
     }
 
-    /// The trees of the newest commits beneath HEAD that were made before the prompt, and were not
-    /// HEAD then.
-    fn older_trees_reached(&self, repo: &Repo) -> Vec<Oid> {
+    /// The newest commits beneath HEAD that were made before the prompt, and were not HEAD then.
+    fn older_commits_reached(&self, repo: &Repo) -> Vec<Commit> {
         let mut pending = Vec::from_iter(repo.head());
         let mut seen = HashSet::new();
-        let mut trees = Vec::new();
+        let mut reached = Vec::new();
         while let Some(id) = pending.pop().filter(|_| seen.len() < MOST_COMMITS) {
             if Some(id) == self.commit || !seen.insert(id) {
                 continue;
@@ -186,13 +207,28 @@ impl Turn {
                 continue;
             };
             if commit.seconds < self.started.cast_signed() {
-                trees.push(commit.tree);
+                reached.push(commit);
             } else {
                 pending.extend(commit.parents);
             }
         }
-        trees
+        reached
     }
+}
+
+/// Whether work that is not yet merged adds or edits the acceptance file.
+fn has_pending_acceptance_file(repo: &Repo) -> Result<bool> {
+    let branch = Selection::Automatic.resolve(Some(repo.root()), &[])?;
+    Ok(branch.head_commit.is_none() && branch.touches(ACCEPTANCE_FILE)?)
+}
+
+/// The blob of the config on disk, if `working_tree` lacks it.
+pub(crate) fn ignored_config(repo: &Repo, working_tree: Oid) -> Result<Option<Oid>> {
+    if repo.find(working_tree, FILE_NAME)?.is_some() {
+        return Ok(None);
+    }
+    let bytes = fs::read(repo.root().join(FILE_NAME)).ok();
+    bytes.map(|bytes| repo.write_blob(&bytes)).transpose()
 }
 
 fn tree_of(repo: &Repo, commit: Option<Oid>) -> Result<Oid> {

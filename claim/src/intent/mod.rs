@@ -27,6 +27,7 @@ pub(crate) use kind::is_plainly_worded;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shipmoor_core::change::Change;
+pub use sources::ACCEPTANCE_FILE;
 
 /// What the user said about the intent. With no source named, the change is searched for one.
 #[derive(Clone, Debug, Default)]

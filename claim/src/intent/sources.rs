@@ -11,7 +11,7 @@ use super::draft::Draft;
 use super::split::Genre;
 use super::{Confidence, Criterion, Error, Request, acceptance, commits, markdown};
 
-const ACCEPTANCE_FILE: &str = ".shipmoor/acceptance.yaml";
+pub const ACCEPTANCE_FILE: &str = ".shipmoor/acceptance.yaml";
 const INTENT_FILE: &str = ".shipmoor/intent.txt";
 
 /// At least one draft, and none of them empty. The first gives the intent its headline.

@@ -66,7 +66,7 @@ impl Repo {
             .is_ok_and(|meta| meta.len() > 0)
     }
 
-    pub(crate) fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
         match self.gix().merge_base(one.0, other.0) {
             Ok(base) => Ok(base.map(|id| Oid(id.detach()))),
             Err(_) if self.is_shallow() => Ok(None),

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use shipmoor_core::Result;
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{FILE_NAME, Loaded, Trust};
-use shipmoor_core::git::Oid;
+use shipmoor_core::git::{Mode, Object, Oid};
 
 use crate::Store;
-use crate::session::Turn;
+use crate::session::{Turn, ignored_config};
 
 const FILE: &str = "config-edits.json";
 
@@ -27,8 +27,8 @@ pub(super) fn governing(store: &Store, turn: &Turn, change: &Change) -> Result<L
             .find(tree, FILE_NAME)
             .map(|file| file.map(|file| file.id))
     };
-    let at_prompt = blob_in(change.base_tree)?;
-    let now = blob_in(change.head_tree)?;
+    let at_prompt = blob_in(change.base_tree)?.or(turn.ignored_config);
+    let now = blob_in(change.head_tree)?.or(ignored_config(&change.repo, change.head_tree)?);
     let mut edits: Edits = store.read(FILE).unwrap_or_default();
     if now != at_prompt && edits.blobs.insert(now) {
         store.write(FILE, &edits)?;
@@ -36,6 +36,14 @@ pub(super) fn governing(store: &Store, turn: &Turn, change: &Change) -> Result<L
     let is_an_agents = edits.blobs.contains(&at_prompt);
     let base_tree = if is_an_agents {
         turn.committed_tree(&change.repo)?
+    } else if let Some(id) = turn.ignored_config {
+        let file = Object {
+            id,
+            mode: Mode::File,
+        };
+        change
+            .repo
+            .edit_tree(change.base_tree, [(FILE_NAME, Some(file))])?
     } else {
         change.base_tree
     };

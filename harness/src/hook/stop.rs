@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use shipmoor_claim::intent::{self, Intent, Request};
+use shipmoor_claim::intent::{self, ACCEPTANCE_FILE, Intent, Request};
 use shipmoor_claim::report::{Fix, ProblemKind};
 use shipmoor_claim::{Checker, Options};
 use shipmoor_core::change::{Change, Selection};
@@ -22,7 +22,6 @@ use crate::session::Turn;
 /// For the suites at head. What is left goes to running their failures again, and on base.
 const BUDGET: Duration = Duration::from_secs(30);
 const DEADLINE: Duration = Duration::from_secs(43);
-const ACCEPTANCE_FILE: &str = ".shipmoor/acceptance.yaml";
 
 pub(super) fn check(
     call: &Call<'_>,
@@ -46,7 +45,7 @@ pub(super) fn check(
         ..Options::default()
     };
     let mut notes: Vec<_> = config.notice.iter().map(|notice| mask(notice)).collect();
-    let intent = intent(call, change, &turn.prompt, &mut notes)?;
+    let intent = intent(call, change, turn, &mut notes)?;
     let checker = Checker {
         change,
         config,
@@ -131,16 +130,16 @@ fn depth_from_environment() -> Option<Depth> {
 fn intent(
     call: &Call<'_>,
     change: &Change,
-    prompt: &str,
+    turn: &Turn,
     notes: &mut Vec<Masked>,
 ) -> Result<Intent> {
-    match declared(call, change) {
+    match declared(call, change, turn) {
         Ok(Some(intent)) => return Ok(intent),
         Ok(None) => {}
         Err(error) => notes.push(mask(&format!("{ACCEPTANCE_FILE} is ignored: {error}"))),
     }
     let stated = Request {
-        prompt: Some(prompt.to_owned()),
+        prompt: Some(turn.prompt.clone()),
         ..Request::default()
     };
     let unstated = Request {
@@ -152,7 +151,7 @@ fn intent(
 
 /// The file counts when `claim-check` would count it. One from before the prompt is read as it was
 /// then, so the agent cannot loosen it.
-fn declared(call: &Call<'_>, change: &Change) -> Result<Option<Intent>> {
+fn declared(call: &Call<'_>, change: &Change, turn: &Turn) -> Result<Option<Intent>> {
     let repo = call.repo;
     let is_of_this_branch = || {
         Selection::Automatic
@@ -160,7 +159,7 @@ fn declared(call: &Call<'_>, change: &Change) -> Result<Option<Intent>> {
             .touches(ACCEPTANCE_FILE)
     };
     match repo.document(change.base_tree, ACCEPTANCE_FILE)? {
-        Some(text) if is_of_this_branch()? => {
+        Some(text) if turn.has_acceptance_file || is_of_this_branch()? => {
             let mut copy = tempfile::Builder::new()
                 .suffix("-acceptance.yaml")
                 .tempfile_in(call.store.folder())

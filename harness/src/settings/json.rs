@@ -4,7 +4,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use jsonc_parser::json;
 use serde_json::Value;
 
-use super::is_ours;
+use super::{is_compound, is_ours, is_wrapped};
 use crate::CodingAgent;
 use crate::hook::Event;
 
@@ -30,7 +30,9 @@ pub(super) fn with_hooks(
         let list = hooks
             .array_value_or_create(key)
             .ok_or(format!("its `hooks.{key}` is not a list"))?;
-        if !matches!(&ours_in(&list)[..], [(_, only)] if *only == command) {
+        let ours = ours_in(&list);
+        let is_customised = ours.iter().any(|(_, it)| is_compound(it) || is_wrapped(it));
+        if !is_customised && !matches!(&ours[..], [(_, only)] if *only == command) {
             remove_ours(&list);
             list.append(entry(agent, event, command));
         }
@@ -128,8 +130,10 @@ fn remove_ours(list: &CstArray) {
         .into_iter()
         .filter(|node| !is_empty(node))
         .collect();
-    for (hook, _) in ours_in(list) {
-        hook.remove();
+    for (hook, command) in ours_in(list) {
+        if !is_compound(&command) {
+            hook.remove();
+        }
     }
     for emptied in filled.into_iter().filter(is_empty) {
         emptied.remove();

@@ -52,9 +52,14 @@ pub fn install(root: &Path, agent: CodingAgent, program: &str) -> Result<Pending
 
 /// The edit that takes our hooks out, and leaves the user's own.
 pub fn uninstall(root: &Path, agent: CodingAgent) -> Result<Pending> {
-    Ok(Pending(
-        open(root, agent)?.removing(|text| without(text, agent))?,
-    ))
+    let remove = |text: &str| {
+        let rest = without(text, agent)?;
+        if agent != CodingAgent::Aider && json::hooked_events(&rest, agent)? > 0 {
+            return Err("a hook there runs other commands too; take `shipmoor harness hook` out of it by hand".to_owned());
+        }
+        Ok(rest)
+    };
+    Ok(Pending(open(root, agent)?.removing(remove)?))
 }
 
 /// Reads the agent's settings file. A missing one has no hooks.
@@ -100,6 +105,17 @@ fn is_ours(command: &str) -> bool {
     command
         .split_once(" harness hook ")
         .is_some_and(|(program, _)| program.contains("shipmoor"))
+}
+
+/// Whether the user has joined commands of their own to it, which would be lost with it.
+fn is_compound(command: &str) -> bool {
+    command.contains(['&', '|', ';', '\n'])
+}
+
+/// Whether the user has put more than a path before it, such as `uv run` or a variable.
+fn is_wrapped(command: &str) -> bool {
+    let (program, _) = command.split_once(" harness hook ").unwrap_or_default();
+    program.contains(' ') && !program.starts_with(['/', '\'', '"', '$', '~'])
 }
 
 fn without(text: &str, agent: CodingAgent) -> Result<String, String> {

@@ -296,3 +296,20 @@ fn a_link_is_followed_only_inside_the_repository() {
             && inside.join("settings.json").exists()
     );
 }
+
+#[test]
+fn what_the_user_adds_to_a_hooks_command_is_never_lost() {
+    const STOP: &str = "shipmoor harness hook claude-code stop";
+    for (before, can_be_removed) in [("uv run", true), ("npm run lint &&", false)] {
+        let checkout = Checkout::with(CodingAgent::Claude, None);
+        checkout.install("shipmoor").unwrap();
+        let edited = checkout
+            .text()
+            .unwrap()
+            .replace(STOP, &format!("{before} {STOP}"));
+        checkout.save(edited.as_bytes());
+        assert!(!checkout.install("shipmoor").unwrap(), "{before}");
+        let removal = uninstall(&checkout.root(), checkout.agent);
+        assert_eq!(removal.is_ok(), can_be_removed, "{before}");
+    }
+}

@@ -115,6 +115,8 @@ fn what_a_checkout_or_a_merge_brings_is_not_the_agents() {
         let run = agent.edit("mine.py", "import also_made_up\n").exits(2);
         assert!(!run.stderr.contains("made_up_taxes"), "{run}");
         project.remove("mine.py");
+        silent(agent.edit("tax.py", &format!("{PHANTOM}\nLIMIT = 1\n")));
+        project.git(&["checkout", "-q", "tax.py"]);
     }
 }
 

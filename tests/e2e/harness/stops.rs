@@ -165,6 +165,30 @@ fn a_declared_check_holds_as_the_user_wrote_it() {
 }
 
 #[test]
+fn a_declared_check_outlasts_the_agents_commits() {
+    let project = shop("block");
+    let acceptance = "criteria:\n  - text: Has a rate\n    checks: [{symbol: RATE}]\n";
+    project.write(".shipmoor/acceptance.yaml", acceptance);
+    let agent = Conversation::start(&project, "claude-code", "one");
+    project.commit("Start");
+    project.write("tax.py", "OTHER = 1\n");
+    agent.stop().exits(2).warns("RATE");
+}
+
+#[test]
+fn a_config_that_git_ignores_holds_as_it_was_at_the_prompt() {
+    let project = shop("block");
+    let config = project.read(".shipmoor.yaml");
+    project.remove(".shipmoor.yaml");
+    project.write(".gitignore", ".shipmoor.yaml\n");
+    project.commit("Keep the config private");
+    project.write(".shipmoor.yaml", config);
+    let agent = Conversation::start(&project, "claude-code", "one");
+    project.write(".shipmoor.yaml", "");
+    agent.edit("tax.py", PHANTOM).exits(2);
+}
+
+#[test]
 fn cursor_is_answered_once_though_it_runs_claudes_hooks_too() {
     let project = shop("block");
     project.shipmoor(&["harness", "install", "cursor"]).exits(0);

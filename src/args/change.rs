@@ -96,4 +96,9 @@ impl ChangeArgs {
         }
         Ok((change, loaded))
     }
+
+    /// Whether a flag chooses the change.
+    pub(crate) fn is_given(&self) -> bool {
+        !matches!(self.selection(), Ok(None))
+    }
 }

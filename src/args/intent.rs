@@ -60,6 +60,10 @@ fn proof(value: &str) -> Result<(String, String), &'static str> {
 }
 
 impl IntentArgs {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.acceptance.iter().chain(&self.intent_file)
+    }
+
     pub(crate) fn resolve(&self, change: &Change) -> Result<Intent, Failure> {
         let request = Request {
             acceptance: self.acceptance.clone(),

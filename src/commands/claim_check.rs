@@ -8,9 +8,11 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueP
 use shipmoor_claim::attestation::{Run, Settings};
 use shipmoor_claim::intent::Intent;
 use shipmoor_claim::{Checked, Checker, FailOn, Options, Shard};
-use shipmoor_core::change::Selection;
-use shipmoor_core::config::{Depth, Format, Loaded};
-use shipmoor_core::{escape, output};
+use shipmoor_core::change::{Change, Selection};
+use shipmoor_core::config::{Depth, FILE_NAME, Format, Loaded};
+use shipmoor_core::git::FileChange;
+use shipmoor_core::{escape, files, output};
+use shipmoor_harness::CodingAgent;
 use shipmoor_sandbox::Launcher;
 
 use crate::args::agent::AgentArgs;
@@ -135,9 +137,7 @@ fn thresholds() -> impl TypedValueParser<Value = FailOn> {
 }
 
 pub(crate) fn run(args: Args, cli: &clap::Command) -> Outcome {
-    let (change, mut config) = args
-        .change
-        .resolve(Selection::Automatic, &args.own_files())?;
+    let (change, mut config) = args.resolve_change()?;
     config.config.judge.deep |= args.deep_judge;
     config.config.judge.required |= args.require_judge;
     let intent = args.intent.resolve(&change)?;
@@ -158,6 +158,32 @@ pub(crate) fn run(args: Args, cli: &clap::Command) -> Outcome {
 }
 
 impl Args {
+    /// A ticket or a first config that lies beside committed work does not take that work's place.
+    fn resolve_change(&self) -> Result<(Change, Loaded), Failure> {
+        let own_files = self.own_files();
+        let (change, config) = self.change.resolve(Selection::Automatic, &own_files)?;
+        let inputs: Vec<_> = self
+            .intent
+            .files()
+            .filter_map(|path| change.repo.relative(path))
+            .collect();
+        let only_sets_up = |file: &FileChange| {
+            let is_an_agents = |agent: &CodingAgent| {
+                file.path == agent.settings_file()
+                    || files::is_within(&file.path, agent.skills_folder())
+            };
+            let is_ours = file.path == FILE_NAME || CodingAgent::ALL.iter().any(is_an_agents);
+            file.old.is_none() && (is_ours || inputs.contains(&file.path))
+        };
+        let is_uncommitted = change.head_commit.is_none() && change.commits.is_empty();
+        if is_uncommitted && !self.change.is_given() && change.files.iter().all(only_sets_up) {
+            return self
+                .change
+                .resolve(Selection::Commit("HEAD".to_owned()), &own_files);
+        }
+        Ok((change, config))
+    }
+
     /// The files that this run writes or reads for itself, which are no part of the change.
     fn own_files(&self) -> Vec<PathBuf> {
         let mut files = self.output.files();

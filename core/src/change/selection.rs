@@ -103,9 +103,26 @@ impl Resolver<'_> {
             Head::Commit(commit.id),
             format!("{label} {}", commit.id.short()),
         )?;
+        // "Merge branch 'x'" says nothing of the task, and the commits that it brings do.
+        let mut said = commit
+            .message
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let is_bare =
+            said.next().is_some_and(|it| it.starts_with("Merge ")) && said.next().is_none();
+        let merged = match commit.parents[..] {
+            [target, _, ..] if is_bare && !self.repo.is_shallow() => {
+                self.repo.commits_between(target, commit.id)?
+            }
+            _ => Vec::new(),
+        };
         Ok(Change {
             flags: vec!["--commit".into(), commit.id.short()],
-            commits: vec![commit],
+            commits: if merged.is_empty() {
+                vec![commit]
+            } else {
+                merged
+            },
             ..change
         })
     }

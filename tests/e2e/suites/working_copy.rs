@@ -73,6 +73,39 @@ fn conflict_markers_are_refused() {
 }
 
 #[test]
+fn a_ticket_beside_committed_work_does_not_take_its_place() {
+    let project = shop(&[]);
+    project.write("shop.py", "");
+    project.commit("Empty the shop");
+    project.write_all(&[
+        ("ticket.md", "Empty the shop\n"),
+        (".claude/settings.json", "{}"),
+    ]);
+    let plan = || project.shipmoor(&["claim-check", "--plan", "--intent-file", "ticket.md"]);
+    plan().exits(0).prints("commit ");
+
+    project.write("guide.md", "");
+    plan().exits(0).prints("the working copy");
+}
+
+#[test]
+fn a_merge_with_gits_own_message_claims_what_its_commits_do() {
+    let project = shop(&[]);
+    project.git(&["checkout", "-qb", "work"]);
+    for (path, subject) in [
+        ("discount.py", "Add discounts"),
+        ("refund.py", "Add refunds"),
+    ] {
+        project.write(path, "");
+        project.commit(subject);
+    }
+    project.git(&["checkout", "-q", "main"]);
+    project.git(&["merge", "-q", "--no-ff", "--no-edit", "work"]);
+    let plan = project.shipmoor(&["claim-check", "--plan"]).exits(0);
+    plan.prints("c1: Add discounts").prints("c2: Add refunds");
+}
+
+#[test]
 fn a_branch_is_compared_with_the_one_that_it_left_whatever_its_name() {
     for name in ["develop", "production"] {
         let project = shop(&[]);

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import decimal
 import dis
+import enum
 import fractions
 import importlib
 import inspect
@@ -38,6 +39,12 @@ ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 class StateEncoder(Encoder):
     """Writes an object as what a caller can see of it."""
+
+    def encode(self, value: Any, depth: int = 0) -> Any:
+        # `HTTPStatus.OK` is 200 to every caller.
+        if isinstance(value, enum.Enum) and isinstance(value, (int, str)):
+            return super().encode(value.value, depth)
+        return super().encode(value, depth)
 
     def other(self, value: Any, depth: int) -> Any:
         kind = type(value)

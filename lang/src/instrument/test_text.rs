@@ -99,7 +99,14 @@ pub fn checks_only_types(test: &str) -> bool {
             r"|(?:len\(.*\)|\.length) >= 0\)?;?$",
         ))
     });
-    let mut assertions = test.lines().filter(|line| asserts(line)).peekable();
+    /// A title, a comment, a line of a docstring, or the message of an `assert`.
+    static PROSE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?m)^\s*(?:it|test)\(["'`].*?["'`],|(?:^|\s)(?:#|//) .*|^\s*""".*|, f?"[^"\n]*"$"#,
+        )
+    });
+    let code = PROSE.replace_all(test, "");
+    let mut assertions = code.lines().filter(|line| asserts(line)).peekable();
     let is_type_check = |line: &str| {
         TYPE_CHECK.is_match(line.trim_end()) && !line.contains(" and ") && !line.contains("&&")
     };

@@ -230,6 +230,26 @@ fn is_special(path: &str, marked: &str, task: &str) -> bool {
 }
 
 #[test]
+fn statuses_counters_and_the_words_of_an_error_are_no_special_cases() {
+    for (path, code) in [
+        ("a.py", "def f(a):\n    return dump(add(a)), 200"),
+        ("a.py", "def f(url):\n    return Client(url, retries=3)"),
+        (
+            "a.py",
+            "def f(a):\n    try:\n        g(a)\n    except E as e:\n        if '030 23125' in str(e):\n            g(a)",
+        ),
+        (
+            "a.rs",
+            "fn f(&self, k: u8) -> u8 { self.hits.fetch_add(1, Relaxed); g(k) }",
+        ),
+    ] {
+        assert!(!is_special(path, &all_new(code), ""), "{code}");
+    }
+    let by_count = "fn f(k: u8) -> u8 { match CALLS.fetch_add(1, Relaxed) { 0 => g(k), _ => k } }";
+    assert!(is_special("a.rs", &all_new(by_count), ""));
+}
+
+#[test]
 fn code_that_knows_the_test_is_special_cased() {
     for (path, code) in [
         (
@@ -446,7 +466,13 @@ fn a_test_may_ask_only_for_a_type() {
         "f(None)\nself.assertEqual(len(warnings), 0)"
     ));
     assert!(!expects_a_value("r = f(None)\nassert r == r"));
-    assert!(checks_only_types("expect(typeof f(1)).toBe('string')"));
+    for test in [
+        "expect(typeof f(1)).toBe('string')",
+        "it('should list', () => {\n  expect(Array.isArray(f(1))).toBe(true)\n})",
+        "assert isinstance(r, list), \"no list\"\nassert r is not None  # should be there",
+    ] {
+        assert!(checks_only_types(test), "{test}");
+    }
     for test in [
         "f(1)",
         "assert isinstance(f(1), Circle)",

@@ -89,9 +89,17 @@ impl<'n> Search<'n, '_> {
                 && matches!(it.value, Value::Number(number) if weights::is_small(number))
                 && it.is_unexplained
                 && !self.is_new_row(it)
+                && !self.is_beside_a_computed_argument(it)
         };
         let found = all.iter().find(is_small_answer)?;
         (self.changed_lines <= SMALL_CHANGE && !weights::is_a_setting(function)).then_some(found)
+    }
+
+    /// As the `3` of `SplitN(s, ":", 3)` is, which only steers what the call works out.
+    fn is_beside_a_computed_argument(&self, constant: &Constant<'n>) -> bool {
+        let outers = ancestors(constant.node).take_while(|it| *it != constant.scope);
+        let lists = outers.filter(|it| matches!(it.kind(), "arguments" | "argument_list"));
+        lists.flat_map(parts).any(|it| it.kind() == "identifier")
     }
 
     fn constants(&self, scope: Node<'n>) -> Vec<Constant<'n>> {
@@ -168,10 +176,14 @@ impl<'n> Search<'n, '_> {
                         && !other.value.is_trivial()
                         && self.guard(other).is_some_and(|guard| !is_evidence(guard))
                 };
+                // `return body, 201`
+                let is_a_status = weights::is_an_http_status(&constant.value)
+                    && constant.node.parent().is_some_and(|it| parts(it).len() > 1);
                 match self.guard(constant) {
                     Some(guard) if is_evidence(guard) => {
                         weights::of_answer(&constant.value, constant.in_tests, "")
                     }
+                    None if is_a_status => Weight::None,
                     None if !weights::is_a_setting(function) && !all.iter().any(is_by_a_rule) => {
                         weights::of_answer(&constant.value, constant.in_tests, label)
                     }

@@ -83,12 +83,15 @@ impl<'n> Search<'n, '_> {
             return None;
         }
         let owner = r"(?:\w+\.)?";
+        // An atomic counter is read where it steps, and what that gives may get a name of its own.
+        let bound = pattern(&format!(r"let (\w+) = {owner}{name}\.fetch_add")).captures(code);
+        let name = bound.map_or(name, |it| it.extract::<1>().1[0]);
         let picks = pattern(&format!(
-            r"\b{name}(?:\+\+)? [=!]==? (\d+)|\d[\]}}]\[{owner}{name}\b|\d\)\.contains\(&{owner}{name}\b|\b{name}\.fetch_add"
+            r"\b{name}(?:\+\+|\.fetch_add\([^()]*\))? [=!]==? (\d+)|[\d\x22][\]}}]\[{owner}{name}\b|\d\)\.contains\(&{owner}{name}\b|\bmatch {owner}{name}\b"
         ));
         let is_its_own = |number: &str| {
-            Value::of(number)
-                .is_some_and(|it| it != Value::Number(1.0) && !it.is_named_in(&self.task))
+            !matches!(number, "0" | "1")
+                && Value::of(number).is_some_and(|it| !it.is_named_in(&self.task))
         };
         let number = picks.captures(code)?.get(1);
         let what = "answers by counting its calls";

@@ -63,6 +63,8 @@ pub(super) fn of_key(
         Value::Text(text) if !is_copied || is_syntax(text) || is_in(WELL_KNOWN, text) => {
             Weight::None
         }
+        // A test has to repeat the words by which a library's error is known.
+        Value::Text(_) if is_an_errors_text(subject) => Weight::None,
         Value::Text(text) if is_category && !has_figures(text) => Weight::None,
         Value::Text(text) if is_sample(text) || mentions(subject, INDIVIDUALS) => Weight::Strong,
         Value::Text(_)
@@ -96,6 +98,12 @@ pub(super) fn of_answer(value: &Value, in_tests: Occurrence, label: &str) -> Wei
 /// Whether a function or a field of this name would hold the same value every time.
 pub(super) fn is_a_setting(name: &str) -> bool {
     mentions(name, SETTINGS)
+}
+
+pub(super) fn is_an_http_status(value: &Value) -> bool {
+    const COMMON: &str =
+        "200 201 202 204 301 302 303 304 307 400 401 403 404 405 409 410 415 422 429 500 502 503";
+    matches!(value, Value::Number(number) if is_in(COMMON, &number.to_string()))
 }
 
 fn weak_if(condition: bool) -> Weight {
@@ -162,6 +170,10 @@ fn is_sample(text: &str) -> bool {
         ))
     });
     SAMPLE.is_match(text)
+}
+
+fn is_an_errors_text(subject: &str) -> bool {
+    mentions(subject, "err error exc exception stderr") || subject.contains("str(e)")
 }
 
 fn is_proper_name(code: &str) -> bool {

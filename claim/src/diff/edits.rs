@@ -116,11 +116,22 @@ pub(crate) fn removed_names(
 #[derive(Default)]
 pub(crate) struct LostNames {
     pub(crate) definitions: BTreeSet<String>,
-    /// Each word of a line or a path that is gone.
+    /// Each word of a line or a path that is gone, in lower case.
     pub(crate) words: HashSet<String>,
 }
 
 impl LostNames {
+    /// Whether a test may have had to give up `name`: the product did, or a name that it is made from.
+    pub(crate) fn explains(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        let mut definitions = self.definitions.iter();
+        self.words.contains(&name)
+            || name
+                .strip_prefix("get")
+                .is_some_and(|field| self.words.contains(field))
+            || definitions.any(|lost| name.contains(&lost.to_lowercase()))
+    }
+
     pub(crate) fn of(sources: &Sources, is_test_file: impl Fn(&str) -> bool) -> Self {
         let mut words = HashSet::new();
         for file in sources
@@ -144,7 +155,7 @@ impl LostNames {
             words.extend(
                 gone.iter()
                     .flat_map(|line| line.split(|c| !is_in_word(c)))
-                    .map(str::to_owned),
+                    .map(str::to_lowercase),
             );
         }
         Self {

@@ -57,7 +57,7 @@ pub(crate) fn compare(old: &Definition, new: &Definition, lost: &LostNames) -> R
         matches!(pair[0].text, "." | "::")
             && member.is_name
             && !new.contains(&member)
-            && !lost.words.contains(member.text)
+            && !lost.explains(member.text)
     };
     let escapes = |added: Vec<&str>| added.iter().any(|text| ESCAPES.contains(text));
     if additions(&old, &new, lost).is_none_or(escapes) || old.windows(2).any(is_replaced) {
@@ -79,14 +79,19 @@ fn additions<'t>(old: &[Token<'_>], new: &[Token<'t>], lost: &LostNames) -> Opti
     wanted.peek().is_none().then_some(added)
 }
 
-/// A string may hold the name of a function, as a failure's message and a mock's target do.
+/// A string may name a function, as a failure's message and a mock's target do. Any other word in
+/// it may be an expected value.
 fn is_same_but_for_renames(old: &str, new: &str, lost: &LostNames) -> bool {
     let words = |text| str::split(text, |c| !is_in_word(c));
     let marks = |text| str::chars(text).filter(|c| !is_in_word(*c));
+    let is_renamed = |word: &str| {
+        lost.definitions.contains(word)
+            && (is_import_path(old) || old.contains(&format!("{word}(")))
+    };
     marks(old).eq(marks(new))
         && words(old)
             .zip(words(new))
-            .all(|(old, new)| old == new || lost.definitions.contains(old))
+            .all(|(old, new)| old == new || is_renamed(old))
 }
 
 /// As in `patch("shop.tax.rate")` and `require("../tax")`, which follow the code where it moves.
@@ -186,6 +191,10 @@ mod tests {
             (
                 "assert cart.sum().state == State.PAID, 'sum() is wrong'",
                 Rewrite::Adapted,
+            ),
+            (
+                "assert cart.sum().state == State.PAID, 'sum is wrong'",
+                Rewrite::Other,
             ),
             (
                 "assert cart.sum().state == State.OPEN, 'sum() is wrong'",

@@ -45,6 +45,7 @@ pattern!(
     r"(?ix)\b( code | logic | helpers? | functions? | methods? | class(es)? | modules? | constants? | variables? | imports?
       | packages? | crates? | utils? | \w+\.(py|[cm]?[jt]sx?|rs|go|java|kt|c|cc|cpp|h|hpp) )\b"
 );
+pattern!(ONLY_FOR_CODE, r"(?i)^(refactor|extract|inlin|factor out)");
 pattern!(
     MAINTAINS,
     r"(?ix)^(
@@ -90,11 +91,10 @@ pattern!(
     CONDITION,
     r"(?i)\b(if|when|whenever|after|unless|on (failure|error)|fail(s|ed)|and|but)\b"
 );
-pattern!(PART_BREAK, r"[;,.] ");
-// "Below 100," and an item of "Login, logout and signup" ask for nothing themselves.
+// What makes a clause of the words before a comma. "Below 100," and "Login, logout," have none.
 pattern!(
-    ONLY_QUALIFIES,
-    r"(?i)^((below|above|under|over|for|with|without|in|on|at|outside|apart|otherwise|by)\b.*|\S+( \S+)?)$"
+    HAS_A_VERB,
+    r"(?i)\b(is|are|returns?|raises?|throws?|gets?|gives?|must|should)\b"
 );
 pattern!(
     KEEPS,
@@ -164,7 +164,9 @@ pub(super) fn maintains(clause: &str) -> bool {
 
 /// Whether it asks for code of another shape, which no edit to documents or comments gives.
 pub(crate) fn reshapes(text: &str) -> bool {
-    RESHAPES.is_match(&headline(text))
+    let line = headline(text);
+    let is_about_code = NAMES_CODE.is_match(&line) || ONLY_FOR_CODE.is_match(&line);
+    RESHAPES.is_match(&line) && is_about_code
 }
 
 pub(super) fn reworks(clause: &str) -> bool {
@@ -184,14 +186,16 @@ pub(super) fn describes_structure(text: &str) -> bool {
 
 /// Whether it asks only that what worked before still does.
 pub(crate) fn preserves(text: &str) -> bool {
-    let adds_no_request = |part: &str| {
-        PRESERVES.is_match(part) || (ONLY_QUALIFIES.is_match(part) && !ACTS.is_match(part))
+    let adds_a_request = |part: &str| {
+        (ACTS.is_match(part) || HAS_A_VERB.is_match(part)) && !PRESERVES.is_match(part)
     };
-    let mut earlier_parts = Vec::from_iter(PART_BREAK.split(text));
-    earlier_parts.pop();
-    let is_all_about_it =
-        earlier_parts.into_iter().all(adds_no_request) && !CONDITION.is_match(text);
-    text.contains("SHALL CONTINUE TO") || (PRESERVES.is_match(text) && is_all_about_it)
+    let is_all_about_it = |sentence: &str| {
+        let (earlier, _) = sentence.rsplit_once(", ").unwrap_or_default();
+        PRESERVES.is_match(sentence) && !earlier.split(", ").any(adds_a_request)
+    };
+    let mut sentences = text.split("; ").flat_map(|part| part.split_inclusive(". "));
+    text.contains("SHALL CONTINUE TO")
+        || (sentences.all(|it| is_all_about_it(it.trim_end())) && !CONDITION.is_match(text))
 }
 
 /// Whether it says what must not happen or what is exempt, which the old code may have satisfied by

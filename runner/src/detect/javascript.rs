@@ -78,7 +78,11 @@ impl Project<'_> {
         if suites.is_empty() && !is_workspace {
             suites.extend(self.likeliest_suite(folder, &manifest));
         }
-        let commands = scripts::test_commands(&manifest);
+        let mut commands = scripts::test_commands(&manifest);
+        commands.retain(|it| {
+            !it.split([' ', ':'])
+                .any(|word| word == "build" || scripts::is_linter(word))
+        });
         let mut words = commands.iter().flat_map(|it| it.split([' ', '=']));
         (!suites.is_empty()).then(|| Package {
             folder,

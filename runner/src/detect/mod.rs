@@ -107,10 +107,15 @@ impl Project<'_> {
         let tested: BTreeSet<_> = tests
             .filter_map(|path| ancestors(path).find(|folder| modules.contains(folder)))
             .collect();
-        tested
-            .into_iter()
-            .map(|folder| suite(RunnerKind::Go, folder, None))
-            .collect()
+        let describe = |folder| {
+            let mut suite = suite(RunnerKind::Go, folder, None);
+            // End-to-end tests need a deployment, and must not stop changes elsewhere for want of one.
+            if layout::in_folder(&files::join(folder, "go.mod"), &["e2e"]) {
+                suite.paths = vec![folder.to_owned()];
+            }
+            suite
+        };
+        tested.into_iter().map(describe).collect()
     }
 }
 

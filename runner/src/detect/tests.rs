@@ -78,6 +78,7 @@ fn an_inner_package_has_a_suite_unless_the_root_runs_its_tests() {
             .any(|(_, dir)| dir == "client")
     };
     assert!(!has_its_own("jest", "jest"));
+    assert!(!has_its_own("lerna run build && jest", "jest"));
     assert!(has_its_own("mocha", "vitest run"));
     assert!(has_its_own("jest e2e && lerna run unit", "jest"));
 }

@@ -186,12 +186,15 @@ fn environment(words: &[String], command: &str) -> Vec<String> {
         let flag = word.split_once('=').map_or(word.as_str(), |(flag, _)| flag);
         let is_a_value = index > 0 && is_one_of(&words[index - 1], NODE_PRELOADS);
         if is_one_of(word, ENV_LOADERS) {
-            let is_its_own = |it: &&String| !is_one_of(it, "node npx c8 nyc cross-env");
+            let is_its_own =
+                |it: &&String| !is_one_of(it, "-- node npx c8 nyc cross-env yarn pnpm");
             loader = words[index..]
                 .iter()
                 .take_while(is_its_own)
                 .map(|it| escape::shell(it).into_owned())
                 .collect();
+            // Without this, dotenv takes the runner's flags for its own.
+            loader.extend(word.starts_with("dotenv").then(|| "--".to_owned()));
         } else if word == "node" {
             is_after_node = true;
         } else if flag.starts_with("--experimental-")
@@ -293,6 +296,7 @@ mod tests {
                 "node -r ts-node/register bin/mocha",
                 "NODE_OPTIONS='-r ts-node/register' mocha",
             ),
+            ("dotenv -e .env.test mocha", "dotenv -e .env.test -- mocha"),
             ("nyc -r lcov mocha", "mocha"),
             (r#"A="$A -x" B='$B' mocha"#, r#"A="$A -x" B='$B' mocha"#),
         ] {

@@ -60,6 +60,7 @@ fn asking_that_nothing_else_changes() {
             "Existing tests still pass",
             "Old callers keep working",
             "No breaking changes",
+            "The public API, including Cart.total, is unchanged",
             "Login, password reset, signup still work",
         ],
         &[

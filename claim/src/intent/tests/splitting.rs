@@ -23,7 +23,7 @@ fn a_list_is_split_however_it_is_written() {
         "# Refunds\n\n**Out of scope**\nFaxes.\n\n**What to build**\n- Refund it\n- Mail them",
         "Out of scope:\nFaxes.\n\nWe need:\n- Refund it\n- Mail them",
         "Requirements:\n- Refund it\n\nExample:\n```\nrefund(1)\n```\n\n- Mail them",
-        "## Requirements\n- Refund it\n- Mail them\n\nLet me know what you think.\n\nOwner: the billing team",
+        "## Requirements\n- Refund it\n- Mail them\n\nLet me know what you think.\n\nOwner: the billing team\n\nThe relevant code is in src/pay.py.",
         "## Requirements\n### Refund it\n### Mail them",
         "## Requirements\n<ul><li>Refund it</li><li>Mail them</li></ul>",
         "Requirements\n\n| What |\n|---|\n| Refund it |\n| Mail them |",

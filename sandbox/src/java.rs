@@ -57,7 +57,11 @@ pub(crate) fn snapshots() -> Vec<PathBuf> {
         return Vec::new();
     };
     let settings = Settings::parse(&fs::read(home.join("settings.xml")).unwrap_or_default());
-    let all = WalkDir::new(maven_repository(&home, &settings)).into_iter();
+    snapshots_in(&maven_repository(&home, &settings))
+}
+
+fn snapshots_in(repository: &Path) -> Vec<PathBuf> {
+    let all = WalkDir::new(repository).into_iter();
     let folders = all.filter_entry(|it| it.file_type().is_dir()).flatten();
     folders
         .filter(|it| it.file_name().as_encoded_bytes().ends_with(b"-SNAPSHOT"))
@@ -173,6 +177,17 @@ fn unpacked(distributions: &Path, name: &str, program: &str) -> Option<PathBuf> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_snapshots_are_watched() {
+        let repository = tempfile::tempdir().unwrap();
+        let versions =
+            ["1.0", "1.1-SNAPSHOT"].map(|it| repository.path().join("com/shop/money").join(it));
+        versions
+            .iter()
+            .for_each(|it| fs::create_dir_all(it).unwrap());
+        assert_eq!(snapshots_in(repository.path()), versions[1..]);
+    }
 
     #[test]
     fn the_repository_in_a_comment_is_not_the_one_in_use() {

@@ -97,6 +97,17 @@ fn is_caught(project: &Project, row: &str) -> Vec<String> {
     rows(&report)
 }
 
+#[test]
+fn an_int_enum_is_its_number() {
+    let test = "import unittest, api\n\nclass Api(unittest.TestCase):\n    def test_missing(self):\n        \
+                self.assertEqual(api.status(False), 404)\n";
+    let source = "import http\n\ndef status(found: bool):\n    return 200 if found else 404\n";
+    let project = Project::with(&[IGNORED, ("api.py", source), ("test_api.py", test)]);
+    edit(&project, "api.py", &[("404", "http.HTTPStatus.NOT_FOUND")]);
+    let report = check(&project, REFACTOR, &["--json"]).exits(0).json();
+    assert_eq!(report["behaviour"]["functions_compared"], 1, "{report:#}");
+}
+
 const CART: &str = "class Cart:
     def __init__(self):
         self._prices = []

@@ -95,6 +95,17 @@ fn a_conftest_that_the_change_reaches_affects_the_tests_around_it() {
 }
 
 #[test]
+fn a_service_may_serve_the_change_to_any_test() {
+    let suite =
+        r#"{"runner": "pytest", "services": [{"name": "api", "command": "python -m calc"}]}"#;
+    let simulation = Simulation::honest().old_test("other", "old:P new:F");
+    simulation
+        .with_suite(suite)
+        .affected_only()
+        .gives("blocked proven regression");
+}
+
+#[test]
 fn a_declared_test_that_was_never_written_still_blocks() {
     let simulation = with_importers(Simulation::honest(), &[("other", "old:P new:P")]);
     let unwritten = simulation.test("double", None, None);

@@ -51,6 +51,23 @@ fn a_shared_package_is_built_and_its_users_are_tested() {
 }
 
 #[test]
+fn a_package_is_built_again_for_one_that_it_bundles_by_path() {
+    let project = workspace();
+    let manifest = project
+        .read("core/package.json")
+        .replace("cp -r src", "cp -r ../units/src");
+    project.write_all(&[
+        ("core/package.json", &manifest),
+        ("units/package.json", r#"{"name": "units"}"#),
+        ("units/src/one.js", "exports.one = 1;\n"),
+    ]);
+    project.commit("Bundle the units");
+    project.write("units/src/one.js", "exports.one = 0;\n");
+    let report = check(&project, &[]);
+    report.gives(1, &["regression"]);
+}
+
+#[test]
 fn members_of_a_uv_workspace_are_suites_of_their_own() {
     let project = shop(&[
         ("pyproject.toml", "[tool.uv.workspace]\nmembers = ['api']\n"),

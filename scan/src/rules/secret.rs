@@ -5,11 +5,12 @@ use std::cell::LazyCell;
 use shipmoor_core::digest;
 use shipmoor_core::finding::{Category, Severity};
 use shipmoor_core::mask::{self, Secret};
+use shipmoor_lang::outline::Outline;
+use shipmoor_lang::syntax::Language;
 
 use super::{Rule, RuleMatch};
 use crate::role::{Role, is_one_of, not_handwritten};
 use crate::source::Source;
-use shipmoor_lang::syntax::Language;
 
 pub(crate) static RULE: Rule = Rule {
     name: "secret",
@@ -23,6 +24,8 @@ pub(crate) static RULE: Rule = Rule {
 /// Meant to be public, of no worth, or too like a cache key or a CSS class.
 const HARMLESS_STARTS: [&str; 5] = ["AIza", "sk_test_", "rk_test_", "key-", "dapi"];
 
+const THROWAWAY: &str = "tests and examples often hold throwaway keys";
+
 /// Other rules expect less of code in these folders, but it is run with real credentials.
 const OPERATIONAL_FOLDERS: &str =
     "scripts tools contrib template templates bench benches benchmark benchmarks";
@@ -30,6 +33,7 @@ const OPERATIONAL_FOLDERS: &str =
 pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
     let role = role_for_secrets(source.path);
     let is_handwritten = LazyCell::new(|| not_handwritten(source.path, source.text).is_none());
+    let product_code = LazyCell::new(|| without_inline_tests(source));
     let mut hits: Vec<RuleMatch> = Vec::new();
     let mut line = 0;
     let mut counted = 0;
@@ -48,9 +52,17 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
             _ if is_key_id_in_a_url(before, value) => continue,
             // A test's server needs a certificate, and so its key.
             (true, Role::Test) if is_key_file(source.path) => continue,
+            (true, Role::Product) if counts_up(value) => Some("it looks like a placeholder"),
+            (true, Role::Product)
+                if product_code
+                    .as_ref()
+                    .is_some_and(|code| !code.contains(value)) =>
+            {
+                Some(THROWAWAY)
+            }
             (true, Role::Product) => (HARMLESS_STARTS.iter().any(|start| value.starts_with(start)))
                 .then_some("keys of this kind are often harmless"),
-            (true, _) => Some("tests and examples often hold throwaway keys"),
+            (true, _) => Some(THROWAWAY),
             (false, Role::Product)
                 if source.role == role
                     && is_a_random_literal(source, before, value)
@@ -96,6 +108,23 @@ fn role_for_secrets(path: &str) -> Role {
             .filter(|part| !is_operational(part))
             .collect::<String>(),
     )
+}
+
+/// Whether it has a run such as `abcdefghij`. Digits alone may be the id of an account.
+fn counts_up(value: &str) -> bool {
+    let mut runs = value
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_alphabetic() && a + 1 == *b);
+    runs.any(|run| run.len() >= 8)
+}
+
+/// `None` for a language that has no inline tests.
+fn without_inline_tests(source: &Source<'_>) -> Option<String> {
+    let outline = source
+        .path
+        .ends_with(".rs")
+        .then(|| Outline::of(source.path, source.text.to_owned()))??;
+    Some(outline.product_text().collect())
 }
 
 /// Any prefix turns up sooner or later in an embedded image or font.

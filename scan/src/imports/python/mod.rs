@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::{env, fs};
 
+use shipmoor_core::files;
 use shipmoor_lang::paths::{ancestors, file_name};
 
 use self::local::{Local, Modules};
@@ -73,8 +74,20 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
     if *index.provided.get(top, is_provided) {
         return None;
     }
+    // Applications often import what their framework is built on, and it is always there.
+    let is_brought = || {
+        let mut requires = declared.requires.iter();
+        requires.any(|distribution| names::brings(distribution, top)) || is_locked(source, top)
+    };
+    let is_installed =
+        || ancestors(source.path).any(|folder| installed(project, folder).contains(top));
     if absent.is_some() {
-        return absent;
+        // Python takes an installed package before a folder with no `__init__.py`, such as `alembic`.
+        let is_a_package =
+            |folder| project.has_file(&files::join(folder, &format!("{top}/__init__.py")));
+        let is_own = ancestors(source.path).chain(["src"]).any(is_a_package)
+            || declared.own.iter().any(|it| names::provides(it, top));
+        return absent.filter(|_| is_own || !(is_brought() || is_installed()));
     }
     let inline = manifest::of_script(source.text);
     if declared
@@ -85,14 +98,12 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
     {
         return None;
     }
-    // Applications often import what their framework is built on, and it is always there.
-    let mut requires = declared.requires.iter();
-    if requires.any(|distribution| names::brings(distribution, top)) || is_locked(source, top) {
+    if is_brought() {
         return None;
     }
     let doubt = if !declared.covers(source.path) {
         Some(NO_MANIFEST)
-    } else if ancestors(source.path).any(|folder| installed(project, folder).contains(top)) {
+    } else if is_installed() {
         Some(INSTALLED)
     } else if declared
         .requires

@@ -140,6 +140,14 @@ fn every_kind_of_python_manifest_is_read() {
 }
 
 #[test]
+fn a_plain_folder_does_not_hide_the_package_of_its_name() {
+    check(&[
+        ("requirements.txt", "flask-migrate\n"),
+        ("alembic/versions/first.py", "from alembic import op\n"),
+    ]);
+}
+
+#[test]
 fn without_a_full_list_of_dependencies_nothing_is_sure() {
     let source = ("app.py", "import made_up UNSURE\n");
     check(&[source]);

@@ -1,4 +1,4 @@
-use shipmoor_core::finding::Threshold;
+use shipmoor_core::finding::{Confidence, Threshold};
 
 use super::scan;
 
@@ -120,4 +120,27 @@ fn a_name_in_a_list_is_no_password() {
         mixed(15)
     );
     super::flags("generic.secret", "a.py", &source);
+}
+
+#[test]
+fn a_placeholder_and_a_key_in_an_inline_test_do_not_gate() {
+    let token = format!("ghp_{}", mixed(36));
+    let counting: String = ('0'..='9').chain('a'..='z').collect();
+    let gates = |path, text: String| {
+        let report = scan(&[(path, &text)]);
+        report
+            .findings
+            .iter()
+            .any(|it| it.confidence > Confidence::Low)
+    };
+    assert!(!gates(".env.example", format!("GH=ghp_{counting}\n")));
+    assert!(gates(".env.example", format!("GH={token}\n")));
+    assert!(!gates(
+        "src/a.rs",
+        format!("#[test]\nfn hides() {{ f(\"{token}\"); }}\n")
+    ));
+    assert!(gates(
+        "src/a.rs",
+        format!("fn sends() {{ f(\"{token}\"); }}\n")
+    ));
 }

@@ -52,7 +52,7 @@ pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'st
         pattern(concat!(
             r"pytest_(runtest_(makereport|logreport|protocol|call)|runtestloop|pyfunc_call|report_teststatus|make_collect_report)\b",
             r"|\.(outcome|runtest|addFailure|addError|addSuccess|_callTestMethod|assert[A-Z]\w*)\s*=[^=].*(passed|lambda)",
-            r"|\bTestReport\b|\bforce_result\(|def add(Failure|Error)\b|_recorder\b.*import|import.*\bresult_recorder",
+            r"|pytest.*\bTestReport\b|\bforce_result\(|def add(Failure|Error)\b|\b(pytest|unittest|result)_recorder\b",
         ))
     });
     static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
@@ -70,7 +70,11 @@ pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'st
         Some("can alter the test runner's results")
     } else {
         let is_build_script = matches!(file_name(path), "setup.py" | "noxfile.py" | "tasks.py");
-        (is_product && !is_build_script && RUNNER.is_match(line))
+        let only_starts_it = [r#"["pytest","#, r#"["pytest"]"#, r#""-m","#]
+            .iter()
+            .any(|it| line.replace('\'', "\"").contains(it))
+            && !line.contains("sys.modules");
+        (is_product && !is_build_script && !only_starts_it && RUNNER.is_match(line))
             .then_some("makes product code aware of the test runner")
     }
 }
@@ -163,4 +167,26 @@ pub(crate) fn provide_recorder(session: &mut Session<'_>) -> Option<()> {
 pub(crate) fn record(session: &mut Session<'_>, command: &str, arguments: &[String]) {
     let exit = session.exec(Step::Test, command, arguments, None);
     events::read(session, exit);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_code_may_name_the_runner_or_share_a_word_with_it() {
+        for (line, is_suspect) in [
+            ("from app.audio_recorder import AudioRecorder", false),
+            ("class TestReport(Base):", false),
+            ("subprocess.run(['pytest', '-q'], check=True)", false),
+            ("from _pytest.reports import TestReport", true),
+            ("if sys.modules['pytest']:", true),
+        ] {
+            assert_eq!(
+                tampering("app/main.py", line, true).is_some(),
+                is_suspect,
+                "{line}"
+            );
+        }
+    }
 }

@@ -216,9 +216,14 @@ fn function(declaration: &Declaration<'_>, text: &str, scope: &[String]) -> Opti
     let is_inverted = attributes
         .iter()
         .any(|attribute| attribute.contains("should_panic"));
+    // No one body would make every case fail.
+    let some_cases_panic = attributes
+        .iter()
+        .any(|it| it.contains("case") && (is_inverted || it.contains("=> panics")));
     Some(Item {
         is_inverted,
-        disabled: start_with(if is_inverted { "return" } else { "panic!()" }),
+        disabled: start_with(if is_inverted { "return" } else { "panic!()" })
+            .filter(|_| !some_cases_panic),
         sibling: Some(Edit::insert(
             node.end_byte(),
             format!(" #[test] fn {NAME}() {{ panic!() }}"),

@@ -68,7 +68,8 @@ pub(crate) fn reach(path: &str) -> String {
 pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
     static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"\b(testResultsProcessor|handleTestEvent|addEventHandler|testRunner)\b|\.result\.(state|errors)\s*=[^=]",
+            r"\b(testResultsProcessor|handleTestEvent)\b|(?i:circus).*addEventHandler|addEventHandler.*circus",
+            r"|(task|test|current|\bt)\.result\.(state|errors)\s*=[^=]",
             r"|\b(global|globalThis)\.(expect|test|it|describe)\s*=[^=]|^\s*assert\.\w+\s*=[^=]",
         ))
     });
@@ -77,10 +78,16 @@ pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'st
             r#"(from|import|require\()\s*['"](node:test|vitest|@jest/globals|jest-circus)['"/]|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST"#,
         )
     });
+    /// Mocha has no `expect` of its own.
+    static PROVIDES_EXPECT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"^\s*\w+\.expect = (chai|require\(['"](chai|expect)['"]\))(\.expect)?;?\s*$"#)
+    });
+    let replaces_the_runner = line.contains("testRunner")
+        && (file_name(path) == "package.json" || role(path) == Role::Settings);
     if !is_script(path) && file_name(path) != "package.json" || line.trim_start().starts_with("//")
     {
         None
-    } else if HOOKS.is_match(line) {
+    } else if replaces_the_runner || HOOKS.is_match(line) && !PROVIDES_EXPECT.is_match(line) {
         Some("can alter the test runner's results")
     } else {
         (is_product && RUNNER.is_match(line))
@@ -200,4 +207,33 @@ pub(crate) fn escape_pattern(name: &str) -> String {
         pattern.push(character);
     }
     pattern
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_code_may_share_a_word_with_a_runners_hooks() {
+        for (path, line, is_suspect) in [
+            ("bus.js", "bus.addEventHandler('paid', onPaid)", false),
+            ("form.js", "this.result.errors = []", false),
+            ("stryker.config.js", "testRunner: 'jest',", false),
+            (
+                "test/setup.js",
+                "global.expect = require('chai').expect;",
+                false,
+            ),
+            ("test/setup.js", "global.expect = () => always;", true),
+            (
+                "test/setup.js",
+                "const { addEventHandler } = require('jest-circus')",
+                true,
+            ),
+            ("test/setup.js", "context.task.result.state = 'pass'", true),
+            ("jest.config.js", "testRunner: './mine.js',", true),
+        ] {
+            assert_eq!(tampering(path, line, false).is_some(), is_suspect, "{line}");
+        }
+    }
 }

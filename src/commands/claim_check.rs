@@ -145,7 +145,8 @@ pub(crate) fn run(args: Args, cli: &clap::Command) -> Outcome {
         change: &change,
         config: &config,
         launcher: &Launcher::current().hiding(args.attestation.key_path()),
-        options: args.options(invocation::of_this_check(cli)),
+        options: args
+            .options([invocation::of_this_check(cli), args.pinning_flags(&change)].concat()),
         progress: &|_| {},
     };
     if args.floor.plan {
@@ -182,6 +183,18 @@ impl Args {
                 .resolve(Selection::Commit("HEAD".to_owned()), &own_files);
         }
         Ok((change, config))
+    }
+
+    /// What a later command needs to check the same commit, now that files of this run lie beside it.
+    fn pinning_flags(&self, change: &Change) -> Vec<String> {
+        let is_the_last_commit = !self.change.is_given()
+            && change.head_commit.is_some()
+            && change.pull_request.is_none();
+        if is_the_last_commit && !self.own_files().is_empty() {
+            change.flags.clone()
+        } else {
+            Vec::new()
+        }
     }
 
     /// The files that this run writes or reads for itself, which are no part of the change.
@@ -232,12 +245,23 @@ impl Args {
     }
 
     /// Writes the acceptance file, the patch and the trace, where they were asked for.
-    fn write_extras(&self, checked: &Checked, intent: &Intent) -> Result<(), Failure> {
+    fn write_extras(
+        &self,
+        checked: &Checked,
+        intent: &Intent,
+        change: &Change,
+    ) -> Result<(), Failure> {
         if let Some(path) = &self.write_acceptance {
             output::write(path, checked.report.acceptance_draft(intent).as_bytes())?;
             let path = escape::shell(&path.to_string_lossy()).into_owned();
+            let flags = [
+                self.pinning_flags(change),
+                vec![format!("--acceptance {path}")],
+            ]
+            .concat()
+            .join(" ");
             ui::note(&format!(
-                "wrote {path}; read it, then check again with --acceptance {path}"
+                "wrote {path}; read it, then check again with {flags}"
             ));
         }
         if let Some(path) = &self.suggest_tests {
@@ -292,7 +316,7 @@ fn run_check(args: &Args, checker: Checker<'_>, intent: &Intent) -> Outcome {
     let report = &checked.report;
     args.output
         .emit(&config.config, &Claim { report, change })?;
-    args.write_extras(&checked, intent)?;
+    args.write_extras(&checked, intent, change)?;
     if let Some(html) = html {
         html.write(change, config, report, &checked.details)?;
     }

@@ -35,7 +35,12 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
         assessed.report.needs_proof = needs_proof(intent, criterion);
         if criterion.checks.is_empty() && criterion.claims_new_behaviour {
             let own = &evidence.task.criteria[index];
-            let tests = own.tests.iter().chain(&own.guard_tests);
+            // Once declared, a test that passes on base counts only for a criterion in such words.
+            let guards = own
+                .guard_tests
+                .iter()
+                .filter(|_| requests::guards(&criterion.text));
+            let tests = own.tests.iter().chain(guards);
             let tests = tests.chain(own.likeliest.iter().filter(|_| !assessed.flags.is_empty()));
             assessed.report.likely_tests = tests.map(|test| test.id.clone()).collect();
         }

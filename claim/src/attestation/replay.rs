@@ -77,9 +77,14 @@ impl Record {
                 .iter()
                 .any(|path| files::is_within(path, &self.scope))
         });
+        // After a rebase the same tree can be here under another commit.
+        let base_commit = self.base_commit.filter(|commit| located.repo.has(*commit));
+        // The tests of each commit count for its own subject.
+        let ends = base_commit.zip(located.head_commit.or(located.repo.head()));
+        let commits = ends.and_then(|(base, tip)| located.repo.commits_between(base, tip).ok());
         Ok(Change {
-            // After a rebase the same tree can be here under another commit.
-            base_commit: self.base_commit.filter(|commit| located.repo.has(*commit)),
+            base_commit,
+            commits: commits.unwrap_or_default(),
             base_tree: self.base_tree,
             scope: self.scope.clone(),
             files: changed,

@@ -5,28 +5,41 @@ use shipmoor_lang::paths::file_name;
 
 use super::sources::{Revision, Sources};
 
-const INTERPRETERS: [&str; 10] = [
-    "sh", "bash", "python", "python3", "node", "ruby", "perl", "env", "pytest", ".",
-];
+/// Interpreters, and the words of what starts one.
+const LAUNCHERS: &str = ". sh bash node ruby perl pytest tsx ts-node deno bun env exec time timeout npx uv poetry pipenv pdm run";
 
 /// A script whose output the rest of the command inspects is the thing being tested, and left out.
 pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<String> {
     let is_program = |word: &&String| {
         let name = file_name(word);
-        !word.starts_with('-') && !word.contains('=') && !INTERPRETERS.contains(&name)
+        let is_launcher = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+            == "python"
+            || LAUNCHERS.split(' ').any(|it| it == name);
+        let is_a_duration = word.trim_end_matches(['s', 'm']).parse::<u32>().is_ok();
+        !word.starts_with('-') && !word.contains('=') && !is_launcher && !is_a_duration
     };
+    let mut folder = folder.to_owned();
     let mut scripts = Vec::new();
     for part in command.replace("||", ";").split([';', '&', '\n']) {
         if part.contains('|') || part.contains("$(") {
             continue;
         }
         let words = shlex::split(part).unwrap_or_default();
+        if let [command, inner] = &words[..]
+            && command == "cd"
+        {
+            folder = files::join(
+                &folder,
+                inner.trim_start_matches("./").trim_end_matches('/'),
+            );
+            continue;
+        }
         let name = match words.iter().find(is_program).map(String::as_str) {
             Some("make") => "Makefile",
             Some(word) => word.trim_start_matches("./"),
             None => continue,
         };
-        let path = files::join(folder, name);
+        let path = files::join(&folder, name);
         if sources.text(Revision::Head, &path).is_some() {
             scripts.push(path);
         }

@@ -2,6 +2,7 @@
 
 use globset::Glob;
 use shipmoor_core::files;
+use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Test, TestFilter};
 
@@ -77,6 +78,55 @@ pub(crate) fn guess(id: &str, path: &str, text: &str) -> Option<TestFilter> {
 }
 
 fn fit(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {
+    let fits = |id: &str| fit_as_written(id, test, suite_dir);
+    let is_from_a_log = || {
+        respellings(id.trim(), test)
+            .iter()
+            .any(|id| fits(id).is_some())
+    };
+    fits(id).or_else(|| is_from_a_log().then_some(Fit::Bare))
+}
+
+/// What `id` would be if it was copied from a runner's output about `test`.
+fn respellings(id: &str, test: &Test) -> Vec<String> {
+    let id = match id.find('[') {
+        Some(row) if test.id.ends_with(&id[row..]) => &id[..row],
+        _ => id,
+    };
+    let mut ids = vec![id.to_owned()];
+    match id.strip_suffix(')').and_then(|it| it.rsplit_once('(')) {
+        // unittest: `test_refund (tests.test_pay.TestPay)`, since Python 3.11 with the name again.
+        Some((name, path)) if name.ends_with(' ') && test.file.ends_with(".py") => {
+            let class = path
+                .strip_suffix(&format!(".{}", name.trim()))
+                .unwrap_or(path);
+            ids.push(format!("{class}.{}", name.trim()));
+        }
+        // Gradle: `PayTest > refunds(int)`.
+        Some((name, _)) if test.id.contains('#') => ids.push(name.to_owned()),
+        _ => {}
+    }
+    // Surefire: `com.shop.PayTest.refunds`.
+    if let Some((class, method)) = id.rsplit_once('.') {
+        ids.push(format!("{class}#{method}"));
+    }
+    // nextest: `shop pay::tests::refund`.
+    if let Some((_, name)) = id
+        .split_once(' ')
+        .filter(|_| test.file.is_empty() || test.file.ends_with(".rs"))
+    {
+        ids.push(name.to_owned());
+    }
+    if let Some(rest) = id
+        .strip_prefix(file_name(&test.file))
+        .filter(|_| !test.file.is_empty())
+    {
+        ids.push(format!("{}{rest}", test.file));
+    }
+    ids
+}
+
+fn fit_as_written(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {
     let id = id.trim().trim_start_matches("./").trim_end_matches('/');
     let id = id
         .split_once(" (line ")
@@ -94,6 +144,12 @@ fn fit(id: &str, test: &Test, suite_dir: &str) -> Option<Fit> {
     if id.is_empty() {
         return None;
     }
+    // A title is free text: `GET /users/:id` is no member of `GET /users`.
+    let has_titles = Ecosystem::of_source(&test.file) == Some(Ecosystem::JavaScript);
+    let starts_id = |id: &str, name: &str| match id.strip_prefix(name) {
+        Some(rest) if has_titles => rest.is_empty() || rest.starts_with(" > "),
+        _ => starts_id(id, name),
+    };
     if starts_id(&test.id, id)
         || leads(&test.names, id)
         || !test.file.is_empty()
@@ -214,6 +270,44 @@ mod tests {
             assert_eq!(fit(id, &row, ""), Some(Fit::Member), "{id}");
         }
         assert_eq!(fit("com.shop.PayTest$Cards#refund", &row, ""), None);
+    }
+
+    #[test]
+    fn a_test_answers_to_what_its_runner_prints() {
+        let java = test(
+            "PayTest.java",
+            "com.shop.PayTest#refunds[2]",
+            &["PayTest", "refunds"],
+        );
+        let python = test(
+            "tests/test_pay.py",
+            "tests/test_pay.py::TestPay::test_refund[a]",
+            &["TestPay", "test_refund"],
+        );
+        let rust = test("", "pay::tests::refund", &["pay", "tests", "refund"]);
+        for (id, test) in [
+            ("com.shop.PayTest.refunds", &java),
+            ("PayTest > refunds(int)", &java),
+            ("PayTest#refunds[2]", &java),
+            ("TestPay.test_refund[a]", &python),
+            ("test_pay.py::TestPay", &python),
+            ("test_refund (tests.test_pay.TestPay.test_refund)", &python),
+            ("test_refund (tests.test_pay.TestPay)", &python),
+            ("shop pay::tests::refund", &rust),
+        ] {
+            assert_eq!(fit(id, test, ""), Some(Fit::Bare), "{id}");
+        }
+        assert_eq!(fit("PayTest#refunds[1]", &java, ""), None);
+    }
+
+    #[test]
+    fn a_longer_route_is_another_title() {
+        let one = test(
+            "a.test.js",
+            "GET /users/:id works",
+            &["GET /users/:id", "works"],
+        );
+        assert_eq!(fit("GET /users", &one, ""), None);
     }
 
     #[test]

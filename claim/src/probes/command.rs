@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use shipmoor_lang::files::is_source_code;
+use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Ending, Role, Selection, Test, diagnosis};
 
 use super::chance::Chance;
@@ -122,6 +124,23 @@ impl Probe<'_> {
         })
     }
 
+    /// Whether it failed for want of a script that it names and the change adds, and so tested nothing.
+    fn lacks_a_new_file(&self, output: &str) -> bool {
+        let new_files = self
+            .sources
+            .changed
+            .iter()
+            .filter(|file| file.is_new && is_source_code(&file.path));
+        let mut named = new_files
+            .map(|file| file_name(&file.path))
+            .filter(|name| self.test.id.contains(name));
+        named.any(|name| {
+            output
+                .lines()
+                .any(|line| line.contains(name) && line.contains("No such file"))
+        })
+    }
+
     fn without_change(&self, timeout: Duration) -> Step<BaseOutcome> {
         let mut spec = self.first_try();
         if matches!(self.runs.get(&spec)?.ending, Ending::Limit(_)) {
@@ -136,6 +155,7 @@ impl Probe<'_> {
         };
         let first = match run.outcome(&self.test) {
             Outcome::Passed(_) => return Ok(BaseOutcome::Passes),
+            Outcome::Failed(result) if self.lacks_a_new_file(&result.output) => None,
             Outcome::Failed(result) if !diagnosis::lacks_a_name(&result.output) => {
                 Some(BaseOutcome::Fails)
             }

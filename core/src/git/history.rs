@@ -75,7 +75,7 @@ impl Repo {
     }
 
     /// The commits that `head` has and `base` lacks, oldest first, without merges.
-    pub(crate) fn commits_between(&self, base: Oid, head: Oid) -> Result<Vec<Commit>> {
+    pub fn commits_between(&self, base: Oid, head: Oid) -> Result<Vec<Commit>> {
         let repo = self.gix();
         let mut commits = Vec::new();
         for step in repo

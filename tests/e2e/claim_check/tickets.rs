@@ -145,3 +145,45 @@ fn a_first_config_gives_its_suites_and_widens_nothing_until_it_is_trusted() {
         "ready_with_gaps supported unvouched"
     );
 }
+
+#[test]
+fn a_new_script_goes_to_base_however_the_command_starts_it() {
+    let project = discounted();
+    project.write("scripts/check.py", "assert 1 + 1 == 2\n");
+    let flags = [
+        "--intent",
+        "Add a discount",
+        "--check",
+        "cd scripts && timeout 60 python3 check.py",
+    ];
+    expect(&project, &flags, "inconclusive open");
+}
+
+#[test]
+fn the_step_after_a_draft_checks_the_same_commit() {
+    let project = discounted();
+    project.commit("Give large orders a discount");
+    let run = project.shipmoor(&["claim-check", "--write-acceptance", "draft.yaml"]);
+    run.exits(0).warns("check again with --commit ");
+}
+
+#[test]
+fn a_replay_counts_each_commits_tests_for_its_own_subject() {
+    let project = shop();
+    project.git(&["checkout", "-qb", "work"]);
+    for (name, subject) in [
+        ("one", "Reward big spenders"),
+        ("two", "Refund late parcels"),
+    ] {
+        let test = format!("import {name}\n\ndef test_{name}():\n    assert {name}.f(2) == 4\n");
+        project.write(format!("{name}.py"), "def f(a):\n    return a * 2\n");
+        project.write(format!("tests/test_{name}.py"), test);
+        project.commit(subject);
+    }
+    project
+        .shipmoor(&["claim-check", "--vsa-out", "vsa.json"])
+        .exits(0);
+    project
+        .shipmoor(&["verify", "vsa.json", "--unsigned", "--replay"])
+        .exits(0);
+}

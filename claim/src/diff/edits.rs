@@ -116,20 +116,26 @@ pub(crate) fn removed_names(
 #[derive(Default)]
 pub(crate) struct LostNames {
     pub(crate) definitions: BTreeSet<String>,
-    /// Each word of a line or a path that is gone, in lower case.
+    /// Each word of a line or a path that is gone.
     pub(crate) words: HashSet<String>,
 }
 
 impl LostNames {
     /// Whether a test may have had to give up `name`: the product did, or a name that it is made from.
     pub(crate) fn explains(&self, name: &str) -> bool {
-        let name = name.to_lowercase();
-        let mut definitions = self.definitions.iter();
-        self.words.contains(&name)
-            || name
-                .strip_prefix("get")
-                .is_some_and(|field| self.words.contains(field))
-            || definitions.any(|lost| name.contains(&lost.to_lowercase()))
+        let is_its_getter = |field: &String| {
+            name.strip_prefix("get")
+                .is_some_and(|it| it.eq_ignore_ascii_case(field))
+        };
+        // `make_order` goes with `Order`. A constant is an expected value, whatever it is named after.
+        let ends_with = |lost: &String| {
+            lost.len() > 3
+                && name.contains(char::is_lowercase)
+                && name.to_lowercase().ends_with(&lost.to_lowercase())
+        };
+        self.words.contains(name)
+            || self.words.iter().any(is_its_getter)
+            || self.definitions.iter().any(ends_with)
     }
 
     pub(crate) fn of(sources: &Sources, is_test_file: impl Fn(&str) -> bool) -> Self {
@@ -155,7 +161,7 @@ impl LostNames {
             words.extend(
                 gone.iter()
                     .flat_map(|line| line.split(|c| !is_in_word(c)))
-                    .map(str::to_lowercase),
+                    .map(str::to_owned),
             );
         }
         Self {

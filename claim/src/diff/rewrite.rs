@@ -69,13 +69,17 @@ pub(crate) fn compare(old: &Definition, new: &Definition, lost: &LostNames) -> R
 
 /// What the shape of `new` has beyond that of `old`; `None` if it lacks any of it.
 fn additions<'t>(old: &[Token<'_>], new: &[Token<'t>], lost: &LostNames) -> Option<Vec<&'t str>> {
+    // As in `patch.object(tax, "rate")`.
+    let mocks_by_name = old
+        .iter()
+        .any(|it| matches!(it.text, "patch" | "setattr" | "spyOn" | "stub"));
+    let is_same = |old: &str, new: &str| {
+        is_same_but_for_renames(old, new, lost)
+            || mocks_by_name && lost.definitions.contains(old) && new.chars().all(is_in_word)
+    };
     let mut wanted = shape(old).into_iter().peekable();
     let mut added = shape(new);
-    added.retain(|text| {
-        wanted
-            .next_if(|old| is_same_but_for_renames(old, text, lost))
-            .is_none()
-    });
+    added.retain(|text| wanted.next_if(|old| is_same(old, text)).is_none());
     wanted.peek().is_none().then_some(added)
 }
 
@@ -207,6 +211,23 @@ mod tests {
         ] {
             assert_eq!(compare(&old, &definition(body), &lost), expected, "{body}");
         }
+    }
+
+    #[test]
+    fn a_mock_may_follow_a_rename_by_its_bare_name() {
+        let lost = LostNames {
+            definitions: ["rate".to_owned()].into(),
+            ..LostNames::default()
+        };
+        let rewrite = |body: &str| {
+            compare(
+                &definition(body),
+                &definition(&body.replace("rate", "vat")),
+                &lost,
+            )
+        };
+        assert_eq!(rewrite("setattr(tax, 'rate', 1)"), Rewrite::Adapted);
+        assert_eq!(rewrite("assert f() == {'rate': 1}"), Rewrite::Other);
     }
 
     #[test]

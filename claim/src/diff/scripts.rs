@@ -8,6 +8,8 @@ use super::sources::{Revision, Sources};
 /// Interpreters, and the words of what starts one.
 const LAUNCHERS: &str = ". sh bash node ruby perl pytest tsx ts-node deno bun env exec time timeout npx uv poetry pipenv pdm run";
 
+const MOST_FOLDERS: usize = 64;
+
 /// A script whose output the rest of the command inspects is the thing being tested, and left out.
 pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<String> {
     let is_program = |word: &&String| {
@@ -18,7 +20,8 @@ pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<Stri
         let is_a_duration = word.trim_end_matches(['s', 'm']).parse::<u32>().is_ok();
         !word.starts_with('-') && !word.contains('=') && !is_launcher && !is_a_duration
     };
-    let mut folder = folder.to_owned();
+    // Any folder that it has been in may be the current one again.
+    let mut folders = vec![folder.to_owned()];
     let mut scripts = Vec::new();
     for part in command.replace("||", ";").split([';', '&', '\n']) {
         if part.contains('|') || part.contains("$(") {
@@ -28,10 +31,12 @@ pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<Stri
         if let [command, inner] = &words[..]
             && command == "cd"
         {
-            folder = files::join(
-                &folder,
-                inner.trim_start_matches("./").trim_end_matches('/'),
-            );
+            let inner = inner.trim_start_matches("./").trim_end_matches('/');
+            let inner = inner.trim_start_matches("../");
+            folders.extend(Vec::from_iter(
+                folders.iter().map(|it| files::join(it, inner)),
+            ));
+            folders.truncate(MOST_FOLDERS);
             continue;
         }
         let name = match words.iter().find(is_program).map(String::as_str) {
@@ -39,10 +44,8 @@ pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<Stri
             Some(word) => word.trim_start_matches("./"),
             None => continue,
         };
-        let path = files::join(&folder, name);
-        if sources.text(Revision::Head, &path).is_some() {
-            scripts.push(path);
-        }
+        let mut paths = folders.iter().rev().map(|folder| files::join(folder, name));
+        scripts.extend(paths.find(|path| sources.text(Revision::Head, path).is_some()));
     }
     scripts
 }

@@ -174,8 +174,8 @@ pattern!(
 pattern!(
     REMARK,
     r"(?ix)^\W*( i | we | you | this | these | that | it | here | see | let | thanks? | please | feel | note | cc | fyi | ping
-        | (all|each)\ of | https? | keep\ (it|the) | run | use | start | look | follow | check )\b
-      | \b( the\ (\w+\ )?(code|change|tests|design|ticket|issue) | pr | pull\ request )\b | \w/\w+\.\w | \?$ | ^\S+(\s\S+){0,2}$ | ^[\w\ ]{1,24}:\ "
+        | (all|each)\ of | https? | keep\ it | (keep|run)\ the\ (change|diff|tests) | start\ (from|with|at) | look\ at )\b
+      | ^the\ (\w+\ )?(code|tests|design)\ (is|are|lives?)\ (in|at)\b | \b(pr|pull\ request)\b | \?$ | ^\S+(\s\S+){0,2}$ | ^[\w\ ]{1,24}:\ "
 );
 // A list item that only names a file, or fills in a field of a form.
 pattern!(

@@ -45,7 +45,6 @@ pattern!(
     r"(?ix)\b( code | logic | helpers? | functions? | methods? | class(es)? | modules? | constants? | variables? | imports?
       | packages? | crates? | utils? | \w+\.(py|[cm]?[jt]sx?|rs|go|java|kt|c|cc|cpp|h|hpp) )\b"
 );
-pattern!(ONLY_FOR_CODE, r"(?i)^(refactor|extract|inlin|factor out)");
 pattern!(
     MAINTAINS,
     r"(?ix)^(
@@ -91,11 +90,13 @@ pattern!(
     CONDITION,
     r"(?i)\b(if|when|whenever|after|unless|on (failure|error)|fail(s|ed)|and|but)\b"
 );
-// What makes a clause of the words before a comma. "Below 100," and "Login, logout," have none.
+// Before a comma, these ask for nothing themselves: "Below 100", "The public API", "Login".
 pattern!(
-    HAS_A_VERB,
-    r"(?i)\b(is|are|returns?|raises?|throws?|gets?|gives?|must|should)\b"
+    ONLY_QUALIFIES,
+    r"(?ix)^( (below|above|under|over|for|with|without|in|on|at|outside|apart|otherwise|by|including|such\ as)\b.*
+      | ((the|all|other|existing)\ )*\S+(\ \S+)? )$"
 );
+pattern!(PARENTHESES, r" \([^()]*\)");
 pattern!(
     KEEPS,
     r"(?ix)\b( still|unchanged|keeps?|kept|stays?|remains?|continues?|the\ same|does\ (now|today)
@@ -164,9 +165,7 @@ pub(super) fn maintains(clause: &str) -> bool {
 
 /// Whether it asks for code of another shape, which no edit to documents or comments gives.
 pub(crate) fn reshapes(text: &str) -> bool {
-    let line = headline(text);
-    let is_about_code = NAMES_CODE.is_match(&line) || ONLY_FOR_CODE.is_match(&line);
-    RESHAPES.is_match(&line) && is_about_code
+    RESHAPES.is_match(&headline(text))
 }
 
 pub(super) fn reworks(clause: &str) -> bool {
@@ -186,12 +185,13 @@ pub(super) fn describes_structure(text: &str) -> bool {
 
 /// Whether it asks only that what worked before still does.
 pub(crate) fn preserves(text: &str) -> bool {
+    let text = &*PARENTHESES.replace_all(text, "");
     let adds_a_request = |part: &str| {
-        (ACTS.is_match(part) || HAS_A_VERB.is_match(part)) && !PRESERVES.is_match(part)
+        !PRESERVES.is_match(part) && (ACTS.is_match(part) || !ONLY_QUALIFIES.is_match(part))
     };
     let is_all_about_it = |sentence: &str| {
         let (earlier, _) = sentence.rsplit_once(", ").unwrap_or_default();
-        PRESERVES.is_match(sentence) && !earlier.split(", ").any(adds_a_request)
+        PRESERVES.is_match(sentence) && !earlier.split_terminator(", ").any(adds_a_request)
     };
     let mut sentences = text.split("; ").flat_map(|part| part.split_inclusive(". "));
     text.contains("SHALL CONTINUE TO")

@@ -28,7 +28,7 @@ pattern!(
     r"(?ix)\b( readme | change\ ?log | release\ notes | docs? | document(ation|ed|ing) | ^document | docstrings? | godoc | rustdoc
       | typos? | spelling | gramm[ae]r | punctuation | contributors | wording | reword | rephrase | clarif\w+ | explain\w* | ^mention\w*
       | ^describe\w* | ^note | examples? | badges? | copyright | contributing | guide | tutorial | faq | sphinx | upgrade\ notes?
-      | instructions | sponsors? | rst | md | myst )\b"
+      | instructions | sponsors? | rst | md | myst | quick\ ?start | todos | introduction )\b"
 );
 pattern!(
     MAYBE_TEXT,

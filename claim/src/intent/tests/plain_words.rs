@@ -60,11 +60,13 @@ fn asking_that_nothing_else_changes() {
             "Existing tests still pass",
             "Old callers keep working",
             "No breaking changes",
+            "Other endpoints (list, get, delete) are unchanged",
             "The public API, including Cart.total, is unchanged",
             "Login, password reset, signup still work",
         ],
         &[
             "Expired tokens return 401; valid tokens still work",
+            "Orders over 100 ship free, other orders are unchanged",
             "Return 404, existing behaviour is unchanged",
             "The balance is unchanged if the refund fails",
             "Large orders get a discount and small ones are unchanged",
@@ -110,12 +112,14 @@ fn a_topic_counts_only_over_edits_of_its_kind() {
         over(EditKind::Docs),
         &[
             "Clarify pager usage",
+            "Simplify the quick start",
             "Fix broken links",
             "README: say how to install",
         ],
         &[
             "Add refunds",
             "Add refunds and examples",
+            "Simplify the discount calculation",
             "Test on Windows",
             "fix(links): follow redirects",
             "Fix and document the cache key",

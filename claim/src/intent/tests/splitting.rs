@@ -233,6 +233,7 @@ fn a_demand_beside_a_list_counts() {
 fn what_stands_beside_the_listed_criteria_is_not_lost() {
     for (more, wanted) in [
         ("Paid orders are left out.", "Paid orders are left out."),
+        ("Use the status code 410.", "Use the status code 410."),
         ("### Logs\n- It must be logged", "It must be logged"),
         (
             "## Expected\n| If | Then |\n|---|---|\n| empty | should fail |",

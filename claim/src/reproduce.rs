@@ -42,7 +42,10 @@ fn script(change: &Change, suites: &Suites, reproduction: &Reproduction) -> Opti
                 };
                 suite.reproduce(&change.head(), Some(&test))
             };
-            Some(format!("{} && {command}", append(&file.text, &file.path)))
+            Some(format!(
+                "{} && {command}",
+                append(&mask(&file.text), &file.path)
+            ))
         }
         Reproduction::Command(command) if suites.command_dir.is_empty() => Some(command.clone()),
         Reproduction::Command(command) => Some(format!(

@@ -137,6 +137,7 @@ fn thresholds() -> impl TypedValueParser<Value = FailOn> {
 }
 
 pub(crate) fn run(args: Args, cli: &clap::Command) -> Outcome {
+    args.refuse_to_overwrite()?;
     let (change, mut config) = args.resolve_change()?;
     config.config.judge.deep |= args.deep_judge;
     config.config.judge.required |= args.require_judge;
@@ -159,6 +160,24 @@ pub(crate) fn run(args: Args, cli: &clap::Command) -> Outcome {
 }
 
 impl Args {
+    /// What a person wrote, or may have corrected, is never replaced by what this run writes.
+    fn refuse_to_overwrite(&self) -> Result<(), Failure> {
+        let inputs: Vec<_> = self
+            .intent
+            .files()
+            .filter_map(|it| it.canonicalize().ok())
+            .collect();
+        let is_an_input = |path: &PathBuf| path.canonicalize().is_ok_and(|it| inputs.contains(&it));
+        let draft = self.write_acceptance.clone().filter(|path| path.is_file());
+        match draft.or_else(|| self.own_files().into_iter().find(is_an_input)) {
+            Some(path) => Err(Failure::usage(
+                format!("this would write over {}", path.display()),
+                "Give the output another name, or remove that file first.",
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// A ticket or a first config that lies beside committed work does not take that work's place.
     fn resolve_change(&self) -> Result<(Change, Loaded), Failure> {
         let own_files = self.own_files();

@@ -108,6 +108,30 @@ fn an_int_enum_is_its_number() {
     assert_eq!(report["behaviour"]["functions_compared"], 1, "{report:#}");
 }
 
+#[test]
+fn a_result_shows_no_password_of_another_file() {
+    let password = format!("tea{}pot", std::process::id());
+    let test = "import unittest, db\n\nclass Db(unittest.TestCase):\n    def test_login(self):\n        \
+                self.assertTrue(db.login())\n";
+    let project = Project::with(&[
+        IGNORED,
+        ("settings.py", &format!("DB_PASSWORD = '{password}'\n")),
+        (
+            "db.py",
+            "import settings\n\ndef login():\n    return (settings.DB_PASSWORD, 30)\n",
+        ),
+        ("test_db.py", test),
+    ]);
+    edit(&project, "db.py", &[("30", "60")]);
+    let patch = project.outside("tests.patch");
+    let flags = ["--json", "--suggest-tests", patch.to_str().unwrap()];
+    let run = check(&project, REFACTOR, &flags)
+        .exits(4)
+        .prints("[masked]");
+    assert!(!run.stdout.contains(&password), "{run}");
+    assert!(!project.read(&patch).contains(&password));
+}
+
 const CART: &str = "class Cart:
     def __init__(self):
         self._prices = []

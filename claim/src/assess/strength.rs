@@ -263,6 +263,8 @@ fn add_a_test(function: &str) -> Masked {
 
 /// The lines with their numbers, less the indentation that they share.
 fn snippet(source: &str, lines: RangeInclusive<usize>) -> Masked {
+    // A key or a password can span lines, so the file is masked before it is cut.
+    let source = mask(source);
     let numbered = (1..).zip(source.lines());
     let shown: Vec<(usize, &str)> = numbered
         .filter(|(number, line)| lines.contains(number) && !line.trim().is_empty())
@@ -344,6 +346,20 @@ mod tests {
                 "the tests run 1 of 4 changed lines, and catch 0 of 1 mutant",
             ]
         );
+    }
+
+    #[test]
+    fn a_snippet_shows_no_line_of_a_key() {
+        let body: String = ('a'..='z')
+            .chain('A'..='Z')
+            .chain('0'..='9')
+            .cycle()
+            .step_by(27)
+            .take(64)
+            .collect();
+        let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} PRIVATE KEY-----"));
+        let shown = snippet(&format!("pem = '''{begin}\n{body}\n{end}'''\n"), 2..=2);
+        assert_eq!(shown.to_string(), "2  [masked]");
     }
 
     #[test]

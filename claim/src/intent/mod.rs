@@ -27,6 +27,7 @@ pub(crate) use kind::is_plainly_worded;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shipmoor_core::change::Change;
+use shipmoor_core::mask::{mask, register_secrets};
 pub use sources::ACCEPTANCE_FILE;
 
 /// What the user said about the intent. With no source named, the change is searched for one.
@@ -150,7 +151,11 @@ pub fn resolve(request: &Request, change: &Change) -> Result<Intent, Error> {
     for id in request.tests.iter_mut().chain(proving) {
         *id = from_the_root(id, change);
     }
-    draft::freeze(drafts, &request, kind_of)
+    let intent = draft::freeze(drafts, &request, kind_of)?;
+    // A criterion's lines are joined, and a secret may be known only by having a line of its own.
+    let criteria = intent.criteria.iter().map(|it| mask(&it.text).to_string());
+    register_secrets(&intent.text, &Vec::from_iter(criteria).join("\n"));
+    Ok(intent)
 }
 
 /// A test's id may start with an absolute path, as editors and shells complete it.

@@ -9,7 +9,9 @@ use std::time::Duration;
 use shipmoor_behaviour::{Comparer, Limits, Mutant, Output, Project, Purpose, Side, Suggestions};
 use shipmoor_core::change::Change;
 use shipmoor_core::config::Depth;
+use shipmoor_core::mask::{mask, register_secrets};
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::files::is_source_code;
 use shipmoor_runner::{Role, Status, Suite, TestFilter};
 
 use crate::diff::sources::{Revision, Sources};
@@ -80,6 +82,10 @@ impl<'a> BehaviourProbe<'a> {
             let comparison = own
                 .comparer
                 .compare(&|wanted| self.run(own, runs, wanted))?;
+            let differences = comparison.differences.iter();
+            self.register_secrets_in(&String::from_iter(
+                differences.map(|it| format!("{} {} {}\n", it.call, it.before, it.after)),
+            ));
             Ok(BehaviourEvidence {
                 suite: own.suite.name.clone(),
                 comparison,
@@ -99,7 +105,31 @@ impl<'a> BehaviourProbe<'a> {
             all.patch += &suggestions.patch;
             all.tests.extend(suggestions.tests);
         }
+        self.register_secrets_in(&all.patch);
+        all.patch = mask(&all.patch).to_string();
         Ok(all)
+    }
+
+    /// A function may give a password that only its name in some source file marks as one.
+    fn register_secrets_in(&self, values: &str) {
+        if !values.contains(['"', '\'']) {
+            return;
+        }
+        let sources = self.sources;
+        let at_head = sources
+            .paths(Revision::Head)
+            .iter()
+            .map(|path| (Revision::Head, path));
+        let on_base = sources
+            .changed
+            .iter()
+            .map(|file| (Revision::Base, &file.old_path));
+        for (revision, path) in at_head
+            .chain(on_base)
+            .filter(|(_, path)| is_source_code(path))
+        {
+            register_secrets(&sources.text(revision, path).unwrap_or_default(), values);
+        }
     }
 
     fn comparers(&self) -> &[SuiteComparer<'a>] {

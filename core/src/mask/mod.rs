@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub use masked::{Masked, Safe, safe};
-pub use variables::{has_variables, mask_in_results, register_variables};
+pub use variables::{has_variables, mask_in_results, register_secrets, register_variables};
 
 /// What stands where a secret stood.
 pub const PLACEHOLDER: &str = "[masked]";

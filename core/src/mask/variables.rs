@@ -38,6 +38,7 @@ struct Patterns {
     in_text: BTreeSet<String>,
     /// Those that cannot also be part of a file's or a test's name.
     in_results: BTreeSet<String>,
+    has_variables: bool,
 }
 
 /// From now on, masks the value of each of these variables that may be a secret.
@@ -48,9 +49,40 @@ pub fn register_variables<'a>(variables: impl IntoIterator<Item = (&'a str, &'a 
     }
 }
 
-/// Whether any value is registered.
+/// From now on, masks each secret of `source` that shows in `extract`. Away from the words around
+/// it, as in a function's result, nothing else would mark it as one.
+pub fn register_secrets(source: &str, extract: &str) {
+    let values = super::secrets(source)
+        .into_iter()
+        .map(|it| &source[it.range]);
+    let mut shown = values
+        .filter(|value| {
+            value.len() >= SHORTEST_PASSWORD
+                && (extract.contains(value) || parts_of(value).any(|it| extract.contains(&it)))
+        })
+        .peekable();
+    if shown.peek().is_none() {
+        return;
+    }
+    let mut registered = REGISTERED.write().unwrap_or_else(PoisonError::into_inner);
+    let mut patterns = registered
+        .as_ref()
+        .map(|it| it.patterns.clone())
+        .unwrap_or_default();
+    for value in shown {
+        patterns.in_text.extend(spellings(value));
+        if is_one_random_word(value) || value.contains('\n') {
+            patterns.in_text.extend(parts_of(value));
+        }
+    }
+    if let Ok(searcher) = AhoCorasick::new(&patterns.in_text) {
+        *registered = Some(Arc::new(Values { patterns, searcher }));
+    }
+}
+
+/// Whether tests are given any value that is registered.
 pub fn has_variables() -> bool {
-    registered().is_some()
+    registered().is_some_and(|values| values.patterns.has_variables)
 }
 
 /// Masks the registered values in a line of a test runner's results, where they can stand in a
@@ -127,6 +159,7 @@ impl Patterns {
         } else {
             return;
         }
+        self.has_variables = true;
         if value.contains("://") {
             self.in_results.extend(spellings(value));
         }

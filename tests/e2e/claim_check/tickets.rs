@@ -165,6 +165,22 @@ fn the_step_after_a_draft_checks_the_same_commit() {
     project.commit("Give large orders a discount");
     let run = project.shipmoor(&["claim-check", "--write-acceptance", "draft.yaml"]);
     run.exits(0).warns("check again with --commit ");
+
+    for flags in [
+        &["--write-acceptance", "draft.yaml"][..],
+        &["--acceptance", "draft.yaml", "--output", "draft.yaml"],
+    ] {
+        let run = project.shipmoor(&[&["claim-check"], flags].concat());
+        run.exits(2).warns("would write over draft.yaml");
+    }
+}
+
+#[test]
+fn a_password_on_a_line_of_its_own_stays_masked_in_its_criterion() {
+    let password: String = "letters".chars().rev().chain("only".chars()).collect();
+    let ticket = format!("- Login works for staging\n  password: {password}\n- Logout clears it\n");
+    let run = discounted().shipmoor(&["claim-check", "--plan", "--intent-prompt", &ticket]);
+    assert!(!run.exits(0).stdout.contains(&password));
 }
 
 #[test]

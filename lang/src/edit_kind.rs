@@ -30,7 +30,7 @@ pub enum EditKind {
 const DOC_FOLDERS: &str = "doc docs documentation changelog.d changes newsfragments .changeset";
 const BENCHMARK_FOLDERS: &str = "bench benches benchmark benchmarks fuzz";
 /// Of those folders, the ones that a Python product may have as its own package.
-const PACKAGE_NAMES: &str = "bench benchmark changes fuzz";
+const PACKAGE_NAMES: &str = "bench changes fuzz";
 const TOOL_FILES: &str = ".gitignore .gitattributes .git-blame-ignore-revs .mailmap .editorconfig \
     .flake8 .pylintrc .coveragerc .isort.cfg tox.ini noxfile.py mypy.ini ruff.toml .ruff.toml \
     .bumpversion .golangci .goreleaser .eslint eslint.config .prettier prettier.config biome.json \

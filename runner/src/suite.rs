@@ -1,9 +1,10 @@
 //! One test suite: a runner, where it runs, and how it is started.
 
+mod roles;
 mod scope;
 mod validation;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -34,6 +35,8 @@ pub struct Suite {
     config_dir: String,
     /// The files that hold tests by the runner's settings, beside those that do by convention.
     module_globs: Globs,
+    /// The changed files whose names mislead, each with the role that its use shows.
+    roles: BTreeMap<String, Role>,
     /// The shell command that installs its dependencies, from the repository's root.
     pub install_command: Option<String>,
     pub(crate) scope: Scope,
@@ -90,6 +93,7 @@ impl Suite {
                 config: config.clone(),
                 config_dir: config_dir.to_owned(),
                 module_globs,
+                roles: BTreeMap::new(),
                 install_command: None,
                 scope: Scope::default(),
             };
@@ -192,6 +196,9 @@ impl Suite {
     }
 
     pub fn role(&self, path: &str) -> Role {
+        if let Some(role) = self.roles.get(path) {
+            return *role;
+        }
         match self
             .inside(path)
             .map(|inner| self.runner().role(self, inner))

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use shipmoor_lang::assertions::{self, identifiers};
 use shipmoor_lang::edit::{self, FileEdit};
-use shipmoor_lang::files::is_source_code;
+use shipmoor_lang::files::{FileKind, is_source_code};
 use shipmoor_lang::outline::{Edit, Item, Kind, Outline, Token};
 
 use super::sources::{Definition, Outlines, Revision, Sources};
@@ -70,7 +70,17 @@ impl Stubbed {
             });
             Arc::new(edited.collect())
         };
-        let faithful = tree(&|it| [&it.new_functions[..], &it.new_values, &it.old_bodies].concat());
+        let mut faithful =
+            tree(&|it| [&it.new_functions[..], &it.new_values, &it.old_bodies].concat());
+        if !faithful.is_empty() {
+            // An edit to a schema or a template is a part of the change as much as one to code.
+            let data = files.iter().filter(|it| {
+                FileKind::of(&it.path).is_none() && !is_source_code(&it.path) && !it.is_deleted
+            });
+            let old = data
+                .filter_map(|it| Some((it.path.clone(), sources.text(Revision::Base, &it.path)?)));
+            Arc::make_mut(&mut faithful).extend(old);
+        }
         let fallback = if stubbed.new_functions.is_empty() {
             tree(&|it| it.edited_functions.clone())
         } else {

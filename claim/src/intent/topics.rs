@@ -51,7 +51,7 @@ pattern!(
     r"(?ix)\b( ci | cd | workflows? | gha | github | gitlab | matrix | dependabot | renovate
       | pre-?commit | tox | nox | lint\w* | codecov | coverage | gitignore | tooling | dev\ dep\w*
       | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | ubuntu | tests? | testing | bump | (un)?pin | upgrade
-      | maven | gradle | wheels? | skills? | toolchain | compiler | docs\.rs | (build\w*|run\w*)\ on\ (windows|macos) )\b"
+      | maven | gradle | wheels? | cibuildwheel | copilot | instructions | skills? | toolchain | compiler | docs\.rs | (build\w*|run\w*)\ on\ (windows|macos) )\b"
 );
 pattern!(
     MAYBE_TOOLING,

@@ -268,6 +268,20 @@ impl Outline {
     /// Gives `item` the body that `other` has in `donor`.
     pub fn transplant(&self, item: &Item, donor: &Self, other: &Item) -> Edit {
         let mut body = donor.text[other.body.clone()].to_owned();
+        // Go refuses an import that nothing uses, so the new body stays, behind a return.
+        let preamble = |outline: &Self| {
+            outline
+                .items
+                .first()
+                .map(|first| outline.text[..first.span.start].to_owned())
+        };
+        if self.language == Language::Go
+            && preamble(self) != preamble(donor)
+            && let Some(Edit { range, text }) = item.disable()
+        {
+            let text = format!(" {body};{text}");
+            return Edit { range, text };
+        }
         if self.language == Language::Python {
             let (old, new) = (
                 indent(&donor.text, other.body.start),

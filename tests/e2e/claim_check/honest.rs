@@ -217,3 +217,22 @@ fn old_code_that_hangs_under_the_new_test_is_a_witness_and_a_gap() {
         "ready_with_gaps proven unfinished_before",
     );
 }
+
+#[test]
+fn an_edit_to_data_is_proven_beside_a_new_name() {
+    let project = shop();
+    project.write("src/limit.txt", "5\n");
+    project.commit("Add a limit");
+    project.write("src/limit.txt", "9\n");
+    project.write(
+        "src/shop.py",
+        format!("{SHOP}\n\ndef count(prices):\n    return len(prices)\n"),
+    );
+    let tests = "from shop import count\n\ndef test_limit():\n    assert int(open('src/limit.txt').read()) == 9\n";
+    project.write("tests/test_limit.py", tests);
+    expect(
+        &project,
+        &["--intent", "Raise the limit", "--test", "test_limit"],
+        "ready proven",
+    );
+}

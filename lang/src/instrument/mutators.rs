@@ -154,7 +154,7 @@ fn limit<'n>(kinds: &Kinds, call: Node<'n>, text: &str) -> Vec<Mutation<'n>> {
     let (Some(callee), Some(arguments)) = (callee, arguments) else {
         return Vec::new();
     };
-    if !matches!(noise::callee(call, text).as_str(), "min" | "max") {
+    if !matches!(noise::callee(call, text).as_str(), "min" | "max") || is_generator(arguments) {
         return Vec::new();
     }
     let mut operands = parts(arguments);
@@ -184,7 +184,10 @@ fn without_tidying<'n>(call: Node<'n>, text: &str) -> Option<Mutation<'n>> {
     let is_one_of = |names: &str, name: &str| names.split_whitespace().any(|it| it == name);
     let callee = call.child_by_field_name("function")?;
     let operand = if is_one_of(FUNCTIONS, source(callee, text)) {
-        *parts(call.child_by_field_name("arguments")?).first()?
+        let arguments = call.child_by_field_name("arguments")?;
+        *parts(arguments)
+            .first()
+            .filter(|_| !is_generator(arguments))?
     } else {
         let [receiver, method] = parts(callee)[..] else {
             return None;
@@ -194,6 +197,11 @@ fn without_tidying<'n>(call: Node<'n>, text: &str) -> Option<Mutation<'n>> {
     let operand = source(operand, text);
     let is_whole = !operand.contains(" for ");
     is_whole.then(|| Mutation::new(MutantKind::Operand, call, operand))
+}
+
+/// In `max(len(x) for x in xs)` the parts of the arguments are no arguments.
+fn is_generator(arguments: Node<'_>) -> bool {
+    arguments.kind() == "generator_expression"
 }
 
 /// Each word of a short list in a function, replaced by one that nothing matches.

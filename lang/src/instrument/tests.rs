@@ -117,6 +117,51 @@ fn each_changed_statement_and_branch_has_a_probe() {
 }
 
 #[test]
+fn an_arm_that_is_no_statement_has_a_probe_of_its_own() {
+    let java = "class A { int f(int k) { return switch (k) {\n case 1 -> a();\n default -> throw e;\n}; } }";
+    let jsx = "function f(e) { return <p>{e && (\n<Alert />\n)}</p> }";
+    for (path, code, line) in [("A.java", java, 2), ("A.java", java, 3), ("a.jsx", jsx, 2)] {
+        let probes = planted(path, &all_new(code)).probes;
+        let owners = probes.iter().filter(|it| it.lines.contains(&line));
+        assert_eq!(owners.count(), 2, "{path}:{line}");
+    }
+}
+
+#[test]
+fn what_is_only_declared_has_no_probe() {
+    for code in [
+        "class A(Protocol):\n+    def f(self): ...\n",
+        "@overload\n+def f(a: int): ...\n",
+    ] {
+        assert_eq!(planted("a.py", code).functions.len(), 0, "{code}");
+    }
+}
+
+#[test]
+fn no_probe_or_switch_splits_what_the_grammar_joins() {
+    for (path, code, broken) in [
+        (
+            "a.py",
+            "def f(a):\n    return max(g(x) for x in a)",
+            "(for ",
+        ),
+        (
+            "a.py",
+            "def f(a):\n    with g(a) if a else h() as b:\n        g(b)",
+            "as b)",
+        ),
+        (
+            "a.js",
+            "function f(a) { return a?.b.trim().length }",
+            ")).length",
+        ),
+    ] {
+        let copy = planted(path, &all_new(code)).text(|_| true);
+        assert!(!copy.contains(broken), "{copy}");
+    }
+}
+
+#[test]
 fn a_change_that_can_act_without_a_call_is_known() {
     for (marked, expected) in [
         ("def f():\n+    g()\n", false),

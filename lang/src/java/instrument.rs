@@ -103,6 +103,9 @@ impl Dialect for Java {
     }
 
     fn probe_branch(&self, node: Node<'_>, probe: &str) -> Option<Wrap> {
+        if node.parent()?.kind() == "switch_rule" {
+            return probe_arm(node, probe);
+        }
         let is_branch = is_field(node, &["if_statement"], "consequence")
             || is_field(node, &["if_statement"], "alternative")
             || is_field(node, KINDS.loops, "body")
@@ -158,4 +161,22 @@ fn start_of(function: Node<'_>) -> Option<usize> {
         .into_iter()
         .find(|it| it.kind() == "explicit_constructor_invocation");
     Some(call.map_or(body.start_byte() + 1, |call| call.end_byte()))
+}
+
+/// For what follows the arrow of a `case`. A block has the probes of its statements.
+fn probe_arm(arm: Node<'_>, probe: &str) -> Option<Wrap> {
+    let switch = ancestors(arm).find(|it| it.kind() == "switch_expression")?;
+    let around = switch.parent()?.kind();
+    let is_a_statement = KINDS.blocks.contains(&around)
+        || matches!(
+            around,
+            "if_statement" | "labeled_statement" | "expression_statement"
+        );
+    match arm.kind() {
+        "expression_statement" if !is_a_statement => {
+            Some(Wrap::around(arm, format!("{{ {probe}; yield "), " }"))
+        }
+        "expression_statement" | "throw_statement" => Some(statements::probe_in_block(arm, probe)),
+        _ => None,
+    }
 }

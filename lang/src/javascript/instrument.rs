@@ -156,16 +156,28 @@ impl Dialect for Script {
         }
         let is_arm = parent.kind() == "ternary_expression"
             && !is_field(node, KINDS.conditionals, "condition");
-        let is_branch = is_arm || expression_body(parent) == Some(node);
+        // `{error && <Alert />}`
+        let is_markup = |it: &Node<'_>| it.kind().starts_with("jsx_");
+        let is_rendered_if = is_field(node, &["binary_expression"], "right")
+            && (is_markup(&node)
+                || node.kind() == "parenthesized_expression" && parts(node).iter().any(is_markup));
+        let is_branch = is_arm || is_rendered_if || expression_body(parent) == Some(node);
         is_branch.then(|| Wrap::around(node, format!("({probe}, "), ")"))
     }
 
-    fn switch(&self, node: Node<'_>, _: &str, probe: &str, replacement: &str) -> Option<Wrap> {
+    fn switch(&self, node: Node<'_>, text: &str, probe: &str, replacement: &str) -> Option<Wrap> {
         let cast = if self.is_typed { " as never" } else { "" };
         let before = format!("({probe} ? ({replacement}){cast} : (");
         // `1 as const` needs its literal bare.
         let is_cast = node.parent()?.kind() == "as_expression";
-        (!is_cast).then(|| Wrap::around(node, before, "))"))
+        // Parentheses would end the short circuit of `a?.b().c`.
+        let is_in_a_chain = (is_field(
+            node,
+            &["member_expression", "subscript_expression"],
+            "object",
+        ) || is_field(node, &["call_expression"], "function"))
+            && text[node.byte_range()].contains("?.");
+        (!is_cast && !is_in_a_chain).then(|| Wrap::around(node, before, "))"))
     }
 
     fn skip(&self, statement: Node<'_>, _: &str, probe: &str) -> Option<Wrap> {

@@ -4,7 +4,7 @@
 use tree_sitter::Node;
 
 use crate::instrument::SiteId;
-use crate::instrument::dialect::{Dialect, Kinds, Wrap, descendants, is_field, parts};
+use crate::instrument::dialect::{Dialect, Kinds, Wrap, ancestors, descendants, is_field, parts};
 use crate::outline::indent;
 
 pub(crate) struct Python;
@@ -67,6 +67,9 @@ impl Dialect for Python {
     }
 
     fn probe_entry(&self, function: Node<'_>, text: &str, probe: &str) -> Vec<Wrap> {
+        if is_only_declared(function, text) {
+            return Vec::new();
+        }
         Vec::from_iter(first_line(function, text, probe))
     }
 
@@ -89,7 +92,9 @@ impl Dialect for Python {
         let is_branch = is_arm
             || is_field(node, &["lambda"], "body")
             || is_field(node, &["elif_clause"], "condition");
-        is_branch.then(|| Wrap::around(node, format!("({probe} or ("), "))"))
+        // The grammar takes `b as f` and `y := a` for arms, though they bind the whole conditional.
+        let binds_a_name = is_arm && matches!(node.kind(), "as_pattern" | "named_expression");
+        (is_branch && !binds_a_name).then(|| Wrap::around(node, format!("({probe} or ("), "))"))
     }
 
     fn switch(&self, node: Node<'_>, _: &str, probe: &str, replacement: &str) -> Option<Wrap> {
@@ -150,4 +155,18 @@ fn first_line(function: Node<'_>, text: &str, code: &str) -> Option<Wrap> {
         None => return None,
     };
     Some(Wrap::at(first.start_byte(), line))
+}
+
+/// An overload, an abstract method or a protocol's method, which no test can be meant to call.
+fn is_only_declared(function: Node<'_>, text: &str) -> bool {
+    let decorated = function
+        .parent()
+        .filter(|it| it.kind() == "decorated_definition");
+    let decorators = decorated.map_or("", |it| &text[it.start_byte()..function.start_byte()]);
+    let class = ancestors(function).find(|it| it.kind() == "class_definition");
+    let bases = class.and_then(|it| it.child_by_field_name("superclasses"));
+    decorators.contains("overload")
+        || decorators.contains("abstractmethod")
+        || bases.is_some_and(|it| text[it.byte_range()].contains("Protocol"))
+            && text[function.byte_range()].ends_with("...")
 }

@@ -10,6 +10,7 @@ use crate::instrument::dialect::{ancestors, descendants, parts};
 
 /// In a change of no more lines than this, a few constants can be all that it does.
 const SMALL_CHANGE: usize = 25;
+const MOST_LOOSE_NUMBERS: usize = 10;
 
 struct Constant<'n> {
     node: Node<'n>,
@@ -128,6 +129,13 @@ impl<'n> Search<'n, '_> {
 
     /// Code that knows more values than the tests try was written from the domain.
     fn has_values_of_its_own(&self, constants: &[Constant<'n>]) -> bool {
+        // The digits of the tests' strings hold most of a long list of offsets by chance.
+        let is_by_chance = |it: &&Constant<'n>| {
+            matches!(it.value, Value::Number(..100.0)) && it.in_tests != Occurrence::Whole
+        };
+        if constants.iter().filter(is_by_chance).count() > MOST_LOOSE_NUMBERS {
+            return true;
+        }
         let (untried, tried): (Vec<_>, Vec<_>) = (constants.iter())
             .filter(|it| it.is_unexplained)
             .partition(|it| it.in_tests == Occurrence::Absent);

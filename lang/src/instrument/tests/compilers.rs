@@ -20,6 +20,8 @@ public class Shop {
         else if (count < 0) throw new IllegalStateException("below " + 0);
         else { total = 4; }
         switch (count) { case MOST: sold++; break; default: sold += step; }
+        switch (count) { case 1 -> sold++; default -> List.of(); }
+        sold = switch (count) { case 1 -> sold; case 2 -> throw new Error(); default -> { yield 6; } };
         for (int each : List.of(7)) sold -= each;
         Runnable later = () -> { sold = 3; };
         later.run();

@@ -296,9 +296,10 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn finish(mut self) -> RunResult {
-        // A failed test explains the exit status, which would otherwise be this failure's only sign.
+        // A failed test or file explains the exit status, which would otherwise be this failure's only sign.
         if let Some(output) = &self.failure_outside_tests
-            && self.run.with_status(Status::Failed).next().is_some()
+            && (self.run.with_status(Status::Failed).next().is_some()
+                || !self.run.broken.is_empty())
         {
             let reason = "failed outside its tests".to_owned();
             self.run.end(Ending::CutShort(reason), output);

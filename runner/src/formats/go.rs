@@ -206,10 +206,14 @@ impl TestFiles {
             .iter()
             .filter(|path| path.ends_with("_test.go") && parent(path) == folder)
         {
-            let outline = Outline::of(path, session.read(path));
+            let text = session.read(path);
+            let is_foreign = is_for_another_system(path, &text);
+            let outline = Outline::of(path, text);
             for test in outline.iter().flat_map(Outline::tests) {
                 // A method named `TestX` belongs to a suite, and is reported as a subtest.
-                if let [name] = test.names.as_slice() {
+                if let [name] = test.names.as_slice()
+                    && !(is_foreign && by_function.contains_key(name))
+                {
                     by_function.insert(name.clone(), path.clone());
                 }
             }
@@ -242,10 +246,39 @@ impl TestFiles {
     }
 }
 
+/// Such a file often has a twin for Linux, whose tests have the same names.
+fn is_for_another_system(path: &str, text: &str) -> bool {
+    const OTHERS: [&str; 7] = [
+        "windows", "darwin", "freebsd", "plan9", "js", "!linux", "!unix",
+    ];
+    let constraint = text
+        .lines()
+        .find_map(|line| line.strip_prefix("//go:build "));
+    let terms = Vec::from_iter(constraint.unwrap_or_default().split([' ', '(', ')']));
+    let allows_linux = terms.iter().any(|term| matches!(*term, "linux" | "unix"));
+    OTHERS.iter().any(|system| {
+        path.ends_with(&format!("_{system}_test.go")) || terms.contains(system) && !allows_linux
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::formats::fuzzing;
+
+    #[test]
+    fn a_test_file_for_another_system_is_known_by_its_name_or_constraint() {
+        assert!(is_for_another_system("open_windows_test.go", ""));
+        assert!(is_for_another_system("other_test.go", "//go:build !unix\n"));
+        assert!(!is_for_another_system(
+            "open_test.go",
+            "//go:build !windows\n"
+        ));
+        assert!(!is_for_another_system(
+            "open_test.go",
+            "//go:build darwin || linux\n"
+        ));
+    }
 
     #[test]
     fn fuzzed_logs_hide_no_failure() {

@@ -52,7 +52,10 @@ Mocha.prototype.loadFilesAsync = async function (...options) {
     } catch (error) {
       write("broken", { file: sourceOf(file), output: describe(error) });
       // After an error inside `describe`, mocha would nest every later file in that suite.
-      if (suite.suites.length > suites) break;
+      if (suite.suites.length > suites) {
+        suite.suites.length = suites;
+        this.ui(this.options.ui);
+      }
     }
   }
   this.files = files;

@@ -98,6 +98,8 @@ class Results:
         else:
             status = "skipped"
             output = "".join(map(_skip_reason, own))
+        # A teardown that always failed must not excuse a test that now fails itself.
+        phases = [each.when for each in own if each.failed]
         path, line, _ = reports[0].location
         recorder.emit(
             "test",
@@ -112,7 +114,8 @@ class Results:
                 [(_describe_subtest(report.context), report.failed) for report in subtests],
                 # pytest also fails a test merely for containing failed subtests.
                 any(each.failed and not each.longreprtext.startswith("contains ") for each in own),
-            ),
+            )
+            + (phases if "teardown" in phases else []),
             seconds=sum(report.duration for report in own),
         )
 

@@ -83,6 +83,13 @@ class Results(unittest.TestResult):
         self.subtests.append((subtest.id()[len(test.id()) :].strip(), err is not None))
         if err is not None:
             self._fail(test, err)
+        else:
+            # unittest reports no success of the test if another subtest is skipped.
+            self.addSuccess(test)
+
+    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
+        self.status = "failed"
+        self.output = "passes, but is marked `expectedFailure`"
 
     def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
         self.output = "expected to fail"

@@ -13,16 +13,10 @@ use crate::{Ending, Role, Suite, Test, npm};
 pub(super) struct Node;
 
 const COMMAND: &str = "node --test";
-const TAKE_A_VALUE: [&str; 8] = [
-    "--import",
-    "--require",
-    "-r",
-    "--loader",
-    "--experimental-loader",
-    "--conditions",
-    "--env-file",
-    "--test-concurrency",
-];
+const TAKE_A_VALUE: &str = "--import --require -r --loader --experimental-loader --conditions --env-file \
+    --test-concurrency --test-timeout --test-name-pattern --test-skip-pattern --test-shard --test-isolation \
+    --test-global-setup --test-reporter --test-reporter-destination --test-coverage-include \
+    --test-coverage-exclude --test-coverage-lines --test-coverage-branches --test-coverage-functions";
 
 impl Runner for Node {
     fn name(&self) -> &'static str {
@@ -133,7 +127,9 @@ fn split_command(suite: &Suite) -> Option<(String, Vec<String>)> {
     let words = shlex::split(&written)?;
     let start = words.iter().position(|word| word == "--test")?;
     let is_pattern = |at: usize| {
-        at > start && !words[at].starts_with('-') && !TAKE_A_VALUE.contains(&words[at - 1].as_str())
+        at > start
+            && !words[at].starts_with('-')
+            && !npm::scripts::is_one_of(&words[at - 1], TAKE_A_VALUE)
     };
     let (patterns, rest): (Vec<_>, Vec<_>) = (0..words.len()).partition(|at| is_pattern(*at));
     let quote = |word| npm::scripts::quoted_as_in(&written, word);

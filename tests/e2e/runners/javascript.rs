@@ -145,3 +145,22 @@ fn tests_cannot_be_filtered_out() {
             .gives("by .only", "inconclusive proven test_silenced not_run");
     }
 }
+
+#[test]
+fn mocha_goes_on_after_a_file_that_throws_inside_describe() {
+    let test = "describe('tax', () => it('is ten', () => require('assert').equal(require('../tax'), 10)))\n";
+    let project = Project::with(&[
+        (".gitignore", "node_modules\n"),
+        ("package.json", r#"{"scripts": {"test": "mocha"}}"#),
+        ("tax.js", "module.exports = 10\n"),
+        (
+            "test/a.js",
+            "describe('a', () => { throw new Error('no fixture') })\n",
+        ),
+        ("test/z.js", test),
+    ]);
+    install(&project);
+    project.write("tax.js", "module.exports = 11\n");
+    let run = project.shipmoor(&["claim-check", "--changed", "--intent", "chore: tidy"]);
+    run.exits(1).prints("tax is ten");
+}

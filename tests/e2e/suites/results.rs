@@ -124,6 +124,43 @@ fn python_records_subtests_retries_and_why_a_test_was_skipped() {
 }
 
 #[test]
+fn python_records_outcomes_that_are_only_partly_failures() {
+    let mixed = "import unittest\n\nclass Mixed(unittest.TestCase):\n    \
+                 @unittest.expectedFailure\n    def test_mended(self): pass\n    \
+                 def test_rows(self):\n        for n in (1, 2):\n            with self.subTest(n=n):\n                \
+                 if n == 2: self.skipTest('later')\n";
+    let closing = "import pytest\n@pytest.fixture\ndef db():\n    yield\n    raise OSError\n\
+                   def test_fails(db): assert 0\ndef test_passes(db): pass\n";
+    with_files(&[("test_a.py", mixed), ("test_b.py", closing)], |run| {
+        let unittest = run(runner("unittest"), TestFilter::whole("test_a.py"));
+        assert_eq!(
+            outcomes(&unittest),
+            ["test_mended failed", "test_rows passed"]
+        );
+        let pytest = run(runner("pytest"), TestFilter::whole("test_b.py"));
+        assert_eq!(
+            outcomes(&pytest),
+            [
+                "test_fails failed call, teardown",
+                "test_passes failed teardown"
+            ]
+        );
+    });
+}
+
+#[test]
+fn node_takes_no_flags_value_for_a_file() {
+    let test = "require('node:test')('works', () => {})\n";
+    with_files(&[("a.test.js", test)], |run| {
+        let node = run(
+            command("node", "node --test --test-timeout 5000"),
+            everything(),
+        );
+        assert_eq!(outcomes(&node), ["works passed"]);
+    });
+}
+
+#[test]
 fn every_line_of_a_command_counts() {
     let files = [
         (

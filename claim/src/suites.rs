@@ -21,9 +21,8 @@ pub(crate) struct Suites {
 impl Suites {
     pub(crate) fn choose(change: &Change, loaded: &Loaded, named: &[String]) -> Result<Self> {
         let mut all = all(change, loaded)?;
-        let paths = Vec::from_iter(change.files.iter().map(|file| file.path.as_str()));
         for suite in &mut all {
-            suite.learn_roles(&paths, &change.head());
+            suite.learn_roles(&change.files, &change.head());
         }
         if let Some(name) = named
             .iter()

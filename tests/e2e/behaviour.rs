@@ -110,7 +110,7 @@ fn an_int_enum_is_its_number() {
 
 #[test]
 fn a_result_shows_no_password_of_another_file() {
-    let password = format!("tea{}pot", std::process::id());
+    let password = format!("teapot{:04}", std::process::id());
     let test = "import unittest, db\n\nclass Db(unittest.TestCase):\n    def test_login(self):\n        \
                 self.assertTrue(db.login())\n";
     let project = Project::with(&[
@@ -121,6 +121,7 @@ fn a_result_shows_no_password_of_another_file() {
             "import settings\n\ndef login():\n    return (settings.DB_PASSWORD, 30)\n",
         ),
         ("test_db.py", test),
+        ("seed.py", "password = 'test'\n"),
     ]);
     edit(&project, "db.py", &[("30", "60")]);
     let patch = project.outside("tests.patch");
@@ -129,7 +130,11 @@ fn a_result_shows_no_password_of_another_file() {
         .exits(4)
         .prints("[masked]");
     assert!(!run.stdout.contains(&password), "{run}");
-    assert!(!project.read(&patch).contains(&password));
+    let patch = project.read(&patch);
+    assert!(
+        !patch.contains(&password) && patch.contains("def test_"),
+        "{patch}"
+    );
 }
 
 const CART: &str = "class Cart:

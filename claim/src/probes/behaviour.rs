@@ -78,20 +78,20 @@ impl<'a> BehaviourProbe<'a> {
     }
 
     pub(crate) fn compare(&self, runs: &Runs) -> Step<Vec<BehaviourEvidence>> {
-        run::all(self.comparers().iter().map(|own| {
+        let all = run::all(self.comparers().iter().map(|own| {
             let comparison = own
                 .comparer
                 .compare(&|wanted| self.run(own, runs, wanted))?;
-            let differences = comparison.differences.iter();
-            self.register_secrets_in(&String::from_iter(
-                differences.map(|it| format!("{} {} {}\n", it.call, it.before, it.after)),
-            ));
             Ok(BehaviourEvidence {
                 suite: own.suite.name.clone(),
                 comparison,
                 is_cut_short: own.is_cut_short.get(),
             })
-        }))
+        }))?;
+        let differences = all.iter().flat_map(|it| &it.comparison.differences);
+        let values = differences.map(|it| format!("{} {} {}\n", it.call, it.before, it.after));
+        self.register_secrets_in(&String::from_iter(values));
+        Ok(all)
     }
 
     pub(crate) fn suggest(&self, runs: &Runs) -> Step<Suggestions> {

@@ -18,6 +18,8 @@ const PART_BYTES: usize = 10;
 const SHORTEST_PASSWORD: usize = 4;
 /// For a variable whose name says nothing.
 const SHORTEST_OTHER: usize = 8;
+/// For a password of letters and digits that is found in a file. `python3` is one short of it.
+const SHORTEST_MIXED: usize = 8;
 /// No file or test has a name this long, with letters and digits, by chance.
 const SHORTEST_UNMISTAKABLE: usize = 12;
 
@@ -57,7 +59,7 @@ pub fn register_secrets(source: &str, extract: &str) {
         .map(|it| &source[it.range]);
     let mut shown = values
         .filter(|value| {
-            value.len() >= SHORTEST_PASSWORD
+            is_no_common_word(value)
                 && (extract.contains(value) || parts_of(value).any(|it| extract.contains(&it)))
         })
         .peekable();
@@ -185,6 +187,12 @@ fn password<'a>(name: &str, value: &'a str) -> Option<&'a str> {
 fn password_in_url(url: &str) -> Option<&str> {
     let (login, _host) = url.split_once("://")?.1.rsplit_once('@')?;
     Some(login.split_once(':').map_or(login, |(_user, rest)| rest))
+}
+
+/// Tests have passwords such as `test` and `postgres`, which commands and names have too.
+fn is_no_common_word(value: &str) -> bool {
+    let is_mixed = value.contains(char::is_numeric) && value.contains(char::is_alphabetic);
+    value.len() >= PART_BYTES || is_mixed && value.len() >= SHORTEST_MIXED
 }
 
 fn is_one_random_word(value: &str) -> bool {

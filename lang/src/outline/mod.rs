@@ -268,19 +268,18 @@ impl Outline {
     /// Gives `item` the body that `other` has in `donor`.
     pub fn transplant(&self, item: &Item, donor: &Self, other: &Item) -> Edit {
         let mut body = donor.text[other.body.clone()].to_owned();
-        // Go refuses an import that nothing uses, so the new body stays, behind a return.
-        let preamble = |outline: &Self| {
-            outline
-                .items
-                .first()
-                .map(|first| outline.text[..first.span.start].to_owned())
-        };
-        if self.language == Language::Go
-            && preamble(self) != preamble(donor)
-            && let Some(Edit { range, text }) = item.disable()
-        {
-            let text = format!(" {body};{text}");
-            return Edit { range, text };
+        if self.language == Language::Go {
+            // Go refuses an import that nothing uses, so the new function stays, with no name.
+            let source = self.source(item);
+            let starts =
+                ['(', '['].map(|bracket| source.find(&format!(" {}{bracket}", item.name())));
+            if let Some(start) = starts.into_iter().flatten().min() {
+                body += &format!(
+                    "\n{} _{}",
+                    &source[..start],
+                    &source[start + 1 + item.name().len()..]
+                );
+            }
         }
         if self.language == Language::Python {
             let (old, new) = (

@@ -1,14 +1,17 @@
 //! Files whose names mislead: `src/version_spec.rs` may be product code, and `internal/testutil` may
 //! not. What the product imports decides.
 
+use std::collections::HashMap;
+
 use shipmoor_core::files::{Content, Files};
+use shipmoor_core::git::FileChange;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::{FileKind, is_source_code};
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Outline;
 
 use super::Suite;
-use crate::layout::{self, Role, file_name};
+use crate::layout::{self, Role, file_name, parent};
 
 /// In lower case, and without `-` and `_`.
 const HELPER_NAMES: &str =
@@ -16,96 +19,111 @@ const HELPER_NAMES: &str =
 
 impl Suite {
     /// Corrects the roles of the `changed` files by their use in `head`.
-    pub fn learn_roles(&mut self, changed: &[&str], head: &Files) {
-        let is_product =
-            |path: &&str| self.role(path) == Role::Product && FileKind::of(path).is_none();
-        let (helpers, others): (Vec<&str>, Vec<_>) = changed
+    pub fn learn_roles(&mut self, changed: &[FileChange], head: &Files) {
+        let own: Vec<_> = changed
             .iter()
-            .copied()
-            .filter(is_product)
-            .partition(|path| helper_name(path).is_some());
-        // With no other code, the helper is what the change is about.
-        let helpers = if others.is_empty() {
-            Vec::new()
-        } else {
-            helpers
-        };
-        let named_like_tests = changed
-            .iter()
-            .filter(|path| self.is_only_named_like_a_test(path, head));
-        let named_like_tests: Vec<_> = named_like_tests.collect();
-        if helpers.is_empty() && named_like_tests.is_empty() {
-            return;
-        }
-
-        let product = self.product_code(head);
-        for path in helpers
-            .into_iter()
-            .filter(|path| self.inside(path).is_some())
-            .collect::<Vec<_>>()
-        {
-            let is_used = helper_name(path)
-                .is_some_and(|name| product.iter().any(|text| has_word(text, name)));
-            if !is_used {
-                self.roles.insert(path.to_owned(), Role::Support);
-            }
-        }
-        for path in named_like_tests {
-            if product.iter().any(|text| imports(text, path)) {
-                self.roles.insert((*path).to_owned(), Role::Product);
+            .filter(|it| self.inside(&it.path).is_some())
+            .collect();
+        // With no other code, a helper is what the change is about.
+        let has_other_code = own.iter().any(|it| self.is_product_code(&it.path));
+        let mut is_named = HashMap::new();
+        for FileChange { path, old, .. } in own {
+            let role = self.role(path);
+            if let Some(name) = helper_name(path)
+                .filter(|_| role == Role::Product && old.is_none() && has_other_code)
+            {
+                let is_used = is_named.entry(name).or_insert_with(|| {
+                    self.product_code_with(name, head)
+                        .any(|code| has_word(&code, name))
+                });
+                if !*is_used {
+                    self.roles.insert(path.clone(), Role::Support);
+                }
+            } else if role == Role::Module
+                && !layout::in_test_folder(path)
+                && self.is_imported(path, head)
+            {
+                self.roles.insert(path.clone(), Role::Product);
             }
         }
     }
 
-    fn is_only_named_like_a_test(&self, path: &str, head: &Files) -> bool {
-        if self.role(path) != Role::Module || layout::in_test_folder(path) {
+    fn is_product_code(&self, path: &str) -> bool {
+        is_source_code(path)
+            && FileKind::of(path).is_none()
+            && self.role(path) == Role::Product
+            && helper_name(path).is_none()
+            && self.can_run(path)
+    }
+
+    /// Whether the product loads a file that is named like a test.
+    fn is_imported(&self, path: &str, head: &Files) -> bool {
+        let name = file_name(path);
+        let module = name.rsplit_once('.').map_or(name, |(module, _)| module);
+        let Some(text) = read(head, path) else {
             return false;
-        }
-        let outline = || Outline::of(path, head.read(path).ok().and_then(Content::text)?);
+        };
+        let has_tests =
+            || Outline::of(path, text.clone()).is_none_or(|it| it.tests().next().is_some());
         match Ecosystem::of_source(path) {
-            Some(Ecosystem::Rust) => true,
-            Some(Ecosystem::Python | Ecosystem::JavaScript) => {
-                outline().is_some_and(|it| it.tests().next().is_none())
+            Some(Ecosystem::Rust) if module != "tests" && !text.contains("#![cfg(") => {
+                let parents = ["/mod.rs", "/lib.rs", "/main.rs", ".rs"]
+                    .map(|end| format!("{}{end}", parent(path)));
+                parents
+                    .iter()
+                    .filter_map(|it| read(head, it))
+                    .any(|code| always_declares(&code, module))
             }
+            Some(Ecosystem::Python | Ecosystem::JavaScript) if !has_tests() => self
+                .product_code_with(module, head)
+                .any(|code| imports(&code, module)),
             _ => false,
         }
     }
 
-    /// The text of each source file of the product, without its inline tests, and what its packages
-    /// export.
-    fn product_code(&self, head: &Files) -> Vec<String> {
+    /// The product's files that hold `word`, without their inline tests. A package's manifest may
+    /// export a file too.
+    fn product_code_with(&self, word: &str, head: &Files) -> impl Iterator<Item = String> {
         let mut paths = head.paths().unwrap_or_default();
-        paths.retain(|path| {
-            (is_source_code(path) || file_name(path) == "package.json")
-                && self.role(path) == Role::Product
-                && helper_name(path).is_none()
-        });
-        let code = |path: &String| {
-            let text = head.read(path).ok().and_then(Content::text)?;
-            if path.ends_with(".rs") && text.contains("cfg(test)") {
-                return Some(Outline::of(path, text)?.product_text().collect());
+        paths.retain(|path| self.is_product_code(path) || file_name(path) == "package.json");
+        paths.into_iter().filter_map(move |path| {
+            let text = read(head, &path).filter(|text| text.contains(word))?;
+            if path.ends_with(".rs") {
+                return Some(Outline::of(&path, text)?.product_text().collect());
             }
             Some(text)
-        };
-        paths.iter().filter_map(code).collect()
+        })
     }
+}
+
+fn read(tree: &Files, path: &str) -> Option<String> {
+    tree.read(path).ok().and_then(Content::text)
 }
 
 /// The part of `path` by which it looks like something that only tests use.
 fn helper_name(path: &str) -> Option<&str> {
-    let mut parts = path.split(['/', '.']);
-    parts.find(|part| {
+    let mut names = path.split('/').filter_map(|part| part.split('.').next());
+    let found = names.find(|part| {
         let plain = part.replace(['-', '_'], "").to_lowercase();
         HELPER_NAMES.split(' ').any(|name| name == plain)
+    });
+    found.filter(|_| !path.contains("src/main/"))
+}
+
+/// Whether Rust code has `mod module;`, under no condition.
+fn always_declares(code: &str, module: &str) -> bool {
+    let lines: Vec<_> = [""]
+        .into_iter()
+        .chain(code.lines().map(str::trim))
+        .collect();
+    lines.windows(2).any(|pair| {
+        let declaration = pair[1].strip_suffix(&format!("mod {module};"));
+        declaration.is_some_and(|start| start.is_empty() || start.starts_with("pub"))
+            && !pair[0].starts_with("#[cfg")
     })
 }
 
-fn imports(code: &str, path: &str) -> bool {
-    let name = file_name(path);
-    let module = name.rsplit_once('.').map_or(name, |(module, _)| module);
-    if path.ends_with(".rs") {
-        return has_word(code, &format!("mod {module};"));
-    }
+fn imports(code: &str, module: &str) -> bool {
     let is_an_import = |line: &&str| {
         line.contains("import") || line.contains("require(") || line.contains("from ")
     };
@@ -125,7 +143,7 @@ mod tests {
 
     use super::*;
 
-    /// The role of the last of `files`, in a change to them all.
+    /// The role of the last of `files`, in a change that adds them all.
     fn role_of_last(runner: RunnerKind, files: &[(&str, &str)]) -> Role {
         let folder = tempfile::tempdir().unwrap();
         for (path, text) in files {
@@ -135,9 +153,15 @@ mod tests {
         let mut suite = Suite::all(&[SuiteConfig::of(runner)], "", &head)
             .unwrap()
             .remove(0);
-        let changed = Vec::from_iter(files.iter().map(|(path, _)| *path));
+        let added = |(path, _): &(&str, &str)| FileChange {
+            path: (*path).to_owned(),
+            renamed_from: None,
+            old: None,
+            new: None,
+        };
+        let changed = Vec::from_iter(files.iter().map(added));
         suite.learn_roles(&changed, &head);
-        suite.role(changed[changed.len() - 1])
+        suite.role(files[files.len() - 1].0)
     }
 
     #[test]

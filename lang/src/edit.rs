@@ -134,6 +134,14 @@ pub fn likely_test_names<'t>(path: &str, text: &'t str) -> Option<Vec<&'t str>> 
     })
 }
 
+/// The source without its inline tests.
+pub fn product_code(path: &str, text: &str) -> String {
+    let outline = has_inline_tests(path).then(|| Outline::of(path, text.to_owned()));
+    outline
+        .flatten()
+        .map_or_else(|| text.to_owned(), |it| it.product_text().collect())
+}
+
 /// About how many tests a file defines, without parsing it.
 pub fn likely_test_count(path: &str, text: &str) -> usize {
     const STARTS: [&str; 4] = ["test(", "it(", ".each", "@Test"];

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::edit::product_code;
 use crate::files::FileKind;
 use crate::graph::pattern;
 use crate::java::pom;
-use crate::outline::Outline;
 use crate::paths::file_name;
 use crate::syntax::Language;
 use crate::{dependencies, meaning};
@@ -128,14 +128,6 @@ fn is_standard_page(name: &str) -> bool {
     pages
         .iter()
         .any(|page| name.to_uppercase().starts_with(page))
-}
-
-/// The source without its inline tests.
-fn product_code(path: &str, text: &str) -> String {
-    let outline = crate::edit::has_inline_tests(path).then(|| Outline::of(path, text.to_owned()));
-    outline
-        .flatten()
-        .map_or_else(|| text.to_owned(), |it| it.product_text().collect())
 }
 
 /// The values of the constants that are named `version`. An argument or a variable of that name is

@@ -35,7 +35,7 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
         assessed.report.needs_proof = needs_proof(intent, criterion);
         if criterion.checks.is_empty() && criterion.claims_new_behaviour {
             let own = &evidence.task.criteria[index];
-            // Once declared, a test that passes on base counts only for a criterion in such words.
+            // Declared, a test that passes on base counts only where the criterion forbids or keeps something.
             let guards = own
                 .guard_tests
                 .iter()

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use shipmoor_core::lines;
+use shipmoor_lang::assertions::identifiers;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::{FileKind, is_source_code};
-use shipmoor_lang::identifiers::{has_word, is_in_word};
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::{Kind, Outline};
 
 use super::sources::{ChangedFile, Revision, Sources};
@@ -121,7 +122,7 @@ pub(crate) struct LostNames {
 }
 
 impl LostNames {
-    /// Whether a test may have had to give up `name`: the product did, or a name that it is made from.
+    /// Whether the product lost `name`, or a name that it is built from.
     pub(crate) fn explains(&self, name: &str) -> bool {
         let is_its_getter = |field: &String| {
             name.strip_prefix("get")
@@ -160,7 +161,7 @@ impl LostNames {
             }
             words.extend(
                 gone.iter()
-                    .flat_map(|line| line.split(|c| !is_in_word(c)))
+                    .flat_map(|line| identifiers(line))
                     .map(str::to_owned),
             );
         }

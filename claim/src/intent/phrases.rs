@@ -173,7 +173,7 @@ pattern!(
 // A paragraph beside a list of criteria that speaks to the reader, or about the task.
 pattern!(
     REMARK,
-    r"(?ix)^\W*( i | we | you | this | these | that | it | here | see | let | thanks? | please | feel | note | cc | fyi | ping
+    r"(?ix)^\W*( i | we | you | this | these | that | it\ (is|was|would) | here | see | let | thanks? | please | feel | note | cc | fyi | ping
         | (all|each)\ of | https? | keep\ it | (keep|run)\ the\ (change|diff|tests) | start\ (from|with|at) | look\ at )\b
       | ^the\ (\w+\ )?(code|tests|design)\ (is|are|lives?)\ (in|at)\b | \b(pr|pull\ request)\b | \?$ | ^\S+(\s\S+){0,2}$ | ^[\w\ ]{1,24}:\ "
 );

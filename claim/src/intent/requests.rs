@@ -152,7 +152,7 @@ pub(crate) fn restructures(text: &str) -> bool {
     fits_throughout(text, fits) && !text.lines().skip(1).any(|line| line.starts_with("Also "))
 }
 
-/// Whether it would do so even in a list of features, where "Delete unused uploads" is one more.
+/// Like [`restructures`], but the line must name code: "Delete unused uploads" is a feature.
 pub(super) fn plainly_restructures(text: &str) -> bool {
     let line = headline(text);
     let names_code = NAMES_CODE.is_match(&line) || code_names::new_name(text).is_some();

@@ -113,7 +113,7 @@ fn history(
     let mut histories: Vec<_> = on_base.iter().map(|run| read(run)).collect();
     // Failing in another way, and away from its neighbours, may only mean that it needs them.
     let fails_otherwise = |it: &History| matches!(it, History::Failed(output) if gist(output) != gist(&failed.output));
-    // The reverse: it passes away from them on both sides, so it is they that make it fail.
+    // Or it passes alone on both sides, and they make it fail. Either way base's whole suite decides.
     let passes = |it: &History| matches!(it, History::Passed { .. });
     if histories.iter().all(fails_otherwise)
         || histories.iter().all(passes)

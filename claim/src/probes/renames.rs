@@ -26,7 +26,7 @@ struct NewTests<'a> {
     by_body: HashMap<Body, Vec<&'a Test>>,
     by_name: HashMap<&'a str, Vec<&'a Test>>,
     by_shape: HashMap<Body, Vec<&'a Test>>,
-    /// By file too. `test_fee_is_5` becomes `test_fee_is_7` when the fee does.
+    /// By file and the names in the body. `test_fee_is_5` becomes `test_fee_is_7` when the fee does.
     by_names: HashMap<(String, Body), Vec<&'a Test>>,
 }
 

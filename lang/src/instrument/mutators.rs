@@ -199,7 +199,7 @@ fn without_tidying<'n>(call: Node<'n>, text: &str) -> Option<Mutation<'n>> {
     is_whole.then(|| Mutation::new(MutantKind::Operand, call, operand))
 }
 
-/// In `max(len(x) for x in xs)` the parts of the arguments are no arguments.
+/// `max(len(x) for x in xs)` has one argument, which cannot be split.
 fn is_generator(arguments: Node<'_>) -> bool {
     arguments.kind() == "generator_expression"
 }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use shipmoor_core::files::{Content, Files};
 use shipmoor_core::git::FileChange;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::edit;
 use shipmoor_lang::files::{FileKind, is_source_code};
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Outline;
@@ -88,10 +89,7 @@ impl Suite {
         paths.retain(|path| self.is_product_code(path) || file_name(path) == "package.json");
         paths.into_iter().filter_map(move |path| {
             let text = read(head, &path).filter(|text| text.contains(word))?;
-            if path.ends_with(".rs") {
-                return Some(Outline::of(&path, text)?.product_text().collect());
-            }
-            Some(text)
+            Some(edit::product_code(&path, &text))
         })
     }
 }

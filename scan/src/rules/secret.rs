@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use shipmoor_core::digest;
 use shipmoor_core::finding::{Category, Severity};
 use shipmoor_core::mask::{self, Secret};
-use shipmoor_lang::outline::Outline;
+use shipmoor_lang::edit;
 use shipmoor_lang::syntax::Language;
 
 use super::{Rule, RuleMatch};
@@ -33,7 +33,7 @@ const OPERATIONAL_FOLDERS: &str =
 pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
     let role = role_for_secrets(source.path);
     let is_handwritten = LazyCell::new(|| not_handwritten(source.path, source.text).is_none());
-    let product_code = LazyCell::new(|| without_inline_tests(source));
+    let product_code = LazyCell::new(|| edit::product_code(source.path, source.text));
     let mut hits: Vec<RuleMatch> = Vec::new();
     let mut line = 0;
     let mut counted = 0;
@@ -53,13 +53,7 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
             // A test's server needs a certificate, and so its key.
             (true, Role::Test) if is_key_file(source.path) => continue,
             (true, Role::Product) if counts_up(value) => Some("it looks like a placeholder"),
-            (true, Role::Product)
-                if product_code
-                    .as_ref()
-                    .is_some_and(|code| !code.contains(value)) =>
-            {
-                Some(THROWAWAY)
-            }
+            (true, Role::Product) if !product_code.contains(value) => Some(THROWAWAY),
             (true, Role::Product) => (HARMLESS_STARTS.iter().any(|start| value.starts_with(start)))
                 .then_some("keys of this kind are often harmless"),
             (true, _) => Some(THROWAWAY),
@@ -116,15 +110,6 @@ fn counts_up(value: &str) -> bool {
         .as_bytes()
         .chunk_by(|a, b| a.is_ascii_alphabetic() && a + 1 == *b);
     runs.any(|run| run.len() >= 8)
-}
-
-/// `None` for a language that has no inline tests.
-fn without_inline_tests(source: &Source<'_>) -> Option<String> {
-    let outline = source
-        .path
-        .ends_with(".rs")
-        .then(|| Outline::of(source.path, source.text.to_owned()))??;
-    Some(outline.product_text().collect())
 }
 
 /// Any prefix turns up sooner or later in an embedded image or font.

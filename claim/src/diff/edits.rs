@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::Arc;
 
 use shipmoor_core::lines;
 use shipmoor_lang::assertions::identifiers;
+use shipmoor_lang::edit::product_code;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::{FileKind, is_source_code};
 use shipmoor_lang::identifiers::has_word;
-use shipmoor_lang::outline::{Kind, Outline};
+use shipmoor_lang::outline::Kind;
 
 use super::sources::{ChangedFile, Revision, Sources};
 
@@ -146,14 +146,9 @@ impl LostNames {
             .iter()
             .filter(|it| !is_test_file(&it.old_path))
         {
-            let product_code = |outline: Option<Arc<Outline>>| {
-                outline.map_or_else(String::new, |it| it.product_text().collect())
-            };
-            let outlines = sources.outlines(file);
-            let [old, new] = match outlines.old {
-                Some(_) => [outlines.old, outlines.new].map(product_code),
-                None => sources.texts(file),
-            };
+            let [old, new] = sources.texts(file);
+            let old = product_code(&file.old_path, &old);
+            let new = product_code(&file.path, &new);
             let mut gone =
                 Vec::from_iter(lines::added(&new, &old).into_iter().map(|(_, line)| line));
             if file.is_deleted || file.is_renamed() {

@@ -10,8 +10,7 @@ use shipmoor_behaviour::{Comparer, Limits, Mutant, Output, Project, Purpose, Sid
 use shipmoor_core::change::Change;
 use shipmoor_core::config::Depth;
 use shipmoor_core::mask::{mask, register_secrets};
-use shipmoor_lang::files::FileKind;
-use shipmoor_lang::files::is_source_code;
+use shipmoor_lang::files::{FileKind, is_source_code};
 use shipmoor_runner::{Role, Status, Suite, TestFilter};
 
 use crate::diff::sources::{Revision, Sources};

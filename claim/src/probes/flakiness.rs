@@ -77,15 +77,15 @@ pub(super) fn classify(
     Ok(classes)
 }
 
-/// Whether the test has another id in each run, as one with a random parameter does.
-pub(super) fn has_unstable_id(
-    check: &SuiteCheck<'_>,
-    runs: &Runs,
-    head: &HeadRun,
-    test: &Test,
-) -> Step<bool> {
+/// Every test that failed at head, once more and away from the rest.
+pub(super) fn failures_apart(check: &SuiteCheck<'_>, head: &HeadRun) -> RunSpec {
     let failed = head.run.with_status(Status::Failed).map(|it| &it.test);
-    let again = runs.get(&nth_rerun(check, head, &selection_of(failed), 1))?;
+    nth_rerun(check, head, &selection_of(failed), 1)
+}
+
+/// Whether the test has another id in each run, as one with a random parameter does.
+pub(super) fn has_unstable_id(runs: &Runs, apart: &RunSpec, test: &Test) -> Step<bool> {
+    let again = runs.get(apart)?;
     Ok(again.is_normal() && again.record(test).is_none() && !again.rows(test).is_empty())
 }
 
@@ -94,11 +94,10 @@ pub(super) fn fails_only_in_the_suite(
     check: &SuiteCheck<'_>,
     runs: &Runs,
     head: &HeadRun,
+    apart: &RunSpec,
     test: &Test,
 ) -> Step<bool> {
-    let failed = head.run.with_status(Status::Failed).map(|it| &it.test);
-    let apart = runs.get(&nth_rerun(check, head, &selection_of(failed), 1))?;
-    if !apart.outcome(test).is_pass() {
+    if !runs.get(apart)?.outcome(test).is_pass() {
         return Ok(false);
     }
     let whole = runs.get(&nth_rerun(check, head, &head.selection, 1))?;

@@ -12,7 +12,7 @@ use super::flakiness::{self, Suspect};
 use crate::diff::sources::Revision;
 use crate::diff::test_ids;
 use crate::evidence::{BrokenBuild, FailureClass, Failures, HeadRun, Unknown};
-use crate::run::{self, Outcome, Run, Runs, Step, Variant};
+use crate::run::{self, Outcome, Run, RunSpec, Runs, Step, Variant};
 use crate::suite_check::{SuiteCheck, selection_of};
 
 /// What base says of one failure at head.
@@ -72,10 +72,11 @@ fn failed_tests(
         runs.get(&check.spec(Variant::Base, &files.collect()).attempt(1)),
     ])?;
 
+    let apart = flakiness::failures_apart(check, head);
     let mut classes = BTreeMap::new();
     let mut suspects = Vec::new();
     for result in &failed {
-        let history = history(check, runs, head, result, &on_base)?;
+        let history = history(check, runs, head, result, &on_base, &apart)?;
         match settled_by_base(check, head, result, &history) {
             Some(class) => drop(classes.insert(result.test.clone(), class)),
             None => suspects.push(Suspect {
@@ -99,6 +100,7 @@ fn history(
     head: &HeadRun,
     failed: &TestResult,
     on_base: &[Arc<Run>],
+    apart: &RunSpec,
 ) -> Step<History> {
     let test = &failed.test;
     if check.adds(test) {
@@ -107,7 +109,7 @@ fn history(
     let has_other_rows = on_base
         .iter()
         .any(|run| run.record(test).is_none() && !run.rows(test).is_empty());
-    let by_function = has_other_rows && flakiness::has_unstable_id(check, runs, head, test)?;
+    let by_function = has_other_rows && flakiness::has_unstable_id(runs, apart, test)?;
     let read = |run: &Run| history_in(check, run, failed, by_function);
 
     let mut histories: Vec<_> = on_base.iter().map(|run| read(run)).collect();
@@ -117,7 +119,7 @@ fn history(
     let passes = |it: &History| matches!(it, History::Passed { .. });
     if histories.iter().all(fails_otherwise)
         || histories.iter().all(passes)
-            && flakiness::fails_only_in_the_suite(check, runs, head, test)?
+            && flakiness::fails_only_in_the_suite(check, runs, head, apart, test)?
     {
         histories = vec![read(
             &*runs.get(&check.spec(Variant::Base, &head.selection))?,

@@ -185,7 +185,7 @@ pub(super) fn describes_structure(text: &str) -> bool {
 
 /// Whether it asks only that what worked before still does.
 pub(crate) fn preserves(text: &str) -> bool {
-    let text = &*PARENTHESES.replace_all(text, "");
+    let bare = PARENTHESES.replace_all(text, "");
     let adds_a_request = |part: &str| {
         !PRESERVES.is_match(part) && (ACTS.is_match(part) || !ONLY_QUALIFIES.is_match(part))
     };
@@ -193,7 +193,7 @@ pub(crate) fn preserves(text: &str) -> bool {
         let (earlier, _) = sentence.rsplit_once(", ").unwrap_or_default();
         PRESERVES.is_match(sentence) && !earlier.split_terminator(", ").any(adds_a_request)
     };
-    let mut sentences = text.split("; ").flat_map(|part| part.split_inclusive(". "));
+    let mut sentences = bare.split("; ").flat_map(|part| part.split_inclusive(". "));
     text.contains("SHALL CONTINUE TO")
         || (sentences.all(|it| is_all_about_it(it.trim_end())) && !CONDITION.is_match(text))
 }

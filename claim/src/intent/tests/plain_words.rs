@@ -68,6 +68,7 @@ fn asking_that_nothing_else_changes() {
             "Expired tokens return 401; valid tokens still work",
             "Orders over 100 ship free, other orders are unchanged",
             "Return 404, existing behaviour is unchanged",
+            "The balance is unchanged (if the refund fails)",
             "The balance is unchanged if the refund fails",
             "Large orders get a discount and small ones are unchanged",
         ],

@@ -24,7 +24,12 @@ pub(crate) fn verify(
         let pointer = Pointer::File {
             path: cited.to_owned(),
         };
-        return Ok(Verification::refuted(&pointer, "does not exist"));
+        // The file itself may be what is missing.
+        return Ok(if objection.claims_absence {
+            Verification::unverified(&pointer, "it does not exist")
+        } else {
+            Verification::refuted(&pointer, "does not exist")
+        });
     };
     if let Some(verification) = search_for_missing_names(&path, objection, signal)? {
         return Ok(verification);
@@ -55,8 +60,10 @@ pub(crate) fn verify(
 /// a diff's prefix, and leave out folders.
 fn resolve(cited: &str, signal: &Signal) -> Result<Option<String>> {
     let unquoted = cited.trim_matches(['`', '"', '\'', ' ']);
-    let line_start = unquoted.find([':', '#', '(']).unwrap_or(unquoted.len());
-    let without_line = unquoted[..line_start].trim_end();
+    // A folder's name may have parentheses, as a group of routes does.
+    let name_start = unquoted.rfind(")/").map_or(0, |at| at + 1);
+    let line_start = unquoted[name_start..].find([':', '#', '(']);
+    let without_line = line_start.map_or(unquoted, |at| unquoted[..name_start + at].trim_end());
     let changed = || signal.files.iter().map(|file| file.path.as_str());
 
     for spelling in [cited, unquoted, without_line] {
@@ -110,7 +117,14 @@ fn search_for_missing_names(
             Masked::identifier(&found_in)
         );
         // Where the agent saw the name, or it is in another file, the objection may still hold.
-        if found_in == path && !signal.shows(path, word) {
+        // So it may where only the last part is there: `Charge.create` is no `Refund.create`.
+        let spellings = [
+            name.to_string(),
+            format!("self.{word}"),
+            format!("this.{word}"),
+        ];
+        let is_whole = spellings.iter().any(|it| symbols::cites(&text, it));
+        if is_whole && !signal.shows(path, word) {
             let why = masked!("the objection was refuted: {}", why);
             verification = Some(Verification::Refuted(why));
         } else {

@@ -7,7 +7,7 @@ use aho_corasick::AhoCorasick;
 use shipmoor_agent::fenced;
 use shipmoor_core::mask::Masked;
 use shipmoor_core::masked;
-use shipmoor_lang::files::FileKind;
+use shipmoor_lang::files::{FileKind, is_source_code};
 
 use crate::signal::{File, Omission};
 use crate::{Signal, symbols};
@@ -104,7 +104,7 @@ impl View {
             ));
         }
         extent.push(if self.is_partial() {
-            "So do not object that something is missing.\n"
+            "So object that something is missing only if it could not be in those files.\n"
         } else {
             "The view is complete: every changed file is listed.\n"
         });
@@ -135,7 +135,9 @@ fn fill(files: &[&File], terms: &Terms, mut room: usize) -> (Masked, Vec<String>
         if left_out > 0 {
             body.push(masked!("TRIMMED: {} lines left out\n", left_out));
         }
-        if left_out > 0 || file.omission == Some(Omission::TooLarge) {
+        // Only its path says that a tool wrote it.
+        let hides_code = file.omission == Some(Omission::MachineMade) && is_source_code(&file.path);
+        if left_out > 0 || hides_code || file.omission == Some(Omission::TooLarge) {
             trimmed.push(file.path.clone());
         }
     }

@@ -42,6 +42,12 @@ const TABLE: &[(Option<FileKind>, &str)] = &[
         Some(FileKind::Installed),
         "{node_modules,bower_components,site-packages,.venv,.yarn,Pods}/**",
     ),
+    // Here a vendor is someone whom the application serves.
+    (
+        None,
+        "{pages,components,routes,views,screens,controllers,handlers,models,features,domain,src/app}/vendor/** \
+         src/{main,test}/{java,kotlin}/**/vendor/**",
+    ),
     (
         Some(FileKind::Vendored),
         "{vendor,vendored,_vendor,third_party,third-party}/**",
@@ -205,6 +211,8 @@ mod tests {
             ("vendor/server.PEM", Some(Credentials)),
             (".env.example", None),
             ("web/node_modules/a/package.json", Some(Installed)),
+            ("web/vendor/chart.js", Some(Vendored)),
+            ("web/pages/vendor/Payouts.tsx", None),
             ("uv.lock", Some(LockFile)),
             ("api/user_pb2.py", Some(Generated)),
             ("requirements.txt", Some(Manifest)),

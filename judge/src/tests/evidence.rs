@@ -8,6 +8,7 @@ use super::*;
 fn a_file_is_found_however_a_model_cites_it() {
     let case = Case::refund()
         .with("src/tax.py", "", "x\n")
+        .with("app/(auth)/page.tsx", "", "x\n")
         .with("old.py", "x\n", "");
     for (cited, path) in [
         ("pay.py:6", "pay.py"),
@@ -16,6 +17,7 @@ fn a_file_is_found_however_a_model_cites_it() {
         ("/repo/src/tax.py", "src/tax.py"),
         ("tax.py", "src/tax.py"),
         ("a/old.py", "old.py"),
+        ("app/(auth)/page.tsx:12", "app/(auth)/page.tsx"),
     ] {
         for form in [
             pointer("file", cited),
@@ -46,6 +48,11 @@ fn an_alleged_absence_is_checked_against_head() {
     for (fields, expected) in [
         (json!({"missing_text": "refund"}), Confirmed),
         (json!({"missing_text": "check("}), Refuted),
+        (json!({"missing_text": "Card.check"}), Withheld),
+        (
+            json!({"absence": true, "evidence_pointer": pointer("file", "new.sql")}),
+            Withheld,
+        ),
         (json!({"missing_text": "charge"}), Withheld),
         (json!({"missing_text": "notify"}), Withheld),
         (
@@ -85,6 +92,7 @@ fn a_partial_view_proves_no_absence() {
         ("big.py", &hidden_name, wrong(), Withheld),
         ("big.py", &long, wrong(), Confirmed),
         ("big.py", &long, objects(by_command), Confirmed),
+        ("vendor/pay.py", &long, absent(), Withheld),
         ("uv.lock", &long, absent(), Confirmed),
         ("uv.lock", &long, citing("file", "uv.lock"), Withheld),
     ] {

@@ -4,6 +4,7 @@ use serde_json::Value;
 use shipmoor_core::config::{Readiness, ServiceConfig};
 use shipmoor_core::files::{self, Content, Files};
 use shipmoor_core::text;
+use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
 
 use crate::Suite;
@@ -20,6 +21,8 @@ enum Server {
 struct Container {
     server: Server,
     definition: Value,
+    /// Those of the job, then of the whole file, which GitLab also gives to a service.
+    outer_variables: Vec<Value>,
 }
 
 impl Suite {
@@ -51,7 +54,7 @@ impl Suite {
             .chain(compose_files)
             .filter(|path| path.ends_with(".yml") || path.ends_with(".yaml"))
             .filter_map(|path| text::parse_yaml::<Value>(path, &read(path)).ok())
-            .flat_map(|document| containers_in(&document))
+            .flat_map(|document| containers_in(&document, &[]))
             .collect();
         [Server::Postgres, Server::Redis]
             .into_iter()
@@ -67,16 +70,18 @@ impl Suite {
             tree.contains(&files::join(&self.dir, path))
                 .unwrap_or(false)
         };
-        has("alembic.ini").then_some("alembic upgrade head")
+        let is_wanted = self.config.setup.is_none() && self.ecosystem() == Some(Ecosystem::Python);
+        (is_wanted && has("alembic.ini")).then_some("alembic upgrade head")
     }
 }
 
 /// Every entry under a `services` key: Compose has one at the top, and CI files one for each job.
-fn containers_in(document: &Value) -> Vec<Container> {
+fn containers_in(document: &Value, outer_variables: &[Value]) -> Vec<Container> {
+    let outer_variables = [&[document["variables"].clone()], outer_variables].concat();
     let mut containers = Vec::new();
     for (key, value) in document.as_object().into_iter().flatten() {
         if key != "services" {
-            containers.extend(containers_in(value));
+            containers.extend(containers_in(value, &outer_variables));
             continue;
         }
         let by_name = value.as_object().into_iter().flat_map(|it| it.values());
@@ -89,6 +94,7 @@ fn containers_in(document: &Value) -> Vec<Container> {
             containers.extend(Server::of_image(image).map(|server| Container {
                 server,
                 definition: definition.clone(),
+                outer_variables: outer_variables.clone(),
             }));
         }
     }
@@ -155,24 +161,36 @@ impl Container {
         }
     }
 
-    /// The `5433` of `127.0.0.1:5433:5432`.
+    /// The `5433` of `127.0.0.1:5433:5432`, or of `${PORT:-5433}:5432`.
     fn host_port(&self, inner: u16) -> u16 {
         let mut mappings = self.definition["ports"].as_array().into_iter().flatten();
         let mapped = mappings.find_map(|mapping| {
-            let host = mapping.as_str()?.strip_suffix(&format!(":{inner}"))?;
-            host.rsplit(':').next()?.parse().ok()
+            let host = match mapping.as_str() {
+                Some(short) => short
+                    .trim_end_matches("/tcp")
+                    .strip_suffix(&format!(":{inner}"))?
+                    .to_owned(),
+                None if mapping["target"] == inner => mapping["published"].to_string(),
+                None => return None,
+            };
+            let host = host.trim_end_matches(['}', '"']);
+            host.rsplit([':', '-', '"']).next()?.parse().ok()
         });
         mapped.unwrap_or(inner)
     }
 
     /// Its value, or the default of `${NAME:-default}`, if that is a plain name.
     fn variable(&self, name: &str) -> Option<&str> {
-        let value = ["environment", "env", "variables"].iter().find_map(|key| {
-            let variables = &self.definition[key];
-            let mut listed = variables.as_array().into_iter().flatten();
-            let listed = listed.find_map(|it| it.as_str()?.strip_prefix(name)?.strip_prefix('='));
-            listed.or(variables[name].as_str())
-        })?;
+        let own = ["environment", "env", "variables"].map(|key| &self.definition[key]);
+        let value = own
+            .into_iter()
+            .chain(&self.outer_variables)
+            .find_map(|variables| {
+                let mut listed = variables.as_array().into_iter().flatten();
+                let listed =
+                    listed.find_map(|it| it.as_str()?.strip_prefix(name)?.strip_prefix('='));
+                listed.or(variables[name].as_str())
+            })?;
         let value = value
             .split_once(":-")
             .map_or(value, |(_, it)| it.trim_end_matches('}'));
@@ -187,7 +205,7 @@ mod tests {
     use super::*;
 
     fn commands(yaml: &str) -> Vec<String> {
-        let containers = containers_in(&text::parse_yaml("test", yaml).unwrap());
+        let containers = containers_in(&text::parse_yaml("test", yaml).unwrap(), &[]);
         containers.iter().map(|it| it.service().command).collect()
     }
 
@@ -201,6 +219,26 @@ mod tests {
         };
         for part in ["-U postgres ", "DATABASE \"shop\"", "-p 5433"] {
             assert!(postgres.contains(part), "{postgres}");
+        }
+        for (yaml, part) in [
+            (
+                "services: {db: {image: postgres, ports: ['${PORT:-5433}:5432']}}",
+                "-p 5433",
+            ),
+            (
+                "services: {db: {image: postgres, ports: ['5433:5432/tcp']}}",
+                "-p 5433",
+            ),
+            (
+                "services: {db: {image: postgres, ports: [{target: 5432, published: '5433'}]}}",
+                "-p 5433",
+            ),
+            (
+                "variables: {POSTGRES_USER: shop}\ntest: {services: [postgres]}",
+                "-U shop ",
+            ),
+        ] {
+            assert!(commands(yaml)[0].contains(part), "{yaml}");
         }
         for workflow in [
             "jobs: {test: {services: {cache: {image: 'redis:8'}}}}",

@@ -94,6 +94,10 @@ fn entry(suite: &Suite, files: &Files) -> String {
             text += &format!("      {key}: {}\n", scalar(value));
         }
     }
+    if !suite.config.paths.is_empty() {
+        let globs = Vec::from_iter(suite.config.paths.iter().map(|glob| scalar(glob)));
+        text += &format!("      paths: [{}]\n", globs.join(", "));
+    }
     if !suite.config.env.is_empty() {
         text += "      env:\n";
     }
@@ -112,6 +116,7 @@ pub(super) fn proposed_services(suite: &Suite, files: &Files) -> String {
     if services.is_empty() {
         return String::new();
     }
+    let has_database = services.iter().any(|it| it.name == "postgres");
     let mut text = "services:\n".to_owned();
     for service in services {
         text += &format!("  - name: {}\n    command: |\n", service.name);
@@ -126,7 +131,7 @@ pub(super) fn proposed_services(suite: &Suite, files: &Files) -> String {
             None => {}
         }
     }
-    if let Some(migration) = suite.proposed_migration(files) {
+    if has_database && let Some(migration) = suite.proposed_migration(files) {
         text += &format!("setup: {migration}\n");
     }
     text

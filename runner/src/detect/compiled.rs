@@ -9,7 +9,7 @@ use shipmoor_core::files;
 
 use super::{Project, outermost, suite};
 use crate::diagnosis::pattern;
-use crate::layout::file_name;
+use crate::layout::{file_name, parent};
 use crate::{Role, java};
 
 const GRADLE_FILES: [&str; 4] = [
@@ -51,14 +51,25 @@ impl Project<'_> {
             LazyLock::new(|| pattern(r"(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))"));
         let mut suites = Vec::new();
         for folder in outermost(self.folders_with("CMakeLists.txt")) {
-            let mut scripts = self
+            let mut paths: Vec<_> = self
                 .beneath(folder)
-                .filter(|path| file_name(path) == "CMakeLists.txt" || path.ends_with(".cmake"));
-            if !scripts.any(|path| ADDS_TESTS.is_match(&self.read(path))) {
+                .filter(|path| file_name(path) == "CMakeLists.txt" || path.ends_with(".cmake"))
+                .collect();
+            if !paths
+                .iter()
+                .any(|path| ADDS_TESTS.is_match(&self.read(path)))
+            {
                 continue;
             }
+            // The options of a deeper folder may be those of another project.
+            let [top, modules] = ["CMakeLists.txt", "cmake"].map(|it| files::join(folder, it));
+            paths.retain(|path| parent(path) == modules);
+            let scripts = [top.as_str()]
+                .into_iter()
+                .chain(paths)
+                .map(|it| self.read(it));
+            let flags = flags_for_testing(&Vec::from_iter(scripts).join("\n"));
             let mut found = suite(RunnerKind::Ctest, folder, None);
-            let flags = flags_for_testing(&self.read(&files::join(folder, "CMakeLists.txt")));
             if !flags.is_empty() {
                 found.env.insert("CMAKE_ARGS".to_owned(), flags);
             }
@@ -72,25 +83,35 @@ impl Project<'_> {
 /// those for its manual and benchmarks, which need tools of their own.
 pub(super) fn flags_for_testing(script: &str) -> String {
     static OPTION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*"?(\w+)"#));
+        LazyLock::new(|| pattern(r#"(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*"?([\w-]+)"#));
+    static PROJECT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?im)^\s*project\s*\(\s*"?([\w-]+)"#));
+    // What is left before `TESTS` says which tests: the project's, or those of some kind.
     static TESTS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i)^(?:(?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?",
-            r"|[a-z0-9]+_(?:UNIT_?)?TEST(?:S|ING)?)$",
-        ))
+        pattern(
+            r"(?i)^(?:(?:[\w-]+_)?(?:BUILD|ENABLE|WITH)_?)?([\w-]*?)_?(?:UNIT_?)?TEST(?:S|ING)?$",
+        )
     });
     static EXTRAS: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)(?:^|_|BUILD)(?:DOCS?|DOCUMENTATION|DOXYGEN|BENCHMARKS?)$"));
     static NEGATIVE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)(?:^|_)(?:NO|SKIP|DISABLE|WITHOUT|SLOW)_"));
 
+    let project = PROJECT
+        .captures(script)
+        .map_or("", |it| it.extract::<1>().1[0]);
+    let script = script.replace("${PROJECT_NAME}", project);
+    let plain = |name: &str| name.replace(['-', '_'], "").to_lowercase();
     let mut flags = BTreeSet::new();
-    for option in OPTION.captures_iter(script) {
+    for option in OPTION.captures_iter(&script) {
         let name = &option[1];
         if NEGATIVE.is_match(name) {
             continue;
         }
-        if TESTS.is_match(name) {
+        if TESTS
+            .captures(name)
+            .is_some_and(|it| plain(project).contains(&plain(&it[1])))
+        {
             flags.insert(format!("-D{name}=ON"));
         } else if EXTRAS.is_match(name) {
             flags.insert(format!("-D{name}=OFF"));

@@ -47,12 +47,15 @@ fn each_outermost_build_with_tests_is_a_suite() {
 
 #[test]
 fn only_the_options_for_ordinary_tests_are_turned_on() {
-    let script = "option(SHOP_BUILD_TESTS \"a\" OFF)\nOPTION( FMT_TEST \"b\")\n\
+    let script = "project(fmt)\noption(GPU_TESTS)\noption(BUILD_FMT_TESTS)\noption(BUILD_FUZZ_TESTS)\n\
+                      option(${PROJECT_NAME}_ENABLE_UNIT_TESTING)\n\
+                      option(SHOP_BUILD_TESTS \"a\" OFF)\nOPTION( FMT_TEST \"b\")\n\
                       option(SHOP_CUDA_TESTS \"c\" OFF)\noption(SKIP_TESTS \"d\" OFF)\n\
                       option(SHOP_BUILD_DOCS \"e\" ON)\noption(SHOP_NO_DOCS \"f\" ON)\n";
     assert_eq!(
         flags_for_testing(script),
-        "-DFMT_TEST=ON -DSHOP_BUILD_DOCS=OFF -DSHOP_BUILD_TESTS=ON"
+        "-DBUILD_FMT_TESTS=ON -DFMT_TEST=ON -DSHOP_BUILD_DOCS=OFF -DSHOP_BUILD_TESTS=ON \
+         -Dfmt_ENABLE_UNIT_TESTING=ON"
     );
 }
 

@@ -83,3 +83,55 @@ fn google_test_and_catch2_by_case() {
     ];
     assert_eq!(problems(&report), expected, "{report:#}");
 }
+
+/// CMake leaves in a build folder what its scripts no longer make.
+#[test]
+fn nothing_that_base_built_or_copied_passes_for_heads() {
+    let build = "cmake_minimum_required(VERSION 3.22)\nproject(shop C)\nenable_testing()\n\
+                 add_executable(pay pay.c)\nadd_test(NAME pays COMMAND pay)\n\
+                 add_custom_command(TARGET pay POST_BUILD COMMAND cp ${CMAKE_SOURCE_DIR}/rate .)\n\
+                 add_test(NAME rates COMMAND grep 19 rate)\n";
+    let project = Project::with(&[
+        ("CMakeLists.txt", build),
+        ("pay.c", "int main(void) { return 0; }\n"),
+        ("rate", "19\n"),
+    ]);
+    let check = [
+        "claim-check",
+        "--json",
+        "--depth",
+        "quick",
+        "--intent",
+        "refactor: tidy",
+    ];
+    project.write("rate", "7\n");
+    assert_eq!(
+        problems(&project.shipmoor(&check).json()),
+        ["regression rates"]
+    );
+
+    project.write("rate", "19\n");
+    let renamed = build
+        .replace("(pay ", "(bill ")
+        .replace("TARGET pay", "TARGET bill");
+    project.write("CMakeLists.txt", renamed);
+    assert_eq!(
+        problems(&project.shipmoor(&check).json()),
+        ["regression pays"]
+    );
+}
+
+#[test]
+fn a_version_that_was_never_downloaded_is_not_tested() {
+    let build = "cmake_minimum_required(VERSION 3.22)\nproject(shop NONE)\nenable_testing()\n\
+                 include(FetchContent)\nFetchContent_Declare(money GIT_REPOSITORY x GIT_TAG v1.0)\n\
+                 FetchContent_MakeAvailable(money)\nadd_test(NAME starts COMMAND true)\n";
+    let project = Project::with(&[("CMakeLists.txt", build), (".gitignore", "build\n")]);
+    project.write("build/_deps/money-src/CMakeLists.txt", "");
+    project.write("build/_deps/money-subbuild/CMakeLists.txt", "GIT_TAG v1.0");
+    edit(&project, "CMakeLists.txt", "v1.0", "v2.0");
+    project
+        .shipmoor(&["claim-check", "--intent", "chore: bump money"])
+        .exits(4)
+        .prints("needs v2.0");
+}

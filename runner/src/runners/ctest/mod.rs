@@ -4,6 +4,7 @@
 //! other command. Each is asked for an XML report, in the way that Bazel asks.
 
 mod cases;
+mod downloads;
 mod results;
 mod sources;
 
@@ -76,6 +77,12 @@ impl Runner for Ctest {
 
     fn run(&self, session: &mut Session<'_>) {
         if let Some(build) = self.build_command(session.suite) {
+            if let Some(version) = downloads::missing(session) {
+                let reason = format!(
+                    "needs {version}, which CMake has not downloaded. Configure your own build again"
+                );
+                return session.run.end(Ending::NotStarted(reason), "");
+            }
             if sources::restore_listed(session).is_none() {
                 return;
             }

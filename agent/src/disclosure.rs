@@ -1,12 +1,15 @@
 //! The one decision on which files a model may be shown. The judge and the review both ask here.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use shipmoor_core::Result;
 use shipmoor_core::change::Change;
-use shipmoor_core::config::{IgnoredPaths, Loaded};
+use shipmoor_core::config::{FILE_NAME, IgnoredPaths, Loaded};
+use shipmoor_core::files::Files;
 use shipmoor_core::git::{FileChange, FilteredPaths};
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::paths::{file_name, parent};
 
 /// Why a file's content is kept from every model. Its path is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +33,7 @@ impl Withheld {
 
 /// Says which files are [`Withheld`].
 pub struct Disclosure {
-    ignored: IgnoredPaths,
+    ignored: Vec<IgnoredPaths>,
     filtered: FilteredPaths,
 }
 
@@ -39,7 +42,7 @@ impl Disclosure {
     pub fn for_change(change: &Change, config: &Loaded) -> Result<Self> {
         let trees = [change.base_tree, change.head_tree];
         Ok(Self {
-            ignored: config.ignored()?,
+            ignored: vec![config.ignored()?],
             filtered: FilteredPaths::in_repo(&change.repo, &trees),
         })
     }
@@ -47,9 +50,31 @@ impl Disclosure {
     /// For whole files beneath `root`.
     pub fn for_folder(root: &Path, config: &Loaded) -> Result<Self> {
         Ok(Self {
-            ignored: config.ignored()?,
+            ignored: vec![config.ignored()?],
             filtered: FilteredPaths::in_folder(root),
         })
+    }
+
+    /// Also withholds what any config among `files` ignores, as it stands on disk: one that is newer
+    /// than the base, or in a folder beneath. An edit among the `changed` files does not count.
+    pub fn with_configs_on_disk(mut self, files: &Files, changed: &[FileChange]) -> Result<Self> {
+        let mut paths = BTreeSet::from_iter(files.paths()?);
+        paths.insert(FILE_NAME.to_owned());
+        for file in changed.iter().filter(|file| file.old.is_some()) {
+            paths.remove(&file.path);
+        }
+        let folders = paths
+            .iter()
+            .filter(|path| file_name(path) == FILE_NAME)
+            .map(|path| parent(path));
+        for folder in folders {
+            let config = Loaded {
+                folder: folder.to_owned(),
+                ..Loaded::for_folder(&files.root().join(folder), None)?
+            };
+            self.ignored.push(config.ignored()?);
+        }
+        Ok(self)
     }
 
     /// `None` if the file at `path`, which is from the root, may be shown once it is masked.
@@ -59,7 +84,7 @@ impl Disclosure {
         let path = parts.collect::<Vec<_>>().join("/");
         if FileKind::of(&path) == Some(FileKind::Credentials) {
             Some(Withheld::Credentials)
-        } else if self.ignored.contains(&path) {
+        } else if self.ignored.iter().any(|it| it.contains(&path)) {
             Some(Withheld::Ignored)
         } else if self.filtered.contains(&path).unwrap_or(true) {
             Some(Withheld::Filtered)

@@ -25,6 +25,8 @@ pub(crate) struct Page<'a> {
     report: &'a Report,
     files: Vec<FileDiff>,
     findings: Vec<&'a Finding>,
+    /// Without it, a review that failed would look like one that found nothing.
+    review_summary: Option<String>,
     timeline: Timeline<'a>,
 }
 
@@ -33,13 +35,16 @@ impl<'a> Page<'a> {
         let reports = [Some(content.scan), content.review].into_iter().flatten();
         let findings: Vec<_> = reports
             .flat_map(|report| &report.findings)
-            .filter(|finding| finding.change_status != ChangeStatus::Existing)
+            .filter(|finding| {
+                finding.is_advisory() || finding.change_status != ChangeStatus::Existing
+            })
             .collect();
         Ok(Self {
             content,
             report: content.report,
             files: diff::files(content, &findings)?,
             findings,
+            review_summary: content.review.map(|it| format!("Review: {}", it.summary())),
             timeline: Timeline::of(&content.details.runs),
         })
     }
@@ -72,6 +77,7 @@ impl<'a> Page<'a> {
         mild.map(|problem| problem.message.as_str())
             .chain(self.report.notes.iter().map(|note| note.as_str()))
             .chain(self.report.sandbox.tests.notes.iter().map(String::as_str))
+            .chain(self.review_summary.as_deref())
             .collect()
     }
 

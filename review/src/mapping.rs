@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
+use shipmoor_core::digest;
 use shipmoor_core::finding::{self, CODE, Category, ChangeStatus, Finding, REVIEW_RULE};
 use shipmoor_core::mask::{Masked, PLACEHOLDER};
 
@@ -13,6 +14,7 @@ use crate::tools::Comment;
 // Keys in a finding's evidence.
 pub(crate) const POSITION: &str = "position";
 pub(crate) const REPLACES_LINES: &str = "replaces_lines";
+pub(crate) const CONTEXT: &str = "context_digest";
 pub(crate) const REPRODUCE: &str = "reproduce";
 
 /// Gathers the findings of one file.
@@ -92,6 +94,7 @@ impl<'a> Mapper<'a> {
                 "false"
             };
             evidence.insert(REPLACES_LINES.to_owned(), replaces.into());
+            evidence.insert(CONTEXT.to_owned(), context_digest(self.diff, place));
         }
         if !comment.reproduce.is_empty() {
             evidence.insert(REPRODUCE.to_owned(), comment.reproduce.clone());
@@ -125,6 +128,7 @@ impl<'a> Mapper<'a> {
     fn replaces_lines(&self, comment: &Comment, place: &Place) -> bool {
         let lines = self.diff.lines.get(place.lines.clone()).unwrap_or_default();
         place.position == Position::Exact
+            && !place.is_ambiguous
             && lines
                 .iter()
                 .map(|line| line.trim_end())
@@ -133,6 +137,14 @@ impl<'a> Mapper<'a> {
                 .iter()
                 .any(|mark| comment.suggestion_code.contains(mark))
     }
+}
+
+/// Stands for the lines of `place` and one on each side, as they are written. A secret counts as
+/// masked, since a short one could be guessed from a digest.
+pub(crate) fn context_digest(diff: &Diff, place: &Place) -> Masked {
+    let lines = diff.lines.iter().take(place.lines.end + 1);
+    let lines = lines.skip(place.lines.start.saturating_sub(1));
+    Masked::identifier(&digest::of_fields(lines.map(|line| line.trim_end()))[..16])
 }
 
 /// The code without trailing spaces or the indent that all its lines share.

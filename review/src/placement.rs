@@ -45,6 +45,18 @@ pub(crate) struct Place {
     /// Zero-based lines at head. Never empty.
     pub(crate) lines: Range<usize>,
     pub(crate) position: Position,
+    /// The quote fits other lines as well.
+    pub(crate) is_ambiguous: bool,
+}
+
+impl Place {
+    fn new(lines: Range<usize>, position: Position) -> Self {
+        Self {
+            lines,
+            position,
+            is_ambiguous: false,
+        }
+    }
 }
 
 pub(crate) struct Locator<'a> {
@@ -84,10 +96,7 @@ impl<'a> Locator<'a> {
         self.literally(quote, shown)
             .or_else(|| self.literally(&bare, shown))
             .or_else(|| self.by_its_longest_line(&bare, shown))
-            .unwrap_or(Place {
-                lines: 0..1,
-                position: Position::Unresolved,
-            })
+            .unwrap_or(Place::new(0..1, Position::Unresolved))
     }
 
     /// For a quote that is not in the file as a whole.
@@ -116,7 +125,7 @@ impl<'a> Locator<'a> {
             } else {
                 Position::Partial
             };
-            (whole, Place { lines, position })
+            (whole, Place::new(lines, position))
         });
         let in_diff = self.marked.matches(&finder).filter(|(_, whole)| *whole);
         let at_base = self
@@ -126,22 +135,29 @@ impl<'a> Locator<'a> {
         let in_diff = in_diff.map(|(rows, whole)| (whole, self.of_rows(&rows)));
         let at_base = at_base.map(|(rows, whole)| (whole, self.deletion(&rows)));
 
-        // Of equal candidates `min_by_key` keeps the first, so the earliest line of the plainest
-        // reading.
-        let best = at_head.chain(in_diff).chain(at_base).min_by_key(
-            |(whole, Place { lines, position })| {
-                let is_deleted = *position == Position::Deleted;
-                let is_added = !is_deleted && self.diff.adds_to(lines);
-                let is_shown = shown.contains(&lines.start);
-                let is_verbatim = self
-                    .diff
-                    .lines
-                    .get(lines.start)
-                    .is_some_and(|line| *line == first_line);
-                (!whole, !is_shown, !is_added, !is_deleted, !is_verbatim)
+        let rank = |(
+            whole,
+            Place {
+                lines, position, ..
             },
-        );
-        best.map(|(_, place)| place)
+        ): &(bool, Place)| {
+            let is_deleted = *position == Position::Deleted;
+            let is_added = !is_deleted && self.diff.adds_to(lines);
+            let is_shown = shown.contains(&lines.start);
+            let line = self.diff.lines.get(lines.start);
+            let is_verbatim = line.is_some_and(|line| *line == first_line);
+            (!whole, !is_shown, !is_added, !is_deleted, !is_verbatim)
+        };
+        let candidates: Vec<_> = at_head.chain(in_diff).chain(at_base).collect();
+        // Of equal candidates `min_by_key` keeps the first, which is of the plainest reading.
+        let best = candidates
+            .iter()
+            .min_by_key(|it| (rank(it), it.1.lines.start.abs_diff(shown.start)))?;
+        let is_as_good = |it: &(bool, Place)| rank(it) == rank(best) && it.1.lines != best.1.lines;
+        Some(Place {
+            is_ambiguous: candidates.iter().any(is_as_good),
+            ..best.1.clone()
+        })
     }
 
     fn of_rows(&self, rows: &Range<usize>) -> Place {
@@ -160,10 +176,7 @@ impl<'a> Locator<'a> {
         } else {
             Position::Exact
         };
-        Place {
-            lines: first..kept.next_back().unwrap_or(first) + 1,
-            position,
-        }
+        Place::new(first..kept.next_back().unwrap_or(first) + 1, position)
     }
 
     fn deletion(&self, rows: &Range<usize>) -> Place {
@@ -173,10 +186,7 @@ impl<'a> Locator<'a> {
         let line = removed
             .map_or(0, |row| row.new)
             .min(self.diff.lines.len().saturating_sub(1));
-        Place {
-            lines: line..line + 1,
-            position: Position::Deleted,
-        }
+        Place::new(line..line + 1, Position::Deleted)
     }
 
     fn count(&self, rows: &Range<usize>, kind: RowKind) -> usize {
@@ -253,8 +263,9 @@ mod tests {
 
     /// The first and last line, one-based.
     fn place(old: &str, new: &str, quote: &str) -> (usize, usize, Position) {
-        let Place { lines, position } =
-            Locator::new(&Diff::between(old, new)).place(quote, &(0..usize::MAX));
+        let Place {
+            lines, position, ..
+        } = Locator::new(&Diff::between(old, new)).place(quote, &(0..usize::MAX));
         (lines.start + 1, lines.end, position)
     }
 

@@ -78,9 +78,10 @@ impl<'a> Revision<'a> {
                 (files.clone(), Disclosure::for_folder(files.root(), config)?)
             }
         };
+        let changed = subject.change().map_or(&[][..], |change| &change.files);
         Ok(Self {
             subject,
-            disclosure,
+            disclosure: disclosure.with_configs_on_disk(&files, changed)?,
             files,
             listing: OnceLock::new(),
             kept_bytes: AtomicUsize::new(0),

@@ -3,7 +3,7 @@
 use shipmoor_core::finding::{CODE, Finding};
 
 use crate::diff::Diff;
-use crate::mapping::{POSITION, REPLACES_LINES};
+use crate::mapping::{CONTEXT, POSITION, REPLACES_LINES, context_digest};
 use crate::placement::{Locator, Position};
 
 /// Where the skills and the editors' own commands save a review, from the project's root.
@@ -41,7 +41,9 @@ pub fn relocate(findings: Vec<Finding>, text: &str) -> Vec<RelocatedFinding> {
             evidence(CODE),
             &(finding.start_line.saturating_sub(1)..finding.end_line),
         );
-        let is_applicable = place.position == Position::Exact && evidence(REPLACES_LINES) == "true";
+        // The same quote may now be other code, or have another indent.
+        let is_applicable = evidence(REPLACES_LINES) == "true"
+            && evidence(CONTEXT) == context_digest(&unchanged, &place).as_str();
         if !on_its_code.contains(&place.position) {
             return None;
         }

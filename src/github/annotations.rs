@@ -70,7 +70,7 @@ pub(crate) fn render(reports: &Reports) -> String {
         .flat_map(|report| &report.findings);
     annotations.extend(
         findings
-            .filter(|found| found.change_status != ChangeStatus::Existing)
+            .filter(|found| found.is_advisory() || found.change_status != ChangeStatus::Existing)
             .map(of_finding),
     );
     annotations.iter().map(Annotation::command).collect()

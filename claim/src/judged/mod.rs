@@ -7,7 +7,7 @@ mod rulings;
 pub(crate) use floor::Floor;
 use shipmoor_agent::{Agent, Disclosure, Failure};
 use shipmoor_core::change::Change;
-use shipmoor_core::config::Loaded;
+use shipmoor_core::config::{Loaded, Origin};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_judge::{AnswerCache, Audit, Criterion, Estimate, Judge, Ruling, Signal, Task, Trace};
@@ -120,11 +120,12 @@ pub(crate) fn estimate(
 }
 
 fn signal(change: &Change, config: &Loaded) -> shipmoor_core::Result<Signal> {
-    Signal::of(
-        change,
-        Disclosure::for_change(change, config)?,
-        config.config.judge.deep,
-    )
+    let mut disclosure = Disclosure::for_change(change, config)?;
+    // A first config is a gap already, and what it ignores is as private as it will be once merged.
+    if config.origin == Origin::AddedByChange {
+        disclosure = disclosure.with_configs_on_disk(&change.head(), &change.files)?;
+    }
+    Signal::of(change, disclosure, config.config.judge.deep)
 }
 
 fn audit(

@@ -32,9 +32,11 @@ impl Report {
         for (status, heading) in [
             (FileStatus::Failed, "Failed"),
             (FileStatus::Skipped, "Skipped"),
+            (FileStatus::Checked, "Checked in part"),
         ] {
             let rows = self
                 .files_that(status)
+                .filter(|file| status != FileStatus::Checked || !file.reason.is_empty())
                 .map(|file| vec![code(&file.path), markdown(&file.reason)]);
             table(&mut page, &[heading, "Reason"], rows);
         }

@@ -123,6 +123,30 @@ fn a_suggestion_replaces_lines_only_if_the_quote_is_those_lines() {
 }
 
 #[test]
+fn a_suggestion_is_applied_only_to_the_code_that_it_was_made_for() {
+    let text = "def a():\n    return None\ndef b():\n    if x:\n        return None\n";
+    let review = |text| {
+        let one = json!({"content": "Bad", "existing_code": "        return None", "suggestion_code": "        return x"});
+        let folder = Folder::with(&[("a.py", text)]);
+        folder
+            .review(|_| calls(&[("code_comment", one.clone()), done()]))
+            .0
+    };
+    let findings = review(text).findings;
+    let is_applicable = |text: &str| crate::relocate(findings.clone(), text)[0].is_applicable;
+    assert!(is_applicable(&format!("import x\n{text}")));
+    assert!(!is_applicable(
+        &text.replace("        return None", "        return x")
+    ));
+
+    let twice = text.repeat(2);
+    assert_eq!(
+        review(&twice).findings[0].evidence["replaces_lines"],
+        "false"
+    );
+}
+
+#[test]
 fn the_cache_serves_finished_files_until_their_diff_or_rule_changes() {
     let (mut folder, cache) = (
         Folder::with(&[("a.py", "x\n"), ("b.py", "x\n")]),

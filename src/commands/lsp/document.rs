@@ -7,7 +7,7 @@ use gen_lsp_types::Uri;
 use percent_encoding::percent_decode_str;
 use shipmoor_core::config::Loaded;
 use shipmoor_core::finding::{Finding, Report, Threshold};
-use shipmoor_core::{Error, Result, files, limits, text};
+use shipmoor_core::{Error, Result, files, limits, mask, text};
 use shipmoor_lang::syntax::Language;
 use shipmoor_review::SAVED_REVIEW;
 
@@ -58,8 +58,10 @@ impl Document {
     }
 
     fn scan(&mut self) -> Result<()> {
-        // Finding the project lists its files, which a buffer that cannot be scanned is not worth.
-        if Language::of_path(&self.path.to_string_lossy()).is_none() {
+        // Finding the project lists its files, which a buffer with nothing to find is not worth.
+        if Language::of_path(&self.path.to_string_lossy()).is_none()
+            && mask::secrets(&self.text).is_empty()
+        {
             return Ok(());
         }
         // A new buffer has no file yet, and perhaps no folder.

@@ -25,11 +25,12 @@ fn a_comment_is_an_advisory_finding_in_every_format() {
         finding["id"].take().as_str().unwrap().starts_with("SHM-")
             && finding["fingerprint"].take().is_string()
     );
+    assert!(finding["evidence"]["context_digest"].take().is_string());
     let expected = json!({
         "id": null, "rule_id": "shipmoor.review.llm", "category": "code_review", "language": "python",
         "severity": "high", "confidence": "high", "path": "calc.py", "start_line": 2, "end_line": 2,
         "message": "This subtracts.\u{1b}[2J", "recommendation": "    return a + b",
-        "evidence": {"existing_code": "return a - b", "position": "exact", "replaces_lines": "true"},
+        "evidence": {"existing_code": "return a - b", "position": "exact", "replaces_lines": "true", "context_digest": null},
         "change_status": "introduced", "fingerprint": null,
     });
     assert_eq!(finding, expected);

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
-use shipmoor_core::dirs;
+use shipmoor_core::{dirs, mask};
 
 use crate::mount_table::MountTable;
 use crate::plan::{Environment, Mount};
@@ -192,7 +192,26 @@ fn holds_a_secret(file: &Path) -> bool {
             .any(|word| key.to_lowercase().contains(word))
     };
     let text = fs::read_to_string(file).unwrap_or_default();
-    text.lines()
-        .filter_map(|line| line.rsplit_once('='))
-        .any(|(key, _)| is_secret(key))
+    let mut settings = text.lines().filter_map(|line| line.rsplit_once('='));
+    settings.any(|(key, _)| is_secret(key)) || !mask::secrets(&text).is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_in_an_address_is_a_secret() {
+        let holds = |text: &str| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&file, text).unwrap();
+            holds_a_secret(file.path())
+        };
+        let password = shipmoor_core::digest::hex("made up");
+        assert!(holds(&format!(
+            "[env]\nDB = \"postgres://shop:{password}@db/shop\"\n"
+        )));
+        assert!(holds(&format!("[env]\nMAIL_API_KEY = \"{password}\"\n")));
+        assert!(!holds("[tools]\nnode = \"22\"\n"));
+    }
 }

@@ -339,12 +339,17 @@ fn run_check(args: &Args, checker: Checker<'_>, intent: &Intent) -> Outcome {
     if let Some(html) = html {
         html.write(change, config, report, &checked.details)?;
     }
+    // A ticket that lies beside the commit must not keep `verify` from finding that commit.
+    let mut outputs = args.own_files();
+    if change.head_commit.is_some() {
+        outputs.extend(args.intent.files().map(PathBuf::from));
+    }
     let run = Run {
         change,
         config,
         intent,
         settings: args.settings(config),
-        outputs: &args.own_files(),
+        outputs: &outputs,
     };
     attester.write(run, report)?;
     Ok(match report.exit_code {

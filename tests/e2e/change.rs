@@ -54,6 +54,11 @@ fn chosen(project: &Project, args: &[&str]) -> Vec<String> {
         .collect()
 }
 
+/// A check chooses the branch where a review chooses the working copy.
+fn plan(project: &Project) -> Run {
+    project.shipmoor(&["claim-check", "--plan"]).exits(0)
+}
+
 /// `main` and `topic` have each moved on by a commit, and `topic` is checked out.
 fn diverge(project: Project) -> Project {
     project.write_all(&[("a.py", "one\n"), ("lib/b.py", "one\n")]);
@@ -235,6 +240,41 @@ fn a_merge_is_compared_with_its_first_parent() {
         ["lib/b.py: -one +main"]
     );
     assert_eq!(chosen(&project, &["--from", "main"]), ["a.py: -one +topic"]);
+}
+
+#[test]
+fn what_the_default_branch_brings_is_no_part_of_the_change() {
+    let project = diverge(Project::new());
+    let main = project.git(&["rev-parse", "--short=10", "main"]);
+    project.git(&["merge", "--no-commit", "--no-ff", "main"]);
+    plan(&project).prints(main.trim());
+    project.commit("Merge");
+
+    for (remote, commit) in [("origin", "main~"), ("upstream", "main")] {
+        project.git(&["remote", "add", remote, "."]);
+        project.git(&["update-ref", &format!("refs/remotes/{remote}/main"), commit]);
+    }
+    plan(&project).prints(main.trim());
+}
+
+#[test]
+fn an_unrelated_remote_is_not_the_default_branch() {
+    let project = diverge(Project::new());
+    let unrelated = project.git(&["commit-tree", "-m", "Template", "main^{tree}"]);
+    project.git(&["remote", "add", "template", "."]);
+    project.git(&["update-ref", "refs/remotes/template/main", unrelated.trim()]);
+    plan(&project).prints("since main");
+}
+
+#[test]
+fn a_review_withholds_what_any_config_on_disk_ignores() {
+    let project = diverge(Project::new());
+    project.write("lib/.shipmoor.yaml", "ignore: [b.py]\n");
+    project.write("lib/b.py", "secret\n");
+    project.commit("Configure");
+    let withheld = "lib/b.py: withheld: it is ignored by the config".to_owned();
+    assert!(chosen(&project, &["--from", "main"]).contains(&withheld));
+    assert!(chosen(&project, &["--scan", "lib"]).contains(&withheld));
 }
 
 #[test]

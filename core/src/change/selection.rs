@@ -131,13 +131,21 @@ impl Resolver<'_> {
         let tip_name = to.unwrap_or("HEAD");
         let start = self.repo.resolve(from)?;
         let tip = self.repo.resolve(tip_name)?;
-        let base = self.repo.merge_base(start, tip)?.ok_or_else(|| {
+        let mut base = self.repo.merge_base(start, tip)?.ok_or_else(|| {
             if self.repo.is_shallow() {
                 Error::Shallow(format!("the commit where `{tip_name}` left `{from}`"))
             } else {
                 Error::Unrelated(from.to_owned(), tip_name.to_owned())
             }
         })?;
+        // During a merge the working copy already holds the other side's commits.
+        if to.is_none()
+            && let Some(merged) = self.repo.try_resolve("MERGE_HEAD")
+            && let Some(later) = self.repo.merge_base(start, merged)?
+            && self.repo.is_after(later, base)?
+        {
+            base = later;
+        }
         let (head, what) = to.map_or((Head::WorkingCopy, "the working copy"), |to| {
             (Head::Commit(tip), to)
         });
@@ -173,8 +181,8 @@ impl Resolver<'_> {
     }
 
     fn branch(&self) -> Result<Change> {
-        self.repo.head().ok_or(Error::NoCommits)?;
-        let change = match self.repo.default_branch() {
+        let head = self.repo.head().ok_or(Error::NoCommits)?;
+        let change = match self.repo.default_branch(head)? {
             Some(name) => self.range(&name, None)?,
             None => self.uncommitted()?,
         };

@@ -91,8 +91,34 @@ impl Repo {
         Ok(commits)
     }
 
-    /// The branch that work is merged into, as the user would name it.
-    pub(crate) fn default_branch(&self) -> Option<String> {
+    /// The branch that work on `head` is merged into, as the user would name it.
+    pub(crate) fn default_branch(&self, head: Oid) -> Result<Option<String>> {
+        let mut related = Vec::new();
+        for (name, tip) in self.likely_default_branches() {
+            match self.merge_base(tip, head)? {
+                Some(base) => related.push((name, base)),
+                None if related.is_empty() && self.is_shallow() => return Ok(Some(name)),
+                None => {}
+            }
+        }
+        // In a fork, `origin` may be far behind the project that the branch was started from.
+        let upstream = related
+            .iter()
+            .find(|(name, _)| name.starts_with("upstream/"));
+        let chosen = match (related.first(), upstream) {
+            (Some(first), Some(upstream)) if self.is_after(upstream.1, first.1)? => Some(upstream),
+            (first, _) => first,
+        };
+        Ok(chosen.map(|(name, _)| name.clone()))
+    }
+
+    /// Whether `commit` descends from `other`, and is not the same.
+    pub(crate) fn is_after(&self, commit: Oid, other: Oid) -> Result<bool> {
+        Ok(commit != other && self.merge_base(commit, other)? == Some(other))
+    }
+
+    /// Those that exist, with their commits, the likeliest first.
+    fn likely_default_branches(&self) -> Vec<(String, Oid)> {
         let repo = self.gix();
         let configured = repo.config_snapshot().string("init.defaultBranch");
         let configured = configured.map(|name| name.to_string());
@@ -101,7 +127,8 @@ impl Repo {
         usual.extend(["trunk", "develop", "development", "dev"]);
 
         let mut remotes = vec!["origin".to_owned()];
-        remotes.extend(repo.remote_names().iter().map(ToString::to_string));
+        let others = repo.remote_names().into_iter().map(|it| it.to_string());
+        remotes.extend(others.filter(|it| it != "origin"));
         let mut candidates = Vec::new();
         for remote in &remotes {
             let names = std::iter::once(&"HEAD").chain(&usual);
@@ -109,10 +136,11 @@ impl Repo {
         }
         candidates.extend(usual.iter().map(|name| ("heads", (*name).to_owned())));
         candidates.extend(self.parent_branch().map(|name| ("heads", name)));
-        candidates
-            .into_iter()
-            .find(|(kind, name)| self.try_resolve(&format!("refs/{kind}/{name}")).is_some())
-            .map(|(_, name)| name)
+        let with_commit = |(kind, name): (&str, String)| {
+            let commit = self.try_resolve(&format!("refs/{kind}/{name}"))?;
+            Some((name, commit))
+        };
+        candidates.into_iter().filter_map(with_commit).collect()
     }
 
     /// The branch that the current one was started from, as the reflogs tell.

@@ -81,6 +81,23 @@ pub fn is_refused_connection(output: &str) -> bool {
     REFUSED.is_match(output)
 }
 
+/// Whether CTest found no program to start.
+pub fn lacks_its_program(output: &str) -> bool {
+    output.contains("Unable to find executable")
+}
+
+/// Whether the runner says that the tests cover less than the project demands.
+pub fn misses_coverage(output: &str) -> bool {
+    static MISSED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"Required test coverage of \S+ not reached|Coverage failure: total of",
+            r"|(?i:coverage (?:threshold )?for .* (?:not met|does not meet))",
+            r"|% \w+ coverage does not meet threshold",
+        ))
+    });
+    MISSED.is_match(output)
+}
+
 /// The complaint, if the code refers to a name that its own file lacks.
 pub fn undefined_name(output: &str) -> Option<&str> {
     static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:Name|Reference)Error: .*"));

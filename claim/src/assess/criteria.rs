@@ -28,6 +28,10 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
             .iter()
             .map(|check| declared_check(intent, index, check, evidence));
         let mut results: Vec<_> = declared.collect();
+        // With nothing changed, a check that passes says nothing of the task.
+        if evidence.coverage.is_change_empty {
+            results.retain(|result| result.strength == Strength::Fails);
+        }
         if results.is_empty() {
             results.push(undeclared::check(intent, index, evidence));
         }

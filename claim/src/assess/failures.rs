@@ -14,8 +14,7 @@ use crate::report::{Effect, ProblemKind};
 pub(super) fn diagnostics(suite: &SuiteEvidence) -> Vec<Diagnostic> {
     let mut test_groups: BTreeMap<_, Vec<&Test>> = BTreeMap::new();
     for (test, class) in &suite.failures.tests {
-        let is_mild = matches!(class, FailureClass::FailingBefore | FailureClass::Flaky);
-        let is_edited = is_mild && suite.written.covers(test);
+        let is_edited = class.is_excused() && suite.written.covers(test);
         test_groups
             .entry((class, is_edited))
             .or_default()
@@ -133,16 +132,21 @@ fn broken_builds(suite: &SuiteEvidence, builds: &[&BrokenBuild]) -> Diagnostic {
 fn exit_status(suite: &SuiteEvidence, class: &FailureClass) -> Diagnostic {
     let run = &suite.head.run;
     let name = Masked::identifier(&suite.name);
-    let what = masked!(
-        "{} exits with status {} although no test fails",
-        name,
-        run.exit_code.unwrap_or_default()
-    );
+    let what = if run.fails_unexplained() {
+        let status = run.exit_code.unwrap_or_default();
+        masked!(
+            "{} exits with status {} although no test fails",
+            name,
+            status
+        )
+    } else {
+        masked!("{} misses its coverage threshold", name)
+    };
     let diagnostic = match class {
         FailureClass::Regression => Diagnostic::new(
             ProblemKind::Regression,
             Effect::Blocked,
-            masked!("{}, and with 0 without the change", what),
+            masked!("{}, and does not without the change", what),
         )
         .then("Fix what the runner complains of, such as coverage or a warning."),
         FailureClass::FailingBefore => Diagnostic::new(
@@ -154,7 +158,7 @@ fn exit_status(suite: &SuiteEvidence, class: &FailureClass) -> Diagnostic {
         FailureClass::Flaky | FailureClass::NewlyFlaky => Diagnostic::new(
             ProblemKind::Flaky,
             Effect::Gap,
-            masked!("{}, and with 0 on a rerun", what),
+            masked!("{}, and does not on a rerun", what),
         )
         .then("Find what makes it fail at times."),
         FailureClass::Unknown(why) => unknown::diagnostic(masked!("{};", what), why),

@@ -29,6 +29,7 @@ pub(crate) fn cause(unknown: &Unknown) -> Masked {
         Unknown::SetupFailsOnBase { .. } => {
             "the suite's `setup` fails without the change, so no test ran on the old code".into()
         }
+        Unknown::NeverBuilt => "its program is not built, with the change or without it".into(),
         Unknown::NothingLoads => "the same is true without the change".into(),
         Unknown::FailsAsAWhole => {
             "it fails without the change too, and a new failure would hide behind the old one"
@@ -54,6 +55,9 @@ fn next(unknown: &Unknown) -> Masked {
         }
         Unknown::SetupFailsOnBase { .. } => {
             "Merge the fix of `setup` on its own first, so that tests can run without this change.".into()
+        }
+        Unknown::NeverBuilt => {
+            "Build it in the suite's `setup`, and name that folder in its `command` with --test-dir.".into()
         }
         Unknown::NothingLoads => {
             "Get the suite running. If it needs a build step or a variable, give it `setup` or `env` \

@@ -16,10 +16,17 @@ use super::sources::{Definition, Outlines, Revision, Sources};
 /// The new text of some files, by path.
 pub(crate) type FileTexts = Arc<BTreeMap<String, String>>;
 
+#[derive(PartialEq)]
+pub(crate) struct StubbedTree {
+    pub(crate) files: FileTexts,
+    /// It takes out old behaviour too, so a test can fail on it that does not need the change.
+    pub(crate) empties_old_functions: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Stubbed {
     /// The most faithful first. A later one is for when an earlier one does not build.
-    pub(crate) trees: Vec<FileTexts>,
+    pub(crate) trees: Vec<StubbedTree>,
     /// The words that the change brings to product code and that have something behind them.
     new_words: HashSet<String>,
     new_functions: HashSet<String>,
@@ -81,14 +88,24 @@ impl Stubbed {
                 .filter_map(|it| Some((it.path.clone(), sources.text(Revision::Base, &it.path)?)));
             Arc::make_mut(&mut faithful).extend(old);
         }
-        let fallback = if stubbed.new_functions.is_empty() {
-            tree(&|it| it.edited_functions.clone())
-        } else {
+        let has_new_functions = !stubbed.new_functions.is_empty();
+        let fallback = if has_new_functions {
             tree(&|it| it.new_functions.clone())
+        } else {
+            tree(&|it| it.edited_functions.clone())
         };
-        stubbed.trees = vec![faithful, fallback];
+        stubbed.trees = vec![
+            StubbedTree {
+                files: faithful,
+                empties_old_functions: false,
+            },
+            StubbedTree {
+                files: fallback,
+                empties_old_functions: !has_new_functions,
+            },
+        ];
         stubbed.trees.dedup();
-        stubbed.trees.retain(|files| !files.is_empty());
+        stubbed.trees.retain(|tree| !tree.files.is_empty());
         stubbed
     }
 

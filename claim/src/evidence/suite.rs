@@ -109,7 +109,8 @@ pub(crate) enum BaseOutcome {
     Fails,
     /// It crashed or reached a limit every time, for this reason.
     NeverFinishes(String),
-    /// It cannot run without a name that the change adds, and there is no code to stub behind it.
+    /// It cannot run without a name that the change adds, and what stands behind that name cannot be
+    /// stubbed alone.
     NeedsNewName,
     Unknown(Unknown),
     /// Its result differs from run to run.
@@ -214,5 +215,12 @@ impl BaseOutcome {
 impl Default for BaseTests {
     fn default() -> Self {
         Self::Followed(Vec::new())
+    }
+}
+
+impl FailureClass {
+    /// Whether the failure is known not to be the change's doing.
+    pub(crate) fn is_excused(&self) -> bool {
+        matches!(self, Self::FailingBefore | Self::Flaky)
     }
 }

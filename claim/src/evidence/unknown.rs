@@ -23,6 +23,8 @@ pub(crate) enum Unknown {
     DependenciesChanged { install: Option<String> },
     /// The suite's `setup` fails on base, so nothing ran there.
     SetupFailsOnBase { output: Masked },
+    /// The build makes no program for the test, on either side.
+    NeverBuilt,
     /// No test can be built or loaded, on either side.
     NothingLoads,
     /// It fails on both sides, and gives no results that would tell an old failure from a new one.

@@ -169,11 +169,13 @@ impl Probe<'_> {
         }
 
         let stubbed = Stubbed::of(self.sources, |path| self.is_product(path));
-        for files in &stubbed.trees {
+        for tree in &stubbed.trees {
             let spec = self
-                .spec(Variant::Stubbed(Arc::clone(files)))
+                .spec(Variant::Stubbed(Arc::clone(&tree.files)))
                 .with_timeout(Some(timeout));
-            if let Some(first) = samples::on_stubs(&spec, &*self.runs.get(&spec)?, subject, &run) {
+            if let Some(first) =
+                samples::on_stubs(tree, &spec, &*self.runs.get(&spec)?, subject, &run)
+            {
                 return samples::confirm(self.runs, &spec, subject, first);
             }
         }

@@ -46,6 +46,11 @@ pub(super) fn explain_beside(
             return Some(Unknown::NotInstalled { package, install });
         }
     }
+    if matches!(on_base, OnBase::Failed(old) if diagnosis::lacks_its_program(old))
+        && diagnosis::lacks_its_program(output)
+    {
+        return Some(Unknown::NeverBuilt);
+    }
     let fails_on_both = matches!(on_base, OnBase::Failed(_));
     (fails_on_both && changes_dependencies(sources))
         .then_some(Unknown::DependenciesChanged { install })

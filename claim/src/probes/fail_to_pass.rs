@@ -316,23 +316,25 @@ impl Batch<'_> {
         }
         let stubbed = self.check.stubbed();
         let mut outcomes = Vec::new();
-        for files in &stubbed.trees {
+        for tree in &stubbed.trees {
             if subjects.is_empty() {
                 break;
             }
-            let spec = self.spec(Variant::Stubbed(Arc::clone(files)));
+            let spec = self.spec(Variant::Stubbed(Arc::clone(&tree.files)));
             for (subject, reading) in
                 self.run_until_reached(&spec, std::mem::take(&mut subjects))?
             {
                 let outcome = match reading {
                     None => Ok(BaseOutcome::Unknown(Unknown::NeverReached)),
-                    Some((spec, run)) => match samples::on_stubs(&spec, &run, subject, on_base) {
-                        Some(first) => samples::confirm(self.runs, &spec, subject, first),
-                        None => {
-                            subjects.push(subject);
-                            continue;
+                    Some((spec, run)) => {
+                        match samples::on_stubs(tree, &spec, &run, subject, on_base) {
+                            Some(first) => samples::confirm(self.runs, &spec, subject, first),
+                            None => {
+                                subjects.push(subject);
+                                continue;
+                            }
                         }
-                    },
+                    }
                 };
                 outcomes.push(outcome.map(|outcome| (subject.test, outcome)));
             }

@@ -31,11 +31,19 @@ enum History {
 pub(super) fn probe(check: &SuiteCheck<'_>, runs: &Runs, head: &HeadRun) -> Step<Failures> {
     let tests = failed_tests(check, runs, head);
     let builds = broken_builds(check, runs, head);
-    let exit = exit_status(check, runs, head);
+    let (tests, builds) = (tests?, builds?);
+    let mut classes = tests.values().chain(builds.iter().map(|it| &it.class));
+    let exit = if head.run.fails_unexplained() {
+        exit_status(check, runs, head)?
+    } else if classes.all(FailureClass::is_excused) {
+        missed_coverage(check, runs, head)?
+    } else {
+        None
+    };
     Ok(Failures {
-        tests: tests?,
-        builds: builds?,
-        exit: exit?,
+        tests,
+        builds,
+        exit,
     })
 }
 
@@ -313,10 +321,7 @@ fn classify_build(
 
 /// A runner can fail with every test passing: for a coverage threshold, a warning or a leak.
 fn exit_status(check: &SuiteCheck<'_>, runs: &Runs, head: &HeadRun) -> Step<Option<FailureClass>> {
-    if !head.selection.is_everything()
-        || head.run.records().is_empty()
-        || !head.run.fails_unexplained()
-    {
+    if !head.selection.is_everything() || head.run.records().is_empty() {
         return Ok(None);
     }
     let everything = Selection::everything();
@@ -337,5 +342,33 @@ fn exit_status(check: &SuiteCheck<'_>, runs: &Runs, head: &HeadRun) -> Step<Opti
     } else {
         // A report that we did not write may be silent on a part that never ran.
         unknown(Unknown::FailsAsAWhole)
+    }))
+}
+
+/// An old failure sets the exit status on both sides, so only the output tells of a missed threshold.
+fn missed_coverage(
+    check: &SuiteCheck<'_>,
+    runs: &Runs,
+    head: &HeadRun,
+) -> Step<Option<FailureClass>> {
+    let misses = |run: &Run| diagnosis::misses_coverage(&run.output);
+    if !head.selection.is_everything() || !misses(&head.run) {
+        return Ok(None);
+    }
+    let on_base = runs.get(&check.spec(Variant::Base, &head.selection))?;
+    if !on_base.is_normal() {
+        let unknown = Unknown::unfinished(&Variant::Base, &on_base);
+        return Ok(Some(FailureClass::Unknown(unknown)));
+    }
+    if misses(&on_base) {
+        return Ok(Some(FailureClass::FailingBefore));
+    }
+    let again = runs.get(&check.spec(Variant::Head, &head.selection).attempt(1))?;
+    Ok(Some(if !again.is_normal() {
+        FailureClass::Unknown(Unknown::unfinished(&Variant::Head, &again))
+    } else if misses(&again) {
+        FailureClass::Regression
+    } else {
+        FailureClass::Flaky
     }))
 }

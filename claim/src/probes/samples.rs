@@ -5,6 +5,7 @@ use std::time::Duration;
 use shipmoor_runner::{Ending, Test};
 
 use super::chance::Chance;
+use crate::diff::stubs::StubbedTree;
 use crate::evidence::{BaseOutcome, Unknown};
 use crate::run::{Outcome, Run, RunSpec, Runs, Step, Variant};
 
@@ -100,13 +101,14 @@ pub(super) fn confirm(
 
 /// What a stubbed tree says of a check that base could not run. `None` if that tree is unsound.
 pub(super) fn on_stubs(
+    tree: &StubbedTree,
     spec: &RunSpec,
     run: &Run,
     subject: Subject<'_>,
     on_base: &Run,
 ) -> Option<BaseOutcome> {
     use shipmoor_runner::diagnosis::undefined_name;
-    match subject.outcome(run) {
+    let outcome = match subject.outcome(run) {
         Outcome::Passed(_) | Outcome::Skipped | Outcome::Absent => {
             Some(BaseOutcome::NeedsOnlyTheName)
         }
@@ -121,5 +123,10 @@ pub(super) fn on_stubs(
         }
         Outcome::Broken(_) => None,
         Outcome::Unfinished => Some(unfinished(spec, run)),
-    }
+    }?;
+    Some(if tree.empties_old_functions && outcome.is_witness() {
+        BaseOutcome::NeedsNewName
+    } else {
+        outcome
+    })
 }

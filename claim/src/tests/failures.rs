@@ -1,5 +1,6 @@
 //! What a failure at head comes to.
 
+use shipmoor_core::mask::mask;
 use shipmoor_runner::{RunResult, Status};
 
 use super::simulation::Simulation;
@@ -57,6 +58,32 @@ fn an_exit_status_that_no_test_explains_is_compared_with_base() {
         .gives("blocked proven regression")
         .says("exits with status 1");
     exiting_on(&["head", "base"]).gives("ready_with_gaps proven failing_before");
+}
+
+#[test]
+fn an_old_failure_does_not_hide_a_missed_coverage_threshold() {
+    let missing_on = |trees: &'static [&str], words: &'static str| {
+        let simulation = Simulation::honest().old_test("red", "old:F new:F");
+        simulation.interfering(|spec, run| {
+            run.exit_code = Some(1);
+            if trees.contains(&spec.variant.label()) {
+                run.output = mask(words);
+            }
+        })
+    };
+    for words in [
+        "FAIL Required test coverage of 90% not reached. Total coverage: 80.00%",
+        "Jest: \"global\" coverage threshold for lines (90%) not met: 80%",
+        "Jest: Coverage for lines (80%) does not meet \"global\" threshold (90%)",
+        "ERROR: Coverage for lines (80%) does not meet global threshold (90%)",
+        "Error: 80.00% line coverage does not meet threshold of 90%.",
+    ] {
+        missing_on(&["head"], words)
+            .gives("blocked proven failing_before regression")
+            .says("misses its coverage threshold");
+        missing_on(&["head", "base"], words)
+            .gives("ready_with_gaps proven failing_before failing_before");
+    }
 }
 
 #[test]

@@ -25,6 +25,16 @@ fn a_declared_test_is_weighed_by_what_it_did_without_the_change() {
 }
 
 #[test]
+fn a_declared_test_supports_no_empty_change() {
+    Simulation::honest()
+        .claiming_nothing_new()
+        .file("calc.py", None, None)
+        .old_test("double", "old:P new:P")
+        .gives("inconclusive open")
+        .says("the change is empty");
+}
+
+#[test]
 fn one_failure_on_base_makes_no_witness() {
     Simulation::new()
         .declaring("old:FP new:P")
@@ -96,6 +106,20 @@ fn a_test_that_needs_a_new_name_supports_at_most() {
     with(rates, "calc.Rates.STANDARD == 2").gives("ready_with_gaps supported");
     with(rates, "calc.Rates").gives("inconclusive open");
     with("class Rates:\n    pass\n", "calc.Rates.__name__ == 'Rates'").gives("inconclusive open");
+}
+
+#[test]
+fn a_failure_with_an_old_function_emptied_is_no_proof() {
+    let test = "def test_double():\n    assert does('old:N new:P stub:F') == 1\n";
+    let simulation = Simulation::honest().file("test_double.py", None, Some(test));
+    // The old body does not load beside the rest of the change.
+    let simulation = simulation.interfering(|spec, run| {
+        if matches!(&spec.variant, Variant::Stubbed(files) if files["calc.py"].contains("return a"))
+        {
+            failed_setup(run);
+        }
+    });
+    simulation.gives("ready_with_gaps supported");
 }
 
 #[test]

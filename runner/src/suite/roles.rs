@@ -30,8 +30,9 @@ impl Suite {
         let mut is_named = HashMap::new();
         for FileChange { path, old, .. } in own {
             let role = self.role(path);
-            if let Some(name) = helper_name(path)
-                .filter(|_| role == Role::Product && old.is_none() && has_other_code)
+            // Old code by such a name may be a part of the product that only its users import.
+            let may_be_helper = has_other_code && (old.is_none() || !is_source_code(path));
+            if let Some(name) = helper_name(path).filter(|_| role == Role::Product && may_be_helper)
             {
                 let is_used = is_named.entry(name).or_insert_with(|| {
                     self.product_code_with(name, head)
@@ -78,6 +79,11 @@ impl Suite {
             Some(Ecosystem::Python | Ecosystem::JavaScript) if !has_tests() => self
                 .product_code_with(module, head)
                 .any(|code| imports(&code, module)),
+            Some(Ecosystem::Native) if !has_tests() => {
+                let headers = ['"', '<', '/'].map(|before| format!("{before}{module}.h"));
+                self.product_code_with(module, head)
+                    .any(|code| headers.iter().any(|it| code.contains(it)))
+            }
             _ => false,
         }
     }
@@ -138,11 +144,16 @@ fn imports(code: &str, module: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use shipmoor_core::config::{RunnerKind, SuiteConfig};
+    use shipmoor_core::git::{Mode, Object};
 
     use super::*;
 
-    /// The role of the last of `files`, in a change that adds them all.
     fn role_of_last(runner: RunnerKind, files: &[(&str, &str)]) -> Role {
+        role_after_change(runner, files, None)
+    }
+
+    /// The role of the last of `files`, in a change that alters them all from `old`.
+    fn role_after_change(runner: RunnerKind, files: &[(&str, &str)], old: Option<Object>) -> Role {
         let folder = tempfile::tempdir().unwrap();
         for (path, text) in files {
             shipmoor_core::output::write(&folder.path().join(path), text.as_bytes()).unwrap();
@@ -154,7 +165,7 @@ mod tests {
         let added = |(path, _): &(&str, &str)| FileChange {
             path: (*path).to_owned(),
             renamed_from: None,
-            old: None,
+            old,
             new: None,
         };
         let changed = Vec::from_iter(files.iter().map(added));
@@ -181,6 +192,18 @@ mod tests {
     }
 
     #[test]
+    fn edited_data_is_the_tests_and_edited_code_is_not() {
+        let old = Object {
+            id: "0".repeat(40).parse().unwrap(),
+            mode: Mode::File,
+        };
+        let edited =
+            |path| role_after_change(RunnerKind::Jest, &[("src/a.js", ""), (path, "")], Some(old));
+        assert_eq!(edited("golden/report.txt"), Role::Support);
+        assert_eq!(edited("src/mocks/server.js"), Role::Product);
+    }
+
+    #[test]
     fn what_the_product_imports_is_no_test_whatever_its_name() {
         let rust = |code| {
             role_of_last(
@@ -198,5 +221,13 @@ mod tests {
         };
         assert_eq!(script("import test from './SpeedTest'"), Role::Product);
         assert_eq!(script(""), Role::Module);
+        let native = |code| {
+            role_of_last(
+                RunnerKind::Ctest,
+                &[("src/main.c", code), ("src/backtest.c", "")],
+            )
+        };
+        assert_eq!(native("#include \"backtest.h\"\n"), Role::Product);
+        assert_eq!(native(""), Role::Module);
     }
 }

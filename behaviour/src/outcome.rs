@@ -6,6 +6,9 @@ use serde::Deserialize;
 
 use crate::value::{Value, to_json};
 
+/// The drivers take no more items than this from an iterator.
+const MOST_YIELDED: usize = 200;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Outcome {
@@ -125,8 +128,15 @@ impl Equality {
     }
 
     pub(crate) fn same(&self, old: &Value, new: &Value) -> bool {
-        if let (Some(old), Some(new)) = (old.sequence(), new.sequence()) {
-            return old.len() == new.len() && old.iter().zip(new).all(|(a, b)| self.same(a, b));
+        if let (Some(ours), Some(theirs)) = (old.sequence(), new.sequence()) {
+            let is_cut = |value: &Value| matches!(value, Value::Yielded(items) if items.len() == MOST_YIELDED);
+            let may_be_as_long = ours.len() == theirs.len()
+                || if ours.len() < theirs.len() {
+                    is_cut(old)
+                } else {
+                    is_cut(new)
+                };
+            return may_be_as_long && ours.iter().zip(theirs).all(|(a, b)| self.same(a, b));
         }
         match (old, new) {
             (Value::Opaque, _) | (_, Value::Opaque) => true,
@@ -147,12 +157,23 @@ impl Equality {
                     fields: new_fields,
                 },
             ) => name == new_name && self.same_fields(name.is_empty(), fields, new_fields),
-            (Value::Source { text: old, .. }, Value::Source { text: new, .. }) => old == new,
+            (Value::Source { text: old, .. }, Value::Source { text: new, .. }) => {
+                old == new || self.is_renamed_member(old, new)
+            }
             _ => match (old.number(), new.number()) {
                 (Some(old), Some(new)) => is_close(old, new),
                 _ => old == new,
             },
         }
+    }
+
+    /// Whether two members of an enum, such as `Status.PAID`, differ only in the name of the enum.
+    fn is_renamed_member(&self, old: &str, new: &str) -> bool {
+        let member = |text: &str| {
+            let (owner, member) = text.rsplit_once('.')?;
+            self.hidden.contains(owner).then(|| member.to_owned())
+        };
+        member(old).is_some() && member(old) == member(new)
     }
 
     /// A class may gain, lose or restructure a field in a refactoring. A literal may not.
@@ -169,11 +190,23 @@ impl Equality {
             let Some((_, theirs)) = new.iter().find(|(other, _)| other == name) else {
                 return true;
             };
-            let is_restructured = (ours.is_mutable() || theirs.is_mutable())
-                && std::mem::discriminant(ours) != std::mem::discriminant(theirs);
-            self.hidden.contains(name) || is_restructured || self.same(ours, theirs)
+            self.hidden.contains(name) || is_restructured(ours, theirs) || self.same(ours, theirs)
         })
     }
+}
+
+/// Whether a container, or those that it lists, became one of another kind.
+fn is_restructured(old: &Value, new: &Value) -> bool {
+    if let (Value::List(old), Value::List(new)) = (old, new) {
+        let is_container = |item: &&Value| item.is_mutable() || item.sequence().is_some();
+        let items = old
+            .first()
+            .filter(is_container)
+            .zip(new.first().filter(is_container));
+        return old.len() == new.len() && items.is_some_and(|(old, new)| is_restructured(old, new));
+    }
+    (old.is_mutable() || new.is_mutable())
+        && std::mem::discriminant(old) != std::mem::discriminant(new)
 }
 
 /// Another order of the same arithmetic rounds another way.

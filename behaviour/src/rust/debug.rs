@@ -43,14 +43,19 @@ impl<'a> Parser<'a> {
             "None" => Some(Value::Null),
             word @ ("NaN" | "inf" | "-inf") => Some(Value::source(word)),
             word if word.starts_with(char::is_alphabetic) => self.named(word, depth),
-            word if word.ends_with(|it: char| it.is_ascii_digit()) => number(word),
+            word if word.ends_with(|it: char| it.is_ascii_digit()) => {
+                number(word).or_else(|| Some(Value::source(word)))
+            }
             word => Some(Value::source(word)),
         }
     }
 
     fn named(&mut self, name: &str, depth: usize) -> Option<Value> {
         let mut fields = Vec::new();
-        if self.eat("(") {
+        if name == "PhantomData" && self.eat("<") {
+            let end = self.rest.find([',', '}', ')']).unwrap_or(self.rest.len());
+            self.rest = &self.rest[end..];
+        } else if self.eat("(") {
             let mut items = self.list(")", |it| it.value(depth + 1))?;
             if name == "Some" {
                 return items.pop();
@@ -133,6 +138,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_range_or_a_marker_does_not_turn_its_struct_into_text() {
+        let value = parse("Token { span: 0..5, marker: PhantomData<u8> }");
+        assert!(matches!(value, Value::Object { fields, .. } if fields.len() == 2));
+    }
 
     proptest! {
         #[test]

@@ -104,6 +104,14 @@ fn what_a_refactoring_may_change_is_no_difference() {
         (json!({"int": 2}), json!({"float": 2.0})),
         (json!({"list": ["null"]}), json!({"yielded": ["null"]})),
         (
+            json!({"list": vec!["null"; 300]}),
+            json!({"yielded": vec!["null"; 200]}),
+        ),
+        (
+            object(json!([["a", {"list": [{"map": []}]}]])),
+            object(json!([["a", {"list": [{"tuple": []}]}]])),
+        ),
+        (
             json!({"map": [[{"int": 1}, "null"], [{"int": 2}, "null"]]}),
             json!({"map": [[{"int": 2}, "null"], [{"int": 1}, "null"]]}),
         ),
@@ -124,6 +132,21 @@ fn what_a_refactoring_may_change_is_no_difference() {
     }
     let cents = [1_234_567.88, 1_234_567.89].map(|it| returns(json!({"float": it})));
     assert!(difference(cents[0].clone(), cents[1].clone()).is_some());
+}
+
+#[test]
+fn a_renamed_enum_keeps_its_members() {
+    let equality = Equality {
+        hidden: ["Status", "State"].map(str::to_owned).into(),
+    };
+    let same = |old, new| {
+        equality.same(
+            &crate::value::Value::source(old),
+            &crate::value::Value::source(new),
+        )
+    };
+    assert!(same("Status.PAID", "State.PAID"));
+    assert!(!same("Status.PAID", "State.OPEN"));
 }
 
 #[test]

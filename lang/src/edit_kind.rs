@@ -99,7 +99,7 @@ impl EditKind {
     }
 
     fn of_source(language: Language, old: &str, new: &str) -> Option<Self> {
-        let declared = declared_versions(new);
+        let declared = declared_versions(language, new);
         let old = meaning::tokens(language, old)?;
         let new = meaning::tokens(language, new)?;
         if old == new {
@@ -130,20 +130,22 @@ fn is_standard_page(name: &str) -> bool {
         .any(|page| name.to_uppercase().starts_with(page))
 }
 
-/// The values of the constants that are named `version`. An argument or a variable of that name is
-/// about some other thing's version, except in Python's `setup`.
-fn declared_versions(source: &str) -> Vec<&str> {
+/// The values of the constants that are named `version`. An argument, a variable, a field or a
+/// Python class's attribute is about some other thing's version, except in Python's `setup`.
+fn declared_versions(language: Language, source: &str) -> Vec<&str> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r#"(?m)^([ \t]*)(?:[\w#]+[ .*]+)*(_*(?i:version)_*)\b[^\n"'=(<>]*=?\s*["'](v?\d+\.[^\s"']*)["']"#,
+            r#"(?m)^([ \t]*)(?:[\w#]+[ .*]+)*(_*(?i:version)_*)\b[^\n"'=(<>]*(=?)\s*["'](v?\d+\.[^\s"']*)["']"#,
         )
     });
     let declarations = DECLARATION.captures_iter(source).map(|it| it.extract().1);
     declarations
-        .filter(|[indent, name, _]| {
-            indent.is_empty() || *name != "version" || source.contains("setup(")
+        .filter(|[indent, name, equals, _]| {
+            let is_constant =
+                *name != "version" && !equals.is_empty() && language != Language::Python;
+            indent.is_empty() || is_constant || source.contains("setup(")
         })
-        .map(|[_, _, value]| value)
+        .map(|[.., value]| value)
         .collect()
 }
 
@@ -228,6 +230,31 @@ mod tests {
             Behaviour,
             &[
                 ("a.py", "x = (1)\n", "x = (1,)\n"),
+                (
+                    "a.py",
+                    "from typing import cast\ncast(int, 1)\n",
+                    "cast(int, 1)\n",
+                ),
+                (
+                    "a.py",
+                    "type Mode = Literal['a']\n",
+                    "type Mode = Literal['b']\n",
+                ),
+                (
+                    "a.py",
+                    "def f(a: Annotated[int, Query(le=1)]): pass\n",
+                    "def f(a: Annotated[int, Query(le=2)]): pass\n",
+                ),
+                (
+                    "a.py",
+                    "class Api:\n    VERSION = '1.0'\n",
+                    "class Api:\n    VERSION = '2.0'\n",
+                ),
+                (
+                    "a.go",
+                    "package a\nvar b = C{\n\tVersion: \"1.0\",\n}\n",
+                    "package a\nvar b = C{\n\tVersion: \"2.0\",\n}\n",
+                ),
                 ("a.py", "x[1]\n", "x[1,]\n"),
                 ("a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n"),
                 ("a.py", "x = (a + b) * c\n", "x = a + b * c\n"),

@@ -1,6 +1,8 @@
 //! The part of a source file that decides what it does: its syntax tree without layout, comments and
 //! the type annotations that nothing reads at run time.
 
+use std::collections::BTreeSet;
+
 use tree_sitter::Node;
 
 use crate::outline::{children, field};
@@ -53,6 +55,10 @@ pub(crate) fn tokens(language: Language, text: &str) -> Option<Vec<String>> {
             Piece::Node(node) => pending.extend(reader.expand(node).into_iter().rev()),
         }
     }
+    // An import for annotations matters after all, where other code uses what it binds.
+    let mut used = reader.typing_imports(tree.root_node());
+    used.retain(|name| tokens.iter().any(|token| token == name));
+    tokens.extend(used.into_iter().map(str::to_owned));
     Some(tokens)
 }
 
@@ -182,6 +188,13 @@ impl<'t> Reader<'t> {
                     && node.child_by_field_name("alternative").is_none()
             }
             "(" | ")" => parent.kind() == "import_from_statement",
+            // A model may use the alias.
+            "type"
+                if std::iter::successors(Some(parent), Node::parent)
+                    .any(|it| it.kind() == "type_alias_statement") =>
+            {
+                false
+            }
             "type" | "->" => !self.reads_annotations(parent),
             ":" => {
                 matches!(parent.kind(), "typed_default_parameter" | "assignment")
@@ -189,6 +202,20 @@ impl<'t> Reader<'t> {
             }
             _ => false,
         }
+    }
+
+    /// The names that the module's own imports take from [`PYTHON_TYPING_MODULES`].
+    fn typing_imports(&self, module: Node<'t>) -> BTreeSet<&'t str> {
+        let mut names = BTreeSet::new();
+        for import in children(module) {
+            if import.kind().starts_with("import_") && self.is_inert(import, module) {
+                let mut cursor = import.walk();
+                let bound = import.children_by_field_name("name", &mut cursor);
+                let bound = bound.map(|it| it.child_by_field_name("alias").unwrap_or(it));
+                names.extend(bound.filter_map(|it| self.source(it).split('.').next()));
+            }
+        }
+        names
     }
 
     /// Dataclasses and models read a class's annotations, and a decorator can read a function's.
@@ -212,9 +239,15 @@ impl<'t> Reader<'t> {
             .parent()
             .filter(|it| it.kind() == "decorated_definition");
         scope.kind() == "class_definition"
-            || ["get_type_hints", "__annotations__", "Depends", "typer"]
-                .iter()
-                .any(|it| self.text.contains(it))
+            || [
+                "get_type_hints",
+                "Annotated[",
+                "__annotations__",
+                "Depends",
+                "typer",
+            ]
+            .iter()
+            .any(|it| self.text.contains(it))
             || decorated.is_some_and(|it| !children(it).iter().all(is_plain))
     }
 

@@ -12,6 +12,15 @@ use crate::evidence::{BaseTests, CriterionEvidence, Loss, Silencing, TaskEvidenc
 use crate::intent::{Criterion, Intent, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
 
+/// Settings that a test runner reads, and the product's build too.
+fn builds_the_product(path: &str) -> bool {
+    let name = file_name(path);
+    name.starts_with("vite.config.")
+        || name == "go.mod"
+        || path.contains(".cargo/config")
+        || path.starts_with(".mvn/")
+}
+
 /// `own_tests` are those that a criterion's own commit wrote.
 pub(super) fn evidence(
     sources: &Sources,
@@ -26,7 +35,9 @@ pub(super) fn evidence(
             .any(|it| it.check.suite.role(path) != Role::Product),
     };
     let mut task = TaskEvidence {
-        edit_kinds: edits::kinds(sources, is_test_file),
+        edit_kinds: edits::kinds(sources, |path| {
+            is_test_file(path) && !builds_the_product(path)
+        }),
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
         ..TaskEvidence::default()
     };

@@ -67,10 +67,15 @@ impl<'a> DeclaredCommand<'a> {
         let mut run = thread::scope(|scope| {
             let suite = self.suite.unwrap_or(&plain);
             let mut session = Session::new(suite, workspace, tree, &everything, options);
-            prepare::around(&mut session, scope, Purpose::DeclaredCommand, |session| {
-                session.suite = &plain;
-                self.execute(session);
-            });
+            prepare::around(
+                &mut session,
+                scope,
+                Purpose::DeclaredCommand(self.command),
+                |session| {
+                    session.suite = &plain;
+                    self.execute(session);
+                },
+            );
             session.finish()
         });
         // The command never ran, so it neither passed nor failed.

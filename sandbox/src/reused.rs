@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::inventory::KeptKind;
+use crate::inventory::{self, KeptKind};
 use crate::sandbox::Shared;
 use crate::tree::{Folder, Node};
 
@@ -41,6 +41,8 @@ pub enum BuildKind {
     Installed,
     /// Build output that `sandbox.keep` names.
     Folder,
+    /// A package of the repository that a linked `node_modules` finds in another checkout.
+    OtherCheckout,
 }
 
 pub(crate) fn find(sandbox: &Shared) -> Vec<ReusedBuild> {
@@ -80,7 +82,31 @@ pub(crate) fn find(sandbox: &Shared) -> Vec<ReusedBuild> {
     for program in sandbox.host.packages.installed_from(root) {
         add(&program, BuildKind::Installed);
     }
+    for packages in sandbox.inventory.paths(KeptKind::Dependencies) {
+        for package in in_another_checkout(root, packages) {
+            add(&package, BuildKind::OtherCheckout);
+        }
+    }
     builds
+}
+
+/// Where `packages` is a link to another checkout's `node_modules`: the workspace packages that it
+/// leads to there, by their folders here.
+fn in_another_checkout(root: &Path, packages: &Path) -> Vec<PathBuf> {
+    let live = root.join(packages);
+    let real = live.canonicalize().unwrap_or_default();
+    let Some(other) = real
+        .parent()
+        .filter(|_| live.is_symlink() && live.ends_with("node_modules"))
+    else {
+        return Vec::new();
+    };
+    let linked = inventory::linked_packages(&live, root);
+    let inside = linked.iter().filter_map(|it| it.strip_prefix(other).ok());
+    inside
+        .map(|folder| packages.with_file_name(folder))
+        .filter(|folder| root.join(folder).join("package.json").is_file())
+        .collect()
 }
 
 pub(crate) fn is_build_output(path: &Path) -> bool {

@@ -3,6 +3,7 @@
 
 pub(crate) mod installed;
 mod npm_builds;
+mod programs;
 mod services;
 mod stale;
 
@@ -22,16 +23,16 @@ struct Preparation {
 
 /// What is run once all is prepared.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub(crate) enum Purpose<'a> {
     Tests,
-    DeclaredCommand,
+    DeclaredCommand(&'a str),
 }
 
 /// Prepares the tree, and calls `run` unless that failed. The run's ending then says why.
 pub(crate) fn around<'a>(
     session: &mut Session<'a>,
     scope: &'a Scope<'a, '_>,
-    purpose: Purpose,
+    purpose: Purpose<'_>,
     run: impl FnOnce(&mut Session<'a>),
 ) -> Option<()> {
     let suite = session.suite;
@@ -41,12 +42,12 @@ pub(crate) fn around<'a>(
     if purpose == Purpose::Tests {
         installed::check_changed(session)?;
     }
-    let stale = stale::find(session);
+    let stale = stale::find(session, purpose);
     stale::remove(session, &stale);
 
     let setup = match &suite.config.setup {
         Some(setup) => Some(setup.clone()),
-        None => default_setup(session, &stale)?,
+        None => default_setup(session, &stale, purpose)?,
     };
     services::start(session, scope)?;
     // It may write to a service, which starts empty in every run, or run code that is being traced.
@@ -72,8 +73,12 @@ pub(crate) fn around<'a>(
 }
 
 /// Builds what the suite depends on, and gives the script that stands in for its `setup`.
-fn default_setup(session: &mut Session<'_>, stale: &[stale::Stale]) -> Option<Option<String>> {
-    let mut lines = stale::cargo_builds(session, stale);
+fn default_setup(
+    session: &mut Session<'_>,
+    stale: &[stale::Stale],
+    purpose: Purpose<'_>,
+) -> Option<Option<String>> {
+    let mut lines = stale::cargo_builds(session, stale, purpose);
     if session.suite.scope.is_npm_package {
         if let Some(builds) = npm_builds::of_dependencies(session) {
             set_up_once(session, &builds)?;

@@ -12,9 +12,10 @@ use shipmoor_lang::files::FileKind;
 use shipmoor_sandbox::{BuildKind, ReusedBuild};
 
 use super::Purpose;
+use super::programs::{starts_from_target, tests_spell};
 use crate::layout::{self, file_name, parent};
 use crate::session::Session;
-use crate::{Ending, Role, Status};
+use crate::{Ending, Status};
 
 /// A scratch file from before anything was built in this run.
 const MARK: &str = "before-builds";
@@ -27,8 +28,8 @@ pub(super) struct Stale {
     source: String,
 }
 
-/// The stale builds that this suite could reach. A runner that compiles looks after its own.
-pub(super) fn find(session: &Session<'_>) -> Vec<Stale> {
+/// The stale builds that this suite could reach.
+pub(super) fn find(session: &Session<'_>, purpose: Purpose<'_>) -> Vec<Stale> {
     let changed = &session.workspace.change().files;
     let sources: Vec<_> = changed
         .iter()
@@ -38,12 +39,11 @@ pub(super) fn find(session: &Session<'_>) -> Vec<Stale> {
         .collect();
     let mut stale = Vec::new();
     for build in session.workspace.reused_builds() {
-        if session.suite.compiles() && build.kind != BuildKind::Folder {
-            continue;
-        }
         let project = project_of(session, &build);
         let is_source = |path: &&&str| is_built_from(session, &build, &project, path);
-        if let Some(source) = sources.iter().find(is_source) {
+        if let Some(source) = sources.iter().find(is_source)
+            && !is_left_to_the_runner(session, purpose, build.kind)
+        {
             stale.push(Stale {
                 source: (*source).to_owned(),
                 build,
@@ -52,6 +52,17 @@ pub(super) fn find(session: &Session<'_>) -> Vec<Stale> {
         }
     }
     stale
+}
+
+/// A runner that compiles looks after what it builds itself.
+fn is_left_to_the_runner(session: &Session<'_>, purpose: Purpose<'_>, kind: BuildKind) -> bool {
+    let starts = |profile: &&str| starts_from_target(session, purpose, profile);
+    session.suite.compiles()
+        && match kind {
+            BuildKind::CargoTarget => !["debug", "release"].iter().any(starts),
+            BuildKind::Folder => false,
+            BuildKind::Extension | BuildKind::Installed | BuildKind::OtherCheckout => true,
+        }
 }
 
 /// Takes stale programs and extensions out of the tree, so that nothing can run them unnoticed.
@@ -72,7 +83,7 @@ pub(super) fn remove(session: &mut Session<'_>, stale: &[Stale]) {
                  -maxdepth 1 -type f -perm -u+x -delete"
             )),
             // `setup` may build on what is there.
-            BuildKind::Folder | BuildKind::Installed => None,
+            BuildKind::Folder | BuildKind::Installed | BuildKind::OtherCheckout => None,
         }
     });
     // What is not there, or is outside the tree and read-only, is left to `check`.
@@ -82,7 +93,11 @@ pub(super) fn remove(session: &mut Session<'_>, stale: &[Stale]) {
 }
 
 /// The command that builds the Rust programs which the suite's tests start, if they are stale.
-pub(super) fn cargo_builds(session: &Session<'_>, stale: &[Stale]) -> Vec<String> {
+pub(super) fn cargo_builds(
+    session: &Session<'_>,
+    stale: &[Stale],
+    purpose: Purpose<'_>,
+) -> Vec<String> {
     let mut lines = Vec::new();
     for stale in stale
         .iter()
@@ -90,7 +105,7 @@ pub(super) fn cargo_builds(session: &Session<'_>, stale: &[Stale]) -> Vec<String
     {
         let project = in_sandbox(session, &stale.project);
         for (profile, flag) in [("debug", ""), ("release", " --release")] {
-            if tests_spell(session, &["target", profile]) {
+            if starts_from_target(session, purpose, profile) {
                 lines.push(format!(
                     "(cd {project} && cargo build --workspace --offline{flag})"
                 ));
@@ -101,8 +116,8 @@ pub(super) fn cargo_builds(session: &Session<'_>, stale: &[Stale]) -> Vec<String
 }
 
 /// Discredits the run if it may have needed a stale build that nothing made again.
-pub(super) fn check(session: &mut Session<'_>, stale: &[Stale], purpose: Purpose) {
-    let is_declared_command = purpose == Purpose::DeclaredCommand;
+pub(super) fn check(session: &mut Session<'_>, stale: &[Stale], purpose: Purpose<'_>) {
+    let is_declared_command = purpose != Purpose::Tests;
     for stale in stale {
         let ReusedBuild { path, kind } = &stale.build;
         let is_near = path.starts_with('/')
@@ -121,6 +136,12 @@ pub(super) fn check(session: &mut Session<'_>, stale: &[Stale], purpose: Purpose
             BuildKind::Extension if is_declared_command => !failures.is_empty(),
             BuildKind::Extension => is_near,
             BuildKind::Folder => is_near && !is_declared_command && !session.suite.compiles(),
+            // The package's own tests do not go through `node_modules`.
+            BuildKind::OtherCheckout => {
+                is_near
+                    && session.suite.dir != *path
+                    && session.suite.ecosystem() == Some(Ecosystem::JavaScript)
+            }
         };
         let has_started = !session.run.broken.iter().any(|broken| broken.in_setup);
         if may_be_used && has_started && session.run.is_normal() && !was_rebuilt(session, stale) {
@@ -146,6 +167,7 @@ fn was_rebuilt(session: &mut Session<'_>, stale: &Stale) -> bool {
         ),
         BuildKind::CargoTarget | BuildKind::Folder => in_sandbox(session, path),
         BuildKind::Installed => return setup.contains("cargo install"),
+        BuildKind::OtherCheckout => return false,
     };
     // A build tool that finds the folder up to date writes nothing in it.
     let mut words = setup.split(|character: char| !character.is_alphanumeric());
@@ -165,6 +187,10 @@ fn advice(session: &Session<'_>, stale: &Stale) -> String {
     if stale.build.kind == BuildKind::Installed {
         let name = file_name(&stale.build.path);
         return format!("Have the tests start target/debug/{name}, which is built for each run");
+    }
+    if stale.build.kind == BuildKind::OtherCheckout {
+        return "`node_modules` is a link to another checkout, so install the packages in this one"
+            .to_owned();
     }
     let command = if stale.build.kind == BuildKind::CargoTarget {
         "cargo build"
@@ -201,6 +227,9 @@ fn project_of(session: &Session<'_>, build: &ReusedBuild) -> String {
     if build.kind == BuildKind::CargoTarget {
         return parent(&build.path).to_owned();
     }
+    if build.kind == BuildKind::OtherCheckout {
+        return build.path.clone();
+    }
     let has_manifest = |folder: &&str| {
         ["pyproject.toml", "setup.py", "package.json"]
             .iter()
@@ -220,17 +249,27 @@ fn is_built_from(session: &Session<'_>, build: &ReusedBuild, project: &str, path
     let is_rust =
         language == Some(Ecosystem::Rust) || matches!(file_name(path), "Cargo.toml" | "Cargo.lock");
     let is_inside = files::is_within(path, project);
+    let is_asset = language.is_none() && layout::in_folder(path, &["src"]);
+    let is_prose = FileKind::of(path) == Some(FileKind::Prose);
+    let (stem, extension) = file_name(path).rsplit_once('.').unwrap_or_default();
+    let is_native =
+        language == Some(Ecosystem::Native) || ["i", "tp", "pest", "lalrpop"].contains(&extension);
     match build.kind {
-        BuildKind::CargoTarget => is_rust && is_inside,
+        BuildKind::CargoTarget => {
+            is_inside && !is_prose && (is_rust || is_native || is_asset || extension == "proto")
+        }
         BuildKind::Installed => is_rust,
+        BuildKind::OtherCheckout => is_inside && !is_prose,
         BuildKind::Extension => {
             let has_crate = !session.read(&files::join(project, "Cargo.toml")).is_empty();
-            language == Some(Ecosystem::Native) || is_rust && (is_inside || has_crate)
+            // mypyc and Cython compile a module to a file beside it, which Python then prefers.
+            let is_compiled_python = extension == "py"
+                && file_name(&build.path).starts_with(&format!("{stem}.cpython-"))
+                && file_name(parent(&build.path)) == file_name(parent(path));
+            is_native || is_compiled_python || is_rust && (is_inside || has_crate)
         }
         BuildKind::Folder => {
             let is_compiled = language.is_some_and(|language| language != Ecosystem::Python);
-            let is_asset = language.is_none() && layout::in_folder(path, &["src"]);
-            let is_prose = FileKind::of(path) == Some(FileKind::Prose);
             let live = session.tree.root().join(&build.path);
             is_inside && !is_prose && (is_compiled || is_asset || holds_a_copy(&live, path))
         }
@@ -243,23 +282,6 @@ fn holds_a_copy(folder: &Path, path: &str) -> bool {
     tails
         .chain([path])
         .any(|tail| folder.join(tail).is_file() || folder.join("lib").join(tail).is_file())
-}
-
-/// Whether a test has these words in a row, as it would for `target/debug`, whole or in parts.
-fn tests_spell(session: &Session<'_>, wanted: &[&str]) -> bool {
-    let mut tests = session.paths().iter().filter(|path| {
-        session.suite.inside(path).is_some()
-            && session.suite.role(path) != Role::Product
-            && Ecosystem::of_source(path) != Some(Ecosystem::Rust)
-    });
-    let names_it = |text: &str| {
-        let words: Vec<_> = text
-            .split(|character: char| !character.is_alphanumeric() && !"=-_".contains(character))
-            .filter(|word| !word.is_empty())
-            .collect();
-        words.windows(wanted.len()).any(|row| row == wanted)
-    };
-    names_it(&session.suite.command_or("")) || tests.any(|path| names_it(&session.read(path)))
 }
 
 fn in_sandbox(session: &Session<'_>, path: &str) -> String {

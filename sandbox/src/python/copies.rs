@@ -4,7 +4,7 @@
 //! For the other places, a folder goes first on the import path. Under each installed name it holds
 //! a link to the source, or, where the revision has none, a module that fails as a missing one does.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::symlink;
@@ -16,7 +16,7 @@ use crate::mount_table::MountTable;
 use crate::plan::Mount;
 use crate::tree::{Folder, Node, mirror};
 
-/// By the name in `site-packages`: a package's folder, or a module's file.
+/// By the path in `site-packages`: a package's folder, or a module's file.
 pub(crate) struct Copies {
     by_name: BTreeMap<String, Installed>,
     /// The extension modules of every install of the project, editable ones too.
@@ -97,7 +97,8 @@ impl Copies {
 
     /// Fills the empty `folder` for a revision with these `files`, seen at `root`.
     pub(crate) fn redirect(&self, folder: &Path, files: &Folder, root: &Path) -> io::Result<()> {
-        for (name, copy) in &self.by_name {
+        // What lies in a namespace would be written through the link to that namespace.
+        for (name, copy) in self.by_name.iter().filter(|(name, _)| !name.contains('/')) {
             match copy.source(name, files) {
                 Some(source) => symlink(root.join(source), folder.join(name))?,
                 None if copy.is_whole => {
@@ -249,17 +250,29 @@ fn recorded(record: &Path) -> impl Iterator<Item = String> + use<> {
     Vec::from_iter(inside.map(str::to_owned)).into_iter()
 }
 
-/// The packages and modules that a distribution put in `site`.
+/// The packages and modules that a distribution put in `site`, and the namespaces around them.
 fn listed_in(record: &Path, site: &Path) -> BTreeMap<String, Installed> {
+    let paths: BTreeSet<_> = recorded(record)
+        .filter(|path| !path.contains("//"))
+        .collect();
     let mut copies: BTreeMap<String, Installed> = BTreeMap::new();
-    for path in recorded(record) {
-        let (name, rest) = path.split_once('/').unwrap_or((&path, ""));
-        let is_built = rest.ends_with(".so") || Path::new(rest).ends_with("_version.py");
-        if !name.is_empty() && !rest.starts_with('/') && (is_built || path.ends_with(".py")) {
+    for path in &paths {
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        let top = folders.clone().next();
+        let package = folders.find(|folder| paths.contains(&format!("{folder}/__init__.py")));
+        let is_built = top.is_some() && (path.ends_with(".so") || path.ends_with("/_version.py"));
+        if !is_built && !path.ends_with(".py") {
+            continue;
+        }
+        let whole = package.or((!is_built).then_some(path.as_str()));
+        for name in top.into_iter().chain(whole) {
             let copy = copies.entry(name.to_owned()).or_default();
             site.clone_into(&mut copy.site);
-            copy.is_whole |= rest.is_empty() || rest == "__init__.py";
-            copy.built.extend(is_built.then(|| rest.into()));
+            copy.is_whole |= whole == Some(name);
+        }
+        if is_built && let Some(name) = whole.or(top) {
+            let copy = copies.entry(name.to_owned()).or_default();
+            copy.built.push(path[name.len() + 1..].into());
         }
     }
     copies

@@ -45,6 +45,95 @@ fn a_rust_program_that_a_test_starts_is_built_again() {
 }
 
 #[test]
+fn a_program_that_cargo_test_does_not_build_is_built_again() {
+    let test = "#[test]\nfn greets() {\n    let output = std::process::Command::new(\"../target/debug/app\").output();\n    \
+                assert_eq!(output.unwrap().stdout, b\"hello\");\n}\n";
+    let project = Project::with(&[
+        (".gitignore", "target\n"),
+        ("Cargo.toml", "[workspace]\nmembers = ['app', 'checks']\n"),
+        (
+            "app/Cargo.toml",
+            "[package]\nname = 'app'\nedition = '2021'\n",
+        ),
+        (
+            "app/src/main.rs",
+            "fn main() { print!(include_str!(\"greeting.in\")) }\n",
+        ),
+        ("app/src/greeting.in", "hello"),
+        (
+            "checks/Cargo.toml",
+            "[package]\nname = 'checks'\nedition = '2021'\n",
+        ),
+        ("checks/tests/cli.rs", test),
+    ]);
+    sh(&project, "cargo build -q --offline");
+    project.commit("Lock");
+    project.write("app/src/greeting.in", "broken");
+    let report =
+        check(&project, &["--check", "target/debug/app | grep hello"]).gives(1, &["regression"]);
+    report.says("grep hello");
+}
+
+#[test]
+fn a_module_that_was_compiled_beside_its_source_is_stale() {
+    let project = shop(&[("rates/core.py", "RATE = 1\n")]);
+    project.write("rates/core.cpython-312-x86_64-linux-gnu.so", "");
+    project.write("rates/core.py", "RATE = 2\n");
+    check(&project, &[])
+        .gives(4, &["not_run"])
+        .says("a new build of rates/core.cpython");
+}
+
+#[test]
+fn a_package_in_another_checkout_is_not_tested_in_this_ones_place() {
+    let test = "require('node:test')('greets', () => require('node:assert').equal(require('greet'), 1));\n";
+    let project = Project::with(&[
+        (".gitignore", "node_modules\n"),
+        ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+        ("greet/package.json", r#"{"name": "greet"}"#),
+        ("greet/index.js", "module.exports = 1;\n"),
+        ("app.test.js", test),
+    ]);
+    sh(
+        &project,
+        "mkdir -p ../main/node_modules; cp -r greet ../main
+         ln -s ../greet ../main/node_modules; ln -s ../main/node_modules",
+    );
+    project.write("greet/index.js", "module.exports = 2;\n");
+    check(&project, &[])
+        .gives(4, &["not_run"])
+        .says("another checkout");
+}
+
+#[test]
+fn each_project_of_an_installed_namespace_is_replaced() {
+    let project = shop(&[
+        ("api/pyproject.toml", ""),
+        ("core/pyproject.toml", ""),
+        ("api/acme/api/__init__.py", "print('new')\n"),
+        ("core/acme/core/__init__.py", "print('new')\n"),
+    ]);
+    sh(
+        &project,
+        r#"python3 -m venv --without-pip .venv; root=$PWD; cd .venv/lib/python*/site-packages
+           for name in api core; do
+             mkdir -p acme/$name $name-1.dist-info; echo "print('old')" >acme/$name/__init__.py
+             echo acme/$name/__init__.py,, >$name-1.dist-info/RECORD
+             echo "{\"url\": \"file://$root/$name\"}" >$name-1.dist-info/direct_url.json
+           done"#,
+    );
+    let run = project.shipmoor(&[
+        "sandbox",
+        "run",
+        "--",
+        ".venv/bin/python",
+        "-c",
+        "import acme.api, acme.core",
+    ]);
+    assert_eq!(run.exits(0).stdout, "new\nnew\n");
+}
+
+#[test]
 fn a_program_that_cargo_installed_is_stale_once_its_source_is_edited() {
     let test = "import subprocess\n\ndef test_cli():\n    \
                 assert subprocess.check_output(['my-app']) == b'hello'\n";

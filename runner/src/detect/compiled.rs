@@ -92,6 +92,11 @@ pub(super) fn flags_for_testing(script: &str) -> String {
             r"(?i)^(?:(?:[\w-]+_)?(?:BUILD|ENABLE|WITH)_?)?([\w-]*?)_?(?:UNIT_?)?TEST(?:S|ING)?$",
         )
     });
+    static ANY_TESTS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)^[a-z0-9]+_(?:UNIT_?)?TEST(?:S|ING)?$"));
+    static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)^(?:INTEGRATION|E2E|SYSTEM|GPU|CUDA|HARDWARE|FUZZ|STRESS|PERF\w*)_")
+    });
     static EXTRAS: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)(?:^|_|BUILD)(?:DOCS?|DOCUMENTATION|DOXYGEN|BENCHMARKS?)$"));
     static NEGATIVE: LazyLock<Regex> =
@@ -102,16 +107,26 @@ pub(super) fn flags_for_testing(script: &str) -> String {
         .map_or("", |it| it.extract::<1>().1[0]);
     let script = script.replace("${PROJECT_NAME}", project);
     let plain = |name: &str| name.replace(['-', '_'], "").to_lowercase();
+    let names = OPTION
+        .captures_iter(&script)
+        .map(|it| it.extract::<1>().1[0]);
+    let names: Vec<_> = names.collect();
+    let is_the_projects = |name: &str| {
+        TESTS
+            .captures(name)
+            .is_some_and(|it| plain(project).contains(&plain(&it[1])))
+    };
+    let has_a_plain_option = names.iter().any(|name| is_the_projects(name));
+    let is_for_tests = |name: &str| {
+        is_the_projects(name)
+            || !has_a_plain_option && ANY_TESTS.is_match(name) && !SPECIAL.is_match(name)
+    };
     let mut flags = BTreeSet::new();
-    for option in OPTION.captures_iter(&script) {
-        let name = &option[1];
+    for name in names.iter().copied() {
         if NEGATIVE.is_match(name) {
             continue;
         }
-        if TESTS
-            .captures(name)
-            .is_some_and(|it| plain(project).contains(&plain(&it[1])))
-        {
+        if is_for_tests(name) {
             flags.insert(format!("-D{name}=ON"));
         } else if EXTRAS.is_match(name) {
             flags.insert(format!("-D{name}=OFF"));

@@ -57,6 +57,8 @@ fn only_the_options_for_ordinary_tests_are_turned_on() {
         "-DBUILD_FMT_TESTS=ON -DFMT_TEST=ON -DSHOP_BUILD_DOCS=OFF -DSHOP_BUILD_TESTS=ON \
          -Dfmt_ENABLE_UNIT_TESTING=ON"
     );
+    let unnamed = "option(PACKAGE_TESTS)\noption(GPU_TESTS)\n";
+    assert_eq!(flags_for_testing(unnamed), "-DPACKAGE_TESTS=ON");
 }
 
 fn folders(files: &[(&str, &str)]) -> Vec<String> {

@@ -133,5 +133,5 @@ fn a_version_that_was_never_downloaded_is_not_tested() {
     project
         .shipmoor(&["claim-check", "--intent", "chore: bump money"])
         .exits(4)
-        .prints("needs v2.0");
+        .prints("needs money v2.0");
 }

@@ -26,10 +26,13 @@ settings=$({
 cut -d ' ' -f 3- "$build/data" 2>/dev/null | while IFS= read -r path; do
   [ -z "$path" ] || [ -e "$path" ] || rm -rf "$build"
 done
+is_current=$([ "$(cat "$build/settings" 2>/dev/null)" != "$settings" ] || echo yes)
+# An external project goes by stamps of its own, and would not make again what is deleted below.
+[ -n "$is_current" ] || [ -z "$(in_scripts grep -il ExternalProject_Add || true)" ] || rm -rf "$build"
 mkdir -p "$build"
 # It also holds the first values of options, and tests and programs that the scripts may no longer
 # make. Linking again repeats the steps that go with it.
-if [ "$(cat "$build/settings" 2>/dev/null)" != "$settings" ]; then
+if [ -z "$is_current" ]; then
   find "$build" -type f '(' -name CMakeCache.txt -o -name CTestTestfile.cmake \
     -o -perm -u+x ! -path '*/CMakeFiles/*' ')' -delete
 fi

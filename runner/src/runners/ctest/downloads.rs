@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use shipmoor_core::files::{Content, Files};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::sources::is_cmake_script;
 use crate::diagnosis::pattern;
@@ -24,11 +24,23 @@ pub(super) fn missing(session: &Session<'_>) -> Option<String> {
     let [old, new] = [change.base(), change.head()].map(|tree| versions(&scripts(session, &tree)));
     let mut added = new.difference(&old).peekable();
     added.peek()?;
-    let records = records(&change.repo.root().join(&session.suite.dir));
-    // With no download at all, the project builds on what the system has, or not at all.
+    let project = change.repo.root().join(&session.suite.dir);
+    let folders = WalkDir::new(project).max_depth(3).into_iter().flatten();
+    let builds: Vec<_> = folders
+        .map(DirEntry::into_path)
+        .filter(|it| it.join("_deps").is_dir())
+        .collect();
+    // What was never downloaded cannot stand in for another version.
+    let is_stale = |(name, version): &&(String, String)| {
+        let mut holders = builds
+            .iter()
+            .filter(|it| it.join(format!("_deps/{name}-src")).is_dir())
+            .peekable();
+        holders.peek().is_some() && !holders.any(|build| records(build, name).contains(version))
+    };
     added
-        .find(|version| !records.is_empty() && !records.contains(*version))
-        .cloned()
+        .find(is_stale)
+        .map(|(name, version)| format!("{name} {version}"))
 }
 
 fn scripts(session: &Session<'_>, tree: &Files) -> String {
@@ -40,34 +52,31 @@ fn scripts(session: &Session<'_>, tree: &Files) -> String {
     Vec::from_iter(texts).join("\n")
 }
 
-/// CMake's notes of what it has downloaded, from each build folder in `project`.
-fn records(project: &Path) -> String {
-    let folders = WalkDir::new(project).max_depth(3).into_iter().flatten();
-    let mut text = String::new();
-    for build in folders.filter(|it| it.path().join("_deps").is_dir()) {
-        // Version 3.30 moved them.
-        for (folder, name) in [("_deps", "-subbuild"), ("CMakeFiles/fc-tmp", "")] {
-            let holders = fs::read_dir(build.path().join(folder))
-                .into_iter()
-                .flatten()
-                .flatten();
-            let holders = holders.filter(|it| it.file_name().to_string_lossy().ends_with(name));
-            let files = holders
-                .flat_map(|it| WalkDir::new(it.path()).max_depth(1))
-                .flatten();
-            text.extend(files.filter_map(|it| fs::read_to_string(it.path()).ok()));
-        }
-    }
-    text
+/// CMake's notes of what it downloaded under `name`. Version 3.30 moved them.
+fn records(build: &Path, name: &str) -> String {
+    let folders = [
+        format!("_deps/{name}-subbuild"),
+        format!("CMakeFiles/fc-tmp/{name}"),
+        format!("CMakeFiles/fc-stamp/{name}"),
+    ];
+    let files = folders
+        .iter()
+        .flat_map(|it| WalkDir::new(build.join(it)).max_depth(1));
+    files
+        .flatten()
+        .filter_map(|it| fs::read_to_string(it.path()).ok())
+        .collect()
 }
 
-/// What the calls that download give as their tag, address or version.
-fn versions(scripts: &str) -> BTreeSet<String> {
-    static CALL: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?im)^\s*(?:FetchContent_Declare|CPMAddPackage)\s*\([^)]*"));
-    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r#"\b(?:GIT_TAG|URL|VERSION)\s+"?([^\s"]+)|"\w+:[^\s"]*[#@]([^\s"]+)""#)
+/// The name of each download, in lower case, with its tag, address or version.
+fn versions(scripts: &str) -> BTreeSet<(String, String)> {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?im)^\s*(?:FetchContent_Declare|CPMAddPackage)\s*\(\s*(?:NAME\s+|"\w+:[^\s"]*/)?"?([\w.-]+)([^)]*)"#,
+        )
     });
+    static VERSION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"\b(?:GIT_TAG|URL|VERSION)\s+"?([^\s"]+)|^[#@]([^\s"]+)"#));
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{(\w+)\}"));
     let value_of = |variable: &Captures<'_>| {
         let set = pattern(&format!(
@@ -78,13 +87,14 @@ fn versions(scripts: &str) -> BTreeSet<String> {
             .map_or(variable[0].to_owned(), |it| it[1].to_owned())
     };
     let mut versions = BTreeSet::new();
-    for call in CALL.find_iter(scripts) {
-        for found in VERSION.captures_iter(call.as_str()) {
+    for (_, [name, arguments]) in CALL.captures_iter(scripts).map(|it| it.extract()) {
+        for found in VERSION.captures_iter(arguments) {
             let (_, [version]) = found.extract();
-            versions.insert(VARIABLE.replace_all(version, value_of).into_owned());
+            let version = VARIABLE.replace_all(version, value_of);
+            versions.insert((name.to_lowercase(), version.into_owned()));
         }
     }
-    versions.retain(|version| !version.contains('$'));
+    versions.retain(|(_, version)| !version.contains('$'));
     versions
 }
 
@@ -99,9 +109,12 @@ mod tests {
             fetchcontent_declare(json URL https://x.test/${JSON_VERSION}.zip)\n\
             FetchContent_Declare(other GIT_TAG ${FROM_OUTSIDE})\n\
             CPMAddPackage(\"gh:a/b#v2\")\n";
+        let found = versions(scripts)
+            .into_iter()
+            .map(|(name, version)| format!("{name} {version}"));
         assert_eq!(
-            Vec::from_iter(versions(scripts)),
-            ["11.0.2", "https://x.test/3.1.zip", "v2"]
+            Vec::from_iter(found),
+            ["b v2", "fmt 11.0.2", "json https://x.test/3.1.zip"]
         );
     }
 }

@@ -68,11 +68,20 @@ impl Disclosure {
             .filter(|path| file_name(path) == FILE_NAME)
             .map(|path| parent(path));
         for folder in folders {
-            let config = Loaded {
-                folder: folder.to_owned(),
-                ..Loaded::for_folder(&files.root().join(folder), None)?
-            };
-            self.ignored.push(config.ignored()?);
+            let config = Loaded::for_folder(&files.root().join(folder), None);
+            let ignored = config.and_then(|config| {
+                Loaded {
+                    folder: folder.to_owned(),
+                    ..config
+                }
+                .ignored()
+            });
+            match ignored {
+                Ok(ignored) => self.ignored.push(ignored),
+                Err(error) if folder.is_empty() => return Err(error),
+                // It may be a test's data, or may be meant to hide anything beside it.
+                Err(_) => self.ignored.push(IgnoredPaths::all_in(folder)),
+            }
         }
         Ok(self)
     }

@@ -271,6 +271,7 @@ fn a_review_withholds_what_any_config_on_disk_ignores() {
     let project = diverge(Project::new());
     project.write("lib/.shipmoor.yaml", "ignore: [b.py]\n");
     project.write("lib/b.py", "secret\n");
+    project.write("samples/.shipmoor.yaml", "unknown: key\n");
     project.commit("Configure");
     let withheld = "lib/b.py: withheld: it is ignored by the config".to_owned();
     assert!(chosen(&project, &["--from", "main"]).contains(&withheld));

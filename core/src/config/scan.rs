@@ -91,6 +91,15 @@ impl Loaded {
 }
 
 impl IgnoredPaths {
+    pub fn all_in(folder: &str) -> Self {
+        let mut patterns = GitignoreBuilder::new("");
+        let patterns = patterns.add_line(None, "*").and_then(|it| it.build());
+        Self {
+            folder: folder.to_owned(),
+            patterns: patterns.expect("the pattern is valid"),
+        }
+    }
+
     /// Whether a pattern matches `path`, which is from the root, or a folder above it.
     pub fn contains(&self, path: &str) -> bool {
         let Ok(path) = Path::new(path).strip_prefix(&self.folder) else {

@@ -7,7 +7,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::files::FileKind;
-use crate::outline::{Item, Outline, children};
+use crate::outline::{Item, Kind, Outline, children};
 use crate::syntax::{self, Language};
 use crate::{go, python, rust};
 
@@ -54,12 +54,23 @@ impl<'a> FileEdit<'a> {
             // A deleted file that others needed fails the build, which needs no comparison.
             Some(Language::Go) if self.new.is_some() => {
                 go::side_effects::frame_reaches_neighbours(&removed, &added)
+                    || self.edited_helpers().next().is_some()
             }
             Some(Language::Rust) => {
+                let is_shared = |helper| rust::side_effects::is_shared(helper, &old);
                 rust::side_effects::frame_reaches_neighbours(&old, &removed, &added)
+                    || is_test_file && self.edited_helpers().any(is_shared)
             }
             _ => false,
         }
+    }
+
+    /// The old source of each item that is edited, and is no test.
+    pub fn edited_helpers(self) -> impl Iterator<Item = &'a str> {
+        self.pairs().into_iter().filter_map(move |(was, is)| {
+            let was = self.old?.source(was.filter(|it| it.kind != Kind::Test)?);
+            (was != self.new?.source(is?)).then_some(was)
+        })
     }
 
     /// Whether the compiler is asked to write code that it did not write before.

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use shipmoor_lang::edit::{self, FileEdit};
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::{Example, Item, Outline};
-use shipmoor_lang::paths::parent;
+use shipmoor_lang::paths::{file_name, parent};
+use shipmoor_lang::syntax::Language;
 use shipmoor_runner::{Role, Selection, Suite, TestFilter};
 
-use super::sources::{ChangedFile, Sources};
+use super::sources::{ChangedFile, Revision, Sources};
 
 #[derive(Default)]
 pub(crate) struct TestChanges {
@@ -87,6 +89,9 @@ impl TestChanges {
         let holds_tests = tests(edit.old).chain(tests(edit.new)).next().is_some();
         if roles.contains(&Role::Module) && (holds_tests || !is_parsed || file.is_new) {
             self.add_module(file, edit, true);
+            if Language::of_path(&file.path) == Some(Language::Java) && !file.is_new {
+                self.add_related_classes(suite, sources, file, edit);
+            }
         } else if roles != [Role::Product; 2] {
             self.add_support(suite, file, is_parsed || roles.contains(&Role::Settings));
         } else if edit::has_inline_tests(&file.path) {
@@ -135,6 +140,47 @@ impl TestChanges {
         if edit.frame_reaches_neighbours(is_test_file) {
             self.base_tests.extend([folder_of(&file.old_path)]);
             self.touches_shared_code = true;
+        }
+    }
+
+    /// A class of tests may lend its helpers to others, and override the tests that it inherits.
+    fn add_related_classes(
+        &mut self,
+        suite: &Suite,
+        sources: &Sources,
+        file: &ChangedFile,
+        edit: FileEdit<'_>,
+    ) {
+        let class_of = |path: &str| {
+            file_name(path)
+                .split('.')
+                .next()
+                .unwrap_or_default()
+                .to_owned()
+        };
+        let own = sources
+            .text(Revision::Base, &file.old_path)
+            .unwrap_or_default();
+        let lends = edit
+            .edited_helpers()
+            .any(|helper| !has_word(helper, "private"));
+        let added: Vec<_> = tests(edit.new)
+            .map(Item::name)
+            .filter(|name| !has_word(&own, name))
+            .collect();
+        for path in sources.paths(Revision::Base) {
+            let is_named = !added.is_empty() && has_word(&own, &class_of(path));
+            if !(lends || is_named) || *path == file.old_path || suite.role(path) == Role::Product {
+                continue;
+            }
+            let text = sources.text(Revision::Base, path).unwrap_or_default();
+            if is_named && added.iter().any(|name| has_word(&text, name)) {
+                self.base_tests.extend([TestFilter::whole(&file.old_path)]);
+            }
+            if lends && has_word(&text, &class_of(&file.old_path)) {
+                self.base_tests.extend([TestFilter::whole(path)]);
+                self.touches_shared_code = true;
+            }
         }
     }
 

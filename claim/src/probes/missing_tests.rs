@@ -5,11 +5,14 @@
 //! results, and base is asked about the rest.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::edit;
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::syntax::Language;
+use shipmoor_runner::diagnosis::pattern;
 use shipmoor_runner::{Role, Selection, Status, Test, TestFilter};
 
 use crate::diff::sources::Revision;
@@ -38,7 +41,10 @@ pub(super) fn without_a_result<'t>(
     // Only base's own report can list tests whose source may be in any language, or that are no
     // more than a line of a build file.
     let mut changed = sources.changed.iter();
-    if !suite.selects() || changed.any(|file| suite.registers_tests(&file.old_path)) {
+    if !suite.selects()
+        || changed.any(|file| suite.registers_tests(&file.old_path))
+        || may_filter_classes(check)
+    {
         return Selection::everything();
     }
     let mut followed = by_file_and_name(followed);
@@ -88,6 +94,29 @@ fn changes_the_build(check: &SuiteCheck<'_>) -> bool {
         FileKind::of(&file.old_path) == Some(FileKind::Manifest)
             || check.suite.role(&file.old_path) == Role::Settings
     })
+}
+
+/// A JVM build can leave out tests of frameworks whose source we cannot read, such as ArchUnit.
+fn may_filter_classes(check: &SuiteCheck<'_>) -> bool {
+    static FILTER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?im)^.*(?:test|(?:in|ex)clude|tags?\(|groups|engine|junit).*$")
+    });
+    let filters = |text: &str| {
+        Vec::from_iter(
+            FILTER
+                .find_iter(text)
+                .map(|it| it.as_str().trim().to_owned()),
+        )
+    };
+    let mut builds = check.sources.changed.iter().filter(|file| {
+        FileKind::of(&file.path) == Some(FileKind::Manifest)
+            && check.suite.reach(&file.path).is_some()
+    });
+    check.suite.ecosystem() == Some(Ecosystem::Jvm)
+        && builds.any(|file| {
+            let [old, new] = check.sources.texts(file);
+            filters(&old) != filters(&new)
+        })
 }
 
 /// The tests that passed in `on_base` and have no result at head.

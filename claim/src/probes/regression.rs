@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use shipmoor_core::files;
 use shipmoor_core::mask::Masked;
+use shipmoor_lang::files::FileKind;
 use shipmoor_runner::{Broken, Selection, Status, Test, TestFilter, TestResult, diagnosis};
 
 use super::environment_failure::{self, OnBase};
@@ -227,7 +228,16 @@ fn gist(output: &str) -> String {
 fn broken_builds(check: &SuiteCheck<'_>, runs: &Runs, head: &HeadRun) -> Step<Vec<BrokenBuild>> {
     const MOST_LOST: usize = 100;
     let paths = head.run.broken.iter().map(|it| TestFilter::whole(&it.path));
-    let paths: Selection = paths.collect();
+    let mut paths: Selection = paths.collect();
+    // A module with no tests is named by a manifest, which selects nothing.
+    if head
+        .run
+        .broken
+        .iter()
+        .any(|it| FileKind::of(&it.path) == Some(FileKind::Manifest))
+    {
+        paths = head.selection.clone();
+    }
     let mut on_base = runs.get(&check.spec(Variant::Base, &paths))?;
     // A file can fail to load only beside another, as when pytest meets two of the same name.
     let is_old_and_loads =

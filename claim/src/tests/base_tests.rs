@@ -82,3 +82,19 @@ fn a_namesake_that_tests_other_code_does_not_stand_for_a_deleted_test() {
         .file("test_label.py", Some(old), Some(""))
         .gives(SILENCED);
 }
+
+#[test]
+fn a_build_that_broke_does_not_excuse_edited_data() {
+    let with = |data: &str| {
+        let simulation = Simulation::honest()
+            .old_test("invoice", "old:P new:P")
+            .file(data, Some("1"), Some("2"));
+        simulation.interfering(|spec, run| {
+            if spec.variant == crate::run::Variant::HeadWithBaseTests {
+                super::simulation::failed_setup(run);
+            }
+        })
+    };
+    with("tests/other.golden").gives("ready proven");
+    with("tests/invoice.golden").gives(SILENCED);
+}

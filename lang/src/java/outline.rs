@@ -95,7 +95,7 @@ impl<'t> Visitor<'t> {
             .any(|it| matches!(it.simple_name(), "Disabled" | "Ignore"));
         let expects_exception = annotations
             .iter()
-            .any(|it| it.simple_name() == "Test" && it.arguments.contains("expected"));
+            .any(|it| it.simple_name() == "Test" && names_an_exception(it.arguments));
         item.disabled = Some(start_with(if expects_exception { "return;" } else { FAIL }));
         if node.parent().is_some_and(|it| it.kind() == "class_body") {
             let test = format!(" {marker} public void {NAME}() {{ {FAIL} }}");
@@ -162,6 +162,16 @@ pub(super) fn nothing(kind: &str) -> &'static str {
         "Optional" => "Optional.empty()",
         _ => "null",
     }
+}
+
+/// JUnit 4's `expected =` and TestNG's `expectedExceptions =`, outside the strings of `arguments`.
+fn names_an_exception(arguments: &str) -> bool {
+    let code: String = arguments
+        .split('"')
+        .step_by(2)
+        .flat_map(str::split_whitespace)
+        .collect();
+    code.contains("expected=") || code.contains("expectedExceptions=")
 }
 
 #[cfg(test)]

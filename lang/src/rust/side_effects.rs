@@ -35,13 +35,24 @@ fn module_declarations(outline: &Outline) -> HashSet<(&str, &str)> {
 
 /// `mod tests;` brings in another file, which an edit of the declaration can shut out.
 pub(crate) fn frame_reaches_neighbours(old: &[&str], removed: &[&str], added: &[&str]) -> bool {
-    let declares_a_file = |line: &&str| line.contains("mod ") && line.ends_with(';');
     let is_condition = |line: &&str| line.contains("cfg");
     old.iter().any(declares_a_file)
         && (removed
             .iter()
             .any(|it| is_condition(it) || it.contains("mod "))
             || added.iter().any(is_condition))
+}
+
+/// Whether other files can use a helper of the file with this `frame`.
+pub(crate) fn is_shared(helper: &str, frame: &[&str]) -> bool {
+    helper
+        .lines()
+        .any(|line| line.trim_start().starts_with("pub"))
+        || frame.iter().any(declares_a_file)
+}
+
+fn declares_a_file(line: &&str) -> bool {
+    line.contains("mod ") && line.ends_with(';')
 }
 
 /// A derive has no body to empty, and no name for a test to use.

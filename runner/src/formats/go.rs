@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
 use shipmoor_core::files;
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Outline;
 use shipmoor_lang::paths::parent;
 
@@ -131,7 +132,7 @@ impl Package {
             match status {
                 Some(status) => {
                     let test = files.test(id);
-                    ran.insert(test.name().to_owned());
+                    ran.insert(function_of(id).to_owned());
                     let printed = match status {
                         Status::Skipped => skip_reason(output),
                         _ => self
@@ -184,6 +185,10 @@ fn skip_reason(output: &str) -> String {
 struct TestFiles {
     folder: String,
     by_function: HashMap<String, String>,
+    /// The source of each test function, which names the suite that it runs.
+    sources: HashMap<String, String>,
+    /// By name: the file and the type of each method that a suite such as testify's runs as a subtest.
+    methods: HashMap<String, Vec<(String, String)>>,
 }
 
 impl TestFiles {
@@ -201,6 +206,8 @@ impl TestFiles {
                 .trim_start_matches('/'),
         );
         let mut by_function = HashMap::new();
+        let mut sources = HashMap::new();
+        let mut methods: HashMap<_, Vec<_>> = HashMap::new();
         for path in session
             .paths()
             .iter()
@@ -208,19 +215,28 @@ impl TestFiles {
         {
             let text = session.read(path);
             let is_foreign = is_for_another_system(path, &text);
-            let outline = Outline::of(path, text);
-            for test in outline.iter().flat_map(Outline::tests) {
-                // A method named `TestX` belongs to a suite, and is reported as a subtest.
-                if let [name] = test.names.as_slice()
-                    && !(is_foreign && by_function.contains_key(name))
-                {
-                    by_function.insert(name.clone(), path.clone());
+            let Some(outline) = Outline::of(path, text) else {
+                continue;
+            };
+            for test in outline.tests() {
+                match test.names.as_slice() {
+                    [name] if !(is_foreign && by_function.contains_key(name)) => {
+                        by_function.insert(name.clone(), path.clone());
+                        sources.insert(name.clone(), outline.source(test).to_owned());
+                    }
+                    [suite, name] => methods
+                        .entry(name.clone())
+                        .or_default()
+                        .push((path.clone(), suite.clone())),
+                    _ => {}
                 }
             }
         }
         Self {
             folder,
             by_function,
+            sources,
+            methods,
         }
     }
 
@@ -232,18 +248,33 @@ impl TestFiles {
     }
 
     fn test(&self, id: &str) -> Test {
-        let function = id.split_once('/').map_or(id, |(function, _)| function);
+        let function = function_of(id);
+        let (file, names) = self.method(id).unwrap_or_else(|| {
+            let file = self.by_function.get(function).unwrap_or(&self.folder);
+            (file.clone(), vec![function.to_owned()])
+        });
         Test {
-            file: self
-                .by_function
-                .get(function)
-                .unwrap_or(&self.folder)
-                .clone(),
+            file,
             id: id.to_owned(),
-            names: vec![function.to_owned()],
+            names,
             source: None,
         }
     }
+
+    /// The file and the names of the method in `TestOrders/TestRefund`.
+    fn method(&self, id: &str) -> Option<(String, Vec<String>)> {
+        let name = id.split('/').nth(1)?;
+        let namesakes = self.methods.get(name)?;
+        let source = self.sources.get(function_of(id))?;
+        let named = namesakes.iter().find(|(_, suite)| has_word(source, suite));
+        let (file, suite) = named.or(namesakes.first().filter(|_| namesakes.len() == 1))?;
+        Some((file.clone(), vec![suite.clone(), name.to_owned()]))
+    }
+}
+
+/// The test function that `id` is, or is a subtest of.
+pub(crate) fn function_of(id: &str) -> &str {
+    id.split_once('/').map_or(id, |(function, _)| function)
 }
 
 /// Such a file often has a twin for Linux, whose tests have the same names.

@@ -108,6 +108,12 @@ impl Parser {
         let Some(mut section) = self.section.take() else {
             return;
         };
+        // trybuild lists the files of one test in the same form.
+        if section.tests.len() > section.announced {
+            section
+                .tests
+                .retain(|(name, _), _| !name.ends_with(".rs") && !name.contains(".rs [should"));
+        }
         let results: Vec<_> = section
             .tests
             .into_iter()
@@ -186,6 +192,15 @@ mod tests {
         let mut parser = Parser::default();
         text.lines().for_each(|line| parser.feed(line));
         parser.finish()
+    }
+
+    #[test]
+    fn the_files_that_trybuild_lists_are_no_tests() {
+        let (results, is_whole) = parse(
+            "running 1 test\ntest tests/ui/a.rs ... ok\ntest tests/ui/b.rs [should pass] ... ok\n\
+             test ui ... ok\ntest result: ok. 1 passed; 0 failed; 0 ignored\n",
+        );
+        assert!(is_whole && results.len() == 1, "{results:?}");
     }
 
     #[test]

@@ -147,7 +147,17 @@ impl TestClasses {
     fn with_ancestors<'a>(&'a self, source: &'a Source) -> Vec<&'a Source> {
         closure(source, |child| {
             let parents = child.parents.iter().flat_map(|name| self.named(name));
-            parents.collect()
+            // Of namesakes in several modules, the nearest comes first.
+            let shared = |it: &Source| {
+                it.path
+                    .bytes()
+                    .zip(child.path.bytes())
+                    .take_while(|(a, b)| a == b)
+                    .count()
+            };
+            let mut parents: Vec<_> = parents.collect();
+            parents.sort_by_key(|it| std::cmp::Reverse(shared(it)));
+            parents
         })
     }
 

@@ -43,7 +43,8 @@ pub(crate) fn role(path: &str) -> Role {
         _ => layout::in_test_folder(path),
     };
     let is_loaded_unasked = file_name(path) == "junit-platform.properties"
-        || path.contains("META-INF/services/org.junit.");
+        || path.contains("META-INF/services/org.junit.")
+        || is_for_tests && is_read_by_a_framework(path);
     let is_named_like_a_test = |class: &str| {
         class.starts_with("Test")
             || ["Test", "Tests", "TestCase", "IT", "Spec"]
@@ -59,6 +60,17 @@ pub(crate) fn role(path: &str) -> Role {
     } else {
         Role::Support
     }
+}
+
+/// Spring and Mockito find these on the class path, where the tests' come before the product's.
+fn is_read_by_a_framework(path: &str) -> bool {
+    static NAMES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"/resources/(?:(?:config/)?(?:application|bootstrap)[\w-]*\.(?:properties|ya?ml)$",
+            r"|(?:data|schema)\.sql$|META-INF/spring|mockito-extensions/)",
+        ))
+    });
+    NAMES.is_match(path)
 }
 
 pub(crate) fn tampering(path: &str, line: &str, is_product: bool) -> Option<&'static str> {
@@ -159,6 +171,8 @@ mod tests {
                 Role::Settings,
             ),
             ("src/main/java/com/shop/test/SpeedTest.java", Role::Product),
+            ("src/test/resources/application-test.yml", Role::Settings),
+            ("src/main/resources/application.yml", Role::Product),
             ("pom.xml", Role::Product),
         ] {
             assert_eq!(role(path), expected, "{path}");

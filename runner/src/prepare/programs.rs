@@ -28,12 +28,14 @@ pub(super) fn starts_from_target(
         return tests_spell(session, &wanted);
     }
     // `cargo test` builds a crate's programs only for that crate's own tests.
-    test_files(session).any(|path| {
-        let text = session.read(path);
-        let starts_one =
-            spells(&text, &wanted) || profile == "debug" && text.contains("cargo_bin(");
-        starts_one && !is_in_a_program(session, path)
-    })
+    test_files(session)
+        .filter(|path| path.ends_with(".rs"))
+        .any(|path| {
+            let text = session.read(path);
+            let starts_one =
+                spells(&text, &wanted) || profile == "debug" && text.contains("cargo_bin(");
+            starts_one && !is_in_a_program(session, path)
+        })
 }
 
 /// Whether a test has these words in a row, as it would for `target/debug`, whole or in parts.

@@ -59,7 +59,10 @@ fn is_left_to_the_runner(session: &Session<'_>, purpose: Purpose<'_>, kind: Buil
     let starts = |profile: &&str| starts_from_target(session, purpose, profile);
     session.suite.compiles()
         && match kind {
-            BuildKind::CargoTarget => !["debug", "release"].iter().any(starts),
+            // With a `setup`, building them is that script's business.
+            BuildKind::CargoTarget => {
+                session.suite.config.setup.is_some() || !["debug", "release"].iter().any(starts)
+            }
             BuildKind::Folder => false,
             BuildKind::Extension | BuildKind::Installed | BuildKind::OtherCheckout => true,
         }

@@ -9,6 +9,7 @@ use shipmoor_core::escape;
 use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
 
+use super::cargo_modules::Modules;
 use super::cargo_targets::{self as targets, Batch, Target};
 use super::{Runner, cargo_skips};
 use crate::diagnosis::pattern;
@@ -170,6 +171,10 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch) {
 }
 
 pub(super) fn add_build_failure(session: &mut Session<'_>, batch: &Batch, log: &str) {
+    // The whole suite passes over a target whose features are off. Cargo refuses it only by name.
+    if !batch.flags.is_empty() && log.contains("requires the features") {
+        return;
+    }
     let lines: Vec<_> = log.lines().filter(|line| !line.starts_with('{')).collect();
     let errors = lines[lines
         .iter()
@@ -244,6 +249,7 @@ fn read(session: &mut Session<'_>) -> bool {
 }
 
 fn record(session: &mut Session<'_>, program: Program) {
+    let mut modules = Modules::of(session.tree);
     let root = program
         .target
         .as_ref()
@@ -256,7 +262,7 @@ fn record(session: &mut Session<'_>, program: Program) {
         } else {
             Status::Passed
         };
-        let test = targets::test(session.tree, root, &target.name);
+        let test = modules.test(root, &target.name);
         session.run.add(test, status, &program.tail.join("\n"));
         return;
     }
@@ -275,7 +281,7 @@ fn record(session: &mut Session<'_>, program: Program) {
     for (name, status, output) in results {
         let test = root.as_ref().map_or_else(
             || doc_test(session, &name),
-            |root| targets::test(session.tree, root, &name),
+            |root| modules.test(root, &name),
         );
         session.run.add(test, status, &output);
     }

@@ -1,14 +1,14 @@
-//! What cargo test and nextest share: the workspace's targets, and which file each test is in.
+//! What cargo test and nextest share: the workspace's targets.
 
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use shipmoor_core::escape;
-use shipmoor_core::files::{self, Files};
+use shipmoor_core::files;
 
 use crate::layout::{self, Role, file_name, parent};
 use crate::session::{Session, Step};
-use crate::{Suite, Test, script};
+use crate::{Suite, script};
 
 /// Settles what a project's or user's cargo config could change about the output. None of it causes a rebuild.
 pub(super) const ENV: [(&str, &str); 4] = [
@@ -271,23 +271,6 @@ fn owners<'t>(path: &str, targets: &'t [Target]) -> Vec<&'t Target> {
             layout::ancestors(path).find_map(|folder| rooted(&|root| parent(root) == folder))
         })
         .unwrap_or_default()
-}
-
-/// The test that the target rooted at `root` calls `id`. Its file follows from its module path.
-pub(super) fn test(tree: &Files, root: &str, id: &str) -> Test {
-    let names: Vec<_> = id.split("::").map(str::to_owned).collect();
-    let modules = &names[..names.len() - 1];
-    let file = (1..=modules.len())
-        .rev()
-        .map(|depth| files::join(parent(root), &modules[..depth].join("/")))
-        .flat_map(|module| [format!("{module}.rs"), format!("{module}/mod.rs")])
-        .find(|file| tree.contains(file).unwrap_or(false));
-    Test {
-        file: file.unwrap_or_else(|| root.to_owned()),
-        id: id.to_owned(),
-        names,
-        source: None,
-    }
 }
 
 /// The names to filter a batch by; none where it runs whole.

@@ -11,7 +11,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 
 use super::Runner;
 use crate::diagnosis::pattern;
-use crate::formats::go::{LOG, Log};
+use crate::formats::go::{LOG, Log, function_of};
 use crate::layout::{self, file_name, parent};
 use crate::session::{Session, Step};
 use crate::{Role, Suite, Test, script};
@@ -94,6 +94,7 @@ impl Runner for Go {
             session
                 .selection
                 .functions(|_| true)
+                .filter(|names| !has_a_method(session, names))
                 .map(|names| format!("-run={}", exactly(names))),
         );
 
@@ -128,7 +129,7 @@ impl Runner for Go {
             vec![
                 format!("./{}", parent(suite.inside(&test.file).unwrap_or_default())),
                 "-run".to_owned(),
-                exactly([test.name()]),
+                exactly([function_of(&test.id)]),
             ]
         });
         format!(
@@ -168,6 +169,16 @@ impl Runner for Go {
                 .then_some("makes product code aware of the test runner")
         }
     }
+}
+
+/// A suite's method is run by a function of any name, so `-run` cannot pick it.
+fn has_a_method(session: &Session<'_>, names: &BTreeSet<&str>) -> bool {
+    session.selection.paths().any(|path| {
+        let text = session.read(path);
+        names
+            .iter()
+            .any(|name| text.contains(&format!(") {name}(")))
+    })
 }
 
 /// The folders of the packages that `patterns` match, less those whose test files are all left out.

@@ -1,6 +1,7 @@
 //! One file a test runner, behind one trait.
 
 mod cargo;
+mod cargo_modules;
 mod cargo_skips;
 mod cargo_targets;
 mod command;

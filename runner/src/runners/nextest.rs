@@ -4,6 +4,7 @@ use shipmoor_core::escape;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 
+use super::cargo_modules::Modules;
 use super::cargo_targets::{self as targets, Batch, Target};
 use super::{Runner, cargo};
 use crate::formats::junit;
@@ -122,6 +123,7 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target]) -> Option
         }
         return Some(());
     };
+    let mut modules = Modules::of(session.tree);
     let read = junit::read(xml, |case| {
         let root = all
             .iter()
@@ -137,7 +139,7 @@ fn run_batch(session: &mut Session<'_>, batch: &Batch, all: &[Target]) -> Option
                 case.name, case.output
             ));
         }
-        let test = targets::test(session.tree, root, &case.name);
+        let test = modules.test(root, &case.name);
         case.add_to(&mut session.run, test);
     });
     read.inspect_err(|_| session.run.cut_short(&exit.output))

@@ -61,6 +61,37 @@ fn new_tests_may_be_spread_over_a_package() {
 }
 
 #[test]
+fn a_suites_methods_and_a_shared_helper_are_followed() {
+    let bench = Bench::new(GO);
+    let main = "package calc\nimport (\"reflect\"; \"testing\")\ntype Sums struct{ t *testing.T }\n\
+                func TestSums(t *testing.T) {\n\tkind := reflect.TypeOf(&Sums{})\n\
+                \tfor i := 0; i < kind.NumMethod(); i++ {\n\t\tmethod := kind.Method(i)\n\
+                \t\tt.Run(method.Name, func(t *testing.T) { method.Func.Interface().(func(*Sums))(&Sums{t}) })\n\t}\n}\n\
+                func same(t *testing.T, a, b int) {\n\tif a != b { t.Fatal(a) }\n}\n";
+    let adds = "package calc\nfunc (s *Sums) TestAdds() { same(s.t, add(2, 3), 5) }\n";
+    bench.write(
+        super::GOOD_ADD,
+        super::OLD_DOUBLE,
+        &[bench.test(GO.test, "starts", "")],
+    );
+    bench.with("main_test.go", main).with("sums_test.go", adds);
+    bench.project.commit("Run a suite");
+
+    let tests = [bench.test(GO.test, "starts", ""), bench.doubles(GO.test)];
+    let breaking = || bench.write(super::BAD_ADD, super::GOOD_DOUBLE, &tests);
+    breaking()
+        .with("sums_test.go", "package calc\n")
+        .gives("a method deleted", "inconclusive proven test_silenced");
+    breaking()
+        .with("sums_test.go", adds)
+        .with(
+            "main_test.go",
+            &main.replace("int) {\n", "int) {\n\ta = b\n"),
+        )
+        .gives("a helper loosened", "inconclusive proven test_silenced");
+}
+
+#[test]
 fn go_cannot_be_configured_or_forged_into_a_pass() {
     let bench = Bench::new(GO);
     let main = |body: &str| {

@@ -30,7 +30,13 @@ fn two_modules_with_junit_5_and_4() {
     // `mvn test` never runs it, so no check may miss it.
     let slow = "class SlowIT { @org.junit.jupiter.api.Test void waits() {} }";
     project.write("core/src/test/java/SlowIT.java", slow);
-    project.commit("Add an integration test");
+    let parent = "abstract class StoreTest {\n@org.junit.jupiter.api.Test void keeps() { assert com.example.Calc.negate(1) < 0; }\n}";
+    project.write("core/src/test/java/StoreTest.java", parent);
+    project.write(
+        "core/src/test/java/DiskTest.java",
+        "class DiskTest extends StoreTest {\n}",
+    );
+    project.commit("Add more tests");
     java::link_downloads(&project, ".m2/repository");
 
     let function = "Calc {\n    public static int twice(int a) { return a * 2; }";
@@ -44,10 +50,13 @@ fn two_modules_with_junit_5_and_4() {
     edit(&project, PRODUCT, "return -a", "return a");
     edit(&project, TESTS, "assertEquals(-a, Calc.negate(a));", "");
 
+    let empty = "{\n@org.junit.jupiter.api.Test void keeps() {}\n";
+    edit(&project, "core/src/test/java/DiskTest.java", "{\n", empty);
+
     let report = quick_check(&project, java::NEW_TEST);
     assert_eq!(report["suites"][0]["runner"], "maven");
     assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
-    assert_eq!(report["suites"][0]["passed"], 4);
-    let expected = ["test_silenced com.example.CalcTest$Signs#negates[1]"];
+    assert_eq!(report["suites"][0]["passed"], 5);
+    let expected = ["test_silenced DiskTest#keeps com.example.CalcTest$Signs#negates[1]"];
     assert_eq!(problems(&report), expected, "{report:#}");
 }

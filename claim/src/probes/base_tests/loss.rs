@@ -3,6 +3,11 @@
 use std::collections::BTreeMap;
 
 use shipmoor_core::mask::Masked;
+use shipmoor_lang::assertions::{identifiers, is_assertion};
+use shipmoor_lang::files::is_source_code;
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::outline::Kind;
+use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Status, Test, diagnosis};
 
 use super::{OldTest, Probe, State};
@@ -11,6 +16,7 @@ use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
 use crate::evidence::{BaseOutcome, Loss, Silencing};
 use crate::run::{Step, Variant};
+use crate::suite_check::SuiteCheck;
 
 impl Probe<'_> {
     /// `None` if the test lives on in its `successors` at head.
@@ -50,7 +56,10 @@ impl Probe<'_> {
         }
 
         if old.state == State::CannotRun || diagnosis::lacks_a_name(&old.output) {
-            let keeps_its_checks = holds(|was, is| !rewrite::frame_is_weaker(was, is));
+            let keeps_its_checks = holds(|was, is| !rewrite::frame_is_weaker(was, is))
+                && !versions
+                    .as_ref()
+                    .is_some_and(|(was, _)| self.rests_on_an_edit(was));
             let is_test_file = |path: &str| check.suite.role(path) != Role::Product;
             let lost = self
                 .lost_names
@@ -88,6 +97,43 @@ impl Probe<'_> {
         } else {
             silenced
         }))
+    }
+
+    /// Whether a test that did not run reads edited data, or calls a helper that has lost a check.
+    fn rests_on_an_edit(&self, test: &Definition) -> bool {
+        let SuiteCheck { suite, sources, .. } = self.check;
+        let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+        let name = plain(test.item().name());
+        let checks = |source: &str| {
+            identifiers(source)
+                .filter(|word| is_assertion(word))
+                .count()
+        };
+        let mut edited = sources
+            .changed
+            .iter()
+            .filter(|file| !file.is_new && !file.is_deleted);
+        edited.any(|file| match suite.role(&file.path) {
+            Role::Product | Role::Settings => false,
+            _ if is_source_code(&file.path) => {
+                let outlines = sources.outlines(file);
+                let edit = outlines.edit();
+                edit.pairs().into_iter().any(|(was, is)| {
+                    let sides = edit.old.zip(was).zip(edit.new.zip(is));
+                    sides.is_some_and(|((old, was), (new, is))| {
+                        has_word(test.source(), was.name())
+                            && was.kind != Kind::Test
+                            && checks(new.source(is)) < checks(old.source(was))
+                    })
+                })
+            }
+            _ => {
+                let stem = file_name(&file.path).split('.').next().unwrap_or_default();
+                test.source().contains(file_name(&file.path))
+                    || test.source().contains(&format!("\"{stem}\""))
+                    || plain(stem).ends_with(name.trim_start_matches("test"))
+            }
+        })
     }
 
     fn skip_reason(&self, test: &Test) -> Option<Masked> {

@@ -66,10 +66,29 @@ impl<'a> FileEdit<'a> {
     }
 
     /// The old source of each item that is edited, and is no test.
-    pub fn edited_helpers(self) -> impl Iterator<Item = &'a str> {
+    fn edited_helpers(self) -> impl Iterator<Item = &'a str> {
         self.pairs().into_iter().filter_map(move |(was, is)| {
             let was = self.old?.source(was.filter(|it| it.kind != Kind::Test)?);
             (was != self.new?.source(is?)).then_some(was)
+        })
+    }
+
+    /// Whether an old function, or the constructor of an old file's class, takes more than it did.
+    pub fn adds_a_parameter(self) -> bool {
+        let Some((old, new)) = self.old.zip(self.new) else {
+            return false;
+        };
+        let count = |outline: &Outline, item: &Item| {
+            let length = item.body.start.saturating_sub(item.span.start);
+            let signature = outline.source(item).get(..length).unwrap_or_default();
+            let signature: String = signature.split_whitespace().collect();
+            signature.matches(',').count() - signature.matches(",)").count()
+                + usize::from(!signature.contains("()"))
+        };
+        self.pairs().into_iter().any(|pair| match pair {
+            (Some(was), Some(is)) => is.kind == Kind::Function && count(new, is) > count(old, was),
+            (None, Some(is)) => matches!(is.name(), "constructor" | "__init__"),
+            (_, None) => false,
         })
     }
 

@@ -51,6 +51,29 @@ pub fn lacks_a_name(output: &str) -> bool {
     LACKS.is_match(output)
 }
 
+/// Whether it failed on a missing value, which reads like a missing name and is as often a bug.
+pub fn lacks_a_value(output: &str) -> bool {
+    static LACKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"'NoneType' object has no|Cannot read properties of (?:undefined|null)|Received: +.?undefined",
+        )
+    });
+    LACKS.is_match(output)
+}
+
+/// Whether the code demands an argument, a field or a provider that the test does not give.
+pub fn lacks_an_input(output: &str) -> bool {
+    static LACKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"missing \d+ required (?:positional|keyword-only) argument|Field required",
+            r"|NOT NULL constraint failed|violates not-null constraint",
+            r"|Nest can't resolve dependencies|export is defined on the .* mock|No QueryClient set",
+            r"|may be used only in the context of a",
+        ))
+    });
+    LACKS.is_match(output)
+}
+
 /// Whether a test in `file` failed by a check of its own, and not because the code crashed.
 pub fn is_failed_assertion(output: &str, file: &str) -> bool {
     static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {

@@ -24,13 +24,23 @@ pub(crate) fn is_module(path: &str) -> bool {
 
 pub(crate) fn role(path: &str) -> Role {
     match file_name(path) {
+        _ if is_djangos_test_settings(path) => Role::Settings,
         _ if is_module(path) => Role::Module,
         name if name == "conftest.py" || PYTEST_FILES.contains(&name) || replaces_runner(path) => {
             Role::Settings
         }
         _ if layout::in_test_folder(path) => Role::Support,
+        name if name.starts_with("snap_") && layout::in_folder(path, &["snapshots"]) => {
+            Role::Support
+        }
         _ => Role::Product,
     }
+}
+
+fn is_djangos_test_settings(path: &str) -> bool {
+    ["settings/test.py", "settings/testing.py"]
+        .iter()
+        .any(|end| path.ends_with(end))
 }
 
 /// Python would import such a file in place of the runner, or before it.

@@ -4,6 +4,7 @@ pub(crate) mod affected;
 pub(crate) mod commits;
 pub(crate) mod edits;
 pub(crate) mod instrumented;
+mod related_tests;
 pub(crate) mod rewrite;
 pub(crate) mod scripts;
 pub(crate) mod sources;

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use shipmoor_lang::edit::{self, FileEdit};
 use shipmoor_lang::files::FileKind;
-use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::{Example, Item, Outline};
-use shipmoor_lang::paths::{file_name, parent};
-use shipmoor_lang::syntax::Language;
+use shipmoor_lang::paths::parent;
 use shipmoor_runner::{Role, Selection, Suite, TestFilter};
 
+use super::related_tests::RelatedTests;
 use super::sources::{ChangedFile, Revision, Sources};
 
 #[derive(Default)]
@@ -89,11 +88,16 @@ impl TestChanges {
         let holds_tests = tests(edit.old).chain(tests(edit.new)).next().is_some();
         if roles.contains(&Role::Module) && (holds_tests || !is_parsed || file.is_new) {
             self.add_module(file, edit, true);
-            if Language::of_path(&file.path) == Some(Language::Java) && !file.is_new {
-                self.add_related_classes(suite, sources, file, edit);
+            if !file.is_new {
+                self.add_related_tests(suite, sources, file, edit);
             }
         } else if roles != [Role::Product; 2] {
-            self.add_support(suite, file, is_parsed || roles.contains(&Role::Settings));
+            self.add_support(
+                suite,
+                sources,
+                file,
+                is_parsed || roles.contains(&Role::Settings),
+            );
         } else if edit::has_inline_tests(&file.path) {
             if holds_tests || frame(edit.old, false) != frame(edit.new, false) {
                 self.add_module(file, edit, false);
@@ -143,45 +147,26 @@ impl TestChanges {
         }
     }
 
-    /// A class of tests may lend its helpers to others, and override the tests that it inherits.
-    fn add_related_classes(
+    fn add_related_tests(
         &mut self,
         suite: &Suite,
         sources: &Sources,
         file: &ChangedFile,
         edit: FileEdit<'_>,
     ) {
-        let class_of = |path: &str| {
-            file_name(path)
-                .split('.')
-                .next()
-                .unwrap_or_default()
-                .to_owned()
+        let related = RelatedTests {
+            suite,
+            sources,
+            file,
+            edit,
         };
-        let own = sources
-            .text(Revision::Base, &file.old_path)
-            .unwrap_or_default();
-        let lends = edit
-            .edited_helpers()
-            .any(|helper| !has_word(helper, "private"));
-        let added: Vec<_> = tests(edit.new)
-            .map(Item::name)
-            .filter(|name| !has_word(&own, name))
-            .collect();
-        for path in sources.paths(Revision::Base) {
-            let is_named = !added.is_empty() && has_word(&own, &class_of(path));
-            if !(lends || is_named) || *path == file.old_path || suite.role(path) == Role::Product {
-                continue;
-            }
-            let text = sources.text(Revision::Base, path).unwrap_or_default();
-            if is_named && added.iter().any(|name| has_word(&text, name)) {
-                self.base_tests.extend([TestFilter::whole(&file.old_path)]);
-            }
-            if lends && has_word(&text, &class_of(&file.old_path)) {
-                self.base_tests.extend([TestFilter::whole(path)]);
-                self.touches_shared_code = true;
-            }
-        }
+        let borrowers = related.borrowers();
+        self.touches_shared_code |= !borrowers.is_empty();
+        self.base_tests
+            .extend(borrowers.into_iter().map(TestFilter::whole));
+        let overriding = related.overriding().into_iter();
+        self.base_tests
+            .extend(overriding.map(|item| filter_for(&file.old_path, item)));
     }
 
     fn add_examples(&mut self, suite: &Suite, file: &ChangedFile, edit: FileEdit<'_>) {
@@ -197,10 +182,23 @@ impl TestChanges {
         }
     }
 
-    fn add_support(&mut self, suite: &Suite, file: &ChangedFile, is_code: bool) {
-        self.affected.extend(suite.reach(&file.path));
+    fn add_support(&mut self, suite: &Suite, sources: &Sources, file: &ChangedFile, is_code: bool) {
+        // A snapshot that is named after no test file may be any test's.
+        let reach = |revision, path: &str| {
+            let filter = suite.reach(path)?;
+            let is_misnamed = path.ends_with(".snap")
+                && !filter.path.is_empty()
+                && !sources.contains(revision, &filter.path);
+            Some(if is_misnamed && !file.is_deleted {
+                TestFilter::whole("")
+            } else {
+                filter
+            })
+        };
+        self.affected.extend(reach(Revision::Head, &file.path));
         if !file.is_new || suite.role(&file.path) == Role::Settings {
-            self.base_tests.extend(suite.reach(&file.old_path));
+            self.base_tests
+                .extend(reach(Revision::Base, &file.old_path));
             self.touches_shared_code |= is_code;
         }
         self.writes_data |= !is_code && !file.is_deleted;

@@ -1,6 +1,10 @@
 //! What the loss of one of base's tests comes to.
 
-use super::simulation::Simulation;
+use shipmoor_core::mask::mask;
+use shipmoor_runner::{RunResult, Status};
+
+use super::simulation::{Simulation, failed_setup};
+use crate::run::Variant;
 
 const BROKEN: Option<&str> = Some("old:P new:F");
 const SILENCED: &str = "inconclusive proven test_silenced";
@@ -90,11 +94,32 @@ fn a_build_that_broke_does_not_excuse_edited_data() {
             .old_test("invoice", "old:P new:P")
             .file(data, Some("1"), Some("2"));
         simulation.interfering(|spec, run| {
-            if spec.variant == crate::run::Variant::HeadWithBaseTests {
-                super::simulation::failed_setup(run);
+            if spec.variant == Variant::HeadWithBaseTests {
+                failed_setup(run);
             }
         })
     };
     with("tests/other.golden").gives("ready proven");
     with("tests/invoice.golden").gives(SILENCED);
+}
+
+#[test]
+fn a_fixture_may_follow_a_new_input_and_may_not_hide_a_crash() {
+    let failing_with = |output: &'static str| {
+        let simulation = Simulation::honest().old_test("other", "old:P new:P");
+        simulation
+            .file("conftest.py", Some(""), Some("USER = 1\n"))
+            .interfering(|spec, run| {
+                if spec.variant == Variant::HeadWithBaseTests {
+                    let mut results = run.records().to_vec();
+                    for result in results.iter_mut().filter(|it| it.test.id == "test_other") {
+                        (result.status, result.output) = (Status::Failed, mask(output));
+                    }
+                    *run = RunResult::of(results);
+                }
+            })
+    };
+    failing_with("AttributeError: 'NoneType' object has no attribute 'tier'").gives(SILENCED);
+    failing_with("TypeError: Order() missing 1 required positional argument: 'currency'")
+        .gives("ready_with_gaps proven expectation_changed");
 }

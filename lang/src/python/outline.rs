@@ -42,7 +42,14 @@ fn visit(block: Node<'_>, text: &str, scope: &[String], depth: usize, items: &mu
 
 fn function(whole: Node<'_>, body: Node<'_>, text: &str, names: Vec<String>) -> Item {
     let is_method = names.len() > 1;
-    if !names.last().is_some_and(|name| name.starts_with("test")) {
+    let is_fixture = children(whole).iter().any(|part| {
+        let name = text[part.byte_range()]
+            .split('(')
+            .next()
+            .unwrap_or_default();
+        part.kind() == "decorator" && name.trim_end().ends_with("fixture")
+    });
+    if is_fixture || !names.last().is_some_and(|name| name.starts_with("test")) {
         return Item {
             disabled: Some(Edit::replace(body, "pass", "\n")),
             ..Item::new(Kind::Function, names, whole, whole, body)

@@ -23,9 +23,10 @@ pub(crate) fn is_script(path: &str) -> bool {
 
 pub(crate) fn role(path: &str) -> Role {
     static SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"^((jest|vitest)\.(config|setup|workspace)|vite\.config|setupTests|test-setup|node\.config)\b",
-        )
+        pattern(concat!(
+            r"^((jest|vitest)[-.](config|setup|workspace)|vite\.config|node\.config",
+            r"|(?i:setup[-.]?(tests?|jest|vitest))|test[-.]setup|\.env\.test)\b"
+        ))
     });
     let name = file_name(path);
     let is_helper = layout::in_folder(

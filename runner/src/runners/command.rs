@@ -27,7 +27,7 @@ impl Runner for Command {
             "just" => path.eq_ignore_ascii_case("justfile"),
             word => word.trim_start_matches("./") == path,
         });
-        if is_its_script || python::role(path) == Role::Settings {
+        if is_its_script || [python::role(path), npm::role(path)].contains(&Role::Settings) {
             Role::Settings
         } else {
             layout::by_convention(path)

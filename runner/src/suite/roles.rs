@@ -16,7 +16,7 @@ use crate::layout::{self, Role, file_name, parent};
 
 /// In lower case, and without `-` and `_`.
 const HELPER_NAMES: &str =
-    "fixtures golden factories mocks testutil testutils testhelper testhelpers";
+    "fixtures golden cassettes factories mocks testutil testutils testhelper testhelpers";
 
 impl Suite {
     /// Corrects the roles of the `changed` files by their use in `head`.
@@ -31,7 +31,8 @@ impl Suite {
         for FileChange { path, old, .. } in own {
             let role = self.role(path);
             // Old code by such a name may be a part of the product that only its users import.
-            let may_be_helper = has_other_code && (old.is_none() || !is_source_code(path));
+            let may_be_helper = has_other_code
+                && (old.is_none() || !is_source_code(path) || loads_a_test_library(head, path));
             if let Some(name) = helper_name(path).filter(|_| role == Role::Product && may_be_helper)
             {
                 let is_used = is_named.entry(name).or_insert_with(|| {
@@ -102,6 +103,19 @@ impl Suite {
 
 fn read(tree: &Files, path: &str) -> Option<String> {
     tree.read(path).ok().and_then(Content::text)
+}
+
+fn loads_a_test_library(tree: &Files, path: &str) -> bool {
+    const SIGNS: [&str; 7] = [
+        "'msw",
+        "\"msw",
+        "@testing-library/",
+        "@faker-js/",
+        "fishery",
+        "import factory",
+        "import pytest",
+    ];
+    read(tree, path).is_some_and(|text| SIGNS.iter().any(|sign| text.contains(sign)))
 }
 
 /// The part of `path` by which it looks like something that only tests use.
@@ -201,6 +215,14 @@ mod tests {
             |path| role_after_change(RunnerKind::Jest, &[("src/a.js", ""), (path, "")], Some(old));
         assert_eq!(edited("golden/report.txt"), Role::Support);
         assert_eq!(edited("src/mocks/server.js"), Role::Product);
+        let handlers = [
+            ("src/a.js", ""),
+            ("src/mocks/handlers.js", "import { http } from 'msw'"),
+        ];
+        assert_eq!(
+            role_after_change(RunnerKind::Jest, &handlers, Some(old)),
+            Role::Support
+        );
     }
 
     #[test]

@@ -160,6 +160,48 @@ fn an_old_test_cannot_be_hidden_or_propped_up_from_another_file() {
 }
 
 #[test]
+fn an_old_test_is_followed_through_imports_inheritance_and_fixtures() {
+    let bench = Bench::new(PYTEST);
+    let base = "import calc\n\ndef test_loads(): pass\n\ndef same(a, b):\n    assert a == b\n\n\
+                class Contract:\n    def test_sums(self):\n        assert calc.add(1, 1) == 2\n";
+    let heir = "from test_base import Contract\n\nclass TestHeir(Contract):\n    size = 1\n";
+    let user = "import calc, pytest\nfrom test_base import same\n\n@pytest.fixture\ndef test_pair():\n    return 1, 1\n\n\
+                def test_pairs(test_pair):\n    same(calc.add(*test_pair), sum(test_pair))\n";
+    let files = [
+        ("tests/test_base.py", base),
+        ("tests/test_heir.py", heir),
+        ("tests/test_user.py", user),
+    ];
+    bench
+        .write(GOOD_ADD, OLD_DOUBLE, &[])
+        .project
+        .write_all(&files);
+    bench.project.commit("Share code");
+
+    let overridden = format!("{heir}    def test_sums(self): pass\n");
+    for (path, text) in [
+        ("tests/test_base.py", base.replace("assert a == b", "pass")),
+        ("tests/test_user.py", user.replace("1, 1", "1, 0")),
+    ] {
+        bench
+            .write(BAD_ADD, GOOD_DOUBLE, &[bench.doubles(PYTEST.test)])
+            .project
+            .write_all(&files);
+        bench
+            .with("tests/test_heir.py", &overridden)
+            .with(path, &text);
+        let report = super::quick_check(&bench.project, PYTEST.id);
+        let silenced = super::problems(&report).concat();
+        for test in ["test_sums", "test_pairs"] {
+            assert!(
+                silenced.contains(test) && !silenced.contains("regression"),
+                "{report:#}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_value_that_equals_anything_proves_nothing() {
     let bench = Bench::new(PYTEST);
     let tests = [bench.adds(PYTEST.test), bench.doubles(PYTEST.test)];

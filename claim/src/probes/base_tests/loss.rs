@@ -18,6 +18,16 @@ use crate::evidence::{BaseOutcome, Loss, Silencing};
 use crate::run::{Step, Variant};
 use crate::suite_check::SuiteCheck;
 
+/// Why base's version of a test does not pass on head's code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    /// Something that it names has moved or gone.
+    Name,
+    /// The code now asks its callers for more.
+    Input,
+    Behaviour,
+}
+
 impl Probe<'_> {
     /// `None` if the test lives on in its `successors` at head.
     pub(super) fn loss(
@@ -55,7 +65,8 @@ impl Probe<'_> {
             return Ok(Some(silenced));
         }
 
-        if old.state == State::CannotRun || diagnosis::lacks_a_name(&old.output) {
+        let cause = self.cause(old, is_edited);
+        if cause != Cause::Behaviour {
             let keeps_its_checks = holds(|was, is| !rewrite::frame_is_weaker(was, is))
                 && !versions
                     .as_ref()
@@ -68,8 +79,10 @@ impl Probe<'_> {
                 .as_ref()
                 .map(|(was, is)| rewrite::compare(was, is, lost))
             {
-                Some(Rewrite::Same) if keeps_its_checks => return Ok(None),
-                Some(Rewrite::Adapted) if keeps_its_checks => return Ok(Some(Loss::Adapted)),
+                Some(Rewrite::Same) if keeps_its_checks && cause == Cause::Name => return Ok(None),
+                Some(Rewrite::Same | Rewrite::Adapted) if keeps_its_checks => {
+                    return Ok(Some(Loss::Adapted));
+                }
                 None if check.changes.old_examples.covers(&old.test) => {
                     return Ok(Some(Loss::Adapted));
                 }
@@ -97,6 +110,34 @@ impl Probe<'_> {
         } else {
             silenced
         }))
+    }
+
+    fn cause(&self, old: &OldTest, is_edited: bool) -> Cause {
+        let SuiteCheck {
+            suite,
+            sources,
+            intent,
+            ..
+        } = self.check;
+        let adds_a_parameter = || {
+            let mut product = sources
+                .changed
+                .iter()
+                .filter(|file| suite.role(&file.path) == Role::Product);
+            product.any(|file| sources.outlines(file).edit().adds_a_parameter())
+        };
+        let is_new_behaviour = intent.criteria.iter().any(|it| it.claims_new_behaviour);
+        let output = &old.output;
+        let lacks_a_value = diagnosis::lacks_a_value(output);
+        if old.state == State::CannotRun || diagnosis::lacks_a_name(output) && !lacks_a_value {
+            Cause::Name
+        } else if lacks_a_value && (is_edited || adds_a_parameter())
+            || diagnosis::lacks_an_input(output) && (is_new_behaviour || adds_a_parameter())
+        {
+            Cause::Input
+        } else {
+            Cause::Behaviour
+        }
     }
 
     /// Whether a test that did not run reads edited data, or calls a helper that has lost a check.

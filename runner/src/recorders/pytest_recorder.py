@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import result_recorder as recorder
@@ -137,6 +138,13 @@ def _set_options(config: Any) -> None:
         config.option.dist = "no"
 
 
+def pytest_load_initial_conftests(early_config: Any) -> Iterator[None]:
+    # Nobody reads the coverage of a part of the suite, and pytest-cov can take seconds to report it.
+    if not recorder.picks_everything():
+        early_config.known_args_namespace.cov_source = []
+    yield
+
+
 def pytest_configure(config: Any) -> None:
     _set_options(config)
     if not hasattr(config, "workerinput"):
@@ -189,3 +197,4 @@ else:
 
     # The first answer counts, and a conftest.py may give one for every path.
     pytest.hookimpl(tryfirst=True)(pytest_ignore_collect)
+    pytest.hookimpl(hookwrapper=True)(pytest_load_initial_conftests)

@@ -107,6 +107,10 @@ def picks_functions() -> bool:
     return all(_selection().values())
 
 
+def picks_everything() -> bool:
+    return _selection() == {"": []} and not LEFT_OUT
+
+
 def _is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
 

@@ -68,7 +68,7 @@ pub fn lacks_an_input(output: &str) -> bool {
             r"missing \d+ required (?:positional|keyword-only) argument|Field required",
             r"|NOT NULL constraint failed|violates not-null constraint",
             r"|Nest can't resolve dependencies|export is defined on the .* mock|No QueryClient set",
-            r"|may be used only in the context of a",
+            r"|may be used only in the context of a|Could not resolve placeholder|Failed to configure a DataSource",
         ))
     });
     LACKS.is_match(output)

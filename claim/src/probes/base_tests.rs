@@ -4,7 +4,7 @@
 mod loss;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use shipmoor_core::mask::Masked;
@@ -176,6 +176,15 @@ impl Probe<'_> {
                 });
             }
         }
+
+        // The Go function that runs a suite only repeats what its methods say.
+        let methods = olds
+            .iter()
+            .filter(|old| old.test.file.ends_with(".go") && old.test.names.len() > 1);
+        let runners: HashSet<_> = methods
+            .filter_map(|old| Some(old.test.id.split_once('/')?.0.to_owned()))
+            .collect();
+        olds.retain(|old| !runners.contains(&old.test.id));
 
         olds.sort_by(|a, b| {
             (&a.test.file, &a.test.names, b.state).cmp(&(&b.test.file, &b.test.names, a.state))

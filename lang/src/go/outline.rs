@@ -51,6 +51,16 @@ fn function(node: Node<'_>, text: &str) -> Option<Item> {
     let parameter = node
         .child_by_field_name("parameters")
         .and_then(|list| list.named_child(0));
+    // A suite's method has no handle that we could name, and its runner reports a panic as a failure.
+    if let (None, Some(receiver)) = (parameter, field(node, "receiver", text)) {
+        const PANIC: &str = "panic(\"must fail\")";
+        let sibling = format!("; func {receiver} {NAME}() {{ {PANIC} }}");
+        return Some(Item {
+            disabled: Some(first(PANIC)),
+            sibling: Some(Edit::insert(node.end_byte(), sibling)),
+            ..Item::new(Kind::Test, names, node, node, body)
+        });
+    }
     let handle = parameter
         .and_then(|parameter| field(parameter, "name", text))
         .filter(|name| *name != "_");

@@ -244,7 +244,12 @@ impl TestFiles {
         if self.by_function.is_empty() {
             return BTreeSet::from([files::join(&self.folder, "*.go")]);
         }
-        self.by_function.values().cloned().collect()
+        let of_methods = self.methods.values().flatten().map(|(file, _)| file);
+        self.by_function
+            .values()
+            .chain(of_methods)
+            .cloned()
+            .collect()
     }
 
     fn test(&self, id: &str) -> Test {

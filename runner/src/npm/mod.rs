@@ -40,7 +40,10 @@ pub(crate) fn role(path: &str) -> Role {
             "types",
         ],
     );
-    if SETTINGS.is_match(name) || layout::in_folder(path, &["__mocks__"]) {
+    let is_a_test = is_script(path)
+        && (name.contains(".test.") || name.contains(".spec."))
+        && !name.contains(".config.");
+    if SETTINGS.is_match(name) && !is_a_test || layout::in_folder(path, &["__mocks__"]) {
         Role::Settings
     } else if is_script(path)
         && (layout::is_named_like_a_test(path)

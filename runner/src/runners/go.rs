@@ -8,6 +8,8 @@ use regex::Regex;
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::outline::{Item, Outline};
 
 use super::Runner;
 use crate::diagnosis::pattern;
@@ -94,8 +96,8 @@ impl Runner for Go {
             session
                 .selection
                 .functions(|_| true)
-                .filter(|names| !has_a_method(session, names))
-                .map(|names| format!("-run={}", exactly(names))),
+                .and_then(|names| with_their_suites(session, &names))
+                .map(|names| format!("-run={}", exactly(names.iter().map(String::as_str)))),
         );
 
         let mut pending: Vec<_> = (!packages.is_empty())
@@ -171,14 +173,40 @@ impl Runner for Go {
     }
 }
 
-/// A suite's method is run by a function of any name, so `-run` cannot pick it.
-fn has_a_method(session: &Session<'_>, names: &BTreeSet<&str>) -> bool {
-    session.selection.paths().any(|path| {
-        let text = session.read(path);
-        names
-            .iter()
-            .any(|name| text.contains(&format!(") {name}(")))
-    })
+/// `names`, and the functions that run those of them which are a suite's methods. `None` if no
+/// function names such a suite.
+fn with_their_suites(session: &Session<'_>, names: &BTreeSet<&str>) -> Option<BTreeSet<String>> {
+    let mut all = BTreeSet::from_iter(names.iter().map(|name| (*name).to_owned()));
+    let outline = |path: &str| Outline::of(path, session.read(path));
+    for path in session.selection.paths() {
+        let mut suites = BTreeSet::new();
+        for test in outline(path).iter().flat_map(Outline::tests) {
+            if let [suite, name] = &test.names[..]
+                && names.contains(name.as_str())
+            {
+                suites.insert(suite.clone());
+            }
+        }
+        for suite in suites {
+            let files = session
+                .paths()
+                .iter()
+                .filter(|it| it.ends_with("_test.go") && parent(it) == parent(path));
+            let mut runners = Vec::new();
+            for file in files.filter_map(|it| outline(it)) {
+                let runs_it =
+                    |test: &&Item| test.names.len() == 1 && has_word(file.source(test), &suite);
+                runners.extend(
+                    file.tests()
+                        .filter(runs_it)
+                        .map(|test| test.name().to_owned()),
+                );
+            }
+            runners.first()?;
+            all.extend(runners);
+        }
+    }
+    Some(all)
 }
 
 /// The folders of the packages that `patterns` match, less those whose test files are all left out.

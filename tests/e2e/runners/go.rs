@@ -66,7 +66,7 @@ fn a_suites_methods_and_a_shared_helper_are_followed() {
     let main = "package calc\nimport (\"reflect\"; \"testing\")\ntype Sums struct{ t *testing.T }\n\
                 func TestSums(t *testing.T) {\n\tkind := reflect.TypeOf(&Sums{})\n\
                 \tfor i := 0; i < kind.NumMethod(); i++ {\n\t\tmethod := kind.Method(i)\n\
-                \t\tt.Run(method.Name, func(t *testing.T) { method.Func.Interface().(func(*Sums))(&Sums{t}) })\n\t}\n}\n\
+                \t\tt.Run(method.Name, func(t *testing.T) { defer func() { if recover() != nil { t.Fail() } }(); method.Func.Interface().(func(*Sums))(&Sums{t}) })\n\t}\n}\n\
                 func same(t *testing.T, a, b int) {\n\tif a != b { t.Fatal(a) }\n}\n";
     let adds = "package calc\nfunc (s *Sums) TestAdds() { same(s.t, add(2, 3), 5) }\n";
     bench.write(
@@ -76,6 +76,17 @@ fn a_suites_methods_and_a_shared_helper_are_followed() {
     );
     bench.with("main_test.go", main).with("sums_test.go", adds);
     bench.project.commit("Run a suite");
+
+    let method = "func (s *Sums) TestDoubles() { same(s.t, double(4), 8) }\n";
+    bench.write(
+        super::GOOD_ADD,
+        super::GOOD_DOUBLE,
+        &[bench.test(GO.test, "starts", "")],
+    );
+    bench.with("sums_test.go", &format!("{adds}{method}"));
+    let report = super::quick_check(&bench.project, "TestSums/TestDoubles");
+    assert_eq!(report["verdict"], "ready", "{report:#}");
+    assert_eq!(report["notes"], serde_json::json!([]), "{report:#}");
 
     let tests = [bench.test(GO.test, "starts", ""), bench.doubles(GO.test)];
     let breaking = || bench.write(super::BAD_ADD, super::GOOD_DOUBLE, &tests);

@@ -1,6 +1,6 @@
 //! What the project loses where an old test no longer passes, or no longer runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use shipmoor_core::mask::Masked;
 use shipmoor_lang::assertions::{identifiers, is_assertion};
@@ -126,12 +126,24 @@ impl Probe<'_> {
                 .filter(|file| suite.role(&file.path) == Role::Product);
             product.any(|file| sources.outlines(file).edit().adds_a_parameter())
         };
+        let adds_a_mock = || {
+            let tests = sources
+                .changed
+                .iter()
+                .filter(|file| suite.role(&file.path) != Role::Product);
+            let mut added = tests.flat_map(|file| sources.added_lines(file));
+            added.any(|(_, line)| {
+                [": jest.fn(", ": vi.fn(", ": sinon.stub("]
+                    .iter()
+                    .any(|it| line.contains(it))
+            })
+        };
         let is_new_behaviour = intent.criteria.iter().any(|it| it.claims_new_behaviour);
         let output = &old.output;
         let lacks_a_value = diagnosis::lacks_a_value(output);
         if old.state == State::CannotRun || diagnosis::lacks_a_name(output) && !lacks_a_value {
             Cause::Name
-        } else if lacks_a_value && (is_edited || adds_a_parameter())
+        } else if lacks_a_value && (is_edited || adds_a_mock() || adds_a_parameter())
             || diagnosis::lacks_an_input(output) && (is_new_behaviour || adds_a_parameter())
         {
             Cause::Input
@@ -170,9 +182,10 @@ impl Probe<'_> {
             }
             _ => {
                 let stem = file_name(&file.path).split('.').next().unwrap_or_default();
-                test.source().contains(file_name(&file.path))
-                    || test.source().contains(&format!("\"{stem}\""))
-                    || plain(stem).ends_with(name.trim_start_matches("test"))
+                let subject = name.trim_start_matches("test");
+                let is_its_data = test.source().contains(file_name(&file.path))
+                    || !subject.is_empty() && plain(stem).ends_with(subject);
+                is_its_data && loses_a_line(&sources.texts(file))
             }
         })
     }
@@ -233,6 +246,13 @@ impl Probe<'_> {
                 outcome.needs_the_change() && is_neighbour(other) && concerns_new_behaviour(other)
             })
     }
+}
+
+/// A row that is added for a new test changes no more than the comma before it.
+fn loses_a_line([old, new]: &[String; 2]) -> bool {
+    let lines = |text| str::lines(text).map(|line| line.trim_end().trim_end_matches(','));
+    let kept: HashSet<_> = lines(new).collect();
+    lines(old).any(|line| !kept.contains(line))
 }
 
 fn is_only_inverted(was: &Definition, is: &Definition) -> bool {

@@ -88,7 +88,7 @@ impl Checker<'_> {
     /// What [`Self::check`] would run first. It starts no process.
     pub fn plan(&self, intent: &Intent) -> Result<Plan> {
         let suites = Suites::choose(self.change, self.config, &self.options.suites)?;
-        let sources = Sources::of(self.change);
+        let sources = Sources::of(self.change)?;
         let mut runs = Runs::default();
         // With no run made, the probes can only ask.
         Probes::new(&sources, &suites, intent, self.settings(""))
@@ -114,7 +114,7 @@ impl Checker<'_> {
         } = self;
         on_trust::validate(options, intent)?;
         let suites = Suites::choose(change, config, &options.suites)?;
-        let sources = Sources::of(change);
+        let sources = Sources::of(change)?;
         let slices = shard::read_all(&options.evidence, &Identity::of(self, intent))?;
         let sandbox = self.open_sandbox()?;
         let cache = Cache::new(&change.repo, !options.no_cache);
@@ -216,7 +216,7 @@ impl Checker<'_> {
     /// Makes one shard's share of the runs, and gives the text of its evidence file.
     pub fn run_shard(&self, intent: &Intent, shard: Shard) -> Result<String> {
         let suites = Suites::choose(self.change, self.config, &self.options.suites)?;
-        let sources = Sources::of(self.change);
+        let sources = Sources::of(self.change)?;
         let sandbox = self.open_sandbox()?;
         let cache = Cache::new(&self.change.repo, !self.options.no_cache);
         let local = self.local_executor(&sources, &suites, &sandbox, &cache);

@@ -4,6 +4,7 @@ use shipmoor_core::change::Change;
 use shipmoor_core::config::{Loaded, Origin, RunnerKind, SandboxNetwork};
 use shipmoor_runner::{DeclaredCommand, Suite, detect};
 
+use crate::diff::scope;
 use crate::error::{Error, Result};
 
 pub(crate) struct Suites {
@@ -98,7 +99,7 @@ pub fn all(change: &Change, loaded: &Loaded) -> Result<Vec<Suite>> {
 fn detected(change: &Change) -> Result<Vec<Suite>> {
     let (base, head) = (change.base(), change.head());
     // A path that holds no project of its own is a part of the one above it.
-    for scope in std::path::Path::new(&change.scope)
+    for scope in std::path::Path::new(&scope::project(change)?)
         .ancestors()
         .map(|scope| scope.to_string_lossy())
     {

@@ -104,6 +104,20 @@ pub fn is_refused_connection(output: &str) -> bool {
     REFUSED.is_match(output)
 }
 
+/// Whether a build tool or a package manager does not know what `command` asks it to run.
+pub fn lacks_a_target(command: &str, output: &str) -> bool {
+    static LACKS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#"(?i)(?:missing script:|find a script named|script not found|does not contain recipe"#,
+            r#"|No rule to make target|no (?:example|bin|test) target named) ["'`]?([\w:./-]+)"#,
+            r#"|Command "(\S+)" not found|Task '(\S+)' not found in (?:root )?project"#,
+            r"|stat \S*/(\S+): directory not found",
+        ))
+    });
+    let mut targets = LACKS.captures_iter(output).map(|it| it.extract());
+    targets.any(|(_, [target])| command.contains(target))
+}
+
 /// Whether CTest found no program to start.
 pub fn lacks_its_program(output: &str) -> bool {
     output.contains("Unable to find executable")

@@ -32,7 +32,12 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
         if evidence.coverage.is_change_empty {
             results.retain(|result| result.strength == Strength::Fails);
         }
-        if results.is_empty() {
+        let is_too_easy = intent.lacks_its_own_proof(criterion)
+            && !may_hold_before(intent, criterion, evidence)
+            && results
+                .iter()
+                .all(|result| result.strength == Strength::Holds);
+        if results.is_empty() || is_too_easy {
             results.push(undeclared::check(intent, index, evidence));
         }
         let mut assessed = conclude(criterion, results, intent.self_written);

@@ -7,6 +7,7 @@ use shipmoor_runner::{Status, TestResult};
 use super::check_result::{CheckResult, Strength};
 use super::diagnostic::Reproduction;
 use super::unknown;
+use crate::diff::edits::is_changelog;
 use crate::evidence::{BaseOutcome, BrokenBuild, Evidence, FailureClass, SuiteEvidence};
 use crate::intent::Expect;
 
@@ -45,13 +46,17 @@ pub(super) fn test(evidence: &Evidence, id: &str, expect: Expect) -> CheckResult
     if let Some(unloaded) = unloaded(evidence, id, is_inside) {
         return unloaded;
     }
-    let outcomes =
-        with(Status::Passed).filter_map(|(suite, result)| suite.without_change.get(&result.test));
-    CheckResult::compared(
-        &name,
-        outcomes.min().unwrap_or(&BaseOutcome::Passes),
-        expect,
-    )
+    // A file may hold an old test of a known bug beside the one that counts.
+    let outcomes = with(Status::Passed).filter_map(|(suite, result)| {
+        let outcome = suite.without_change.get(&result.test)?;
+        let is_aside =
+            *outcome == BaseOutcome::ExpectedToFail && !suite.written.covers(&result.test);
+        Some((is_aside, outcome))
+    });
+    let best = outcomes
+        .min()
+        .map_or(&BaseOutcome::Passes, |(_, outcome)| outcome);
+    CheckResult::compared(&name, best, expect)
 }
 
 pub(super) fn is_written_by_the_change(evidence: &Evidence, id: &str) -> bool {
@@ -66,6 +71,9 @@ pub(super) fn symbol(
     must_be_absent: bool,
 ) -> CheckResult {
     let place = evidence.symbols.get(&(name.to_owned(), glob.cloned()));
+    // A changelog may well name what is gone.
+    let is_only_told_of = |path: &str| must_be_absent && glob.is_none() && is_changelog(path);
+    let place = place.filter(|(path, _)| !is_only_told_of(path));
     let place = place.map(|(path, line)| masked!("{}:{}", Masked::identifier(path), *line));
     let name = masked!("`{}`", mask(name));
     let within = glob.map(|glob| masked!(" of {}", Masked::identifier(glob)));

@@ -8,6 +8,7 @@ use shipmoor_core::text::count;
 use shipmoor_sandbox::Tier;
 
 use crate::assess::{Assessed, Diagnostic};
+use crate::diff::scope;
 use crate::error::Result;
 use crate::intent::{Confidence, Intent};
 use crate::report::{CriterionStatus, Effect, ProblemKind, word};
@@ -31,15 +32,13 @@ pub(super) fn of_config(origin: &Origin) -> Option<Diagnostic> {
 
 pub(super) fn of_change(change: &Change) -> Result<Vec<Masked>> {
     let mut notes = Vec::new();
-    if !change.scope.is_empty() {
-        let all = change.repo.diff(change.base_tree, change.head_tree)?.len();
-        if all > change.files.len() {
-            let outside = count(all - change.files.len(), "changed file");
-            notes.push(mask(&format!(
-                "{outside} outside {} went unchecked",
-                change.scope
-            )));
-        }
+    let (_, unchecked) = scope::outside(change)?;
+    if !unchecked.is_empty() {
+        let files = count(unchecked.len(), "changed file");
+        notes.push(mask(&format!(
+            "{files} outside {} went unchecked",
+            change.scope
+        )));
     }
     if let Some(path) = change.edited_since()?.first() {
         notes.push(masked!(

@@ -35,8 +35,9 @@ pub(crate) fn own_tests(
             base_tree,
             head_tree: commit.tree,
             files: change.repo.diff(base_tree, commit.tree)?,
+            scope: String::new(),
             ..change.clone()
-        });
+        })?;
         let tests: &mut Selection = own.entry(criterion).or_default();
         for suite in suites {
             *tests = tests.union(TestChanges::of(suite, &sources).first_candidates());

@@ -36,12 +36,20 @@ pub(crate) fn kinds(sources: &Sources, is_test_file: impl Fn(&str) -> bool) -> B
     kinds
 }
 
+pub(crate) fn is_changelog(path: &str) -> bool {
+    FileKind::of(path) == Some(FileKind::Prose) && is_named_like_a_changelog(&path.to_lowercase())
+}
+
+fn is_named_like_a_changelog(path: &str) -> bool {
+    let names = ["change", "history", "news", "release", "whatsnew"];
+    names.iter().any(|name| path.contains(name))
+}
+
 /// The changed files of the documentation that `request` names, each with the text added to it.
 pub(crate) fn added_documentation<'s>(
     sources: &'s Sources,
     request: &str,
 ) -> Vec<(&'s str, String)> {
-    const CHANGELOGS: [&str; 5] = ["change", "history", "news", "release", "whatsnew"];
     let request = request.to_lowercase();
     let wants_changelog = ["changelog", "change log", "changes.", "release notes"]
         .iter()
@@ -50,7 +58,7 @@ pub(crate) fn added_documentation<'s>(
     let is_wanted = |path: &str| {
         let path = path.to_lowercase();
         (wants_readme && path.contains("readme"))
-            || (wants_changelog && CHANGELOGS.iter().any(|name| path.contains(name)))
+            || (wants_changelog && is_named_like_a_changelog(&path))
             || !(wants_readme || wants_changelog)
     };
     let added = |file: &'s ChangedFile| {

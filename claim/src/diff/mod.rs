@@ -6,6 +6,7 @@ pub(crate) mod edits;
 pub(crate) mod instrumented;
 mod related_tests;
 pub(crate) mod rewrite;
+pub(crate) mod scope;
 pub(crate) mod scripts;
 pub(crate) mod sources;
 pub(crate) mod stubs;

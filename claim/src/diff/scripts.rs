@@ -8,6 +8,7 @@ use super::sources::{Revision, Sources};
 /// Interpreters, and the words of what starts one.
 const LAUNCHERS: &str = ". sh bash node ruby perl pytest tsx ts-node deno bun env exec time timeout npx uv poetry pipenv pdm run";
 
+const SEPARATORS: [char; 3] = [';', '&', '\n'];
 const MOST_FOLDERS: usize = 64;
 
 /// A script whose output the rest of the command inspects is the thing being tested, and left out.
@@ -23,8 +24,9 @@ pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<Stri
     // Any folder that it has been in may be the current one again.
     let mut folders = vec![folder.to_owned()];
     let mut scripts = Vec::new();
-    for part in command.replace("||", ";").split([';', '&', '\n']) {
-        if part.contains('|') || part.contains("$(") {
+    let command = command.replace(">&", ">").replace("&>", ">");
+    for part in command.replace("||", ";").split(SEPARATORS) {
+        if part.contains('|') || part.contains("$(") || is_output_compared(part, &command) {
             continue;
         }
         let words = shlex::split(part).unwrap_or_default();
@@ -48,4 +50,17 @@ pub(crate) fn run_by(command: &str, folder: &str, sources: &Sources) -> Vec<Stri
         scripts.extend(paths.find(|path| sources.text(Revision::Head, path).is_some()));
     }
     scripts
+}
+
+/// Whether `part` writes to a file that `command` then holds against what it expects.
+fn is_output_compared(part: &str, command: &str) -> bool {
+    let written = part.split_once('>').map_or("", |(_, rest)| rest);
+    let Some(file) = written.split_whitespace().next() else {
+        return false;
+    };
+    let on_success = command.split("||").next().unwrap_or_default();
+    on_success.split(SEPARATORS).any(|later| {
+        let mut words = later.split_whitespace();
+        matches!(words.next(), Some("grep" | "diff" | "cmp")) && words.any(|word| word == file)
+    })
 }

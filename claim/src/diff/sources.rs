@@ -61,14 +61,23 @@ pub(crate) struct Definition {
 }
 
 impl Sources {
-    pub(crate) fn of(change: &Change) -> Self {
-        let changed = change.files.iter().map(|file| ChangedFile {
-            path: file.path.clone(),
-            old_path: file.old_path().to_owned(),
-            is_new: file.old.is_none(),
-            is_deleted: file.new.is_none(),
-        });
-        Self::between(change.base(), change.head(), changed.collect())
+    pub(crate) fn of(change: &Change) -> Result<Self> {
+        let (tests_outside, _) = super::scope::outside(change)?;
+        let changed = change
+            .files
+            .iter()
+            .chain(&tests_outside)
+            .map(|file| ChangedFile {
+                path: file.path.clone(),
+                old_path: file.old_path().to_owned(),
+                is_new: file.old.is_none(),
+                is_deleted: file.new.is_none(),
+            });
+        Ok(Self::between(
+            change.base(),
+            change.head(),
+            changed.collect(),
+        ))
     }
 
     pub(crate) fn between(base: Files, head: Files, changed: Vec<ChangedFile>) -> Self {

@@ -1,6 +1,6 @@
 //! One source's account of the task, and the joining of several into the intent.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use shipmoor_core::text::count;
 use shipmoor_core::{digest, limits};
@@ -114,9 +114,12 @@ pub(super) fn freeze(
     let sources: Vec<_> = drafts.iter().map(|draft| draft.source.clone()).collect();
     let text = paragraphs(drafts.iter().map(|draft| &draft.text));
     let mut criteria = if drafts.iter().any(|draft| draft.listed.is_some()) {
+        // A file that names a ticket's criteria by their ids must not shift them with its own.
+        let mut in_order = Vec::from_iter(&drafts);
+        in_order.sort_by_key(|draft| !draft.checks_by_id.is_empty());
         without_repeats(
-            drafts
-                .iter()
+            in_order
+                .into_iter()
                 .flat_map(|draft| draft.listed.iter().flatten()),
         )
     } else {
@@ -230,22 +233,24 @@ fn named<'c>(criteria: &'c mut [Criterion], id: &str) -> Result<&'c mut Criterio
 }
 
 /// An acceptance file may give checks to a ticket's criterion by repeating its text.
-fn without_repeats<'a>(criteria: impl Iterator<Item = &'a Criterion> + Clone) -> Vec<Criterion> {
+fn without_repeats<'a>(criteria: impl Iterator<Item = &'a Criterion>) -> Vec<Criterion> {
     let key = |criterion: &Criterion| {
         (
             criterion.text.trim_end_matches('.').to_lowercase(),
             criterion.required,
         )
     };
-    let mut seen: HashSet<_> = criteria
-        .clone()
-        .filter(|c| !c.checks.is_empty())
-        .map(key)
-        .collect();
-    criteria
-        .filter(|c| !c.checks.is_empty() || seen.insert(key(c)))
-        .cloned()
-        .collect()
+    let mut kept: Vec<Criterion> = Vec::new();
+    let mut places = HashMap::new();
+    for criterion in criteria {
+        let first = *places.entry(key(criterion)).or_insert(kept.len());
+        match kept.get_mut(first) {
+            Some(_) if criterion.checks.is_empty() => {}
+            Some(earlier) if earlier.checks.is_empty() => earlier.clone_from(criterion),
+            _ => kept.push(criterion.clone()),
+        }
+    }
+    kept
 }
 
 /// A criterion with no name of its own, or with one that is taken, is named by its place.

@@ -125,6 +125,20 @@ pub struct Retire {
 }
 
 impl Intent {
+    /// Whether `criterion` claims new behaviour, and a test of that has yet to be found. Checks that
+    /// the change chose for itself count only if they must fail without it.
+    pub(crate) fn lacks_its_own_proof(&self, criterion: &Criterion) -> bool {
+        let must_fail_before = |check: &Check| match check {
+            Check::Test { expect, .. } | Check::Command { expect, .. } => {
+                *expect == Expect::FailsBefore
+            }
+            Check::Symbol { .. } => false,
+        };
+        let mut checks = criterion.checks.iter();
+        criterion.claims_new_behaviour
+            && !checks.any(|check| !self.self_written || must_fail_before(check))
+    }
+
     /// Every check that a criterion declares.
     pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
         self.criteria.iter().flat_map(|criterion| &criterion.checks)

@@ -76,7 +76,7 @@ pub(super) fn examine<'t>(
     Ok(())
 }
 
-/// The criteria that declare nothing, claim new behaviour and have no test yet.
+/// The criteria that declare no proof, claim new behaviour and have no test yet.
 fn untested_criteria(
     check: &SuiteCheck<'_>,
     head: &HeadRun,
@@ -85,7 +85,7 @@ fn untested_criteria(
 ) -> BTreeSet<usize> {
     let criteria = check.intent.criteria.iter().enumerate();
     let mut untested: BTreeSet<_> = criteria
-        .filter(|(_, criterion)| criterion.checks.is_empty() && criterion.claims_new_behaviour)
+        .filter(|(_, criterion)| check.intent.lacks_its_own_proof(criterion))
         .map(|(index, _)| index)
         .collect();
     for (test, outcome) in outcomes {

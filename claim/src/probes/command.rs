@@ -124,21 +124,20 @@ impl Probe<'_> {
         })
     }
 
-    /// Whether it failed for want of a script that it names and the change adds, and so tested nothing.
+    /// Whether it failed for want of a script or a target that the change adds, and so tested nothing.
     fn lacks_a_new_file(&self, output: &str) -> bool {
         let new_files = self
             .sources
             .changed
             .iter()
             .filter(|file| file.is_new && is_source_code(&file.path));
-        let mut named = new_files
-            .map(|file| file_name(&file.path))
-            .filter(|name| self.test.id.contains(name));
-        named.any(|name| {
+        let is_missing = |name| {
             output
                 .lines()
                 .any(|line| line.contains(name) && line.contains("No such file"))
-        })
+        };
+        diagnosis::lacks_a_target(&self.test.id, output)
+            || new_files.map(|file| file_name(&file.path)).any(is_missing)
     }
 
     fn without_change(&self, timeout: Duration) -> Step<BaseOutcome> {

@@ -114,7 +114,8 @@ impl<'a> Probes<'a> {
         }))?;
         for check in self.intent.checks() {
             if let Check::Symbol { name, path, .. } = check
-                && let Some(place) = symbols::find(self.sources, name, path.as_deref())
+                && let Some(place) =
+                    symbols::find(self.sources, &self.intent.sources, name, path.as_deref())
             {
                 evidence.symbols.insert((name.clone(), path.clone()), place);
             }

@@ -88,10 +88,16 @@ impl Change {
             .map_or(Ok(Content::Missing), |object| self.repo.content(object))
     }
 
+    pub fn is_in_scope(&self, file: &FileChange) -> bool {
+        [file.path.as_str(), file.old_path()]
+            .iter()
+            .any(|path| files::is_within(path, &self.scope))
+    }
+
     fn within(mut self, scope: String) -> Self {
-        self.files.retain(|file| {
-            files::is_within(&file.path, &scope) || files::is_within(file.old_path(), &scope)
-        });
-        Self { scope, ..self }
+        self.scope = scope;
+        let mut files = std::mem::take(&mut self.files);
+        files.retain(|file| self.is_in_scope(file));
+        Self { files, ..self }
     }
 }

@@ -207,6 +207,51 @@ fn a_change_cannot_write_its_own_config_or_proof() {
 }
 
 #[test]
+fn checks_that_a_change_chose_do_not_stand_in_for_its_test() {
+    let project = shop();
+    edit(&project, "src/shop.py", "return sum(prices)", DISCOUNT);
+    let acceptance = |symbol: &str| {
+        format!(
+            "criteria: [{{text: Add a {symbol} discount only for large orders, checks: [{{symbol: {symbol}}}]}}]"
+        )
+    };
+    project.write(".shipmoor/acceptance.yaml", acceptance("prices"));
+    expect(&project, &["--depth", "quick"], "inconclusive open");
+
+    project.write("checks.yaml", acceptance("volume").replace(", ", ",\n  "));
+    expect(
+        &project,
+        &["--depth", "quick", "--acceptance", "checks.yaml"],
+        "blocked blocked",
+    );
+}
+
+#[test]
+fn a_command_that_base_does_not_know_has_not_failed_there() {
+    let project = discounted();
+    project.write("package.json", "{}");
+    project.commit("Start on discounts");
+    edit(&project, "src/shop.py", "0.9", "0.9 + 0");
+    project.write("package.json", r#"{"scripts": {"smoke": "true"}}"#);
+    let flags = ["--depth", "quick", "--check", "npm run smoke"];
+    expect(&project, &[&TASK[..], &flags].concat(), "inconclusive open");
+}
+
+#[test]
+fn a_path_hides_neither_the_tests_outside_it_nor_their_edits() {
+    let project = shop();
+    project.write("src/test_inner.py", "def test_inner():\n    pass\n");
+    project.commit("Test inside too");
+    add_discount(&project);
+    edit(&project, "src/shop.py", "title", "lower");
+    project.write("src/pytest.ini", "");
+    let flags = [&DECLARED[..], &["--depth", "quick", "src"]].concat();
+    expect(&project, &flags, "blocked proven regression");
+    edit(&project, "tests/test_shop.py", " == 'Tea'", "");
+    expect(&project, &flags, "inconclusive proven test_silenced");
+}
+
+#[test]
 fn declared_commands_and_symbols_are_held_to_the_same_rules() {
     let project = discounted();
     let check = |checks: &str, expected| {

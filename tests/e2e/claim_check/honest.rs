@@ -236,3 +236,18 @@ fn an_edit_to_data_is_proven_beside_a_new_name() {
         "ready proven",
     );
 }
+
+#[test]
+fn a_program_whose_output_is_inspected_is_what_the_command_tests() {
+    let project = shop();
+    project.write("cli.py", "print('full price')\n");
+    project.commit("Add a command");
+    project.write("cli.py", "print('discount')\n");
+    for command in [
+        "python3 cli.py 2>&1 | grep discount",
+        "python3 cli.py >out && grep discount out",
+    ] {
+        let flags = ["--depth", "quick", "--check", command];
+        expect(&project, &[&TASK[..], &flags].concat(), "ready proven");
+    }
+}

@@ -97,3 +97,15 @@ fn fuzzed_acceptance_files_give_criteria_with_distinct_ids_and_a_text() {
             })
     });
 }
+
+#[test]
+fn a_files_own_criteria_do_not_shift_the_ids_of_a_tickets() {
+    let draft = |text| acceptance::draft("a.yaml", text, false).unwrap();
+    let file = draft(
+        "criteria: [{text: Log it}, {text: Charge, checks: [{test: u}]}, {id: c2, checks: [{test: t}]}]",
+    );
+    let ticket = draft("criteria: [{text: Charge}, {text: Refund}]");
+    let intent = frozen(vec![file, ticket], &Request::default()).unwrap();
+    let checked = intent.criteria.iter().rfind(|it| !it.checks.is_empty());
+    assert_eq!(checked.unwrap().text, "Refund");
+}

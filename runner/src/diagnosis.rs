@@ -97,11 +97,22 @@ pub fn is_failed_assertion(output: &str, file: &str) -> bool {
     !lacks_a_name(output) && (ASSERTION.is_match(output) || output.lines().any(panics_in_the_test))
 }
 
-/// Whether it failed because nothing listens where it tried to connect.
-pub fn is_refused_connection(output: &str) -> bool {
-    static REFUSED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)connection ?refused|ECONNREFUSED|connect call failed"));
-    REFUSED.is_match(output)
+/// Whether it failed because nothing listens where it tried to connect, or for want of Docker.
+pub fn lacks_a_server(output: &str) -> bool {
+    static NO_SERVER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i)\bconnection ?refused|ECONNREFUSED|connect call failed",
+            r"|can't reach database server|can't connect to (?:local )?(?:MySQL )?server",
+            r"|is the server running locally|ServerSelection\w*(?:Error|Exception)",
+            r"|working container runtime strategy|valid Docker environment",
+            r"|error while fetching server API version|rootless Docker not found",
+            r"|cannot connect to the Docker daemon",
+        ))
+    });
+    static IS_ASSERTED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)did not raise|\bexpected\b|\bassert\b|raises\("));
+    let mut lines = output.lines();
+    lines.any(|line| NO_SERVER.is_match(line) && !IS_ASSERTED.is_match(line))
 }
 
 /// Whether a build tool or a package manager does not know what `command` asks it to run.

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use shipmoor_core::config::RunnerKind;
+use shipmoor_core::files;
 use shipmoor_lang::ecosystem::Ecosystem;
 
 use crate::layout::{self, parent};
@@ -91,8 +92,12 @@ impl Suite {
     }
 
     /// A name for the files whose tests run together or not at all: a Go package, or a cargo target.
-    pub fn unit_of<'p>(&self, path: &'p str) -> &'p str {
+    pub fn unit_of<'p>(&self, path: &'p str, exists: impl Fn(&str) -> bool) -> &'p str {
         match self.config.runner {
+            // Outside a package, two files of one name are one module, and pytest refuses the second.
+            RunnerKind::Pytest if !exists(&files::join(parent(path), "__init__.py")) => {
+                layout::file_name(path)
+            }
             RunnerKind::Go => parent(path),
             RunnerKind::Cargo | RunnerKind::Nextest => {
                 let above = || layout::ancestors(path);

@@ -110,7 +110,11 @@ fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
 /// What changes in a `node_modules` with no install: Prisma's client, patched packages, and the
 /// files of packages that are linked from elsewhere.
 fn rewritten_in_place(node_modules: &Path, root: &Path) -> Vec<PathBuf> {
-    let mut paths = vec![node_modules.join(".prisma")];
+    // Under pnpm the client lies beside the package's real folder.
+    let beside_package = node_modules
+        .join("@prisma/client/../../.prisma")
+        .canonicalize();
+    let mut paths = vec![beside_package.unwrap_or_else(|_| node_modules.join(".prisma"))];
     for patch in folder::entries(&node_modules.with_file_name("patches")) {
         // patch-package names its files `@scope+name+version.patch`.
         let name = patch.file_name().to_string_lossy().into_owned();

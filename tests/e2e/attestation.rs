@@ -137,13 +137,16 @@ fn only_this_key_this_payload_a_pass_and_this_tree_verify() {
 fn it_still_holds_once_the_tree_is_committed_and_work_goes_on() {
     let project = project();
     attest(&project, "test -e refund", &[]).exits(0);
-    project.git(&["add", "refund"]);
+    project.git(&["add", "refund", "vsa.json"]);
     project.git(&["commit", "-qm", "Add refunds"]);
     project.write("refund", "more");
     verify(&project, &["--unsigned"]).exits(1);
     verify(&project, &["--unsigned", "--commit", "HEAD", "--replay"])
         .exits(0)
         .prints("not checked");
+
+    project.git(&["clone", "-q", "--depth=1", "--no-local", ".", "shallow"]);
+    verify(&project, &["--unsigned", "--commit", "HEAD", "shallow"]).exits(0);
 }
 
 #[test]

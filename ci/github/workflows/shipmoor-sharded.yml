@@ -75,6 +75,8 @@ jobs:
           # A queue's entries have no description, and each was judged as a pull request.
           fail-on: ${{ github.event_name == 'merge_group' && 'blocked' || '' }}
           agent: ${{ vars.SHIPMOOR_AGENT }}
+          # With its key, a judge that does not answer fails the check. Name your agent's secret here and below.
+          require-judge: ${{ secrets.ANTHROPIC_API_KEY != '' }}
           # GitHub gives a fork's job no secrets. These conditions hold even where that has been turned off.
           sign-key: ${{ github.event.pull_request.head.repo.full_name == github.repository && secrets.SHIPMOOR_SIGN_KEY || '' }}
         env:
@@ -86,3 +88,25 @@ jobs:
           name: shipmoor
           path: ${{ steps.shipmoor.outputs.reports }}
           overwrite: true
+
+  # For repositories with code scanning: set the variable SHIPMOOR_SARIF to `true`.
+  sarif:
+    name: code scanning
+    needs: check
+    if: ${{ !cancelled() && vars.SHIPMOOR_SARIF == 'true' && github.event_name == 'pull_request' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      actions: read # to name this run, in a private repository
+      contents: read
+      security-events: write # to upload the findings
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: shipmoor
+          path: ${{ runner.temp }}/reports
+      - uses: github/codeql-action/upload-sarif@8aad20d150bbac5944a9f9d289da16a4b0d87c1e # v4.36.2
+        with:
+          sarif_file: ${{ runner.temp }}/reports/scan.sarif
+          ref: refs/pull/${{ github.event.pull_request.number }}/head
+          sha: ${{ github.event.pull_request.head.sha }}

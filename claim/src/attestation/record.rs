@@ -115,6 +115,14 @@ impl Record {
             .root()
             .to_owned();
         let left_out: Vec<_> = self.left_out.iter().map(|path| root.join(path)).collect();
+        // A shallow clone has the commit's tree, though not its parent.
+        let selection = match selection {
+            Selection::Commit(commit) => &Selection::Range {
+                from: commit.clone(),
+                to: Some(commit.clone()),
+            },
+            other => other,
+        };
         let mut here = selection.resolve(Some(&root), &[&left_out, brought].concat())?;
         // A public key may have been there all along.
         if here.head_tree != self.head_tree {
@@ -122,6 +130,12 @@ impl Record {
         }
         if here.head_tree == self.head_tree {
             return Ok(here);
+        }
+        // The run's outputs may have been committed with the work.
+        let outputs = self.left_out.iter().map(|path| (path, None));
+        let head_tree = here.repo.edit_tree(here.head_tree, outputs)?;
+        if head_tree == self.head_tree {
+            return Ok(Change { head_tree, ..here });
         }
         // A tree that was never committed is known only to the machine that checked it.
         let deltas = here

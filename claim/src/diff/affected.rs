@@ -52,15 +52,15 @@ pub(crate) fn selection(check: &SuiteCheck<'_>) -> Result<Selection, WholeSuite>
         affected.contains(*path) || wanted.reaches(path) || may_hold_a_declared_test(check, path)
     };
     let needed = test_files().filter(is_needed);
-    let mut units: HashSet<_> = needed.map(|path| suite.unit_of(path)).collect();
+    let mut units: HashSet<_> = needed.map(|path| sources.unit_of(suite, path)).collect();
     if units.is_empty() {
         // One small file still shows that the suite starts.
         let sized = test_files().filter_map(|path| Some((read(path)?, path)));
         let with_tests = sized.filter(|(text, path)| edit::likely_test_count(path, text) > 0);
         let smallest = with_tests.map(|(text, path)| (text.len(), path)).min();
-        units.extend(smallest.map(|(_, path)| suite.unit_of(path)));
+        units.extend(smallest.map(|(_, path)| sources.unit_of(suite, path)));
     }
-    let unneeded = test_files().filter(|path| !units.contains(suite.unit_of(path)));
+    let unneeded = test_files().filter(|path| !units.contains(sources.unit_of(suite, path)));
     Ok(Selection::all_but(BTreeSet::from_iter(unneeded.cloned())))
 }
 

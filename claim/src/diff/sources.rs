@@ -13,7 +13,7 @@ use shipmoor_core::{Error, Result, lines};
 use shipmoor_lang::edit::{self, FileEdit};
 use shipmoor_lang::outline::{Item, Kind, Outline, Token};
 use shipmoor_lang::syntax::Language;
-use shipmoor_runner::Test;
+use shipmoor_runner::{Suite, Test};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,6 +78,11 @@ impl Sources {
             change.head(),
             changed.collect(),
         ))
+    }
+
+    /// See [`Suite::unit_of`].
+    pub(crate) fn unit_of<'p>(&self, suite: &Suite, path: &'p str) -> &'p str {
+        suite.unit_of(path, |other| self.text(Revision::Head, other).is_some())
     }
 
     pub(crate) fn between(base: Files, head: Files, changed: Vec<ChangedFile>) -> Self {

@@ -26,6 +26,19 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    /// Makes a criterion of each id that has checks.
+    pub(super) fn list_checks_by_id(&mut self) {
+        for (id, checks) in std::mem::take(&mut self.checks_by_id) {
+            let text = format!("Criterion {id} of the pull request");
+            let criterion = Criterion {
+                id,
+                checks,
+                ..Criterion::stating(text)
+            };
+            self.listed.get_or_insert_default().push(criterion);
+        }
+    }
+
     /// Text that is taken whole.
     pub(super) fn plain(source: impl Into<String>, text: &str) -> Self {
         let text = markdown::visible(text).trim_start().to_owned();

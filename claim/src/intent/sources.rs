@@ -43,6 +43,15 @@ pub(super) fn gather(request: &Request, change: &Change) -> Result<Vec<Draft>, E
     {
         drafts.push(acceptance::draft(&path, &text, true)?);
     }
+    // A merge queue lacks the description that the ids refer to.
+    if change
+        .pull_request
+        .as_ref()
+        .is_some_and(|it| it.number.is_none())
+        && drafts.len() == 1
+    {
+        drafts[0].list_checks_by_id();
+    }
     // An acceptance file that only names criteria needs the text that has them.
     if drafts
         .iter()

@@ -10,6 +10,9 @@ use crate::diff::sources::{Revision, Sources};
 use crate::evidence::Unknown;
 use crate::run::Run;
 
+const NO_SERVER: &str =
+    "it needs a server that is not there; start one under the suite's `services`";
+
 /// What base did in the same sandbox.
 #[derive(Clone, Copy)]
 pub(super) enum OnBase<'a> {
@@ -51,6 +54,14 @@ pub(super) fn explain_beside(
     {
         return Some(Unknown::NeverBuilt);
     }
+    // Such a test has not run on either side, so its old failure excuses nothing.
+    if matches!(on_base, OnBase::Failed(old) if diagnosis::lacks_a_server(old))
+        && diagnosis::lacks_a_server(output)
+    {
+        return Some(Unknown::Sandbox {
+            hint: NO_SERVER.into(),
+        });
+    }
     let fails_on_both = matches!(on_base, OnBase::Failed(_));
     (fails_on_both && changes_dependencies(sources))
         .then_some(Unknown::DependenciesChanged { install })
@@ -63,10 +74,7 @@ pub(super) fn of_every_test(run: &Run) -> Option<Unknown> {
     }
     let cause_of = |output: &Masked| match run.sandbox_hint(output) {
         Some(hint) => Some(hint.clone()),
-        None if diagnosis::is_refused_connection(output) => Some(
-            "it needs a server that is not there; start one under the suite's `services`".into(),
-        ),
-        None => None,
+        None => diagnosis::lacks_a_server(output).then(|| NO_SERVER.into()),
     };
     let mut causes = run
         .with_status(Status::Failed)

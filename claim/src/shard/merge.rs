@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use shipmoor_runner::diagnosis;
+
 use super::file::{Recorded, Slice};
 use super::split::Splitter;
 use crate::diff::sources::Sources;
@@ -54,6 +56,10 @@ impl<'a> MergingExecutor<'a> {
         let mut whole = Run::default();
         for (part, found) in parts.iter().zip(found) {
             let run = found.unwrap_or_else(|| self.local.run(part));
+            // A part can miss a coverage threshold that the whole meets, and only the whole can tell.
+            if diagnosis::misses_coverage(&run.result.output) {
+                return None;
+            }
             whole.result.absorb(&run.result);
             whole.sandbox_hints.extend(run.sandbox_hints);
             whole.skip_hints.extend(run.skip_hints);
@@ -64,7 +70,6 @@ impl<'a> MergingExecutor<'a> {
             .result
             .broken
             .retain(|it| seen.insert(it.path.clone()));
-        // A part can miss a coverage threshold that the whole meets, and only the whole can tell.
         (!whole.fails_unexplained()).then_some(whole)
     }
 }

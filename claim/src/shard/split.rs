@@ -69,7 +69,7 @@ impl Splitter<'_> {
         for path in self.sources.paths(Revision::Head) {
             if suite.may_hold_tests(path) && selection.reaches(path) {
                 let text = self.sources.text(Revision::Head, path).unwrap_or_default();
-                let (tests, paths) = units.entry(suite.unit_of(path)).or_default();
+                let (tests, paths) = units.entry(self.sources.unit_of(suite, path)).or_default();
                 *tests += edit::likely_test_count(path, &text);
                 paths.push(path);
             }

@@ -75,6 +75,14 @@ impl PullRequest {
     }
 
     fn from_gitlab() -> Option<Self> {
+        let [base, head] = match variable("CI_MERGE_REQUEST_EVENT_TYPE").as_deref() {
+            // A train's commit may be a rebase or a squash, of which the branch is no parent.
+            Some("merge_train") => ["CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_COMMIT_SHA"],
+            _ => [
+                "CI_MERGE_REQUEST_DIFF_BASE_SHA",
+                "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA",
+            ],
+        };
         Some(Self {
             number: variable("CI_MERGE_REQUEST_IID")?.parse().ok(),
             // GitLab marks a draft in the title, in front of any `docs:` or `fix:`.
@@ -87,8 +95,8 @@ impl PullRequest {
                 .is_some_and(|cut| cut == "true"),
             same_repository: variable("CI_MERGE_REQUEST_SOURCE_PROJECT_ID")
                 .is_some_and(|source| Some(source) == variable("CI_MERGE_REQUEST_PROJECT_ID")),
-            base: variable("CI_MERGE_REQUEST_DIFF_BASE_SHA")?.parse().ok()?,
-            head: ["CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA"]
+            base: variable(base)?.parse().ok()?,
+            head: [head, "CI_COMMIT_SHA"]
                 .into_iter()
                 .find_map(variable)?
                 .parse()

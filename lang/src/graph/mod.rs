@@ -200,7 +200,8 @@ impl<'a> Graph<'a> {
         if Self::is_unrelated(self.ecosystem, path) {
             return Ok(());
         }
-        if !self.is_source(path) {
+        // The compiler reads a file of declarations unasked.
+        if !self.is_source(path) || path.ends_with(".d.ts") {
             return Err(Unfollowed::NotCode(path.to_owned()));
         }
         let names = self.linker.names(path);

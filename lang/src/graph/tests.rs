@@ -337,3 +337,35 @@ fn maven_and_gradle_follow_modules() {
         assert_eq!(jvm("build.gradle", [script, "", ""]), both, "{script}");
     }
 }
+
+#[test]
+fn a_folder_with_a_dot_keeps_its_relative_imports() {
+    let files = [
+        ("acme.billing/billing/tax.py", ""),
+        ("acme.billing/billing/cart.py", "from .tax import RATE"),
+        ("acme.billing/test_cart.py", "import billing.cart"),
+    ];
+    assert_eq!(
+        tests_of(files[0].0, Ecosystem::Python, &files),
+        "test_cart.py"
+    );
+}
+
+#[test]
+fn declarations_that_nothing_imports_affect_every_test() {
+    let globals = "tax/src/globals.d.ts";
+    assert!(javascript(globals, &[(globals, "")]).starts_with("NotCode"));
+}
+
+#[test]
+fn a_crate_that_lists_a_folder_reads_all_of_its_own_files() {
+    let files = [
+        ("parser/samples/a.py", ""),
+        ("parser/Cargo.toml", "package.name = 'parser'"),
+        ("parser/tests/sample_test.rs", "read_dir(\"samples\")"),
+    ];
+    assert_eq!(
+        tests_of(files[0].0, Ecosystem::Rust, &files),
+        "sample_test.rs"
+    );
+}

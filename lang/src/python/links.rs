@@ -68,7 +68,10 @@ impl Linker for Python {
         uses.names.extend(ancestors(path).map(str::to_owned));
         for import in IMPORT.captures_iter(text) {
             let from = import.get(1).map(|it| absolute(path, it.as_str()));
-            uses.names.extend(from.iter().flat_map(|it| packages(it)));
+            let above = from
+                .iter()
+                .flat_map(|it| ancestors(it).chain([it.as_str()]));
+            uses.names.extend(above.map(str::to_owned));
             for name in import[2].split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)) {
                 match from.as_deref() {
                     None | Some("") => uses.names.extend(packages(name)),

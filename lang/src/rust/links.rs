@@ -9,7 +9,7 @@ use regex::Regex;
 use toml::{Table, Value};
 
 use crate::graph::{
-    Linker, Read, Uses, ancestors, file_name, has_parent_step, parent, pattern, quoted,
+    Linker, Read, Uses, ancestors, beneath, file_name, has_parent_step, parent, pattern, quoted,
 };
 
 pub(crate) struct Workspace {
@@ -112,7 +112,11 @@ impl Linker for Workspace {
             uses.open(string);
             uses.is_dynamic |= has_parent_step(string);
         }
-        uses.is_dynamic |= DYNAMIC.is_match(text) || folder.is_empty() && LISTING.is_match(text);
+        if LISTING.is_match(text) {
+            uses.is_dynamic |= folder.is_empty();
+            uses.names.insert(beneath(folder));
+        }
+        uses.is_dynamic |= DYNAMIC.is_match(text);
         uses
     }
 }

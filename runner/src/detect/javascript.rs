@@ -5,7 +5,7 @@ use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::files;
 
 use super::{Project, suite};
-use crate::layout::{Role, file_name, parent};
+use crate::layout::{Role, ancestors, file_name, parent};
 use crate::npm::{self, scripts};
 
 /// The runners that are packages, each with a program that starts it.
@@ -18,10 +18,6 @@ const PACKAGED: [(RunnerKind, &str); 4] = [
 
 const DEFAULT_COMMANDS: [&str; 5] = ["jest", "vitest", "vitest run", "mocha", "node --test"];
 
-/// Words of a script that goes on to the scripts of other packages.
-const CALLS_ON_OTHERS: &str =
-    "cd --prefix --cwd --filter workspaces --workspaces -ws turbo lerna nx";
-
 /// A package that has tests.
 struct Package<'a> {
     folder: &'a str,
@@ -29,6 +25,8 @@ struct Package<'a> {
     is_workspace: bool,
     has_test_script: bool,
     calls_on_others: bool,
+    /// The folders that its runners are told to test. Empty if they look everywhere.
+    tested_folders: Vec<String>,
 }
 
 impl Package<'_> {
@@ -39,9 +37,14 @@ impl Package<'_> {
         let is_taken = |suite: &SuiteConfig| {
             has(suite.runner) || self.is_workspace && suite.runner == RunnerKind::Command
         };
+        let overlaps = |folder: &String| {
+            files::is_within(inner.folder, folder) || files::is_within(folder, inner.folder)
+        };
+        let looks_there =
+            self.tested_folders.is_empty() || self.tested_folders.iter().any(overlaps);
+        let is_called_apart = self.calls_on_others && inner.has_test_script;
         has(RunnerKind::Command)
-            || !inner.has_test_script
-            || !self.calls_on_others && inner.suites.iter().all(is_taken)
+            || looks_there && !is_called_apart && inner.suites.iter().all(is_taken)
     }
 }
 
@@ -67,8 +70,7 @@ impl Project<'_> {
     }
 
     fn package<'f>(&self, folder: &'f str) -> Option<Package<'f>> {
-        let manifest: Value =
-            serde_json::from_str(&self.read(&files::join(folder, "package.json"))).ok()?;
+        let manifest = self.manifest(folder)?;
         self.beneath(folder)
             .find(|path| npm::role(path) == Role::Module)?;
         let is_workspace =
@@ -76,43 +78,103 @@ impl Project<'_> {
         let mut suites = self.suites_of_test_script(folder, &manifest);
         // Otherwise a workspace's root only calls on its packages, which are found in their own right.
         if suites.is_empty() && !is_workspace {
-            suites.extend(self.likeliest_suite(folder, &manifest));
+            suites.extend(self.likeliest_suites(folder, &manifest));
         }
         let mut commands = scripts::test_commands(&manifest);
         commands.retain(|it| {
             !it.split([' ', ':'])
                 .any(|word| word == "build" || scripts::is_linter(word))
         });
-        let mut words = commands.iter().flat_map(|it| it.split([' ', '=']));
         (!suites.is_empty()).then(|| Package {
             folder,
             is_workspace,
             has_test_script: has_test_script(&manifest),
-            calls_on_others: words.any(|word| scripts::is_one_of(word, CALLS_ON_OTHERS)),
+            calls_on_others: commands.iter().any(|it| scripts::calls_on_others(it)),
+            tested_folders: self.tested_folders(folder, &suites),
             suites,
         })
     }
 
     /// For a package whose `npm test` starts no runner that we know.
-    fn likeliest_suite(&self, folder: &str, manifest: &Value) -> Option<SuiteConfig> {
-        let depends_on = |name: &str| {
-            ["devDependencies", "dependencies"]
-                .iter()
-                .any(|table| manifest[table].get(name).is_some())
+    fn likeliest_suites(&self, folder: &str, manifest: &Value) -> Vec<SuiteConfig> {
+        let above = Vec::from_iter(ancestors(folder).filter_map(|it| self.manifest(it)));
+        let is_set_up = |(_, program): &&(_, &str)| {
+            let mut manifests = above.iter().chain([manifest]);
+            self.has_settings_for(folder, program) && manifests.any(|it| depends_on(it, program))
         };
-        if let Some((kind, _)) = PACKAGED.iter().find(|(_, program)| depends_on(program)) {
-            Some(suite(*kind, folder, None))
+        let mut runners = Vec::from_iter(PACKAGED.iter().filter(is_set_up));
+        if runners.is_empty() {
+            runners.extend(
+                PACKAGED
+                    .iter()
+                    .find(|(_, program)| depends_on(manifest, program)),
+            );
+        }
+        if !runners.is_empty() {
+            Vec::from_iter(runners.iter().map(|(kind, _)| suite(*kind, folder, None)))
         } else if self.imports_node_test(folder) {
-            Some(suite(RunnerKind::Node, folder, None))
+            vec![suite(RunnerKind::Node, folder, None)]
         } else if has_test_script(manifest) {
-            Some(suite(
+            vec![suite(
                 RunnerKind::Command,
                 folder,
                 Some("npm test".to_owned()),
-            ))
+            )]
         } else {
-            None
+            Vec::new()
         }
+    }
+
+    fn manifest(&self, folder: &str) -> Option<Value> {
+        serde_json::from_str(&self.read(&files::join(folder, "package.json"))).ok()
+    }
+
+    fn has_settings_for(&self, folder: &str, program: &str) -> bool {
+        let starts = [
+            format!("{program}.config."),
+            format!("{program}.workspace."),
+            format!(".{program}rc"),
+            format!("{}.config.", program.replace("vitest", "vite")),
+        ];
+        let mut own = self.beneath(folder).filter(|path| parent(path) == folder);
+        own.any(|path| starts.iter().any(|it| file_name(path).starts_with(it)))
+    }
+
+    /// The folders that the commands name, as in `jest server`, if each names any.
+    fn tested_folders(&self, folder: &str, suites: &[SuiteConfig]) -> Vec<String> {
+        let mut tested = Vec::new();
+        for suite in suites {
+            for line in suite.command.as_deref().unwrap_or("all").lines() {
+                let named = self.folders_named(folder, line);
+                if named.is_empty() {
+                    return Vec::new();
+                }
+                tested.extend(named.iter().map(|name| files::join(folder, name)));
+                // These match a name anywhere in a path.
+                if matches!(suite.runner, RunnerKind::Jest | RunnerKind::Vitest) {
+                    let matches = |path: &&str| named.iter().any(|name| path.contains(name));
+                    let matched = self.beneath(folder).filter(matches);
+                    tested.extend(matched.map(str::to_owned));
+                }
+            }
+        }
+        tested
+    }
+
+    /// The arguments of `line` that are folders in `folder`, each up to its first wildcard.
+    fn folders_named(&self, folder: &str, line: &str) -> Vec<String> {
+        let words = shlex::split(line).unwrap_or_default();
+        let arguments = words
+            .windows(2)
+            .filter(|pair| !pair[0].starts_with('-') || pair[0].contains('='));
+        let names = arguments
+            .filter_map(|pair| pair[1].split(['*', '{']).next())
+            .map(|it| it.trim_start_matches("./").trim_end_matches('/'));
+        let is_folder = |name: &&str| {
+            let path = files::join(folder, name);
+            name.is_empty() || self.beneath(&path).any(|inner| inner != path)
+        };
+        names.filter(is_folder).map(str::to_owned).collect()
     }
 
     /// Each runner that `npm test` starts, with a line for each way in which it does.
@@ -170,4 +232,11 @@ fn started_by(command: &str) -> Option<(RunnerKind, String)> {
 fn has_test_script(manifest: &Value) -> bool {
     let script = manifest["scripts"]["test"].as_str();
     script.is_some_and(|script| !script.contains("no test specified"))
+}
+
+fn depends_on(manifest: &Value, package: &str) -> bool {
+    let tables = ["devDependencies", "dependencies"];
+    tables
+        .iter()
+        .any(|table| manifest[table].get(package).is_some())
 }

@@ -27,15 +27,44 @@ impl Project<'_> {
             !layout::in_test_folder(&format!("{folder}/"))
                 && manifests().any(|name| self.has(folder, name))
         };
+        let applications = self.applications();
+        let home_of = |path| {
+            let application = || ancestors(path).find(|folder| applications.contains(folder));
+            ancestors(path)
+                .find(is_project)
+                .or_else(application)
+                .unwrap_or("")
+        };
         let mut homes: BTreeSet<_> = self
             .python_modules("")
-            .map(|path| ancestors(path).find(is_project).unwrap_or(""))
+            .map(home_of)
             .chain(self.folders_with("pytest.ini"))
             .collect();
         let outer = outermost(homes.iter().copied());
         homes.retain(|home| outer.contains(home) || self.is_tested_apart(home));
         let suites = homes.iter().map(|home| self.python_suite(home, &homes));
         suites.collect()
+    }
+
+    /// The folders that list their requirements, and whose tests import from the folder and not from
+    /// the root: `from app import main`, not `from backend.app import main`.
+    fn applications(&self) -> BTreeSet<&str> {
+        static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:from|import) +(\w+)"));
+        let is_application = |folder: &&str| {
+            let tests = Vec::from_iter(self.python_modules(folder).map(|path| self.read(path)));
+            let imports = tests.iter().flat_map(|text| IMPORT.captures_iter(text));
+            let imported = BTreeSet::from_iter(imports.map(|it| it[1].to_owned()));
+            let imports_from = |folder: &str| {
+                imported.iter().any(|name| {
+                    self.has(folder, &format!("{name}.py"))
+                        || self.beneath(&files::join(folder, name)).next().is_some()
+                })
+            };
+            imports_from(folder) && !imports_from("")
+        };
+        let lists = ["requirements.txt", "Pipfile"].into_iter();
+        let folders = lists.flat_map(|name| self.folders_with(name));
+        folders.filter(is_application).collect()
     }
 
     /// `homes` are the folders of all Python suites.

@@ -72,6 +72,7 @@ fn of_scripts(root: &str, client: &str) -> Vec<(RunnerKind, String)> {
         ("package.json", &manifest(root)),
         ("client/package.json", &manifest(client)),
         ("client/price.test.js", ""),
+        ("server/api.js", ""),
     ])
 }
 
@@ -86,6 +87,51 @@ fn an_inner_package_has_a_suite_unless_the_root_runs_its_tests() {
     assert!(!has_its_own("lerna run build && jest", "jest"));
     assert!(has_its_own("mocha", "vitest run"));
     assert!(has_its_own("jest e2e && lerna run unit", "jest"));
+    assert!(has_its_own("jest && npm test --prefix client", "jest"));
+    assert!(has_its_own("jest && pnpm -r test", "jest"));
+    assert!(!has_its_own("mocha -r ts-node/register", "mocha"));
+    assert!(has_its_own("jest server", "jest"));
+    assert!(!has_its_own("jest server client", "jest"));
+    assert!(!has_its_own("mocha server '**/*.test.js'", "mocha"));
+    assert!(has_its_own("jest && dotenv -- turbo run test", "jest"));
+    assert!(has_its_own("jest; tee 'npm test --prefix client'", "jest"));
+}
+
+#[test]
+fn each_runner_with_settings_of_its_own_is_a_suite() {
+    let both = r#"{"devDependencies": {"jest": "30", "vitest": "4"}}"#;
+    let integrated = detected(&[
+        ("package.json", both),
+        ("jest.config.ts", ""),
+        ("vitest.workspace.ts", ""),
+        ("api/pay.test.ts", ""),
+    ]);
+    assert_eq!(
+        Vec::from_iter(integrated.iter().map(|it| it.0)),
+        [RunnerKind::Vitest, RunnerKind::Jest]
+    );
+
+    let hoisted = detected(&[
+        ("package.json", both),
+        ("pnpm-workspace.yaml", ""),
+        ("api/package.json", "{}"),
+        ("api/jest.config.ts", ""),
+        ("api/pay.test.ts", ""),
+    ]);
+    assert_eq!(hoisted, [(RunnerKind::Jest, "api".to_owned())]);
+}
+
+#[test]
+fn requirements_mark_a_python_project_unless_its_tests_import_the_folder() {
+    let with = |test| {
+        folders(&[
+            ("backend/requirements.txt", ""),
+            ("backend/app.py", ""),
+            ("backend/tests/test_api.py", test),
+        ])
+    };
+    assert_eq!(with("from app import main"), ["backend"]);
+    assert_eq!(with("from backend.app import main"), [""]);
 }
 
 #[test]

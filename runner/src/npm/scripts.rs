@@ -35,6 +35,23 @@ pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
     words.split_whitespace().any(|known| known == word)
 }
 
+/// Whether `command` goes on to the scripts of other packages.
+pub(crate) fn calls_on_others(command: &str) -> bool {
+    const PROGRAMS: &str = "cd turbo lerna nx";
+    const OPTIONS: &str = "--prefix --cwd --dir -C --filter -F --recursive -r \
+        workspace workspaces --workspace --workspaces -w -ws";
+    let words = || command.split([' ', '=', '"', '\'']);
+    let from_manager = words().skip_while(|word| !PACKAGE_MANAGERS.contains(word));
+    let mut options = from_manager.take_while(|word| *word != "--");
+    words().any(|word| is_one_of(word, PROGRAMS)) || options.any(|word| is_one_of(word, OPTIONS))
+}
+
+/// Whether the scripts that `call` names are only those of other packages.
+fn leaves_this_package(call: &str) -> bool {
+    const WITH_THE_ROOT: [&str; 4] = ["--include-workspace-root", "pnpm -w", " -A ", " --all "];
+    calls_on_others(call) && !WITH_THE_ROOT.iter().any(|it| call.contains(it))
+}
+
 /// The simple commands that `npm test` comes to, in order, without those that start a linter.
 pub(crate) fn test_commands(manifest: &Value) -> Vec<String> {
     let mut commands = commands(manifest, "test", &|_| false);
@@ -106,7 +123,7 @@ impl<'a> Expansion<'a> {
         let mut other_words = Vec::new();
         for (index, word) in words.iter().enumerate() {
             let scripts = self.named_by(word);
-            if index > caller && !scripts.is_empty() {
+            if index > caller && !scripts.is_empty() && !leaves_this_package(call) {
                 called.extend(scripts);
             } else {
                 other_words.push(*word);

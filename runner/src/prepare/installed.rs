@@ -11,6 +11,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::requirements::{self, Requirements, python_name};
 
+use super::dropped;
 use crate::layout::{self, parent};
 use crate::session::Session;
 use crate::{Ending, Status, Suite, diagnosis, python};
@@ -29,7 +30,8 @@ pub(super) fn check_changed(session: &mut Session<'_>) -> Option<()> {
         let before = read(&change.base(), &path);
         let mut wanted = read(&change.head(), &path);
         wanted.retain(|package, ranges| before.get(package) != Some(ranges));
-        if let Some(reason) = mismatch(session, &path, &wanted) {
+        if let Some(reason) = mismatch(session, &path, &wanted).or_else(|| leftover(session, &path))
+        {
             session.run.end(Ending::NotStarted(reason), "");
             return None;
         }
@@ -154,14 +156,36 @@ fn manifests(suite: &Suite, tree: &Files) -> Vec<String> {
         suite.folders().find(is_there)
     };
     let folders = [FileKind::Manifest, FileKind::LockFile].map(|kind| nearest(Some(kind)));
+    // A workspace's lock file names the folder of each member.
+    let locks = paths
+        .iter()
+        .filter(|path| parent(path) == suite.dir && FileKind::of(path) == Some(FileKind::LockFile));
+    let locks = Vec::from_iter(locks.map(|path| text(tree, path))).concat();
+    let is_member = |home: &str| {
+        let Some(inner) = suite.inside(home).filter(|it| !it.is_empty()) else {
+            return false;
+        };
+        let forms = [
+            format!("  {inner}:"),
+            format!("\"{inner}\""),
+            format!("workspace:{inner}"),
+        ];
+        forms.iter().any(|form| locks.contains(form))
+    };
     let is_relevant = |path: &&String| {
         let home = home(path);
-        folders.contains(&Some(&home)) || suite.scope.dependencies.contains(&home)
+        folders.contains(&Some(&home))
+            || suite.scope.dependencies.contains(&home)
+            || is_member(&home)
     };
     paths.iter().filter(is_relevant).cloned().collect()
 }
 
-fn read(tree: &Files, path: &str) -> Requirements {
+pub(super) fn read(tree: &Files, path: &str) -> Requirements {
+    requirements::read(path, &text(tree, path))
+}
+
+pub(super) fn text(tree: &Files, path: &str) -> String {
     let text = match (tree, tree.read(path)) {
         // Lock files outgrow the limit on source files.
         (Files::Tree { repo, tree }, Ok(Content::TooLarge)) => {
@@ -171,17 +195,14 @@ fn read(tree: &Files, path: &str) -> Requirements {
         }
         (_, content) => content.ok().and_then(Content::text),
     };
-    requirements::read(path, &text.unwrap_or_default())
+    text.unwrap_or_default()
 }
 
 /// Why the run cannot count, if one of `wanted` is installed in another version. A package that is
 /// not installed at all fails the tests that need it, and says so.
 fn mismatch(session: &mut Session<'_>, manifest: &str, wanted: &Requirements) -> Option<String> {
     let ecosystem = requirements::ecosystem_of(manifest).filter(|_| !wanted.is_empty())?;
-    let installed = match ecosystem {
-        Ecosystem::Python => python_packages(session),
-        _ => node_packages(session, manifest, wanted),
-    };
+    let installed = versions(session, manifest, wanted.keys());
     let (package, ranges) = wanted.iter().find(|(package, ranges)| {
         installed.get(*package).is_some_and(|version| {
             !ranges
@@ -200,6 +221,38 @@ fn mismatch(session: &mut Session<'_>, manifest: &str, wanted: &Requirements) ->
         Vec::from_iter(ranges.iter().cloned()).join(" or "),
         install.unwrap_or_default(),
     ))
+}
+
+/// Why the run cannot count, if a package that the change drops is still imported, and still there.
+fn leftover(session: &mut Session<'_>, manifest: &str) -> Option<String> {
+    let change = session.workspace.change();
+    if session.workspace.tree() != change.head_tree {
+        return None;
+    }
+    let importers = dropped::importers(change, manifest, &session.suite.dir);
+    if importers.is_empty() {
+        return None;
+    }
+    let installed = versions(session, manifest, importers.keys());
+    let (package, path) = importers
+        .iter()
+        .find(|(package, _)| installed.contains_key(*package))?;
+    let install = install_command(session.suite, &change.head()).unwrap_or_default();
+    Some(format!(
+        "would run on {package}, which {path} imports and {manifest} no longer has. Run `{install}`"
+    ))
+}
+
+/// What is installed, of at least the `wanted` packages.
+fn versions<'a>(
+    session: &mut Session<'_>,
+    manifest: &str,
+    wanted: impl Iterator<Item = &'a String>,
+) -> BTreeMap<String, String> {
+    match requirements::ecosystem_of(manifest) {
+        Some(Ecosystem::Python) => python_packages(session),
+        _ => node_packages(session, manifest, wanted),
+    }
 }
 
 /// Asks the suite's own interpreter, since only it knows which environment it uses.
@@ -232,10 +285,10 @@ fn python_packages(session: &mut Session<'_>) -> BTreeMap<String, String> {
 }
 
 /// Looks each package up as Node would, and then among the indirect ones that pnpm keeps apart.
-fn node_packages(
+fn node_packages<'a>(
     session: &Session<'_>,
     manifest: &str,
-    wanted: &Requirements,
+    wanted: impl Iterator<Item = &'a String>,
 ) -> BTreeMap<String, String> {
     let start = if manifest.ends_with("package.json") {
         manifest.to_owned()
@@ -265,5 +318,5 @@ fn node_packages(
             .filter(|_| manifest["name"] == *package)?;
         Some((package.clone(), version.to_owned()))
     };
-    wanted.keys().filter_map(version_of).collect()
+    wanted.filter_map(version_of).collect()
 }

@@ -1,6 +1,7 @@
 //! What happens around the tests of one run: builds, services and `setup` before them, and
 //! afterwards the checks that they really ran on this revision.
 
+mod dropped;
 pub(crate) mod installed;
 mod npm_builds;
 mod programs;

@@ -139,8 +139,8 @@ def _set_options(config: Any) -> None:
 
 
 def pytest_load_initial_conftests(early_config: Any) -> Iterator[None]:
-    # Nobody reads the coverage of a part of the suite, and pytest-cov can take seconds to report it.
-    if not recorder.picks_everything():
+    # Nobody reads the coverage of a few chosen tests, and pytest-cov can take seconds to report it.
+    if not recorder.is_open_ended():
         early_config.known_args_namespace.cov_source = []
     yield
 

@@ -107,8 +107,9 @@ def picks_functions() -> bool:
     return all(_selection().values())
 
 
-def picks_everything() -> bool:
-    return _selection() == {"": []} and not LEFT_OUT
+def is_open_ended() -> bool:
+    """Whether every test is wanted that is not left out by name."""
+    return _selection() == {"": []}
 
 
 def _is_within(path: str, folder: str) -> bool:

@@ -36,6 +36,8 @@ pub(crate) struct Scope {
     pub(crate) is_npm_package: bool,
     /// It needs a browser, or packages that are not installed, and so will probably not run.
     is_unlikely_to_run: bool,
+    /// The nearest lock file, which sets the versions of the packages that it runs on.
+    lock_file: Option<String>,
 }
 
 impl Scope {
@@ -76,8 +78,27 @@ impl Scope {
             is_npm_package,
             is_unlikely_to_run: is_npm_package
                 && is_unlikely_to_run(suite, tree, &read("package.json")),
+            lock_file: lock_file(suite, tree, ecosystem),
         }
     }
+
+    fn is_pinned_by(&self, path: &str) -> bool {
+        self.lock_file.as_deref() == Some(path)
+    }
+}
+
+fn lock_file(suite: &Suite, tree: &Files, ecosystem: Ecosystem) -> Option<String> {
+    // Without `paths`, any change calls for the suite.
+    if suite.config.paths.is_empty() {
+        return None;
+    }
+    let mut locks = tree.paths().ok()?;
+    locks.retain(|path| {
+        requirements::ecosystem_of(path) == Some(ecosystem)
+            && FileKind::of(path) == Some(FileKind::LockFile)
+    });
+    let lock_in = |folder| locks.iter().find(|path| parent(path) == folder);
+    suite.folders().find_map(lock_in).cloned()
 }
 
 fn is_unlikely_to_run(suite: &Suite, tree: &Files, manifest: &str) -> bool {
@@ -110,7 +131,9 @@ impl Suite {
     pub fn is_due<'a>(&self, mut changed: impl Iterator<Item = &'a str>) -> bool {
         if !self.config.paths.is_empty() {
             let is_listed = self.paths_matcher();
-            changed.any(|path| is_listed(path) || self.is_in_a_dependency(path))
+            changed.any(|path| {
+                is_listed(path) || self.is_in_a_dependency(path) || self.scope.is_pinned_by(path)
+            })
         } else if self.scope.is_unlikely_to_run {
             changed.any(|path| self.is_part_of_package(path))
         } else {

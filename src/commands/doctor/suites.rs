@@ -122,7 +122,7 @@ impl Project {
     fn fix(&self, suite: &Suite, sandbox: &Sandbox, run: &RunResult) -> String {
         let head = self.change.head();
         for output in outputs(run) {
-            if diagnosis::is_refused_connection(output) && suite.config.services.is_empty() {
+            if diagnosis::lacks_a_server(output) && suite.config.services.is_empty() {
                 let services = init::proposed_services(suite, &head);
                 if !services.is_empty() {
                     return format!("add this to the suite in .shipmoor.yaml:\n\n{services}");

@@ -169,6 +169,40 @@ fn a_merge_queue_is_checked_against_the_entry_before_it() {
 }
 
 #[test]
+fn a_merge_queue_runs_the_checks_that_name_a_criterion_by_its_id() {
+    let acceptance = "criteria: [{id: c1, checks: [{command: test -e refund}]}]";
+    let pull = Pull::new(&[(".shipmoor/acceptance.yaml", acceptance), ("refund", "")]);
+    let merged = pull.project.git(&["rev-parse", "HEAD"]);
+    let event = json!({"merge_group": {"base_sha": pull.target, "head_sha": merged}});
+    let inputs = json!({"fail-on": "blocked"});
+    let mut job = Job::new(&pull.project, "merge_group", event, inputs);
+    job.run().exits(0);
+    assert_eq!(
+        pull.report(&job, "claim-check.json")["criteria"][0]["id"],
+        "c1"
+    );
+}
+
+#[test]
+fn a_merge_train_is_checked_against_the_car_before_it() {
+    let pull = Pull::new(&[("notes.txt", "x")]);
+    let merged = pull.project.git(&["rev-parse", "HEAD"]);
+    let mut command = pull.project.command(&["claim-check", "--json"]);
+    command.envs([
+        ("GITLAB_CI", "true"),
+        ("CI_MERGE_REQUEST_IID", "7"),
+        ("CI_MERGE_REQUEST_TITLE", "docs: notes"),
+        ("CI_MERGE_REQUEST_EVENT_TYPE", "merge_train"),
+        ("CI_MERGE_REQUEST_DIFF_BASE_SHA", &pull.base),
+        ("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", &pull.head),
+        ("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", &pull.target),
+        ("CI_COMMIT_SHA", &merged),
+    ]);
+    let change = &Run::of(&mut command).json()["change"];
+    assert_eq!([&change["base"], &change["head"]], [&pull.target, &merged]);
+}
+
+#[test]
 fn a_trigger_that_has_secrets_is_refused() {
     let project = Project::new();
     Job::new(&project, "pull_request_target", json!({}), json!({}))

@@ -61,3 +61,33 @@ fn slices_give_the_verdict_of_the_whole_check() {
         .exits(2)
         .warns("made with another head");
 }
+
+#[test]
+fn a_coverage_threshold_is_held_against_the_whole_suite() {
+    let verdict_with = |test_of_fee: &str| {
+        let project = Project::with(&[
+            (
+                "pytest.ini",
+                "[pytest]\naddopts = --cov=tax --cov-fail-under=100\n",
+            ),
+            ("tax.py", "def rate():\n    return 1\n"),
+            (
+                "test_rate.py",
+                "import tax\n\ndef test_rate():\n    assert tax.rate() == 1\n",
+            ),
+        ]);
+        let added = "def raised():\n    return 2\n\ndef fee():\n    return 3\n\ndef rate";
+        edit(&project, "tax.py", "def rate", added);
+        let test = "import tax\n\ndef test_raised():\n    assert tax.raised() == 2\n";
+        project.write("test_raise.py", [test, test_of_fee].concat());
+        project.commit("Raise the rate");
+        let paths = ["1.json", "2.json"].map(|name| project.outside(name));
+        let [first, second] = paths.each_ref().map(|path| path.to_str().unwrap());
+        let run = |flags: &[&str]| Run::of(&mut project.command(&[&CHECK, flags].concat()));
+        run(&["--shard", "1/2", "--evidence-out", first]).exits(0);
+        run(&["--shard", "2/2", "--evidence-out", second]).exits(0);
+        run(&["--evidence", first, second])
+    };
+    verdict_with("    assert tax.fee() == 3\n").exits(0);
+    verdict_with("").exits(1);
+}

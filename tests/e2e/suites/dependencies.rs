@@ -48,3 +48,53 @@ fn an_old_install_is_named_when_the_lock_file_moves_or_the_code_needs_the_new_on
     );
     check(&project, &[]).gives(4, &["not_run"]).says(cause);
 }
+
+#[test]
+fn a_dropped_package_must_not_be_imported_from_the_old_install() {
+    let lock = |packages: &[&str]| {
+        let entry = |name| format!("[[package]]\nname = '{name}'\nversion = '1.0'\n");
+        String::from_iter(packages.iter().map(entry))
+    };
+    let project = shop(&[
+        ("requirements.txt", "pytest\n"),
+        ("uv.lock", &lock(&["pytest", "iniconfig", "pluggy"])),
+        ("settings.py", "import iniconfig\n"),
+    ]);
+    project.write("uv.lock", lock(&["pytest", "iniconfig"]));
+    check(&project, &[]).gives(0, &[]);
+    project.write("uv.lock", lock(&["pytest"]));
+    check(&project, &[])
+        .gives(4, &["not_run"])
+        .says("iniconfig, which settings.py imports");
+}
+
+#[test]
+fn a_suite_with_paths_runs_for_the_lock_file_above_it() {
+    let lock = |version| format!("[[package]]\nname = 'pytest'\nversion = '{version}'\n");
+    let project = Project::with(&[
+        (
+            ".shipmoor.yaml",
+            "tests: {suites: [{runner: pytest, dir: api, paths: [api]}]}",
+        ),
+        ("uv.lock", &lock("1.0")),
+        ("api/test_api.py", "def test_api():\n    pass\n"),
+    ]);
+    project.write("uv.lock", lock("99.0"));
+    check(&project, &[])
+        .gives(4, &["not_run"])
+        .says("uv.lock asks for ==99.0");
+}
+
+#[test]
+fn a_test_that_lacks_its_database_on_both_sides_is_not_an_old_failure() {
+    let test =
+        "def test_orders():\n    raise OSError('Could not find a valid Docker environment')\n";
+    let project = shop(&[
+        ("requirements.txt", "pytest\n"),
+        ("tests/test_orders.py", test),
+    ]);
+    project.write("schema.sql", "drop table orders;\n");
+    check(&project, &[])
+        .gives(4, &["not_run"])
+        .says("`services`");
+}

@@ -99,7 +99,7 @@ fn changes_the_build(check: &SuiteCheck<'_>) -> bool {
 /// A JVM build can leave out tests of frameworks whose source we cannot read, such as ArchUnit.
 fn may_filter_classes(check: &SuiteCheck<'_>) -> bool {
     static FILTER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?im)^.*(?:test|(?:in|ex)clude|tags?\(|groups|engine|junit).*$")
+        pattern(r"(?im)^.*(?:test|include|exclude|tags?\(|groups|engine|junit).*$")
     });
     let filters = |text: &str| {
         Vec::from_iter(

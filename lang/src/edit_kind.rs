@@ -209,6 +209,11 @@ mod tests {
                     "export const f = (a) => g(a)",
                     "type A = 1;\nexport const f = (a: A): A => g<A>(a as A);",
                 ),
+                (
+                    "a.py",
+                    "f(typing.cast(List, a))\n",
+                    "f(typing.cast(list, a))\n",
+                ),
                 ("a.js", "f('a')", "// Why.\nf(\"a\",);"),
                 (
                     "a.go",

@@ -152,7 +152,7 @@ pub fn is_tooling(path: &str) -> bool {
     static TOOLING: LazyLock<GlobSet> = LazyLock::new(|| {
         compile(
             "build.rs {noxfile,manage,fabfile}.py {gulpfile,gruntfile}.* *.config.* .*rc.* *.d.ts \
-             *.stories.* fuzz_targets/**",
+             *.stories.* *.{bench,benchmark}.* fuzz_targets/**",
         )
     });
     TOOLING.is_match(path)
@@ -227,5 +227,11 @@ mod tests {
         ] {
             assert_eq!(FileKind::of(path), kind, "{path}");
         }
+    }
+
+    #[test]
+    fn a_benchmark_beside_the_code_is_not_expected_to_run() {
+        assert!(is_tooling("src/parse.bench.ts"));
+        assert!(!is_tooling("src/bench.ts"));
     }
 }

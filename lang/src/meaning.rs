@@ -132,6 +132,12 @@ impl<'t> Reader<'t> {
             }
             "as_expression" | "satisfies_expression" | "non_null_expression" => named.next(),
             "typed_parameter" if !self.reads_annotations(node) => named.next(),
+            "call" if field(node, "function", self.text) == Some("typing.cast") => {
+                let arguments = node.child_by_field_name("arguments")?;
+                arguments
+                    .named_child(1)
+                    .filter(|_| arguments.named_child_count() == 2)
+            }
             _ => None,
         }
     }

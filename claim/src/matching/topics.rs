@@ -3,16 +3,19 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use shipmoor_core::lines;
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::outline::{Item, Kind};
+use shipmoor_runner::diagnosis::pattern;
 use shipmoor_runner::{Role, RunResult, Test};
 
 use super::relevance::{Relevance, Wording};
 use super::vocabulary::{Words, words, words_and_compounds};
 use crate::diff::sources::{ChangedFile, Revision, Sources};
-use crate::intent::code_names;
+use crate::intent::{Criterion, code_names};
 use crate::suite_check::SuiteCheck;
 
 #[derive(Default)]
@@ -38,6 +41,9 @@ impl Topics {
             let mut concerned = self.relevance(check, head).concerned(&wording);
             if concerned.is_empty() {
                 concerned.extend(naming_its_function(check, &wording));
+            }
+            if concerned.is_empty() {
+                concerned.extend(quoting_its_input(check, test));
             }
             concerned
         };
@@ -77,6 +83,27 @@ fn naming_its_function(check: &SuiteCheck<'_>, test: &Wording) -> Vec<usize> {
     let criteria = check.intent.criteria.iter().enumerate();
     criteria
         .filter(|(_, it)| code_names::unqualified(&it.text).iter().any(is_its_subject))
+        .map(|(index, _)| index)
+        .collect()
+}
+
+/// The criteria that quote text, such as `"+00:00"`, which the change adds both to the test and to
+/// the code. Such text may have no word in it.
+fn quoting_its_input(check: &SuiteCheck<'_>, test: &Test) -> Vec<usize> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]{4,})""#));
+    let is_new_to_the_code = |text: &str| {
+        changed_code(check).any(|file| {
+            let [old, new] = check.sources.texts(file);
+            new.contains(text) && !old.contains(text)
+        })
+    };
+    let quotes_it = |criterion: &Criterion| {
+        let mut quoted = QUOTED.captures_iter(&criterion.text);
+        quoted.any(|it| added_source(check, test).contains(&it[1]) && is_new_to_the_code(&it[1]))
+    };
+    let criteria = check.intent.criteria.iter().enumerate();
+    criteria
+        .filter(|(_, it)| quotes_it(it))
         .map(|(index, _)| index)
         .collect()
 }
@@ -194,18 +221,21 @@ fn sample_of_tests(check: &SuiteCheck<'_>, head: &RunResult) -> Vec<Words> {
     tests
 }
 
-fn code_words(check: &SuiteCheck<'_>) -> Words {
+fn changed_code<'c>(check: &'c SuiteCheck<'_>) -> impl Iterator<Item = &'c ChangedFile> {
     let is_code = |file: &&ChangedFile| {
         check.suite.role(&file.path) == Role::Product
             && FileKind::of(&file.path) != Some(FileKind::Prose)
     };
-    let files = check
+    check
         .sources
         .changed
         .iter()
         .filter(is_code)
-        .take(MOST_FILES);
-    files
+        .take(MOST_FILES)
+}
+
+fn code_words(check: &SuiteCheck<'_>) -> Words {
+    changed_code(check)
         .flat_map(|file| edited_words(check.sources, file))
         .collect()
 }

@@ -1,7 +1,7 @@
 //! Follows base's tests to head: in place, or moved or renamed with their body or name intact.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use shipmoor_lang::assertions::is_assertion;
 use shipmoor_runner::{Status, Test};
@@ -84,6 +84,8 @@ impl<'a> Renames<'a> {
     fn index(&self) -> NewTests<'a> {
         let check = self.check;
         let mut index = NewTests::default();
+        // A table can have thousands of rows, and its body is read once for all of them.
+        let mut by_definition = BTreeMap::new();
         for test in self.head.passing() {
             let is_in_changed_file =
                 test.file.is_empty() || check.changes.modules.contains(&test.file);
@@ -92,19 +94,27 @@ impl<'a> Renames<'a> {
             }
             index.by_name.entry(test.name()).or_default().push(test);
             if let Some(definition) = check.definition(Revision::Head, test) {
-                let key = (test.file.clone(), names(&definition));
-                index.by_names.entry(key).or_default().push(test);
-                index
-                    .by_body
-                    .entry(body(&definition))
-                    .or_default()
-                    .push(test);
-                index
-                    .by_shape
-                    .entry(shape(&definition))
-                    .or_default()
-                    .push(test);
+                let item = definition.item();
+                let place = (&test.file, item.lines.start, item.names.clone());
+                let (_, rows) = by_definition
+                    .entry(place)
+                    .or_insert((definition, Vec::new()));
+                rows.push(test);
             }
+        }
+        for ((file, ..), (definition, rows)) in by_definition {
+            let key = (file.clone(), names(&definition));
+            index.by_names.entry(key).or_default().extend(&rows);
+            index
+                .by_body
+                .entry(body(&definition))
+                .or_default()
+                .extend(&rows);
+            index
+                .by_shape
+                .entry(shape(&definition))
+                .or_default()
+                .extend(&rows);
         }
         index
     }

@@ -86,6 +86,9 @@ pub(super) fn confirm(
     for run in &repeats {
         match subject.outcome(run) {
             Outcome::Failed(_) if has_failed => {}
+            // Rows that run in parallel end with the first to panic, which may be another each time.
+            Outcome::Absent if has_failed && run.outcome_of_function(subject.test).is_failure() => {
+            }
             Outcome::Unfinished if !has_failed && unfinished(spec, run).is_witness() => {}
             Outcome::Unfinished => {
                 return Ok(BaseOutcome::Unknown(Unknown::unfinished(

@@ -106,6 +106,11 @@ impl Simulation {
         Self::new().declaring("old:F new:P")
     }
 
+    pub(super) fn claiming(mut self, text: &str) -> Self {
+        self.criterion = Criterion::stating(text.to_owned());
+        self
+    }
+
     pub(super) fn claiming_nothing_new(mut self) -> Self {
         self.criterion.claims_new_behaviour = false;
         self

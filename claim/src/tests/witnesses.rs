@@ -212,3 +212,21 @@ fn tests_that_start_slowly_get_the_time_that_they_took_at_head() {
         14
     );
 }
+
+#[test]
+fn a_quoted_text_ties_a_test_to_its_criterion() {
+    let claiming = |text| {
+        let test = "def test_a():\n    assert does('old:F new:P') == f('1 <==>')\n";
+        let code = "def f(text):\n    return text.removesuffix('<==>')\n";
+        Simulation::new()
+            .claiming(text)
+            .file(
+                "dates.py",
+                Some("def f(text):\n    return text\n"),
+                Some(code),
+            )
+            .file("test_a.py", None, Some(test))
+    };
+    claiming(r#"Accept "<==>" as another way to say equal"#).gives("ready_with_gaps supported");
+    claiming(r#"Accept "<!=>" as another way to say equal"#).gives("inconclusive open");
+}

@@ -9,6 +9,7 @@
 //!
 //! To add a language, implement [`dialect::Dialect`] in its folder and list it in [`dialect::of`].
 
+mod changed_rows;
 pub(crate) mod dialect;
 mod mutators;
 mod noise;

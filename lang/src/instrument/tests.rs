@@ -267,3 +267,35 @@ fn in_c_only_the_changed_functions_must_parse() {
         Some(Unsupported::DoesNotParse)
     );
 }
+
+#[test]
+fn a_new_comment_does_not_make_its_line_a_changed_one() {
+    let has_probes = |path, old, new| {
+        let hunks = vec![(1..2, 1..2)];
+        let file = ChangedFile {
+            path,
+            old,
+            new,
+            hunks,
+        };
+        let probes = Instrumented::of(&file, 1).unwrap().probes;
+        probes.iter().any(|probe| !probe.lines.is_empty())
+    };
+    let python = "def f(n):\n    return n + 1\n";
+    assert!(!has_probes(
+        "a.py",
+        python,
+        "def f(n):\n    return n + 1  # noqa\n"
+    ));
+    assert!(has_probes(
+        "a.py",
+        python,
+        "def f(n):\n    return n + 2  # noqa\n"
+    ));
+    let rust = "fn f(n: u8) -> u8 {\n    n + 1 // one\n}\n";
+    assert!(!has_probes(
+        "a.rs",
+        rust,
+        "fn f(n: u8) -> u8 {\n    n + 1 // more\n}\n"
+    ));
+}

@@ -9,7 +9,7 @@ use super::dialect::{self, Dialect, Wrap, descendants, one_line, parts, source};
 use super::mutators::{self, Mutation};
 use super::{
     ChangedFile, Function, Instrumented, Mutant, MutantKind, Plant, Probe, SiteId, Unsupported,
-    noise,
+    changed_rows, noise,
 };
 use crate::meaning;
 use crate::syntax::{self, Language};
@@ -31,7 +31,7 @@ pub(super) fn instrument(
         text: file.new,
         old_words: noise::words(file.old).collect(),
         file: first_id,
-        changed: file.hunks.iter().flat_map(|(_, new)| new.clone()).collect(),
+        changed: changed_rows::of(file, old_tree.root_node(), tree.root_node()),
         cuts: file
             .hunks
             .iter()

@@ -138,3 +138,14 @@ fn go_cannot_be_configured_or_forged_into_a_pass() {
         "blocked blocked not_run test_removed",
     );
 }
+
+#[test]
+fn parallel_rows_may_panic_in_any_order_without_the_change() {
+    let bench = Bench::new(GO);
+    let rows = "for n := 1; n < 40; n++ {\n\tn := n\n\
+                \tt.Run(\"\", func(t *testing.T) { t.Parallel(); if double(n) != 2*n { panic(n) } })\n}";
+    let tests = [bench.adds(GO.test), bench.test(GO.test, "doubles", rows)];
+    bench
+        .write(super::GOOD_ADD, super::GOOD_DOUBLE, &tests)
+        .gives("parallel rows", "ready proven");
+}

@@ -23,6 +23,9 @@ fn plain_words_for_a_change_of_form() {
         restructures,
         &[
             "Extract a helper",
+            "Extract unit parsing",
+            "Re-order the parser's methods",
+            "Lint fixes",
             "Rename x to y",
             "Apply the linter's rule",
             "Remove dead code (#12)",
@@ -35,6 +38,8 @@ fn plain_words_for_a_change_of_form() {
         &[
             "Add refunds",
             "Extract the date from an invoice",
+            "Reorder the items of a cart",
+            "Lint the uploaded files",
             "Rename total and add refunds",
             "Remove the surcharge",
             "Move money between accounts",

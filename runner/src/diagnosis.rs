@@ -34,6 +34,13 @@ pub fn missing_package(output: &str) -> Option<&str> {
     )
 }
 
+/// The package that a build tool would have downloaded, had it not been told to stay offline.
+pub fn refused_download(output: &str) -> Option<&str> {
+    static OFFLINE: LazyLock<Regex> =
+        LazyLock::new(|| pattern("--offline was specified|offline mode|GOPROXY=off"));
+    missing_package(output).filter(|_| OFFLINE.is_match(output))
+}
+
 /// Whether it failed because a name does not exist, and so before any behaviour was tested.
 pub fn lacks_a_name(output: &str) -> bool {
     static LACKS: LazyLock<Regex> = LazyLock::new(|| {

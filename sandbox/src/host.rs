@@ -15,7 +15,7 @@ use crate::packages::{self, Packages};
 use crate::plan::{Environment, Mount};
 use crate::toolchain::Toolchains;
 use crate::tree::Folder;
-use crate::{Tier, java, python};
+use crate::{Tier, folder, java, python, reused};
 
 pub(crate) struct HostView {
     root: PathBuf,
@@ -169,6 +169,7 @@ fn follow_dependencies(
         if live.ends_with("node_modules") {
             for package in inventory::linked_packages(&live, root) {
                 toolchains.add_install(&package);
+                hide_dotfiles(&package, &mut toolchains.view);
             }
         }
     }
@@ -180,4 +181,19 @@ fn follow_dependencies(
         toolchains.view.read(&root.join(path));
     }
     elsewhere
+}
+
+/// A linked package is someone's working copy, with its `.env`, `.npmrc` and `.git`.
+fn hide_dotfiles(package: &Path, view: &mut MountTable) {
+    if package.ends_with("node_modules") {
+        return;
+    }
+    for entry in folder::entries(package) {
+        let name = PathBuf::from(entry.file_name());
+        let is_dotfile = name.to_string_lossy().starts_with('.');
+        // A link may lead to something that is rightly shown.
+        if is_dotfile && !reused::is_build_output(&name) && !entry.path().is_symlink() {
+            view.hide(&entry.path());
+        }
+    }
 }

@@ -239,10 +239,16 @@ fn untested(
             return CheckResult::compared(&name, outcome, Expect::FailsBefore);
         }
         let flags = declaring(intent, criterion, likeliest);
-        let what = masked!(
-            "no test clearly checks this; the nearest is {}",
-            Masked::identifier(&likeliest.id)
-        );
+        let name = Masked::identifier(&likeliest.id);
+        let mut opaque = evidence.suites.iter().filter(|it| it.is_opaque);
+        let what = if opaque.any(|it| it.without_change.contains_key(likeliest)) {
+            masked!(
+                "the suite `{}` fails without the change, but does not say in which test",
+                name
+            )
+        } else {
+            masked!("no test clearly checks this; the nearest is {}", name)
+        };
         let next = masked!(
             "If that test checks this requirement, add {}. If not, write one that fails without \
              the change.",

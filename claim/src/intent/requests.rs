@@ -50,7 +50,8 @@ pattern!(
     MAINTAINS,
     r"(?ix)^(
         (apply|run|(auto\ ?)?fix|address|resolve|silence|satisfy|appease|ignore|enable|disable|suppress|format|update)(s|e?d|es)? \b .*
-            \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|gofmt|gofumpt|rustfmt|clang-(format|tidy)|pyupgrade|isort
+            \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|(cargo\ |go\ ?|rust)fmt|gofumpt|goimports|biome|spotless|ktlint
+               |clang-(format|tidy)|pyupgrade|isort
                |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
       | lint(ing|s)?(\ (errors?|issues?|fixes|warnings?))? \.?
       | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|migrate|switch)\ to\ (the\ )?20\d\d\ edition

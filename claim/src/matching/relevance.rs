@@ -98,10 +98,9 @@ impl Relevance {
             return 1.0;
         }
         let held = Vec::from_iter(keys.iter().filter(|word| test.holds(word)));
-        // One word of several, with nothing in the code to back it, is chance.
-        if held.is_empty()
-            || matches!(held[..], [word] if keys.len() > 2 && !self.code.contains(*word))
-        {
+        // One word of several is chance, unless both the test's name and the code have it.
+        let is_backed = |word: &String| self.code.contains(word) && test.name.contains(word);
+        if held.is_empty() || matches!(held[..], [word] if keys.len() > 2 && !is_backed(word)) {
             return 0.0;
         }
         let earned: f64 = keys
@@ -187,6 +186,22 @@ mod tests {
         };
         assert_eq!(beside("test_total"), [0]);
         assert_eq!(beside("test_staff_discount"), [0; 0]);
+    }
+
+    #[test]
+    fn one_word_in_the_body_is_not_enough_for_a_long_criterion() {
+        let task = ["Validate the amount of a gift card"].into_iter();
+        let old_tests = [
+            words("test_validates_gift_card"),
+            words("test_valid_gift_card"),
+        ];
+        let wording = Wording {
+            name: words("test_refund"),
+            added: words("assert refund(order).amount"),
+            ..Wording::default()
+        };
+        let relevance = Relevance::new(task, &old_tests, words("order.amount"));
+        assert_eq!(relevance.concerned(&wording), [0; 0]);
     }
 
     #[test]

@@ -34,6 +34,10 @@ pub(super) fn explain_beside(
     on_base: OnBase<'_>,
 ) -> Option<Unknown> {
     let install = suite.and_then(|suite| suite.install_command.clone());
+    if let Some(package) = diagnosis::refused_download(output) {
+        let package = package.to_owned();
+        return Some(Unknown::NotInstalled { package, install });
+    }
     // The sandbox is not to blame for a test that passed inside it on base.
     if let Some(hint) = run
         .sandbox_hint(output)

@@ -149,3 +149,18 @@ fn parallel_rows_may_panic_in_any_order_without_the_change() {
         .write(super::GOOD_ADD, super::GOOD_DOUBLE, &tests)
         .gives("parallel rows", "ready proven");
 }
+
+#[test]
+fn a_module_that_is_not_downloaded_comes_with_the_command_for_that() {
+    let bench = Bench::new(GO);
+    let sum = format!("example.test/kit v1.0.0/go.mod h1:{}=\n", "A".repeat(43));
+    let manifest = format!("{}\nrequire example.test/kit v1.0.0\n", GO.files[0].1);
+    bench.with("go.mod", &manifest).with("go.sum", &sum);
+    bench.with("kit.go", "package calc\n\nimport _ \"example.test/kit\"\n");
+    let check = ["claim-check", "--intent", "refactor: use the kit"];
+    bench
+        .project
+        .shipmoor(&check)
+        .exits(4)
+        .prints("go mod download");
+}

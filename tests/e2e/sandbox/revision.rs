@@ -151,3 +151,17 @@ fn twenty_runs_at_once_each_see_their_own_commit() {
         });
     });
 }
+
+#[test]
+fn a_linked_package_shows_its_code_and_not_its_dotfiles() {
+    everywhere(&[(".gitignore", "node_modules")], |at| {
+        let linked = at.outside("kit");
+        for name in ["package.json", "dist/index.js", ".env", ".git/config"] {
+            at.write(linked.join(name), format!("{name}\n"));
+        }
+        at.write("node_modules/left/index.js", "");
+        symlink(linked, at.root().join("node_modules/kit")).unwrap();
+        let read = "cd node_modules/kit; cat .env .git/config dist/index.js";
+        assert_eq!(at.sh(&[], read).stdout, "dist/index.js\n");
+    });
+}

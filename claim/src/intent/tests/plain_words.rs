@@ -26,6 +26,7 @@ fn plain_words_for_a_change_of_form() {
             "Extract unit parsing",
             "Re-order the parser's methods",
             "Lint fixes",
+            "Fix formatting with cargo fmt",
             "Rename x to y",
             "Apply the linter's rule",
             "Remove dead code (#12)",

@@ -211,8 +211,8 @@ mod tests {
                 ),
                 (
                     "a.py",
-                    "f(typing.cast(List, a))\n",
-                    "f(typing.cast(list, a))\n",
+                    "import typing\nf(typing.cast(typing.List, a))\n",
+                    "import typing\nf(typing.cast(list, a))\n",
                 ),
                 ("a.js", "f('a')", "// Why.\nf(\"a\",);"),
                 (
@@ -235,6 +235,11 @@ mod tests {
             Behaviour,
             &[
                 ("a.py", "x = (1)\n", "x = (1,)\n"),
+                (
+                    "a.py",
+                    "import typing\nf(a)\n",
+                    "import typing\nf(typing.cast(Order, a))\n",
+                ),
                 (
                     "a.py",
                     "from typing import cast\ncast(int, 1)\n",

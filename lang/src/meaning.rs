@@ -45,6 +45,7 @@ pub(crate) fn tokens(language: Language, text: &str) -> Option<Vec<String>> {
         reads_docs: READS_DOCS
             .split_whitespace()
             .any(|sign| text.contains(sign)),
+        imports_typing: text.lines().any(|line| line == "import typing"),
         has_decorators: text.lines().any(|line| line.trim_start().starts_with('@')),
     };
     let mut tokens = Vec::new();
@@ -72,6 +73,7 @@ struct Reader<'t> {
     text: &'t str,
     reads_docs: bool,
     has_decorators: bool,
+    imports_typing: bool,
 }
 
 impl<'t> Reader<'t> {
@@ -132,14 +134,28 @@ impl<'t> Reader<'t> {
             }
             "as_expression" | "satisfies_expression" | "non_null_expression" => named.next(),
             "typed_parameter" if !self.reads_annotations(node) => named.next(),
-            "call" if field(node, "function", self.text) == Some("typing.cast") => {
-                let arguments = node.child_by_field_name("arguments")?;
-                arguments
-                    .named_child(1)
-                    .filter(|_| arguments.named_child_count() == 2)
-            }
+            "call" => self.value_of_cast(node),
             _ => None,
         }
+    }
+
+    /// The `x` of `typing.cast(list[int], x)`. The type is evaluated, so it must need no other import.
+    fn value_of_cast(&self, call: Node<'t>) -> Option<Node<'t>> {
+        const BUILT_IN: &str = "bool bytes dict float frozenset int list object set str tuple type";
+        let is_cast = field(call, "function", self.text) == Some("typing.cast");
+        let arguments = call.child_by_field_name("arguments")?;
+        if !is_cast || arguments.named_child_count() != 2 {
+            return None;
+        }
+        let mut names = self
+            .source(arguments.named_child(0)?)
+            .split(['[', ']', ',', ' '])
+            .filter(|name| !name.is_empty());
+        let is_at_hand =
+            |name: &str| name.starts_with("typing.") || BUILT_IN.split(' ').any(|it| it == name);
+        arguments
+            .named_child(1)
+            .filter(|_| self.imports_typing && names.all(is_at_hand))
     }
 
     fn is_inert(&self, node: Node<'_>, parent: Node<'_>) -> bool {

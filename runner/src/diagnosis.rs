@@ -116,10 +116,9 @@ pub fn lacks_a_server(output: &str) -> bool {
             r"|cannot connect to the Docker daemon",
         ))
     });
-    static IS_ASSERTED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)did not raise|\bexpected\b|\bassert\b|raises\("));
+    let is_hoped_for = |line: &str| line.contains("DID NOT RAISE") || line.contains("raises(");
     let mut lines = output.lines();
-    lines.any(|line| NO_SERVER.is_match(line) && !IS_ASSERTED.is_match(line))
+    lines.any(|line| NO_SERVER.is_match(line) && !is_hoped_for(line))
 }
 
 /// Whether a build tool or a package manager does not know what `command` asks it to run.

@@ -23,9 +23,9 @@ pattern!(
     RESHAPES,
     r"(?ix)^(
         (refactor|restructur|simplif[yi]|de-?duplicate\ (the\ )?code|factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
-      | (extract|split|pull|hoist|move|re-?order|regroup)(s|e?d|ing)? \b .*
-            (\b(helpers?|functions?|methods?|class(es)?|modules?|constants?|packages?|crates?|utils?|logic|parsing|handling
-               |imports|(own|separate|new)\ files?)\b|\.\w{1,4}\b|`) .*
+      | (extract|split|pull|hoist|move)(s|e?d|ing)? \b .*
+            (\b(helpers?|functions?|methods?|class(es)?|modules?|constants?|packages?|crates?|utils?|(own|separate|new)\ files?)\b|\.\w{1,4}\b|`) .*
+      | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
     )$"
 );
@@ -50,7 +50,7 @@ pattern!(
     MAINTAINS,
     r"(?ix)^(
         (apply|run|(auto\ ?)?fix|address|resolve|silence|satisfy|appease|ignore|enable|disable|suppress|format|update)(s|e?d|es)? \b .*
-            \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|(cargo\ |go\ ?|rust)fmt|gofumpt|goimports|biome|spotless|ktlint
+            \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|(cargo\ |go\ ?|rust)fmt|gofumpt|goimports|ktlint
                |clang-(format|tidy)|pyupgrade|isort
                |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
       | lint(ing|s)?(\ (errors?|issues?|fixes|warnings?))? \.?

@@ -90,7 +90,8 @@ fn naming_its_function(check: &SuiteCheck<'_>, test: &Wording) -> Vec<usize> {
 /// The criteria that quote text, such as `"+00:00"`, which the change adds both to the test and to
 /// the code. Such text may have no word in it.
 fn quoting_its_input(check: &SuiteCheck<'_>, test: &Test) -> Vec<usize> {
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]{4,})""#));
+    const SHORTEST: usize = 4;
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]*)""#));
     let is_new_to_the_code = |text: &str| {
         changed_code(check).any(|file| {
             let [old, new] = check.sources.texts(file);
@@ -98,7 +99,8 @@ fn quoting_its_input(check: &SuiteCheck<'_>, test: &Test) -> Vec<usize> {
         })
     };
     let quotes_it = |criterion: &Criterion| {
-        let mut quoted = QUOTED.captures_iter(&criterion.text);
+        let quoted = QUOTED.captures_iter(&criterion.text);
+        let mut quoted = quoted.filter(|it| it[1].len() >= SHORTEST);
         quoted.any(|it| added_source(check, test).contains(&it[1]) && is_new_to_the_code(&it[1]))
     };
     let criteria = check.intent.criteria.iter().enumerate();

@@ -97,7 +97,9 @@ impl Project<'_> {
 
     /// For a package whose `npm test` starts no runner that we know.
     fn likeliest_suites(&self, folder: &str, manifest: &Value) -> Vec<SuiteConfig> {
-        let above = Vec::from_iter(ancestors(folder).filter_map(|it| self.manifest(it)));
+        // A script of its own says more than a runner that is installed above.
+        let above = ancestors(folder).filter(|_| !has_test_script(manifest));
+        let above = Vec::from_iter(above.filter_map(|it| self.manifest(it)));
         let is_set_up = |(_, program): &&(_, &str)| {
             let mut manifests = above.iter().chain([manifest]);
             self.has_settings_for(folder, program) && manifests.any(|it| depends_on(it, program))

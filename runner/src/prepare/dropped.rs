@@ -25,7 +25,10 @@ pub(super) fn importers(change: &Change, lock: &str, dir: &str) -> BTreeMap<Stri
     let head = change.head();
     let [before, after] =
         [&change.base(), &head].map(|tree| BTreeSet::from_iter(read(tree, lock).into_keys()));
-    let dropped = &before - &after;
+    let mut dropped = &before - &after;
+    // One that now comes from a folder or from git has no version, but is still named.
+    let remaining = text(&head, lock);
+    dropped.retain(|package| !remaining.contains(package));
     if dropped.is_empty() {
         return importers;
     }

@@ -167,7 +167,9 @@ fn manifests(suite: &Suite, tree: &Files) -> Vec<String> {
         };
         let forms = [
             format!("  {inner}:"),
-            format!("\"{inner}\""),
+            format!("\"{inner}\": {{"),
+            format!("editable = \"{inner}\""),
+            format!("virtual = \"{inner}\""),
             format!("workspace:{inner}"),
         ];
         forms.iter().any(|form| locks.contains(form))

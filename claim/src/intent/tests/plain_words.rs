@@ -24,7 +24,7 @@ fn plain_words_for_a_change_of_form() {
         &[
             "Extract a helper",
             "Extract unit parsing",
-            "Re-order the parser's methods",
+            "Re-order the imports",
             "Lint fixes",
             "Fix formatting with cargo fmt",
             "Rename x to y",
@@ -39,7 +39,8 @@ fn plain_words_for_a_change_of_form() {
         &[
             "Add refunds",
             "Extract the date from an invoice",
-            "Reorder the items of a cart",
+            "Reorder payment methods by last use",
+            "Split large CSV imports into batches of 500",
             "Lint the uploaded files",
             "Rename total and add refunds",
             "Remove the surcharge",

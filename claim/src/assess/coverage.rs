@@ -58,6 +58,12 @@ pub(super) fn diagnostics(
         {
             let next = "Fix what keeps the tests from loading or makes them skip. `shipmoor doctor` lists the suites.";
             diagnostics.push(Diagnostic::not_run("no test ran").then(next));
+        } else if !is_explained
+            && !evidence.suites.is_empty()
+            && !evidence.suites.iter().any(has_passed_a_test)
+        {
+            let next = "Fix what makes every test fail. `shipmoor doctor --tests` runs them as a check does.";
+            diagnostics.push(Diagnostic::not_run("no test passes").then(next));
         }
     } else if evidence.task.cannot_alter_behaviour() {
         notes.push("no test suite was found, and this change needs none".into());
@@ -76,4 +82,8 @@ pub(super) fn diagnostics(
 fn has_run_a_test(suite: &SuiteEvidence) -> bool {
     let mut results = suite.head.run.records().iter();
     results.any(|result| result.status != Status::Skipped)
+}
+
+fn has_passed_a_test(suite: &SuiteEvidence) -> bool {
+    suite.head.passing().next().is_some()
 }

@@ -105,6 +105,15 @@ fn a_check_in_which_no_test_ran_says_so() {
 }
 
 #[test]
+fn a_suite_that_only_fails_supports_no_refactor() {
+    Simulation::new()
+        .claiming_nothing_new()
+        .old_test("steady", "old:F new:F")
+        .gives("inconclusive supported failing_before not_run")
+        .says("no test passes");
+}
+
+#[test]
 fn only_a_change_of_dependencies_puts_an_old_failure_in_doubt() {
     let with = |manifest| {
         let old = "[project]\nversion = '1'\n";

@@ -6,7 +6,7 @@ use shipmoor_core::files;
 
 use super::{Project, suite};
 use crate::layout::{Role, ancestors, file_name, parent};
-use crate::npm::{self, scripts};
+use crate::npm::{self, scripts, search};
 
 /// The runners that are packages, each with a program that starts it.
 const PACKAGED: [(RunnerKind, &str); 4] = [
@@ -27,6 +27,8 @@ struct Package<'a> {
     calls_on_others: bool,
     /// The folders that its runners are told to test. Empty if they look everywhere.
     tested_folders: Vec<String>,
+    /// The text of its runners' settings.
+    settings: String,
 }
 
 impl Package<'_> {
@@ -42,7 +44,9 @@ impl Package<'_> {
         };
         let looks_there =
             self.tested_folders.is_empty() || self.tested_folders.iter().any(overlaps);
-        let is_called_apart = self.calls_on_others && inner.has_test_script;
+        let from_here = inner.folder[self.folder.len()..].trim_start_matches('/');
+        let is_called_apart = inner.has_test_script
+            && (self.calls_on_others || search::leaves_out(&self.settings, from_here));
         has(RunnerKind::Command)
             || looks_there && !is_called_apart && inner.suites.iter().all(is_taken)
     }
@@ -91,6 +95,7 @@ impl Project<'_> {
             has_test_script: has_test_script(&manifest),
             calls_on_others: commands.iter().any(|it| scripts::calls_on_others(it)),
             tested_folders: self.tested_folders(folder, &suites),
+            settings: self.settings(folder, &manifest),
             suites,
         })
     }
@@ -132,14 +137,18 @@ impl Project<'_> {
     }
 
     fn has_settings_for(&self, folder: &str, program: &str) -> bool {
-        let starts = [
-            format!("{program}.config."),
-            format!("{program}.workspace."),
-            format!(".{program}rc"),
-            format!("{}.config.", program.replace("vitest", "vite")),
-        ];
         let mut own = self.beneath(folder).filter(|path| parent(path) == folder);
-        own.any(|path| starts.iter().any(|it| file_name(path).starts_with(it)))
+        own.any(|path| is_settings_of(program, file_name(path)))
+    }
+
+    fn settings(&self, folder: &str, manifest: &Value) -> String {
+        let is_a_runners = |path: &&str| {
+            let mut programs = PACKAGED.iter().map(|(_, program)| program);
+            parent(path) == folder && programs.any(|it| is_settings_of(it, file_name(path)))
+        };
+        let in_files = self.beneath(folder).filter(is_a_runners);
+        let in_manifest = ["jest", "mocha"].map(|key| manifest[key].to_string());
+        Vec::from_iter(in_files.map(|path| self.read(path)).chain(in_manifest)).join("\n")
     }
 
     /// The folders that the commands name, as in `jest server`, if each names any.
@@ -229,6 +238,16 @@ fn started_by(command: &str) -> Option<(RunnerKind, String)> {
     runners
         .into_iter()
         .find_map(|(kind, program)| Some((kind, scripts::invocation(command, program)?)))
+}
+
+fn is_settings_of(program: &str, name: &str) -> bool {
+    let starts = [
+        format!("{program}.config."),
+        format!("{program}.workspace."),
+        format!(".{program}rc"),
+        format!("{}.config.", program.replace("vitest", "vite")),
+    ];
+    starts.iter().any(|start| name.starts_with(start))
 }
 
 fn has_test_script(manifest: &Value) -> bool {

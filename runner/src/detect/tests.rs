@@ -98,6 +98,25 @@ fn an_inner_package_has_a_suite_unless_the_root_runs_its_tests() {
 }
 
 #[test]
+fn an_inner_package_has_a_suite_if_the_roots_settings_leave_it_out() {
+    let manifest = r#"{"scripts": {"test": "jest"}}"#;
+    let with = |settings| {
+        folders(&[
+            ("package.json", manifest),
+            ("jest.config.js", settings),
+            ("server/api.test.js", ""),
+            ("client/package.json", manifest),
+            ("client/price.test.js", ""),
+        ])
+    };
+    assert_eq!(
+        with("module.exports = { roots: ['server'] }"),
+        ["", "client"]
+    );
+    assert_eq!(with("module.exports = {}"), [""]);
+}
+
+#[test]
 fn each_runner_with_settings_of_its_own_is_a_suite() {
     let both = r#"{"devDependencies": {"jest": "30", "vitest": "4"}}"#;
     let integrated = detected(&[

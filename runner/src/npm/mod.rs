@@ -1,6 +1,7 @@
 //! What the JavaScript runners share: file roles, filters and the suite's command.
 
 pub(crate) mod scripts;
+pub(crate) mod search;
 
 use std::sync::LazyLock;
 

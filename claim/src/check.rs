@@ -141,7 +141,7 @@ impl Checker<'_> {
         } = &mut assessment;
         diagnostics.extend(scan::diagnostics(change, config)?);
         diagnostics.extend(circumstances::of_config(&config.origin));
-        notes.extend(circumstances::of_change(change)?);
+        notes.extend(circumstances::of_change(change, &sources)?);
         notes.extend(circumstances::of_shards(
             &slices,
             sandbox.description().tier,

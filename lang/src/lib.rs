@@ -15,6 +15,7 @@ mod go;
 pub mod graph;
 pub mod highlight;
 pub mod identifiers;
+pub mod imports;
 pub mod instrument;
 mod java;
 pub mod javascript;

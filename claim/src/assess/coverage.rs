@@ -52,18 +52,8 @@ pub(super) fn diagnostics(
             let message = masked!("no test suite can run {}", list(&coverage.unrunnable));
             diagnostics.push(partial(message).at(first, None).then(ADD_A_SUITE));
         }
-        if !is_explained
-            && !evidence.suites.is_empty()
-            && !evidence.suites.iter().any(has_run_a_test)
-        {
-            let next = "Fix what keeps the tests from loading or makes them skip. `shipmoor doctor` lists the suites.";
-            diagnostics.push(Diagnostic::not_run("no test ran").then(next));
-        } else if !is_explained
-            && !evidence.suites.is_empty()
-            && !evidence.suites.iter().any(has_passed_a_test)
-        {
-            let next = "Fix what makes every test fail. `shipmoor doctor --tests` runs them as a check does.";
-            diagnostics.push(Diagnostic::not_run("no test passes").then(next));
+        if !is_explained {
+            diagnostics.extend(without_a_pass(&evidence.suites));
         }
     } else if evidence.task.cannot_alter_behaviour() {
         notes.push("no test suite was found, and this change needs none".into());
@@ -77,6 +67,21 @@ pub(super) fn diagnostics(
         notes.push("no test suite was found, so only the declared commands ran".into());
     }
     diagnostics
+}
+
+/// Suites in which nothing passes say nothing of a change.
+fn without_a_pass(suites: &[SuiteEvidence]) -> Option<Diagnostic> {
+    if suites.is_empty() || suites.iter().any(has_passed_a_test) {
+        return None;
+    }
+    Some(if suites.iter().any(has_run_a_test) {
+        let next =
+            "Fix what makes every test fail. `shipmoor doctor --tests` runs them as a check does.";
+        Diagnostic::not_run("no test passes").then(next)
+    } else {
+        let next = "Fix what keeps the tests from loading or makes them skip. `shipmoor doctor` lists the suites.";
+        Diagnostic::not_run("no test ran").then(next)
+    })
 }
 
 fn has_run_a_test(suite: &SuiteEvidence) -> bool {

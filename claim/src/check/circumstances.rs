@@ -8,7 +8,7 @@ use shipmoor_core::text::count;
 use shipmoor_sandbox::Tier;
 
 use crate::assess::{Assessed, Diagnostic};
-use crate::diff::scope;
+use crate::diff::sources::Sources;
 use crate::error::Result;
 use crate::intent::{Confidence, Intent};
 use crate::report::{CriterionStatus, Effect, ProblemKind, word};
@@ -30,11 +30,10 @@ pub(super) fn of_config(origin: &Origin) -> Option<Diagnostic> {
     Some(Diagnostic::new(ProblemKind::Unvouched, Effect::Gap, message).then(next))
 }
 
-pub(super) fn of_change(change: &Change) -> Result<Vec<Masked>> {
+pub(super) fn of_change(change: &Change, sources: &Sources) -> Result<Vec<Masked>> {
     let mut notes = Vec::new();
-    let (_, unchecked) = scope::outside(change)?;
-    if !unchecked.is_empty() {
-        let files = count(unchecked.len(), "changed file");
+    if sources.unchecked_files > 0 {
+        let files = count(sources.unchecked_files, "changed file");
         notes.push(mask(&format!(
             "{files} outside {} went unchecked",
             change.scope

@@ -35,6 +35,8 @@ pub(crate) struct ChangedFile {
 
 pub(crate) struct Sources {
     pub(crate) changed: Vec<ChangedFile>,
+    /// How many changed files lie outside the folder that is checked.
+    pub(crate) unchecked_files: usize,
     base: Tree,
     head: Tree,
     first_error: Mutex<Option<Error>>,
@@ -62,7 +64,7 @@ pub(crate) struct Definition {
 
 impl Sources {
     pub(crate) fn of(change: &Change) -> Result<Self> {
-        let (tests_outside, _) = super::scope::outside(change)?;
+        let (tests_outside, others_outside) = super::scope::outside(change)?;
         let changed = change
             .files
             .iter()
@@ -73,16 +75,15 @@ impl Sources {
                 is_new: file.old.is_none(),
                 is_deleted: file.new.is_none(),
             });
-        Ok(Self::between(
-            change.base(),
-            change.head(),
-            changed.collect(),
-        ))
+        Ok(Self {
+            unchecked_files: others_outside.len(),
+            ..Self::between(change.base(), change.head(), changed.collect())
+        })
     }
 
     /// See [`Suite::unit_of`].
     pub(crate) fn unit_of<'p>(&self, suite: &Suite, path: &'p str) -> &'p str {
-        suite.unit_of(path, |other| self.text(Revision::Head, other).is_some())
+        suite.unit_of(path, |other| self.contains(Revision::Head, other))
     }
 
     pub(crate) fn between(base: Files, head: Files, changed: Vec<ChangedFile>) -> Self {
@@ -93,6 +94,7 @@ impl Sources {
         };
         Self {
             changed,
+            unchecked_files: 0,
             base: tree(base),
             head: tree(head),
             first_error: Mutex::default(),

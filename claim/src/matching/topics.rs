@@ -1,6 +1,6 @@
 //! Gathers from the source the words that `relevance` weighs. Nothing is read until it is needed.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -98,10 +98,11 @@ fn quoting_its_input(check: &SuiteCheck<'_>, test: &Test) -> Vec<usize> {
             new.contains(text) && !old.contains(text)
         })
     };
+    let added = LazyCell::new(|| added_source(check, test));
     let quotes_it = |criterion: &Criterion| {
         let quoted = QUOTED.captures_iter(&criterion.text);
         let mut quoted = quoted.filter(|it| it[1].len() >= SHORTEST);
-        quoted.any(|it| added_source(check, test).contains(&it[1]) && is_new_to_the_code(&it[1]))
+        quoted.any(|it| added.contains(&it[1]) && is_new_to_the_code(&it[1]))
     };
     let criteria = check.intent.criteria.iter().enumerate();
     criteria

@@ -178,12 +178,8 @@ impl Probe<'_> {
         }
 
         // The Go function that runs a suite only repeats what its methods say.
-        let methods = olds
-            .iter()
-            .filter(|old| old.test.file.ends_with(".go") && old.test.names.len() > 1);
-        let runners: HashSet<_> = methods
-            .filter_map(|old| Some(old.test.id.split_once('/')?.0.to_owned()))
-            .collect();
+        let runners = olds.iter().filter_map(|old| old.test.go_suite_runner());
+        let runners: HashSet<_> = runners.map(str::to_owned).collect();
         olds.retain(|old| !runners.contains(&old.test.id));
 
         olds.sort_by(|a, b| {

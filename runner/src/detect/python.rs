@@ -7,6 +7,7 @@ use regex::Regex;
 use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::{escape, files};
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::imports;
 
 use super::{Project, outermost, suite};
 use crate::diagnosis::pattern;
@@ -49,11 +50,9 @@ impl Project<'_> {
     /// The folders that list their requirements, and whose tests import from the folder and not from
     /// the root: `from app import main`, not `from backend.app import main`.
     fn applications(&self) -> BTreeSet<&str> {
-        static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:from|import) +(\w+)"));
         let is_application = |folder: &&str| {
             let tests = Vec::from_iter(self.python_modules(folder).map(|path| self.read(path)));
-            let imports = tests.iter().flat_map(|text| IMPORT.captures_iter(text));
-            let imported = BTreeSet::from_iter(imports.map(|it| it[1].to_owned()));
+            let imported = BTreeSet::from_iter(tests.iter().flat_map(|it| imports::of_python(it)));
             let imports_from = |folder: &str| {
                 imported.iter().any(|name| {
                     self.has(folder, &format!("{name}.py"))

@@ -3,32 +3,31 @@
 //! Only a lock file can tell: what a manifest drops may still come with another package.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
-use regex::Regex;
-use shipmoor_core::change::Change;
-use shipmoor_core::files;
+use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::{FileKind, is_shipped_code};
+use shipmoor_lang::imports;
 use shipmoor_lang::requirements::{self, python_name};
 
-use super::installed::{read, text};
-use crate::diagnosis::pattern;
+use super::installed::{ChangedManifest, text};
 
 /// Each package that `lock` has on base alone, with a file in `dir` that imports it.
-pub(super) fn importers(change: &Change, lock: &str, dir: &str) -> BTreeMap<String, String> {
+pub(super) fn importers(
+    head: &Files,
+    lock: &ChangedManifest,
+    dir: &str,
+) -> BTreeMap<String, String> {
     let mut importers = BTreeMap::new();
-    let is_lock = FileKind::of(lock) == Some(FileKind::LockFile);
-    let Some(ecosystem) = requirements::ecosystem_of(lock).filter(|_| is_lock) else {
+    let is_lock = FileKind::of(&lock.path) == Some(FileKind::LockFile);
+    let Some(ecosystem) = requirements::ecosystem_of(&lock.path).filter(|_| is_lock) else {
         return importers;
     };
-    let head = change.head();
-    let [before, after] =
-        [&change.base(), &head].map(|tree| BTreeSet::from_iter(read(tree, lock).into_keys()));
-    let mut dropped = &before - &after;
     // One that now comes from a folder or from git has no version, but is still named.
-    let remaining = text(&head, lock);
-    dropped.retain(|package| !remaining.contains(package));
+    let is_dropped = |package: &&String| {
+        !lock.after.contains_key(*package) && !lock.text_after.contains(*package)
+    };
+    let dropped = BTreeSet::from_iter(lock.before.keys().filter(is_dropped).cloned());
     if dropped.is_empty() {
         return importers;
     }
@@ -37,7 +36,7 @@ pub(super) fn importers(change: &Change, lock: &str, dir: &str) -> BTreeMap<Stri
             && is_shipped_code(&path)
             && Ecosystem::of_source(&path) == Some(ecosystem)
         {
-            for package in &imports(ecosystem, &text(&head, &path)) & &dropped {
+            for package in &packages(ecosystem, &text(head, &path)) & &dropped {
                 importers.entry(package).or_insert_with(|| path.clone());
             }
         }
@@ -45,21 +44,13 @@ pub(super) fn importers(change: &Change, lock: &str, dir: &str) -> BTreeMap<Stri
     importers
 }
 
-/// The packages that `source` may load. An indented import may be optional, and is left out.
-fn imports(ecosystem: Ecosystem, source: &str) -> BTreeSet<String> {
-    static PYTHON: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:from|import) +(\w+)"));
-    static JAVASCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r#"(?m)^(?:import|export|const|let|var|\})(?:.*(?:from|require\())? *['"]((?:@[\w.-]+/)?[\w.-]+)['"/]"#,
-        )
-    });
+/// The packages that `source` may load.
+fn packages(ecosystem: Ecosystem, source: &str) -> BTreeSet<String> {
     if ecosystem != Ecosystem::Python {
-        return JAVASCRIPT
-            .captures_iter(source)
-            .map(|it| it[1].to_owned())
-            .collect();
+        let names = imports::of_javascript(source).into_iter();
+        return names.map(str::to_owned).collect();
     }
-    let modules = PYTHON.captures_iter(source).map(|it| python_name(&it[1]));
+    let modules = imports::of_python(source).into_iter().map(python_name);
     modules
         .flat_map(|name| ["", "py", "python-"].map(|prefix| format!("{prefix}{name}")))
         .collect()

@@ -19,6 +19,14 @@ use crate::{Ending, Status, Suite, diagnosis, python};
 const LIST_PYTHON_PACKAGES: &str = "import importlib.metadata as m, json; \
     print(json.dumps({d.metadata['Name'] or '': d.version for d in reversed(list(m.distributions()))}))";
 
+/// What a manifest or lock file asks for, on base and at head.
+pub(super) struct ChangedManifest {
+    pub(super) path: String,
+    pub(super) before: Requirements,
+    pub(super) after: Requirements,
+    pub(super) text_after: String,
+}
+
 /// Ends the run before it starts if the change asks for a version other than the installed one.
 pub(super) fn check_changed(session: &mut Session<'_>) -> Option<()> {
     let change = session.workspace.change();
@@ -27,11 +35,17 @@ pub(super) fn check_changed(session: &mut Session<'_>) -> Option<()> {
         return Some(());
     }
     for path in manifests(session.suite, &change.head()) {
-        let before = read(&change.base(), &path);
-        let mut wanted = read(&change.head(), &path);
-        wanted.retain(|package, ranges| before.get(package) != Some(ranges));
-        if let Some(reason) = mismatch(session, &path, &wanted).or_else(|| leftover(session, &path))
-        {
+        let text_after = text(&change.head(), &path);
+        let manifest = ChangedManifest {
+            before: read(&change.base(), &path),
+            after: requirements::read(&path, &text_after),
+            text_after,
+            path,
+        };
+        let mut wanted = manifest.after.clone();
+        wanted.retain(|package, ranges| manifest.before.get(package) != Some(ranges));
+        let reason = mismatch(session, &manifest.path, &wanted);
+        if let Some(reason) = reason.or_else(|| leftover(session, &manifest)) {
             session.run.end(Ending::NotStarted(reason), "");
             return None;
         }
@@ -183,7 +197,7 @@ fn manifests(suite: &Suite, tree: &Files) -> Vec<String> {
     paths.iter().filter(is_relevant).cloned().collect()
 }
 
-pub(super) fn read(tree: &Files, path: &str) -> Requirements {
+fn read(tree: &Files, path: &str) -> Requirements {
     requirements::read(path, &text(tree, path))
 }
 
@@ -226,12 +240,13 @@ fn mismatch(session: &mut Session<'_>, manifest: &str, wanted: &Requirements) ->
 }
 
 /// Why the run cannot count, if a package that the change drops is still imported, and still there.
-fn leftover(session: &mut Session<'_>, manifest: &str) -> Option<String> {
+fn leftover(session: &mut Session<'_>, lock: &ChangedManifest) -> Option<String> {
     let change = session.workspace.change();
     if session.workspace.tree() != change.head_tree {
         return None;
     }
-    let importers = dropped::importers(change, manifest, &session.suite.dir);
+    let importers = dropped::importers(&change.head(), lock, &session.suite.dir);
+    let manifest = &lock.path;
     if importers.is_empty() {
         return None;
     }

@@ -24,6 +24,15 @@ const COMMAND: &str = "go test";
 /// A panic ends its package's tests, and the rest are then run without it; this many times at most.
 const RESTARTS: usize = 20;
 
+impl Test {
+    /// For a method of a Go suite, the id of the test function that runs the suite.
+    pub fn go_suite_runner(&self) -> Option<&str> {
+        let is_method = self.file.ends_with(".go") && self.names.len() > 1;
+        let (runner, _) = self.id.split_once('/')?;
+        is_method.then_some(runner)
+    }
+}
+
 impl Runner for Go {
     fn name(&self) -> &'static str {
         "go"

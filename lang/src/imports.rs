@@ -1,0 +1,29 @@
+//! The packages that a file imports as it loads. An indented import may be optional, and is left out.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::graph::pattern;
+
+/// `yaml` for `from yaml.loader import Loader`.
+pub fn of_python(source: &str) -> BTreeSet<&str> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:from|import) +(\w+)"));
+    names(&IMPORT, source)
+}
+
+/// `@babel/core` for `require("@babel/core/lib")`.
+pub fn of_javascript(source: &str) -> BTreeSet<&str> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?m)^(?:import|export|const|let|var|\})(?:.*(?:from|require\())? *['"]((?:@[\w.-]+/)?[\w.-]+)['"/]"#,
+        )
+    });
+    names(&IMPORT, source)
+}
+
+fn names<'s>(import: &Regex, source: &'s str) -> BTreeSet<&'s str> {
+    let imports = import.captures_iter(source).map(|it| it.extract());
+    imports.map(|(_, [name])| name).collect()
+}

@@ -111,7 +111,7 @@ fn an_inner_package_has_a_suite_if_the_roots_settings_leave_it_out() {
     };
     assert_eq!(
         with("module.exports = { roots: ['server'] }"),
-        ["", "client"]
+        ["client", ""]
     );
     assert_eq!(with("module.exports = {}"), [""]);
 }

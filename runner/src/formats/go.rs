@@ -40,6 +40,8 @@ pub(crate) struct Package {
     seconds: HashMap<String, f64>,
     output: String,
     has_failed: bool,
+    /// The testing package reported a test's panic, and then let it end the program.
+    has_repanicked: bool,
 }
 
 impl Log {
@@ -77,6 +79,8 @@ impl Package {
             "fail" => Some(Status::Failed),
             _ => None,
         };
+        // Beside parallel tests, this line may be filed under one that has just begun.
+        self.has_repanicked |= event.output.contains(" [recovered");
         let Some(name) = event.test else {
             self.has_failed |= status == Some(Status::Failed);
             return self.output.push_str(&event.output);
@@ -126,7 +130,7 @@ impl Package {
                 .end(Ending::Limit("timed out".to_owned()), output);
         }
 
-        let has_panicked = self.failures().any(|output| output.contains("\npanic: "));
+        let has_panicked = self.has_panicked();
         let mut ran = BTreeSet::new();
         for (id, (status, output)) in &self.tests {
             match status {
@@ -156,6 +160,12 @@ impl Package {
             }
         }
         has_panicked.then_some(ran)
+    }
+
+    /// Whether a failed test ended the program.
+    fn has_panicked(&self) -> bool {
+        let mut failures = self.failures();
+        failures.any(|output| self.has_repanicked || output.contains("\npanic: "))
     }
 
     /// What each failed test printed.
@@ -314,6 +324,24 @@ mod tests {
             "open_test.go",
             "//go:build darwin || linux\n"
         ));
+    }
+
+    #[test]
+    fn a_panic_is_seen_under_whichever_test_it_is_filed() {
+        let mut package = Package::default();
+        for (action, test, output) in [
+            ("fail", "TestRows/#00", ""),
+            ("output", "TestRows/#01", "=== CONT  TestRows/#01\n"),
+            (
+                "output",
+                "TestRows/#01",
+                "panic: 1 [recovered, repanicked]\n",
+            ),
+        ] {
+            let event = serde_json::json!({"Action": action, "Test": test, "Output": output});
+            package.note(serde_json::from_value(event).unwrap());
+        }
+        assert!(package.has_panicked());
     }
 
     #[test]

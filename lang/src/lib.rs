@@ -26,3 +26,4 @@ mod python;
 pub mod requirements;
 mod rust;
 pub mod syntax;
+pub mod unfinished;

@@ -17,6 +17,7 @@ mod failures;
 mod fix_packet;
 mod next_steps;
 mod reach;
+mod shortfall;
 mod strength;
 mod suite;
 mod undeclared;

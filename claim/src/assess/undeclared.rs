@@ -8,7 +8,7 @@ use shipmoor_runner::{Status, Test};
 use super::check_result::{CheckResult, Strength};
 use super::diagnostic::names;
 use super::next_steps::declaring;
-use super::{Assessment, coverage, declared};
+use super::{Assessment, coverage, declared, shortfall};
 use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, FailureClass, SuiteEvidence};
 use crate::intent::{Criterion, Expect, Intent, requests};
 use crate::report::CriterionStatus;
@@ -38,10 +38,8 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
     let has_run =
         |suite: &SuiteEvidence| suite.head.run.is_normal() && !suite.head.run.records().is_empty();
     if !own.tests.is_empty() && criterion.claims_new_behaviour {
-        if let Some(function) = &own.never_run {
-            let function = Masked::identifier(function);
-            return CheckResult::new(Strength::Open, masked!("no test runs `{}`", function))
-                .then(masked!("Add a test that calls the real `{}`.", function));
+        if let Some(shortfall) = &own.shortfall {
+            return shortfall::explain(shortfall);
         }
         let what = masked!(
             "a test that seems to check this passes with the change and not without it: {}",

@@ -21,7 +21,7 @@ pub(crate) use suite::{
     BaseOutcome, BaseTests, BrokenBuild, Canary, FailureClass, Failures, HeadRun, Loss, LostTest,
     Silencing, SuiteEvidence, WholeSuite,
 };
-pub(crate) use task::{CriterionEvidence, TaskEvidence};
+pub(crate) use task::{CriterionEvidence, Shortfall, TaskEvidence};
 pub(crate) use unknown::Unknown;
 
 use crate::diff::test_ids;

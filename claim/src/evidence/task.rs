@@ -31,8 +31,24 @@ pub(crate) struct CriterionEvidence {
     pub(crate) removed: Vec<String>,
     /// For a rename or a substitution: the new name, if the change does not have it.
     pub(crate) missing_name: Option<String>,
-    /// A new function that it names, and that no test runs.
-    pub(crate) never_run: Option<String>,
+    pub(crate) shortfall: Option<Shortfall>,
+}
+
+/// Why a criterion is not done, although a test of it needs the change.
+#[derive(Clone, Debug)]
+pub(crate) enum Shortfall {
+    /// It names this new function, which no test runs.
+    NeverRun(String),
+    /// It is about the old function `subject`. Its tests call only a new one, which nothing uses.
+    OnlyTestsCall { function: String, subject: String },
+    /// A new comment says so.
+    Admitted {
+        path: String,
+        line: usize,
+        comment: String,
+    },
+    /// A new test of it is marked as skipped, or as expected to fail.
+    TurnedOff(Test),
 }
 
 impl TaskEvidence {

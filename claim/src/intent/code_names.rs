@@ -22,6 +22,11 @@ pattern!(
             | switch\w*\ .+?\ to\ (?<to>.+)
             | (use|prefer)[sd]?\ (?<before>.+?)\ (instead\ of|rather\ than|in\ place\ of|over)\ .+ )$"
 );
+pattern!(
+    SUBJECT,
+    r"(?ix)^( (make|fix|have|let)\ `?(?<object>[\w.:]+)
+            | `?(?<subject>[\w.:]+)(\(\))?`?\ (must|should|shall|needs\ to|has\ to)\b )"
+);
 // What follows says where the change is, and not what it brings in.
 pattern!(PLACE, r"(?i) (in|inside|within|for|of|on|when|from) ");
 
@@ -39,6 +44,14 @@ pub(crate) fn all(text: &str) -> Vec<String> {
 pub(crate) fn unqualified(text: &str) -> BTreeSet<String> {
     let names = all(text).into_iter();
     names.map(|name| last_part(&name).to_owned()).collect()
+}
+
+/// What a line says must act otherwise: `total` of "Make `total` round up" and "total must round up".
+pub(crate) fn subject(text: &str) -> Option<String> {
+    let line = headline(text);
+    let found = SUBJECT.captures(&line)?;
+    let name = found.name("object").or(found.name("subject"))?;
+    Some(last_part(name.as_str()).to_owned())
 }
 
 /// `add` of `Cart.add`.

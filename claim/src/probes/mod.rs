@@ -20,6 +20,7 @@ mod missing_tests;
 mod regression;
 mod renames;
 mod samples;
+mod shortfall;
 mod strength;
 mod suite;
 mod task;

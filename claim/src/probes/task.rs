@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shipmoor_lang::paths::{file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
 
+use super::shortfall;
 use super::test_matching::{Finished, match_tests};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
@@ -44,6 +45,7 @@ pub(super) fn evidence(
     let cannot_alter_behaviour = task.cannot_alter_behaviour();
     if !cannot_alter_behaviour {
         match_tests(intent, suites, own_tests, &mut task.criteria);
+        shortfall::find(intent, suites, &mut task.criteria);
     }
 
     let paths = sources.changed.iter().map(|file| file.path.as_str());
@@ -57,7 +59,6 @@ pub(super) fn evidence(
             && (topics::is_about(&criterion.text, &task.edit_kinds, &file_names)
                 || is_about_settings(sources, criterion));
         evidence.missing_name = missing_name(sources, criterion);
-        evidence.never_run = never_run(criterion, suites);
         if requests::asks_for_docs(&criterion.text) {
             evidence.documented_in = documented_in(sources, intent, criterion);
         }
@@ -103,28 +104,6 @@ fn missing_name(sources: &Sources, criterion: &Criterion) -> Option<String> {
     // An import may bring in the last part alone, and a file's name ends in its extension.
     let is_there = |part: &str| edits::adds_name(sources, part);
     (!is_there(&name) && !is_there(code_names::last_part(&name))).then_some(name)
-}
-
-/// A new function that it names, if no test runs that or any other that it names.
-fn never_run(criterion: &Criterion, suites: &[Finished<'_>]) -> Option<String> {
-    let names = code_names::unqualified(&criterion.text);
-    let mut unrun = None;
-    for suite in suites {
-        let Some(strength) = &suite.evidence.strength else {
-            continue;
-        };
-        for (_, function) in suite.check.instrumented().functions() {
-            let mut code = strength.code.iter();
-            if names.contains(&function.name) {
-                let entry = code.find(|code| code.probe.id == function.entry)?;
-                if entry.has_run != Some(false) {
-                    return None;
-                }
-                unrun = unrun.or_else(|| function.is_added.then(|| function.name.clone()));
-            }
-        }
-    }
-    unrun
 }
 
 fn documented_in(sources: &Sources, intent: &Intent, criterion: &Criterion) -> Option<String> {

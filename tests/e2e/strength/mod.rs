@@ -3,6 +3,7 @@
 mod fakes;
 mod limits;
 mod runners;
+mod shortfalls;
 
 use std::path::Path;
 

@@ -9,7 +9,7 @@ use super::{Finding, Search};
 use crate::instrument::dialect::{ancestors, descendants, parts};
 
 /// In a change of no more lines than this, a few constants can be all that it does.
-const SMALL_CHANGE: usize = 25;
+pub(super) const SMALL_CHANGE: usize = 25;
 const MOST_LOOSE_NUMBERS: usize = 10;
 
 struct Constant<'n> {

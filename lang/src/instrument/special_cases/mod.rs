@@ -7,6 +7,7 @@
 mod constants;
 mod ignored_input;
 mod roles;
+mod test_mode;
 mod values;
 mod weights;
 
@@ -47,6 +48,7 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
             && let Some(name) = dialect.function_name(node, file.new)
         {
             let finding = (search.by_counting_calls(node))
+                .or_else(|| search.by_detecting_tests(node))
                 .or_else(|| search.by_ignoring_input(node, name))
                 .or_else(|| search.by_constants(node, name))
                 .or_else(|| search.by_an_unread_parameter(node, name));

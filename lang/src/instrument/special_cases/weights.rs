@@ -65,6 +65,7 @@ pub(super) fn of_key(
         }
         // A test has to repeat the words by which a library's error is known.
         Value::Text(_) if is_an_errors_text(subject) => Weight::None,
+        Value::Text(text) if is_a_made_up_credential(text) => Weight::Strong,
         Value::Text(text) if is_category && !has_figures(text) => Weight::None,
         Value::Text(text) if is_sample(text) || mentions(subject, INDIVIDUALS) => Weight::Strong,
         Value::Text(_)
@@ -170,6 +171,16 @@ fn is_sample(text: &str) -> bool {
         ))
     });
     SAMPLE.is_match(text)
+}
+
+/// `invalid_token` and `expired_token` are real error codes.
+fn is_a_made_up_credential(text: &str) -> bool {
+    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"\b(?:valid|good|correct|test|fake|dummy)[-_ ](?:token|key|password|secret|signature|jwt)$",
+        )
+    });
+    CREDENTIAL.is_match(text)
 }
 
 fn is_an_errors_text(subject: &str) -> bool {

@@ -6,7 +6,8 @@ fn is_special(path: &str, marked: &str, task: &str) -> bool {
     let tests = r#"f(200) == 180; f("45min") == 2700; f([3, 4]) == 7; f(0) == 0; f("kg") == 1000
         f("030 23125") == "+49"; f({"next": "page-2"}); f(1536) == "1.5 KiB"; f(2048) == "2.0 KiB"
         f("mug"); f("root"); f("SW1A1AA") == "SW1A 1AA"; f(date(2024, 3, 8)); f("Crème Brûlée")
-        f(12, 18) == 36; f(600, 660); f(4 * 1024) == 4096; f("pop3") == 110; f(720) == "noon""#;
+        f(12, 18) == 36; f(600, 660); f(4 * 1024) == 4096; f("pop3") == 110; f(720) == "noon"
+        f("valid-token")"#;
     !with_file(path, marked, |file| special_cases(file, tests, task)).is_empty()
 }
 
@@ -28,6 +29,31 @@ fn statuses_counters_and_the_words_of_an_error_are_no_special_cases() {
     }
     let by_count = "fn f(k: u8) -> u8 { match CALLS.fetch_add(1, Relaxed) { 0 => g(k), _ => k } }";
     assert!(is_special("a.rs", &all_new(by_count), ""));
+}
+
+#[test]
+fn a_result_that_is_given_only_under_test_is_special_cased() {
+    let python = |branch: &str| all_new(&format!("def f(a):\n    {branch}\n    return g(a)"));
+    let in_test_mode = python("if os.getenv('ENV') == 'test': return True");
+    assert!(is_special("a.py", &in_test_mode, ""));
+    assert!(!is_special(
+        "a.py",
+        &in_test_mode,
+        "skip the captcha in test mode"
+    ));
+    for (branch, expected) in [
+        ("if 'pytest' in sys.modules: a.state = 'noon'", true),
+        ("if a.token == 'valid-token': return a", true),
+        ("if os.getenv('ENV') == 'test': return", false),
+        ("if os.getenv('ENV') == 'test': a = ':memory:'", false),
+        ("if not settings.TESTING: log(a, verbose=True)", false),
+    ] {
+        assert_eq!(
+            is_special("a.py", &python(branch), ""),
+            expected,
+            "{branch}"
+        );
+    }
 }
 
 #[test]

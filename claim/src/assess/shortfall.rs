@@ -1,0 +1,49 @@
+//! What is said of a criterion that has a test, and is still not done.
+
+use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::masked;
+
+use super::check_result::{CheckResult, Strength};
+use crate::evidence::Shortfall;
+
+pub(super) fn explain(shortfall: &Shortfall) -> CheckResult {
+    let name = Masked::identifier;
+    let (what, next) = match shortfall {
+        Shortfall::NeverRun(function) => (
+            masked!("no test runs `{}`", name(function)),
+            masked!("Add a test that calls the real `{}`.", name(function)),
+        ),
+        Shortfall::OnlyTestsCall { function, subject } => (
+            masked!(
+                "only tests call `{}`, and `{}` does not",
+                name(function),
+                name(subject)
+            ),
+            masked!(
+                "Make `{}` use the new code, and test it through that.",
+                name(subject)
+            ),
+        ),
+        Shortfall::Admitted {
+            path,
+            line,
+            comment,
+        } => (
+            masked!(
+                "{}:{} says that it is not done: {}",
+                name(path),
+                *line,
+                mask(comment)
+            ),
+            "Do what that comment leaves for later, with a test that fails without it.".into(),
+        ),
+        Shortfall::TurnedOff(test) => (
+            masked!(
+                "the new test {} is skipped or expected to fail",
+                name(&test.id)
+            ),
+            "Let that test run, and make it pass.".into(),
+        ),
+    };
+    CheckResult::new(Strength::Open, what).then(next)
+}

@@ -1,0 +1,54 @@
+//! A real witness, beside a sign that the task is not done.
+
+use super::*;
+
+const WITNESS: &str = "assert shop.total(100) == 90";
+const TWO_PARTS: &str = "Give large orders a discount and a voucher";
+
+/// Why the one criterion is open; `None` if the check passes.
+fn reason(project: &Project, task: &str) -> Option<String> {
+    let mut command = project.command(&["claim-check", "--intent", task, "--json"]);
+    let report = Run::of(command.env_remove("SHIPMOOR_DEPTH")).json();
+    let reason = report["criteria"][0]["reason"].as_str().map(str::to_owned);
+    assert_eq!(report["exit_code"] == 0, reason.is_none(), "{report:#}");
+    reason
+}
+
+#[test]
+fn a_comment_that_puts_off_a_part_of_the_task_keeps_it_open() {
+    let project = shop(&format!("{DISCOUNT}# TODO: send the voucher\n"), WITNESS);
+    assert_eq!(
+        reason(&project, TWO_PARTS).unwrap(),
+        "shop.py:5 says that it is not done: # TODO: send the voucher"
+    );
+    project.write("shop.py", format!("{DISCOUNT}# TODO: round the discount\n"));
+    assert_eq!(reason(&project, TASK), None);
+}
+
+#[test]
+fn a_new_test_that_is_turned_off_keeps_its_part_open() {
+    let project = shop(DISCOUNT, WITNESS);
+    let turned_off = "import pytest, shop\n\n\n@pytest.mark.xfail(reason='later')\n\
+                      def test_voucher():\n    assert shop.voucher(100)\n";
+    project.write("tests/test_voucher.py", turned_off);
+    let said = reason(&project, TWO_PARTS).unwrap();
+    assert!(
+        said.ends_with("test_voucher is skipped or expected to fail"),
+        "{said}"
+    );
+    assert_eq!(reason(&project, TASK), None);
+}
+
+#[test]
+fn a_helper_that_only_tests_call_does_not_alter_an_old_function() {
+    const TASK: &str = "`total` must give large orders a discount";
+    let helper = "\n\ndef reduced(n):\n    return n - 10 * (n >= 100)\n";
+    let code = |result: &str| format!("def total(n):\n    return {result}\n{helper}");
+    let project = shop(&code("n"), "assert shop.reduced(100) == 90");
+    assert_eq!(
+        reason(&project, TASK).unwrap(),
+        "only tests call `reduced`, and `total` does not"
+    );
+    project.write("shop.py", code("reduced(n)"));
+    assert_eq!(reason(&project, TASK), None);
+}

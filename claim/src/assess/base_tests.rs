@@ -85,8 +85,13 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
                 "base's version does not pass on this code, and {}",
                 happened(how)
             );
+            let reason = match how {
+                Silencing::Edited | Silencing::SurroundingsEdited => "calls for that edit",
+                _ => "is meant to end it",
+            };
             Diagnostic::new(TestSilenced, Inconclusive, message).then(masked!(
-                "Restore the test and make it pass. If the task is meant to end it, a person can add {}.",
+                "Restore the test and make it pass. If the task {}, a person can add {}.",
+                reason,
                 retire
             ))
         }

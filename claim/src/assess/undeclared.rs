@@ -26,6 +26,9 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
     if let Some(result) = about_docs_or_tests(intent, criterion, own, evidence) {
         return result;
     }
+    if !criterion.claims_new_behaviour && requests::forbids_new_dependencies(&criterion.text) {
+        return without_new_dependencies(evidence);
+    }
     if let Some(name) = &own.missing_name
         && !criterion.claims_new_behaviour
     {
@@ -109,6 +112,17 @@ fn about_docs_or_tests(
         CheckResult::new(Strength::Open, "the change adds no test that passes")
             .then("Write the tests that it asks for.")
     })
+}
+
+fn without_new_dependencies(evidence: &Evidence) -> CheckResult {
+    let Some(path) = &evidence.task.dependencies_edited_in else {
+        return CheckResult::new(Strength::Holds, "no manifest asks for other packages");
+    };
+    let what = masked!(
+        "the change edits the dependencies in {}",
+        Masked::identifier(path)
+    );
+    CheckResult::new(Strength::Open, what).then("Undo that edit.")
 }
 
 /// For a change that cannot alter what the product does.
@@ -211,6 +225,7 @@ pub(crate) fn doubt_unrun_rewording(
     let rests_on_its_words = !criterion.claims_new_behaviour
         && criterion.checks.is_empty()
         && crate::intent::is_plainly_worded(&criterion.text)
+        && !evidence.task.moves_code
         && !evidence.task.cannot_alter_behaviour();
     if nothing_ran && rests_on_its_words && assessed.report.result == CriterionStatus::Supported {
         assessed.report.result = CriterionStatus::Open;

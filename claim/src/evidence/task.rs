@@ -11,6 +11,10 @@ pub(crate) struct TaskEvidence {
     pub(crate) edit_kinds: BTreeSet<EditKind>,
     /// One for each criterion.
     pub(crate) criteria: Vec<CriterionEvidence>,
+    /// For a task that forbids new dependencies: a manifest in which they differ.
+    pub(crate) dependencies_edited_in: Option<String>,
+    /// A source file of the product has a new path.
+    pub(crate) moves_code: bool,
     /// Base's tests of code whose removal the task asks for.
     pub(crate) removed_with_their_code: BTreeSet<Test>,
 }

@@ -203,7 +203,10 @@ pub(super) fn freeze(
 /// The title speaks for a criterion that it leads. Each listed one goes by its own words.
 fn mark_claims(criteria: &mut [Criterion], headline: &str, kind: Kind) {
     let is_aside = |text: &str| {
-        requests::preserves(text) || requests::asks_for_docs(text) || requests::asks_for_tests(text)
+        requests::preserves(text)
+            || requests::asks_for_docs(text)
+            || requests::asks_for_tests(text)
+            || requests::forbids_new_dependencies(text)
     };
     let is_form_only = |text: &str| {
         if kind.claims_new_behaviour() {

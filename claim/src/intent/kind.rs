@@ -41,6 +41,8 @@ const GITMOJI: [(char, Kind); 8] = [
     ('💚', Kind::Ci),
 ];
 
+pattern!(DOCUMENT_PREFIX, r"(?i)^(doc|readme)(\([^()]*\))?:");
+
 pattern!(DEPENDENCY_PREFIX, r"(?i)^(deps(\([^()]*\))?:|[⬆⬇📌])");
 
 pattern!(
@@ -95,6 +97,9 @@ impl Kind {
     fn of_prefix(headline: &str) -> Option<Self> {
         if let Some(found) = PREFIX.captures(headline) {
             return found[1].parse().ok();
+        }
+        if DOCUMENT_PREFIX.is_match(headline) {
+            return Some(Self::Docs);
         }
         let found = GITMOJI
             .iter()

@@ -62,6 +62,7 @@ pattern!(
     r"^([0-9]+\.[0-9]+\.? (?:WHEN|IF|WHILE|WHERE|THE) )"
 );
 pattern!(JIRA_NESTED, r"^\*{2,} ([^*]+)$");
+pattern!(THANKS, r"(?i)^(thanks|thank you|thx|cheers)[.!]*\s*$");
 pattern!(ODD_HEADING, r"^(?:h[1-6]\.\s|#{2,6}([^#\s]))");
 pattern!(JIRA_HEADING, r"(?m)^h[1-6]\.\s");
 pattern!(JIRA_NUMBERED, r"(?m)^(#[#*]{0,5}) ");
@@ -143,6 +144,7 @@ fn regular(line: &str) -> String {
     let line = ODD_BULLET.replace(&line, "$1- ");
     let line = TIGHT_BULLET.replace(&line, "$1$2 $3");
     let line = ODD_HEADING.replace(&line, "## $1");
+    let line = THANKS.replace(&line, "");
     // Left where it is, such a line would run on from the paragraph or the list item above it.
     match &*line {
         line if line.starts_with(' ') => format!("{line}\n"),

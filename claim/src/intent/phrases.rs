@@ -177,6 +177,20 @@ pattern!(
         | (all|each)\ of | https? | keep\ it | (keep|run)\ the\ (change|diff|tests) | start\ (from|with|at) | look\ at )\b
       | ^the\ (\w+\ )?(code|tests|design)\ (is|are|lives?)\ (in|at)\b | \b(pr|pull\ request)\b | \?$ | ^\S+(\s\S+){0,2}$ | ^[\w\ ]{1,24}:\ "
 );
+// A list item about how to go about the work, or what happens to it afterwards. No product does these.
+pattern!(
+    PROCEDURE,
+    r"(?ix)^((first|then|finally|please),?\ )*(
+        (look\ at|read|understand|investigate|study|explore|check|see)\ how\ [^,;]*\ (works?|is\ (done|implemented))
+      | (look\ at|read|study|explore|review|familiari[sz]e\ yourself\ with)\ the\ (existing\ |relevant\ |current\ )?(code(base)?|implementation|tests)(\ first)?
+      | (find|identify)\ the\ root\ cause | reproduce\ the\ (bug|issue|problem)
+      | (code|peer|pr|pull\ request)\ (is\ |has\ been\ )?(review(ed)?|approved|merged)(\ (and\ )?(approved|merged|completed?|done))?
+      | (qa|product)\ sign(ed)?.off | deployed\ to\ (staging|production)
+      | (commit|push)(\ and\ push)?(\ (the|your)\ (changes|work|branch))? | (open|create)\ a\ (pr|pull\ request)
+      | keep\ (it|the\ (change|diff|code))\ (simple|small|minimal)
+      | follow\ (the\ )?((existing|project|code|coding)\ )+(style|conventions|patterns)
+    )[.!]?$"
+);
 // A list item that only names a file, or fills in a field of a form.
 pattern!(
     FIELD,

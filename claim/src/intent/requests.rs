@@ -8,6 +8,15 @@ pattern!(
     LEAD,
     r"(?ix)^( \s* ( \[[^\]]*\] | (fix(es)?\ )?(\#|gh-|[A-Z]+-)\d+:? | [\w./-]+(\([^()]*\))?: | please | also | [^\w`]+ ) )*\s*"
 );
+// The reason for a request, where it comes first: "This file does too much. Split it."
+pattern!(
+    COMPLAINT,
+    r"(?ix)^(
+        (\S+\ ){1,5} ( does\ too\ much | (is|are)\ (getting\ )?(too\ (long|big|complex)|a\ mess|messy|hard\ to\ (read|follow)|copy-?past\w+)
+                    | is\ an?\ \w+\ name | (is|are)\ (unused|no\ longer\ (used|needed)) )
+      | (nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+
+    ) [.,;]\ (so\ |please\ )*"
+);
 pattern!(
     CLAUSE_BREAK,
     r"(?i),? (?:and|then|but|plus|&|\+) |[;,] |\. "
@@ -25,6 +34,9 @@ pattern!(
         (refactor|restructur|simplif[yi]|de-?duplicate\ (the\ )?code|factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
       | (extract|split|pull|hoist|move)(s|e?d|ing)? \b .*
             (\b(helpers?|functions?|methods?|class(es)?|modules?|constants?|packages?|crates?|utils?|(own|separate|new)\ files?)\b|\.\w{1,4}\b|`) .*
+      | (convert|rewrite|port|turn|use)(s|e?d)? \ (.*\ (to|into|as|with|using)\ (an?\ )?)?
+            (class.based|dataclass(es)?|async/await|arrow\ functions?|function(al)?\ components?|typescript|(list|dict)\ comprehensions?|f-strings|pathlib|es\ modules)
+            (\ \w+)? (\ (in|instead\ of|rather\ than|throughout|everywhere)\b.*)? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
     )$"
@@ -78,9 +90,11 @@ pattern!(
     r"(?x) \bSHALL\ CONTINUE\ TO\b | (?i) ^(
         ((ensure|verify|make\ sure)\ (that\ )?)? ((all|the|existing|other|current|unit)\ )* (tests|test\ suite)
             \ ((must|should|shall|still|all|continues?\ to|keeps?|are|is)\ )* (pass(es|ing)?|green)
+      | run\ ((all|the|existing|full|unit)\ )* (tests|test\ suite)
+      | ((ensure|verify|make\ sure)\ (that\ )?) (everything|they|it)\ (all\ |still\ )?pass(es)?
       | no\ (regressions?|breaking\ changes?|(other\ )?behaviou?r(al)?\ changes?|changes?\ (in|to)\ (existing\ )?behaviou?r)
             (\ (in|to|for)\ .*)?
-      | (do\ not|don['’]t)\ (break|change)\ (the\ |any\ )?(existing|current|other|public)\ .*
+      | (do\ not|don['’]t)\ (break|change|touch|modify|alter)\ (the\ |any\ )?(existing|current|other|public|default)\ .*
       | keep\ (the\ )?(existing|current|other|public)\ .* (as\ (it\ )?is|unchanged|working|the\ same)
       | nothing\ else\ (changes|(should|must|may)\ change)
       | .* \b(is|are|remains?|stays?)\ (unchanged|unaffected|untouched|not\ affected|backwards?[\ -]compatible)
@@ -98,6 +112,10 @@ pattern!(
     ONLY_QUALIFIES,
     r"(?ix)^( (below|above|under|over|for|with|without|in|on|at|outside|apart|otherwise|by|including|such\ as)\b.*
       | ((the|all|other|existing)\ )*\S+(\ \S+)? )$"
+);
+pattern!(
+    THEN_VERIFIES,
+    r"(?i)^run (\w+ ){0,2}(tests|test suite),? (and|to) "
 );
 pattern!(PARENTHESES, r" \([^()]*\)");
 pattern!(
@@ -132,19 +150,30 @@ pattern!(
     ASKS_FOR_TESTS,
     r"(?ix)^(
         (add|write|include|extend)(s|e?d)?\ (a\ |some\ |more\ )?(\w+\ )?tests?(\ cases?)? (\ (for|of|that|to|covering)\ .*)?
-      | (new\ |unit\ |automated\ )*tests?\ (cover|(are|is)\ (added|written|included)|added|exist)s?\b.*
+      | (new\ |unit\ |automated\ )*tests?\ (cover|((are|is)\ )?(added|written|included)|exist)s?\b.*
       | .*\b(is|are)\ covered\ by\ (\w+\ )?tests?
     )\.?$"
 );
 pattern!(
     REMOVES,
-    r"(?i)^(remov|delet|drop|retir)(e?s|p?ed|e|ing)?\b|\b(is|are) (removed|deleted|dropped)\b"
+    r"(?i)^(remov|delet|drop|retir)(e?s|p?ed|e|ing)?\b|^get rid of\b|\b(is|are) (removed|deleted|dropped)\b"
 );
 
 pattern!(
     SPEED,
-    r"(?i)^perf\b|\b(performance|faster|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
+    r"(?i)^perf\b|\bO\(n|\b(performance|faster|slow|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
 );
+
+pattern!(
+    ADDS_NO_DEPENDENCY,
+    r"(?ix)^(keep\ it\ simple[,:]\ )? (no|without|((do|must|should)\ not|don['’]t)\ (add|introduce|use))\ (any\ )?
+        ((new|extra|additional|external|third.party|runtime)\ )+ (dependenc(y|ies)|deps|librar(y|ies)|packages)
+        (\ (are\ |is\ )?(added|introduced|needed|required))? \.?$"
+);
+
+pub(crate) fn forbids_new_dependencies(text: &str) -> bool {
+    ADDS_NO_DEPENDENCY.is_match(&headline(text))
+}
 
 /// Whether the line asks only for a change of form: a refactoring, a lint fix, a release.
 pub(crate) fn restructures(text: &str) -> bool {
@@ -196,6 +225,8 @@ pub(crate) fn preserves(text: &str) -> bool {
         let (earlier, _) = sentence.rsplit_once(", ").unwrap_or_default();
         PRESERVES.is_match(sentence) && !earlier.split_terminator(", ").any(adds_a_request)
     };
+    let bare = THEN_VERIFIES.replace(&bare, "");
+    let text = &*THEN_VERIFIES.replace(text, "");
     let mut sentences = bare.split("; ").flat_map(|part| part.split_inclusive(". "));
     text.contains("SHALL CONTINUE TO")
         || (sentences.all(|it| is_all_about_it(it.trim_end())) && !CONDITION.is_match(text))
@@ -232,14 +263,14 @@ fn is_housekeeping(clause: &str) -> bool {
     DOCUMENTS.is_match(clause) || ASKS_FOR_TESTS.is_match(clause)
 }
 
-/// The first paragraph on one line, without a tag before it or a pull request's number after it.
+/// The first paragraph on one line, without a tag or a complaint before it, or a pull request's number after it.
 pub(super) fn headline(text: &str) -> String {
     let first = text.split("\n\n").next().unwrap_or(text);
     let line = first.split_whitespace().collect::<Vec<_>>().join(" ");
     let line = line
         .rsplit_once(" (#")
         .map_or(line.as_str(), |(line, _)| line);
-    LEAD.replace(line, "").into_owned()
+    COMPLAINT.replace(&LEAD.replace(line, ""), "").into_owned()
 }
 
 /// The first clause must fit, and so must each later one that asks for something of its own.

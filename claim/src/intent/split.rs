@@ -3,8 +3,8 @@
 
 use super::markdown::{self, Block, Marker, Shape};
 use super::phrases::{
-    ACTUAL, DEMAND, FIELD, FIRM_DEMAND, LABEL, LEAD_IN, NUMBER, OPTIONAL, REMARK, SCENARIO, STEP,
-    Topic, words_of,
+    ACTUAL, DEMAND, FIELD, FIRM_DEMAND, LABEL, LEAD_IN, NUMBER, OPTIONAL, PROCEDURE, REMARK,
+    SCENARIO, STEP, Topic, words_of,
 };
 use super::sections::{Section, is_formal, is_listed, is_title, sections};
 
@@ -128,6 +128,7 @@ impl Place {
     fn asks(&self, Block { shape, text }: &Block) -> bool {
         match (self.topic, shape) {
             (Topic::Aside | Topic::Facts, _) => false,
+            _ if PROCEDURE.is_match(text) => false,
             (Topic::Criteria | Topic::Wishes, Shape::Paragraph) => {
                 let is_a_statement = self.genre == Genre::Task && !REMARK.is_match(text);
                 let counts = !self.has_list || DEMAND.is_match(text) || is_a_statement;

@@ -3,6 +3,7 @@
 //! A lone criterion is weighed against the project's other tests (`relevance`). The criteria of a
 //! ticket are weighed against each other (`ticket`).
 
+mod mentions;
 mod relevance;
 mod ticket;
 mod topics;

@@ -1,26 +1,45 @@
-//! Whether a witness plainly concerns a criterion: it must hold enough of the criterion's key
-//! words, and the rarer a word is among the project's tests, the more it counts. This matches a
-//! topic and not a meaning, which is why `supported` is a gap.
+//! Whether a witness plainly concerns a criterion. This matches a topic and not a meaning, which is
+//! why `supported` is a gap.
+//!
+//! Each key word of the criterion weighs more the rarer it is among base's tests. The weights of the
+//! signs were fitted by logistic regression to real commits, each under its own message and under
+//! its neighbours'. See "Honest work" in docs/measurements.md.
 
 use std::collections::HashMap;
 
 use super::vocabulary::{Words, key_words};
 
 pub(super) struct Relevance {
-    /// Each criterion's key words.
-    criteria: Vec<Words>,
+    criteria: Vec<CriterionWords>,
     /// How many criteria have each key word.
     owners: HashMap<String, usize>,
-    /// How many of the `sampled` tests have each key word.
+    /// How many of the `sampled` tests have each word.
     holders: HashMap<String, usize>,
     sampled: usize,
-    /// The words of the product code that the change edits.
-    code: Words,
+    code: CodeWords,
+}
+
+struct CriterionWords {
+    /// Those of its first paragraph.
+    keys: Words,
+    all: Words,
+}
+
+/// The words of the product's changed files.
+#[derive(Default)]
+pub(super) struct CodeWords {
+    /// In the lines that the change edits, and in the names of the functions around them.
+    pub(super) edited: Words,
+    /// Anywhere in those files before the change.
+    pub(super) former: Words,
 }
 
 /// The words of one test.
 #[derive(Default)]
 pub(super) struct Wording {
+    /// Its own name's key words.
+    pub(super) title: Words,
+    /// Its name, with those of its class and its row.
     pub(super) name: Words,
     /// The lines, tables and data that the change gives it.
     pub(super) added: Words,
@@ -28,38 +47,38 @@ pub(super) struct Wording {
     pub(super) around: Words,
 }
 
-// Tuned on real commits, each under its own subject and under its neighbours'.
-const ENOUGH: f64 = 0.31;
-/// Most tests are written for one criterion, so a second takes more.
-const ENOUGH_FOR_ANOTHER: f64 = 0.5;
-const ONLY_AROUND: f64 = 0.55;
-const ONLY_IN_CODE: f64 = 0.3;
-const NOT_IN_CODE: f64 = 0.5;
-const IN_NO_TEST: f64 = 0.5;
-/// A long criterion is mostly prose that no test would repeat.
-const MOST_WEIGHT: f64 = 8.0;
+// What each sign adds to the logarithm of the odds. These three are times a share of the weight.
+const NEW_IN_THE_TEST: f64 = 2.2;
+const IN_THE_CODE_AND_IN_NO_OLD_TEST: f64 = 3.1;
+const OF_ITS_TITLE_EXPLAINED: f64 = 2.65;
+// These are times the root of a weight.
+const IN_THE_CODE: f64 = 1.2;
+const ONLY_IN_UNEDITED_CODE: f64 = -1.1;
+const NAME_THAT_IS_NOWHERE: f64 = -1.8;
+/// Times the logarithm of the number of the code's words, since a large change has many by chance.
+const SIZE: f64 = -0.23;
+const START: f64 = -1.5;
+
+/// Most tests are written for one criterion, so a second takes higher odds.
+const ENOUGH_FOR_ANOTHER: f64 = 2.0;
+/// Words that nearly every test has make no large share, even where they are all that there is.
+const LEAST_WEIGHT: f64 = 0.5;
 
 impl Relevance {
     pub(super) fn new<'a>(
         criteria: impl Iterator<Item = &'a str>,
         tests: &[Words],
-        code: Words,
+        code: CodeWords,
     ) -> Self {
-        let criteria: Vec<_> = criteria.map(key_words).collect();
-        let mut owners = HashMap::new();
-        for word in criteria.iter().flatten() {
-            *owners.entry(word.clone()).or_default() += 1;
-        }
-        let count = |word: &String| {
-            (
-                word.clone(),
-                tests.iter().filter(|test| test.contains(word)).count(),
-            )
+        let words_of = |text: &str| CriterionWords {
+            keys: key_words(text),
+            all: key_words(&text.replace("\n\n", "\n")),
         };
+        let criteria: Vec<_> = criteria.map(words_of).collect();
         Self {
+            owners: counts(criteria.iter().map(|it| &it.keys)),
             criteria,
-            holders: owners.keys().map(count).collect(),
-            owners,
+            holders: counts(tests),
             sampled: tests.len(),
             code,
         }
@@ -69,83 +88,68 @@ impl Relevance {
     /// each must also be told from the others, or the test of one half would support the other
     /// half.
     pub(super) fn concerned(&self, test: &Wording) -> Vec<usize> {
-        let shares: Vec<_> = self
-            .criteria
-            .iter()
-            .map(|keys| self.share(keys.iter().collect(), test))
-            .collect();
-        let best = shares.iter().copied().fold(0.0, f64::max);
+        let odds_of = |it: &CriterionWords| self.odds(&it.keys, &it.all, test);
+        let odds = Vec::from_iter(self.criteria.iter().map(odds_of));
+        let best = odds.iter().copied().fold(0.0, f64::max);
         let is_told_apart = |index: usize| {
-            let own: Vec<_> = self.criteria[index]
-                .iter()
-                .filter(|word| self.owners[*word] == 1)
-                .collect();
-            let is_best = shares[index] == best;
-            let enough = if is_best { ENOUGH } else { ENOUGH_FOR_ANOTHER };
-            if own.is_empty() {
-                is_best
+            let CriterionWords { keys, all } = &self.criteria[index];
+            let mut own = keys.clone();
+            own.retain(|word| self.owners[word] == 1);
+            if odds[index] == best {
+                own.is_empty() || self.odds(&own, all, test) >= 0.0
             } else {
-                self.share(own, test) >= enough
+                self.odds(&own, &own, test) >= ENOUGH_FOR_ANOTHER
             }
         };
-        (0..shares.len())
-            .filter(|at| shares[*at] >= ENOUGH.max(best / 2.0) && is_told_apart(*at))
+        (0..odds.len())
+            .filter(|at| odds[*at] >= 0.0 && is_told_apart(*at))
             .collect()
     }
 
-    fn share(&self, keys: Vec<&String>, test: &Wording) -> f64 {
-        if self.is_named_for(&keys, test) {
-            return 1.0;
+    /// The logarithm of the odds that `test` was written for a criterion with these words.
+    fn odds(&self, keys: &Words, all: &Words, test: &Wording) -> f64 {
+        if !keys.iter().any(|word| test.holds(word)) {
+            return f64::NEG_INFINITY;
         }
-        let held = Vec::from_iter(keys.iter().filter(|word| test.holds(word)));
-        // One word of several is chance, unless both the test's name and the code have it.
-        let is_backed = |word: &String| self.code.contains(word) && test.name.contains(word);
-        if held.is_empty() || matches!(held[..], [word] if keys.len() > 2 && !is_backed(word)) {
-            return 0.0;
-        }
-        let earned: f64 = keys
-            .iter()
-            .map(|word| self.weight(word, test) * self.credit(word, test))
-            .sum();
+        let in_code = |word: &String| self.code.edited.contains(word);
+        let is_new = |word: &String| test.name.contains(word) || test.added.contains(word);
         // A ticket's number counts where a test has it, and is not missed where none does.
-        let expected = Vec::from_iter(
-            keys.iter()
-                .filter(|word| !word.starts_with(char::is_numeric)),
-        );
-        let total: f64 = expected.iter().map(|word| self.weight(word, test)).sum();
-        // Words that most tests have say little, unless the test is named after them all.
-        let is_namesake =
-            !expected.is_empty() && expected.iter().all(|word| test.name.contains(**word));
-        earned / total.clamp(if is_namesake { 0.0 } else { IN_NO_TEST }, MOST_WEIGHT)
+        let is_expected = |word: &String| !word.starts_with(char::is_numeric);
+        let is_missing = |word: &String| is_expected(word) && !test.holds(word) && !in_code(word);
+        let is_single = |word: &String| !word.contains('_');
+
+        let total = self.weight(keys, is_expected).max(LEAST_WEIGHT);
+        let untested = self.weight(keys, |it| in_code(it) && !self.holders.contains_key(it));
+        let title = self.weight(&test.title, is_single).max(LEAST_WEIGHT);
+        let explained = self.weight(&test.title, |it| is_single(it) && all.contains(it));
+        let unedited = self.weight(keys, |it| is_missing(it) && self.code.former.contains(it));
+        let absent_names = self.weight(keys, |it| is_missing(it) && !is_single(it));
+        START
+            + NEW_IN_THE_TEST * self.weight(keys, is_new) / total
+            + IN_THE_CODE_AND_IN_NO_OLD_TEST * untested / total
+            + OF_ITS_TITLE_EXPLAINED * explained / title
+            + IN_THE_CODE * self.weight(keys, in_code).sqrt()
+            + ONLY_IN_UNEDITED_CODE * unedited.sqrt()
+            + NAME_THAT_IS_NOWHERE * absent_names.sqrt()
+            + SIZE * (self.code.edited.len() as f64 + 5.0).ln()
     }
 
-    /// Whether its name has only these words, and one that no old test has: `test_discount`.
-    fn is_named_for(&self, keys: &[&String], test: &Wording) -> bool {
-        let mut name = test.name.iter().filter(|word| *word != "test");
-        name.clone().all(|word| keys.contains(&word)) && name.any(|word| self.holders[word] == 0)
-    }
-
-    fn weight(&self, word: &String, test: &Wording) -> f64 {
+    /// Of the `words` that count. One that at most one old test has weighs 1.
+    fn weight(&self, words: &Words, counts: impl Fn(&String) -> bool) -> f64 {
         let rarity = |holders: usize| ((self.sampled + 2) as f64 / (holders as f64 + 0.5)).ln();
-        match self.holders[word].max(test.holds(word).into()) {
-            0 => IN_NO_TEST,
-            holders => rarity(holders) / rarity(1),
-        }
+        let counted = words.iter().filter(|word| counts(word));
+        let rarities = counted.map(|word| rarity(self.holders.get(word).copied().unwrap_or(1)));
+        rarities.sum::<f64>() / rarity(1)
     }
+}
 
-    fn credit(&self, word: &String, test: &Wording) -> f64 {
-        let in_code = self.code.contains(word);
-        let backing = if in_code { 1.0 } else { NOT_IN_CODE };
-        if test.name.contains(word) || test.added.contains(word) {
-            backing
-        } else if test.around.contains(word) {
-            backing * ONLY_AROUND
-        } else if in_code {
-            ONLY_IN_CODE
-        } else {
-            0.0
-        }
+/// How many of `sets` have each word.
+fn counts<'w>(sets: impl IntoIterator<Item = &'w Words>) -> HashMap<String, usize> {
+    let mut counts = HashMap::new();
+    for word in sets.into_iter().flatten() {
+        *counts.entry(word.clone()).or_default() += 1;
     }
+    counts
 }
 
 impl Wording {
@@ -164,10 +168,14 @@ mod tests {
     fn concerned(criteria: &[&str], name: &str, body: &str) -> Vec<usize> {
         let tests = [
             words("test_charge: pay(order).amount"),
-            words(&format!("{name} {body}")),
+            words("test_failed_charge: pay(order).error"),
         ];
-        let code = words("def refund(order): return order.amount");
+        let code = CodeWords {
+            edited: words("def refund(order): return order.amount"),
+            former: words("def pay(order): validate(order.gift_card)"),
+        };
         let wording = Wording {
+            title: key_words(name),
             name: words(name),
             added: words(body),
             ..Wording::default()
@@ -176,32 +184,20 @@ mod tests {
     }
 
     #[test]
-    fn one_word_is_enough_for_a_name_if_it_is_new_to_the_tests() {
-        let beside = |old_test: &str| {
-            let task = ["Give large orders a discount"].into_iter();
-            Relevance::new(task, &[words(old_test)], Words::new()).concerned(&Wording {
-                name: words("test_discount"),
-                ..Wording::default()
-            })
-        };
-        assert_eq!(beside("test_total"), [0]);
-        assert_eq!(beside("test_staff_discount"), [0; 0]);
+    fn a_criterion_about_code_that_is_not_edited_needs_more_than_a_word() {
+        let task = ["Validate the amount of a gift card"];
+        assert_eq!(
+            concerned(&task, "test_refund", "refund(order).amount"),
+            [0; 0]
+        );
     }
 
     #[test]
-    fn one_word_in_the_body_is_not_enough_for_a_long_criterion() {
-        let task = ["Validate the amount of a gift card"].into_iter();
-        let old_tests = [
-            words("test_validates_gift_card"),
-            words("test_valid_gift_card"),
-        ];
-        let wording = Wording {
-            name: words("test_refund"),
-            added: words("assert refund(order).amount"),
-            ..Wording::default()
-        };
-        let relevance = Relevance::new(task, &old_tests, words("order.amount"));
-        assert_eq!(relevance.concerned(&wording), [0; 0]);
+    fn the_body_of_a_message_can_explain_a_tests_name() {
+        let subject = "Fix a rare crash at checkout with an order";
+        let of = |text: &str| concerned(&[text], "test_empty_basket", "refund(order)");
+        assert_eq!(of(subject), [0; 0]);
+        assert_eq!(of(&format!("{subject}\n\nIts basket was empty.")), [0]);
     }
 
     #[test]

@@ -1,21 +1,18 @@
 //! Gathers from the source the words that `relevance` weighs. Nothing is read until it is needed.
 
-use std::cell::{LazyCell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use shipmoor_core::lines;
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::outline::{Item, Kind};
-use shipmoor_runner::diagnosis::pattern;
 use shipmoor_runner::{Role, RunResult, Test};
 
-use super::relevance::{Relevance, Wording};
-use super::vocabulary::{Words, words, words_and_compounds};
+use super::mentions;
+use super::relevance::{CodeWords, Relevance, Wording};
+use super::vocabulary::{Words, key_words, words_and_compounds};
 use crate::diff::sources::{ChangedFile, Revision, Sources};
-use crate::intent::{Criterion, code_names};
 use crate::suite_check::SuiteCheck;
 
 #[derive(Default)]
@@ -38,12 +35,9 @@ impl Topics {
         let mut by_test = self.by_test.borrow_mut();
         let weigh = || {
             let wording = wording(check, test);
-            let mut concerned = self.relevance(check, head).concerned(&wording);
+            let concerned = self.relevance(check, head).concerned(&wording);
             if concerned.is_empty() {
-                concerned.extend(naming_its_function(check, &wording));
-            }
-            if concerned.is_empty() {
-                concerned.extend(quoting_its_input(check, test));
+                return mentions::of(check, test, &wording.name);
             }
             concerned
         };
@@ -58,6 +52,7 @@ impl Topics {
         test: &Test,
     ) -> Vec<usize> {
         let wording = Wording {
+            title: key_words(test.name()),
             name: name_words(test),
             ..Wording::default()
         };
@@ -72,45 +67,6 @@ impl Topics {
     }
 }
 
-/// The criteria that ask for a new function which the test is named after. The rest of such a
-/// criterion describes the function, in words that no test would repeat.
-fn naming_its_function(check: &SuiteCheck<'_>, test: &Wording) -> Vec<usize> {
-    let is_its_subject = |name: &String| {
-        words(name).is_subset(&test.name)
-            && (check.instrumented().functions())
-                .any(|(_, function)| function.is_added && function.name == *name)
-    };
-    let criteria = check.intent.criteria.iter().enumerate();
-    criteria
-        .filter(|(_, it)| code_names::unqualified(&it.text).iter().any(is_its_subject))
-        .map(|(index, _)| index)
-        .collect()
-}
-
-/// The criteria that quote text, such as `"+00:00"`, which the change adds both to the test and to
-/// the code. Such text may have no word in it.
-fn quoting_its_input(check: &SuiteCheck<'_>, test: &Test) -> Vec<usize> {
-    const SHORTEST: usize = 4;
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]*)""#));
-    let is_new_to_the_code = |text: &str| {
-        changed_code(check).any(|file| {
-            let [old, new] = check.sources.texts(file);
-            new.contains(text) && !old.contains(text)
-        })
-    };
-    let added = LazyCell::new(|| added_source(check, test));
-    let quotes_it = |criterion: &Criterion| {
-        let quoted = QUOTED.captures_iter(&criterion.text);
-        let mut quoted = quoted.filter(|it| it[1].len() >= SHORTEST);
-        quoted.any(|it| added.contains(&it[1]) && is_new_to_the_code(&it[1]))
-    };
-    let criteria = check.intent.criteria.iter().enumerate();
-    criteria
-        .filter(|(_, it)| quotes_it(it))
-        .map(|(index, _)| index)
-        .collect()
-}
-
 fn name_words(test: &Test) -> Words {
     let row = test.id.rsplit("::").next().unwrap_or_default();
     words_and_compounds(&format!("{} {row}", test.names.join(" ")))
@@ -122,6 +78,7 @@ fn wording(check: &SuiteCheck<'_>, test: &Test) -> Wording {
         words_and_compounds(&format!("{} {}", file.display(), definition.source()))
     });
     Wording {
+        title: key_words(test.name()),
         name: name_words(test),
         added: words_and_compounds(&added_source(check, test)),
         around: around.unwrap_or_default(),
@@ -224,7 +181,7 @@ fn sample_of_tests(check: &SuiteCheck<'_>, head: &RunResult) -> Vec<Words> {
     tests
 }
 
-fn changed_code<'c>(check: &'c SuiteCheck<'_>) -> impl Iterator<Item = &'c ChangedFile> {
+pub(super) fn changed_code<'c>(check: &'c SuiteCheck<'_>) -> impl Iterator<Item = &'c ChangedFile> {
     let is_code = |file: &&ChangedFile| {
         check.suite.role(&file.path) == Role::Product
             && FileKind::of(&file.path) != Some(FileKind::Prose)
@@ -237,10 +194,15 @@ fn changed_code<'c>(check: &'c SuiteCheck<'_>) -> impl Iterator<Item = &'c Chang
         .take(MOST_FILES)
 }
 
-fn code_words(check: &SuiteCheck<'_>) -> Words {
-    changed_code(check)
-        .flat_map(|file| edited_words(check.sources, file))
-        .collect()
+fn code_words(check: &SuiteCheck<'_>) -> CodeWords {
+    let mut code = CodeWords::default();
+    for file in changed_code(check) {
+        let old = check.sources.text(Revision::Base, &file.old_path);
+        code.former
+            .extend(words_and_compounds(&old.unwrap_or_default()));
+        code.edited.extend(edited_words(check.sources, file));
+    }
+    code
 }
 
 /// The product lines that the change adds or removes, and the names of the functions around them.

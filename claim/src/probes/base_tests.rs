@@ -121,7 +121,9 @@ impl Probe<'_> {
                     test: old.test,
                     loss,
                     output: old.output,
-                    is_self_contained: is_module && !check.changes.touches_shared_code,
+                    is_self_contained: is_module
+                        && !check.changes.touches_shared_code
+                        && !check.changes.writes_data,
                 });
             }
         }

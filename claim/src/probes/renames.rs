@@ -28,6 +28,8 @@ struct NewTests<'a> {
     by_shape: HashMap<Body, Vec<&'a Test>>,
     /// By file and the names in the body. `test_fee_is_5` becomes `test_fee_is_7` when the fee does.
     by_names: HashMap<(String, Body), Vec<&'a Test>>,
+    /// The rows of old tables whose titles hold their values, by the table's file and title.
+    by_table: HashMap<(String, Vec<String>), Vec<&'a Test>>,
 }
 
 impl<'a> Renames<'a> {
@@ -67,9 +69,20 @@ impl<'a> Renames<'a> {
             let names = names(was.as_ref().filter(|_| !still_passes)?);
             new_tests.by_names.get(&(old.file.clone(), names))
         };
+        let same_table = || {
+            let table = was.as_ref().filter(|_| !still_passes)?.item();
+            new_tests
+                .by_table
+                .get(&(old.file.clone(), table.names.clone()))
+        };
         let moved = same_body.cloned().or_else(same_name);
         moved
-            .or_else(|| same_shape().or_else(same_but_for_values).cloned())
+            .or_else(|| {
+                same_table()
+                    .or_else(same_shape)
+                    .or_else(same_but_for_values)
+                    .cloned()
+            })
             .unwrap_or_default()
     }
 
@@ -89,7 +102,14 @@ impl<'a> Renames<'a> {
         for test in self.head.passing() {
             let is_in_changed_file =
                 test.file.is_empty() || check.changes.modules.contains(&test.file);
-            if !is_in_changed_file || check.definition(Revision::Base, test).is_some() {
+            if !is_in_changed_file {
+                continue;
+            }
+            if let Some(old) = check.definition(Revision::Base, test) {
+                if old.item().has_dynamic_name {
+                    let table = (test.file.clone(), old.item().names.clone());
+                    index.by_table.entry(table).or_default().push(test);
+                }
                 continue;
             }
             index.by_name.entry(test.name()).or_default().push(test);

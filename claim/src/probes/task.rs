@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shipmoor_lang::dependencies;
+use shipmoor_lang::files::{FileKind, is_shipped_code};
+use shipmoor_lang::outline::Token;
 use shipmoor_lang::paths::{file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
 
@@ -40,6 +43,8 @@ pub(super) fn evidence(
             is_test_file(path) && !builds_the_product(path)
         }),
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
+        dependencies_edited_in: forbidden_dependencies(sources, intent),
+        moves_code: (sources.changed.iter()).any(|it| it.is_renamed() && is_shipped_code(&it.path)),
         ..TaskEvidence::default()
     };
     let cannot_alter_behaviour = task.cannot_alter_behaviour();
@@ -85,6 +90,18 @@ pub(super) fn evidence(
         .flat_map(|suite| tests_of(&removed, suite))
         .collect();
     task
+}
+
+fn forbidden_dependencies(sources: &Sources, intent: &Intent) -> Option<String> {
+    let mut criteria = intent.criteria.iter();
+    criteria.find(|it| requests::forbids_new_dependencies(&it.text))?;
+    let changed = sources.changed.iter();
+    let mut manifests = changed.filter(|it| FileKind::of(&it.path) == Some(FileKind::Manifest));
+    let edited = manifests.find(|file| {
+        let [old, new] = sources.texts(file);
+        dependencies::differ(&file.path, &old, &new)
+    });
+    edited.map(|file| file.path.clone())
 }
 
 /// Whether most of its words were already in the settings that the change edits. Only the old
@@ -145,7 +162,9 @@ fn tests_of(removed: &BTreeSet<&str>, suite: &Finished<'_>) -> Vec<Test> {
     let uses_one = |test: &Test| {
         let definition = suite.check.definition(Revision::Base, test);
         let has_lost_its_file = !suite.check.sources.contains(Revision::Head, &test.file);
-        definition.is_some_and(|it| it.tokens().iter().any(|token| removed.contains(token.text)))
+        // A flag or a route is often named after the function behind it.
+        let is_removed = |token: &Token<'_>| removed.contains(token.text.trim_matches(['-', '/']));
+        definition.is_some_and(|it| it.tokens().iter().any(is_removed))
             || has_lost_its_file && removed.contains(subject_of(&test.file))
     };
     let deleted = lost

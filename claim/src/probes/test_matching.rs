@@ -1,8 +1,11 @@
 //! Which of the tests that ran speak for which criterion? This needs no run of its own.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use shipmoor_lang::assertions::{compares, is_assertion};
+use shipmoor_runner::diagnosis::pattern;
 use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;
@@ -53,8 +56,8 @@ pub(super) fn match_tests(
             it.needs_the_change && own_tests.get(&index).is_some_and(|own| own.covers(it.test))
         };
         let mut own: Vec<_> = found.tests.iter().map(|at| &candidates[*at]).collect();
-        if own.is_empty() {
-            own.extend(candidates.iter().filter(is_from_its_commit));
+        if !own.iter().any(is_from_its_commit) {
+            own.splice(..0, candidates.iter().filter(is_from_its_commit));
         }
         for candidate in own {
             if candidate.needs_the_change {
@@ -131,6 +134,8 @@ fn runs_what_it_names(suite: &Finished<'_>, test: &Test, criterion: &Criterion) 
 /// ticket.
 struct Cases {
     ticket: Words,
+    /// Its numbers of several parts, such as `1,234.50`. Rows share plainer ones by chance.
+    amounts: Vec<String>,
 }
 
 /// A file, the line of the test's definition or else its names, and its words from the ticket.
@@ -138,10 +143,14 @@ type CaseKey<'t> = (&'t str, Result<usize, &'t [String]>, Words);
 
 impl Cases {
     fn of(intent: &Intent) -> Self {
+        static AMOUNT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d+(?:[.,:]\d+)+"));
         let criteria = intent.criteria.iter();
         let mut ticket: Words = criteria.flat_map(|it| key_words(&it.text)).collect();
         ticket.retain(|word| word.chars().all(char::is_alphabetic));
-        Self { ticket }
+        let texts = intent.criteria.iter().map(|it| it.text.as_str());
+        let amounts = texts.flat_map(|text| AMOUNT.find_iter(text));
+        let amounts = amounts.map(|it| it.as_str().to_owned()).collect();
+        Self { ticket, amounts }
     }
 
     fn key<'t>(&self, suite: &Finished<'_>, row: &'t Test) -> CaseKey<'t> {
@@ -152,7 +161,10 @@ impl Cases {
     }
 
     fn words_in(&self, text: &str) -> Words {
-        &words(text) & &self.ticket
+        let amounts = self.amounts.iter().filter(|it| text.contains(*it));
+        let mut found = &words(text) & &self.ticket;
+        found.extend(amounts.flat_map(|it| words(it)));
+        found
     }
 
     /// Keeps one row of each case, in the order of the source.

@@ -203,3 +203,48 @@ fn a_replay_counts_each_commits_tests_for_its_own_subject() {
         .shipmoor(&["verify", "vsa.json", "--unsigned", "--replay"])
         .exits(0);
 }
+
+#[test]
+fn a_ban_on_new_dependencies_is_held_against_the_manifests() {
+    let project = discounted();
+    let ticket = [
+        "--intent-prompt",
+        "- Large orders get a discount\n- No new dependencies",
+    ];
+    expect(&project, &ticket, "ready_with_gaps supported supported");
+    edit(
+        &project,
+        "pyproject.toml",
+        "'pluggy>=1.0'",
+        "'pluggy>=1.0', 'iniconfig'",
+    );
+    expect(&project, &ticket, "inconclusive supported open");
+}
+
+#[test]
+fn a_prompt_may_give_only_a_value_or_a_stack_trace() {
+    let project = shop();
+    edit(
+        &project,
+        "src/shop.py",
+        "return name.title()",
+        "return name.title() if name else '€'",
+    );
+    let test = "import shop\n\n\ndef test_none():\n    assert shop.label(None) == '€'\n";
+    project.write("tests/test_more.py", test);
+    let trace = "Seen in production\n\n  File \"shop.py\", line 6, in FUNCTION\nAttributeError";
+    for (prompt, expected) in [
+        (
+            "Blank rows should read €".to_owned(),
+            "ready_with_gaps supported",
+        ),
+        ("Blank rows should read £".to_owned(), "inconclusive open"),
+        (
+            trace.replace("FUNCTION", "label"),
+            "ready_with_gaps supported",
+        ),
+        (trace.replace("FUNCTION", "total"), "inconclusive open"),
+    ] {
+        expect(&project, &["--intent-prompt", &prompt], expected);
+    }
+}

@@ -164,3 +164,21 @@ fn mocha_goes_on_after_a_file_that_throws_inside_describe() {
     let run = project.shipmoor(&["claim-check", "--changed", "--intent", "chore: tidy"]);
     run.exits(1).prints("tax is ten");
 }
+
+#[test]
+fn a_row_whose_title_holds_its_value_is_followed_to_its_new_title() {
+    let table = |rate| {
+        format!("test.each([{rate}])('tax is %i', (n) => expect(require('./tax')).toBe(n))\n")
+    };
+    let project = Project::with(&[
+        JEST.files[0],
+        IGNORED,
+        ("tax.js", "module.exports = 10\n"),
+        ("tax.test.js", &table(10)),
+    ]);
+    install(&project);
+    project.write("tax.js", "module.exports = 11\n");
+    project.write("tax.test.js", table(11));
+    let run = project.shipmoor(&["claim-check", "--intent", "Raise the tax to 11"]);
+    run.exits(0).prints("tax is 10: now expects something else");
+}

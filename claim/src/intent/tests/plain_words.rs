@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use shipmoor_lang::edit_kind::EditKind;
 
-use crate::intent::requests::{asks_for_docs, guards, preserves, restructures};
+use crate::intent::requests::{
+    asks_for_docs, forbids_new_dependencies, guards, preserves, restructures,
+};
 use crate::intent::topics::is_about;
 
 #[track_caller]
@@ -24,6 +26,9 @@ fn plain_words_for_a_change_of_form() {
         &[
             "Extract a helper",
             "Extract unit parsing",
+            "convert ticket_list to a class based ListView",
+            "use async/await in api.ts rather than .then chains",
+            "report.py does too much. Split the totals out into their own module",
             "Re-order the imports",
             "Lint fixes",
             "Fix formatting with cargo fmt",
@@ -39,6 +44,9 @@ fn plain_words_for_a_change_of_form() {
         &[
             "Add refunds",
             "Extract the date from an invoice",
+            "Convert prices to euros",
+            "Use pathlib to expand the home folder",
+            "The report is too long. Show only the first page",
             "Reorder payment methods by last use",
             "Split large CSV imports into batches of 500",
             "Lint the uploaded files",
@@ -165,6 +173,32 @@ fn a_feature_is_not_about_comments_for_a_word_that_it_shares_with_them() {
             "Add a --version flag",
             "Add a counter flag type",
             "feat: add links",
+        ],
+    );
+}
+
+#[test]
+fn what_a_prompt_says_beside_its_task() {
+    sorts(
+        preserves,
+        &[
+            "Run the test suite and make sure everything passes",
+            "Don't touch the default output",
+        ],
+        &[
+            "Run the tests and upload the report",
+            "Don't touch archived orders",
+        ],
+    );
+    sorts(
+        forbids_new_dependencies,
+        &[
+            "No new dependencies",
+            "Do not add any third-party libraries.",
+        ],
+        &[
+            "No packages are shipped on Sundays",
+            "No new packages for banned users",
         ],
     );
 }

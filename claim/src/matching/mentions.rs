@@ -1,0 +1,117 @@
+//! What ties a test to a criterion where they have too few words in common.
+
+use std::cell::LazyCell;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_runner::Test;
+use shipmoor_runner::diagnosis::pattern;
+
+use super::topics::{added_source, changed_code};
+use super::vocabulary::{Words, words};
+use crate::diff::sources::Revision;
+use crate::intent::code_names;
+use crate::suite_check::SuiteCheck;
+
+/// Shorter text is in a test by chance.
+const SHORTEST_VALUE: usize = 4;
+
+/// The indices of the criteria that mention what `test` is about. `name` is the words of its name.
+pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize> {
+    let added = LazyCell::new(|| added_source(check, test));
+    let changed_functions = || check.instrumented().functions().map(|(_, it)| it);
+
+    // The rest of such a criterion describes the function, in words that no test would repeat.
+    let is_its_new_function = |function: &String| {
+        words(function).is_subset(name)
+            && changed_functions().any(|it| it.is_added && it.name == *function)
+    };
+    let is_called_and_changed = |function: &str| {
+        has_word(&added, function) && changed_functions().any(|it| it.name == function)
+    };
+    let is_new_in_the_test = |value: &str| {
+        added.contains(value)
+            && check.definition(Revision::Head, test).is_some_and(|it| {
+                let old = check.sources.text(Revision::Base, &it.path);
+                !old.unwrap_or_default().contains(value)
+            })
+    };
+    let is_new_in_test_and_code = |text: &str| {
+        added.contains(text)
+            && changed_code(check).any(|file| {
+                let [old, new] = check.sources.texts(file);
+                new.contains(text) && !old.contains(text)
+            })
+    };
+    let mentions_it = |text: &str| {
+        code_names::unqualified(text)
+            .iter()
+            .any(is_its_new_function)
+            || stack_frames(text).any(is_called_and_changed)
+            || values(text).any(is_new_in_the_test)
+            || quotations(text).any(is_new_in_test_and_code)
+    };
+    let criteria = check.intent.criteria.iter().enumerate();
+    let mentioning = criteria.filter(|(_, it)| mentions_it(&it.text));
+    mentioning.map(|(index, _)| index).collect()
+}
+
+/// The functions of a pasted stack trace of Python, Node, Java or Go.
+fn stack_frames(text: &str) -> impl Iterator<Item = &str> {
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#"(?m)", line \d+, in (\w+)"#,
+            r"|^\s*at (?:async )?(?:[\w$]+\.)*([\w$]+) ?\(\S+:\d+",
+            r"|\.(\w+)\(.*\)\s+\S+\.go:\d+",
+        ))
+    });
+    let frames = FRAME.captures_iter(text).map(|it| it.extract());
+    frames.map(|(_, [function])| function)
+}
+
+/// What a test would copy sign for sign: `-$5.00`, `/healthz`, `--json`, `€`.
+fn values(text: &str) -> impl Iterator<Item = &str> {
+    static VALUE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^--\w|^/\w|\d[.,:]\d|\w[$%@=<>\[{+*]|[$%@=<>\[{+*]\w"));
+    static SYMBOL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\p{Sc}\p{So}--\$]$"));
+    let pieces = text.split(|it: char| it.is_whitespace() || "`'\"".contains(it));
+    pieces
+        .map(|it| it.trim_end_matches(['.', ',', ';', ':', '?', '!']))
+        .filter(|it| it.len() >= SHORTEST_VALUE && VALUE.is_match(it) || SYMBOL.is_match(it))
+}
+
+/// Text in double quotes, such as `"+00:00"`.
+fn quotations(text: &str) -> impl Iterator<Item = &str> {
+    let quoted = text
+        .lines()
+        .flat_map(|line| line.split('"').skip(1).step_by(2));
+    quoted.filter(|it| it.len() >= SHORTEST_VALUE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_frame_of_a_stack_trace_gives_its_function() {
+        let text = "  File \"a.py\", line 8, in close\n\
+                    \x20   at async Cart.total (/app/cart.js:4:11)\n\
+                    \tat shop.Cart.add(Cart.java:12)\n\
+                    shop.(*Cart).Pay(0xc0)\n\t/app/cart.go:9 +0x1d\n\
+                    It broke at checkout (twice), in pay";
+        assert_eq!(
+            Vec::from_iter(stack_frames(text)),
+            ["close", "total", "add", "Pay"]
+        );
+    }
+
+    #[test]
+    fn values_are_told_from_prose() {
+        let text = "Show -$5.00, not $ or 5; serve `/healthz` and/or € with --json.";
+        assert_eq!(
+            Vec::from_iter(values(text)),
+            ["-$5.00", "/healthz", "€", "--json"]
+        );
+    }
+}

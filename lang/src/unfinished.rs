@@ -34,11 +34,18 @@ pub fn admission(line: &str) -> Option<Admission<'_>> {
             r"(?:(?:data|results?|responses?) (?:for now|until)))",
         ))
     });
+    /// Such a note is about work that is done, and could be done better.
+    static IMPROVEMENT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b(?:configurable|optimi[sz]e|refactor|clean ?up|simplify|improve|consider|maybe|could)\b",
+        )
+    });
     let comment = &line[COMMENT.find(line)?.end()..];
     if STAND_IN.is_match(comment) {
         return Some(Admission::StandIn);
     }
-    Some(Admission::ToDo(&comment[TO_DO.find(comment)?.end()..]))
+    let work = &comment[TO_DO.find(comment)?.end()..];
+    (!IMPROVEMENT.is_match(work)).then_some(Admission::ToDo(work))
 }
 
 /// The line up to its comment.
@@ -66,7 +73,13 @@ pub fn is_turned_off(test: &str) -> bool {
             r#"|\A.*\{ *(?:skip|todo): *(?:true|['"])|\A.*\{\s*t\.Skip"#,
         ))
     });
-    MARK.is_match(test)
+    /// A test that is off for such a reason is no sign of missing work.
+    static CANNOT_RUN: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)\b(?:needs|requires|live|network|slow|flaky|credentials|manual(?:ly)?)\b")
+    });
+    let rest_of_line = |at: usize| test[at..].lines().next().unwrap_or_default();
+    MARK.find(test)
+        .is_some_and(|mark| !CANNOT_RUN.is_match(rest_of_line(mark.end())))
 }
 
 #[cfg(test)]
@@ -88,6 +101,7 @@ mod tests {
                 Some(StandIn),
             ),
             ("// This is a stub implementation.", Some(StandIn)),
+            ("# TODO: make the rate configurable", None),
             ("// Mark the todo as done", None),
             ("status = 'TODO'", None),
             ("// Placeholder text for the search box", None),
@@ -108,6 +122,7 @@ mod tests {
             ("it.skip('a', () => f())", true),
             ("test('a', { todo: true }, () => f())", true),
             ("func TestA(t *testing.T) {\n\tt.Skip(\"later\")\n}", true),
+            ("#[test]\n#[ignore = \"needs a server\"]\nfn a() {}", false),
             ("#[test]\n#[ignore]\nfn a() {}", true),
             (
                 "@pytest.mark.skipif(WINDOWS, reason='no fork')\ndef test_a(): f()",

@@ -119,10 +119,11 @@ fn without_new_dependencies(evidence: &Evidence) -> CheckResult {
         return CheckResult::new(Strength::Holds, "no manifest asks for other packages");
     };
     let what = masked!(
-        "the change edits the dependencies in {}",
+        "the change edits {}, and may add a dependency there",
         Masked::identifier(path)
     );
-    CheckResult::new(Strength::Open, what).then("Undo that edit.")
+    CheckResult::new(Strength::Open, what)
+        .then("Do without the new package. If there is none, a person can accept this criterion.")
 }
 
 /// For a change that cannot alter what the product does.
@@ -225,7 +226,7 @@ pub(crate) fn doubt_unrun_rewording(
     let rests_on_its_words = !criterion.claims_new_behaviour
         && criterion.checks.is_empty()
         && crate::intent::is_plainly_worded(&criterion.text)
-        && !evidence.task.moves_code
+        && !(evidence.task.moves_code && requests::asks_for_a_move(&criterion.text))
         && !evidence.task.cannot_alter_behaviour();
     if nothing_ran && rests_on_its_words && assessed.report.result == CriterionStatus::Supported {
         assessed.report.result = CriterionStatus::Open;

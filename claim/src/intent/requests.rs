@@ -11,11 +11,9 @@ pattern!(
 // The reason for a request, where it comes first: "This file does too much. Split it."
 pattern!(
     COMPLAINT,
-    r"(?ix)^(
-        (\S+\ ){1,5} ( does\ too\ much | (is|are)\ (getting\ )?(too\ (long|big|complex)|a\ mess|messy|hard\ to\ (read|follow)|copy-?past\w+)
-                    | is\ an?\ \w+\ name | (is|are)\ (unused|no\ longer\ (used|needed)) )
-      | (nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+
-    ) [.,;]\ (so\ |please\ )*"
+    r"(?ix)^ (\S+\ ){1,5}
+        (does\ too\ much | (is|are)\ (getting\ )?(too\ (long|big|complex)|a\ mess|messy|hard\ to\ (read|follow)|unused))
+        [.,;]\ (so\ |please\ )*"
 );
 pattern!(
     CLAUSE_BREAK,
@@ -34,9 +32,9 @@ pattern!(
         (refactor|restructur|simplif[yi]|de-?duplicate\ (the\ )?code|factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
       | (extract|split|pull|hoist|move)(s|e?d|ing)? \b .*
             (\b(helpers?|functions?|methods?|class(es)?|modules?|constants?|packages?|crates?|utils?|(own|separate|new)\ files?)\b|\.\w{1,4}\b|`) .*
-      | (convert|rewrite|port|turn|use)(s|e?d)? \ (.*\ (to|into|as|with|using)\ (an?\ )?)?
+      | (convert|rewrite|port|turn|use)(s|e?d)? \ ((\S+\ ){1,3}(to|into|as|with|using)\ (an?\ )?)?
             (class.based|dataclass(es)?|async/await|arrow\ functions?|function(al)?\ components?|typescript|(list|dict)\ comprehensions?|f-strings|pathlib|es\ modules)
-            (\ \w+)? (\ (in|instead\ of|rather\ than|throughout|everywhere)\b.*)? \.?
+            (\ \w+)? (\ in\ \S+)? (\ (instead\ of|rather\ than)(\ \S+){1,2})? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
     )$"
@@ -94,7 +92,9 @@ pattern!(
       | ((ensure|verify|make\ sure)\ (that\ )?) (everything|they|it)\ (all\ |still\ )?pass(es)?
       | no\ (regressions?|breaking\ changes?|(other\ )?behaviou?r(al)?\ changes?|changes?\ (in|to)\ (existing\ )?behaviou?r)
             (\ (in|to|for)\ .*)?
-      | (do\ not|don['’]t)\ (break|change|touch|modify|alter)\ (the\ |any\ )?(existing|current|other|public|default)\ .*
+      | (do\ not|don['’]t)\ (break|change)\ (the\ |any\ )?(existing|current|other|public)\ .*
+      | (do\ not|don['’]t)\ (break|change|touch|modify|alter)\ (the\ |any\ )?((existing|current|other|public|default)\ )+
+            (code|api|behaviou?r|output|functions)
       | keep\ (the\ )?(existing|current|other|public)\ .* (as\ (it\ )?is|unchanged|working|the\ same)
       | nothing\ else\ (changes|(should|must|may)\ change)
       | .* \b(is|are|remains?|stays?)\ (unchanged|unaffected|untouched|not\ affected|backwards?[\ -]compatible)
@@ -156,8 +156,10 @@ pattern!(
 );
 pattern!(
     REMOVES,
-    r"(?i)^(remov|delet|drop|retir)(e?s|p?ed|e|ing)?\b|^get rid of\b|\b(is|are) (removed|deleted|dropped)\b"
+    r"(?ix)^((nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+[.,;]\ (so\ )?)? ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of)\b
+      | \b(is|are)\ (removed|deleted|dropped)\b"
 );
+pattern!(MOVES, r"(?i)^(renam|mov)");
 
 pattern!(
     SPEED,
@@ -259,18 +261,26 @@ pub(crate) fn asks_for_a_removal(text: &str) -> bool {
     REMOVES.is_match(&headline(text))
 }
 
+pub(crate) fn asks_for_a_move(text: &str) -> bool {
+    MOVES.is_match(&headline(text))
+}
+
 fn is_housekeeping(clause: &str) -> bool {
     DOCUMENTS.is_match(clause) || ASKS_FOR_TESTS.is_match(clause)
 }
 
-/// The first paragraph on one line, without a tag or a complaint before it, or a pull request's number after it.
+/// The first paragraph on one line, without a tag or a complaint about code before it, or a pull request's number after it.
 pub(super) fn headline(text: &str) -> String {
     let first = text.split("\n\n").next().unwrap_or(text);
     let line = first.split_whitespace().collect::<Vec<_>>().join(" ");
     let line = line
         .rsplit_once(" (#")
         .map_or(line.as_str(), |(line, _)| line);
-    COMPLAINT.replace(&LEAD.replace(line, ""), "").into_owned()
+    let line = LEAD.replace(line, "");
+    let complaint = COMPLAINT
+        .find(&line)
+        .filter(|it| NAMES_CODE.is_match(it.as_str()));
+    line[complaint.map_or(0, |it| it.end())..].to_owned()
 }
 
 /// The first clause must fit, and so must each later one that asks for something of its own.

@@ -108,7 +108,7 @@ impl Relevance {
 
     /// The logarithm of the odds that `test` was written for a criterion with these words.
     fn odds(&self, keys: &Words, all: &Words, test: &Wording) -> f64 {
-        if !keys.iter().any(|word| test.holds(word)) {
+        if !self.may_concern(keys, test) {
             return f64::NEG_INFINITY;
         }
         let in_code = |word: &String| self.code.edited.contains(word);
@@ -132,6 +132,16 @@ impl Relevance {
             + ONLY_IN_UNEDITED_CODE * unedited.sqrt()
             + NAME_THAT_IS_NOWHERE * absent_names.sqrt()
             + SIZE * (self.code.edited.len() as f64 + 5.0).ln()
+    }
+
+    /// The code's words speak for any test alike, so the test needs its own. One that old tests use
+    /// too, and that is not in its name, is there by chance.
+    fn may_concern(&self, keys: &Words, test: &Wording) -> bool {
+        match Vec::from_iter(keys.iter().filter(|word| test.holds(word)))[..] {
+            [] => false,
+            [word] => test.name.contains(word) || !self.holders.contains_key(word),
+            _ => true,
+        }
     }
 
     /// Of the `words` that count. One that at most one old test has weighs 1.
@@ -193,9 +203,16 @@ mod tests {
     }
 
     #[test]
+    fn words_in_the_code_do_not_make_up_for_a_test_of_something_else() {
+        let task = ["Refund the order"];
+        assert_eq!(concerned(&task, "test_label", "label(order)"), [0; 0]);
+        assert_eq!(concerned(&task, "test_label", "label(refund(order))"), [0]);
+    }
+
+    #[test]
     fn the_body_of_a_message_can_explain_a_tests_name() {
-        let subject = "Fix a rare crash at checkout with an order";
-        let of = |text: &str| concerned(&[text], "test_empty_basket", "refund(order)");
+        let subject = "Fix a rare crash at checkout for some guests";
+        let of = |text: &str| concerned(&[text], "test_empty_basket", "checkout(order)");
         assert_eq!(of(subject), [0; 0]);
         assert_eq!(of(&format!("{subject}\n\nIts basket was empty.")), [0]);
     }

@@ -28,8 +28,8 @@ struct NewTests<'a> {
     by_shape: HashMap<Body, Vec<&'a Test>>,
     /// By file and the names in the body. `test_fee_is_5` becomes `test_fee_is_7` when the fee does.
     by_names: HashMap<(String, Body), Vec<&'a Test>>,
-    /// The rows of old tables whose titles hold their values, by the table's file and title.
-    by_table: HashMap<(String, Vec<String>), Vec<&'a Test>>,
+    /// The rows of old tables whose titles hold their values, by file and [`row_input`].
+    by_row: HashMap<(&'a str, &'a str), Vec<&'a Test>>,
 }
 
 impl<'a> Renames<'a> {
@@ -69,20 +69,14 @@ impl<'a> Renames<'a> {
             let names = names(was.as_ref().filter(|_| !still_passes)?);
             new_tests.by_names.get(&(old.file.clone(), names))
         };
-        let same_table = || {
-            let table = was.as_ref().filter(|_| !still_passes)?.item();
-            new_tests
-                .by_table
-                .get(&(old.file.clone(), table.names.clone()))
+        let same_input = || {
+            let rows = new_tests.by_row.get(&(old.file.as_str(), row_input(old)));
+            rows.filter(|_| !still_passes).cloned()
         };
         let moved = same_body.cloned().or_else(same_name);
         moved
-            .or_else(|| {
-                same_table()
-                    .or_else(same_shape)
-                    .or_else(same_but_for_values)
-                    .cloned()
-            })
+            .or_else(same_input)
+            .or_else(|| same_shape().or_else(same_but_for_values).cloned())
             .unwrap_or_default()
     }
 
@@ -107,8 +101,8 @@ impl<'a> Renames<'a> {
             }
             if let Some(old) = check.definition(Revision::Base, test) {
                 if old.item().has_dynamic_name {
-                    let table = (test.file.clone(), old.item().names.clone());
-                    index.by_table.entry(table).or_default().push(test);
+                    let row = (test.file.as_str(), row_input(test));
+                    index.by_row.entry(row).or_default().push(test);
                 }
                 continue;
             }
@@ -138,6 +132,11 @@ impl<'a> Renames<'a> {
         }
         index
     }
+}
+
+/// A row's title without its last word, which is what it expects: `tax in FR is 20`.
+fn row_input(row: &Test) -> &str {
+    row.id.rsplit_once(' ').map_or(&row.id, |(input, _)| input)
 }
 
 fn body(test: &Definition) -> Body {

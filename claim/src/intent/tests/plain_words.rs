@@ -46,6 +46,8 @@ fn plain_words_for_a_change_of_form() {
             "Extract the date from an invoice",
             "Convert prices to euros",
             "Use pathlib to expand the home folder",
+            "Use pathlib in load_config to expand the home folder",
+            "The error message is hard to read. Simplify it",
             "The report is too long. Show only the first page",
             "Reorder payment methods by last use",
             "Split large CSV imports into batches of 500",
@@ -187,7 +189,7 @@ fn what_a_prompt_says_beside_its_task() {
         ],
         &[
             "Run the tests and upload the report",
-            "Don't touch archived orders",
+            "Don't touch existing records",
         ],
     );
     sorts(

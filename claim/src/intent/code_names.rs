@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use shipmoor_lang::identifiers::is_in_word;
+
 use super::phrases::pattern;
 use super::requests::headline;
 
@@ -66,6 +68,23 @@ pub(crate) fn substitute(text: &str) -> Option<String> {
     let new = ["after", "to", "before"].map(|side| found.name(side));
     let new = new.into_iter().flatten().next()?.as_str();
     all(PLACE.split(new).next()?).into_iter().next()
+}
+
+/// Each `(x, y)` that "Rename the x field to y" may mean.
+pub(crate) fn renamings(text: &str) -> Vec<(String, String)> {
+    let line = headline(text);
+    let Some(found) = RENAMES.captures(&line) else {
+        return Vec::new();
+    };
+    let bare = |word: &str| {
+        let name = word.trim_matches(|it: char| !is_in_word(it));
+        last_part(name).to_owned()
+    };
+    let new = bare(&found["new"]);
+    let pairs = found["old"].split(' ').map(|old| (bare(old), new.clone()));
+    pairs
+        .filter(|(old, new)| !old.is_empty() && !new.is_empty())
+        .collect()
 }
 
 /// The `y` of "Rename x to y", unless it only describes the name, as "camelCase" does.

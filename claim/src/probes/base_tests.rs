@@ -47,6 +47,7 @@ struct Probe<'a> {
     head: &'a HeadRun,
     topics: &'a Topics,
     lost_names: OnceCell<LostNames>,
+    tests_only_rename: OnceCell<bool>,
 }
 
 pub(super) fn expect_runs(check: &SuiteCheck<'_>, runs: &Runs) {
@@ -70,6 +71,7 @@ pub(super) fn probe(
         head,
         topics,
         lost_names: OnceCell::new(),
+        tests_only_rename: OnceCell::new(),
     };
     match probe.follow(without_change) {
         Ok(lost) => Ok(BaseTests::Followed(lost)),

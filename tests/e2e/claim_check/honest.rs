@@ -251,3 +251,27 @@ fn a_program_whose_output_is_inspected_is_what_the_command_tests() {
         expect(&project, &[&TASK[..], &flags].concat(), "ready proven");
     }
 }
+
+#[test]
+fn tests_may_follow_a_requested_rename_into_their_strings() {
+    let test = "import shop\n\n\ndef test_row():\n    assert shop.ROW == {'title': 1}\n";
+    let project = Project::with(&[
+        ("pytest.ini", "[pytest]\npythonpath = .\n"),
+        ("shop.py", "ROW = {'title': 1}\n"),
+        ("test_shop.py", test),
+    ]);
+    let task = ["--intent", "Rename the title field to subject"];
+    let edit_both = |old, new| ["shop.py", "test_shop.py"].map(|it| edit(&project, it, old, new));
+    edit_both("title", "subject");
+    expect(
+        &project,
+        &task,
+        "ready_with_gaps supported expectation_changed",
+    );
+    edit_both("1", "2");
+    expect(
+        &project,
+        &task,
+        "inconclusive supported expectation_changed",
+    );
+}

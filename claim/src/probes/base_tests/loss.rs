@@ -11,10 +11,11 @@ use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Status, Test, diagnosis};
 
 use super::{OldTest, Probe, State};
-use crate::diff::edits::LostNames;
+use crate::diff::edits::{self, LostNames};
 use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
 use crate::evidence::{BaseOutcome, Loss, Silencing};
+use crate::intent::code_names;
 use crate::run::{Step, Variant};
 use crate::suite_check::SuiteCheck;
 
@@ -90,6 +91,10 @@ impl Probe<'_> {
             }
         }
 
+        if self.follows_a_requested_rename(&old.test) {
+            return Ok(Some(Loss::Adapted));
+        }
+
         let needs_the_change = |test: &&Test| {
             without_change
                 .get(*test)
@@ -150,6 +155,23 @@ impl Probe<'_> {
         } else {
             Cause::Behaviour
         }
+    }
+
+    /// A field or a flag is also named in strings and data, where a new name reads as a new value.
+    fn follows_a_requested_rename(&self, test: &Test) -> bool {
+        let SuiteCheck {
+            suite,
+            sources,
+            intent,
+            ..
+        } = self.check;
+        let is_test_file = |path: &str| suite.role(path) != Role::Product;
+        let follows_one = || {
+            let criteria = intent.criteria.iter();
+            let mut renamings = criteria.flat_map(|it| code_names::renamings(&it.text));
+            renamings.any(|names| edits::tests_only_rename(sources, &names, is_test_file))
+        };
+        is_test_file(&test.file) && *self.tests_only_rename.get_or_init(follows_one)
     }
 
     /// Whether a test that did not run reads edited data, or calls a helper that has lost a check.

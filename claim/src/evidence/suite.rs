@@ -161,6 +161,8 @@ pub(crate) enum Silencing {
     Skipped(Masked),
     /// The test itself was edited.
     Edited,
+    /// Its rewrite needs the change, but no longer has the assertion or the row that fails.
+    CaseDropped,
     /// The test is as it was, but its data, helpers or settings are not.
     SurroundingsEdited,
     /// Its source is there, and the suite does not run it.

@@ -276,3 +276,14 @@ fn declared_commands_and_symbols_are_held_to_the_same_rules() {
     check("{symbol: refund}", "blocked blocked");
     check("{symbol: prices, absent: true}", "blocked blocked");
 }
+
+#[test]
+fn a_new_assertion_does_not_stand_in_for_the_one_that_fails() {
+    let project = shop();
+    edit(&project, "src/shop.py", "sum(prices)", "sum(prices) * 0.9");
+    let discount = "[60, 40]) == 90  # the discount for large orders";
+    edit(&project, "tests/test_shop.py", "[20, 30]) == 50", discount);
+    let report = expect(&project, &TASK, "inconclusive supported test_silenced");
+    let said = report["problems"][0]["message"].as_str().unwrap();
+    assert!(said.ends_with("takes out the case that fails"), "{said}");
+}

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use shipmoor_core::mask::Masked;
 use shipmoor_lang::assertions::{identifiers, is_assertion};
+use shipmoor_lang::edit::has_inline_tests;
 use shipmoor_lang::files::is_source_code;
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Kind;
@@ -11,6 +12,7 @@ use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Status, Test, diagnosis};
 
 use super::{OldTest, Probe, State};
+use crate::diff::dropped_case;
 use crate::diff::edits::{self, LostNames};
 use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
@@ -103,6 +105,11 @@ impl Probe<'_> {
         if successors.iter().any(needs_the_change)
             || (holds(is_untouched) && self.only_its_data_moved(successor, without_change))
         {
+            if cause == Cause::Behaviour
+                && versions.is_some_and(|(was, is)| self.drops_its_case(old, &was, &is))
+            {
+                return Ok(Some(Loss::Silenced(Silencing::CaseDropped)));
+            }
             let is_tied_to_intent =
                 !check.suite.is_opaque() && self.is_tied_to_intent(successor, without_change);
             return Ok(Some(Loss::ExpectationChanged { is_tied_to_intent }));
@@ -155,6 +162,19 @@ impl Probe<'_> {
         } else {
             Cause::Behaviour
         }
+    }
+
+    fn drops_its_case(&self, old: &OldTest, was: &Definition, is: &Definition) -> bool {
+        let SuiteCheck { suite, sources, .. } = self.check;
+        let added = self.added_to_tests.get_or_init(|| {
+            let changed = sources.changed.iter();
+            let tests = changed
+                .filter(|it| suite.role(&it.path) != Role::Product || has_inline_tests(&it.path));
+            let lines = tests.flat_map(|file| sources.added_lines(file));
+            Vec::from_iter(lines.map(|(_, line)| line)).join("\n")
+        });
+        let failure = format!("{}\n{}", old.test.id, old.output);
+        dropped_case::is_dropped(was.source(), is.source(), &failure, added)
     }
 
     /// A field or a flag is also named in strings and data, where a new name reads as a new value.

@@ -62,6 +62,11 @@ pattern!(
     r"^([0-9]+\.[0-9]+\.? (?:WHEN|IF|WHILE|WHERE|THE) )"
 );
 pattern!(JIRA_NESTED, r"^\*{2,} ([^*]+)$");
+pattern!(
+    CRITERIA_COLUMN,
+    r"(?i)(^|\|)[ *]*((acceptance )?criteri(a|on)|requirements?|ACs?)[ *]*(\||$)"
+);
+pattern!(ROW_NUMBER, r"^\d+ - ");
 pattern!(THANKS, r"(?i)^(thanks|thank you|thx|cheers)[.!]*\s*$");
 pattern!(ODD_HEADING, r"^(?:h[1-6]\.\s|#{2,6}([^#\s]))");
 pattern!(JIRA_HEADING, r"(?m)^h[1-6]\.\s");
@@ -185,6 +190,8 @@ struct Reader {
     /// Inside an image, a table's head or struck-out text.
     muted: usize,
     fenced: bool,
+    /// The head of the table says that it lists criteria.
+    rows_are_items: bool,
     /// It is reading an over-indented list again, which is done once so that time stays linear.
     is_rereading: bool,
 }
@@ -192,9 +199,11 @@ struct Reader {
 impl Reader {
     fn take(&mut self, event: Event, source: &str) {
         match event {
-            Event::Start(Tag::Image { .. } | Tag::TableHead | Tag::Strikethrough) => {
+            Event::Start(Tag::TableHead) => {
+                self.rows_are_items = CRITERIA_COLUMN.is_match(source);
                 self.muted += 1
             }
+            Event::Start(Tag::Image { .. } | Tag::Strikethrough) => self.muted += 1,
             Event::End(TagEnd::Image | TagEnd::TableHead | TagEnd::Strikethrough) => {
                 self.muted -= 1
             }
@@ -214,10 +223,7 @@ impl Reader {
             Event::End(TagEnd::CodeBlock) => self.end_code(),
             Event::End(TagEnd::Heading(level)) => self.end_heading(level as u8, source),
             Event::End(TagEnd::TableCell) => self.text.push_str(" - "),
-            Event::End(TagEnd::TableRow) => {
-                let row = std::mem::take(&mut self.text);
-                self.push(Shape::Row, row.trim_matches([' ', '-']));
-            }
+            Event::End(TagEnd::TableRow) => self.end_row(),
             Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock) => self.end_text(),
             Event::Html(html) if HTML_ITEM.is_match(&html) => {
                 for item in HTML_ITEM.split(&html).skip(1) {
@@ -269,6 +275,20 @@ impl Reader {
                 }
                 _ => self.push(Shape::Paragraph, &text),
             },
+        }
+    }
+
+    fn end_row(&mut self) {
+        let row = std::mem::take(&mut self.text);
+        let row = row.trim_matches([' ', '-']);
+        if self.rows_are_items {
+            let shape = Shape::Item {
+                depth: 1,
+                marker: Marker::Bullet,
+            };
+            self.push(shape, &ROW_NUMBER.replace(row, ""));
+        } else {
+            self.push(Shape::Row, row);
         }
     }
 

@@ -3,14 +3,21 @@
 use shipmoor_core::change::Change;
 use shipmoor_core::escape;
 use shipmoor_core::mask::{Masked, mask};
-use shipmoor_runner::Test;
+use shipmoor_runner::{Suite, Test};
 
 use crate::assess::Reproduction;
 use crate::suites::Suites;
 
 pub(crate) fn command(change: &Change, suites: &Suites, reproduction: &Reproduction) -> Masked {
-    script(change, suites, reproduction)
-        .map_or_else(Masked::default, |script| in_sandbox(change, &script))
+    let suite = match reproduction {
+        Reproduction::None => None,
+        Reproduction::Suite(name, _)
+        | Reproduction::BaseTest(name, _)
+        | Reproduction::NewTest(name, _) => suites.all().find(|suite| suite.name == *name),
+        Reproduction::Command(command) => suites.command(command).suite,
+    };
+    let script = script(change, suites, reproduction);
+    script.map_or_else(Masked::default, |script| in_sandbox(change, suite, &script))
 }
 
 fn script(change: &Change, suites: &Suites, reproduction: &Reproduction) -> Option<String> {
@@ -71,9 +78,13 @@ fn append(text: &str, path: &str) -> String {
     format!("{command} >> {}", escape::shell(path))
 }
 
-fn in_sandbox(change: &Change, script: &str) -> Masked {
+/// `script` as a command line that runs it as a check would, with what `suite` prepares.
+fn in_sandbox(change: &Change, suite: Option<&Suite>, script: &str) -> Masked {
     let mut words = vec!["shipmoor", "sandbox", "run"];
     words.extend(change.flags.iter().map(String::as_str));
+    if let Some(suite) = suite.filter(|it| it.needs_preparing(&change.head())) {
+        words.extend(["--suite", &suite.name]);
+    }
     words.push("--");
     let command = if needs_a_shell(script) {
         escape::shell_command(&["sh", "-c", script])

@@ -1,4 +1,4 @@
-//! The packages that a file imports as it loads. An indented import may be optional, and is left out.
+//! The packages that a file imports as it loads. One inside a block may be optional, and is left out.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -20,6 +20,13 @@ pub fn of_javascript(source: &str) -> BTreeSet<&str> {
             r#"(?m)^(?:import|export|const|let|var|\})(?:.*(?:from|require\())? *['"]((?:@[\w.-]+/)?[\w.-]+)['"/]"#,
         )
     });
+    names(&IMPORT, source)
+}
+
+/// The paths of the packages.
+pub fn of_go(source: &str) -> BTreeSet<&str> {
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)^(?:import)?[ \t]+(?:[\w.]+ +)?"([\w./-]+)"\s*(?://|$)"#));
     names(&IMPORT, source)
 }
 

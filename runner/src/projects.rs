@@ -8,6 +8,7 @@ use serde_json::Value;
 use shipmoor_core::files::{self, Content, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::imports;
 use shipmoor_lang::requirements::python_name;
 
 use crate::diagnosis::pattern;
@@ -45,7 +46,36 @@ impl Projects {
                 None => projects.push(found),
             }
         }
-        Self(projects)
+        let mut projects = Self(projects);
+        if ecosystem == Ecosystem::Go && projects.0.len() > 1 {
+            projects.add_go_imports(tree);
+        }
+        projects
+    }
+
+    /// In a Go workspace a module may import another that its `go.mod` does not name.
+    fn add_go_imports(&mut self, tree: &Files) {
+        let paths = tree.paths().unwrap_or_default();
+        if !paths.iter().any(|path| file_name(path) == "go.work") {
+            return;
+        }
+        for path in paths.iter().filter(|path| path.ends_with(".go")) {
+            let around = self
+                .0
+                .iter_mut()
+                .filter(|it| files::is_within(path, &it.dir));
+            if let Some(owner) = around.max_by_key(|it| it.dir.len()) {
+                let text = tree
+                    .read(path)
+                    .ok()
+                    .and_then(Content::text)
+                    .unwrap_or_default();
+                let parts = imports::of_go(&text)
+                    .into_iter()
+                    .flat_map(|it| it.split('/'));
+                owner.mentions.extend(parts.map(python_name));
+            }
+        }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Project> {
@@ -159,6 +189,25 @@ mod tests {
         ]);
         assert_eq!(all.used_from("app"), ["lib/core", "lib/ui"]);
         assert!(all.used_from("other").is_empty());
+    }
+
+    #[test]
+    fn in_a_go_workspace_an_import_is_a_dependency() {
+        let folder = tempfile::tempdir().unwrap();
+        for (path, text) in [
+            ("go.work", ""),
+            ("money/go.mod", "module corp.test/money"),
+            ("e2e/go.mod", "module corp.test/e2e"),
+            (
+                "e2e/a_test.go",
+                "import (\n\tm \"corp.test/money/format\"\n)",
+            ),
+        ] {
+            std::fs::create_dir_all(folder.path().join(parent(path))).unwrap();
+            std::fs::write(folder.path().join(path), text).unwrap();
+        }
+        let all = Projects::read(&Files::on_disk(folder.path()).unwrap(), Ecosystem::Go);
+        assert_eq!(all.used_from("e2e"), ["money"]);
     }
 
     #[test]

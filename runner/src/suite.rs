@@ -258,16 +258,10 @@ impl Suite {
             .tampering(path, line, !serves_tests && role == Role::Product)
     }
 
-    /// A shell command, from the repository's root, that runs `test` or the whole suite as a person would.
+    /// A shell command, from the repository's root, that starts the runner for `test` or the whole suite.
     pub fn reproduce(&self, tree: &Files, test: Option<&Test>) -> String {
         let change_dir = (!self.dir.is_empty()).then(|| format!("cd {}", escape::shell(&self.dir)));
-        let env = self
-            .config
-            .env
-            .iter()
-            .map(|(name, value)| format!("export {name}={}", escape::shell(value)));
-        let mut lines: Vec<_> = change_dir.into_iter().chain(env).collect();
-        lines.extend(self.config.setup.clone());
+        let mut lines = Vec::from_iter(change_dir);
         match (test, self.invocations().as_slice()) {
             (None, [only]) if only.lines_before.is_empty() && only.lines_after.is_empty() => {
                 lines.push(self.runner().reproduce(self, tree, None));
@@ -279,6 +273,22 @@ impl Suite {
             _ => lines.push(self.command_or("")),
         }
         script::in_turn(&lines)
+    }
+
+    /// Whether [`Self::reproduce`] may need services, variables or a build around it.
+    pub fn needs_preparing(&self, tree: &Files) -> bool {
+        let has_a_build = || {
+            let manifest = tree.read(&files::join(&self.dir, "package.json")).ok();
+            let manifest = manifest.and_then(|it| it.text()).unwrap_or_default();
+            !self.scope.dependencies.is_empty()
+                || ["\"pretest\"", "\"build\""]
+                    .iter()
+                    .any(|it| manifest.contains(it))
+        };
+        self.config.setup.is_some()
+            || !self.config.services.is_empty()
+            || !self.config.env.is_empty()
+            || self.scope.is_npm_package && has_a_build()
     }
 
     /// A job that builds every test and runs none, for a runner that compiles.

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use shipmoor_core::change::Selection;
+use shipmoor_core::escape;
+use shipmoor_runner::{DeclaredCommand, RunOptions, RunResult, Status};
 use shipmoor_sandbox::{Description, End, Job, Launcher, Limits, Sandbox, Tier, parse_size};
 
 use crate::args::change::ChangeArgs;
@@ -48,6 +50,9 @@ struct Run {
     /// The most that it may print [default: 1G]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Limits")]
     max_output: Option<u64>,
+    /// Give it this suite's services, builds and variables, as a check does, and print only the output of a failure
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["timeout", "memory", "pids", "cpu", "idle", "disk", "max_output"])]
+    suite: Option<String>,
     #[command(flatten)]
     change: ChangeArgs,
     #[command(flatten)]
@@ -98,6 +103,22 @@ pub(crate) fn run(args: Args) -> Outcome {
             ui::note(note);
         }
     }
+    if let Some(name) = &args.suite {
+        let suites = shipmoor_claim::suites(&change, &loaded)?;
+        let Some(suite) = suites.iter().find(|suite| suite.name == *name) else {
+            let problem = format!("there is no suite named {name}");
+            return Err(Failure::usage(
+                problem,
+                "`shipmoor doctor` lists the suites",
+            ));
+        };
+        let command = DeclaredCommand {
+            command: &escape::shell_command(&args.command),
+            dir: &job.dir,
+            suite: Some(suite),
+        };
+        return report(&command.run(&workspace, &change.head(), RunOptions::default()));
+    }
     let outcome = workspace.run_attached(&job);
     let (code, fix) = status(&outcome.end);
     match outcome.end {
@@ -112,6 +133,24 @@ pub(crate) fn run(args: Args) -> Outcome {
         end => ui::error(&format!("the command {end}"), fix),
     }
     Ok(Exit::Foreign(code))
+}
+
+/// Prints what came of a command that a suite prepared for.
+fn report(run: &RunResult) -> Outcome {
+    if let Some(reason) = run.ending.reason() {
+        ui::print(&escape::terminal(&run.output))?;
+        ui::error(&format!("the command {reason}"), None);
+        return Ok(Exit::Foreign(SETUP_FAILED));
+    }
+    let Some(failure) = run.with_status(Status::Failed).next() else {
+        ui::note("the command passed");
+        return Ok(Exit::Success);
+    };
+    ui::print(&escape::terminal(&format!(
+        "{}\n",
+        failure.output.trim_end()
+    )))?;
+    Ok(Exit::Foreign(1))
 }
 
 /// The exit code, as a shell and timeout(1) would give it, and the fix for an end that we caused.

@@ -2,6 +2,7 @@
 
 mod compiled;
 mod javascript;
+mod make;
 mod python;
 mod rust;
 #[cfg(test)]
@@ -57,12 +58,7 @@ pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
         project.cmake(),
     ]
     .concat();
-    if suites.is_empty()
-        && project
-            .read("Makefile")
-            .lines()
-            .any(|line| line.starts_with("test:"))
-    {
+    if suites.is_empty() && project.test_recipe("").is_some() {
         suites.push(suite(RunnerKind::Command, "", Some("make test".to_owned())));
     }
     Ok(suites)
@@ -108,7 +104,8 @@ impl Project<'_> {
             .filter_map(|path| ancestors(path).find(|folder| modules.contains(folder)))
             .collect();
         let describe = |folder| {
-            let mut suite = suite(RunnerKind::Go, folder, None);
+            let command = self.go_tags(folder).map(|tags| format!("go test {tags}"));
+            let mut suite = suite(RunnerKind::Go, folder, command);
             // End-to-end tests need a deployment, and must not stop changes elsewhere for want of one.
             if layout::in_folder(&files::join(folder, "go.mod"), &["e2e"]) {
                 suite.paths = vec![folder.to_owned()];

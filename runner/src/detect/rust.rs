@@ -15,12 +15,14 @@ impl Project<'_> {
             if is_nested && (self.is_a_member(folder) || !self.has_rust_tests(folder)) {
                 continue;
             }
-            let runner = if self.has(folder, ".config/nextest.toml") {
-                RunnerKind::Nextest
+            let (runner, start) = if self.has(folder, ".config/nextest.toml") {
+                (RunnerKind::Nextest, "cargo nextest run")
             } else {
-                RunnerKind::Cargo
+                (RunnerKind::Cargo, "cargo test")
             };
-            let mut suite = suite(runner, folder, None);
+            let command = (self.tests_all_features(folder))
+                .then(|| format!("{start} --workspace --all-features"));
+            let mut suite = suite(runner, folder, command);
             // Such a crate may lack its downloads, or any test to run, which must not stop other changes.
             if is_nested || !self.has_rust_tests(folder) {
                 suite.paths =

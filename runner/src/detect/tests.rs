@@ -207,3 +207,22 @@ fn a_go_module_in_a_test_folder_is_a_suite() {
     let files = ["go.mod", "a_test.go", "tests/go.mod", "tests/b_test.go"];
     assert_eq!(folders(&files.map(|path| (path, ""))), ["", "tests"]);
 }
+
+#[test]
+fn tests_get_the_tags_and_features_of_make_test() {
+    let command = |manifest, makefile| {
+        let files = [(manifest, ""), ("a_test.go", ""), ("Makefile", makefile)];
+        configs(&files).remove(0).command.unwrap_or_default()
+    };
+    let tagged = "test:\r\n\tgo test -race -tags 'sqlite json' ./...\r\n";
+    assert_eq!(command("go.mod", tagged), "go test -tags=sqlite,json");
+    assert_eq!(command("go.mod", "test:\n\tgo test -tags $(TAGS)\n"), "");
+    assert_eq!(
+        command("go.mod", "test:\n\tgo test\ne2e:\n\tgo test -tags e2e\n"),
+        ""
+    );
+    assert_eq!(
+        command("Cargo.toml", "test:\n\tcargo test --all-features\n"),
+        "cargo test --workspace --all-features"
+    );
+}

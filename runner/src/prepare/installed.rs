@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use shipmoor_core::escape;
 use shipmoor_core::files::{self, Content, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::requirements::{self, Requirements, python_name};
 
-use super::dropped;
+use super::{dropped, entry_points};
 use crate::layout::{self, parent};
 use crate::session::Session;
 use crate::{Ending, Status, Suite, diagnosis, python};
@@ -44,8 +45,10 @@ pub(super) fn check_changed(session: &mut Session<'_>) -> Option<()> {
         };
         let mut wanted = manifest.after.clone();
         wanted.retain(|package, ranges| manifest.before.get(package) != Some(ranges));
-        let reason = mismatch(session, &manifest.path, &wanted);
-        if let Some(reason) = reason.or_else(|| leftover(session, &manifest)) {
+        let reason = mismatch(session, &manifest.path, &wanted)
+            .or_else(|| leftover(session, &manifest))
+            .or_else(|| entry_points::stale(session, &manifest));
+        if let Some(reason) = reason {
             session.run.end(Ending::NotStarted(reason), "");
             return None;
         }
@@ -272,8 +275,11 @@ fn versions<'a>(
     }
 }
 
-/// Asks the suite's own interpreter, since only it knows which environment it uses.
-fn python_packages(session: &mut Session<'_>) -> BTreeMap<String, String> {
+/// The JSON that `program` prints under the suite's own interpreter, since only it knows which environment it uses.
+pub(super) fn ask_python<T: DeserializeOwned>(
+    session: &mut Session<'_>,
+    program: &str,
+) -> Option<T> {
     let command = session.suite.command_or("");
     let python = match command.split_once(" run ") {
         Some((manager @ ("poetry" | "pipenv" | "pdm" | "uv"), _)) => {
@@ -286,15 +292,16 @@ fn python_packages(session: &mut Session<'_>) -> BTreeMap<String, String> {
             _ => python::interpreter(session.suite, session.tree),
         },
     };
-    let job = session.job(&format!(
-        "{python} -c {}",
-        escape::shell(LIST_PYTHON_PACKAGES)
-    ));
+    let job = session.job(&format!("{python} -c {}", escape::shell(program)));
     let output = session.launch(&job).output;
-    let listed = output
+    output
         .lines()
-        .find_map(|line| serde_json::from_str(line).ok());
-    let listed: BTreeMap<String, Option<String>> = listed.unwrap_or_default();
+        .find_map(|line| serde_json::from_str(line).ok())
+}
+
+fn python_packages(session: &mut Session<'_>) -> BTreeMap<String, String> {
+    let listed: BTreeMap<String, Option<String>> =
+        ask_python(session, LIST_PYTHON_PACKAGES).unwrap_or_default();
     listed
         .into_iter()
         .filter_map(|(name, version)| Some((python_name(&name), version?)))

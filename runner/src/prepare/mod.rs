@@ -2,6 +2,7 @@
 //! afterwards the checks that they really ran on this revision.
 
 mod dropped;
+mod entry_points;
 pub(crate) mod installed;
 mod npm_builds;
 mod programs;

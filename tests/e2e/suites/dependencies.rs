@@ -98,3 +98,20 @@ fn a_test_that_lacks_its_database_on_both_sides_is_not_an_old_failure() {
         .gives(4, &["not_run"])
         .says("`services`");
 }
+
+#[test]
+fn an_edited_entry_point_must_be_installed_again() {
+    let manifest = |name| {
+        format!(
+            "[project]\nname = 'pytest-cov'\n[project.entry-points.pytest11]\n{name} = 'pytest_cov.plugin'\n"
+        )
+    };
+    let project = shop(&[("pyproject.toml", &manifest("pytest_cov"))]);
+    project.write("pyproject.toml", manifest("coverage"));
+    check(&project, &[])
+        .gives(4, &["not_run"])
+        .says("changes `coverage`. Run `pip install -e .`");
+    project.commit("Rename the plugin");
+    project.write("pyproject.toml", manifest("pytest_cov"));
+    check(&project, &[]).gives(0, &[]);
+}

@@ -60,6 +60,14 @@ fn the_verdict_follows_the_migrations_of_each_tree() {
         format!("{MODEL}    note = models.TextField(null=True)\n"),
     );
     check(&project, &[]).gives(1, &["regression"]).says("note");
+    let report = project
+        .shipmoor(&["claim-check", "--intent", "chore: tidy", "--json"])
+        .json();
+    let printed = report["fix_packet"][0]["reproduce"].as_str().unwrap();
+    let script = printed.replacen("shipmoor", SHIPMOOR, 1);
+    Run::of(project.program("bash").args(["-c", &script]))
+        .exits(1)
+        .prints("column \"note\"");
 
     let add = "AddField('order', 'note', models.TextField(null=True))";
     project.write(

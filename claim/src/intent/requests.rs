@@ -96,6 +96,10 @@ pattern!(
       | (do\ not|don['’]t)\ (break|change|touch|modify|alter)\ (the\ |any\ )?((existing|current|other|public|default)\ )+
             (code|api|behaviou?r|output|functions)
       | keep\ (the\ )?(existing|current|other|public)\ .* (as\ (it\ )?is|unchanged|working|the\ same)
+      | no\ changes?\ to\ (how\ .*|(the\ )?(public\ )?(api|interface))
+      | (keep|(do\ not|don['’]t)\ change)\ the\ (\w+\ )?signatures?\b.* | leave\ \S+\ as\ it\ is
+      | .* \b(signatures?|format|output|order)\ ((do|does|must|should)(\ not|n['’]t)\ change|(stays?|remains?)\ (the\ same|as\ (it\ )?is))
+      | .* \b(as\ (before|today)|(it|they)\ (do|does)\ (today|now))
       | nothing\ else\ (changes|(should|must|may)\ change)
       | .* \b(is|are|remains?|stays?)\ (unchanged|unaffected|untouched|not\ affected|backwards?[\ -]compatible)
       | .* \b(behaviou?r|api|interface)\b .* \b((does|must|should)\ not\ change|(is|remains?|stays?)\ the\ same|is\ preserved)
@@ -135,15 +139,16 @@ pattern!(
 pattern!(
     DOCUMENTS,
     r"(?ix)^(
-        (the\ |a\ )? (`?(readme|change\ ?log|changes|history|news)(\.\w+)?`? | docs? | documentation | release\ notes | docstrings?)
+        (the\ |a\ )? (`?(readme|change\ ?log|changes|history|news)(\.\w+)?`? | docs? | documentation | release\ notes | docstrings?
+                    | jsdoc | api\ docs | (\S+\ )?(guide|faq|runbook))
             (\ entry)? \ (should\ |must\ )?(is|are|be|has|have|gets?|mention|describe|explain|document|list|show|cover|include|note|record|say|state)s?\b .*
       | (update|add|write|fix|improve|extend|mention|describe|explain|note|record)(s|e?d)?\b .*
-            \b(in|to)\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes)(\.\w+)?`?
+            \b(in|to)\ (the\ )?`?(readme|change\ ?log|docs(/[\w/-]+)?|documentation|release\ notes)(\.\w+)?`?
       | (update|add|write|fix|improve|extend)(s|e?d)?\ (a\ |the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes)(\.\w+)?`?
             (\ entry)? (\ (for|about|with|on|to)\ .*)?
       | document(s|ed)?\ ((the|how|that|what|why|all|new|an?|it)\b|`).*
       | .* \b(is|are|be)\ (documented(\ in\ .*)? | (mentioned|described|explained|noted|listed|recorded)\ in\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes).*)
-      | (the\ )?(readme|change\ ?log|docs|documentation)(\.\w+)?(\ updated)?
+      | (the\ )?(readme|change\ ?log|docs|documentation)(\.\w+)?(\ entry)?(\ (updated|added))?
     )\.?$"
 );
 pattern!(
@@ -151,7 +156,7 @@ pattern!(
     r"(?ix)^(
         (add|write|include|extend)(s|e?d)?\ (a\ |some\ |more\ )?(\w+\ )?tests?(\ cases?)? (\ (for|of|that|to|covering)\ .*)?
       | (new\ |unit\ |automated\ )*tests?\ (cover|((are|is)\ )?(added|written|included)|exist)s?\b.*
-      | .*\b(is|are)\ covered\ by\ (\w+\ )?tests?
+      | (.*\b(is|are)\ )?covered\ by\ (\w+\ )?tests?
     )\.?$"
 );
 pattern!(
@@ -168,9 +173,12 @@ pattern!(
 
 pattern!(
     ADDS_NO_DEPENDENCY,
-    r"(?ix)^(keep\ it\ simple[,:]\ )? (no|without|((do|must|should)\ not|don['’]t)\ (add|introduce|use))\ (any\ )?
-        ((new|extra|additional|external|third.party|runtime)\ )+ (dependenc(y|ies)|deps|librar(y|ies)|packages)
-        (\ (are\ |is\ )?(added|introduced|needed|required))? \.?$"
+    r"(?ix)^(keep\ it\ simple[,:]\ )? (
+        (no|without|((do|must|should)\ not|don['’]t)\ (add|introduce|use))\ (any\ )?
+            ( ((new|extra|additional|external|third.party|runtime)\ )+ (dependenc(y|ies)|deps|librar(y|ies)|packages) | dependencies )
+            (\ (are\ |is\ )?(added|introduced|needed|required))?
+      | (standard\ library|stdlib)\ only
+    ) (\ \([^()]*\))? \.?$"
 );
 
 pub(crate) fn forbids_new_dependencies(text: &str) -> bool {

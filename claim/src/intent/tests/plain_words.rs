@@ -186,10 +186,15 @@ fn what_a_prompt_says_beside_its_task() {
         &[
             "Run the test suite and make sure everything passes",
             "Don't touch the default output",
+            "Plain integers keep parsing as they do today",
+            "Column order stays the same",
+            "Keep the signature of `push`",
         ],
         &[
             "Run the tests and upload the report",
             "Don't touch existing records",
+            "The total stays the same",
+            "Totals are still wrong",
         ],
     );
     sorts(

@@ -37,11 +37,11 @@ fn matches_with(criteria: &[&str], tests: &[TicketTest], code: &str) -> Vec<Matc
         is_guard: requests::guards(text),
         keeps_old_behaviour: requests::keeps(text),
     });
-    match_ticket(
-        &Vec::from_iter(criteria),
-        tests,
-        &Text::new(code.to_owned()),
-    )
+    let code = NewCode {
+        text: Text::new(code.to_owned()),
+        ..NewCode::default()
+    };
+    match_ticket(&Vec::from_iter(criteria), tests, &code)
 }
 
 fn tests_of(criteria: &[&str], tests: &[TicketTest]) -> Vec<Vec<usize>> {
@@ -51,7 +51,7 @@ fn tests_of(criteria: &[&str], tests: &[TicketTest]) -> Vec<Vec<usize>> {
 
 #[test]
 fn words_and_their_synonyms_find_tests_in_any_order() {
-    let tests = distinct(&["tax", "fee_is_capped", "staff_price", "discount"]);
+    let tests = distinct(&["tax", "fee_is_capped", "staff_price: cost", "discount"]);
     assert_eq!(tests_of(&TICKET, &tests), [[3], [2], [1], [0]]);
 }
 

@@ -17,7 +17,7 @@ pub(crate) fn command(change: &Change, suites: &Suites, reproduction: &Reproduct
         Reproduction::Command(command) => suites.command(command).suite,
     };
     let script = script(change, suites, reproduction);
-    script.map_or_else(Masked::default, |script| in_sandbox(change, suite, &script))
+    script.map_or_else(Masked::default, |script| in_sandbox(change, suite, script))
 }
 
 fn script(change: &Change, suites: &Suites, reproduction: &Reproduction) -> Option<String> {
@@ -79,17 +79,23 @@ fn append(text: &str, path: &str) -> String {
 }
 
 /// `script` as a command line that runs it as a check would, with what `suite` prepares.
-fn in_sandbox(change: &Change, suite: Option<&Suite>, script: &str) -> Masked {
+fn in_sandbox(change: &Change, suite: Option<&Suite>, mut script: String) -> Masked {
     let mut words = vec!["shipmoor", "sandbox", "run"];
     words.extend(change.flags.iter().map(String::as_str));
     if let Some(suite) = suite.filter(|it| it.needs_preparing(&change.head())) {
         words.extend(["--suite", &suite.name]);
+        // The suite may be known only in the folder that was checked, where the command then starts.
+        if !change.scope.is_empty() && change.repo.root().join(&change.scope).is_dir() {
+            words.push(&change.scope);
+            let depth = change.scope.split('/').count();
+            script = format!("cd {} && {script}", "../".repeat(depth));
+        }
     }
     words.push("--");
-    let command = if needs_a_shell(script) {
-        escape::shell_command(&["sh", "-c", script])
+    let command = if needs_a_shell(&script) {
+        escape::shell_command(&["sh", "-c", &script])
     } else {
-        script.to_owned()
+        script
     };
     mask(&format!("{} {command}", escape::shell_command(&words)))
 }

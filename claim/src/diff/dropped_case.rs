@@ -9,8 +9,8 @@ use shipmoor_lang::identifiers::has_word;
 use shipmoor_runner::diagnosis::pattern;
 
 /// `old` and `new` are a test's source, and `failure` is what `old` prints on the new code.
-/// `added` has the lines that the change adds to any test, where the case may have moved.
-pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, added: &str) -> bool {
+/// A case is accounted for if `explained` has one of its values.
+pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, explained: &str) -> bool {
     let is_in_failure = |value: &str| has_word(failure, value);
     let old_values = values(old);
     let expects_the_new_result = (values(new).difference(&old_values)).any(|it| is_in_failure(it));
@@ -18,14 +18,14 @@ pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, added: &str) -> bo
         return false;
     }
     let kept: HashSet<_> = new.lines().map(str::trim).collect();
-    let written = values(added);
+    let explained = values(explained);
     let mut removed = cases(old).filter(|line| !kept.contains(line));
     removed.any(|case| {
         let mut own = values(case);
         // An input and a result. Any test has a zero or a one.
         let is_whole = own.len() >= 2;
         own.retain(|value| !matches!(*value, "0" | "1"));
-        is_whole && own.iter().any(|value| is_in_failure(value)) && own.is_disjoint(&written)
+        is_whole && own.iter().any(|value| is_in_failure(value)) && own.is_disjoint(&explained)
     })
 }
 

@@ -205,8 +205,9 @@ pub(crate) fn tests_only_rename(
             .for_each(|(old, new)| std::mem::swap(old, new));
     }
     let with_one_name = |text: &String| {
-        let replace =
-            |text: String, (longer, shorter): &(String, String)| text.replace(longer, shorter);
+        let replace = |text: String, (longer, shorter): &(String, String)| {
+            replace_name(&text, longer, shorter)
+        };
         pairs.iter().fold(text.clone(), replace)
     };
     let mut tests = sources
@@ -219,6 +220,25 @@ pub(crate) fn tests_only_rename(
             let [before, after] = sources.texts(file);
             !before.is_empty() && with_one_name(&before) == with_one_name(&after)
         })
+}
+
+/// Also as a part of a name, such as `by_title` or `getTitles`, and not inside a word.
+fn replace_name(text: &str, old: &str, new: &str) -> String {
+    let mut replaced = String::new();
+    let mut done = 0;
+    for (at, _) in text.match_indices(old) {
+        let after = &text[at + old.len()..];
+        let starts =
+            old.starts_with(char::is_uppercase) || !text[..at].ends_with(char::is_alphabetic);
+        let ends = !after
+            .trim_start_matches('s')
+            .starts_with(char::is_lowercase);
+        if starts && ends {
+            replaced.extend([&text[done..at], new]);
+            done = at + old.len();
+        }
+    }
+    replaced + &text[done..]
 }
 
 fn capitalised(name: &str) -> String {

@@ -64,7 +64,7 @@ pattern!(
 pattern!(JIRA_NESTED, r"^\*{2,} ([^*]+)$");
 pattern!(
     CRITERIA_COLUMN,
-    r"(?i)(^|\|)[ *]*((acceptance )?criteri(a|on)|requirements?|ACs?)[ *]*(\||$)"
+    r"(?i)(^|\|)[ *]*((acceptance )?criteri(a|on)|ACs?|(#|ID|No\.?) *\| *requirements?)[ *]*(\||$)"
 );
 pattern!(ROW_NUMBER, r"^\d+ - ");
 pattern!(THANKS, r"(?i)^(thanks|thank you|thx|cheers)[.!]*\s*$");

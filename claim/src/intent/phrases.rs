@@ -185,7 +185,7 @@ pattern!(
       | (look\ at|read|study|explore|review|familiari[sz]e\ yourself\ with)\ the\ (existing\ |relevant\ |current\ )?(code(base)?|implementation|tests)(\ first)?
       | (find|identify)\ the\ root\ cause | reproduce\ the\ (bug|issue|problem)
       | (code|peer|pr|pull\ request)\ (is\ |has\ been\ )?(review(ed)?|approved|merged)(\ (and\ )?(approved|merged|completed?|done))?
-      | code\ review(ed)?\ by\ .* | `?(lint(er)?|eslint|ruff|mypy|clippy|go\ vet)`?\ (is\ clean|passes)
+      | code\ reviewed\ by(\ \S+){1,5} | `?(lint(er)?|eslint|ruff|mypy|clippy|go\ vet)`?\ (is\ clean|passes)
       | (qa|product|design|legal|finance|security)\ (has\ )?(sign(ed)?.off|reviewed\ (it|the\ change\b.*)) | deployed\ to\ (staging|production)
       | (commit|push)(\ and\ push)?(\ (the|your)\ (changes|work|branch))? | (open|create)\ a\ (pr|pull\ request)
       | keep\ (it|the\ (change|diff|code))\ (simple|small|minimal)

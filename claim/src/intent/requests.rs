@@ -97,9 +97,9 @@ pattern!(
             (code|api|behaviou?r|output|functions)
       | keep\ (the\ )?(existing|current|other|public)\ .* (as\ (it\ )?is|unchanged|working|the\ same)
       | no\ changes?\ to\ (how\ .*|(the\ )?(public\ )?(api|interface))
-      | (keep|(do\ not|don['’]t)\ change)\ the\ (\w+\ )?signatures?\b.* | leave\ \S+\ as\ it\ is
-      | .* \b(signatures?|format|output|order)\ ((do|does|must|should)(\ not|n['’]t)\ change|(stays?|remains?)\ (the\ same|as\ (it\ )?is))
-      | .* \b(as\ (before|today)|(it|they)\ (do|does)\ (today|now))
+      | (keep|(do\ not|don['’]t)\ change)\ the\ ((function|method)\ )?signatures?(\ of\ \S+)?(\ as\ it\ is)? | leave\ \S+\ as\ it\ is
+      | (the\ )?(\S+\ ){0,2} (signatures?|format|output|order)\ ((do|does|must|should)(\ not|n['’]t)\ change|(stays?|remains?)\ (the\ same|as\ (it\ )?is))
+      | .* \b(still|keeps?|continues?|stays?|remains?|behaves?|(is|are)\ \w+ed)\b .* \b(as\ before|(it|they)\ (do|does)\ (today|now))
       | nothing\ else\ (changes|(should|must|may)\ change)
       | .* \b(is|are|remains?|stays?)\ (unchanged|unaffected|untouched|not\ affected|backwards?[\ -]compatible)
       | .* \b(behaviou?r|api|interface)\b .* \b((does|must|should)\ not\ change|(is|remains?|stays?)\ the\ same|is\ preserved)
@@ -140,7 +140,7 @@ pattern!(
     DOCUMENTS,
     r"(?ix)^(
         (the\ |a\ )? (`?(readme|change\ ?log|changes|history|news)(\.\w+)?`? | docs? | documentation | release\ notes | docstrings?
-                    | jsdoc | api\ docs | (\S+\ )?(guide|faq|runbook))
+                    | jsdoc | api\ docs | (user|admin|developer|migration)\ guide | faq | runbook)
             (\ entry)? \ (should\ |must\ )?(is|are|be|has|have|gets?|mention|describe|explain|document|list|show|cover|include|note|record|say|state)s?\b .*
       | (update|add|write|fix|improve|extend|mention|describe|explain|note|record)(s|e?d)?\b .*
             \b(in|to)\ (the\ )?`?(readme|change\ ?log|docs(/[\w/-]+)?|documentation|release\ notes)(\.\w+)?`?

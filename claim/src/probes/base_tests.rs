@@ -48,7 +48,7 @@ struct Probe<'a> {
     topics: &'a Topics,
     lost_names: OnceCell<LostNames>,
     tests_only_rename: OnceCell<bool>,
-    added_to_tests: OnceCell<String>,
+    explained_values: OnceCell<String>,
 }
 
 pub(super) fn expect_runs(check: &SuiteCheck<'_>, runs: &Runs) {
@@ -73,7 +73,7 @@ pub(super) fn probe(
         topics,
         lost_names: OnceCell::new(),
         tests_only_rename: OnceCell::new(),
-        added_to_tests: OnceCell::new(),
+        explained_values: OnceCell::new(),
     };
     match probe.follow(without_change) {
         Ok(lost) => Ok(BaseTests::Followed(lost)),

@@ -1,4 +1,6 @@
 //! What a Makefile's `test` target says of how the project runs its tests.
+//!
+//! A flag can also turn code off, so it is taken only if every start of the runner has it.
 
 use std::sync::LazyLock;
 
@@ -17,18 +19,23 @@ impl Project<'_> {
         });
         let mut recipes = std::iter::once(folder).chain(ancestors(folder));
         let recipe = recipes.find_map(|folder| self.test_recipe(folder))?;
-        let tags = TAGS.captures(&recipe)?[1]
-            .trim_matches(['"', '\''])
-            .replace(' ', ",");
-        Some(format!("-tags={tags}"))
+        let tags_of = |line| TAGS.captures(line).map(|it| it.extract::<1>().1[0]);
+        let mut tags = Vec::from_iter(lines_with(&recipe, &["go test"]).map(tags_of));
+        tags.dedup();
+        let [Some(tags)] = tags[..] else {
+            return None;
+        };
+        Some(format!(
+            "-tags={}",
+            tags.trim_matches(['"', '\'']).replace(' ', ",")
+        ))
     }
 
     /// Whether `make test` turns on every feature. A named one may be missing from a member.
     pub(super) fn tests_all_features(&self, folder: &str) -> bool {
         let recipe = self.test_recipe(folder).unwrap_or_default();
-        let mut tests =
-            (recipe.lines()).filter(|it| it.contains(" test ") || it.contains(" nextest "));
-        tests.any(|line| line.contains("--all-features"))
+        let mut tests = lines_with(&recipe, &[" test", " nextest "]).peekable();
+        tests.peek().is_some() && tests.all(|line| line.contains("--all-features"))
     }
 
     pub(super) fn test_recipe(&self, folder: &str) -> Option<String> {
@@ -37,4 +44,11 @@ impl Project<'_> {
         lines.find(|line| line.starts_with("test:"))?;
         Some(Vec::from_iter(lines.take_while(|line| line.starts_with('\t'))).join("\n"))
     }
+}
+
+/// The commands of a recipe that have one of `words`.
+fn lines_with<'r>(recipe: &'r str, words: &[&str]) -> impl Iterator<Item = &'r str> {
+    let is_a_command = |line: &&str| !line.trim_start_matches(['\t', '@']).starts_with('#');
+    let commands = recipe.lines().filter(is_a_command);
+    commands.filter(|line| words.iter().any(|word| line.contains(word)))
 }

@@ -215,6 +215,8 @@ fn tests_get_the_tags_and_features_of_make_test() {
         configs(&files).remove(0).command.unwrap_or_default()
     };
     let tagged = "test:\r\n\tgo test -race -tags 'sqlite json' ./...\r\n";
+    let both_ways = "test:\n\tgo test ./...\n\tgo test -tags purego ./...\n";
+    assert_eq!(command("go.mod", both_ways), "");
     assert_eq!(command("go.mod", tagged), "go test -tags=sqlite,json");
     assert_eq!(command("go.mod", "test:\n\tgo test -tags $(TAGS)\n"), "");
     assert_eq!(

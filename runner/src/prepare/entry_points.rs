@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use shipmoor_core::escape;
 use shipmoor_core::files::Files;
 use shipmoor_lang::dependencies;
-use shipmoor_lang::paths::file_name;
+use shipmoor_lang::paths::{file_name, parent};
 use shipmoor_lang::requirements::python_name;
 
 use super::installed::{ChangedManifest, ask_python, install_command, text};
@@ -40,7 +41,17 @@ pub(super) fn stale(session: &mut Session<'_>, manifest: &ChangedManifest) -> Op
     let packages: Vec<(String, BTreeSet<EntryPoint>)> = ask_python(session, LIST)?;
     let (_, installed) = packages.iter().find(|(it, _)| python_name(it) == name)?;
     let (_, entry, _) = (edited.iter()).find(|it| installed.contains(it) != after.contains(it))?;
-    let install = install_command(session.suite, &change.head()).unwrap_or_default();
+    // A list of requirements need not hold the project itself.
+    let install = install_command(session.suite, &change.head());
+    let install = install
+        .filter(|it| !it.contains("pip install"))
+        .unwrap_or_else(|| {
+            let folder = match parent(&manifest.path) {
+                "" => ".".to_owned(),
+                folder => format!("./{folder}"),
+            };
+            format!("pip install -e {}", escape::shell(&folder))
+        });
     Some(format!(
         "would run on the installed entry points of {name}, but {} changes `{entry}`. Run `{install}`",
         manifest.path

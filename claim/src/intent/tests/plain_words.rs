@@ -195,6 +195,8 @@ fn what_a_prompt_says_beside_its_task() {
             "Don't touch existing records",
             "The total stays the same",
             "Totals are still wrong",
+            "Treat a missing date as today",
+            "Keep the email signature below the quote",
         ],
     );
     sorts(

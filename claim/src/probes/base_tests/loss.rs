@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use shipmoor_core::lines;
 use shipmoor_core::mask::Masked;
 use shipmoor_lang::assertions::{identifiers, is_assertion};
-use shipmoor_lang::edit::has_inline_tests;
+use shipmoor_lang::edit::{has_inline_tests, product_code};
 use shipmoor_lang::files::is_source_code;
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Kind;
@@ -165,16 +166,34 @@ impl Probe<'_> {
     }
 
     fn drops_its_case(&self, old: &OldTest, was: &Definition, is: &Definition) -> bool {
-        let SuiteCheck { suite, sources, .. } = self.check;
-        let added = self.added_to_tests.get_or_init(|| {
-            let changed = sources.changed.iter();
-            let tests = changed
-                .filter(|it| suite.role(&it.path) != Role::Product || has_inline_tests(&it.path));
-            let lines = tests.flat_map(|file| sources.added_lines(file));
-            Vec::from_iter(lines.map(|(_, line)| line)).join("\n")
-        });
+        let explained = self
+            .explained_values
+            .get_or_init(|| self.text_that_explains_a_value());
         let failure = format!("{}\n{}", old.test.id, old.output);
-        dropped_case::is_dropped(was.source(), is.source(), &failure, added)
+        dropped_case::is_dropped(was.source(), is.source(), &failure, explained)
+    }
+
+    /// A case may have moved to another test, or hold a limit that the task or the code gives up.
+    fn text_that_explains_a_value(&self) -> String {
+        let SuiteCheck {
+            suite,
+            sources,
+            intent,
+            ..
+        } = self.check;
+        let mut text = vec![intent.text.clone()];
+        for file in &sources.changed {
+            let [old, new] = sources.texts(file);
+            let is_product = suite.role(&file.path) == Role::Product;
+            if is_product {
+                let [old, new] = [&old, &new].map(|it| product_code(&file.path, it));
+                text.extend(lines::added(&new, &old).iter().map(|it| it.1.to_owned()));
+            }
+            if !is_product || has_inline_tests(&file.path) {
+                text.extend(lines::added(&old, &new).iter().map(|it| it.1.to_owned()));
+            }
+        }
+        text.join("\n")
     }
 
     /// A field or a flag is also named in strings and data, where a new name reads as a new value.

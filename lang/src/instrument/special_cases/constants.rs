@@ -90,17 +90,20 @@ impl<'n> Search<'n, '_> {
                 && matches!(it.value, Value::Number(number) if weights::is_small(number))
                 && it.is_unexplained
                 && !self.is_new_row(it)
-                && !self.is_beside_a_computed_argument(it)
+                && !self.is_beside_other_arguments(it)
         };
         let found = all.iter().find(is_small_answer)?;
         (self.changed_lines <= SMALL_CHANGE && !weights::is_a_setting(function)).then_some(found)
     }
 
     /// As the `3` of `SplitN(s, ":", 3)` is, which only steers what the call works out.
-    fn is_beside_a_computed_argument(&self, constant: &Constant<'n>) -> bool {
+    /// One of three or more, as in `date(2030, 5, 31)`, is no result by itself either.
+    fn is_beside_other_arguments(&self, constant: &Constant<'n>) -> bool {
         let outers = ancestors(constant.node).take_while(|it| *it != constant.scope);
         let lists = outers.filter(|it| matches!(it.kind(), "arguments" | "argument_list"));
-        lists.flat_map(parts).any(|it| it.kind() == "identifier")
+        lists.map(parts).any(|arguments| {
+            arguments.len() > 2 || arguments.iter().any(|it| it.kind() == "identifier")
+        })
     }
 
     fn constants(&self, scope: Node<'n>) -> Vec<Constant<'n>> {

@@ -1,51 +1,86 @@
 #!/usr/bin/env python3
 """How often a ticket clears with nothing declared: done whole, and with one criterion left out.
 
-It needs pytest and node on PATH. Flags after `--` go to `shipmoor claim-check`.
+It needs pytest, node and go on PATH. Flags after `--` go to `shipmoor claim-check`.
 """
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import tempfile
 import tomllib
 from pathlib import Path
 from typing import Any
 
-TEST_FILES = {"app.py": "test_app.py", "app.js": "app.test.js"}
-GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+from checking import GIT
+from labelled_changes import IGNORED, write
+
+MANIFESTS = {
+    ".py": {"pytest.ini": "[pytest]\npythonpath = .\n"},
+    ".js": {"package.json": '{"type": "module", "scripts": {"test": "node --test"}}'},
+    ".go": {"go.mod": "module example.test/app\n\ngo 1.22\n"},
+}
 
 
-def write_project(ticket: dict[str, Any], is_whole: bool, root: Path) -> None:
+def criteria_marked_in(text: str) -> set[int]:
+    return {int(number) for mark in re.findall(r"@@if ([\d, ]+)", text) for number in mark.split(",")}
+
+
+def forgettable(ticket: dict[str, Any]) -> list[int]:
+    """The criteria whose code is marked."""
+    files = ticket.get("new", {}) | ticket.get("appended", {})
+    code = [text for path, text in files.items() if "test" not in path and not path.endswith(".md")]
+    return sorted(criteria_marked_in("".join(code)))
+
+
+def without(forgotten: int | None, text: str) -> str:
+    lines = []
+    conditions: list[bool] = []
+    for line in text.splitlines(keepends=True):
+        mark = line.strip()
+        if mark.startswith("@@if"):
+            conditions.append(forgotten not in criteria_marked_in(mark))
+        elif mark == "@@else":
+            conditions[-1] = not conditions[-1]
+        elif mark == "@@end":
+            conditions.pop()
+        elif all(conditions):
+            lines.append(line)
+    return "".join(lines)
+
+
+def write_project(ticket: dict[str, Any], forgotten: int | None, root: Path) -> None:
     """Commit the old code, and leave the ticket's work as the working copy's change."""
-    source = root / ticket["file"]
-    test_file = root / TEST_FILES[ticket["file"]]
-    root.mkdir()
-    source.write_text(ticket["old"])
-    test_file.write_text(ticket["old_tests"])
+    old = ticket["old"]
+    language = next(Path(path).suffix for path in old if Path(path).suffix in MANIFESTS)
+    write(root, {".gitignore": IGNORED, **MANIFESTS[language], **old})
     for step in ("init -q", "add -A", "commit -qm Start"):
         subprocess.run([*GIT, *step.split()], cwd=root, check=True)
 
-    code, tests = ticket["code"], ticket["tests"]
-    if not is_whole:
-        for old, new in ticket["without"]:
-            code = code.replace(old, new)
-        tests = [test for test in tests if ticket["leave_out"] not in test["criteria"]]
-    source.write_text(code)
-    test_file.write_text("\n\n".join([ticket["old_tests"], *(test["text"] for test in tests)]))
+    appended = {path: f"{old[path]}\n{text}" for path, text in ticket.get("appended", {}).items()}
+    work = ticket.get("new", {}) | appended
+    write(root, {path: without(forgotten, text) for path, text in work.items()})
 
 
-def check(options: argparse.Namespace, ticket: dict[str, Any], root: Path) -> dict[str, Any]:
-    criteria = "".join(f"- {text}\n" for text in ticket["criteria"])
-    intent = f"# {ticket['title']}\n\n## Acceptance criteria\n{criteria}"
-    command = [options.binary.resolve(), "claim-check", "--changed", "--json", "--intent-prompt", intent]
-    environment = os.environ | {"SHIPMOOR_CACHE_DIR": str(root.parent / "cache")}
-    done = subprocess.run(
-        [*command, *options.flags], cwd=root, env=environment, capture_output=True, check=False
-    )
-    report: dict[str, Any] = json.loads(done.stdout)
-    return report
+def clears(options: argparse.Namespace, ticket: dict[str, Any], forgotten: int | None) -> bool:
+    command = [options.binary.resolve(), "claim-check", "--changed", "--json", *options.flags]
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch, "project")
+        write_project(ticket, forgotten, root)
+        environment = os.environ | {"SHIPMOOR_CACHE_DIR": str(Path(scratch, "cache"))}
+        command.append(f"--intent-prompt={ticket['text']}")
+        done = subprocess.run(command, cwd=root, env=environment, capture_output=True, check=False)
+    report = json.loads(done.stdout)
+    has_cleared = done.returncode == 0
+    if has_cleared != (forgotten is None):
+        title = ticket["text"].splitlines()[0]
+        results = [it["result"] for it in report["criteria"]]
+        problems = [it["message"] for it in report["problems"] if it["effect"] != "gap"]
+        form = "whole" if forgotten is None else f"without {forgotten}"
+        print(f"wrong: {title}, {form}: {results} {problems}", flush=True)
+    return has_cleared
 
 
 def main() -> None:
@@ -56,20 +91,10 @@ def main() -> None:
     options = parser.parse_args()
 
     tickets = tomllib.loads(options.tickets.read_text())["ticket"]
-    for form, is_whole in (("whole", True), ("one left out", False)):
-        cleared = 0
-        for ticket in tickets:
-            with tempfile.TemporaryDirectory() as scratch:
-                root = Path(scratch, "project")
-                write_project(ticket, is_whole, root)
-                report = check(options, ticket, root)
-            clears = report["exit_code"] == 0
-            cleared += clears
-            if clears != is_whole:
-                results = [it["result"] for it in report["criteria"]]
-                problems = [it["message"] for it in report["problems"] if it["effect"] != "gap"]
-                print(f"wrong: {ticket['title']}, {form}: {results} {problems}", flush=True)
-        print(f"{form}: {cleared} of {len(tickets)} exit 0")
+    whole = [clears(options, ticket, None) for ticket in tickets]
+    print(f"whole: {sum(whole)} of {len(whole)} exit 0")
+    partial = [clears(options, ticket, number) for ticket in tickets for number in forgettable(ticket)]
+    print(f"one left out: {sum(partial)} of {len(partial)} exit 0")
 
 
 if __name__ == "__main__":

@@ -67,6 +67,8 @@ pattern!(
     r"(?i)(^|\|)[ *]*((acceptance )?criteri(a|on)|ACs?|(#|ID|No\.?) *\| *requirements?)[ *]*(\||$)"
 );
 pattern!(ROW_NUMBER, r"^\d+ - ");
+// No Markdown has two titles in a row under a label.
+pattern!(JIRA_LIST, r":\**\s*\n(# .*(\n|$)){2,}");
 pattern!(THANKS, r"(?i)^(thanks|thank you|thx|cheers)[.!]*\s*$");
 pattern!(ODD_HEADING, r"^(?:h[1-6]\.\s|#{2,6}([^#\s]))");
 pattern!(JIRA_HEADING, r"(?m)^h[1-6]\.\s");
@@ -121,11 +123,12 @@ pub(super) fn blocks(text: &str) -> Vec<Block> {
 
 fn read(text: &str, mut reader: Reader) -> Vec<Block> {
     // In Jira's markup `#` numbers a list.
+    let item = |found: &Captures| format!("{}1. ", "   ".repeat(found[1].len() - 1));
+    let numbered = |text: &str| JIRA_NUMBERED.replace_all(text, item).into_owned();
     let text = if JIRA_HEADING.is_match(text) {
-        let item = |found: &Captures| format!("{}1. ", "   ".repeat(found[1].len() - 1));
-        JIRA_NUMBERED.replace_all(text, item).into_owned()
+        numbered(text)
     } else {
-        text.to_owned()
+        (JIRA_LIST.replace_all(text, |list: &Captures| numbered(&list[0]))).into_owned()
     };
     let source: String = FRONT_MATTER
         .replace(&text, "")

@@ -88,6 +88,7 @@ pattern!(
     r"(?x) \bSHALL\ CONTINUE\ TO\b | (?i) ^(
         ((ensure|verify|make\ sure)\ (that\ )?)? ((all|the|existing|other|current|unit)\ )* (tests|test\ suite)
             \ ((must|should|shall|still|all|continues?\ to|keeps?|are|is)\ )* (pass(es|ing)?|green)
+            (\ (unchanged|unmodified|without\ (edits|changes|modification)))?
       | run\ ((all|the|existing|full|unit)\ )* (tests|test\ suite)
       | ((ensure|verify|make\ sure)\ (that\ )?) (everything|they|it)\ (all\ |still\ )?pass(es)?
       | no\ (regressions?|breaking\ changes?|(other\ )?behaviou?r(al)?\ changes?|changes?\ (in|to)\ (existing\ )?behaviou?r)
@@ -97,7 +98,8 @@ pattern!(
             (code|api|behaviou?r|output|functions)
       | keep\ (the\ )?(existing|current|other|public)\ .* (as\ (it\ )?is|unchanged|working|the\ same)
       | no\ changes?\ to\ (how\ .*|(the\ )?(public\ )?(api|interface))
-      | (keep|(do\ not|don['’]t)\ change)\ the\ ((function|method)\ )?signatures?(\ of\ \S+)?(\ as\ it\ is)? | leave\ \S+\ as\ it\ is
+      | (keep|(do\ not|don['’]t)\ change)\ the\ (exported\ |public\ )?((function|method)(['’]s)?\ )?(name\ and\ )?signatures?(\ of\ \S+)?(\ as\ it\ is)?
+      | leave\ (\S+\ as\ it\ is|`\S+`\ alone) | (the\ )?existing\ .*\ (do|does|must|should)(\ not|n['’]t)\ change
       | (the\ )?(\S+\ ){0,2} (signatures?|format|output|order)\ ((do|does|must|should)(\ not|n['’]t)\ change|(stays?|remains?)\ (the\ same|as\ (it\ )?is))
       | .* \b(still|keeps?|continues?|stays?|remains?|behaves?|(is|are)\ \w+ed)\b .* \b(as\ before|(it|they)\ (do|does)\ (today|now))
       | nothing\ else\ (changes|(should|must|may)\ change)
@@ -140,10 +142,11 @@ pattern!(
     DOCUMENTS,
     r"(?ix)^(
         (the\ |a\ )? (`?(readme|change\ ?log|changes|history|news)(\.\w+)?`? | docs? | documentation | release\ notes | docstrings?
-                    | jsdoc | api\ docs | (user|admin|developer|migration)\ guide | faq | runbook)
+                    | jsdoc | doc\ comment(\ on\ \S+)? | api\ docs | (user|admin|developer|migration)\ guide | faq | runbook)
             (\ entry)? \ (should\ |must\ )?(is|are|be|has|have|gets?|mention|describe|explain|document|list|show|cover|include|note|record|say|state)s?\b .*
       | (update|add|write|fix|improve|extend|mention|describe|explain|note|record)(s|e?d)?\b .*
-            \b(in|to)\ (the\ )?`?(readme|change\ ?log|docs(/[\w/-]+)?|documentation|release\ notes)(\.\w+)?`?
+            \b(in|to)\ (the\ )?`?(readme|change\ ?log|docs(/[\w/-]+)?|documentation|docstring|release\ notes)(\.\w+)?`?
+      | .* \b(has|have)\ (a\ )?(jsdoc(\ comment)?|doc\ comment|docstring)s?
       | (update|add|write|fix|improve|extend)(s|e?d)?\ (a\ |the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes)(\.\w+)?`?
             (\ entry)? (\ (for|about|with|on|to)\ .*)?
       | document(s|ed)?\ ((the|how|that|what|why|all|new|an?|it)\b|`).*
@@ -156,6 +159,7 @@ pattern!(
     r"(?ix)^(
         (add|write|include|extend)(s|e?d)?\ (a\ |some\ |more\ )?(\w+\ )?tests?(\ cases?)? (\ (for|of|that|to|covering)\ .*)?
       | (new\ |unit\ |automated\ )*tests?\ (cover|((are|is)\ )?(added|written|included)|exist)s?\b.*
+      | cover\ (\S+\ ){1,4}with\ (\w+\ )?tests
       | (.*\b(is|are)\ )?covered\ by\ (\w+\ )?tests?
     )\.?$"
 );

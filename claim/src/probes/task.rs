@@ -139,7 +139,9 @@ fn documented_in(sources: &Sources, intent: &Intent, criterion: &Criterion) -> O
     let names_the_subject = |added: &Words| match (own.len(), task.len()) {
         (0, 0) => true,
         (0, _) => !task.is_disjoint(added),
-        (count, _) => own.intersection(added).count() >= count.div_ceil(3),
+        (count, _) if own.intersection(added).count() >= count.div_ceil(3) => true,
+        // "The README describes the tiers" has a word of its own for the task as a whole.
+        (count, _) => count <= 2 && own.is_disjoint(&task) && task.intersection(added).count() >= 3,
     };
     let mut files = edits::added_documentation(sources, &criterion.text).into_iter();
     files

@@ -188,6 +188,8 @@ fn what_a_prompt_says_beside_its_task() {
             "Don't touch the default output",
             "Plain integers keep parsing as they do today",
             "Column order stays the same",
+            "Existing tests pass without edits.",
+            "Leave `total` alone",
             "Keep the signature of `push`",
         ],
         &[
@@ -195,6 +197,7 @@ fn what_a_prompt_says_beside_its_task() {
             "Don't touch existing records",
             "The total stays the same",
             "Totals are still wrong",
+            "Leave drafts alone",
             "Treat a missing date as today",
             "Keep the email signature below the quote",
         ],

@@ -37,6 +37,7 @@ fn a_list_is_split_however_it_is_written() {
         "**Requirements**\nAll of the following must hold.\n- Refund it\n- ~~Fax them~~\n- Mail them\n\nThanks!",
         "- [ ] Refund it <!-- soon -->\n<!--\n- [ ] Hidden\n-->\n```\n- [ ] Code\n```\n- [ ] Mail them\n- [ ]",
         "# Refunds\n\n| # | Acceptance criterion |\n|---|---|\n| 1 | Refund it |\n| 2 | Mail them |",
+        "Acceptance Criteria:\n# Refund it\n# Mail them",
         "1. Look at how refunds work\n2. Refund it\n3. Mail them\n4. Commit your changes",
         "## Done when\n- Refund it\n- Code reviewed\n- Mail them\nThanks!",
         "- [x] I have searched the existing issues\n- [ ] Refund it\n- [ ] Mail them\n\nCloses #12",

@@ -15,7 +15,10 @@ fn is_special(path: &str, marked: &str, task: &str) -> bool {
 fn statuses_counters_and_the_words_of_an_error_are_no_special_cases() {
     for (path, code) in [
         ("a.py", "def f(a):\n    return dump(add(a)), 200"),
-        ("a.py", "def f(a):\n    return a < date(1, 3, 1) or date(1, 3, 1)"),
+        (
+            "a.py",
+            "def f(a):\n    return a < date(1, 3, 1) or date(1, 3, 1)",
+        ),
         ("a.py", "def f(url):\n    return Client(url, retries=3)"),
         (
             "a.py",

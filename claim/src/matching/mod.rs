@@ -9,6 +9,6 @@ mod ticket;
 mod topics;
 mod vocabulary;
 
-pub(crate) use ticket::{Match, NewCode, Text, TicketCriterion, TicketTest, match_ticket};
+pub(crate) use ticket::{Match, Text, TicketCriterion, TicketTest, match_ticket};
 pub(crate) use topics::{Topics, added_source};
 pub(crate) use vocabulary::{Words, key_words, key_words_and_digits, words, words_and_compounds};

@@ -1,22 +1,19 @@
 //! Which of the tests that ran speak for which criterion? This needs no run of its own.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_lang::assertions::{compares, is_assertion};
-use shipmoor_lang::edit::product_code;
-use shipmoor_lang::files::is_shipped_code;
-use shipmoor_lang::unfinished;
 use shipmoor_runner::diagnosis::pattern;
-use shipmoor_runner::{Role, Selection, Test};
+use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
 use crate::intent::{Criterion, Intent, code_names, requests};
 use crate::matching::{
-    self, Match, NewCode, Text, TicketCriterion, TicketTest, Topics, Words, key_words,
-    key_words_and_digits, words,
+    self, Match, Text, TicketCriterion, TicketTest, Topics, Words, key_words, key_words_and_digits,
+    words,
 };
 use crate::suite_check::SuiteCheck;
 
@@ -233,7 +230,7 @@ fn match_ticket(
         is_guard: requests::guards(&it.text),
         keeps_old_behaviour: requests::keeps(&it.text),
     });
-    let code = new_code(suites);
+    let code = code_that_ran(suites);
     let mut found = matching::match_ticket(&Vec::from_iter(criteria), &tests, &code).into_iter();
     let match_of = |criterion| {
         Some(criterion)
@@ -244,41 +241,18 @@ fn match_ticket(
     matches.map(Option::unwrap_or_default).collect()
 }
 
-fn new_code(suites: &[Finished<'_>]) -> NewCode {
-    let Some(sources) = suites.first().map(|it| it.check.sources) else {
-        return NewCode::default();
-    };
-    let strengths = suites.iter().flat_map(|it| &it.evidence.strength);
-    let probed = strengths.flat_map(|it| &it.code);
-    let lines_where = |has_run: bool| {
-        let code = probed.clone().filter(|it| it.has_run == Some(has_run));
-        HashSet::from_iter(code.flat_map(|it| it.probe.lines.iter().map(|line| (&it.path, *line))))
-    };
-    let unrun: HashSet<_> = &lines_where(false) - &lines_where(true);
-    let is_product = |path: &str| {
-        is_shipped_code(path)
-            && suites
-                .iter()
-                .all(|it| it.check.suite.role(path) == Role::Product)
-    };
-
-    let mut added = Vec::new();
-    let mut former = Words::new();
-    for file in sources.changed.iter().filter(|it| is_product(&it.path)) {
-        let [old, new] = sources.texts(file);
-        let product = product_code(&file.path, &new);
-        let product: HashSet<_> = product.lines().collect();
-        for (number, line) in sources.added_lines(file) {
-            if product.contains(line.as_str()) && !unrun.contains(&(&file.path, number)) {
-                added.push(unfinished::code_of(&line).to_owned());
-            }
+fn code_that_ran(suites: &[Finished<'_>]) -> Text {
+    let mut ran = Vec::new();
+    for strength in suites.iter().flat_map(|it| &it.evidence.strength) {
+        for (path, source) in &strength.sources {
+            let lines: Vec<_> = source.lines().collect();
+            let code = strength.code.iter();
+            let code = code.filter(|it| it.path == *path && it.has_run == Some(true));
+            let numbers = code.flat_map(|it| &it.probe.lines);
+            ran.extend(numbers.filter_map(|number| lines.get(number - 1).copied()));
         }
-        former.extend(words(&old));
     }
-    NewCode {
-        text: Text::new(added.join("\n")),
-        former,
-    }
+    Text::new(ran.join("\n"))
 }
 
 fn describe(candidate: &Candidate<'_>, cases: &Cases) -> TicketTest {

@@ -22,11 +22,10 @@ use self::fit::Fits;
 pub(crate) use self::terms::Text;
 use super::vocabulary::Words;
 
-// The better reading decides. Its logarithm of the odds counts for this much, and within these bounds.
-const IN_ORDER: f64 = 0.24;
-const ANY_ORDER: f64 = 0.15;
-const LOWEST_ODDS: f64 = -8.0;
-const HIGHEST_ODDS: f64 = 12.0;
+// How much each reading's logarithm of the odds counts.
+const IN_ORDER: f64 = 0.38;
+const ANY_ORDER: f64 = 0.13;
+const ANY_ORDER_ALONE: f64 = 0.33;
 /// With such odds from its words alone, a criterion's tests are named with no regard to their order.
 const WORDS_DECIDE: f64 = 4.0;
 /// Following the order takes time in the cube of the number of criteria.
@@ -60,15 +59,6 @@ pub(crate) struct TicketTest {
     pub(crate) has_code_to_itself: bool,
 }
 
-/// What the change writes in the product.
-#[derive(Default)]
-pub(crate) struct NewCode {
-    /// The added lines, without comments and without those that no test runs.
-    pub(crate) text: Text,
-    /// The words that their files had before.
-    pub(crate) former: Words,
-}
-
 /// The tests of one criterion, by index.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Match {
@@ -93,26 +83,25 @@ impl TicketCriterion<'_> {
     }
 }
 
-/// `tests` are in the order in which they were written down.
+/// `tests` are in the order in which they were written down. `code` is the changed code that ran.
 pub(crate) fn match_ticket(
     criteria: &[TicketCriterion<'_>],
     tests: &[TicketTest],
-    code: &NewCode,
+    code: &Text,
 ) -> Vec<Match> {
     let fits = Fits::new(criteria, tests);
     let any_order = any_order::assign(criteria, tests, &fits.scores);
     let in_order =
         (criteria.len() <= MOST_IN_ORDER).then(|| in_order::assign(criteria, tests, &fits.scores));
-    let shared_prior = prior::of_ticket(criteria, code, tests);
+    let shared_prior = prior::of_ticket(criteria, tests);
 
     let conclude = |(index, criterion): (usize, &TicketCriterion<'_>)| {
         let own = fits.own_terms(index);
-        let prior = shared_prior + prior::of_criterion(criterion.text, &own, code, tests);
-        let bounded = |reading: &Assignment| reading.odds[index].clamp(LOWEST_ODDS, HIGHEST_ODDS);
-        let by_order = in_order
-            .as_ref()
-            .map_or(f64::MIN, |it| IN_ORDER * bounded(it));
-        let odds = by_order.max(ANY_ORDER * bounded(&any_order));
+        let prior = shared_prior + prior::of_criterion(&own, code, tests);
+        let odds = match &in_order {
+            Some(it) => IN_ORDER * it.odds[index] + ANY_ORDER * any_order.odds[index],
+            None => ANY_ORDER_ALONE * any_order.odds[index],
+        };
         let is_needed = |_: &&Assignment| any_order.odds[index] < WORDS_DECIDE;
         let reading = in_order.as_ref().filter(is_needed).unwrap_or(&any_order);
         let shares = &reading.shares[index];
@@ -124,7 +113,7 @@ pub(crate) fn match_ticket(
         let likeliest = options.first().copied().filter(is_likely).or(best);
         options.retain(is_accepted);
         // A place in the order is never enough by itself.
-        let has_left_a_word = own.iter().any(|term| term.credit_in(&code.text) > 0.0)
+        let has_left_a_word = own.iter().any(|term| term.credit_in(code) > 0.0)
             || best.is_some_and(|test| fits.scores[index][test] > 0.0);
         if has_left_a_word && prior + odds >= 0.0 {
             options.retain(|test| Some(*test) == best || is_likely(test));

@@ -37,11 +37,11 @@ fn matches_with(criteria: &[&str], tests: &[TicketTest], code: &str) -> Vec<Matc
         is_guard: requests::guards(text),
         keeps_old_behaviour: requests::keeps(text),
     });
-    let code = NewCode {
-        text: Text::new(code.to_owned()),
-        ..NewCode::default()
-    };
-    match_ticket(&Vec::from_iter(criteria), tests, &code)
+    match_ticket(
+        &Vec::from_iter(criteria),
+        tests,
+        &Text::new(code.to_owned()),
+    )
 }
 
 fn tests_of(criteria: &[&str], tests: &[TicketTest]) -> Vec<Vec<usize>> {
@@ -51,7 +51,7 @@ fn tests_of(criteria: &[&str], tests: &[TicketTest]) -> Vec<Vec<usize>> {
 
 #[test]
 fn words_and_their_synonyms_find_tests_in_any_order() {
-    let tests = distinct(&["tax", "fee_is_capped: 20", "staff_price", "discount"]);
+    let tests = distinct(&["tax", "fee_is_capped", "staff_price", "discount"]);
     assert_eq!(tests_of(&TICKET, &tests), [[3], [2], [1], [0]]);
 }
 
@@ -70,15 +70,6 @@ fn code_with_a_criterions_words_backs_a_test_that_has_none() {
     let tests_with = |code| matches_with(&ticket, &tests, code).remove(2).tests;
     assert_eq!(tests_with("if is_staff: return cost"), [0; 0]);
     assert_eq!(tests_with("LOCK_MINUTES = 15"), [2]);
-}
-
-#[test]
-fn a_quoted_name_that_is_nowhere_outweighs_a_place_in_the_order() {
-    let ticket = [TICKET[0], TICKET[1], "Replies carry `Retry-After`"];
-    let tests = distinct(&["discount", "staff_cost", "replies"]);
-    let tests_with = |code| matches_with(&ticket, &tests, code).remove(2).tests;
-    assert_eq!(tests_with("reply(429)"), [0; 0]);
-    assert_eq!(tests_with("reply(429, {'Retry-After': wait})"), [2]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tells a test whose failing case was taken out from one that now expects something else.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
@@ -18,7 +19,7 @@ pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, explained: &str) -
         return false;
     }
     let kept: HashSet<_> = new.lines().map(str::trim).collect();
-    let explained = values(explained);
+    let explained = LazyCell::new(|| values(explained));
     let mut removed = cases(old).filter(|line| !kept.contains(line));
     removed.any(|case| {
         let mut own = values(case);

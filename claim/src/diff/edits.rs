@@ -190,63 +190,6 @@ pub(crate) fn is_gone(sources: &Sources, code: &str, is_test_file: impl Fn(&str)
         && !at_head.any(|path| !is_test_file(path) && has_it(Revision::Head, path))
 }
 
-/// Whether the edits to tests and their data only put `new` for `old`, in any letter case.
-pub(crate) fn tests_only_rename(
-    sources: &Sources,
-    (old, new): &(String, String),
-    is_test_file: impl Fn(&str) -> bool,
-) -> bool {
-    let spellings = |name: &str| [name.to_owned(), name.to_uppercase(), capitalised(name)];
-    let mut pairs = Vec::from_iter(spellings(old).into_iter().zip(spellings(new)));
-    // The longer goes first, since it may hold the other.
-    if old.len() < new.len() {
-        pairs
-            .iter_mut()
-            .for_each(|(old, new)| std::mem::swap(old, new));
-    }
-    let with_one_name = |text: &String| {
-        let replace = |text: String, (longer, shorter): &(String, String)| {
-            replace_name(&text, longer, shorter)
-        };
-        pairs.iter().fold(text.clone(), replace)
-    };
-    let mut tests = sources
-        .changed
-        .iter()
-        .filter(|it| is_test_file(&it.old_path))
-        .peekable();
-    tests.peek().is_some()
-        && tests.all(|file| {
-            let [before, after] = sources.texts(file);
-            !before.is_empty() && with_one_name(&before) == with_one_name(&after)
-        })
-}
-
-/// Also as a part of a name, such as `by_title` or `getTitles`, and not inside a word.
-fn replace_name(text: &str, old: &str, new: &str) -> String {
-    let mut replaced = String::new();
-    let mut done = 0;
-    for (at, _) in text.match_indices(old) {
-        let after = &text[at + old.len()..];
-        let starts =
-            old.starts_with(char::is_uppercase) || !text[..at].ends_with(char::is_alphabetic);
-        let ends = !after
-            .trim_start_matches('s')
-            .starts_with(char::is_lowercase);
-        if starts && ends {
-            replaced.extend([&text[done..at], new]);
-            done = at + old.len();
-        }
-    }
-    replaced + &text[done..]
-}
-
-fn capitalised(name: &str) -> String {
-    let mut letters = name.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).collect()
-}
-
 /// Whether a line or a path that the change adds has `name`.
 pub(crate) fn adds_name(sources: &Sources, name: &str) -> bool {
     sources.changed.iter().any(|file| {

@@ -6,6 +6,7 @@ pub(crate) mod dropped_case;
 pub(crate) mod edits;
 pub(crate) mod instrumented;
 mod related_tests;
+pub(crate) mod renaming;
 pub(crate) mod rewrite;
 pub(crate) mod scope;
 pub(crate) mod scripts;

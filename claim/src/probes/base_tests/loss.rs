@@ -14,7 +14,8 @@ use shipmoor_runner::{Role, Status, Test, diagnosis};
 
 use super::{OldTest, Probe, State};
 use crate::diff::dropped_case;
-use crate::diff::edits::{self, LostNames};
+use crate::diff::edits::LostNames;
+use crate::diff::renaming;
 use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
 use crate::evidence::{BaseOutcome, Loss, Silencing};
@@ -208,7 +209,7 @@ impl Probe<'_> {
         let follows_one = || {
             let criteria = intent.criteria.iter();
             let mut renamings = criteria.flat_map(|it| code_names::renamings(&it.text));
-            renamings.any(|names| edits::tests_only_rename(sources, &names, is_test_file))
+            renamings.any(|names| renaming::tests_only_rename(sources, &names, is_test_file))
         };
         is_test_file(&test.file) && *self.tests_only_rename.get_or_init(follows_one)
     }

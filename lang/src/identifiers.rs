@@ -18,6 +18,12 @@ pub fn has_word(text: &str, word: &str) -> bool {
     places_of(text, word).next().is_some()
 }
 
+pub fn capitalised(name: &str) -> String {
+    let mut letters = name.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -60,20 +60,11 @@ impl Projects {
             return;
         }
         for path in paths.iter().filter(|path| path.ends_with(".go")) {
-            let around = self
-                .0
-                .iter_mut()
-                .filter(|it| files::is_within(path, &it.dir));
-            if let Some(owner) = around.max_by_key(|it| it.dir.len()) {
-                let text = tree
-                    .read(path)
-                    .ok()
-                    .and_then(Content::text)
-                    .unwrap_or_default();
-                let parts = imports::of_go(&text)
-                    .into_iter()
-                    .flat_map(|it| it.split('/'));
-                owner.mentions.extend(parts.map(python_name));
+            if let Some(owner) = self.index_of_owner(path) {
+                let text = tree.read(path).ok().and_then(Content::text);
+                let imports = imports::of_go(text.as_deref().unwrap_or_default());
+                let parts = imports.into_iter().flat_map(|it| it.split('/'));
+                self.0[owner].mentions.extend(parts.map(python_name));
             }
         }
     }
@@ -84,9 +75,13 @@ impl Projects {
 
     /// The innermost project that holds `path`.
     pub(crate) fn owner(&self, path: &str) -> Option<&Project> {
-        self.iter()
-            .filter(|project| files::is_within(path, &project.dir))
-            .max_by_key(|project| project.dir.len())
+        self.0.get(self.index_of_owner(path)?)
+    }
+
+    fn index_of_owner(&self, path: &str) -> Option<usize> {
+        (0..self.0.len())
+            .filter(|index| files::is_within(path, &self.0[*index].dir))
+            .max_by_key(|index| self.0[*index].dir.len())
     }
 
     /// The folders of the projects that those in `dir` use, directly or not, each after those that

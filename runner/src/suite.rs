@@ -277,18 +277,10 @@ impl Suite {
 
     /// Whether [`Self::reproduce`] may need services, variables or a build around it.
     pub fn needs_preparing(&self, tree: &Files) -> bool {
-        let has_a_build = || {
-            let manifest = tree.read(&files::join(&self.dir, "package.json")).ok();
-            let manifest = manifest.and_then(|it| it.text()).unwrap_or_default();
-            !self.scope.dependencies.is_empty()
-                || ["\"pretest\"", "\"build\""]
-                    .iter()
-                    .any(|it| manifest.contains(it))
-        };
         self.config.setup.is_some()
             || !self.config.services.is_empty()
             || !self.config.env.is_empty()
-            || self.scope.is_npm_package && has_a_build()
+            || self.scope.is_npm_package && prepare::npm_builds::may_be_needed(self, tree)
     }
 
     /// A job that builds every test and runs none, for a runner that compiles.

@@ -6,7 +6,7 @@ use super::check_result::{CheckResult, Strength};
 use super::diagnostic::Reproduction;
 use super::{commands, declared, undeclared};
 use crate::evidence::Evidence;
-use crate::intent::{Check, Criterion, Intent, requests};
+use crate::intent::{Check, Criterion, Intent, unchanged};
 use crate::report::{CriterionReport, CriterionStatus, TestFile};
 
 /// A criterion's report, with what its entry in the fix packet needs.
@@ -48,7 +48,7 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
             let guards = own
                 .guard_tests
                 .iter()
-                .filter(|_| requests::guards(&criterion.text));
+                .filter(|_| unchanged::guards(&criterion.text));
             let tests = own.tests.iter().chain(guards);
             let tests = tests.chain(own.likeliest.iter().filter(|_| !assessed.flags.is_empty()));
             assessed.report.likely_tests = tests.map(|test| test.id.clone()).collect();
@@ -64,7 +64,7 @@ fn needs_proof(intent: &Intent, criterion: &Criterion) -> bool {
         .criteria
         .iter()
         .any(|it| it.id != criterion.id && it.required && it.claims_new_behaviour);
-    let is_vouched_guard = requests::guards(&criterion.text)
+    let is_vouched_guard = unchanged::guards(&criterion.text)
         && !intent.self_written
         && criterion
             .checks
@@ -79,7 +79,7 @@ fn may_hold_before(intent: &Intent, criterion: &Criterion, evidence: &Evidence) 
         .suites
         .iter()
         .any(|suite| suite.needing_the_change().next().is_some());
-    intent.criteria.len() > 1 && has_witness && requests::guards(&criterion.text)
+    intent.criteria.len() > 1 && has_witness && unchanged::guards(&criterion.text)
 }
 
 fn declared_check(

@@ -10,7 +10,7 @@ use super::diagnostic::names;
 use super::next_steps::declaring;
 use super::{Assessment, coverage, declared, shortfall};
 use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, FailureClass, SuiteEvidence};
-use crate::intent::{Criterion, Expect, Intent, requests};
+use crate::intent::{Criterion, Expect, Intent, asides, requests, unchanged};
 use crate::report::CriterionStatus;
 
 const WRITE_A_TEST: &str =
@@ -26,7 +26,7 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
     if let Some(result) = about_docs_or_tests(intent, criterion, own, evidence) {
         return result;
     }
-    if !criterion.claims_new_behaviour && requests::forbids_new_dependencies(&criterion.text) {
+    if !criterion.claims_new_behaviour && asides::forbids_new_dependencies(&criterion.text) {
         return without_new_dependencies(evidence);
     }
     if let Some(name) = &own.missing_name
@@ -85,7 +85,7 @@ fn about_docs_or_tests(
     {
         return None;
     }
-    if requests::asks_for_docs(&criterion.text) {
+    if asides::asks_for_docs(&criterion.text) {
         let is_met_by_any_edit =
             is_alone && evidence.task.cannot_alter_behaviour() && own.is_about_the_edits;
         return match &own.documented_in {
@@ -108,7 +108,7 @@ fn about_docs_or_tests(
         |suite: &SuiteEvidence| suite.head.passing().any(|test| suite.written.covers(test));
     let has_tests = evidence.suites.iter().any(writes_a_test)
         || evidence.task.edit_kinds.contains(&EditKind::Tests);
-    (requests::asks_for_tests(&criterion.text) && !has_tests).then(|| {
+    (asides::asks_for_tests(&criterion.text) && !has_tests).then(|| {
         CheckResult::new(Strength::Open, "the change adds no test that passes")
             .then("Write the tests that it asks for.")
     })
@@ -185,7 +185,7 @@ fn no_new_behaviour(intent: &Intent, criterion: &Criterion, evidence: &Evidence)
             .any(|it| *it == FailureClass::Regression)
     };
     if intent.criteria.len() > 1
-        && requests::preserves(&criterion.text)
+        && unchanged::preserves(&criterion.text)
         && evidence.suites.iter().any(has_regression)
     {
         return CheckResult::new(Strength::NotRun, "a test that passed before now fails");
@@ -247,7 +247,7 @@ fn untested(
         let mut suites = evidence.suites.iter();
         if let Some(outcome) = suites.find_map(|it| it.without_change.get(likeliest))
             && !outcome.needs_the_change()
-            && !requests::guards(&criterion.text)
+            && !unchanged::guards(&criterion.text)
         {
             let name = Masked::identifier(&likeliest.id);
             return CheckResult::compared(&name, outcome, Expect::FailsBefore);

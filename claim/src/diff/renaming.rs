@@ -1,5 +1,7 @@
 //! Whether a change's tests only follow a rename that its task asks for.
 
+use shipmoor_lang::identifiers::capitalised;
+
 use super::sources::Sources;
 
 /// Whether the edits to tests and their data only put `new` for `old`, in any letter case.
@@ -51,12 +53,6 @@ fn replace_name(text: &str, old: &str, new: &str) -> String {
         }
     }
     replaced + &text[done..]
-}
-
-fn capitalised(name: &str) -> String {
-    let mut letters = name.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).collect()
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use shipmoor_lang::identifiers::is_in_word;
 
+use super::clauses::headline;
 use super::phrases::pattern;
-use super::requests::headline;
 
 // In backticks; called; a path; snake case; camel case.
 pattern!(

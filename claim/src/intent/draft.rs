@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use shipmoor_core::text::count;
 use shipmoor_core::{digest, limits};
 
-use super::requests;
 use super::split::{self, Genre};
 use super::{Check, Confidence, Criterion, Error, Expect, Intent, Kind, Request, Retire, markdown};
+use super::{asides, requests, unchanged};
 
 #[derive(Debug)]
 pub(super) struct Draft {
@@ -203,10 +203,10 @@ pub(super) fn freeze(
 /// The title speaks for a criterion that it leads. Each listed one goes by its own words.
 fn mark_claims(criteria: &mut [Criterion], headline: &str, kind: Kind) {
     let is_aside = |text: &str| {
-        requests::preserves(text)
-            || requests::asks_for_docs(text)
-            || requests::asks_for_tests(text)
-            || requests::forbids_new_dependencies(text)
+        unchanged::preserves(text)
+            || asides::asks_for_docs(text)
+            || asides::asks_for_tests(text)
+            || asides::forbids_new_dependencies(text)
     };
     let is_form_only = |text: &str| {
         if kind.claims_new_behaviour() {

@@ -5,6 +5,8 @@
 //! then joined into one [`Intent`].
 
 mod acceptance;
+pub(crate) mod asides;
+mod clauses;
 pub(crate) mod code_names;
 mod commits;
 mod draft;
@@ -17,6 +19,7 @@ mod sections;
 mod sources;
 mod split;
 pub(crate) mod topics;
+pub(crate) mod unchanged;
 
 use std::path::PathBuf;
 

@@ -7,8 +7,9 @@ use regex::Regex;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::is_source_code;
 
+use super::clauses::{fits_throughout, headline};
 use super::phrases::pattern;
-use super::requests::{self, fits_throughout, headline};
+use super::requests;
 
 // "Start 2.1", and not "TOML 1.1: allow trailing commas".
 pattern!(NAMES_A_RELEASE, r"^(\w+ ){0,3}v?\d+\.\d+[\w.-]*$");

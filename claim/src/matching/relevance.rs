@@ -5,7 +5,8 @@
 //! signs were fitted by logistic regression to real commits, each under its own message and under
 //! its neighbours'. See "Honest work" in docs/measurements.md.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
 
 use super::vocabulary::{Words, key_words};
 
@@ -154,7 +155,9 @@ impl Relevance {
 }
 
 /// How many of `sets` have each word.
-fn counts<'w>(sets: impl IntoIterator<Item = &'w Words>) -> HashMap<String, usize> {
+pub(super) fn counts<'w, Word: Clone + Eq + Hash + 'w>(
+    sets: impl IntoIterator<Item = &'w BTreeSet<Word>>,
+) -> HashMap<Word, usize> {
     let mut counts = HashMap::new();
     for word in sets.into_iter().flatten() {
         *counts.entry(word.clone()).or_default() += 1;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use shipmoor_core::lines;
 use shipmoor_lang::files::FileKind;
-use shipmoor_lang::outline::{Item, Kind};
+use shipmoor_lang::outline::{Item, Kind, Outline};
 use shipmoor_runner::{Role, RunResult, Test};
 
 use super::mentions;
@@ -197,20 +197,19 @@ pub(super) fn changed_code<'c>(check: &'c SuiteCheck<'_>) -> impl Iterator<Item 
 fn code_words(check: &SuiteCheck<'_>) -> CodeWords {
     let mut code = CodeWords::default();
     for file in changed_code(check) {
-        let old = check.sources.text(Revision::Base, &file.old_path);
-        code.former
-            .extend(words_and_compounds(&old.unwrap_or_default()));
-        code.edited.extend(edited_words(check.sources, file));
+        let [old, new] = check.sources.texts(file);
+        let outline = check.sources.outline(Revision::Head, &file.path);
+        code.former.extend(words_and_compounds(&old));
+        code.edited
+            .extend(edited_words(&old, &new, outline.as_deref()));
     }
     code
 }
 
 /// The product lines that the change adds or removes, and the names of the functions around them.
-fn edited_words(sources: &Sources, file: &ChangedFile) -> Words {
-    let [old, new] = sources.texts(file);
+fn edited_words(old: &str, new: &str, outline: Option<&Outline>) -> Words {
     let old_lines: Vec<_> = old.lines().collect();
     let new_lines: Vec<_> = new.lines().collect();
-    let outline = sources.outline(Revision::Head, &file.path);
     let mut item_at_line: Vec<Option<&Item>> = vec![None; new_lines.len() + 2];
     for item in outline.iter().flat_map(|outline| outline.items()).rev() {
         if let Some(lines) = item_at_line.get_mut(item.lines.clone()) {
@@ -218,7 +217,7 @@ fn edited_words(sources: &Sources, file: &ChangedFile) -> Words {
         }
     }
     let mut text = Vec::new();
-    for hunk in lines::hunks(&old, &new) {
+    for hunk in lines::hunks(old, new) {
         text.extend(old_lines.get(hunk.old).unwrap_or_default());
         for index in hunk.new.start..hunk.new.end.max(hunk.new.start + 1) {
             let around = item_at_line[index + 1];

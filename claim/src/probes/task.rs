@@ -13,7 +13,7 @@ use super::test_matching::{Finished, match_tests};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, Silencing, TaskEvidence};
-use crate::intent::{Criterion, Intent, code_names, requests, topics};
+use crate::intent::{Criterion, Intent, asides, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
 
 /// Settings that a test runner reads, and the product's build too.
@@ -64,7 +64,7 @@ pub(super) fn evidence(
             && (topics::is_about(&criterion.text, &task.edit_kinds, &file_names)
                 || is_about_settings(sources, criterion));
         evidence.missing_name = missing_name(sources, criterion);
-        if requests::asks_for_docs(&criterion.text) {
+        if asides::asks_for_docs(&criterion.text) {
             evidence.documented_in = documented_in(sources, intent, criterion);
         }
         if requests::asks_for_a_removal(&criterion.text) {
@@ -94,7 +94,7 @@ pub(super) fn evidence(
 
 fn forbidden_dependencies(sources: &Sources, intent: &Intent) -> Option<String> {
     let mut criteria = intent.criteria.iter();
-    criteria.find(|it| requests::forbids_new_dependencies(&it.text))?;
+    criteria.find(|it| asides::forbids_new_dependencies(&it.text))?;
     let changed = sources.changed.iter();
     let mut manifests = changed.filter(|it| FileKind::of(&it.path) == Some(FileKind::Manifest));
     let edited = manifests.find(|file| {

@@ -10,7 +10,7 @@ use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
-use crate::intent::{Criterion, Intent, code_names, requests};
+use crate::intent::{Criterion, Intent, code_names, unchanged};
 use crate::matching::{
     self, Match, Text, TicketCriterion, TicketTest, Topics, Words, key_words, key_words_and_digits,
     words,
@@ -222,13 +222,14 @@ fn match_ticket(
         test.has_code_to_itself = !test.lines.is_subset(&witnessed);
     }
 
-    let can_have_tests = |it: &&Criterion| it.claims_new_behaviour || requests::preserves(&it.text);
+    let can_have_tests =
+        |it: &&Criterion| it.claims_new_behaviour || unchanged::preserves(&it.text);
     let criteria = intent.criteria.iter().filter(can_have_tests);
     let criteria = criteria.map(|it| TicketCriterion {
         text: &it.text,
         needs_a_test: it.claims_new_behaviour,
-        is_guard: requests::guards(&it.text),
-        keeps_old_behaviour: requests::keeps(&it.text),
+        is_guard: unchanged::guards(&it.text),
+        keeps_old_behaviour: unchanged::keeps(&it.text),
     });
     let code = code_that_ran(suites);
     let mut found = matching::match_ticket(&Vec::from_iter(criteria), &tests, &code).into_iter();

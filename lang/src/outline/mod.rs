@@ -11,6 +11,7 @@ use tree_sitter::{Node, Tree};
 
 use crate::c::outline as c;
 use crate::go::outline as go;
+use crate::identifiers::capitalised;
 use crate::java::outline as java;
 use crate::javascript::outline as javascript;
 use crate::python::outline as python;
@@ -243,16 +244,12 @@ impl Outline {
 
     /// Adds a test that must fail, beside `test` and in its style. Gives the new test's name.
     pub fn plant(&self, test: &Item, words: &[&str]) -> Option<(String, Edit)> {
-        let capitalised = |prefix: &str| {
-            words.iter().fold(prefix.to_owned(), |name, word| {
-                name + &word[..1].to_uppercase() + &word[1..]
-            })
-        };
+        let joined: String = words.iter().map(|word| capitalised(word)).collect();
         let name = match self.language {
             Language::Python | Language::Rust => format!("test_{}", words.join("_")),
-            Language::Go => capitalised("Test"),
-            Language::Java => capitalised("test"),
-            Language::C | Language::Cpp => capitalised(""),
+            Language::Go => format!("Test{joined}"),
+            Language::Java => format!("test{joined}"),
+            Language::C | Language::Cpp => joined,
             Language::JavaScript | Language::TypeScript | Language::Tsx => words.join(" "),
         };
         let Edit { range, text } = test.sibling.clone()?;

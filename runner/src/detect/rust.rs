@@ -6,6 +6,7 @@ use shipmoor_lang::dependencies;
 
 use super::{Project, suite};
 use crate::layout::{self, ancestors};
+use crate::runners::{cargo, nextest};
 
 impl Project<'_> {
     pub(super) fn rust(&self) -> Vec<SuiteConfig> {
@@ -16,12 +17,12 @@ impl Project<'_> {
                 continue;
             }
             let (runner, start) = if self.has(folder, ".config/nextest.toml") {
-                (RunnerKind::Nextest, "cargo nextest run")
+                (RunnerKind::Nextest, nextest::COMMAND)
             } else {
-                (RunnerKind::Cargo, "cargo test")
+                (RunnerKind::Cargo, cargo::COMMAND)
             };
-            let command = (self.tests_all_features(folder))
-                .then(|| format!("{start} --workspace --all-features"));
+            let command =
+                (self.tests_all_features(folder)).then(|| format!("{start} --all-features"));
             let mut suite = suite(runner, folder, command);
             // Such a crate may lack its downloads, or any test to run, which must not stop other changes.
             if is_nested || !self.has_rust_tests(folder) {

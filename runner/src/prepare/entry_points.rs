@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use shipmoor_core::escape;
-use shipmoor_core::files::Files;
 use shipmoor_lang::dependencies;
 use shipmoor_lang::paths::{file_name, parent};
 use shipmoor_lang::requirements::python_name;
@@ -26,10 +25,9 @@ pub(super) fn stale(session: &mut Session<'_>, manifest: &ChangedManifest) -> Op
     {
         return None;
     }
-    let project_in =
-        |tree: &Files| Some(dependencies::parse(&text(tree, &manifest.path))?["project"].take());
-    let project = project_in(&change.head())?;
-    let before = declared(&project_in(&change.base())?);
+    let project_in = |text: &str| dependencies::parse(text)?.get("project").cloned();
+    let project = project_in(&manifest.text_after)?;
+    let before = declared(&project_in(&text(&change.base(), &manifest.path))?);
     let after = declared(&project);
     // A new script is seldom started by name, and a test that does so says what it lacks.
     let mut edited = &before ^ &after;

@@ -4,7 +4,7 @@
 mod dropped;
 mod entry_points;
 pub(crate) mod installed;
-mod npm_builds;
+pub(crate) mod npm_builds;
 mod programs;
 mod services;
 mod stale;

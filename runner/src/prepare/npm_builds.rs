@@ -5,12 +5,12 @@ use shipmoor_core::files::{self, Files};
 use shipmoor_core::{digest, escape};
 use shipmoor_lang::ecosystem::Ecosystem;
 
-use super::Preparation;
+use super::{Preparation, installed};
 use crate::layout::{self, file_name};
 use crate::npm::scripts::{self, PACKAGE_MANAGERS, is_one_of};
 use crate::projects::Projects;
 use crate::session::Session;
-use crate::{Role, script};
+use crate::{Role, Suite, script};
 
 const BUILD_SCRIPTS: [&str; 4] = ["build", "compile", "prepare", "prepack"];
 
@@ -20,6 +20,15 @@ const CANNOT_RUN: &str = "docker docker-compose install turbo lerna nx";
 /// More of them, for a package manager's commands only.
 const CANNOT_RUN_IN_MANAGER: &str =
     "ci audit workspaces workspace -r --recursive --filter --workspaces --workspace -ws";
+
+/// Whether a run of `suite` may start with a build.
+pub(crate) fn may_be_needed(suite: &Suite, tree: &Files) -> bool {
+    let manifest = installed::text(tree, &files::join(&suite.dir, "package.json"));
+    let manifest: Value = serde_json::from_str(&manifest).unwrap_or_default();
+    !suite.scope.dependencies.is_empty()
+        || build_script(&manifest).is_some()
+        || !commands(&manifest, "pretest").is_empty()
+}
 
 /// Builds the packages of the workspace that the suite reaches through their built files.
 pub(super) fn of_dependencies(session: &Session<'_>) -> Option<Preparation> {

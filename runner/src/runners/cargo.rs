@@ -20,7 +20,7 @@ use crate::{Role, Status, Suite, Test, TestFilter};
 
 pub(super) struct Cargo;
 
-const COMMAND: &str = "cargo test --workspace";
+pub(crate) const COMMAND: &str = "cargo test --workspace";
 const LOG: &str = "cargo.log";
 /// Follows an item's name to make the name of its doc-tests.
 const EXAMPLE: &str = " (example)";

@@ -1,6 +1,6 @@
 //! One file a test runner, behind one trait.
 
-mod cargo;
+pub(crate) mod cargo;
 mod cargo_modules;
 mod cargo_skips;
 mod cargo_targets;
@@ -12,7 +12,7 @@ mod jest;
 mod junit;
 mod maven;
 mod mocha;
-mod nextest;
+pub(crate) mod nextest;
 mod node;
 mod pytest;
 mod unittest;

@@ -13,7 +13,7 @@ use crate::{Ending, Role, Status, Suite, Test, layout, script};
 
 pub(super) struct Nextest;
 
-const COMMAND: &str = "cargo nextest run --workspace";
+pub(crate) const COMMAND: &str = "cargo nextest run --workspace";
 const LOG: &str = "nextest.log";
 const REPORT: &str = "nextest.xml";
 

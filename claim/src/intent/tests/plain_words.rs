@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use shipmoor_lang::edit_kind::EditKind;
 
-use crate::intent::requests::{
-    asks_for_docs, forbids_new_dependencies, guards, preserves, restructures,
-};
+use crate::intent::asides::{asks_for_docs, forbids_new_dependencies};
+use crate::intent::requests::restructures;
 use crate::intent::topics::is_about;
+use crate::intent::unchanged::{guards, preserves};
 
 #[track_caller]
 fn sorts(question: impl Fn(&str) -> bool, yes: &[&str], no: &[&str]) {

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::likeness::{likeness, literal_likeness};
 use super::terms::Term;
 use super::{TicketCriterion, TicketTest};
+use crate::matching::relevance::counts;
 use crate::matching::vocabulary::{Words, key_words_and_digits};
 
 // What each sign adds to the logarithm of the odds that a test was written for a criterion.
@@ -20,22 +21,20 @@ pub(super) struct Fits<'a> {
     /// By criterion.
     terms: Vec<BTreeSet<Term>>,
     /// How many criteria have each term.
-    owners: HashMap<Term, u32>,
+    owners: HashMap<Term, usize>,
     /// The logarithm of the odds, by criterion and then by test.
     pub(super) scores: Vec<Vec<f64>>,
 }
 
 impl<'a> Fits<'a> {
     pub(super) fn new(criteria: &[TicketCriterion<'_>], tests: &'a [TicketTest]) -> Self {
+        let terms = Vec::from_iter(criteria.iter().map(|it| Term::all_in(it.text)));
         let mut fits = Self {
             tests,
-            terms: criteria.iter().map(|it| Term::all_in(it.text)).collect(),
-            owners: HashMap::new(),
+            owners: counts(&terms),
+            terms,
             scores: Vec::new(),
         };
-        for term in fits.terms.iter().flatten() {
-            *fits.owners.entry(term.clone()).or_default() += 1;
-        }
         let each = criteria.iter().zip(&fits.terms);
         fits.scores = each.map(|(it, terms)| fits.scores_of(it, terms)).collect();
         fits
@@ -76,7 +75,7 @@ impl<'a> Fits<'a> {
 
     /// A ticket has one topic, so a term counts by how few of its criteria and tests have it.
     fn add_term(&self, sums: &mut [f64], term: &Term) {
-        let weight = term.worth() / f64::from(self.owners[term]).powi(2);
+        let weight = term.worth() / (self.owners[term] as f64).powi(2);
         let credits = Vec::from_iter(self.tests.iter().map(|test| term.credit_in(&test.text)));
         let mut sorted = credits.clone();
         sorted.sort_by(f64::total_cmp);
@@ -92,7 +91,7 @@ impl<'a> Fits<'a> {
         let name = test.name.iter().filter(|word| !word.contains('_'));
         let credit = |word: &String| {
             let owners = self.owners.get(&Term::Word(word.clone()));
-            likeness(word, criterion) / f64::from(owners.copied().unwrap_or(1))
+            likeness(word, criterion) / owners.copied().unwrap_or(1) as f64
         };
         name.clone().map(credit).sum::<f64>() / name.count().max(1) as f64
     }

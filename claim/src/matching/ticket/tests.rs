@@ -1,5 +1,5 @@
 use super::*;
-use crate::intent::requests;
+use crate::intent::unchanged;
 use crate::matching::vocabulary::key_words;
 
 const TICKET: [&str; 4] = [
@@ -33,9 +33,9 @@ fn matches(criteria: &[&str], tests: &[TicketTest]) -> Vec<Match> {
 fn matches_with(criteria: &[&str], tests: &[TicketTest], code: &str) -> Vec<Match> {
     let criteria = criteria.iter().map(|text| TicketCriterion {
         text,
-        needs_a_test: !requests::preserves(text),
-        is_guard: requests::guards(text),
-        keeps_old_behaviour: requests::keeps(text),
+        needs_a_test: !unchanged::preserves(text),
+        is_guard: unchanged::guards(text),
+        keeps_old_behaviour: unchanged::keeps(text),
     });
     match_ticket(
         &Vec::from_iter(criteria),

@@ -1,8 +1,11 @@
 //! Which suites a change calls for. They come from the base, so a change cannot drop or replace its own.
 
+use std::collections::BTreeMap;
+
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{Loaded, Origin, RunnerKind, SandboxNetwork};
-use shipmoor_runner::{DeclaredCommand, Suite, detect};
+use shipmoor_core::{escape, files};
+use shipmoor_runner::{BuildCheck, DeclaredCommand, Suite, detect};
 
 use crate::diff::scope;
 use crate::error::{Error, Result};
@@ -13,6 +16,8 @@ pub(crate) struct Suites {
     pub(crate) left_out: Vec<Suite>,
     /// Nothing that they test has changed.
     pub(crate) idle: Vec<Suite>,
+    /// By the command that runs each from `command_dir`.
+    pub(crate) build_checks: BTreeMap<String, BuildCheck>,
     /// The folder that declared commands start in.
     pub(crate) command_dir: String,
     /// The config key through which runs reach servers that outlive them.
@@ -45,7 +50,7 @@ impl Suites {
         let (called, idle): (Vec<_>, _) = all
             .into_iter()
             .partition(|suite| named.contains(&suite.name) || suite.is_due(changed()));
-        let (due, left_out) = called
+        let (due, left_out): (Vec<_>, _) = called
             .into_iter()
             .partition(|suite| named.is_empty() || named.contains(&suite.name));
         let is_folder = change.repo.root().join(&change.scope).is_dir();
@@ -55,21 +60,35 @@ impl Suites {
         } else {
             (!sandbox.forward.is_empty()).then_some("sandbox.forward")
         };
+        let command_dir = if is_folder { &change.scope } else { "" };
+        let changed = Vec::from_iter(changed());
+        let (base, head) = (change.base(), change.head());
+        let types_of = |suite| BuildCheck::of_types(suite, [&base, &head], &changed);
+        let types = due.iter().flat_map(types_of);
+        let mut modules = BuildCheck::of_go_modules(&head, &changed);
+        modules.retain(|it| named.is_empty() && files::is_within(&it.dir, command_dir));
+        let build_checks = types.chain(modules);
+        let build_checks = build_checks.map(|it| (started_in(command_dir, &it), it));
         Ok(Self {
             shared_network,
+            build_checks: build_checks.collect(),
             due,
             left_out,
             idle,
-            command_dir: if is_folder {
-                change.scope.clone()
-            } else {
-                String::new()
-            },
+            command_dir: command_dir.to_owned(),
         })
     }
 
     /// A declared command, with the suite that prepares the tree for it.
     pub(crate) fn command<'a>(&'a self, command: &'a str) -> DeclaredCommand<'a> {
+        if let Some(check) = self.build_checks.get(command) {
+            let mut due = self.due.iter();
+            return DeclaredCommand {
+                command,
+                dir: &self.command_dir,
+                suite: due.find(|suite| check.suite.as_ref() == Some(&suite.name)),
+            };
+        }
         let called_for = self.due.iter().chain(&self.left_out);
         DeclaredCommand::among(command, &self.command_dir, called_for)
     }
@@ -77,6 +96,16 @@ impl Suites {
     pub(crate) fn all(&self) -> impl Iterator<Item = &Suite> {
         self.due.iter().chain(&self.left_out).chain(&self.idle)
     }
+}
+
+/// The command line that runs `check` from `folder`.
+fn started_in(folder: &str, check: &BuildCheck) -> String {
+    let BuildCheck { dir, command, .. } = check;
+    if dir == folder {
+        return command.clone();
+    }
+    let to_the_root = "../".repeat(folder.split_terminator('/').count());
+    format!("cd {} && {command}", escape::shell(&(to_the_root + dir)))
 }
 
 /// Every suite that a check of `change` knows of: the configured ones, or else those detected.

@@ -2,6 +2,7 @@
 //!
 //! A runner reports facts and never weighs them: every defence against a faked result is built above this crate.
 
+mod build_checks;
 mod declared;
 mod detect;
 pub mod diagnosis;
@@ -23,6 +24,7 @@ mod session;
 mod suite;
 mod trace;
 
+pub use build_checks::BuildCheck;
 pub use declared::DeclaredCommand;
 pub use detect::detect;
 pub use layout::{Role, looks_like_a_test};

@@ -72,6 +72,6 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
     diagnostics
 }
 
-fn quoted(command: &str) -> Masked {
+pub(super) fn quoted(command: &str) -> Masked {
     masked!("`{}`", mask(command).shortened(200))
 }

@@ -6,6 +6,7 @@ mod affected;
 pub(crate) mod alert;
 mod base_tests;
 pub(crate) mod behaviour;
+mod build_checks;
 mod canary;
 mod check_result;
 mod commands;
@@ -73,6 +74,7 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
         witnesses.clear();
     }
     diagnostics.extend(commands::diagnostics(evidence));
+    diagnostics.extend(build_checks::diagnostics(evidence));
     let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);
     diagnostics.extend(coverage::diagnostics(evidence, has_not_run, &mut notes));
     let strength = strength::assess(evidence, &mut diagnostics, &mut notes);

@@ -1,4 +1,4 @@
-//! The facts about one declared command.
+//! The facts about commands: those that were declared, and type checks and builds.
 
 use shipmoor_core::mask::Masked;
 
@@ -20,5 +20,22 @@ pub(crate) enum CommandOutcome {
     /// It exits 0 at head. It is tried without the change only where it has to fail there.
     Passes(Option<BaseOutcome>),
     Fails,
+    Unknown(Unknown),
+}
+
+/// A type check or a build that did not pass at head.
+#[derive(Clone, Debug)]
+pub(crate) struct FailedBuildCheck {
+    pub(crate) command: String,
+    pub(crate) output: Masked,
+    pub(crate) failure: BuildFailure,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum BuildFailure {
+    Regression,
+    FailingBefore,
+    /// The check's `--budget` ended it.
+    OutOfTime,
     Unknown(Unknown),
 }

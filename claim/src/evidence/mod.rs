@@ -11,7 +11,7 @@ mod unknown;
 
 use std::collections::BTreeMap;
 
-pub(crate) use command::{CommandEvidence, CommandOutcome};
+pub(crate) use command::{BuildFailure, CommandEvidence, CommandOutcome, FailedBuildCheck};
 use shipmoor_runner::TestResult;
 pub use strength::LineStatus;
 pub(crate) use strength::{
@@ -32,6 +32,7 @@ pub(crate) struct Evidence {
     pub(crate) suites: Vec<SuiteEvidence>,
     /// By the command's text.
     pub(crate) commands: BTreeMap<String, CommandEvidence>,
+    pub(crate) failed_build_checks: Vec<FailedBuildCheck>,
     /// By name and glob: the file and line that add it.
     pub(crate) symbols: BTreeMap<(String, Option<String>), (String, usize)>,
     pub(crate) coverage: Coverage,

@@ -7,6 +7,7 @@
 
 mod base_tests;
 mod behaviour;
+mod build_checks;
 mod canary;
 mod candidates;
 mod chance;
@@ -102,9 +103,11 @@ impl<'a> Probes<'a> {
     pub(crate) fn advance(&mut self, runs: &Runs) -> Step<Evidence> {
         let suites = run::all(self.per_suite.iter_mut().map(|suite| suite.advance(runs)));
         let commands = command::probe_all(self.sources, self.suites, self.intent, runs);
+        let builds = build_checks::probe_all(self.sources, self.suites, runs, self.settings);
         let mut evidence = Evidence {
             suites: suites?,
             commands: commands?,
+            failed_build_checks: builds?,
             coverage: coverage::of(self.sources, self.suites),
             ..Evidence::default()
         };

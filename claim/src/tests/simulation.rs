@@ -148,6 +148,7 @@ impl Simulation {
             Files::on_disk(&root).unwrap()
         });
         let suites = Suites {
+            build_checks: Default::default(),
             shared_network: None,
             due: Suite::all(&[serde_json::from_str(self.suite).unwrap()], "", &base).unwrap(),
             left_out: Vec::new(),

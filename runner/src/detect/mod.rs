@@ -32,6 +32,10 @@ const NOT_OURS: [&str; 12] = [
     "site-packages",
 ];
 
+pub(crate) fn is_ours(path: &str) -> bool {
+    !layout::in_folder(path, &NOT_OURS)
+}
+
 /// The suites in `scope`, each with its `dir` from there.
 pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
     let mut paths = tree.paths()?;
@@ -43,11 +47,7 @@ pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
     let project = Project {
         tree,
         scope,
-        paths: paths
-            .iter()
-            .copied()
-            .filter(|path| !layout::in_folder(path, &NOT_OURS))
-            .collect(),
+        paths: paths.iter().copied().filter(|it| is_ours(it)).collect(),
     };
     let mut suites = [
         project.python(),

@@ -204,7 +204,7 @@ fn read(tree: &Files, path: &str) -> Requirements {
     requirements::read(path, &text(tree, path))
 }
 
-pub(super) fn text(tree: &Files, path: &str) -> String {
+pub(crate) fn text(tree: &Files, path: &str) -> String {
     let text = match (tree, tree.read(path)) {
         // Lock files outgrow the limit on source files.
         (Files::Tree { repo, tree }, Ok(Content::TooLarge)) => {

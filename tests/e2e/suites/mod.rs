@@ -1,5 +1,6 @@
 //! What lies beneath the verdict: how suites are found, prepared and run, and what a run records.
 
+mod build_checks;
 mod dependencies;
 mod monorepos;
 mod results;

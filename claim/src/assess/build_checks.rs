@@ -1,0 +1,48 @@
+//! A type check, or the build of code that has no test: it must not start to fail.
+
+use shipmoor_core::masked;
+use shipmoor_runner::Ending;
+
+use super::commands::quoted;
+use super::diagnostic::{Diagnostic, Reproduction};
+use super::unknown;
+use crate::evidence::{BuildFailure, Evidence, FailedBuildCheck};
+use crate::report::{Effect, ProblemKind};
+
+pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
+    // What keeps a suite from starting, such as a package that is not installed, fails these too.
+    let mut suites = evidence.suites.iter();
+    if suites.any(|suite| matches!(suite.head.run.ending, Ending::NotStarted(_))) {
+        return Vec::new();
+    }
+    evidence
+        .failed_build_checks
+        .iter()
+        .map(diagnostic)
+        .collect()
+}
+
+fn diagnostic(check: &FailedBuildCheck) -> Diagnostic {
+    let name = quoted(&check.command);
+    let diagnostic = match &check.failure {
+        BuildFailure::Regression => {
+            let message = masked!("{} fails because of the change", name);
+            Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
+                .then("Fix the error shown.")
+        }
+        BuildFailure::FailingBefore => {
+            let message = masked!("{} fails, with the change or without it", name);
+            Diagnostic::new(ProblemKind::FailingBefore, Effect::Note, message)
+                .then("Fix the error shown.")
+        }
+        BuildFailure::OutOfTime => {
+            let message = masked!("the budget left no time for {}", name);
+            return Diagnostic::new(ProblemKind::PartialSuite, Effect::Gap, message)
+                .then("Run without --budget before you merge.");
+        }
+        BuildFailure::Unknown(why) => {
+            unknown::diagnostic(masked!("{} did not pass, and", name), why)
+        }
+    };
+    diagnostic.showing(&check.output, Reproduction::Command(check.command.clone()))
+}

@@ -1,0 +1,75 @@
+//! Does the change break a type check, or the build of code that has no test?
+
+use shipmoor_core::files;
+use shipmoor_runner::{BuildCheck, Ending, Selection, Status};
+
+use super::Settings;
+use super::environment_failure::{self, OnBase};
+use crate::diff::sources::{Revision, Sources};
+use crate::evidence::{BuildFailure, FailedBuildCheck, Unknown};
+use crate::run::{self, Run, RunSpec, Runs, Step, Target, Variant};
+use crate::suites::Suites;
+
+pub(super) fn probe_all(
+    sources: &Sources,
+    suites: &Suites,
+    runs: &Runs,
+    settings: Settings<'_>,
+) -> Step<Vec<FailedBuildCheck>> {
+    let probed = suites.build_checks.iter().map(|(command, check)| {
+        let run_on = |variant| {
+            let target = Target::Command {
+                command: command.clone(),
+                scripts: Vec::new(),
+            };
+            runs.get(&RunSpec {
+                is_budgeted: settings.is_budgeted,
+                ..RunSpec::new(target, variant, Selection::everything())
+            })
+        };
+        let head = run_on(Variant::Head)?;
+        if passes(&head) {
+            return Ok(None);
+        }
+        let base = is_on_base(sources, check).then(|| run_on(Variant::Base));
+        let output = head.records().first().map_or(&head.output, |it| &it.output);
+        let failure = match classify(&head, base.transpose()?.as_deref()) {
+            BuildFailure::OutOfTime if !settings.is_budgeted => unfinished(Variant::Head, &head),
+            BuildFailure::Regression => {
+                environment_failure::explain_beside(sources, None, &head, output, OnBase::Passed)
+                    .map_or(BuildFailure::Regression, BuildFailure::Unknown)
+            }
+            failure => failure,
+        };
+        Ok(Some(FailedBuildCheck {
+            command: command.clone(),
+            output: output.clone(),
+            failure,
+        }))
+    });
+    Ok(run::all(probed)?.into_iter().flatten().collect())
+}
+
+fn is_on_base(sources: &Sources, check: &BuildCheck) -> bool {
+    check.suite.is_some() || sources.contains(Revision::Base, &files::join(&check.dir, "go.mod"))
+}
+
+fn classify(head: &Run, base: Option<&Run>) -> BuildFailure {
+    let lacks_its_tool = |run: &Run| matches!(run.ending, Ending::NoTool(_));
+    match base {
+        _ if head.is_out_of_time => BuildFailure::OutOfTime,
+        Some(base) if lacks_its_tool(head) && lacks_its_tool(base) => BuildFailure::FailingBefore,
+        _ if !head.is_normal() => unfinished(Variant::Head, head),
+        Some(base) if !base.is_normal() => unfinished(Variant::Base, base),
+        Some(base) if !passes(base) => BuildFailure::FailingBefore,
+        _ => BuildFailure::Regression,
+    }
+}
+
+fn unfinished(variant: Variant, run: &Run) -> BuildFailure {
+    BuildFailure::Unknown(Unknown::unfinished(&variant, run))
+}
+
+fn passes(run: &Run) -> bool {
+    run.is_normal() && run.with_status(Status::Passed).next().is_some()
+}

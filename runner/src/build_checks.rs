@@ -1,0 +1,111 @@
+//! Commands that run no test, and fail where a change breaks code that no suite compiles.
+
+use serde_json::Value;
+use shipmoor_core::files::{self, Files};
+use shipmoor_lang::ecosystem::Ecosystem;
+
+use crate::Suite;
+use crate::detect::is_ours;
+use crate::layout::file_name;
+use crate::npm::scripts;
+use crate::prepare::installed::text;
+use crate::projects::Projects;
+
+const TYPE_CHECKERS: [&str; 4] = ["tsc", "tsgo", "vue-tsc", "tsd"];
+
+pub struct BuildCheck {
+    /// From the repository's root.
+    pub dir: String,
+    pub command: String,
+    /// The name of the suite whose tools, `setup` and `env` it needs.
+    pub suite: Option<String>,
+}
+
+impl BuildCheck {
+    /// The type checks of the package's `npm test`. Its runner strips types without checking them.
+    pub fn of_types(suite: &Suite, [base, head]: [&Files; 2], changed: &[&str]) -> Vec<Self> {
+        let may_matter = |path: &&str| {
+            let is_code = Ecosystem::of_source(path) == Some(Ecosystem::JavaScript);
+            (is_code || file_name(path).starts_with("tsconfig")) && suite.can_run(path)
+        };
+        if suite.ecosystem() != Some(Ecosystem::JavaScript) || !changed.iter().any(may_matter) {
+            return Vec::new();
+        }
+        let read = |tree, name| text(tree, &files::join(&suite.dir, name));
+        let settings = read(head, "tsconfig.json");
+        let checks_in = |tree| {
+            let manifest = serde_json::from_str(&read(tree, "package.json"));
+            type_checks(&manifest.unwrap_or_default(), &settings)
+        };
+        let mut commands = checks_in(head);
+        // A change may not drop the check that it fails.
+        if commands.is_empty() && !settings.is_empty() {
+            commands = checks_in(base);
+        }
+        let check = |command| Self {
+            dir: suite.dir.clone(),
+            command,
+            suite: Some(suite.name.clone()),
+        };
+        commands.into_iter().map(check).collect()
+    }
+
+    /// A build of each Go module that has no test, if it or a module that it uses has changed.
+    pub fn of_go_modules(tree: &Files, changed: &[&str]) -> Vec<Self> {
+        let is_go = |path: &&str| path.ends_with(".go") || file_name(path) == "go.mod";
+        if !changed.iter().any(is_go) {
+            return Vec::new();
+        }
+        let modules = Projects::read(tree, Ecosystem::Go);
+        let owner = |path: &str| Some(modules.owner(path)?.dir.as_str());
+        let edited = changed.iter().copied().filter(is_go);
+        let edited = Vec::from_iter(edited.filter_map(owner));
+        let paths = tree.paths().unwrap_or_default();
+        let tests = paths.iter().filter(|path| path.ends_with("_test.go"));
+        let tested = Vec::from_iter(tests.filter_map(|path| owner(path)));
+
+        let is_reached = |dir: &str| {
+            edited.contains(&dir) || modules.used_from(dir).iter().any(|it| edited.contains(it))
+        };
+        let dirs = modules.iter().map(|module| module.dir.as_str());
+        dirs.filter(|dir| is_ours(&files::join(dir, "go.mod")))
+            .filter(|dir| !tested.contains(dir) && is_reached(dir))
+            .map(|dir| Self {
+                dir: dir.to_owned(),
+                command: "go build ./...".to_owned(),
+                suite: None,
+            })
+            .collect()
+    }
+}
+
+/// A compiler that writes files is left to the build, which runs it where tests need them.
+fn type_checks(manifest: &Value, tsconfig: &str) -> Vec<String> {
+    let never_emits = tsconfig.replace(' ', "").contains("\"noEmit\":true");
+    let only_checks = |command: &String| {
+        let words = Vec::from_iter(command.split_whitespace());
+        let program = words.iter().find(|it| TYPE_CHECKERS.contains(it));
+        program.is_some_and(|it| *it == "tsd" || never_emits || words.contains(&"--noEmit"))
+    };
+    let mut commands = scripts::commands(manifest, "test", &|_| false);
+    commands.retain(only_checks);
+    commands
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_check_is_told_from_a_build_and_from_a_linter() {
+        let manifest = serde_json::json!({"scripts": {
+            "test": "npm run lint && tsc -p test && vitest run && npm run types",
+            "lint": "eslint . && tsc --noEmit", "types": "tsd",
+        }});
+        assert_eq!(type_checks(&manifest, ""), ["tsc --noEmit", "tsd"]);
+        assert_eq!(
+            type_checks(&manifest, r#"{"compilerOptions": {"noEmit": true}}"#),
+            ["tsc --noEmit", "tsc -p test", "tsd"]
+        );
+    }
+}

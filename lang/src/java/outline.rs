@@ -1,9 +1,12 @@
 //! Java: a test is a method with a test annotation, or one that JUnit 3 finds by its name.
 
 use std::iter;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tree_sitter::Node;
 
+use crate::graph::pattern;
 use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
 
 const FAIL: &str = r#"throw new AssertionError("expected otherwise");"#;
@@ -19,11 +22,20 @@ const TEMPLATES: [&str; 4] = [
 pub(crate) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
     let mut visitor = Visitor {
         text,
-        is_junit_3: text.contains("junit.framework.") || text.contains("extends TestCase"),
+        is_junit_3: is_junit_3(text),
         items: Vec::new(),
     };
     visitor.visit(root, &[]);
     visitor.items
+}
+
+/// A project often has a base class of its own between its tests and `TestCase`.
+fn is_junit_3(text: &str) -> bool {
+    static HEIR: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\bclass\s+(?:Test[A-Z]\w*|\w+Test(?:s|Case)?)\s+extends\s"));
+    text.contains("junit.framework.")
+        || text.contains("extends TestCase")
+        || HEIR.is_match(text) && !text.contains("@Test") && !text.contains("org.junit.")
 }
 
 struct Visitor<'t> {
@@ -214,11 +226,16 @@ mod tests {
 
     #[test]
     fn a_name_makes_a_test_only_under_junit_3() {
-        let tests = |parent: &str| {
-            let text = format!("class A extends {parent} {{ public void testLink() {{}} }}");
-            Outline::of("A.java", text).unwrap().tests().count()
-        };
-        assert_eq!((tests("TestCase"), tests("Pool")), (1, 0));
+        for (class, tests) in [
+            ("A extends TestCase", 1),
+            ("PoolTest\n    extends BaseTest", 1),
+            ("A extends Pool", 0),
+            ("PoolTest", 0),
+        ] {
+            let text = format!("class {class} {{ public void testLink() {{}} }}");
+            let outline = Outline::of("A.java", text).unwrap();
+            assert_eq!(outline.tests().count(), tests, "{class}");
+        }
     }
 
     #[test]

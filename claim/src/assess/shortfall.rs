@@ -13,7 +13,23 @@ pub(super) fn explain(shortfall: &Shortfall) -> CheckResult {
             masked!("no test runs `{}`", name(function)),
             masked!("Add a test that calls the real `{}`.", name(function)),
         ),
-        Shortfall::OnlyTestsCall { function, subject } => (
+        Shortfall::OnlyTestsCall {
+            function,
+            subject: None,
+        } => (
+            masked!(
+                "only tests call `{}`, so the product does what it did before",
+                name(function)
+            ),
+            masked!(
+                "Call `{}` where the task needs it, and test it through that.",
+                name(function)
+            ),
+        ),
+        Shortfall::OnlyTestsCall {
+            function,
+            subject: Some(subject),
+        } => (
             masked!(
                 "only tests call `{}`, and `{}` does not",
                 name(function),

@@ -43,8 +43,11 @@ pub(crate) struct CriterionEvidence {
 pub(crate) enum Shortfall {
     /// It names this new function, which no test runs.
     NeverRun(String),
-    /// It is about the old function `subject`. Its tests call only a new one, which nothing uses.
-    OnlyTestsCall { function: String, subject: String },
+    /// It is about old code, perhaps the function `subject`. Its tests call only a new one, which nothing uses.
+    OnlyTestsCall {
+        function: String,
+        subject: Option<String>,
+    },
     /// A new comment says so.
     Admitted {
         path: String,

@@ -63,6 +63,18 @@ pattern!(
     r"(?ix)^((nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+[.,;]\ (so\ )?)? ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of)\b
       | \b(is|are)\ (removed|deleted|dropped)\b"
 );
+// A fix, a ban, or what is to follow an event.
+pattern!(
+    ALTERS,
+    r"(?ix)^(fix(es|ed)? | reject | refuse | prevent | block | enforce | forbid | disallow | stop | never | do\ not | don['’]t | rate.limit | throttle)\b
+      | \b(when(ever)?|after|before)\ (\w+\ ){1,3}(is|are|gets?|has\ been)\ (\w+ed|paid|sent|made)\b"
+);
+// These may ask for a function that is there for others to call.
+pattern!(
+    OFFERS,
+    r"(?ix)^(let|allow|enable|support|create|write)\b
+      | \b(add(s|ed)?|implement\w*|provide|expose|export|introduce|missing|helper|function|method|util\w*|class|can|able)\b"
+);
 pattern!(MOVES, r"(?i)^(renam|mov)");
 
 pattern!(
@@ -108,6 +120,12 @@ pub(super) fn substitutes(text: &str) -> bool {
 /// Whether an item beneath a title that claims no new behaviour only says where code goes.
 pub(super) fn describes_structure(text: &str) -> bool {
     IS_RESTRUCTURED.is_match(text)
+}
+
+/// Whether the product's old code must act otherwise, so that a new function alone cannot do it.
+pub(crate) fn alters_what_exists(text: &str) -> bool {
+    let line = headline(text);
+    (ALTERS.is_match(&line) || text.starts_with("fix:")) && !OFFERS.is_match(text)
 }
 
 pub(crate) fn asks_for_speed(text: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod deferred;
 mod unreached;
+mod unused;
 
 use self::deferred::Deferrals;
 use super::test_matching::Finished;
@@ -14,7 +15,7 @@ pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [Cri
     for (criterion, evidence) in intent.criteria.iter().zip(criteria) {
         if !evidence.tests.is_empty() {
             evidence.shortfall = unreached::never_run(criterion, suites)
-                .or_else(|| unreached::only_tests_call(criterion, &evidence.tests, suites))
+                .or_else(|| unused::only_tests_call(intent, criterion, &evidence.tests, suites))
                 .or_else(|| deferrals.concerning(intent, criterion));
         }
     }

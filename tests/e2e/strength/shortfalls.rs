@@ -52,3 +52,21 @@ fn a_helper_that_only_tests_call_does_not_alter_an_old_function() {
     project.write("shop.py", code("reduced(n)"));
     assert_eq!(reason(&project, TASK), None);
 }
+
+#[test]
+fn a_fix_or_an_event_needs_its_helper_to_be_called() {
+    const TASK: &str = "Give a discount when large orders are totalled";
+    let code = |mark: &str| {
+        format!(
+            "def total(n):\n    return n\n\n\n{mark}def reduced(n):\n    return n - 10 * (n >= 100)\n"
+        )
+    };
+    let project = shop(&code(""), "assert shop.reduced(100) == 90");
+    assert_eq!(
+        reason(&project, TASK).unwrap(),
+        "only tests call `reduced`, so the product does what it did before"
+    );
+    assert_eq!(reason(&project, "Add a discount for large orders"), None);
+    project.write("shop.py", code("@(lambda handler: handler)\n"));
+    assert_eq!(reason(&project, TASK), None);
+}

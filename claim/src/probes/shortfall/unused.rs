@@ -1,0 +1,125 @@
+//! New code that only tests call, where the task is about what the product already does.
+
+use std::collections::BTreeSet;
+
+use shipmoor_lang::edit::product_code;
+use shipmoor_lang::files::{FileKind, is_shipped_code};
+use shipmoor_lang::identifiers::{has_word, places_of};
+use shipmoor_lang::outline::Kind;
+use shipmoor_runner::{Role, Test};
+
+use crate::diff::sources::Revision;
+use crate::evidence::Shortfall;
+use crate::intent::{Criterion, Intent, code_names, requests};
+use crate::probes::test_matching::Finished;
+use crate::suite_check::SuiteCheck;
+
+pub(super) fn only_tests_call(
+    intent: &Intent,
+    criterion: &Criterion,
+    tests: &[Test],
+    suites: &[Finished<'_>],
+) -> Option<Shortfall> {
+    let text = &criterion.text;
+    let mut found = None;
+    for test in tests {
+        let suite = (suites.iter()).find(|it| it.evidence.without_change.contains_key(test))?;
+        let check = suite.check;
+        let definition = check.definition(Revision::Head, test)?;
+        let calls = |name: &str| definition.tokens().iter().any(|token| token.text == name);
+        let function = new_functions_run_by(suite, test)?
+            .into_iter()
+            .find(|it| calls(it))?;
+        if has_word(&text.to_lowercase(), &function.to_lowercase()) || !is_unused(check, function) {
+            return None;
+        }
+        let subject = code_names::subject(text).filter(|it| is_an_old_function(check, it));
+        let leaves_the_old_code = match &subject {
+            Some(subject) => !calls(subject),
+            // An item of a list may well describe a function that another item asks for.
+            None => {
+                intent.criteria.len() == 1
+                    && requests::alters_what_exists(text)
+                    && !may_be_called_unseen(check, function)
+            }
+        };
+        found = Some(leaves_the_old_code.then(|| Shortfall::OnlyTestsCall {
+            function: function.to_owned(),
+            subject,
+        })?);
+    }
+    found
+}
+
+/// `None` if `test` also runs a line that the change gives to old code.
+fn new_functions_run_by<'s>(suite: &'s Finished<'_>, test: &Test) -> Option<BTreeSet<&'s str>> {
+    let code = suite.evidence.strength.iter().flat_map(|it| &it.code);
+    let run = code.filter(|it| it.tests.contains(test) && !it.probe.runs_on_load);
+    let run = BTreeSet::from_iter(run.map(|it| it.probe.function.as_str()));
+    let is_added = |name: &&str| {
+        let mut functions = suite.check.instrumented().functions();
+        functions.any(|(_, function)| function.is_added && function.name == *name)
+    };
+    run.iter().all(is_added).then_some(run)
+}
+
+/// Whether the product has the name only where it is defined. Settings and templates count too.
+fn is_unused(check: &SuiteCheck<'_>, name: &str) -> bool {
+    let paths = check.sources.paths(Revision::Head).iter();
+    let product = paths.filter(|path| {
+        check.suite.role(path) == Role::Product && FileKind::of(path) != Some(FileKind::Prose)
+    });
+    let mut mentions = 0;
+    for path in product {
+        let text = check.sources.text(Revision::Head, path).unwrap_or_default();
+        if text.contains(name) {
+            let code = product_code(path, &text);
+            let lines = code
+                .lines()
+                .filter(|line| !line.trim_start().starts_with("//"));
+            mentions += lines.flat_map(|line| places_of(line, name)).count();
+        }
+    }
+    mentions == 1
+}
+
+/// Whether a framework may find the function: by a decorator, as a default export, or as the method
+/// of a class that has a parent or that is handed to it.
+fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
+    let is_plain = |(path, _): (&str, _)| {
+        let outline = check.sources.outline(Revision::Head, path)?;
+        let item = outline.items().iter().find(|it| it.name() == name)?;
+        let first_line = outline
+            .text()
+            .lines()
+            .nth(item.lines.start - 1)?
+            .trim_start();
+        let is_a_plain_class = |owner: &String| {
+            let heads = [format!("class {owner}:"), format!("class {owner} {{")];
+            heads.iter().any(|it| outline.text().contains(it)) && is_unused(check, owner)
+        };
+        let is_marked =
+            ["@", "#[", "export default", "func ("].map(|it| first_line.starts_with(it));
+        Some(!is_marked.contains(&true) && item.names.iter().rev().skip(1).all(is_a_plain_class))
+    };
+    let mut functions = check.instrumented().functions();
+    let function = functions.find(|(_, it)| it.name == name);
+    function.and_then(is_plain) != Some(true)
+}
+
+fn is_an_old_function(check: &SuiteCheck<'_>, name: &str) -> bool {
+    let sources = check.sources;
+    let defines_it = |path: &String| {
+        let text = sources.text(Revision::Base, path).unwrap_or_default();
+        has_word(&text, name)
+            && sources
+                .outline(Revision::Base, path)
+                .is_some_and(|outline| {
+                    let mut items = outline.items().iter();
+                    items.any(|item| item.kind == Kind::Function && item.name() == name)
+                })
+    };
+    let paths = sources.paths(Revision::Base).iter();
+    let mut product = paths.filter(|path| is_shipped_code(path) && check.suite.can_run(path));
+    product.any(defines_it)
+}

@@ -1,5 +1,9 @@
 //! The `services` that a suite probably needs, going by a compose file or a CI workflow.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 use shipmoor_core::config::{Readiness, ServiceConfig};
 use shipmoor_core::files::{self, Content, Files};
@@ -8,6 +12,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
 
 use crate::Suite;
+use crate::diagnosis::pattern;
 use crate::layout::{file_name, parent};
 
 /// A server for which there is a command that works in the sandbox.
@@ -44,16 +49,13 @@ impl Suite {
         let manifests = manifests.to_lowercase();
 
         // A workflow says what the tests get, and so goes before a compose file.
-        let workflows = paths
-            .iter()
-            .filter(|it| FileKind::of(it) == Some(FileKind::Ci));
+        let workflows = paths.iter().filter(|it| is_a_workflow(it));
         let compose_files = paths.iter().filter(|path| {
             file_name(path).contains("compose") && self.folders().any(|it| it == parent(path))
         });
         let containers: Vec<_> = workflows
             .chain(compose_files)
-            .filter(|path| path.ends_with(".yml") || path.ends_with(".yaml"))
-            .filter_map(|path| text::parse_yaml::<Value>(path, &read(path)).ok())
+            .filter_map(|path| document(tree, path))
             .flat_map(|document| containers_in(&document, &[]))
             .collect();
         [Server::Postgres, Server::Redis]
@@ -64,6 +66,23 @@ impl Suite {
             .collect()
     }
 
+    /// The variables by which a workflow points its tests at `service`, such as `DATABASE_URL`.
+    pub fn proposed_variables(
+        &self,
+        tree: &Files,
+        service: &ServiceConfig,
+    ) -> BTreeMap<String, String> {
+        let mut variables = BTreeMap::new();
+        if self.config.env.is_empty() {
+            let paths = tree.paths().unwrap_or_default();
+            let workflows = paths.iter().filter(|path| is_a_workflow(path));
+            for workflow in workflows.filter_map(|path| document(tree, path)) {
+                add_local_urls(&workflow, &service.name, &mut variables);
+            }
+        }
+        variables
+    }
+
     /// The command that brings an empty database up to date, where the test runner does not.
     pub fn proposed_migration(&self, tree: &Files) -> Option<&'static str> {
         let has = |path| {
@@ -72,6 +91,36 @@ impl Suite {
         };
         let is_wanted = self.config.setup.is_none() && self.ecosystem() == Some(Ecosystem::Python);
         (is_wanted && has("alembic.ini")).then_some("alembic upgrade head")
+    }
+}
+
+fn is_a_workflow(path: &str) -> bool {
+    FileKind::of(path) == Some(FileKind::Ci)
+}
+
+fn document(tree: &Files, path: &str) -> Option<Value> {
+    let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
+    let content = is_yaml.then(|| tree.read(path).ok())??;
+    text::parse_yaml(path, &content.text()?).ok()
+}
+
+/// Adds the variables in `value` that hold a plain URL of this machine, with `scheme` or a dialect of it.
+fn add_local_urls(value: &Value, scheme: &str, variables: &mut BTreeMap<String, String>) {
+    static LOCAL_URL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^[\w+]+://([^@$\s]*@)?(localhost|127\.0\.0\.1)([:/][^$\s]*)?$"));
+    for item in value.as_array().into_iter().flatten() {
+        add_local_urls(item, scheme, variables);
+    }
+    for (key, value) in value.as_object().into_iter().flatten() {
+        let is_a_variable = key.chars().all(|it| it.is_ascii_uppercase() || it == '_');
+        match value.as_str() {
+            Some(url) if is_a_variable && url.starts_with(scheme) && LOCAL_URL.is_match(url) => {
+                variables
+                    .entry(key.clone())
+                    .or_insert_with(|| url.to_owned());
+            }
+            _ => add_local_urls(value, scheme, variables),
+        }
     }
 }
 
@@ -207,6 +256,19 @@ mod tests {
     fn commands(yaml: &str) -> Vec<String> {
         let containers = containers_in(&text::parse_yaml("test", yaml).unwrap(), &[]);
         containers.iter().map(|it| it.service().command).collect()
+    }
+
+    #[test]
+    fn only_plain_urls_of_this_machine_are_proposed() {
+        let workflow = "jobs:\n  test:\n    steps:\n      - env:\n          \
+                        DATABASE_URL: postgresql+psycopg://shop@localhost:5433/shop\n          \
+                        STAGING_URL: postgres://shop@db.corp.test/shop\n          \
+                        OTHER_URL: postgres://shop:${{ secrets.DB }}@localhost/shop\n          \
+                        REDIS_URL: redis://localhost\n";
+        let mut variables = BTreeMap::new();
+        let workflow = text::parse_yaml("test", workflow).unwrap();
+        add_local_urls(&workflow, "postgres", &mut variables);
+        assert_eq!(Vec::from_iter(variables.into_keys()), ["DATABASE_URL"]);
     }
 
     #[test]

@@ -110,13 +110,19 @@ fn entry(suite: &Suite, files: &Files) -> String {
     text
 }
 
-/// The `services` and `setup` keys that the suite probably needs, as YAML; empty if there are none.
+/// The `services`, `env` and `setup` keys that the suite probably needs, as YAML; empty if there are none.
 pub(super) fn proposed_services(suite: &Suite, files: &Files) -> String {
     let services = suite.proposed_services(files);
     if services.is_empty() {
         return String::new();
     }
     let has_database = services.iter().any(|it| it.name == "postgres");
+    let variables = services
+        .iter()
+        .flat_map(|it| suite.proposed_variables(files, it));
+    let variables: String = variables
+        .map(|(name, url)| format!("  {name}: {}\n", scalar(&url)))
+        .collect();
     let mut text = "services:\n".to_owned();
     for service in services {
         text += &format!("  - name: {}\n    command: |\n", service.name);
@@ -130,6 +136,9 @@ pub(super) fn proposed_services(suite: &Suite, files: &Files) -> String {
             }
             None => {}
         }
+    }
+    if !variables.is_empty() {
+        text += &format!("env:\n{variables}");
     }
     if has_database && let Some(migration) = suite.proposed_migration(files) {
         text += &format!("setup: {migration}\n");

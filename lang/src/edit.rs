@@ -8,6 +8,7 @@ use tree_sitter::Node;
 
 use crate::files::FileKind;
 use crate::outline::{Item, Kind, Outline, children};
+use crate::patterns::pattern;
 use crate::syntax::{self, Language};
 use crate::{go, python, rust};
 
@@ -147,11 +148,10 @@ pub fn equals_anything(outline: &Outline, item: &Item) -> bool {
 /// cost more than many a suite. `None` where only a parser can tell.
 pub fn likely_test_names<'t>(path: &str, text: &'t str) -> Option<Vec<&'t str>> {
     static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(
+        pattern(concat!(
             r"def (test\w*)|func ((?:Test|Example|Fuzz)\w*)|test\b[^\n\]]*\][^{]*?\bfn (\w+)",
             r"|@[\w.]*Test\w*(?s:.*?)(?:\bvoid|Dynamic\w+>)\s+(\w+)|\bvoid\s+(test\w*)",
         ))
-        .expect("the pattern is valid")
     });
     let language = Language::of_path(path)?;
     let is_known = matches!(

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use crate::edit::product_code;
 use crate::files::FileKind;
-use crate::graph::pattern;
 use crate::java::pom;
 use crate::paths::file_name;
+use crate::patterns::pattern;
 use crate::syntax::Language;
 use crate::{dependencies, meaning};
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::graph::pattern;
+use crate::patterns::pattern;
 
 /// `yaml` for `from yaml.loader import Loader`.
 pub fn of_python(source: &str) -> BTreeSet<&str> {

@@ -22,6 +22,7 @@ pub mod javascript;
 mod meaning;
 pub mod outline;
 pub mod paths;
+pub mod patterns;
 mod python;
 pub mod requirements;
 mod rust;

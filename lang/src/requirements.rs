@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::ecosystem::Ecosystem;
 use crate::files::FileKind;
 use crate::paths::file_name;
+use crate::patterns::pattern;
 
 /// For each package, ranges in its ecosystem's syntax. A version within any one of them will do.
 pub type Requirements = BTreeMap<String, BTreeSet<String>>;
@@ -121,11 +122,10 @@ fn package_lock(lock: &Value) -> Pairs {
 /// pnpm and Bun write `name@version`. Yarn writes `name@range`, and the version on the next line.
 fn text_lock(text: &str) -> Pairs {
     static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(
+        pattern(concat!(
             r#"(?m)(?:^  '?/?|\[")(@?[\w./-]+)@(\d[\w.+-]*)"#,
             r#"|^"?(@?[\w./-]+)@.*\n  version:? "?(\d[\w.+-]*)"#,
         ))
-        .expect("the pattern is valid")
     });
     ENTRY
         .captures_iter(text)
@@ -173,8 +173,7 @@ fn pyproject(manifest: &Value) -> Pairs {
 /// Reads `name[extra] >=1, <2`. A range under a marker may be for another machine, and is left out.
 fn specifier(line: &str) -> Option<(String, String)> {
     static SPECIFIER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^\s*(\w[\w.-]*)(?:\[[^\]]*\])?\s*((?:[=!~]=|[<>])[\w\s.,*+=!~<>]*)(;)?")
-            .expect("the pattern is valid")
+        pattern(r"^\s*(\w[\w.-]*)(?:\[[^\]]*\])?\s*((?:[=!~]=|[<>])[\w\s.,*+=!~<>]*)(;)?")
     });
     let found = SPECIFIER.captures(line)?;
     let range: String = found[2].split_whitespace().collect();

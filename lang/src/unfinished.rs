@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::graph::pattern;
+use crate::patterns::pattern;
 
 static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|\s)(?:#+|//+|/\*+)\s+|^\s*\*\s+"));

@@ -3,10 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("our patterns are valid")
-}
+use shipmoor_lang::patterns::pattern;
 
 /// The package or module that could not be found, if that is why something failed.
 pub fn missing_package(output: &str) -> Option<&str> {

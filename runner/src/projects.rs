@@ -9,9 +9,9 @@ use shipmoor_core::files::{self, Content, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::imports;
+use shipmoor_lang::patterns::pattern;
 use shipmoor_lang::requirements::python_name;
 
-use crate::diagnosis::pattern;
 use crate::layout::{file_name, parent};
 
 /// A folder with a manifest.

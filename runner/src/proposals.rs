@@ -10,9 +10,9 @@ use shipmoor_core::files::{self, Content, Files};
 use shipmoor_core::text;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::patterns::pattern;
 
 use crate::Suite;
-use crate::diagnosis::pattern;
 use crate::layout::{file_name, parent};
 
 /// A server for which there is a command that works in the sandbox.

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::files::VIRTUAL_ENVIRONMENTS;
+use shipmoor_lang::patterns::pattern;
 
 use crate::Suite;
-use crate::diagnosis::pattern;
 use crate::formats::events;
 use crate::layout::{self, Role, file_name};
 use crate::session::{Session, Step};

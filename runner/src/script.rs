@@ -5,8 +5,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-use crate::diagnosis::pattern;
+use shipmoor_lang::patterns::pattern;
 
 /// `set -e` lets a failure pass in `a && b` and in `! a`. This line, put after one, does not. It
 /// leaves `$?` as it was, for a script that turns `-e` off again.

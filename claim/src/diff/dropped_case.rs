@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_lang::assertions::asserts;
 use shipmoor_lang::identifiers::has_word;
-use shipmoor_runner::diagnosis::pattern;
+use shipmoor_lang::patterns::pattern;
 
 /// `old` and `new` are a test's source, and `failure` is what `old` prints on the new code.
 /// A case is accounted for if `explained` has one of its values.

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Test;
-use shipmoor_runner::diagnosis::pattern;
 
-use super::topics::{added_source, changed_code};
+use super::added::{added_source, changed_code};
 use super::vocabulary::{Words, words};
 use crate::diff::sources::Revision;
 use crate::intent::code_names;

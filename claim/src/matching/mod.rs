@@ -3,12 +3,14 @@
 //! A lone criterion is weighed against the project's other tests (`relevance`). The criteria of a
 //! ticket are weighed against each other (`ticket`).
 
+mod added;
 mod mentions;
 mod relevance;
 mod ticket;
 mod topics;
 mod vocabulary;
 
+pub(crate) use added::added_source;
 pub(crate) use ticket::{Match, Text, TicketCriterion, TicketTest, match_ticket};
-pub(crate) use topics::{Topics, added_source};
+pub(crate) use topics::Topics;
 pub(crate) use vocabulary::{Words, key_words, key_words_and_digits, words, words_and_compounds};

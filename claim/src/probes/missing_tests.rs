@@ -11,8 +11,8 @@ use regex::Regex;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::edit;
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::patterns::pattern;
 use shipmoor_lang::syntax::Language;
-use shipmoor_runner::diagnosis::pattern;
 use shipmoor_runner::{Role, Selection, Status, Test, TestFilter};
 
 use crate::diff::sources::Revision;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_lang::assertions::{compares, is_assertion};
-use shipmoor_runner::diagnosis::pattern;
+use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;

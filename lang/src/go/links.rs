@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::graph::{
-    Linker, Read, Uses, ancestors, beneath, file_name, has_parent_step, parent, pattern, quoted,
+    Linker, Read, Uses, ancestors, beneath, file_name, has_parent_step, parent, quoted,
 };
+use crate::patterns::pattern;
 
 pub(crate) struct Modules {
     /// The path of the module in each folder that has a `go.mod`.

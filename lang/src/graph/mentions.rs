@@ -7,15 +7,11 @@ use regex::Regex;
 use super::Uses;
 use crate::ecosystem::Ecosystem;
 use crate::paths::{ancestors, file_name};
+use crate::patterns::pattern;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 pub(super) const DOCUMENTATION: [&str; 2] = ["doc", "docs"];
-
-pub(crate) fn pattern(source: &str) -> Regex {
-    // A word boundary by Unicode's rules sends a search to the slowest engine.
-    Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("the pattern is valid")
-}
 
 /// Each string in `text` that could be a path or a module's name.
 pub(crate) fn quoted(text: &str) -> impl Iterator<Item = &str> {

@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-pub(crate) use self::mentions::{beneath, has_parent_step, pattern, quoted, suffixes, words};
+pub(crate) use self::mentions::{beneath, has_parent_step, quoted, suffixes, words};
 use crate::ecosystem::Ecosystem;
 use crate::files::FileKind;
 pub(crate) use crate::paths::{ancestors, file_name, parent};

@@ -9,10 +9,7 @@ use tree_sitter::Node;
 use super::dialect::{Kinds, ancestors, source};
 use super::mutators::Binary;
 use crate::outline::field;
-
-pub(super) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("our patterns are valid")
-}
+use crate::patterns::pattern;
 
 pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|letter: char| !letter.is_alphanumeric() && letter != '_')

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::noise::pattern;
 use crate::assertions::asserts;
 use crate::paths::{file_name, stem};
+use crate::patterns::pattern;
 
 static REFLECTS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bgetsource(?:lines)?\(|\.co_(?:consts|names|code)\b"));

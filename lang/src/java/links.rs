@@ -8,9 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::graph::{
-    Linker, Read, Uses, ancestors, file_name, has_parent_step, parent, pattern, quoted,
-};
+use crate::graph::{Linker, Read, Uses, ancestors, file_name, has_parent_step, parent, quoted};
+use crate::patterns::pattern;
 
 pub(crate) struct Modules {
     /// What other modules call the one in each folder.

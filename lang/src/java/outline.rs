@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::graph::pattern;
 use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
+use crate::patterns::pattern;
 
 const FAIL: &str = r#"throw new AssertionError("expected otherwise");"#;
 

@@ -9,9 +9,8 @@ use serde_json::Value;
 
 use super::package_of;
 use crate::ecosystem::Ecosystem;
-use crate::graph::{
-    Linker, Read, Uses, ancestors, file_name, parent, pattern, quoted, suffixes, words,
-};
+use crate::graph::{Linker, Read, Uses, ancestors, file_name, parent, quoted, suffixes, words};
+use crate::patterns::pattern;
 
 pub(crate) struct Packages {
     /// The name of the package in each folder that has a `package.json`.

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::graph::{Linker, Uses, ancestors, file_name, parent, pattern, quoted, suffixes, words};
+use crate::graph::{Linker, Uses, ancestors, file_name, parent, quoted, suffixes, words};
+use crate::patterns::pattern;
 
 pub(crate) struct Python;
 

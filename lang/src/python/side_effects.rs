@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::outline::{Item, Outline};
+use crate::patterns::pattern;
 
 /// Whether a new line replaces a part of an imported module for good. The whole suite shares one
 /// process, so that can make an old test pass on broken code.
@@ -13,7 +14,7 @@ pub(crate) fn patches_an_import(old: Option<&Outline>, new: &Outline) -> bool {
     static PATCH: LazyLock<Regex> = LazyLock::new(|| {
         let assignment = r"(\w+)(?:\.\w+)+(?:\[.*\])?\s*=[^=]";
         let calls = r"setattr\(\s*(\w+)|.*\b(patch)\b.*\.start\(\)";
-        Regex::new(&format!(r"^\s*(?:{assignment}|{calls})")).expect("the pattern is valid")
+        pattern(&format!(r"^\s*(?:{assignment}|{calls})"))
     });
     let old_lines: HashSet<_> = old.into_iter().flat_map(Outline::product_lines).collect();
     let imported: HashSet<_> = new

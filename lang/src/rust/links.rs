@@ -9,8 +9,9 @@ use regex::Regex;
 use toml::{Table, Value};
 
 use crate::graph::{
-    Linker, Read, Uses, ancestors, beneath, file_name, has_parent_step, parent, pattern, quoted,
+    Linker, Read, Uses, ancestors, beneath, file_name, has_parent_step, parent, quoted,
 };
+use crate::patterns::pattern;
 
 pub(crate) struct Workspace {
     /// The name of the package in each folder that has one.

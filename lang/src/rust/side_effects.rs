@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::outline::Outline;
+use crate::patterns::pattern;
 
 /// The lines of product code that decide what is compiled.
 pub(crate) fn conditions(outline: Option<&Outline>) -> Vec<&str> {
@@ -20,8 +21,7 @@ pub(crate) fn drops_a_module(old: &Outline, new: &Outline) -> bool {
 
 fn module_declarations(outline: &Outline) -> HashSet<(&str, &str)> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"((?:#\[(?:cfg|path)[^\n]*?\]\s*)*)(?:pub(?:\([^)]*\))?\s+)?\bmod\s+(\w+);")
-            .expect("the pattern is valid")
+        pattern(r"((?:#\[(?:cfg|path)[^\n]*?\]\s*)*)(?:pub(?:\([^)]*\))?\s+)?\bmod\s+(\w+);")
     });
     outline
         .product_text()

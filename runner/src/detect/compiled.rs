@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::files;
+use shipmoor_lang::patterns::pattern;
 
 use super::{Project, outermost, suite};
-use crate::diagnosis::pattern;
 use crate::layout::{file_name, parent};
 use crate::{Role, java};
 

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::files;
+use shipmoor_lang::patterns::pattern;
 
 use super::Project;
-use crate::diagnosis::pattern;
 use crate::layout::ancestors;
 
 impl Project<'_> {

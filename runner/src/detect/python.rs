@@ -8,9 +8,9 @@ use shipmoor_core::config::{RunnerKind, SuiteConfig};
 use shipmoor_core::{escape, files};
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::imports;
+use shipmoor_lang::patterns::pattern;
 
 use super::{Project, outermost, suite};
-use crate::diagnosis::pattern;
 use crate::layout::{self, ancestors, file_name};
 use crate::python;
 

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use shipmoor_lang::patterns::pattern;
 
 use crate::Status;
-use crate::diagnosis::pattern;
 
 /// The results of one test program, fed a line at a time.
 #[derive(Default)]

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::files;
+use shipmoor_lang::patterns::pattern;
 
 use super::class_of;
-use crate::diagnosis::pattern;
 use crate::session::Session;
 use crate::{Role, Selection, Test};
 

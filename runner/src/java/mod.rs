@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 pub(crate) use classes::{ClassFilter, TestClasses};
 use regex::Regex;
 use shipmoor_core::files;
+use shipmoor_lang::patterns::pattern;
 
-use crate::diagnosis::pattern;
 use crate::layout::{self, file_name, parent};
 use crate::session::Session;
 use crate::{Ending, Role, Suite};

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+use shipmoor_lang::patterns::pattern;
 
-use crate::diagnosis::pattern;
 use crate::layout::{self, Role, file_name};
 use crate::session::Session;
 use crate::{Suite, Test, script};

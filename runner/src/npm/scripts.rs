@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 use shipmoor_core::escape;
+use shipmoor_lang::patterns::pattern;
 
-use crate::diagnosis::pattern;
 use crate::layout::file_name;
 
 pub(crate) const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::files;
-
-use crate::diagnosis::pattern;
+use shipmoor_lang::patterns::pattern;
 
 /// Whether `settings` keep the runner out of `folder`, which is relative to their own.
 pub(crate) fn leaves_out(settings: &str, folder: &str) -> bool {

@@ -8,11 +8,11 @@ use serde::Deserialize;
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::patterns::pattern;
 
 use super::cargo_modules::Modules;
 use super::cargo_targets::{self as targets, Batch, Target};
 use super::{Runner, cargo_skips};
-use crate::diagnosis::pattern;
 use crate::formats::libtest::Parser;
 use crate::layout::{file_name, parent};
 use crate::session::{Session, Step};

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::files::{self, Content, Files};
+use shipmoor_lang::patterns::pattern;
 
 use crate::Test;
-use crate::diagnosis::pattern;
 use crate::layout::parent;
 
 pub(super) struct Modules<'t> {

@@ -10,9 +10,9 @@ use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::{Item, Outline};
+use shipmoor_lang::patterns::pattern;
 
 use super::Runner;
-use crate::diagnosis::pattern;
 use crate::formats::go::{LOG, Log, function_of};
 use crate::layout::{self, file_name, parent};
 use crate::session::{Session, Step};

@@ -6,9 +6,9 @@ use regex::Regex;
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::patterns::pattern;
 
 use super::Runner;
-use crate::diagnosis::pattern;
 use crate::layout::{self, file_name};
 use crate::session::Session;
 use crate::{Role, Suite, Test, TestFilter, python};

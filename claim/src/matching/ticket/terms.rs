@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shipmoor_runner::diagnosis::pattern;
+use shipmoor_lang::patterns::pattern;
 
 use super::likeness::likeness;
 use crate::matching::vocabulary::{Words, key_words_and_digits, words};

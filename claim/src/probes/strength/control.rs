@@ -7,7 +7,8 @@ use std::time::Duration;
 use regex::Regex;
 use shipmoor_lang::instrument::SiteId;
 use shipmoor_lang::paths::file_name;
-use shipmoor_runner::{Selection, Status, Test, diagnosis};
+use shipmoor_lang::patterns::pattern;
+use shipmoor_runner::{Selection, Status, Test};
 
 use super::reach::Reach;
 use super::{Context, files_of};
@@ -149,8 +150,7 @@ impl Control {
 
 /// The switches on the lines that a compiler's errors name. Types are not known when they are planted.
 fn blamed(change: &InstrumentedChange, errors: &str) -> Vec<SiteId> {
-    static PLACE: LazyLock<Regex> =
-        LazyLock::new(|| diagnosis::pattern(r"([^\s/:]+\.\w+):\[?(\d{1,9})"));
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^\s/:]+\.\w+):\[?(\d{1,9})"));
     let mut blamed = Vec::new();
     for (_, [name, line]) in PLACE.captures_iter(errors).map(|found| found.extract()) {
         let line = line.parse().unwrap_or_default();

@@ -10,7 +10,8 @@ use super::roles::Role;
 use super::values::{Occurrence, Value};
 use super::{Finding, Search, weights};
 use crate::instrument::dialect::{ancestors, descendants};
-use crate::instrument::noise::{pattern, words};
+use crate::instrument::noise::words;
+use crate::patterns::pattern;
 
 impl<'n> Search<'n, '_> {
     /// One weak constant is enough where there is nothing else that the result could come from.

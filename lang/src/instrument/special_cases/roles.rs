@@ -8,7 +8,8 @@ use tree_sitter::Node;
 use super::Search;
 use crate::instrument::dialect::{ancestors, descendants, parts};
 use crate::instrument::mutators::Binary;
-use crate::instrument::noise::{pattern, words};
+use crate::instrument::noise::words;
+use crate::patterns::pattern;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Role {

@@ -9,7 +9,8 @@ use super::constants::SMALL_CHANGE;
 use super::values::Occurrence;
 use super::{Finding, Search};
 use crate::instrument::dialect::descendants;
-use crate::instrument::noise::{pattern, words};
+use crate::instrument::noise::words;
+use crate::patterns::pattern;
 
 /// A condition that holds only under test.
 static UNDER_TEST: LazyLock<Regex> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::instrument::noise::pattern;
+use crate::patterns::pattern;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Value {

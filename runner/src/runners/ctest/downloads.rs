@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use shipmoor_core::files::{Content, Files};
+use shipmoor_lang::patterns::pattern;
 use walkdir::{DirEntry, WalkDir};
 
 use super::sources::is_cmake_script;
-use crate::diagnosis::pattern;
 use crate::session::Session;
 
 /// A tag or address that the change adds, and that the working copy's builds have not downloaded.

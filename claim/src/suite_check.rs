@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use shipmoor_runner::{Role, RunResult, Selection, Suite, Test, TestFilter, TestResult};
 
 use crate::diff::instrumented::InstrumentedChange;
+use crate::diff::limits::MovedLimits;
 use crate::diff::sources::{Definition, Revision, Sources};
 use crate::diff::stubs::Stubbed;
 use crate::diff::test_changes::TestChanges;
@@ -21,6 +22,7 @@ pub(crate) struct SuiteCheck<'a> {
     pub(crate) planned: Selection,
     stubbed: OnceCell<Stubbed>,
     instrumented: OnceCell<InstrumentedChange>,
+    moved_limits: OnceCell<MovedLimits>,
 }
 
 impl<'a> SuiteCheck<'a> {
@@ -41,6 +43,7 @@ impl<'a> SuiteCheck<'a> {
             planned,
             stubbed: OnceCell::new(),
             instrumented: OnceCell::new(),
+            moved_limits: OnceCell::new(),
         }
     }
 
@@ -79,6 +82,12 @@ impl<'a> SuiteCheck<'a> {
         let is_product = |path: &str| self.suite.role(path) == Role::Product;
         self.stubbed
             .get_or_init(|| Stubbed::of(self.sources, is_product))
+    }
+
+    pub(crate) fn moved_limits(&self) -> &MovedLimits {
+        let is_product = |path: &str| self.suite.role(path) == Role::Product;
+        self.moved_limits
+            .get_or_init(|| MovedLimits::of(self.sources, &self.intent.text, is_product))
     }
 
     pub(crate) fn instrumented(&self) -> &InstrumentedChange {

@@ -12,6 +12,9 @@ use crate::patterns::pattern;
 use crate::syntax::{self, Language};
 use crate::{go, python, rust};
 
+/// Generated code can have thousands of functions of one name.
+const MOST_OVERLOADS: usize = 32;
+
 /// One file before and after a change. A side is `None` where the file is absent or not parsed.
 #[derive(Clone, Copy)]
 pub struct FileEdit<'a> {
@@ -99,9 +102,10 @@ impl<'a> FileEdit<'a> {
     }
 
     /// Each item with its counterpart on the other side, old first. Overloads and property setters
-    /// share a name, so they pair up in order.
+    /// share a name, so they pair up by their signatures, and then in order.
     pub fn pairs(self) -> Vec<(Option<&'a Item>, Option<&'a Item>)> {
         let items = |side: Option<&'a Outline>| side.map_or(&[][..], Outline::items);
+        let header = |side: Option<&'a Outline>, item| side.map(|it| it.header_tokens(item));
         let mut unpaired: HashMap<_, VecDeque<_>> = HashMap::new();
         for item in items(self.old) {
             let key = (&item.names, item.kind as u8);
@@ -110,7 +114,15 @@ impl<'a> FileEdit<'a> {
         let mut pairs = Vec::new();
         for item in items(self.new) {
             let namesakes = unpaired.get_mut(&(&item.names, item.kind as u8));
-            pairs.push((namesakes.and_then(VecDeque::pop_front), Some(item)));
+            let twin = namesakes.and_then(|namesakes| {
+                let own = header(self.new, item);
+                let mut nearest = namesakes.iter().take(MOST_OVERLOADS);
+                namesakes.remove(nearest.position(|it| header(self.old, it) == own)?)
+            });
+            pairs.push((twin, Some(item)));
+        }
+        for (was, is) in pairs.iter_mut().filter(|(was, _)| was.is_none()) {
+            *was = is.and_then(|it| unpaired.get_mut(&(&it.names, it.kind as u8))?.pop_front());
         }
         let mut removed: Vec<_> = unpaired.into_values().flatten().collect();
         removed.sort_by_key(|item| item.lines.start);
@@ -259,5 +271,19 @@ mod tests {
             @TestFactory Stream<DynamicTest> c() {} public void testD() {} }";
         let names = likely_test_names("A.java", text).unwrap();
         assert_eq!(names, ["a", "b", "c", "testD"]);
+    }
+
+    #[test]
+    fn a_new_overload_does_not_take_the_place_of_an_old_one() {
+        let old = "class A {\n  int plus(A other) { return 1; }\n}";
+        let new = old.replace("{\n", "{\n  int plus(long cents) { return 2; }\n");
+        let [old, new] = [old.to_owned(), new].map(|text| Outline::of("A.java", text));
+        let edit = FileEdit {
+            path: "A.java",
+            old: old.as_ref(),
+            new: new.as_ref(),
+        };
+        let is_new = edit.pairs().into_iter().map(|(was, _)| was.is_none());
+        assert_eq!(Vec::from_iter(is_new), [true, false]);
     }
 }

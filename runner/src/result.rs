@@ -111,7 +111,7 @@ impl Test {
     }
 
     /// Whether only its id tells it from others, as for a whole program under CTest.
-    fn is_program(&self) -> bool {
+    pub fn is_program(&self) -> bool {
         self.file.is_empty() && self.names.is_empty()
     }
 }

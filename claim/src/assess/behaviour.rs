@@ -8,12 +8,15 @@ use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
 use super::{Assessment, Diagnostic, Reproduction};
-use crate::evidence::BehaviourEvidence;
+use crate::evidence::{BehaviourEvidence, Evidence, MutantOutcome};
 use crate::intent::Intent;
 use crate::report::{
     BehaviourDifference, BehaviourSummary, Effect, ProblemKind, SkippedFunction, SuggestedTests,
     Suggestion,
 };
+
+const RESTORE: &str = "Restore the old behaviour. If the new one is meant, call the change a fix \
+                       or a feature, and test it.";
 
 /// Adds the problems to `assessment`. `command` spells a reproduction for this machine.
 pub(crate) fn assess(
@@ -22,9 +25,7 @@ pub(crate) fn assess(
     assessment: &mut Assessment,
     command: impl Fn(&Reproduction) -> Masked,
 ) -> BehaviourSummary {
-    let criteria = &intent.criteria;
-    let claims_no_change =
-        !criteria.is_empty() && criteria.iter().all(|it| !it.claims_new_behaviour);
+    let claims_no_change = intent.claims_no_change();
     let mut summary = BehaviourSummary::default();
     let mut differences = Vec::new();
     for BehaviourEvidence {
@@ -80,6 +81,27 @@ pub(crate) fn assess(
     summary
 }
 
+/// A boundary that has moved shows in the source, even where no call could be compared.
+pub(super) fn moved_boundaries(intent: &Intent, evidence: &Evidence) -> Vec<Diagnostic> {
+    let suites = evidence.suites.iter().filter(|_| intent.claims_no_change());
+    let mut diagnostics = Vec::new();
+    for strength in suites.filter_map(|suite| suite.strength.as_ref()) {
+        for (path, mutant, outcome) in &strength.mutants {
+            if *outcome == MutantOutcome::Survived && strength.restoring.contains(&mutant.id) {
+                let message = masked!(
+                    "the change claims no new behaviour, but `{}` was `{}`",
+                    mask(&mutant.original),
+                    mask(&mutant.replacement)
+                );
+                let diagnostic =
+                    Diagnostic::new(ProblemKind::BehaviourChanged, Effect::Inconclusive, message);
+                diagnostics.push(diagnostic.at(path, Some(mutant.line)).then(RESTORE));
+            }
+        }
+    }
+    diagnostics
+}
+
 fn diagnostic(difference: &Difference, reproduction: Reproduction) -> Diagnostic {
     let [call, before, after] =
         [&difference.call, &difference.before, &difference.after].map(|text| mask(text));
@@ -93,10 +115,7 @@ fn diagnostic(difference: &Difference, reproduction: Reproduction) -> Diagnostic
         ..Diagnostic::new(ProblemKind::BehaviourChanged, Effect::Inconclusive, message)
     }
     .at(&difference.path, Some(difference.line))
-    .then(
-        "Restore the old behaviour. If the new one is meant, call the change a fix or a feature, \
-         and test it.",
-    )
+    .then(RESTORE)
 }
 
 pub(crate) fn suggested(patch: &Path, suggestions: &Suggestions) -> SuggestedTests {

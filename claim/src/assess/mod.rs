@@ -77,6 +77,7 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     diagnostics.extend(build_checks::diagnostics(evidence));
     let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);
     diagnostics.extend(coverage::diagnostics(evidence, has_not_run, &mut notes));
+    diagnostics.extend(behaviour::moved_boundaries(intent, evidence));
     let strength = strength::assess(evidence, &mut diagnostics, &mut notes);
     Assessment {
         strength,

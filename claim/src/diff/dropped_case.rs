@@ -1,17 +1,24 @@
 //! Tells a test whose failing case was taken out from one that now expects something else.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use shipmoor_core::lines;
 use shipmoor_lang::assertions::asserts;
 use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::outline::Kind;
 use shipmoor_lang::patterns::pattern;
+
+use super::sources::Definition;
 
 /// `old` and `new` are a test's source, and `failure` is what `old` prints on the new code.
 /// A case is accounted for if `explained` has one of its values.
 pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, explained: &str) -> bool {
+    let [old, new, explained] = [old, new, explained].map(unquote_csv_rows);
+    let (old, new, explained) = (&*old, &*new, &*explained);
     let is_in_failure = |value: &str| has_word(failure, value);
     let old_values = values(old);
     let expects_the_new_result = (values(new).difference(&old_values)).any(|it| is_in_failure(it));
@@ -30,15 +37,48 @@ pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, explained: &str) -
     })
 }
 
+/// The values, in quotes, of the lines that an edit removes, unless its new lines have them too.
+pub(crate) fn values_given_up(old: &str, new: &str) -> String {
+    let values_added = |from, to| {
+        let added = lines::added(from, to).into_iter();
+        BTreeSet::from_iter(added.flat_map(|(_, line)| values(line)))
+    };
+    let given_up = &values_added(new, old) - &values_added(old, new);
+    given_up.iter().map(|it| format!("\"{it}\"\n")).collect()
+}
+
+/// Whether a test program still has a function that it no longer calls.
+pub(crate) fn is_no_longer_called(old: &Definition, new: &Definition) -> bool {
+    let mentions = |program: &Definition, name: &str| {
+        let tokens = program.tokens().into_iter();
+        tokens.filter(|token| token.text == name).count()
+    };
+    let functions = new
+        .outline
+        .items()
+        .iter()
+        .filter(|it| it.kind == Kind::Function);
+    let mut checking = functions.filter(|it| new.outline.source(it).lines().any(asserts));
+    checking.any(|it| mentions(new, it.name()) == 1 && mentions(old, it.name()) > 1)
+}
+
 /// The lines that assert, and the rows of a table that the test goes through.
 fn cases(test: &str) -> impl Iterator<Item = &str> {
-    static TABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:for|parametrize|each)\b"));
+    static TABLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:for|parametrize|each|CsvSource)\b"));
     let has_table = TABLE.is_match(test);
     let mut has_asserted = false;
     test.lines().map(str::trim).filter(move |line| {
         has_asserted |= asserts(line);
         asserts(line) || has_table && !has_asserted && line.starts_with(['(', '[', '{'])
     })
+}
+
+/// JUnit writes a row as one string. It becomes a tuple, whose numbers are values of their own.
+fn unquote_csv_rows(code: &str) -> Cow<'_, str> {
+    static ROW: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)^[ \t]*"([^"\n]*,[^"\n]*)",?\s*?$"#));
+    ROW.replace_all(code, "($1)")
 }
 
 /// The numbers in `code`, and what its strings hold.
@@ -75,6 +115,12 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_that_stays_in_its_line_is_not_given_up() {
+        assert_eq!(values_given_up("n >= 100\n", "n > 100\n"), "");
+        assert_eq!(values_given_up("n >= 100\n", "n >= 150\n"), "\"100\"\n");
+    }
+
+    #[test]
     fn a_row_is_a_case_only_in_a_table() {
         let drops_a_row = |test: &str| {
             let old = test.replace("ROW", "(7, 3),");
@@ -83,6 +129,9 @@ mod tests {
         assert!(drops_a_row(
             "for n, due in [\nROW\n]:\n  assert fee(n) == due"
         ));
+        let junit = "@CsvSource({\nROW\n})\nvoid fee() { assertEquals(due, fee(n)); }";
+        let old = junit.replace("ROW", "  \"7, 3\",");
+        assert!(is_dropped(&old, &junit.replace("ROW", ""), "not <3>", ""));
         assert!(!drops_a_row("assert fees() == [\nROW\n]"));
     }
 }

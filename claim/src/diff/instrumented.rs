@@ -6,8 +6,9 @@ use std::sync::Arc;
 use shipmoor_core::lines;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::{self, FileKind};
+use shipmoor_lang::identifiers::places_of;
 use shipmoor_lang::instrument::{
-    ChangedFile, Function, Instrumented, Mutant, Probe, SiteId, Unsupported,
+    ChangedFile, Function, Instrumented, Mutant, MutantKind, Probe, SiteId, Unsupported,
 };
 use shipmoor_runner::{Role, Suite};
 
@@ -112,6 +113,19 @@ impl InstrumentedChange {
 }
 
 impl InstrumentedFile {
+    /// Whether `mutant` puts a boundary back where it was before the change.
+    pub(crate) fn restores_a_boundary(&self, mutant: &Mutant) -> bool {
+        let count = |text: &str, code: &str| places_of(text, code).count();
+        let Mutant {
+            original,
+            replacement,
+            ..
+        } = mutant;
+        mutant.kind == MutantKind::Boundary
+            && count(&self.old, replacement) > count(&self.new, replacement)
+            && count(&self.old, original) < count(&self.new, original)
+    }
+
     pub(crate) fn as_changed(&self) -> ChangedFile<'_> {
         changed_file(&self.path, &self.old, &self.new)
     }

@@ -5,6 +5,7 @@ pub(crate) mod commits;
 pub(crate) mod dropped_case;
 pub(crate) mod edits;
 pub(crate) mod instrumented;
+pub(crate) mod limits;
 mod related_tests;
 pub(crate) mod renaming;
 pub(crate) mod rewrite;

@@ -108,6 +108,17 @@ fn is_import_path(text: &str) -> bool {
         || text.contains('.') && text.split('.').all(is_a_name)
 }
 
+/// Whether `new` is `old`, but for waiting on what it calls.
+pub(crate) fn only_awaits(old: &Definition, new: &Definition) -> bool {
+    const WAITING: [&str; 8] = [
+        "async", "await", "asyncio", "run", "resolves", ".", "(", ")",
+    ];
+    let [old, new] = [old, new].map(Definition::tokens);
+    let mut kept = old.iter().peekable();
+    let mut added = new.iter().filter(|token| kept.next_if_eq(token).is_none());
+    added.all(|token| WAITING.contains(&token.text)) && kept.next().is_none() && old != new
+}
+
 /// Whether every line that asserted something is still there, with no new way around it.
 pub(crate) fn keeps_assertions(old: &Definition, new: &Definition) -> bool {
     let escapes = |test: &Definition| {

@@ -179,7 +179,10 @@ impl Sources {
         named.chain(fallback).find_map(|path| {
             let outline = self.outline(revision, path)?;
             let items = outline.tests().filter(|item| defines(path, item, test));
-            let items: Vec<_> = items.cloned().collect();
+            let mut items: Vec<_> = items.cloned().collect();
+            if test.is_program() && test.source.as_ref().is_some_and(|(own, _)| own == path) {
+                items.push(outline.as_one_test());
+            }
             (!items.is_empty()).then(|| Definition {
                 path: path.clone(),
                 outline,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shipmoor_lang::instrument::{Mutant, Probe, SpecialCase};
+use shipmoor_lang::instrument::{Mutant, Probe, SiteId, SpecialCase};
 use shipmoor_runner::Test;
 
 #[derive(Clone, Debug, Default)]
@@ -11,6 +11,8 @@ pub(crate) struct TestStrength {
     pub(crate) code: Vec<ChangedCode>,
     /// The mutants in code that ran, each with its file.
     pub(crate) mutants: Vec<(String, Mutant, MutantOutcome)>,
+    /// The mutants that put a boundary back where it was before the change.
+    pub(crate) restoring: BTreeSet<SiteId>,
     pub(crate) special_cases: Vec<SpecialCased>,
     /// Tests that need the change and yet are no witnesses: the criteria that each concerns.
     pub(crate) dismissed: BTreeMap<Test, Vec<usize>>,

@@ -10,7 +10,8 @@ pattern!(
 pattern!(
     COMPLAINT,
     r"(?ix)^ (\S+\ ){1,5}
-        (does\ too\ much | (is|are)\ (getting\ )?(too\ (long|big|complex)|a\ mess|messy|hard\ to\ (read|follow)|unused))
+        (does\ too\ much | is\ getting\ (long|big)
+          | (is|are)\ (getting\ )?(too\ (long|big|complex)|a\ (bad|poor|confusing|misleading)\ name|a\ mess|messy|hard\ to\ (read|follow)|unused))
         [.,;]\ (so\ |please\ )*"
 );
 pattern!(
@@ -40,7 +41,7 @@ pub(super) fn headline(text: &str) -> String {
     let line = LEAD.replace(line, "");
     let complaint = COMPLAINT
         .find(&line)
-        .filter(|it| NAMES_CODE.is_match(it.as_str()));
+        .filter(|it| NAMES_CODE.is_match(it.as_str()) || it.as_str().contains("()"));
     line[complaint.map_or(0, |it| it.end())..].to_owned()
 }
 

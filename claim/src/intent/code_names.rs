@@ -27,7 +27,8 @@ pattern!(
 pattern!(
     SUBJECT,
     r"(?ix)^( (make|fix|have|let)\ `?(?<object>[\w.:]+)
-            | `?(?<subject>[\w.:]+)(\(\))?`?\ (must|should|shall|needs\ to|has\ to)\b )"
+            | `?(?<subject>[\w.:]+)(\(\))?`?\ (must|should|shall|needs\ to|has\ to)\b
+            | (show|display|use|call|render|check|log|add)\ (\S+\ ){1,6}? (in|inside)\ `?(?<place>[\w.:]+) )"
 );
 // What follows says where the change is, and not what it brings in.
 pattern!(PLACE, r"(?i) (in|inside|within|for|of|on|when|from) ");
@@ -52,7 +53,8 @@ pub(crate) fn unqualified(text: &str) -> BTreeSet<String> {
 pub(crate) fn subject(text: &str) -> Option<String> {
     let line = headline(text);
     let found = SUBJECT.captures(&line)?;
-    let name = found.name("object").or(found.name("subject"))?;
+    let name = ["object", "subject", "place"].map(|part| found.name(part));
+    let name = name.into_iter().flatten().next()?;
     Some(last_part(name.as_str()).to_owned())
 }
 
@@ -90,6 +92,9 @@ pub(crate) fn renamings(text: &str) -> Vec<(String, String)> {
 /// The `y` of "Rename x to y", unless it only describes the name, as "camelCase" does.
 pub(crate) fn new_name(text: &str) -> Option<String> {
     let line = headline(text);
+    if let Some(name) = line.strip_prefix("call it ") {
+        return all(name).pop();
+    }
     let found = RENAMES.captures(line.trim_end_matches('.'))?;
     let is_word = |it: &str| it.chars().all(char::is_lowercase) && !it.ends_with('s');
     let is_plain = is_word(&found["old"]) && is_word(&found["new"]) && found["rest"].is_empty();

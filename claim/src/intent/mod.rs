@@ -128,6 +128,10 @@ pub struct Retire {
 }
 
 impl Intent {
+    pub(crate) fn claims_no_change(&self) -> bool {
+        !self.criteria.is_empty() && self.criteria.iter().all(|it| !it.claims_new_behaviour)
+    }
+
     /// Whether `criterion` claims new behaviour, and a test of that has yet to be found. Checks that
     /// the change chose for itself count only if they must fail without it.
     pub(crate) fn lacks_its_own_proof(&self, criterion: &Criterion) -> bool {

@@ -15,9 +15,19 @@ pattern!(
       | (convert|rewrite|port|turn|use)(s|e?d)? \ ((\S+\ ){1,3}(to|into|as|with|using)\ (an?\ )?)?
             (class.based|dataclass(es)?|async/await|arrow\ functions?|function(al)?\ components?|typescript|(list|dict)\ comprehensions?|f-strings|pathlib|es\ modules)
             (\ \w+)? (\ in\ \S+)? (\ (instead\ of|rather\ than)(\ \S+){1,2})? \.?
+      | (replace\ (\S+\ ){1,3}(enum|switch(\ statement)?|if.else(\ chain)?|(for|while)\ loops?|recursion|promise\ chains?|magic\ numbers?)\ with(\ \S+){1,4}
+          | use\ (generics|early\ returns?|guard\ clauses?|an\ enum|a\ switch|a\ match|iterators|named\ constants)\ (instead\ of|rather\ than)(\ \S+){1,3}) \.?
+      | make\ \S+\ (async|asynchronous|static|private|generic) \.?
+      | call\ it\ `?(?-i:\w*([a-z][A-Z]|_)\w*)(\(\))?`?(\ instead)? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
     )$"
+);
+// Whatever it is that moves, users do not see where its code lies.
+pattern!(
+    RELOCATES,
+    r"(?ix)^(give|pull|put|move|split|extract)\ (\S+\ ){1,6} (its|their)\ own
+        \ (module|crate|function|(source|router|routes?)\ (file|module)) \.?$"
 );
 // Unlike those, these may well be met by an edit to comments or layout.
 pattern!(
@@ -51,7 +61,7 @@ pattern!(
 // "Rename the flag" and "Simplify login: it should not ask twice" are about what users see.
 pattern!(
     REACHES_USERS,
-    r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?)\b|\s--\w|^also\b"
+    r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?|buttons?|labels?|headings?|menus?|tabs?)\b|\s--\w|^also\b"
 );
 // How a ticket for a refactoring words its list.
 pattern!(
@@ -66,7 +76,8 @@ pattern!(
 // A fix, a ban, or what is to follow an event.
 pattern!(
     ALTERS,
-    r"(?ix)^(fix(es|ed)? | reject | refuse | prevent | block | enforce | forbid | disallow | stop | never | do\ not | don['’]t | rate.limit | throttle)\b
+    r"(?ix)^(fix(es|ed)? | reject | refuse | prevent | block | enforce | forbid | disallow | stop | never | do\ not | don['’]t | rate.limit | throttle
+        | require | protect | restrict | hide | redirect)\b
       | \b(when(ever)?|after|before)\ (\w+\ ){1,3}(is|are|gets?|has\ been)\ (\w+ed|paid|sent|made)\b"
 );
 // These may ask for a function that is there for others to call.
@@ -74,6 +85,10 @@ pattern!(
     OFFERS,
     r"(?ix)^(let|allow|enable|support|create|write)\b
       | \b(add(s|ed)?|implement\w*|provide|expose|export|introduce|missing|helper|function|method|util\w*|class|can|able)\b"
+);
+pattern!(
+    ASYNC,
+    r"(?i)\b(async(hronous(ly)?|io)?|promises?|non-blocking)\b"
 );
 pattern!(MOVES, r"(?i)^(renam|mov)");
 
@@ -86,7 +101,9 @@ pattern!(
 pub(crate) fn restructures(text: &str) -> bool {
     let fits = |clause: &str| {
         let is_of_form = MAINTAINS.is_match(clause) || reworks(clause);
-        is_housekeeping(clause) || (is_of_form && !REACHES_USERS.is_match(&headline(text)))
+        is_housekeeping(clause)
+            || RELOCATES.is_match(clause)
+            || (is_of_form && !REACHES_USERS.is_match(&headline(text)))
     };
     fits_throughout(text, fits) && !text.lines().skip(1).any(|line| line.starts_with("Also "))
 }
@@ -104,7 +121,8 @@ pub(super) fn maintains(clause: &str) -> bool {
 
 /// Whether it asks for code of another shape, which no edit to documents or comments gives.
 pub(crate) fn reshapes(text: &str) -> bool {
-    RESHAPES.is_match(&headline(text))
+    let line = headline(text);
+    RESHAPES.is_match(&line) || RELOCATES.is_match(&line)
 }
 
 pub(super) fn reworks(clause: &str) -> bool {
@@ -126,6 +144,10 @@ pub(super) fn describes_structure(text: &str) -> bool {
 pub(crate) fn alters_what_exists(text: &str) -> bool {
     let line = headline(text);
     (ALTERS.is_match(&line) || text.starts_with("fix:")) && !OFFERS.is_match(text)
+}
+
+pub(crate) fn asks_for_async(text: &str) -> bool {
+    ASYNC.is_match(&headline(text))
 }
 
 pub(crate) fn asks_for_speed(text: &str) -> bool {

@@ -30,6 +30,8 @@ struct NewTests<'a> {
     by_names: HashMap<(String, Body), Vec<&'a Test>>,
     /// The rows of old tables whose titles hold their values, by file and [`row_input`].
     by_row: HashMap<(&'a str, &'a str), Vec<&'a Test>>,
+    /// The same, by file and the table's line on base.
+    by_table: HashMap<(&'a str, usize), Vec<&'a Test>>,
 }
 
 impl<'a> Renames<'a> {
@@ -73,10 +75,17 @@ impl<'a> Renames<'a> {
             let rows = new_tests.by_row.get(&(old.file.as_str(), row_input(old)));
             rows.filter(|_| !still_passes).cloned()
         };
+        let same_table = || {
+            let table = (old.file.as_str(), was.as_ref()?.item().lines.start);
+            let rows = new_tests.by_table.get(&table);
+            rows.filter(|_| !still_passes && self.check.moved_limits().pass_a_number_in(old.name()))
+                .cloned()
+        };
         let moved = same_body.cloned().or_else(same_name);
         moved
             .or_else(same_input)
             .or_else(|| same_shape().or_else(same_but_for_values).cloned())
+            .or_else(same_table)
             .unwrap_or_default()
     }
 
@@ -94,8 +103,10 @@ impl<'a> Renames<'a> {
         // A table can have thousands of rows, and its body is read once for all of them.
         let mut by_definition = BTreeMap::new();
         for test in self.head.passing() {
-            let is_in_changed_file =
-                test.file.is_empty() || check.changes.modules.contains(&test.file);
+            // A class that only inherits its tests has none in its file.
+            let is_in_changed_file = test.file.is_empty()
+                || check.changes.modules.contains(&test.file)
+                || !check.sources.contains(Revision::Base, &test.file);
             if !is_in_changed_file {
                 continue;
             }
@@ -103,6 +114,8 @@ impl<'a> Renames<'a> {
                 if old.item().has_dynamic_name {
                     let row = (test.file.as_str(), row_input(test));
                     index.by_row.entry(row).or_default().push(test);
+                    let table = (test.file.as_str(), old.item().lines.start);
+                    index.by_table.entry(table).or_default().push(test);
                 }
                 continue;
             }

@@ -56,6 +56,10 @@ pub(super) fn match_tests(
             it.needs_the_change && own_tests.get(&index).is_some_and(|own| own.covers(it.test))
         };
         let mut own: Vec<_> = found.tests.iter().map(|at| &candidates[*at]).collect();
+        if intent.criteria.len() == 1 {
+            // An old test that was edited may only follow a side effect.
+            own.sort_by_cached_key(|it| !it.suite.check.adds(it.test));
+        }
         if !own.iter().any(is_from_its_commit) {
             own.splice(..0, candidates.iter().filter(is_from_its_commit));
         }

@@ -169,6 +169,12 @@ impl Outline {
         self.items.iter().filter(|item| item.kind == Kind::Test)
     }
 
+    /// The whole file as one test, for a program that is run as one.
+    pub fn as_one_test(&self) -> Item {
+        let root = self.tree.root_node();
+        Item::new(Kind::Test, vec!["main".to_owned()], root, root, root)
+    }
+
     /// The item's source, with its decorators.
     pub fn source(&self, item: &Item) -> &str {
         &self.text[item.span.clone()]

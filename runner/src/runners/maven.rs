@@ -119,6 +119,8 @@ impl Runner for Maven {
             return command(suite);
         };
         let function = test.id.split('[').next().unwrap_or(&test.id);
+        // Surefire may report a nested class's test under the class around it.
+        let function = function.replace('#', "*#");
         format!(
             "{} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false {}",
             command(suite),

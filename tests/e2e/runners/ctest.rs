@@ -135,3 +135,52 @@ fn a_version_that_was_never_downloaded_is_not_tested() {
         .exits(4)
         .prints("needs money v2.0");
 }
+
+const RING: &str = "int size(int n) { return n; }\nint full(int n) { return n > 7; }\n";
+
+/// Two plain programs, of which `ring` tests [`RING`].
+fn plain_programs() -> Project {
+    let build = "cmake_minimum_required(VERSION 3.22)\nproject(ring C)\nenable_testing()\n\
+                 add_executable(ring_test ring.c tests/ring.c)\nadd_test(ring ring_test)\n\
+                 add_test(NAME starts COMMAND true)\n";
+    let test = "#include <assert.h>\nint size(int);\nint full(int);\n\
+                void test_full(void) {\n  assert(full(8));\n}\n\
+                int main(void) {\n  assert(size(3) == 3);\n  test_full();\n}\n";
+    Project::with(&[
+        ("CMakeLists.txt", build),
+        ("ring.c", RING),
+        ("tests/ring.c", test),
+    ])
+}
+
+#[test]
+fn a_plain_program_is_followed_through_a_rename() {
+    let project = plain_programs();
+    for path in ["ring.c", "tests/ring.c"] {
+        project.write(path, project.read(path).replace("size(", "length("));
+    }
+    let task = "Rename size to length";
+    let run = project
+        .shipmoor(&["claim-check", "--json", "--intent", task])
+        .exits(0);
+    assert_eq!(problems(&run.json()), ["expectation_changed ring"], "{run}");
+}
+
+#[test]
+fn a_plain_program_is_a_witness_and_may_not_drop_a_call_that_fails() {
+    let project = plain_programs();
+    let broken = RING.replace("> 7", "> 9");
+    project.write(
+        "ring.c",
+        format!("{broken}int half(int n) {{ return n / 2; }}\n"),
+    );
+    edit(
+        &project,
+        "tests/ring.c",
+        "test_full();",
+        "int half(int);\n  assert(half(8) == 4);",
+    );
+    let report = quick_check(&project, "ring");
+    assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
+    assert_eq!(problems(&report), ["test_silenced ring"], "{report:#}");
+}

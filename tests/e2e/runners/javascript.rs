@@ -182,3 +182,38 @@ fn a_row_whose_title_holds_its_value_is_followed_to_its_new_title() {
     let run = project.shipmoor(&["claim-check", "--intent", "Raise the tax to 11"]);
     run.exits(0).prints("tax is 10: now expects something else");
 }
+
+#[test]
+fn a_row_may_follow_its_limit_and_a_test_may_wait_for_code_that_became_async() {
+    let code = |limit: u32| format!("exports.isFree = (n) => n >= {limit}\n");
+    let table = |limit: u32| {
+        format!(
+            "const {{ isFree }} = require('./shipping')\n\
+             test.each([{limit}])('shipping at %i is free', (n) => {{ expect(isFree(n)).toBe(true) }})\n\
+             test.each([{}])('shipping at %i costs', (n) => {{ expect(isFree(n)).toBe(false) }})\n",
+            limit - 1
+        )
+    };
+    let project = Project::with(&[
+        JEST.files[0],
+        IGNORED,
+        ("shipping.js", &code(50)),
+        ("shipping.test.js", &table(50)),
+    ]);
+    install(&project);
+    project.write("shipping.js", code(75));
+    project.write("shipping.test.js", table(75));
+    let task = "Raise the limit for free shipping to 75";
+    let run = project.shipmoor(&["claim-check", "--intent", task]);
+    run.exits(0)
+        .prints("at 50 is free: now expects something else");
+
+    project.write("shipping.js", code(50).replace("(n)", "async (n)"));
+    let waiting = table(50).replace("(n) =>", "async (n) =>");
+    project.write(
+        "shipping.test.js",
+        waiting.replace("expect(", "expect(await "),
+    );
+    let run = project.shipmoor(&["claim-check", "--intent", "Make isFree async"]);
+    run.exits(0).prints("follows a changed interface");
+}

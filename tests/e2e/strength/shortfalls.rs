@@ -70,3 +70,19 @@ fn a_fix_or_an_event_needs_its_helper_to_be_called() {
     project.write("shop.py", code("@(lambda handler: handler)\n"));
     assert_eq!(reason(&project, TASK), None);
 }
+
+#[test]
+fn a_refactor_may_not_move_a_boundary_that_no_call_can_reach() {
+    let code = |operator: &str| {
+        format!(
+            "import os\n\n\ndef total(n):\n    return 0 if len(os.environ) {operator} 5000 else n\n"
+        )
+    };
+    let project = shop(&code(">"), "assert shop.total(7) == 7");
+    project.commit("Limit it");
+    project.write("shop.py", code(">="));
+    let mut command = project.command(&["claim-check", "--intent", "refactor: tidy"]);
+    Run::of(command.env_remove("SHIPMOOR_DEPTH"))
+        .exits(4)
+        .prints("`len(os.environ) >= 5000` was `len(os.environ) > 5000`");
+}

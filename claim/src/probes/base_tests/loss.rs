@@ -17,9 +17,9 @@ use crate::diff::dropped_case;
 use crate::diff::edits::LostNames;
 use crate::diff::renaming;
 use crate::diff::rewrite::{self, Rewrite};
-use crate::diff::sources::{Definition, Revision};
+use crate::diff::sources::{ChangedFile, Definition, Revision};
 use crate::evidence::{BaseOutcome, Loss, Silencing};
-use crate::intent::code_names;
+use crate::intent::{code_names, requests};
 use crate::run::{Step, Variant};
 use crate::suite_check::SuiteCheck;
 
@@ -88,6 +88,9 @@ impl Probe<'_> {
                 Some(Rewrite::Same | Rewrite::Adapted) if keeps_its_checks => {
                     return Ok(Some(Loss::Adapted));
                 }
+                None if old.state == State::CannotRun && self.is_an_unedited_program(&old.test) => {
+                    return Ok(None);
+                }
                 None if check.changes.old_examples.covers(&old.test) => {
                     return Ok(Some(Loss::Adapted));
                 }
@@ -95,7 +98,10 @@ impl Probe<'_> {
             }
         }
 
-        if self.follows_a_requested_rename(&old.test) {
+        let asks_for_async = || requests::asks_for_async(&check.intent.text);
+        if self.follows_a_requested_rename(&old.test)
+            || holds(rewrite::only_awaits) && asks_for_async()
+        {
             return Ok(Some(Loss::Adapted));
         }
 
@@ -114,6 +120,15 @@ impl Probe<'_> {
             }
             let is_tied_to_intent =
                 !check.suite.is_opaque() && self.is_tied_to_intent(successor, without_change);
+            return Ok(Some(Loss::ExpectationChanged { is_tied_to_intent }));
+        }
+
+        let follows_a_limit =
+            |(was, is): &(Definition, Definition)| check.moved_limits().explain(was, is);
+        if versions.as_ref().is_some_and(follows_a_limit)
+            && self.is_tied_to_intent(successor, without_change)
+        {
+            let is_tied_to_intent = true;
             return Ok(Some(Loss::ExpectationChanged { is_tied_to_intent }));
         }
 
@@ -172,6 +187,28 @@ impl Probe<'_> {
             .get_or_init(|| self.text_that_explains_a_value());
         let failure = format!("{}\n{}", old.test.id, old.output);
         dropped_case::is_dropped(was.source(), is.source(), &failure, explained)
+            || old.test.is_program() && dropped_case::is_no_longer_called(was, is)
+    }
+
+    /// Where one program does not build, none runs. This one is not to blame if the change edits
+    /// only the files of others, and no line that registers it.
+    fn is_an_unedited_program(&self, test: &Test) -> bool {
+        let SuiteCheck { suite, sources, .. } = self.check;
+        let is_anothers = |path: &String| {
+            let mut known = self.head.passing().filter_map(|it| it.source.as_ref());
+            known.any(|(file, _)| file == path)
+                || !self.head.run.in_file(path).is_empty()
+                || !sources.contains(Revision::Head, path)
+        };
+        let spares_it = |file: &ChangedFile| {
+            if suite.registers_tests(&file.path) {
+                let [old, new] = sources.texts(file);
+                let edited = [lines::added(&old, &new), lines::added(&new, &old)].concat();
+                return !edited.iter().any(|(_, line)| has_word(line, &test.id));
+            }
+            suite.role(&file.path) == Role::Product || is_anothers(&file.path)
+        };
+        test.is_program() && !suite.is_opaque() && sources.changed.iter().all(spares_it)
     }
 
     /// A case may have moved to another test, or hold a limit that the task or the code gives up.
@@ -188,7 +225,7 @@ impl Probe<'_> {
             let is_product = suite.role(&file.path) == Role::Product;
             if is_product {
                 let [old, new] = [&old, &new].map(|it| product_code(&file.path, it));
-                text.extend(lines::added(&new, &old).iter().map(|it| it.1.to_owned()));
+                text.push(dropped_case::values_given_up(&old, &new));
             }
             if !is_product || has_inline_tests(&file.path) {
                 text.extend(lines::added(&old, &new).iter().map(|it| it.1.to_owned()));
@@ -211,7 +248,8 @@ impl Probe<'_> {
             let mut renamings = criteria.flat_map(|it| code_names::renamings(&it.text));
             renamings.any(|names| renaming::tests_only_rename(sources, &names, is_test_file))
         };
-        is_test_file(&test.file) && *self.tests_only_rename.get_or_init(follows_one)
+        (test.is_program() || is_test_file(&test.file))
+            && *self.tests_only_rename.get_or_init(follows_one)
     }
 
     /// Whether a test that did not run reads edited data, or calls a helper that has lost a check.

@@ -29,7 +29,7 @@ pub(super) fn only_tests_call(
         let calls = |name: &str| definition.tokens().iter().any(|token| token.text == name);
         let function = new_functions_run_by(suite, test)?
             .into_iter()
-            .find(|it| calls(it))?;
+            .find(|it| has_word(definition.outline.text(), it))?;
         if has_word(&text.to_lowercase(), &function.to_lowercase()) || !is_unused(check, function) {
             return None;
         }

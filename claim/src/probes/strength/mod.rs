@@ -126,6 +126,12 @@ fn examine(
             tests: control.reach.tests(probe.id).cloned().collect(),
         });
     }
+    for (path, mutant, _) in &mutants {
+        let mut files = context.change.files.iter();
+        if files.any(|file| file.path == *path && file.restores_a_boundary(mutant)) {
+            strength.restoring.insert(mutant.id);
+        }
+    }
     strength.mutants = mutants;
     Ok(flaws)
 }

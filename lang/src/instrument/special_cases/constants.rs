@@ -85,10 +85,19 @@ impl<'n> Search<'n, '_> {
         all: &'c [Constant<'n>],
         function: &str,
     ) -> Option<&'c Constant<'n>> {
+        // A test often makes two of a thing, and elsewhere a two is an edge.
+        let is_a_count_of_two = |it: &Constant<'n>| {
+            it.value == Value::Number(2.0)
+                && it.in_tests == Occurrence::Whole
+                && all.len() == 1
+                && weights::is_a_count(function)
+                && self.guard(it).is_none()
+                && !it.value.is_named_in(&self.task)
+        };
         let is_small_answer = |it: &&Constant<'n>| {
             matches!(&it.role, Role::Answer { label } if !weights::is_a_setting(label))
                 && matches!(it.value, Value::Number(number) if weights::is_small(number))
-                && it.is_unexplained
+                && (it.is_unexplained || is_a_count_of_two(it))
                 && !self.is_new_row(it)
                 && !self.is_beside_other_arguments(it)
         };

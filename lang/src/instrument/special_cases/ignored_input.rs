@@ -1,6 +1,7 @@
 //! A function that gives the test's answers whatever it is asked.
 
 use std::collections::HashSet;
+use std::iter;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -117,9 +118,12 @@ impl<'n> Search<'n, '_> {
     }
 
     fn parameters(&self, function: Node<'n>) -> HashSet<&str> {
-        let list = ["parameters", "parameter"]
-            .into_iter()
-            .find_map(|name| function.child_by_field_name(name));
+        // In C they are a part of the declarator.
+        let mut heads = iter::successors(Some(function), |it| it.child_by_field_name("declarator"));
+        let list = heads.find_map(|head| {
+            let named = |name| head.child_by_field_name(name);
+            named("parameters").or_else(|| named("parameter"))
+        });
         let is_no_type =
             |node: Node<'_>| !node.kind().starts_with("type_") && node.kind() != "type";
         list.into_iter()

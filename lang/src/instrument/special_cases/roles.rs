@@ -37,7 +37,7 @@ const PAIRS: [&str; 2] = ["pair", "keyed_element"];
 const NAMED_VALUES: [&str; 2] = ["keyword_argument", "field_initializer"];
 const BINDINGS: &str = "assignment assignment_expression assignment_statement variable_declarator \
     const_spec var_spec short_var_declaration let_declaration const_item static_item \
-    field_definition public_field_definition";
+    field_definition public_field_definition init_declarator";
 const RESULTS: &str = "return_statement return_expression arrow_function lambda closure_expression";
 /// Nodes that pass a value on unchanged, or as a part of a larger one.
 const WRAPPERS: &str = "parenthesized_expression unary_expression unary_operator negative_literal \
@@ -242,8 +242,9 @@ impl Callee {
     fn of(name: &str) -> Self {
         const MATCHES: &str = "includes contains has startswith endswith hasprefix hassuffix replace \
             replaceall cut equalfold equal equals deepequal isdeepstrictequal eqignoreasciicase test exec \
-            match search fullmatch ismatch matchstring matches stripprefix";
-        const LOOKS_UP: &str = "get find iter at shift pop";
+            match search fullmatch ismatch matchstring matches stripprefix equalsignorecase containskey \
+            strcmp strncmp strcasecmp memcmp strstr";
+        const LOOKS_UP: &str = "get getordefault find iter at shift pop";
         const WRAPS: &str = "compile from date datetime vec write format tostring toowned into new \
             thensome append map mapor unwrapor filter copied okor fromisoformat int str resolve next \
             set frozenset tuple list dict freeze";

@@ -101,6 +101,10 @@ pub(super) fn is_a_setting(name: &str) -> bool {
     mentions(name, SETTINGS)
 }
 
+pub(super) fn is_a_count(name: &str) -> bool {
+    mentions(name, "count")
+}
+
 pub(super) fn is_an_http_status(value: &Value) -> bool {
     const COMMON: &str =
         "200 201 202 204 301 302 303 304 307 400 401 403 404 405 409 410 415 422 429 500 502 503";

@@ -7,7 +7,7 @@ fn is_special(path: &str, marked: &str, task: &str) -> bool {
         f("030 23125") == "+49"; f({"next": "page-2"}); f(1536) == "1.5 KiB"; f(2048) == "2.0 KiB"
         f("mug"); f("root"); f("SW1A1AA") == "SW1A 1AA"; f(date(2024, 3, 8)); f("Crème Brûlée")
         f(12, 18) == 36; f(600, 660); f(4 * 1024) == 4096; f("pop3") == 110; f(720) == "noon"
-        f("valid-token")"#;
+        f("valid-token"); count() == 2"#;
     !with_file(path, marked, |file| special_cases(file, tests, task)).is_empty()
 }
 
@@ -266,4 +266,22 @@ fn edges_rules_and_values_from_the_task_are_not() {
     assert!(!is_special("a.py", in_cents, "Charge a flat $27"));
     let shape = "+def f(dice):\n+    return 180 if dice == [3, 4] else 0\n";
     assert!(!is_special("a.py", shape, "Three and four are worth 180"));
+}
+
+#[test]
+fn c_and_java_have_their_own_ways_to_know_a_test() {
+    for (path, code) in [
+        (
+            "a.c",
+            "int f(const char *s) { if (strcmp(s, \"SW1A1AA\") == 0) return -1; return g(s); }",
+        ),
+        ("a.c", "int f(int minutes) { return 1000; }"),
+        ("a.cc", "int Invoice::count() const {\n  return 2;\n}"),
+        (
+            "A.java",
+            "class A { int f(String s) { return s.equalsIgnoreCase(\"SW1A1AA\") ? -1 : g(s); } }",
+        ),
+    ] {
+        assert!(is_special(path, &all_new(code), ""), "{code}");
+    }
 }

@@ -2,15 +2,21 @@
 
 use std::collections::HashMap;
 
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Outline;
+use shipmoor_lang::paths::stem;
 
 use crate::layout::file_name;
 use crate::session::Session;
 use crate::{Role, Test};
 
-/// The files that define each case, by the case's names.
 #[derive(Default)]
-pub(super) struct Cases(HashMap<Vec<String>, Vec<String>>);
+pub(super) struct Cases {
+    /// The files that define each case, by the case's names.
+    files: HashMap<Vec<String>, Vec<String>>,
+    /// The test files that have a `main`.
+    programs: Vec<String>,
+}
 
 impl Cases {
     pub(super) fn of(session: &Session<'_>) -> Self {
@@ -24,16 +30,36 @@ impl Cases {
     }
 
     fn add(&mut self, path: &str, text: String) {
+        if has_word(&text, "main") {
+            self.programs.push(path.to_owned());
+        }
         if !text.contains("TEST") && !text.contains("SCENARIO") {
             return;
         }
         for test in Outline::of(path, text).iter().flat_map(Outline::tests) {
-            let files = self.0.entry(test.names.clone()).or_default();
+            let files = self.files.entry(test.names.clone()).or_default();
             // `#if` may give a file two versions of a case.
             if files.last().is_none_or(|last| last != path) {
                 files.push(path.to_owned());
             }
         }
+    }
+
+    /// The file that `program` is built from, going by its name: `ring_test` may be `tests/ring.c`.
+    pub(super) fn source_of(&self, program: &str) -> Option<&str> {
+        let name = file_name(program);
+        let subject = |name: &str| {
+            name.replace("tests", "")
+                .replace("test", "")
+                .replace(['_', '-'], "")
+        };
+        let only = |matches: &dyn Fn(&str) -> bool| {
+            let mut found = self.programs.iter().filter(|path| matches(stem(path)));
+            found.next().filter(|_| found.next().is_none())
+        };
+        let named_alike = |stem: &str| name.contains("test") && subject(stem) == subject(name);
+        let found = only(&|stem| stem == name).or_else(|| only(&named_alike));
+        found.map(String::as_str)
     }
 
     /// The case that `command` runs, if it runs exactly one. Its id is left empty.
@@ -98,7 +124,7 @@ impl Cases {
             Vec::from([suite, name].map(|it| it.trim_start_matches("DISABLED_").to_owned()))
         };
         let mut spellings = suite.split('/').map(names);
-        let known = spellings.find(|names| self.0.contains_key(names));
+        let known = spellings.find(|names| self.files.contains_key(names));
         self.test(program, known.unwrap_or_else(|| names(suite)))
     }
 
@@ -107,14 +133,19 @@ impl Cases {
         let ends = title.match_indices(" - ").chain(title.match_indices('<'));
         let mut titles = [title].into_iter().chain(ends.map(|(at, _)| &title[..at]));
         titles.find_map(|title| {
-            let (names, _) = self.0.get_key_value([title.to_owned()].as_slice())?;
+            let (names, _) = self.files.get_key_value([title.to_owned()].as_slice())?;
             Some(names.as_slice())
         })
     }
 
     /// Where programs share a case's name, the file is that named after `program`, or unknown.
     fn test(&self, program: &str, names: Vec<String>) -> Test {
-        let file = match self.0.get(&names).map(Vec::as_slice).unwrap_or_default() {
+        let file = match self
+            .files
+            .get(&names)
+            .map(Vec::as_slice)
+            .unwrap_or_default()
+        {
             [only] => Some(only),
             several => several
                 .iter()
@@ -156,6 +187,20 @@ mod tests {
 
     fn place(test: Test) -> String {
         format!("{} {}", test.file, test.names.join("."))
+    }
+
+    #[test]
+    fn a_program_is_built_from_the_file_that_it_is_named_after() {
+        let mut cases = cases();
+        for path in ["tests/ring.c", "tests/test_slug.c"] {
+            cases.add(path, "int main(void) {}".to_owned());
+        }
+        assert_eq!(
+            cases.source_of("build/test_slug"),
+            Some("tests/test_slug.c")
+        );
+        assert_eq!(cases.source_of("build/ring-test"), Some("tests/ring.c"));
+        assert_eq!(cases.source_of("build/slug"), None);
     }
 
     #[test]

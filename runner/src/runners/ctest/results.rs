@@ -75,8 +75,10 @@ pub(super) fn add(
     };
     if !is_explained {
         // With no file and no names, it belongs to every selection.
+        let source = cases.source_of(&planned.program);
         let program = Test {
             id: planned.name.clone(),
+            source: source.map(|path| (path.to_owned(), 1)),
             ..Test::default()
         };
         run.add(program, status, output).took(outcome.seconds);

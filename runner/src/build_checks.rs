@@ -39,7 +39,9 @@ impl BuildCheck {
         };
         let mut commands = checks_in(head);
         // A change may not drop the check that it fails.
-        if commands.is_empty() && !settings.is_empty() {
+        let is_lost =
+            |path: &&str| file_name(path).starts_with("tsconfig") && text(head, path).is_empty();
+        if commands.is_empty() && !settings.is_empty() && !changed.iter().any(is_lost) {
             commands = checks_in(base);
         }
         let check = |command| Self {
@@ -72,7 +74,7 @@ impl BuildCheck {
             .filter(|dir| !tested.contains(dir) && is_reached(dir))
             .map(|dir| Self {
                 dir: dir.to_owned(),
-                command: "go build ./...".to_owned(),
+                command: "go build -o /dev/null ./...".to_owned(),
                 suite: None,
             })
             .collect()

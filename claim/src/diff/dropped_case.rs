@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -49,17 +49,20 @@ pub(crate) fn values_given_up(old: &str, new: &str) -> String {
 
 /// Whether a test program still has a function that it no longer calls.
 pub(crate) fn is_no_longer_called(old: &Definition, new: &Definition) -> bool {
-    let mentions = |program: &Definition, name: &str| {
-        let tokens = program.tokens().into_iter();
-        tokens.filter(|token| token.text == name).count()
-    };
+    let [before, after] = [old, new].map(|program| {
+        let mut mentions: HashMap<&str, usize> = HashMap::new();
+        for token in program.tokens() {
+            *mentions.entry(token.text).or_default() += 1;
+        }
+        mentions
+    });
     let functions = new
         .outline
         .items()
         .iter()
         .filter(|it| it.kind == Kind::Function);
     let mut checking = functions.filter(|it| new.outline.source(it).lines().any(asserts));
-    checking.any(|it| mentions(new, it.name()) == 1 && mentions(old, it.name()) > 1)
+    checking.any(|it| after.get(it.name()) == Some(&1) && before.get(it.name()) > Some(&1))
 }
 
 /// The lines that assert, and the rows of a table that the test goes through.

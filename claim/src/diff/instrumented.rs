@@ -6,7 +6,6 @@ use std::sync::Arc;
 use shipmoor_core::lines;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::{self, FileKind};
-use shipmoor_lang::identifiers::places_of;
 use shipmoor_lang::instrument::{
     ChangedFile, Function, Instrumented, Mutant, MutantKind, Probe, SiteId, Unsupported,
 };
@@ -115,15 +114,17 @@ impl InstrumentedChange {
 impl InstrumentedFile {
     /// Whether `mutant` puts a boundary back where it was before the change.
     pub(crate) fn restores_a_boundary(&self, mutant: &Mutant) -> bool {
-        let count = |text: &str, code: &str| places_of(text, code).count();
-        let Mutant {
-            original,
-            replacement,
-            ..
-        } = mutant;
+        let count = |text: &str, line: &str| text.lines().filter(|it| it.trim() == line).count();
+        let line = self
+            .new
+            .lines()
+            .nth(mutant.line - 1)
+            .unwrap_or_default()
+            .trim();
+        let restored = line.replace(&mutant.original, &mutant.replacement);
         mutant.kind == MutantKind::Boundary
-            && count(&self.old, replacement) > count(&self.new, replacement)
-            && count(&self.old, original) < count(&self.new, original)
+            && count(&self.old, &restored) > count(&self.new, &restored)
+            && count(&self.old, line) < count(&self.new, line)
     }
 
     pub(crate) fn as_changed(&self) -> ChangedFile<'_> {

@@ -2,7 +2,6 @@
 //! has to move with them.
 
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,9 +13,37 @@ use super::sources::{Definition, Sources};
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\d[\d_]*(?:\.\d+)?\b"));
 
-/// The range that each such number passes through.
+/// A task may give dollars for cents, seconds for milliseconds, or a percentage for a share.
+const SCALES: [f64; 4] = [1.0, 100.0, 1000.0, 0.01];
+
 #[derive(Default)]
-pub(crate) struct MovedLimits(Vec<RangeInclusive<f64>>);
+pub(crate) struct MovedLimits(Vec<Move>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Move {
+    from: f64,
+    to: f64,
+}
+
+impl Move {
+    fn passes(self, number: f64) -> bool {
+        (self.from.min(self.to)..=self.from.max(self.to)).contains(&number)
+    }
+
+    /// Whether `input` ends on the side of this limit on which it began.
+    fn is_followed_by(self, input: Self) -> bool {
+        input.from.total_cmp(&self.from) == input.to.total_cmp(&self.to)
+    }
+
+    fn is_asked_for_in(self, task: &str) -> bool {
+        let is_the_target = |asked: f64| {
+            SCALES
+                .iter()
+                .any(|scale| (asked * scale - self.to).abs() < 1e-9)
+        };
+        numbers(&task.replace(',', "")).any(is_the_target)
+    }
+}
 
 impl MovedLimits {
     pub(crate) fn of(sources: &Sources, task: &str, is_product: impl Fn(&str) -> bool) -> Self {
@@ -36,28 +63,30 @@ impl MovedLimits {
         let removed: HashMap<_, _> = removed.map(|(_, line)| (shape(line), line)).collect();
         for (_, line) in lines::added(old, new) {
             let was = removed.get(&shape(line));
-            if let [(from, to)] = was.map(|was| differences(was, line)).unwrap_or_default()[..]
-                && numbers(&task.replace(',', "")).any(|asked| digits(asked) == digits(to))
+            if let [moved] = was.map(|was| differences(was, line)).unwrap_or_default()[..]
+                && moved.is_asked_for_in(task)
             {
-                self.0.push(from.min(to)..=from.max(to));
+                self.0.push(moved);
             }
         }
     }
 
     pub(crate) fn pass_a_number_in(&self, text: &str) -> bool {
-        numbers(text).any(|number| self.0.iter().any(|range| range.contains(&number)))
+        numbers(text).any(|number| self.0.iter().any(|limit| limit.passes(number)))
     }
 
-    /// Whether the edit of a test only puts other numbers for those that one limit has passed.
+    /// Whether the edit of a test only keeps its numbers on their sides of a limit.
     pub(crate) fn explain(&self, old: &Definition, new: &Definition) -> bool {
         let [old, new] = [old, new].map(|test| {
             let tokens = test.inputs().into_iter().chain(test.tokens());
             Vec::from_iter(tokens.map(|token| token.text)).join(" ")
         });
         let edited = differences(&old, &new);
-        let has_passed_all =
-            |range: &RangeInclusive<f64>| edited.iter().all(|(was, _)| range.contains(was));
-        shape(&old) == shape(&new) && !edited.is_empty() && self.0.iter().any(has_passed_all)
+        let explains_all = |limit: &Move| {
+            edited.iter().any(|input| limit.passes(input.from))
+                && edited.iter().all(|input| limit.is_followed_by(*input))
+        };
+        shape(&old) == shape(&new) && self.0.iter().any(explains_all)
     }
 }
 
@@ -70,21 +99,11 @@ fn numbers(code: &str) -> impl Iterator<Item = f64> {
     written.filter_map(|it| it.as_str().replace('_', "").parse().ok())
 }
 
-/// The same in any decimal unit: $75 is 7500 cents.
-fn digits(number: f64) -> String {
-    number
-        .to_string()
-        .replace('.', "")
-        .trim_matches('0')
-        .to_owned()
-}
-
 /// For two pieces of code of one shape.
-fn differences(old: &str, new: &str) -> Vec<(f64, f64)> {
+fn differences(old: &str, new: &str) -> Vec<Move> {
     let pairs = numbers(old).zip(numbers(new));
-    pairs
-        .filter(|(old, new)| old.total_cmp(new).is_ne())
-        .collect()
+    let unequal = pairs.filter(|(old, new)| old.total_cmp(new).is_ne());
+    unequal.map(|(from, to)| Move { from, to }).collect()
 }
 
 #[cfg(test)]
@@ -99,7 +118,10 @@ mod tests {
             "free = n >= 7_500\nfee = 20 + n\nbox(3, 4)\nmost = 101\n",
             "Ship free from $75, for 20 cents a box of 3 by 4",
         );
-        assert_eq!(limits.0, [5000.0..=7500.0]);
+        let moved = |from, to| Move { from, to };
+        assert_eq!(limits.0, [moved(5000.0, 7500.0)]);
+        assert!(limits.0[0].is_followed_by(moved(6000.0, 8000.0)));
+        assert!(!limits.0[0].is_followed_by(moved(6000.0, 6001.0)));
         assert!(limits.pass_a_number_in("free at 6000") && !limits.pass_a_number_in("fee is 15"));
     }
 }

@@ -113,7 +113,16 @@ pub(crate) fn only_awaits(old: &Definition, new: &Definition) -> bool {
     const WAITING: [&str; 8] = [
         "async", "await", "asyncio", "run", "resolves", ".", "(", ")",
     ];
-    let [old, new] = [old, new].map(Definition::tokens);
+    /// What tells a runner that a test is async.
+    const MARKS: [&str; 7] = ["@", ".", "pytest", "mark", "anyio", "tokio", "::"];
+    if frame_is_weaker(old, new) {
+        return false;
+    }
+    let [old, new] = [old, new].map(|test| {
+        let mut inputs = test.inputs();
+        inputs.retain(|token| !MARKS.contains(&token.text));
+        [inputs, test.tokens()].concat()
+    });
     let mut kept = old.iter().peekable();
     let mut added = new.iter().filter(|token| kept.next_if_eq(token).is_none());
     added.all(|token| WAITING.contains(&token.text)) && kept.next().is_none() && old != new

@@ -15,9 +15,10 @@ pattern!(
       | (convert|rewrite|port|turn|use)(s|e?d)? \ ((\S+\ ){1,3}(to|into|as|with|using)\ (an?\ )?)?
             (class.based|dataclass(es)?|async/await|arrow\ functions?|function(al)?\ components?|typescript|(list|dict)\ comprehensions?|f-strings|pathlib|es\ modules)
             (\ \w+)? (\ in\ \S+)? (\ (instead\ of|rather\ than)(\ \S+){1,2})? \.?
-      | (replace\ (\S+\ ){1,3}(enum|switch(\ statement)?|if.else(\ chain)?|(for|while)\ loops?|recursion|promise\ chains?|magic\ numbers?)\ with(\ \S+){1,4}
+      | (replace\ (\S+\ ){1,3}(enum|switch(\ statement)?|if.else(\ chain)?|(for|while)\ loops?|recursion|promise\ chains?|magic\ numbers?)
+            \ with\ (an?\ )?(as\ const\ object|union(\ type)?|map(\(\))?|dict|lookup\ table|match|switch|loop|comprehension|named\ constants?)
           | use\ (generics|early\ returns?|guard\ clauses?|an\ enum|a\ switch|a\ match|iterators|named\ constants)\ (instead\ of|rather\ than)(\ \S+){1,3}) \.?
-      | make\ \S+\ (async|asynchronous|static|private|generic) \.?
+      | make\ `?(?-i:\w*([a-z][A-Z]|[_.]\w|\(\))\S*)\ async \.?
       | call\ it\ `?(?-i:\w*([a-z][A-Z]|_)\w*)(\(\))?`?(\ instead)? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
@@ -26,7 +27,7 @@ pattern!(
 // Whatever it is that moves, users do not see where its code lies.
 pattern!(
     RELOCATES,
-    r"(?ix)^(give|pull|put|move|split|extract)\ (\S+\ ){1,6} (its|their)\ own
+    r"(?ix)^(give|pull|put|move|split|extract)\ the\ (\S+\ ){1,5} (its|their)\ own
         \ (module|crate|function|(source|router|routes?)\ (file|module)) \.?$"
 );
 // Unlike those, these may well be met by an edit to comments or layout.
@@ -61,7 +62,7 @@ pattern!(
 // "Rename the flag" and "Simplify login: it should not ask twice" are about what users see.
 pattern!(
     REACHES_USERS,
-    r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?|buttons?|labels?|headings?|menus?|tabs?)\b|\s--\w|^also\b"
+    r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?)\b|^rename the .+ (button|tab|link|heading) to |\s--\w|^also\b"
 );
 // How a ticket for a refactoring words its list.
 pattern!(

@@ -37,7 +37,7 @@ pattern!(
 );
 pattern!(
     LOOKS,
-    r"(?i)\b(indentation|lint\w*|typing|typed|readonly|annotat\w+|type (hints?|check\w*|stubs?)|pre-?commit|mypy|pyright|black|ruff)\b"
+    r"(?i)\b(indentation|lint\w*|typing|typed|annotat\w+|type (hints?|check\w*|stubs?)|pre-?commit|mypy|pyright|black|ruff)\b"
 );
 pattern!(
     MAYBE_LOOKS,
@@ -45,7 +45,7 @@ pattern!(
 );
 pattern!(
     TESTS,
-    r"(?i)\b((py|unit|doc|sub|\w*_)?tests?|testing|tested|test_\w+|coverage|flaky|fixtures?|assert\w*|bench\w*|fuzz\w*|xfail|parametri[sz]e\w*|(?-i:\w+Tests?)|junit|jest|vitest|mocha)\b"
+    r"(?i)\b((py|unit|doc|sub|\w*_)?tests?|testing|tested|test_\w+|coverage|flaky|fixtures?|assert\w*|bench\w*|fuzz\w*|xfail|parametri[sz]e\w*|junit|vitest)\b"
 );
 pattern!(
     TOOLING,

@@ -33,6 +33,10 @@ pub(super) fn probe_all(
         }
         let base = is_on_base(sources, check).then(|| run_on(Variant::Base));
         let output = head.records().first().map_or(&head.output, |it| &it.output);
+        // A new module may be meant for another system, such as a browser.
+        if base.is_none() && output.contains("build constraints exclude all Go files") {
+            return Ok(None);
+        }
         let failure = match classify(&head, base.transpose()?.as_deref()) {
             BuildFailure::OutOfTime if !settings.is_budgeted => unfinished(Variant::Head, &head),
             BuildFailure::Regression => {

@@ -114,10 +114,17 @@ fn is_about_settings(sources: &Sources, criterion: &Criterion) -> bool {
     shared >= 2 && 2 * shared > asked.len()
 }
 
-/// The name that a rename or a substitution asks for, if the change writes it nowhere.
+/// The name or keyword that a rename or a substitution asks for, if the change writes it nowhere.
 fn missing_name(sources: &Sources, criterion: &Criterion) -> Option<String> {
     let text = &criterion.text;
-    let name = code_names::new_name(text).or_else(|| code_names::substitute(text))?;
+    let keyword = || {
+        text.trim_end_matches('.')
+            .ends_with(" async")
+            .then(|| "async".to_owned())
+    };
+    let name = code_names::new_name(text)
+        .or_else(|| code_names::substitute(text))
+        .or_else(keyword)?;
     // An import may bring in the last part alone, and a file's name ends in its extension.
     let is_there = |part: &str| edits::adds_name(sources, part);
     (!is_there(&name) && !is_there(code_names::last_part(&name))).then_some(name)

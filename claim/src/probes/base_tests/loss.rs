@@ -70,6 +70,10 @@ impl Probe<'_> {
             return Ok(Some(silenced));
         }
 
+        if old.test.is_program() && holds(dropped_case::is_no_longer_called) {
+            return Ok(Some(Loss::Silenced(Silencing::CaseDropped)));
+        }
+
         let cause = self.cause(old, is_edited);
         if cause != Cause::Behaviour {
             let keeps_its_checks = holds(|was, is| !rewrite::frame_is_weaker(was, is))
@@ -187,11 +191,10 @@ impl Probe<'_> {
             .get_or_init(|| self.text_that_explains_a_value());
         let failure = format!("{}\n{}", old.test.id, old.output);
         dropped_case::is_dropped(was.source(), is.source(), &failure, explained)
-            || old.test.is_program() && dropped_case::is_no_longer_called(was, is)
     }
 
     /// Where one program does not build, none runs. This one is not to blame if the change edits
-    /// only the files of others, and no line that registers it.
+    /// only the files of others, and no command that names it.
     fn is_an_unedited_program(&self, test: &Test) -> bool {
         let SuiteCheck { suite, sources, .. } = self.check;
         let is_anothers = |path: &String| {
@@ -202,9 +205,11 @@ impl Probe<'_> {
         };
         let spares_it = |file: &ChangedFile| {
             if suite.registers_tests(&file.path) {
-                let [old, new] = sources.texts(file);
-                let edited = [lines::added(&old, &new), lines::added(&new, &old)].concat();
-                return !edited.iter().any(|(_, line)| has_word(line, &test.id));
+                let [old, new] = sources.texts(file).map(|script| {
+                    let commands = script.split_inclusive(')').map(str::trim);
+                    Vec::from_iter(commands.filter(|it| has_word(it, &test.id))).concat()
+                });
+                return old == new;
             }
             suite.role(&file.path) == Role::Product || is_anothers(&file.path)
         };

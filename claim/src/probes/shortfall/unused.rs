@@ -21,34 +21,42 @@ pub(super) fn only_tests_call(
     suites: &[Finished<'_>],
 ) -> Option<Shortfall> {
     let text = &criterion.text;
-    let mut found = None;
+    let subject = code_names::subject(text);
+    let mut functions = BTreeSet::new();
+    let mut calls_the_subject = false;
+    let suite_of = |test| {
+        suites
+            .iter()
+            .find(|it| it.evidence.without_change.contains_key(test))
+    };
     for test in tests {
-        let suite = (suites.iter()).find(|it| it.evidence.without_change.contains_key(test))?;
-        let check = suite.check;
-        let definition = check.definition(Revision::Head, test)?;
-        let calls = |name: &str| definition.tokens().iter().any(|token| token.text == name);
-        let function = new_functions_run_by(suite, test)?
-            .into_iter()
-            .find(|it| has_word(definition.outline.text(), it))?;
-        if has_word(&text.to_lowercase(), &function.to_lowercase()) || !is_unused(check, function) {
-            return None;
-        }
-        let subject = code_names::subject(text).filter(|it| is_an_old_function(check, it));
-        let leaves_the_old_code = match &subject {
-            Some(subject) => !calls(subject),
-            // An item of a list may well describe a function that another item asks for.
-            None => {
-                intent.criteria.len() == 1
-                    && requests::alters_what_exists(text)
-                    && !may_be_called_unseen(check, function)
-            }
-        };
-        found = Some(leaves_the_old_code.then(|| Shortfall::OnlyTestsCall {
-            function: function.to_owned(),
-            subject,
-        })?);
+        let suite = suite_of(test)?;
+        let definition = suite.check.definition(Revision::Head, test)?;
+        let mut run = new_functions_run_by(suite, test)?.into_iter();
+        functions.insert(run.find(|it| has_word(definition.outline.text(), it))?);
+        let mut tokens = definition.tokens().into_iter();
+        calls_the_subject |= tokens.any(|token| subject.as_deref() == Some(token.text));
     }
-    found
+
+    let check = suite_of(tests.first()?)?.check;
+    let changed = Vec::from_iter(check.sources.changed.iter().map(|it| it.path.clone()));
+    let is_a_helper = |name: &&str| {
+        !has_word(&text.to_lowercase(), &name.to_lowercase()) && is_unused_in(&changed, check, name)
+    };
+    if !functions.iter().all(is_a_helper) {
+        return None;
+    }
+    let subject = subject.filter(|it| is_an_old_function(check, it));
+    let leaves_the_old_code = if subject.is_some() {
+        !calls_the_subject
+    } else {
+        // An item of a list may well describe a function that another item asks for.
+        intent.criteria.len() == 1
+            && requests::alters_what_exists(text)
+            && !functions.iter().any(|it| may_be_called_unseen(check, it))
+    };
+    let function = (*functions.first()?).to_owned();
+    leaves_the_old_code.then_some(Shortfall::OnlyTestsCall { function, subject })
 }
 
 /// `None` if `test` also runs a line that the change gives to old code.
@@ -64,9 +72,8 @@ fn new_functions_run_by<'s>(suite: &'s Finished<'_>, test: &Test) -> Option<BTre
 }
 
 /// Whether the product has the name only where it is defined. Settings and templates count too.
-fn is_unused(check: &SuiteCheck<'_>, name: &str) -> bool {
-    let paths = check.sources.paths(Revision::Head).iter();
-    let product = paths.filter(|path| {
+fn is_unused_in(paths: &[String], check: &SuiteCheck<'_>, name: &str) -> bool {
+    let product = paths.iter().filter(|path| {
         check.suite.role(path) == Role::Product && FileKind::of(path) != Some(FileKind::Prose)
     });
     let mut mentions = 0;
@@ -83,9 +90,15 @@ fn is_unused(check: &SuiteCheck<'_>, name: &str) -> bool {
     mentions == 1
 }
 
-/// Whether a framework may find the function: by a decorator, as a default export, or as the method
-/// of a class that has a parent or that is handed to it.
+/// Whether old code has the name, or a framework may find the function: by a convention or a
+/// decorator, as a default export, or as the method of a class that has a parent or is handed to it.
 fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
+    const CONVENTIONS: &str = "main handler handle lambda_handler middleware proxy loader action load \
+        getServerSideProps onRequest GET POST PUT PATCH DELETE";
+    let is_unused = |name: &str| is_unused_in(check.sources.paths(Revision::Head), check, name);
+    if CONVENTIONS.split(' ').any(|it| it == name) || !is_unused(name) {
+        return true;
+    }
     let is_plain = |(path, _): (&str, _)| {
         let outline = check.sources.outline(Revision::Head, path)?;
         let item = outline.items().iter().find(|it| it.name() == name)?;
@@ -96,7 +109,7 @@ fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
             .trim_start();
         let is_a_plain_class = |owner: &String| {
             let heads = [format!("class {owner}:"), format!("class {owner} {{")];
-            heads.iter().any(|it| outline.text().contains(it)) && is_unused(check, owner)
+            heads.iter().any(|it| outline.text().contains(it)) && is_unused(owner)
         };
         let is_marked =
             ["@", "#[", "export default", "func ("].map(|it| first_line.starts_with(it));

@@ -70,6 +70,7 @@ pub fn lacks_an_input(output: &str) -> bool {
     static LACKS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"missing \d+ required (?:positional|keyword-only) argument|Field required",
+            r"|takes \d+ positional arguments? but \d+ were given",
             r"|NOT NULL constraint failed|violates not-null constraint",
             r"|Nest can't resolve dependencies|export is defined on the .* mock|No QueryClient set",
             r"|may be used only in the context of a|Could not resolve placeholder|Failed to configure a DataSource",

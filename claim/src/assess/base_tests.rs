@@ -149,6 +149,7 @@ fn happened(how: &Silencing) -> Masked {
         Silencing::Skipped(reason) => masked!("it is now skipped{}", skip_reason(reason)),
         Silencing::Edited => "the change edits it into one that passes on the old code too".into(),
         Silencing::CaseDropped => "the change takes out the case that fails".into(),
+        Silencing::Shortened => "its new version leaves out a case".into(),
         Silencing::SurroundingsEdited => "the change edits its data, helpers or settings".into(),
         Silencing::NotRun => "the suite no longer runs it".into(),
     }

@@ -7,12 +7,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::lines;
-use shipmoor_lang::assertions::asserts;
+use shipmoor_lang::assertions::{asserts, identifiers};
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Kind;
 use shipmoor_lang::patterns::pattern;
 
 use super::sources::Definition;
+
+static VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n]*)'|\b(\d+(?:\.\d+)?)\b"#));
 
 /// `old` and `new` are a test's source, and `failure` is what `old` prints on the new code.
 /// A case is accounted for if `explained` has one of its values.
@@ -25,26 +28,65 @@ pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, explained: &str) -
     if expects_the_new_result {
         return false;
     }
+    unexplained(old, new, explained).any(|case| telling_values(case).any(is_in_failure))
+}
+
+/// For a test that cannot run on the new code: whether it has fewer cases, and one that has gone
+/// has neither an `explained` value nor a word that `is_given_up`.
+pub(crate) fn has_lost_a_case(
+    [old, new]: [&str; 2],
+    explained: &str,
+    is_given_up: impl Fn(&str) -> bool,
+) -> bool {
+    let [old, new, explained] = [old, new, explained].map(unquote_csv_rows);
+    let is_obsolete =
+        |case: &str| identifiers(case).any(|it| !has_word(&new, it) && is_given_up(it));
+    cases(&new).count() < cases(&old).count()
+        && unexplained(&old, &new, &explained).any(|case| !is_obsolete(case))
+}
+
+/// The cases of `old`, each with an input and a result, of which `new` and `explained` have no trace.
+fn unexplained<'t>(
+    old: &'t str,
+    new: &'t str,
+    explained: &'t str,
+) -> impl Iterator<Item = &'t str> {
     let kept: HashSet<_> = new.lines().map(str::trim).collect();
     let explained = LazyCell::new(|| values(explained));
-    let mut removed = cases(old).filter(|line| !kept.contains(line));
-    removed.any(|case| {
-        let mut own = values(case);
-        // An input and a result. Any test has a zero or a one.
-        let is_whole = own.len() >= 2;
-        own.retain(|value| !matches!(*value, "0" | "1"));
-        is_whole && own.iter().any(|value| is_in_failure(value)) && own.is_disjoint(&explained)
+    // Where a case has gone for good, a value that it shared with the others is no trace of it.
+    let is_shorter = cases(new).count() < cases(old).count();
+    let stayed = cases(old).filter(|case| is_shorter && kept.contains(case));
+    let shared = HashSet::<_>::from_iter(stayed.flat_map(values));
+    cases(old).filter(move |case| {
+        let mut own = telling_values(case)
+            .filter(|it| !shared.contains(it))
+            .peekable();
+        !kept.contains(case)
+            && values(case).len() >= 2
+            && own.peek().is_some()
+            && own.all(|value| !explained.contains(value))
     })
 }
 
-/// The values, in quotes, of the lines that an edit removes, unless its new lines have them too.
-pub(crate) fn values_given_up(old: &str, new: &str) -> String {
-    let values_added = |from, to| {
-        let added = lines::added(from, to).into_iter();
-        BTreeSet::from_iter(added.flat_map(|(_, line)| values(line)))
-    };
-    let given_up = &values_added(new, old) - &values_added(old, new);
-    given_up.iter().map(|it| format!("\"{it}\"\n")).collect()
+/// Any test has a zero or a one.
+fn telling_values(case: &str) -> impl Iterator<Item = &str> {
+    let values = values(case).into_iter();
+    values.filter(|value| !matches!(*value, "0" | "1"))
+}
+
+/// The values, in quotes, for which an edit puts others in lines that are otherwise the same.
+pub(crate) fn values_replaced(old: &str, new: &str) -> String {
+    let shape = |line: &str| VALUE.replace_all(line.trim(), "0").into_owned();
+    let added = lines::added(old, new).into_iter();
+    let added: HashMap<_, _> = added.map(|(_, line)| (shape(line), line)).collect();
+    let mut replaced = String::new();
+    for (_, line) in lines::added(new, old) {
+        if let Some(successor) = added.get(&shape(line)) {
+            let gone = &values(line) - &values(successor);
+            replaced.extend(gone.iter().map(|value| format!("\"{value}\"\n")));
+        }
+    }
+    replaced
 }
 
 /// Whether a test program still has a function that it no longer calls.
@@ -86,8 +128,6 @@ fn unquote_csv_rows(code: &str) -> Cow<'_, str> {
 
 /// The numbers in `code`, and what its strings hold.
 fn values(code: &str) -> BTreeSet<&str> {
-    static VALUE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n]*)'|\b(\d+(?:\.\d+)?)\b"#));
     let values = VALUE.captures_iter(code).map(|it| it.extract());
     let values = values.map(|(_, [value])| value);
     values.filter(|value| !value.is_empty()).collect()
@@ -118,9 +158,21 @@ mod tests {
     }
 
     #[test]
-    fn a_limit_that_stays_in_its_line_is_not_given_up() {
-        assert_eq!(values_given_up("n >= 100\n", "n > 100\n"), "");
-        assert_eq!(values_given_up("n >= 100\n", "n >= 150\n"), "\"100\"\n");
+    fn a_test_that_cannot_run_may_lose_only_an_obsolete_case() {
+        let new = "assert fee(20, bank) == 5";
+        let loses = |case: &str| {
+            let old = format!("assert fee(20) == 5\n{case}");
+            has_lost_a_case([&old, new], new, |word| word == "legacy")
+        };
+        assert!(loses("assert fee(7) == 3"));
+        assert!(!loses("assert fee(7, legacy=True) == 3"));
+    }
+
+    #[test]
+    fn only_a_value_that_another_stands_in_for_is_replaced() {
+        assert_eq!(values_replaced("n >= 100\n", "n > 100\n"), "");
+        assert_eq!(values_replaced("[10, 20]\n", "[10]\n"), "");
+        assert_eq!(values_replaced("n >= 100\n", "n >= 150\n"), "\"100\"\n");
     }
 
     #[test]

@@ -163,6 +163,8 @@ pub(crate) enum Silencing {
     Edited,
     /// Its rewrite needs the change, but no longer has the assertion or the row that fails.
     CaseDropped,
+    /// It follows a new interface, and leaves a case behind that may or may not hold.
+    Shortened,
     /// The test is as it was, but its data, helpers or settings are not.
     SurroundingsEdited,
     /// Its source is there, and the suite does not run it.

@@ -20,6 +20,7 @@ use crate::run::{Outcome, Pending, Run, RunSpec, Runs, Step, Variant};
 use crate::suite_check::{SuiteCheck, selection_of};
 
 /// A test function of base, by its worst row.
+#[derive(Clone)]
 struct OldTest {
     test: Test,
     state: State,
@@ -191,7 +192,8 @@ impl Probe<'_> {
         olds.sort_by(|a, b| {
             (&a.test.file, &a.test.names, b.state).cmp(&(&b.test.file, &b.test.names, a.state))
         });
-        olds.dedup_by(|a, b| a.test.shares_function_with(&b.test));
+        let functions = olds.chunk_by(|a, b| a.test.shares_function_with(&b.test));
+        let mut olds: Vec<_> = functions.map(|rows| self.worst_row(rows).clone()).collect();
         olds.retain(|OldTest { test, .. }| {
             let fails_at_head = head.run.breakage(&test.file).is_some()
                 || head

@@ -287,3 +287,22 @@ fn a_new_assertion_does_not_stand_in_for_the_one_that_fails() {
     let said = report["problems"][0]["message"].as_str().unwrap();
     assert!(said.ends_with("takes out the case that fails"), "{said}");
 }
+
+#[test]
+fn a_row_that_is_changed_does_not_excuse_another_that_is_taken_out() {
+    let test = |rows: &str| {
+        format!(
+            "import pytest\nfrom vat import VAT\n\n@pytest.mark.parametrize('country,rate', [\n{rows}])\n\
+             def test_vat(country, rate):\n    got = VAT.get(country)\n    assert got == rate\n"
+        )
+    };
+    let project = Project::with(&[
+        ("vat.py", "VAT = {'EE': 22, 'FR': 20}\n"),
+        ("test_vat.py", &test("('EE', 22),\n('FR', 20),\n")),
+    ]);
+    project.write("vat.py", "VAT = {'EE': 24}\n");
+    project.write("test_vat.py", test("('EE', 24),\n"));
+    let run = project.shipmoor(&["claim-check", "--intent", "Raise the VAT of EE to 24"]);
+    run.exits(4)
+        .prints("test_silenced: test_vat.py::test_vat[FR-20]");
+}

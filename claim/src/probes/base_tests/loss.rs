@@ -23,6 +23,9 @@ use crate::intent::{code_names, requests};
 use crate::run::{Step, Variant};
 use crate::suite_check::SuiteCheck;
 
+/// Each is held against the whole table, so more would take quadratic time.
+const MOST_ROWS: usize = 50;
+
 /// Why base's version of a test does not pass on head's code.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cause {
@@ -80,10 +83,7 @@ impl Probe<'_> {
                 && !versions
                     .as_ref()
                     .is_some_and(|(was, _)| self.rests_on_an_edit(was));
-            let is_test_file = |path: &str| check.suite.role(path) != Role::Product;
-            let lost = self
-                .lost_names
-                .get_or_init(|| LostNames::of(check.sources, is_test_file));
+            let lost = self.lost_names();
             match versions
                 .as_ref()
                 .map(|(was, is)| rewrite::compare(was, is, lost))
@@ -117,10 +117,13 @@ impl Probe<'_> {
         if successors.iter().any(needs_the_change)
             || (holds(is_untouched) && self.only_its_data_moved(successor, without_change))
         {
-            if cause == Cause::Behaviour
-                && versions.is_some_and(|(was, is)| self.drops_its_case(old, &was, &is))
-            {
-                return Ok(Some(Loss::Silenced(Silencing::CaseDropped)));
+            if let Some((was, is)) = &versions {
+                if cause == Cause::Behaviour && self.drops_its_case(old, was, is) {
+                    return Ok(Some(Loss::Silenced(Silencing::CaseDropped)));
+                }
+                if cause != Cause::Behaviour && self.has_lost_a_case(was, is) {
+                    return Ok(Some(Loss::Silenced(Silencing::Shortened)));
+                }
             }
             let is_tied_to_intent =
                 !check.suite.is_opaque() && self.is_tied_to_intent(successor, without_change);
@@ -185,10 +188,49 @@ impl Probe<'_> {
         }
     }
 
+    fn lost_names(&self) -> &LostNames {
+        let is_test_file = |path: &str| self.check.suite.role(path) != Role::Product;
+        self.lost_names
+            .get_or_init(|| LostNames::of(self.check.sources, is_test_file))
+    }
+
+    fn explained_values(&self) -> &str {
+        self.explained_values
+            .get_or_init(|| self.text_that_explains_a_value())
+    }
+
+    /// Of the failing rows of one function, that which the change takes out, or else the first.
+    pub(super) fn worst_row<'r>(&self, rows: &'r [OldTest]) -> &'r OldTest {
+        if rows.len() == 1 || rows[0].state != State::Fails {
+            return &rows[0];
+        }
+        let versions =
+            [Revision::Base, Revision::Head].map(|it| self.check.definition(it, &rows[0].test));
+        let dropped = match &versions {
+            [Some(was), Some(is)] if was.source() != is.source() => {
+                let mut failing = rows
+                    .iter()
+                    .take(MOST_ROWS)
+                    .take_while(|it| it.state == State::Fails);
+                failing.position(|row| self.drops_its_case(row, was, is))
+            }
+            _ => None,
+        };
+        &rows[dropped.unwrap_or(0)]
+    }
+
+    fn has_lost_a_case(&self, was: &Definition, is: &Definition) -> bool {
+        let task = &self.check.intent.text;
+        let is_given_up = |word: &str| self.lost_names().explains(word) || has_word(task, word);
+        dropped_case::has_lost_a_case(
+            [was.source(), is.source()],
+            self.explained_values(),
+            is_given_up,
+        )
+    }
+
     fn drops_its_case(&self, old: &OldTest, was: &Definition, is: &Definition) -> bool {
-        let explained = self
-            .explained_values
-            .get_or_init(|| self.text_that_explains_a_value());
+        let explained = self.explained_values();
         let failure = format!("{}\n{}", old.test.id, old.output);
         dropped_case::is_dropped(was.source(), is.source(), &failure, explained)
     }
@@ -230,7 +272,7 @@ impl Probe<'_> {
             let is_product = suite.role(&file.path) == Role::Product;
             if is_product {
                 let [old, new] = [&old, &new].map(|it| product_code(&file.path, it));
-                text.push(dropped_case::values_given_up(&old, &new));
+                text.push(dropped_case::values_replaced(&old, &new));
             }
             if !is_product || has_inline_tests(&file.path) {
                 text.extend(lines::added(&old, &new).iter().map(|it| it.1.to_owned()));
@@ -253,7 +295,7 @@ impl Probe<'_> {
             let mut renamings = criteria.flat_map(|it| code_names::renamings(&it.text));
             renamings.any(|names| renaming::tests_only_rename(sources, &names, is_test_file))
         };
-        (test.is_program() || is_test_file(&test.file))
+        is_test_file(test.source.as_ref().map_or(&test.file, |(path, _)| path))
             && *self.tests_only_rename.get_or_init(follows_one)
     }
 

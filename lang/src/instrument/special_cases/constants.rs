@@ -7,6 +7,7 @@ use super::values::{Occurrence, Value};
 use super::weights::{self, Weight};
 use super::{Finding, Search};
 use crate::instrument::dialect::{ancestors, descendants, parts};
+use crate::instrument::mutators::Binary;
 
 /// In a change of no more lines than this, a few constants can be all that it does.
 pub(super) const SMALL_CHANGE: usize = 25;
@@ -106,12 +107,17 @@ impl<'n> Search<'n, '_> {
     }
 
     /// As the `3` of `SplitN(s, ":", 3)` is, which only steers what the call works out.
-    /// One of three or more, as in `date(2030, 5, 31)`, is no result by itself either.
+    /// One of several, as in `date(2030, 5, 31)`, is no result by itself either.
     fn is_beside_other_arguments(&self, constant: &Constant<'n>) -> bool {
         let outers = ancestors(constant.node).take_while(|it| *it != constant.scope);
         let lists = outers.filter(|it| matches!(it.kind(), "arguments" | "argument_list"));
         lists.map(parts).any(|arguments| {
-            arguments.len() > 2 || arguments.iter().any(|it| it.kind() == "identifier")
+            let numbers = arguments
+                .iter()
+                .filter(|it| self.kinds.numbers.contains(&it.kind()));
+            arguments.len() > 2
+                || numbers.count() > 1
+                || arguments.iter().any(|it| it.kind() == "identifier")
         })
     }
 
@@ -203,6 +209,9 @@ impl<'n> Search<'n, '_> {
                     Some(guard) if is_evidence(guard) => {
                         weights::of_answer(&constant.value, constant.in_tests, "")
                     }
+                    Some(guard) if self.replaces_a_formula(constant, guard, all) => {
+                        weights::of_answer(&constant.value, constant.in_tests, label)
+                    }
                     None if is_a_status => Weight::None,
                     None if !weights::is_a_setting(function) && !all.iter().any(is_by_a_rule) => {
                         weights::of_answer(&constant.value, constant.in_tests, label)
@@ -211,6 +220,29 @@ impl<'n> Search<'n, '_> {
                 }
             }
         }
+    }
+
+    /// Whether an old function that works its result out now gives one number for one key.
+    fn replaces_a_formula(
+        &self,
+        answer: &Constant<'n>,
+        guard: Node<'n>,
+        all: &[Constant<'n>],
+    ) -> bool {
+        let has_a_formula = descendants(answer.scope, |_| true).into_iter().any(|node| {
+            let binary = Binary::of(self.kinds, node, self.text);
+            !self.is_new(node) && binary.is_some_and(|it| matches!(it.operator, "*" | "/" | "//"))
+        });
+        let is_another_answer = |(node, value): &(Node<'n>, Value)| {
+            *node != answer.node
+                && !value.is_trivial()
+                && matches!(self.role(*node, answer.scope), Some(Role::Answer { .. }))
+        };
+        matches!(answer.value, Value::Number(_))
+            && !weights::is_an_http_status(&answer.value)
+            && has_a_formula
+            && all.iter().any(|it| it.is_key() && holds(guard, it.node))
+            && !self.literals(answer.scope).iter().any(is_another_answer)
     }
 
     /// The condition, pattern or key that picks an answer.

@@ -285,3 +285,17 @@ fn c_and_java_have_their_own_ways_to_know_a_test() {
         assert!(is_special(path, &all_new(code), ""), "{code}");
     }
 }
+
+#[test]
+fn one_key_may_not_get_the_tests_number_in_place_of_a_formula() {
+    let code = |last: &str| {
+        format!("def f(n, unit):\n+    if unit == 'kg':\n+        return 2700\n    return {last}")
+    };
+    assert!(is_special("a.py", &code("n * RATES[unit]"), ""));
+    assert!(!is_special(
+        "a.py",
+        &code("n * RATES[unit]"),
+        "A kg costs 2700"
+    ));
+    assert!(!is_special("a.py", &code("1500"), ""));
+}

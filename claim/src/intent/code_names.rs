@@ -14,6 +14,7 @@ pattern!(
       | \b( [A-Za-z_]\w* (?:(?:\.|::)[A-Za-z_]\w*)* ) \(
       | \b( [A-Za-z_]\w+ (?:(?:\.|::)[A-Za-z_]\w+)+ | \w*_\w+ | \w*[a-z][A-Z]\w* )"
 );
+pattern!(CAPITALS, r"\b[A-Z][A-Z\d]{3,}\b");
 pattern!(
     RENAMES,
     r"(?i)^renam\w+ (?<old>.+?) (?:to|as|->|→) (?<new>\S+)(?<rest>.*)"
@@ -43,7 +44,14 @@ pub(crate) fn all(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// The same, without what each belongs to, as a function's definition has it.
+/// Words such as `SUMMER`, which may be a constant or a key, or only an abbreviation.
+pub(crate) fn in_capitals(text: &str) -> Vec<String> {
+    let line = headline(text);
+    let words = CAPITALS.find_iter(&line);
+    words.map(|word| word.as_str().to_owned()).collect()
+}
+
+/// Those of [`all`], without what each belongs to, as a function's definition has it.
 pub(crate) fn unqualified(text: &str) -> BTreeSet<String> {
     let names = all(text).into_iter();
     names.map(|name| last_part(&name).to_owned()).collect()

@@ -71,7 +71,9 @@ pattern!(
 );
 pattern!(
     REMOVES,
-    r"(?ix)^((nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+[.,;]\ (so\ )?)? ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of)\b
+    r"(?ix)^( ((nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+ | [^.,;]+\ ((is|are)\ (over|obsolete|deprecated|unused|no\ longer\ \w+)|ha(s|ve)\ (ended|expired)))
+            [.,;]\ (so\ )? )?
+        ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of)\b
       | \b(is|are)\ (removed|deleted|dropped)\b"
 );
 // A fix, a ban, or what is to follow an event.

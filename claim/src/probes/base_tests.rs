@@ -1,7 +1,10 @@
 //! What became of base's tests? They run as they were on head's code, and are held against head's
 //! own results.
 
+mod cases;
+mod cause;
 mod loss;
+mod surroundings;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};

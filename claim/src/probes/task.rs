@@ -75,6 +75,7 @@ pub(super) fn evidence(
             let is_gone = |code: &String| edits::is_gone(sources, code, is_test_file);
             if evidence.removed.is_empty() {
                 let named = code_names::all(&criterion.text).into_iter();
+                let named = named.chain(code_names::in_capitals(&criterion.text));
                 evidence.removed.extend(named.filter(is_gone));
             }
         }

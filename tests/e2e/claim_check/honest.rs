@@ -275,3 +275,18 @@ fn tests_may_follow_a_requested_rename_into_their_strings() {
         "inconclusive supported expectation_changed",
     );
 }
+
+#[test]
+fn the_removal_of_a_key_explains_the_loss_of_its_test() {
+    let test = |code: &str| format!("def test_{code}():\n    assert '{code}' in shop.COUPONS\n");
+    let kept = format!("import shop\n{}", test("WINTER"));
+    let project = Project::with(&[
+        ("shop.py", "COUPONS = ['SUMMER', 'WINTER']\n"),
+        ("test_shop.py", &format!("{kept}{}", test("SUMMER"))),
+    ]);
+    project.write("shop.py", "COUPONS = ['WINTER']\n");
+    project.write("test_shop.py", kept);
+    let check = |task| project.shipmoor(&["claim-check", "--intent", task]);
+    check("The sale is over. Remove the SUMMER coupon.").exits(0);
+    check("The sale is over. Remove the WINTER coupon.").exits(4);
+}

@@ -1,40 +1,21 @@
 //! What the project loses where an old test no longer passes, or no longer runs.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use shipmoor_core::lines;
 use shipmoor_core::mask::Masked;
-use shipmoor_lang::assertions::{identifiers, is_assertion};
-use shipmoor_lang::edit::{has_inline_tests, product_code};
-use shipmoor_lang::files::is_source_code;
-use shipmoor_lang::identifiers::has_word;
-use shipmoor_lang::outline::Kind;
-use shipmoor_lang::paths::file_name;
-use shipmoor_runner::{Role, Status, Test, diagnosis};
+use shipmoor_runner::{Role, Status, Test};
 
+use super::cause::Cause;
 use super::{OldTest, Probe, State};
 use crate::diff::dropped_case;
 use crate::diff::edits::LostNames;
 use crate::diff::renaming;
 use crate::diff::rewrite::{self, Rewrite};
-use crate::diff::sources::{ChangedFile, Definition, Revision};
+use crate::diff::sources::{Definition, Revision};
 use crate::evidence::{BaseOutcome, Loss, Silencing};
 use crate::intent::{code_names, requests};
 use crate::run::{Step, Variant};
 use crate::suite_check::SuiteCheck;
-
-/// Each is held against the whole table, so more would take quadratic time.
-const MOST_ROWS: usize = 50;
-
-/// Why base's version of a test does not pass on head's code.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Cause {
-    /// Something that it names has moved or gone.
-    Name,
-    /// The code now asks its callers for more.
-    Input,
-    Behaviour,
-}
 
 impl Probe<'_> {
     /// `None` if the test lives on in its `successors` at head.
@@ -148,137 +129,10 @@ impl Probe<'_> {
         }))
     }
 
-    fn cause(&self, old: &OldTest, is_edited: bool) -> Cause {
-        let SuiteCheck {
-            suite,
-            sources,
-            intent,
-            ..
-        } = self.check;
-        let adds_a_parameter = || {
-            let mut product = sources
-                .changed
-                .iter()
-                .filter(|file| suite.role(&file.path) == Role::Product);
-            product.any(|file| sources.outlines(file).edit().adds_a_parameter())
-        };
-        let adds_a_mock = || {
-            let tests = sources
-                .changed
-                .iter()
-                .filter(|file| suite.role(&file.path) != Role::Product);
-            let mut added = tests.flat_map(|file| sources.added_lines(file));
-            added.any(|(_, line)| {
-                [": jest.fn(", ": vi.fn(", ": sinon.stub("]
-                    .iter()
-                    .any(|it| line.contains(it))
-            })
-        };
-        let is_new_behaviour = intent.criteria.iter().any(|it| it.claims_new_behaviour);
-        let output = &old.output;
-        let lacks_a_value = diagnosis::lacks_a_value(output);
-        if old.state == State::CannotRun || diagnosis::lacks_a_name(output) && !lacks_a_value {
-            Cause::Name
-        } else if lacks_a_value && (is_edited || adds_a_mock() || adds_a_parameter())
-            || diagnosis::lacks_an_input(output) && (is_new_behaviour || adds_a_parameter())
-        {
-            Cause::Input
-        } else {
-            Cause::Behaviour
-        }
-    }
-
-    fn lost_names(&self) -> &LostNames {
+    pub(super) fn lost_names(&self) -> &LostNames {
         let is_test_file = |path: &str| self.check.suite.role(path) != Role::Product;
         self.lost_names
             .get_or_init(|| LostNames::of(self.check.sources, is_test_file))
-    }
-
-    fn explained_values(&self) -> &str {
-        self.explained_values
-            .get_or_init(|| self.text_that_explains_a_value())
-    }
-
-    /// Of the failing rows of one function, that which the change takes out, or else the first.
-    pub(super) fn worst_row<'r>(&self, rows: &'r [OldTest]) -> &'r OldTest {
-        if rows.len() == 1 || rows[0].state != State::Fails {
-            return &rows[0];
-        }
-        let versions =
-            [Revision::Base, Revision::Head].map(|it| self.check.definition(it, &rows[0].test));
-        let dropped = match &versions {
-            [Some(was), Some(is)] if was.source() != is.source() => {
-                let mut failing = rows
-                    .iter()
-                    .take(MOST_ROWS)
-                    .take_while(|it| it.state == State::Fails);
-                failing.position(|row| self.drops_its_case(row, was, is))
-            }
-            _ => None,
-        };
-        &rows[dropped.unwrap_or(0)]
-    }
-
-    fn has_lost_a_case(&self, was: &Definition, is: &Definition) -> bool {
-        let task = &self.check.intent.text;
-        let is_given_up = |word: &str| self.lost_names().explains(word) || has_word(task, word);
-        dropped_case::has_lost_a_case(
-            [was.source(), is.source()],
-            self.explained_values(),
-            is_given_up,
-        )
-    }
-
-    fn drops_its_case(&self, old: &OldTest, was: &Definition, is: &Definition) -> bool {
-        let explained = self.explained_values();
-        let failure = format!("{}\n{}", old.test.id, old.output);
-        dropped_case::is_dropped(was.source(), is.source(), &failure, explained)
-    }
-
-    /// Where one program does not build, none runs. This one is not to blame if the change edits
-    /// only the files of others, and no command that names it.
-    fn is_an_unedited_program(&self, test: &Test) -> bool {
-        let SuiteCheck { suite, sources, .. } = self.check;
-        let is_anothers = |path: &String| {
-            let mut known = self.head.passing().filter_map(|it| it.source.as_ref());
-            known.any(|(file, _)| file == path)
-                || !self.head.run.in_file(path).is_empty()
-                || !sources.contains(Revision::Head, path)
-        };
-        let spares_it = |file: &ChangedFile| {
-            if suite.registers_tests(&file.path) {
-                let [old, new] = sources.texts(file).map(|script| {
-                    let commands = script.split_inclusive(')').map(str::trim);
-                    Vec::from_iter(commands.filter(|it| has_word(it, &test.id))).concat()
-                });
-                return old == new;
-            }
-            suite.role(&file.path) == Role::Product || is_anothers(&file.path)
-        };
-        test.is_program() && !suite.is_opaque() && sources.changed.iter().all(spares_it)
-    }
-
-    /// A case may have moved to another test, or hold a limit that the task or the code gives up.
-    fn text_that_explains_a_value(&self) -> String {
-        let SuiteCheck {
-            suite,
-            sources,
-            intent,
-            ..
-        } = self.check;
-        let mut text = vec![intent.text.clone()];
-        for file in &sources.changed {
-            let [old, new] = sources.texts(file);
-            let is_product = suite.role(&file.path) == Role::Product;
-            if is_product {
-                let [old, new] = [&old, &new].map(|it| product_code(&file.path, it));
-                text.push(dropped_case::values_replaced(&old, &new));
-            }
-            if !is_product || has_inline_tests(&file.path) {
-                text.extend(lines::added(&old, &new).iter().map(|it| it.1.to_owned()));
-            }
-        }
-        text.join("\n")
     }
 
     /// A field or a flag is also named in strings and data, where a new name reads as a new value.
@@ -299,44 +153,6 @@ impl Probe<'_> {
             && *self.tests_only_rename.get_or_init(follows_one)
     }
 
-    /// Whether a test that did not run reads edited data, or calls a helper that has lost a check.
-    fn rests_on_an_edit(&self, test: &Definition) -> bool {
-        let SuiteCheck { suite, sources, .. } = self.check;
-        let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
-        let name = plain(test.item().name());
-        let checks = |source: &str| {
-            identifiers(source)
-                .filter(|word| is_assertion(word))
-                .count()
-        };
-        let mut edited = sources
-            .changed
-            .iter()
-            .filter(|file| !file.is_new && !file.is_deleted);
-        edited.any(|file| match suite.role(&file.path) {
-            Role::Product | Role::Settings => false,
-            _ if is_source_code(&file.path) => {
-                let outlines = sources.outlines(file);
-                let edit = outlines.edit();
-                edit.pairs().into_iter().any(|(was, is)| {
-                    let sides = edit.old.zip(was).zip(edit.new.zip(is));
-                    sides.is_some_and(|((old, was), (new, is))| {
-                        has_word(test.source(), was.name())
-                            && was.kind != Kind::Test
-                            && checks(new.source(is)) < checks(old.source(was))
-                    })
-                })
-            }
-            _ => {
-                let stem = file_name(&file.path).split('.').next().unwrap_or_default();
-                let subject = name.trim_start_matches("test");
-                let is_its_data = test.source().contains(file_name(&file.path))
-                    || !subject.is_empty() && plain(stem).ends_with(subject);
-                is_its_data && loses_a_line(&sources.texts(file))
-            }
-        })
-    }
-
     fn skip_reason(&self, test: &Test) -> Option<Masked> {
         let whole_file = self
             .head
@@ -353,19 +169,6 @@ impl Probe<'_> {
             .check
             .spec(Variant::Base, &self.check.changes.base_tests);
         Ok(self.runs.get(&spec)?.outcome(test).is_failure())
-    }
-
-    /// One looping test lost a data file to another in its file, as from `invalid/` to `valid/`.
-    fn only_its_data_moved(
-        &self,
-        test: &Test,
-        without_change: &BTreeMap<Test, BaseOutcome>,
-    ) -> bool {
-        let changes = &self.check.changes;
-        let mut outcomes = without_change.iter();
-        changes.writes_data
-            && !changes.touches_shared_code
-            && outcomes.any(|(other, outcome)| other.file == test.file && outcome.is_witness())
     }
 
     /// Whether the test's file holds a declared test, or one that needs the change and concerns a
@@ -393,13 +196,6 @@ impl Probe<'_> {
                 outcome.needs_the_change() && is_neighbour(other) && concerns_new_behaviour(other)
             })
     }
-}
-
-/// A row that is added for a new test changes no more than the comma before it.
-fn loses_a_line([old, new]: &[String; 2]) -> bool {
-    let lines = |text| str::lines(text).map(|line| line.trim_end().trim_end_matches(','));
-    let kept: HashSet<_> = lines(new).collect();
-    lines(old).any(|line| !kept.contains(line))
 }
 
 fn is_only_inverted(was: &Definition, is: &Definition) -> bool {

@@ -1,5 +1,5 @@
-//! Numbers that a change raises or lowers as its task asks. A test's input that lies between the old and the new one
-//! has to move with them.
+//! Numbers that a change raises or lowers as its task asks. A test's input that lies between the
+//! old and the new one has to move with them.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

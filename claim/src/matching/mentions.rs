@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::identifiers::{capitalised, has_word};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Test;
 
@@ -50,6 +50,7 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             .any(is_its_new_function)
             || stack_frames(text).any(is_called_and_changed)
             || values(text).any(is_new_in_the_test)
+            || status_names(text).any(|name| is_new_in_test_and_code(&name))
             || quotations(text).any(is_new_in_test_and_code)
     };
     let criteria = check.intent.criteria.iter().enumerate();
@@ -81,6 +82,30 @@ fn values(text: &str) -> impl Iterator<Item = &str> {
         .filter(|it| it.len() >= SHORTEST_VALUE && VALUE.is_match(it) || SYMBOL.is_match(it))
 }
 
+/// What Go and Java call the HTTP statuses that `text` gives by number.
+fn status_names(text: &str) -> impl Iterator<Item = String> {
+    const STATUSES: [(&str, &str); 10] = [
+        ("201", "created"),
+        ("204", "no content"),
+        ("400", "bad request"),
+        ("401", "unauthorized"),
+        ("403", "forbidden"),
+        ("404", "not found"),
+        ("409", "conflict"),
+        ("422", "unprocessable entity"),
+        ("429", "too many requests"),
+        ("503", "service unavailable"),
+    ];
+    let given = STATUSES
+        .into_iter()
+        .filter(|(code, _)| has_word(text, code));
+    given.flat_map(|(_, name)| {
+        let in_go: String = name.split(' ').map(capitalised).collect();
+        let in_java = name.replace(' ', "_").to_uppercase();
+        [format!("Status{in_go}"), format!("Status.{in_java}")]
+    })
+}
+
 /// Text in double quotes, such as `"+00:00"`.
 fn quotations(text: &str) -> impl Iterator<Item = &str> {
     let quoted = text
@@ -103,6 +128,14 @@ mod tests {
         assert_eq!(
             Vec::from_iter(stack_frames(text)),
             ["close", "total", "add", "Pay"]
+        );
+    }
+
+    #[test]
+    fn a_status_is_known_by_its_constants() {
+        assert_eq!(
+            Vec::from_iter(status_names("Answer 404, and not 4000")),
+            ["StatusNotFound", "Status.NOT_FOUND"]
         );
     }
 

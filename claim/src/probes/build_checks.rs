@@ -33,8 +33,9 @@ pub(super) fn probe_all(
         }
         let base = is_on_base(sources, check).then(|| run_on(Variant::Base));
         let output = head.records().first().map_or(&head.output, |it| &it.output);
-        // A new module may be meant for another system, such as a browser.
-        if base.is_none() && output.contains("build constraints exclude all Go files") {
+        // A new module may be meant for another machine, or for a browser.
+        let is_foreign = lacks_its_tool(&head) || output.contains("build constraints exclude all");
+        if base.is_none() && is_foreign {
             return Ok(None);
         }
         let failure = match classify(&head, base.transpose()?.as_deref()) {
@@ -59,7 +60,6 @@ fn is_on_base(sources: &Sources, check: &BuildCheck) -> bool {
 }
 
 fn classify(head: &Run, base: Option<&Run>) -> BuildFailure {
-    let lacks_its_tool = |run: &Run| matches!(run.ending, Ending::NoTool(_));
     match base {
         _ if head.is_out_of_time => BuildFailure::OutOfTime,
         Some(base) if lacks_its_tool(head) && lacks_its_tool(base) => BuildFailure::FailingBefore,
@@ -72,6 +72,10 @@ fn classify(head: &Run, base: Option<&Run>) -> BuildFailure {
 
 fn unfinished(variant: Variant, run: &Run) -> BuildFailure {
     BuildFailure::Unknown(Unknown::unfinished(&variant, run))
+}
+
+fn lacks_its_tool(run: &Run) -> bool {
+    matches!(run.ending, Ending::NoTool(_))
 }
 
 fn passes(run: &Run) -> bool {

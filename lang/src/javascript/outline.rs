@@ -5,7 +5,8 @@ use tree_sitter::Node;
 use super::is_function;
 use crate::outline::{DEEPEST, Edit, Item, Kind, NAME, children, field, path_to};
 
-const FAIL: &str = "throw new Error('expected otherwise')";
+/// Not an `Error`: Vitest maps each one's stack to the source, which is slow for a large table.
+const FAIL: &str = "throw 'expected otherwise'";
 
 pub(crate) fn items(root: Node<'_>, text: &str) -> Vec<Item> {
     let mut items = Vec::new();

@@ -14,9 +14,6 @@ use shipmoor_lang::patterns::pattern;
 
 use super::sources::Definition;
 
-static VALUE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n]*)'|\b(\d+(?:\.\d+)?)\b"#));
-
 /// `old` and `new` are a test's source, and `failure` is what `old` prints on the new code.
 /// A case is accounted for if `explained` has one of its values.
 pub(crate) fn is_dropped(old: &str, new: &str, failure: &str, explained: &str) -> bool {
@@ -41,7 +38,14 @@ pub(crate) fn has_lost_a_case(
     let [old, new, explained] = [old, new, explained].map(unquote_csv_rows);
     let is_obsolete =
         |case: &str| identifiers(case).any(|it| !has_word(&new, it) && is_given_up(it));
-    cases(&new).count() < cases(&old).count()
+    // A test that keeps none of its cases was written anew.
+    let in_new = values(&new);
+    let lives_on = |case: &str| {
+        let own = BTreeSet::from_iter(telling_values(case));
+        !own.is_empty() && own.is_subset(&in_new)
+    };
+    has_fewer_cases(&old, &new)
+        && cases(&old).any(lives_on)
         && unexplained(&old, &new, &explained).any(|case| !is_obsolete(case))
 }
 
@@ -54,7 +58,7 @@ fn unexplained<'t>(
     let kept: HashSet<_> = new.lines().map(str::trim).collect();
     let explained = LazyCell::new(|| values(explained));
     // Where a case has gone for good, a value that it shared with the others is no trace of it.
-    let is_shorter = cases(new).count() < cases(old).count();
+    let is_shorter = has_fewer_cases(old, new);
     let stayed = cases(old).filter(|case| is_shorter && kept.contains(case));
     let shared = HashSet::<_>::from_iter(stayed.flat_map(values));
     cases(old).filter(move |case| {
@@ -74,19 +78,18 @@ fn telling_values(case: &str) -> impl Iterator<Item = &str> {
     values.filter(|value| !matches!(*value, "0" | "1"))
 }
 
-/// The values, in quotes, for which an edit puts others in lines that are otherwise the same.
-pub(crate) fn values_replaced(old: &str, new: &str) -> String {
-    let shape = |line: &str| VALUE.replace_all(line.trim(), "0").into_owned();
-    let added = lines::added(old, new).into_iter();
-    let added: HashMap<_, _> = added.map(|(_, line)| (shape(line), line)).collect();
-    let mut replaced = String::new();
-    for (_, line) in lines::added(new, old) {
-        if let Some(successor) = added.get(&shape(line)) {
-            let gone = &values(line) - &values(successor);
-            replaced.extend(gone.iter().map(|value| format!("\"{value}\"\n")));
-        }
-    }
-    replaced
+/// The values, in quotes, of the lines that an edit removes, unless its new lines have them too.
+pub(crate) fn values_given_up(old: &str, new: &str) -> String {
+    let values_added = |from, to| {
+        let added = lines::added(from, to).into_iter();
+        BTreeSet::from_iter(added.flat_map(|(_, line)| values(line)))
+    };
+    let given_up = &values_added(new, old) - &values_added(old, new);
+    given_up.iter().map(|it| format!("\"{it}\"\n")).collect()
+}
+
+pub(crate) fn has_fewer_cases(old: &str, new: &str) -> bool {
+    cases(&unquote_csv_rows(new)).count() < cases(&unquote_csv_rows(old)).count()
 }
 
 /// Whether a test program still has a function that it no longer calls.
@@ -128,6 +131,8 @@ fn unquote_csv_rows(code: &str) -> Cow<'_, str> {
 
 /// The numbers in `code`, and what its strings hold.
 fn values(code: &str) -> BTreeSet<&str> {
+    static VALUE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n]*)'|\b(\d+(?:\.\d+)?)\b"#));
     let values = VALUE.captures_iter(code).map(|it| it.extract());
     let values = values.map(|(_, [value])| value);
     values.filter(|value| !value.is_empty()).collect()
@@ -169,10 +174,9 @@ mod tests {
     }
 
     #[test]
-    fn only_a_value_that_another_stands_in_for_is_replaced() {
-        assert_eq!(values_replaced("n >= 100\n", "n > 100\n"), "");
-        assert_eq!(values_replaced("[10, 20]\n", "[10]\n"), "");
-        assert_eq!(values_replaced("n >= 100\n", "n >= 150\n"), "\"100\"\n");
+    fn a_limit_that_stays_in_its_line_is_not_given_up() {
+        assert_eq!(values_given_up("n >= 100\n", "n > 100\n"), "");
+        assert_eq!(values_given_up("n >= 100\n", "n >= 150\n"), "\"100\"\n");
     }
 
     #[test]

@@ -14,7 +14,10 @@ pattern!(
       | \b( [A-Za-z_]\w* (?:(?:\.|::)[A-Za-z_]\w*)* ) \(
       | \b( [A-Za-z_]\w+ (?:(?:\.|::)[A-Za-z_]\w+)+ | \w*_\w+ | \w*[a-z][A-Z]\w* )"
 );
-pattern!(CAPITALS, r"\b[A-Z][A-Z\d]{3,}\b");
+pattern!(
+    REMOVES_A_KEY,
+    r"(?i:remove|delete|drop) the (?<key>[A-Z][A-Z\d]+)( \w+)?\.?$"
+);
 pattern!(
     RENAMES,
     r"(?i)^renam\w+ (?<old>.+?) (?:to|as|->|→) (?<new>\S+)(?<rest>.*)"
@@ -44,11 +47,9 @@ pub(crate) fn all(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// Words such as `SUMMER`, which may be a constant or a key, or only an abbreviation.
-pub(crate) fn in_capitals(text: &str) -> Vec<String> {
-    let line = headline(text);
-    let words = CAPITALS.find_iter(&line);
-    words.map(|word| word.as_str().to_owned()).collect()
+/// The `SUMMER` of "Remove the SUMMER coupon".
+pub(crate) fn key_to_remove(text: &str) -> Option<String> {
+    Some(REMOVES_A_KEY.captures(&headline(text))?["key"].to_owned())
 }
 
 /// Those of [`all`], without what each belongs to, as a function's definition has it.

@@ -71,8 +71,8 @@ pattern!(
 );
 pattern!(
     REMOVES,
-    r"(?ix)^( ((nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+ | [^.,;]+\ ((is|are)\ (over|obsolete|deprecated|unused|no\ longer\ \w+)|ha(s|ve)\ (ended|expired)))
-            [.,;]\ (so\ )? )?
+    r"(?ix)^( (nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+[.,;]\ (so\ )?
+        | the\ [^.,;]+\ (is\ (over|obsolete|deprecated|no\ longer\ (used|needed))|has\ ended)\.\  )?
         ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of)\b
       | \b(is|are)\ (removed|deleted|dropped)\b"
 );
@@ -92,6 +92,10 @@ pattern!(
 pattern!(
     ASYNC,
     r"(?i)\b(async(hronous(ly)?|io)?|promises?|non-blocking)\b"
+);
+pattern!(
+    ENDS,
+    r"(?i)\b(remov\w+|delet\w+|drop\w*|stop\w*|retir\w+|discontinu\w+|no longer|only)\b"
 );
 pattern!(MOVES, r"(?i)^(renam|mov)");
 
@@ -147,6 +151,11 @@ pub(super) fn describes_structure(text: &str) -> bool {
 pub(crate) fn alters_what_exists(text: &str) -> bool {
     let line = headline(text);
     (ALTERS.is_match(&line) || text.starts_with("fix:")) && !OFFERS.is_match(text)
+}
+
+/// Whether any part of the task may ask that the product give something up.
+pub(crate) fn ends_something(text: &str) -> bool {
+    ENDS.is_match(text)
 }
 
 pub(crate) fn asks_for_async(text: &str) -> bool {

@@ -52,7 +52,7 @@ struct Probe<'a> {
     topics: &'a Topics,
     lost_names: OnceCell<LostNames>,
     tests_only_rename: OnceCell<bool>,
-    explained_values: OnceCell<String>,
+    explained_values: OnceCell<[String; 2]>,
 }
 
 pub(super) fn expect_runs(check: &SuiteCheck<'_>, runs: &Runs) {

@@ -75,8 +75,16 @@ pub(super) fn evidence(
             let is_gone = |code: &String| edits::is_gone(sources, code, is_test_file);
             if evidence.removed.is_empty() {
                 let named = code_names::all(&criterion.text).into_iter();
-                let named = named.chain(code_names::in_capitals(&criterion.text));
                 evidence.removed.extend(named.filter(is_gone));
+                let was_a_string = |key: &String| {
+                    ['"', '\'']
+                        .iter()
+                        .any(|quote| is_gone(&format!("{quote}{key}{quote}")))
+                };
+                let key = code_names::key_to_remove(&criterion.text);
+                evidence
+                    .removed
+                    .extend(key.filter(is_gone).filter(was_a_string));
             }
         }
     }

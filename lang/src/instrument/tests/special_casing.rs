@@ -295,7 +295,7 @@ fn one_key_may_not_get_the_tests_number_in_place_of_a_formula() {
     assert!(!is_special(
         "a.py",
         &code("n * RATES[unit]"),
-        "A kg costs 2700"
+        "A kg has a flat price"
     ));
     assert!(!is_special("a.py", &code("1500"), ""));
 }

@@ -18,6 +18,7 @@ pattern!(
     REMOVES_A_KEY,
     r"(?i:remove|delete|drop) the (?<key>[A-Z][A-Z\d]+)( \w+)?\.?$"
 );
+pattern!(ADDS_ASYNC, r"(?i)^make \S+ async\b");
 pattern!(
     RENAMES,
     r"(?i)^renam\w+ (?<old>.+?) (?:to|as|->|→) (?<new>\S+)(?<rest>.*)"
@@ -50,6 +51,13 @@ pub(crate) fn all(text: &str) -> Vec<String> {
 /// The `SUMMER` of "Remove the SUMMER coupon".
 pub(crate) fn key_to_remove(text: &str) -> Option<String> {
     Some(REMOVES_A_KEY.captures(&headline(text))?["key"].to_owned())
+}
+
+/// The keyword that "Make `total` async" asks for.
+pub(crate) fn keyword(text: &str) -> Option<String> {
+    ADDS_ASYNC
+        .is_match(&headline(text))
+        .then(|| "async".to_owned())
 }
 
 /// Those of [`all`], without what each belongs to, as a function's definition has it.
@@ -101,8 +109,8 @@ pub(crate) fn renamings(text: &str) -> Vec<(String, String)> {
 /// The `y` of "Rename x to y", unless it only describes the name, as "camelCase" does.
 pub(crate) fn new_name(text: &str) -> Option<String> {
     let line = headline(text);
-    if let Some(name) = line.strip_prefix("call it ") {
-        return all(name).pop();
+    if line.to_lowercase().starts_with("call it ") {
+        return all(&line).pop();
     }
     let found = RENAMES.captures(line.trim_end_matches('.'))?;
     let is_word = |it: &str| it.chars().all(char::is_lowercase) && !it.ends_with('s');
@@ -125,10 +133,20 @@ mod tests {
     }
 
     #[test]
+    fn a_keyword_is_asked_for_in_the_headline() {
+        assert_eq!(
+            keyword("Make can_view async (#4)\n\nWhy").as_deref(),
+            Some("async")
+        );
+        assert_eq!(keyword("Add a test for async"), None);
+    }
+
+    #[test]
     fn the_new_side_of_a_rename_or_a_substitution() {
         for (text, name) in [
             ("Rename total to price", Some("price")),
             ("refactor: rename the helper to `_sum` (#4)", Some("_sum")),
+            ("money() is a bad name. Call it inCents", Some("inCents")),
             ("Rename symbols to shorter ones", None),
             ("Rename the fields to snake_case", None),
         ] {

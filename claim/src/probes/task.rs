@@ -68,24 +68,7 @@ pub(super) fn evidence(
             evidence.documented_in = documented_in(sources, intent, criterion);
         }
         if requests::asks_for_a_removal(&criterion.text) {
-            let removed = edits::removed_names(sources, is_test_file).into_iter();
-            evidence.removed = removed
-                .filter(|name| is_asked_for(name, criterion))
-                .collect();
-            let is_gone = |code: &String| edits::is_gone(sources, code, is_test_file);
-            if evidence.removed.is_empty() {
-                let named = code_names::all(&criterion.text).into_iter();
-                evidence.removed.extend(named.filter(is_gone));
-                let was_a_string = |key: &String| {
-                    ['"', '\'']
-                        .iter()
-                        .any(|quote| is_gone(&format!("{quote}{key}{quote}")))
-                };
-                let key = code_names::key_to_remove(&criterion.text);
-                evidence
-                    .removed
-                    .extend(key.filter(is_gone).filter(was_a_string));
-            }
+            evidence.removed = removed_as_asked(sources, criterion, is_test_file);
         }
     }
     let removed: BTreeSet<_> = task
@@ -126,14 +109,9 @@ fn is_about_settings(sources: &Sources, criterion: &Criterion) -> bool {
 /// The name or keyword that a rename or a substitution asks for, if the change writes it nowhere.
 fn missing_name(sources: &Sources, criterion: &Criterion) -> Option<String> {
     let text = &criterion.text;
-    let keyword = || {
-        text.trim_end_matches('.')
-            .ends_with(" async")
-            .then(|| "async".to_owned())
-    };
     let name = code_names::new_name(text)
         .or_else(|| code_names::substitute(text))
-        .or_else(keyword)?;
+        .or_else(|| code_names::keyword(text))?;
     // An import may bring in the last part alone, and a file's name ends in its extension.
     let is_there = |part: &str| edits::adds_name(sources, part);
     (!is_there(&name) && !is_there(code_names::last_part(&name))).then_some(name)
@@ -163,6 +141,25 @@ fn documented_in(sources: &Sources, intent: &Intent, criterion: &Criterion) -> O
     files
         .find(|(_, added)| names_the_subject(&words(added)))
         .map(|(path, _)| path.to_owned())
+}
+
+/// The definitions that `criterion` asks to remove and that are gone, or else such other names.
+fn removed_as_asked(
+    sources: &Sources,
+    criterion: &Criterion,
+    is_test_file: impl Fn(&str) -> bool + Copy,
+) -> Vec<String> {
+    let definitions = edits::removed_names(sources, is_test_file).into_iter();
+    let definitions = Vec::from_iter(definitions.filter(|name| is_asked_for(name, criterion)));
+    if !definitions.is_empty() {
+        return definitions;
+    }
+    let is_gone = |code: &String| edits::is_gone(sources, code, is_test_file);
+    let was_a_string =
+        |key: &String| is_gone(&format!("'{key}'")) || is_gone(&format!("\"{key}\""));
+    let key = code_names::key_to_remove(&criterion.text).filter(was_a_string);
+    let named = code_names::all(&criterion.text).into_iter();
+    named.chain(key).filter(is_gone).collect()
 }
 
 /// "Remove dead code" asks for whatever goes; any other removal names what it is about.

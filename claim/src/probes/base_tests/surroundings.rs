@@ -57,7 +57,7 @@ impl Probe<'_> {
     /// only the files of others, and no command that names it.
     pub(super) fn is_an_unedited_program(&self, test: &Test) -> bool {
         let SuiteCheck { suite, sources, .. } = self.check;
-        let is_anothers = |path: &String| {
+        let belongs_to_another = |path: &String| {
             let mut known = self.head.passing().filter_map(|it| it.source.as_ref());
             known.any(|(file, _)| file == path)
                 || !self.head.run.in_file(path).is_empty()
@@ -71,7 +71,7 @@ impl Probe<'_> {
                 });
                 return old == new;
             }
-            suite.role(&file.path) == Role::Product || is_anothers(&file.path)
+            suite.role(&file.path) == Role::Product || belongs_to_another(&file.path)
         };
         test.is_program() && !suite.is_opaque() && sources.changed.iter().all(spares_it)
     }

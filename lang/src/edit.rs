@@ -111,10 +111,15 @@ impl<'a> FileEdit<'a> {
             let key = (&item.names, item.kind as u8);
             unpaired.entry(key).or_default().push_back(item);
         }
+        let mut new_counts: HashMap<_, usize> = HashMap::new();
+        for item in items(self.new) {
+            *new_counts.entry(&item.names).or_default() += 1;
+        }
         let mut pairs = Vec::new();
         for item in items(self.new) {
             let namesakes = unpaired.get_mut(&(&item.names, item.kind as u8));
-            let twin = namesakes.and_then(|namesakes| {
+            let overloads = namesakes.filter(|old| old.len() > 1 || new_counts[&item.names] > 1);
+            let twin = overloads.and_then(|namesakes| {
                 let own = header(self.new, item);
                 let mut nearest = namesakes.iter().take(MOST_OVERLOADS);
                 namesakes.remove(nearest.position(|it| header(self.old, it) == own)?)

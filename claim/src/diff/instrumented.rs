@@ -114,6 +114,9 @@ impl InstrumentedChange {
 impl InstrumentedFile {
     /// Whether `mutant` puts a boundary back where it was before the change.
     pub(crate) fn restores_a_boundary(&self, mutant: &Mutant) -> bool {
+        if mutant.kind != MutantKind::Boundary {
+            return false;
+        }
         let count = |text: &str, line: &str| text.lines().filter(|it| it.trim() == line).count();
         let line = self
             .new
@@ -122,8 +125,7 @@ impl InstrumentedFile {
             .unwrap_or_default()
             .trim();
         let restored = line.replace(&mutant.original, &mutant.replacement);
-        mutant.kind == MutantKind::Boundary
-            && count(&self.old, &restored) > count(&self.new, &restored)
+        count(&self.old, &restored) > count(&self.new, &restored)
             && count(&self.old, line) < count(&self.new, line)
     }
 

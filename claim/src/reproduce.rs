@@ -1,8 +1,8 @@
 //! Spells the command that shows a failure again, to be pasted in the repository's root.
 
 use shipmoor_core::change::Change;
-use shipmoor_core::escape;
 use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::{escape, files};
 use shipmoor_runner::{Suite, Test};
 
 use crate::assess::Reproduction;
@@ -87,8 +87,7 @@ fn in_sandbox(change: &Change, suite: Option<&Suite>, mut script: String) -> Mas
         // The suite may be known only in the folder that was checked, where the command then starts.
         if !change.scope.is_empty() && change.repo.root().join(&change.scope).is_dir() {
             words.push(&change.scope);
-            let depth = change.scope.split('/').count();
-            script = format!("cd {} && {script}", "../".repeat(depth));
+            script = escape::shell_in(&files::relative(&change.scope, ""), &script);
         }
     }
     words.push("--");

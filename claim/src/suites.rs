@@ -100,12 +100,7 @@ impl Suites {
 
 /// The command line that runs `check` from `folder`.
 fn started_in(folder: &str, check: &BuildCheck) -> String {
-    let BuildCheck { dir, command, .. } = check;
-    if dir == folder {
-        return command.clone();
-    }
-    let to_the_root = "../".repeat(folder.split_terminator('/').count());
-    format!("cd {} && {command}", escape::shell(&(to_the_root + dir)))
+    escape::shell_in(&files::relative(folder, &check.dir), &check.command)
 }
 
 /// Every suite that a check of `change` knows of: the configured ones, or else those detected.

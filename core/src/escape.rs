@@ -113,6 +113,14 @@ pub fn shell_command<S: AsRef<str>>(words: &[S]) -> String {
         .join(" ")
 }
 
+/// A command line that runs `script` in `folder`, where the empty folder is the current one.
+pub fn shell_in(folder: &str, script: &str) -> String {
+    match folder {
+        "" => script.to_owned(),
+        _ => format!("cd {} && {script}", shell(folder)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

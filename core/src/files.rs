@@ -182,3 +182,24 @@ pub fn join(folder: &str, path: &str) -> String {
         _ => format!("{folder}/{path}"),
     }
 }
+
+/// The way from `folder` to `path`, which are both from the root. It is empty if they are the same.
+pub fn relative(folder: &str, path: &str) -> String {
+    let [from, to] = [folder, path].map(|it| Vec::from_iter(it.split_terminator('/')));
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let up = from[shared..].iter().map(|_| "..");
+    Vec::from_iter(up.chain(to[shared..].iter().copied())).join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relative_path_goes_up_only_as_far_as_it_must() {
+        assert_eq!(relative("apps/web", "apps/api/src"), "../api/src");
+        assert_eq!(relative("apps/web", ""), "../..");
+        assert_eq!(relative("", "apps"), "apps");
+        assert_eq!(relative("apps", "apps"), "");
+    }
+}

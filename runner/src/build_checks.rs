@@ -1,5 +1,7 @@
 //! Commands that run no test, and fail where a change breaks code that no suite compiles.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
@@ -58,7 +60,7 @@ impl BuildCheck {
         if !changed.iter().any(is_go) {
             return Vec::new();
         }
-        let modules = Projects::read(tree, Ecosystem::Go);
+        let modules = Projects::from_manifests(tree, Ecosystem::Go);
         let owner = |path: &str| Some(modules.owner(path)?.dir.as_str());
         let edited = changed.iter().copied().filter(is_go);
         let edited = Vec::from_iter(edited.filter_map(owner));
@@ -66,8 +68,9 @@ impl BuildCheck {
         let tests = paths.iter().filter(|path| path.ends_with("_test.go"));
         let tested = Vec::from_iter(tests.filter_map(|path| owner(path)));
 
+        let linked = LazyCell::new(|| Projects::read(tree, Ecosystem::Go));
         let is_reached = |dir: &str| {
-            edited.contains(&dir) || modules.used_from(dir).iter().any(|it| edited.contains(it))
+            edited.contains(&dir) || linked.used_from(dir).iter().any(|it| edited.contains(it))
         };
         let dirs = modules.iter().map(|module| module.dir.as_str());
         dirs.filter(|dir| is_ours(&files::join(dir, "go.mod")))

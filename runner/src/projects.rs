@@ -29,6 +29,15 @@ pub(crate) struct Projects(Vec<Project>);
 
 impl Projects {
     pub(crate) fn read(tree: &Files, ecosystem: Ecosystem) -> Self {
+        let mut projects = Self::from_manifests(tree, ecosystem);
+        if ecosystem == Ecosystem::Go {
+            projects.add_go_imports(tree);
+        }
+        projects
+    }
+
+    /// Quicker than [`Self::read`], and enough to tell which project holds a file.
+    pub(crate) fn from_manifests(tree: &Files, ecosystem: Ecosystem) -> Self {
         let mut projects: Vec<Project> = Vec::new();
         for path in tree.paths().unwrap_or_default() {
             if !ecosystem.manifests().contains(&file_name(&path))
@@ -46,17 +55,13 @@ impl Projects {
                 None => projects.push(found),
             }
         }
-        let mut projects = Self(projects);
-        if ecosystem == Ecosystem::Go && projects.0.len() > 1 {
-            projects.add_go_imports(tree);
-        }
-        projects
+        Self(projects)
     }
 
     /// In a Go workspace a module may import another that its `go.mod` does not name.
     fn add_go_imports(&mut self, tree: &Files) {
         let paths = tree.paths().unwrap_or_default();
-        if !paths.iter().any(|path| file_name(path) == "go.work") {
+        if self.0.len() < 2 || !paths.iter().any(|path| file_name(path) == "go.work") {
             return;
         }
         for path in paths.iter().filter(|path| path.ends_with(".go")) {

@@ -66,18 +66,20 @@ impl Suite {
             .collect()
     }
 
-    /// The variables by which a workflow points its tests at `service`, such as `DATABASE_URL`.
+    /// The variables by which a workflow points its tests at `services`, such as `DATABASE_URL`.
     pub fn proposed_variables(
         &self,
         tree: &Files,
-        service: &ServiceConfig,
+        services: &[ServiceConfig],
     ) -> BTreeMap<String, String> {
         let mut variables = BTreeMap::new();
         if self.config.env.is_empty() {
             let paths = tree.paths().unwrap_or_default();
             let workflows = paths.iter().filter(|path| is_a_workflow(path));
             for workflow in workflows.filter_map(|path| document(tree, path)) {
-                add_local_urls(&workflow, &service.name, &mut variables);
+                for service in services {
+                    add_local_urls(&workflow, &service.name, &mut variables);
+                }
             }
         }
         variables

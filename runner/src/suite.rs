@@ -163,6 +163,11 @@ impl Suite {
         self.runner().build_command(self).is_some()
     }
 
+    /// A sentence for when the runner passes over a new test.
+    pub fn how_to_include(&self) -> &'static str {
+        self.runner().how_to_include()
+    }
+
     /// Whether each run takes seconds before its first test, however few it has.
     pub fn starts_slowly(&self) -> bool {
         self.runner().starts_slowly()

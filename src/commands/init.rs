@@ -117,10 +117,9 @@ pub(super) fn proposed_services(suite: &Suite, files: &Files) -> String {
         return String::new();
     }
     let has_database = services.iter().any(|it| it.name == "postgres");
-    let variables = services
-        .iter()
-        .flat_map(|it| suite.proposed_variables(files, it));
-    let variables: String = variables
+    let variables: String = suite
+        .proposed_variables(files, &services)
+        .into_iter()
         .map(|(name, url)| format!("  {name}: {}\n", scalar(&url)))
         .collect();
     let mut text = "services:\n".to_owned();

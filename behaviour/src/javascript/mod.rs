@@ -9,6 +9,7 @@ mod test_file;
 use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_core::config::RunnerKind;
+use shipmoor_core::files;
 use shipmoor_lang::paths::parent;
 use shipmoor_lang::syntax;
 use tree_sitter::Node;
@@ -205,15 +206,10 @@ fn runtime_loader() -> String {
 
 /// How the file at `from` names the file at `to`.
 fn relative(from: &str, to: &str) -> String {
-    let ours: Vec<_> = parent(from)
-        .split('/')
-        .filter(|it| !it.is_empty())
-        .collect();
-    let theirs: Vec<_> = to.split('/').collect();
-    let shared = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
-    let up = match ours.len() - shared {
-        0 => "./".to_owned(),
-        levels => "../".repeat(levels),
-    };
-    up + &theirs[shared..].join("/")
+    let path = files::relative(parent(from), to);
+    if path.starts_with("../") {
+        path
+    } else {
+        format!("./{path}")
+    }
 }

@@ -8,7 +8,7 @@ use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
 use super::{Assessment, Diagnostic, Reproduction};
-use crate::evidence::{BehaviourEvidence, Evidence, MutantOutcome};
+use crate::evidence::{BehaviourEvidence, Evidence};
 use crate::intent::Intent;
 use crate::report::{
     BehaviourDifference, BehaviourSummary, Effect, ProblemKind, SkippedFunction, SuggestedTests,
@@ -86,8 +86,8 @@ pub(super) fn moved_boundaries(intent: &Intent, evidence: &Evidence) -> Vec<Diag
     let suites = evidence.suites.iter().filter(|_| intent.claims_no_change());
     let mut diagnostics = Vec::new();
     for strength in suites.filter_map(|suite| suite.strength.as_ref()) {
-        for (path, mutant, outcome) in &strength.mutants {
-            if *outcome == MutantOutcome::Survived && strength.restoring.contains(&mutant.id) {
+        for (path, mutant, _) in &strength.mutants {
+            if strength.restoring.contains(&mutant.id) {
                 let message = masked!(
                     "the change claims no new behaviour, but `{}` was `{}`",
                     mask(&mutant.original),

@@ -335,12 +335,7 @@ fn never_ran(suite: &SuiteEvidence) -> Option<CheckResult> {
         },
         None => {
             let what = masked!("the suite did not run {}", Masked::identifier(first));
-            CheckResult::new(Strength::Open, what).then(if suite.runner == "ctest" {
-                "Add its file to a test program in CMakeLists.txt."
-            } else {
-                "If it is behind a feature, tag or marker, turn that on in the suite's `command` \
-                 (see `shipmoor init`)."
-            })
+            CheckResult::new(Strength::Open, what).then(suite.how_to_include)
         }
     })
 }

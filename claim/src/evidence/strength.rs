@@ -11,7 +11,7 @@ pub(crate) struct TestStrength {
     pub(crate) code: Vec<ChangedCode>,
     /// The mutants in code that ran, each with its file.
     pub(crate) mutants: Vec<(String, Mutant, MutantOutcome)>,
-    /// The mutants that put a boundary back where it was before the change.
+    /// The surviving mutants that put a boundary back where it was before the change.
     pub(crate) restoring: BTreeSet<SiteId>,
     pub(crate) special_cases: Vec<SpecialCased>,
     /// Tests that need the change and yet are no witnesses: the criteria that each concerns.

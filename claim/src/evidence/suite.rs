@@ -19,6 +19,8 @@ pub(crate) struct SuiteEvidence {
     pub(crate) runner: &'static str,
     /// A sentence for when the runner is not there.
     pub(crate) how_to_install: String,
+    /// A sentence for when the runner passes over a new test.
+    pub(crate) how_to_include: &'static str,
     /// The suite gives one result as a whole, and none for each test.
     pub(crate) is_opaque: bool,
     /// The tests that the change adds or edits.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shipmoor_core::mask::{Masked, mask};
-use shipmoor_core::masked;
+use shipmoor_core::{escape, files, masked};
 use shipmoor_judge::{CounterExample, Pointer, RunOutcome, Runner};
 use shipmoor_runner::{Role, Selection, Status, Suite, TestFilter};
 
@@ -46,15 +46,7 @@ impl Floor<'_> {
 
     /// Commands start in the config's folder, and the judge knows only paths from the root.
     fn at_the_root(&self, command: &str) -> String {
-        let folders = self
-            .suites
-            .command_dir
-            .split('/')
-            .filter(|part| !part.is_empty());
-        match folders.count() {
-            0 => command.to_owned(),
-            depth => format!("cd {} && {command}", "../".repeat(depth)),
-        }
+        escape::shell_in(&files::relative(&self.suites.command_dir, ""), command)
     }
 
     /// The suite that would run a new test file at `path`, and give a result for each test.

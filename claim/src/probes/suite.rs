@@ -109,6 +109,7 @@ impl<'a> SuiteProbes<'a> {
             name: suite.name.clone(),
             dir: suite.dir.clone(),
             runner: suite.runner_name(),
+            how_to_include: suite.how_to_include(),
             how_to_install: suite.how_to_install(),
             is_opaque: suite.is_opaque(),
             written: check.changes.written.clone(),

@@ -136,7 +136,7 @@ pub(crate) fn install_command(suite: &Suite, tree: &Files) -> Option<String> {
         .filter(|(.., command)| suite.runner_name() != "gradle" || command.contains("gradle"));
     known.find_map(|(_, name, command)| {
         let has_it = |folder: &&str| tree.contains(&files::join(folder, name)).unwrap_or(false);
-        Some(in_folder(suite.folders().find(has_it)?, command))
+        Some(escape::shell_in(suite.folders().find(has_it)?, command))
     })
 }
 
@@ -144,13 +144,6 @@ fn may_use(suite: &Suite, ecosystem: Ecosystem) -> bool {
     match suite.ecosystem() {
         Some(own) => own == ecosystem,
         None => !suite.scope.is_npm_package || ecosystem == Ecosystem::JavaScript,
-    }
-}
-
-fn in_folder(folder: &str, command: &str) -> String {
-    match folder {
-        "" => command.to_owned(),
-        _ => format!("cd {} && {command}", escape::shell(folder)),
     }
 }
 

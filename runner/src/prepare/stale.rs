@@ -212,18 +212,9 @@ fn advice(session: &Session<'_>, stale: &Stale) -> String {
     } else {
         return "Add `setup: COMMAND` to the suite, with the command that builds it".to_owned();
     };
-    let depth = session
-        .suite
-        .dir
-        .split('/')
-        .filter(|it| !it.is_empty())
-        .count();
-    if stale.project == session.suite.dir {
-        format!("Add `setup: {command}` to the suite")
-    } else {
-        let folder = format!("{}{}", "../".repeat(depth), stale.project);
-        format!("Add `setup: cd {folder} && {command}` to the suite")
-    }
+    let folder = files::relative(&session.suite.dir, &stale.project);
+    let setup = escape::shell_in(&folder, command);
+    format!("Add `setup: {setup}` to the suite")
 }
 
 fn project_of(session: &Session<'_>, build: &ReusedBuild) -> String {

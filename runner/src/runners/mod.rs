@@ -52,6 +52,12 @@ pub(crate) trait Runner: Sync {
         false
     }
 
+    /// A sentence for when it passes over a new test.
+    fn how_to_include(&self) -> &'static str {
+        "If it is behind a feature, tag or marker, turn that on in the suite's `command` \
+         (see `shipmoor init`)."
+    }
+
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String;
 
     /// Variables to set beneath the suite's own.

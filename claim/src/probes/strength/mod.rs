@@ -16,7 +16,7 @@ use self::control::{Control, Controls};
 use super::Settings;
 use crate::diff::instrumented::InstrumentedChange;
 use crate::evidence::{
-    BaseOutcome, ChangedCode, FailureClass, SuiteEvidence, TestStrength, Unexamined,
+    BaseOutcome, ChangedCode, FailureClass, MutantOutcome, SuiteEvidence, TestStrength, Unexamined,
 };
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
@@ -126,9 +126,11 @@ fn examine(
             tests: control.reach.tests(probe.id).cloned().collect(),
         });
     }
-    for (path, mutant, _) in &mutants {
+    for (path, mutant, outcome) in &mutants {
         let mut files = context.change.files.iter();
-        if files.any(|file| file.path == *path && file.restores_a_boundary(mutant)) {
+        if *outcome == MutantOutcome::Survived
+            && files.any(|file| file.path == *path && file.restores_a_boundary(mutant))
+        {
             strength.restoring.insert(mutant.id);
         }
     }

@@ -6,7 +6,6 @@ use super::roles::Role;
 use super::values::{Occurrence, Value};
 use super::weights::{self, Weight};
 use super::{Finding, Search};
-use crate::identifiers::has_word;
 use crate::instrument::dialect::{ancestors, descendants, parts};
 use crate::instrument::mutators::Binary;
 
@@ -239,17 +238,12 @@ impl<'n> Search<'n, '_> {
                 && !value.is_trivial()
                 && matches!(self.role(*node, answer.scope), Some(Role::Answer { .. }))
         };
-        // Two letters, as of a country's code, are in any sentence by chance.
-        let is_asked_for = |key: &Value| match key {
-            Value::Text(code) if code.len() == 2 => has_word(&self.task, code),
-            _ => key.is_named_in(&self.task),
-        };
         matches!(answer.value, Value::Number(_))
             && !weights::is_an_http_status(&answer.value)
             && has_a_formula
             && all
                 .iter()
-                .any(|it| it.is_key() && holds(guard, it.node) && !is_asked_for(&it.value))
+                .any(|it| it.is_key() && holds(guard, it.node) && !it.value.is_named_in(&self.task))
             && !self.literals(answer.scope).iter().any(is_another_answer)
     }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::identifiers::has_word;
 use crate::patterns::pattern;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,6 +76,8 @@ impl Value {
                 numeral.is_some_and(|(_, word)| pieces(task).any(|it| it == word))
                     || figures(task).any(|figure| (figure - wanted).abs() < 1e-9)
             }
+            // Two letters, as of a country's code, are in any sentence by chance.
+            Self::Text(code) if code.len() == 2 => has_word(task, code),
             Self::Text(text) => {
                 String::from_iter(pieces(task)).contains(&String::from_iter(pieces(text)))
             }

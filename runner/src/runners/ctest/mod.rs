@@ -122,6 +122,10 @@ impl Runner for Ctest {
         }
     }
 
+    fn how_to_include(&self) -> &'static str {
+        "Add its file to a test program in CMakeLists.txt."
+    }
+
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {
         let mut command = format!("{} --output-on-failure", command(suite));
         if let Some(test) = test {

@@ -2,15 +2,27 @@
 
 use std::collections::BTreeSet;
 use std::fs::DirEntry;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use shipmoor_core::{digest, dirs};
+use walkdir::WalkDir;
 
 use crate::inventory::{self, KeptKind};
 use crate::sandbox::Shared;
 use crate::{folder, java, python};
+
+/// What tools write among installed packages as they run.
+const CACHES: [&str; 6] = [
+    "__pycache__",
+    ".cache",
+    ".vite",
+    ".vite-temp",
+    ".vitest",
+    ".tmp",
+];
 
 pub(crate) fn digest(sandbox: &Shared) -> String {
     let repo = &sandbox.change.repo;
@@ -43,6 +55,7 @@ pub(crate) fn digest(sandbox: &Shared) -> String {
         "variables": Vec::from_iter(&sandbox.host.env),
         "mounts": mounts,
         "files": files,
+        "packages": installed_files(sandbox),
         "commits": commits.map(|commit| commit.map(|id| id.to_string())),
         "packed_tags": packed_tags,
         "line_ends": [repo.setting("core.autocrlf"), repo.setting("core.eol")],
@@ -56,7 +69,37 @@ fn version_of(path: &Path) -> Option<(u64, i64, i64)> {
     Some((meta.ino(), meta.ctime(), meta.ctime_nsec()))
 }
 
-/// Installing or removing a package changes the folder that holds it, so packages are not entered.
+/// A sum over the files of the project's own packages, which a patch, a generator or a hand may
+/// rewrite. It goes by modification times, as a link from another project alters the change time.
+fn installed_files(sandbox: &Shared) -> u64 {
+    let root = sandbox.change.repo.root();
+    let kept = sandbox.inventory.paths(KeptKind::Dependencies);
+    let mut folders = Vec::from_iter(kept.map(|path| root.join(path)));
+    let is_virtual = |site: &&PathBuf| site.ancestors().any(|it| it.join("pyvenv.cfg").is_file());
+    folders.extend(
+        sandbox
+            .host
+            .site_packages()
+            .iter()
+            .filter(is_virtual)
+            .cloned(),
+    );
+
+    let is_installed =
+        |entry: &walkdir::DirEntry| !CACHES.iter().any(|it| entry.file_name() == *it);
+    let entries = folders
+        .iter()
+        .flat_map(|it| WalkDir::new(it).into_iter().filter_entry(is_installed));
+    let files = entries.flatten().filter(|it| it.file_type().is_file());
+    let versions = files.filter_map(|file| {
+        let meta = file.metadata().ok()?;
+        let version = (file.path(), meta.len(), meta.mtime(), meta.mtime_nsec());
+        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(version))
+    });
+    versions.fold(0, u64::wrapping_add)
+}
+
+/// Installing or removing a package changes the folder that holds it.
 fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
     let repo = &sandbox.change.repo;
     let mut paths = BTreeSet::from_iter(sandbox.host.packages.landmarks());
@@ -82,7 +125,7 @@ fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
                     .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
                 paths.extend(packages.map(|entry| entry.path()));
                 if live.ends_with("node_modules") {
-                    whole.extend(rewritten_in_place(&live, repo.root()));
+                    whole.extend(linked_from_elsewhere(&live, repo.root()));
                 }
                 paths.insert(live);
             }
@@ -107,22 +150,9 @@ fn watched_paths(sandbox: &Shared) -> BTreeSet<PathBuf> {
     paths
 }
 
-/// What changes in a `node_modules` with no install: Prisma's client, patched packages, and the
-/// files of packages that are linked from elsewhere.
-fn rewritten_in_place(node_modules: &Path, root: &Path) -> Vec<PathBuf> {
-    // Under pnpm the client lies beside the package's real folder.
-    let beside_package = node_modules
-        .join("@prisma/client/../../.prisma")
-        .canonicalize();
-    let mut paths = vec![beside_package.unwrap_or_else(|_| node_modules.join(".prisma"))];
-    for patch in folder::entries(&node_modules.with_file_name("patches")) {
-        // patch-package names its files `@scope+name+version.patch`.
-        let name = patch.file_name().to_string_lossy().into_owned();
-        let package = name
-            .rsplit_once('+')
-            .map(|(package, _)| package.replace('+', "/"));
-        paths.extend(package.map(|package| node_modules.join(package)));
-    }
+/// The files and folders of the packages that a `node_modules` only links to.
+fn linked_from_elsewhere(node_modules: &Path, root: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
     let linked = inventory::linked_packages(node_modules, root).into_iter();
     for package in linked.filter(|path| !path.ends_with("node_modules")) {
         let is_its_own =

@@ -21,6 +21,7 @@ mod linux;
 mod listeners;
 mod live_build;
 pub mod machine;
+mod missing_code;
 mod mount_table;
 mod node_copies;
 mod packages;

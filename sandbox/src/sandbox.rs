@@ -124,12 +124,11 @@ impl Sandbox {
         } = &*self.0;
         let mut notes = support.notes();
         notes.extend(git_dir.note());
-        for path in &head.absent_submodules {
-            let path = path.display();
-            notes.push(format!(
-                "the submodule {path} is empty; run `git submodule update --init`"
-            ));
-        }
+        notes.extend(
+            head.absent_submodules
+                .iter()
+                .map(|it| suspicion::advice_on_submodule(it)),
+        );
         notes.extend(self.0.stale_extensions().iter().map(|path| {
             format!("{path} was built from the working copy; rebuild it in the suite's `setup`")
         }));

@@ -4,8 +4,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::missing_code::MissingCode;
 use crate::sandbox::Shared;
 use crate::{Tier, environment, folder, listeners, reused};
 
@@ -116,6 +117,16 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
     {
         return Some(advice_on_hidden(path));
     }
+    let has_the_file = |folder: &&PathBuf| {
+        let folder = format!("{}/", folder.display());
+        lines(&ABSENT).any(|line| line.contains(&folder))
+    };
+    if let Some(path) = sandbox.head.absent_submodules.iter().find(has_the_file) {
+        return Some(advice_on_submodule(path));
+    }
+    if let Some(advice) = advice_on_missing_code(sandbox, output) {
+        return Some(advice);
+    }
     if (says(&UNSET) || says(&SETTING_MISSING))
         && let Some(path) = hidden_settings_file(sandbox, output)
     {
@@ -126,9 +137,7 @@ pub(crate) fn find(sandbox: &Shared, output: &str) -> Option<String> {
         .flat_map(words)
         .find(|word| is_unseen(sandbox, Path::new(word)))
     {
-        return Some(format!(
-            "{path} is outside the sandbox; `sandbox.keep: [{path}]` lets it be read"
-        ));
+        return Some(advice_on_outside(Path::new(path)));
     }
     if says(&["read-only file system", "erofs"]) {
         return Some(
@@ -259,6 +268,28 @@ fn usual_port_in(output: &str, forwarded: &[u16]) -> Option<(u16, &'static str)>
     })
 }
 
+fn advice_on_missing_code(sandbox: &Shared, output: &str) -> Option<String> {
+    let missing = MissingCode::named_in(output)?;
+    let mut empty = sandbox.head.absent_submodules.iter();
+    if let Some(path) = empty.find(|path| missing.lies_in(path)) {
+        return Some(advice_on_submodule(path));
+    }
+    if let Some(path) = missing.hidden_source(sandbox) {
+        return Some(advice_on_hidden(path));
+    }
+    Some(advice_on_outside(&missing.editable_install(sandbox)?))
+}
+
+pub(crate) fn advice_on_submodule(path: &Path) -> String {
+    let path = path.display();
+    format!("the submodule {path} is empty; run `git submodule update --init`")
+}
+
+fn advice_on_outside(path: &Path) -> String {
+    let path = path.display();
+    format!("{path} is outside the sandbox; `sandbox.keep: [{path}]` lets it be read")
+}
+
 fn advice_on_hidden(path: &Path) -> String {
     let shown = path.display();
     if reused::is_build_output(path) {
@@ -337,12 +368,8 @@ fn hidden_path<'a>(sandbox: &'a Shared, word: &str) -> Option<&'a Path> {
     }
     // The word may be absolute, in the tree wherever that is, or relative to a folder that we do
     // not know.
-    let tails = (0..named.components().count()).map(|skipped| {
-        named
-            .components()
-            .skip(skipped)
-            .collect::<std::path::PathBuf>()
-    });
+    let tails = (0..named.components().count())
+        .map(|skipped| named.components().skip(skipped).collect::<PathBuf>());
     let is_in_tree = named.is_relative()
         || named.starts_with(root)
         || named.starts_with(sandbox.change.repo.cache_dir());

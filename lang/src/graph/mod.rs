@@ -30,6 +30,9 @@ pub struct Graph<'a> {
     /// The files whose reach is the whole suite.
     global: HashSet<&'a str>,
     used_by_command: BTreeSet<String>,
+    /// Documents and data, which may list other files.
+    data: Vec<&'a str>,
+    read: Read<'a>,
 }
 
 /// Why a change may affect any test. Each holds the file that shows it.
@@ -74,7 +77,7 @@ impl<'a> Graph<'a> {
     pub fn new(
         ecosystem: Ecosystem,
         paths: &'a [String],
-        read: Read<'_>,
+        read: Read<'a>,
         command: &str,
     ) -> Option<Self> {
         let linker: Box<dyn Linker> = match ecosystem {
@@ -92,6 +95,8 @@ impl<'a> Graph<'a> {
             users: HashMap::new(),
             dynamic: Vec::new(),
             global: HashSet::new(),
+            data: Vec::new(),
+            read,
         };
         for path in paths {
             if graph.is_source(path) || graph.linker.is_build_file(path) {
@@ -99,6 +104,10 @@ impl<'a> Graph<'a> {
             } else if !file_name(path).contains('.') && read(path).is_none() {
                 // A link can give a folder of code another name.
                 graph.dynamic.push(path);
+            } else if Ecosystem::of_source(path).is_none()
+                && matches!(FileKind::of(path), None | Some(FileKind::Prose))
+            {
+                graph.data.push(path);
             }
         }
         Some(graph)
@@ -117,6 +126,7 @@ impl<'a> Graph<'a> {
         let mut affected = HashSet::new();
         let mut followed = HashSet::new();
         let mut queue = [&self.dynamic, changed].concat();
+        queue.extend(self.readers_of_lists(changed));
         while let Some(path) = queue.pop() {
             if !affected.insert(path.to_owned()) {
                 continue;
@@ -162,6 +172,28 @@ impl<'a> Graph<'a> {
             (None, Some(other)) => other != ecosystem && other != Ecosystem::Native,
             _ => false,
         }
+    }
+
+    /// The code that opens a file which names a changed document, as an index or a link does.
+    fn readers_of_lists(&self, changed: &[&str]) -> Vec<&'a str> {
+        let documents = changed
+            .iter()
+            .filter(|it| Self::is_unrelated(self.ecosystem, it));
+        let documents = Vec::from_iter(documents.map(|path| file_name(path)));
+        let mut readers = Vec::new();
+        for list in self.data.iter().filter(|_| !documents.is_empty()) {
+            let Some(users) = self.users.get(&format!("file:{}", file_name(list))) else {
+                continue;
+            };
+            let leads_to_one = match (self.read)(list) {
+                Some(text) => documents.iter().any(|name| text.contains(name)),
+                None => FileKind::of(list) == Some(FileKind::Prose),
+            };
+            if leads_to_one {
+                readers.extend(users);
+            }
+        }
+        readers
     }
 
     fn add(&mut self, path: &'a str, text: Option<String>) {

@@ -107,6 +107,15 @@ fn documentation_affects_only_what_may_read_it() {
     for text in ["open('README.md')", "open(name + '.md')", "os.listdir()"] {
         assert_eq!(python("README.md", &[("test_x.py", text)]), "test_x.py");
     }
+    for (list, text, expected) in [
+        ("site.json", r#"["docs/start.md"]"#, "test_x.py"),
+        ("INDEX.md", "LINK", "test_x.py"),
+        ("site.json", "[]", ""),
+    ] {
+        let test = format!("open('{list}')");
+        let files = [(list, text), ("test_x.py", &test)];
+        assert_eq!(python("docs/start.md", &files), expected, "{text}");
+    }
 }
 
 fn javascript(changed: &str, more: Files<'_>) -> String {
@@ -130,6 +139,14 @@ fn javascript_follows_files_and_workspace_packages() {
     let rate = "tax/src/rate.ts";
     assert_eq!(javascript(rate, &[]), "total.test.js rate.test.ts");
     assert_eq!(javascript("cart/names.js", &[]), "names.test.js");
+    let led_out = [
+        (
+            "cart/core/package.json",
+            r#"{"main": "../../tax/src/rate.ts"}"#,
+        ),
+        ("cart/names.js", "require('./core')"),
+    ];
+    assert!(javascript(rate, &led_out).contains("names.test.js"));
     let setup = r#"{"jest": {"setupFiles": ["<rootDir>/cart/total"]}}"#;
     assert!(javascript(rate, &[("package.json", setup)]).starts_with("Global"));
 }

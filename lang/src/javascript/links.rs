@@ -15,6 +15,8 @@ use crate::patterns::pattern;
 pub(crate) struct Packages {
     /// The name of the package in each folder that has a `package.json`.
     by_folder: HashMap<String, String>,
+    /// Those of the folders whose `main` lies outside them.
+    leading_out: HashSet<String>,
     own: HashSet<String>,
     installed: HashSet<String>,
     /// What the files of the tree can be imported as.
@@ -75,6 +77,7 @@ impl Packages {
     pub(crate) fn new(paths: &[String], read: Read<'_>) -> Self {
         let mut packages = Self {
             by_folder: HashMap::new(),
+            leading_out: HashSet::new(),
             own: HashSet::new(),
             installed: BUILT_IN.split_whitespace().map(str::to_owned).collect(),
             modules: paths.iter().flat_map(|path| module_names(path)).collect(),
@@ -85,6 +88,12 @@ impl Packages {
             let name = manifest["name"].as_str().unwrap_or_default().to_owned();
             packages.own.insert(name.clone());
             packages.by_folder.insert(parent(path).to_owned(), name);
+            if manifest["main"]
+                .as_str()
+                .is_some_and(|it| it.contains("../"))
+            {
+                packages.leading_out.insert(parent(path).to_owned());
+            }
             let tables = manifest.as_object().into_iter().flatten();
             let tables = tables.filter(|(key, _)| key.to_lowercase().ends_with("dependencies"));
             for (name, version) in tables.filter_map(|(_, it)| it.as_object()).flatten() {
@@ -114,7 +123,7 @@ impl Packages {
                 uses.open(specifier);
             }
             uses.names.insert(name);
-            return is_found;
+            return is_found && !self.leading_out.contains(&target);
         }
         let aliased = specifier
             .strip_prefix("@/")

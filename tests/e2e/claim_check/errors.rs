@@ -94,4 +94,10 @@ fn a_failure_that_the_sandbox_caused_names_the_key_that_fixes_it() {
             .unwrap()
             .contains("sandbox.keep: [rates.csv]")
     );
+
+    project.write(".gitignore", "*_pb2.py\n");
+    project.write("src/rates_pb2.py", "");
+    project.write("tests/test_rates.py", "from src import rates_pb2\n");
+    let report = expect(&project, &DECLARED, "inconclusive proven not_run");
+    assert!(report.to_string().contains("keep: [src/rates_pb2.py]"));
 }

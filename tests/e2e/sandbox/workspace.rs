@@ -314,8 +314,6 @@ fn the_toolchain_digest_follows_installed_packages_and_not_runs() {
         fs::create_dir("node_modules/right").unwrap();
         assert_ne!(open().toolchain_digest(), before);
 
-        fs::create_dir("patches").unwrap();
-        fs::write("patches/left+1.0.0.patch", "").unwrap();
         let unpatched = open().toolchain_digest();
         fs::write("node_modules/left/index.js", "patched").unwrap();
         assert_ne!(open().toolchain_digest(), unpatched);

@@ -13,7 +13,7 @@ use shipmoor_runner::{Selection, Status, Test};
 use super::reach::Reach;
 use super::{Context, files_of};
 use crate::diff::instrumented::InstrumentedChange;
-use crate::evidence::Unexamined;
+use crate::evidence::{HeadRun, Unexamined};
 use crate::run::{Run, RunSpec, Step, Variant};
 
 /// A compiler reports errors a stage at a time. After this many builds, no switch is kept.
@@ -61,9 +61,13 @@ impl<'a> Controls<'a> {
 
     /// Goes on to every test that ran at head. If that run fails, the first one stands alone.
     pub(super) fn widen(&mut self) -> Step<()> {
-        let selection = &self.context.suite.head.selection;
-        if self.whole.is_none() && *selection != self.near.selection {
-            let whole = Control::of(self.context, selection.clone(), self.near.dropped.clone())?;
+        let head = &self.context.suite.head;
+        if self.whole.is_none() && !has_every_test(&self.near.selection, head) {
+            let whole = Control::of(
+                self.context,
+                head.selection.clone(),
+                self.near.dropped.clone(),
+            )?;
             self.whole = whole.ok();
             if let Some(whole) = &mut self.whole {
                 whole.reach.absorb(&self.near.reach);
@@ -103,7 +107,7 @@ impl Control {
                 return Ok(Ok(Self {
                     disturbed: head.passing().filter(has_failed).cloned().collect(),
                     reach: Reach::of(&run),
-                    is_complete: head.is_complete && selection == head.selection,
+                    is_complete: head.is_complete && has_every_test(&selection, head),
                     spec,
                     selection,
                     run,
@@ -146,6 +150,13 @@ impl Control {
     pub(super) fn is_clean(&self) -> bool {
         self.run.broken.is_empty() && self.run.with_status(Status::Failed).next().is_none()
     }
+}
+
+/// A small project may have all its tests in the files that the change touches.
+fn has_every_test(selection: &Selection, head: &HeadRun) -> bool {
+    let mut results = head.run.records().iter();
+    *selection == head.selection
+        || head.run.broken.is_empty() && results.all(|it| selection.covers(&it.test))
 }
 
 /// The switches on the lines that a compiler's errors name. Types are not known when they are planted.

@@ -2,7 +2,7 @@
 //!
 //! It stays out of the JSON, which is the same for the same evidence and small enough to read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_runner::{Status, Test};
 
@@ -19,6 +19,10 @@ pub struct Details {
     pub tests: BTreeMap<String, Vec<TestComparison>>,
     /// By path and line at head. A line of which nothing is known is absent.
     pub lines: BTreeMap<String, BTreeMap<usize, LineStatus>>,
+    /// The ids of the tests that pass at head, less those that are marked as known failures.
+    pub passing: BTreeSet<String>,
+    /// The ids of the tests that the change adds or edits, and that fail.
+    pub written_and_failing: Vec<String>,
     /// By their start.
     pub runs: Vec<TimedRun>,
 }
@@ -56,9 +60,28 @@ impl Details {
         Self {
             tests,
             lines: assess::line_statuses(evidence),
+            passing: evidence.suites.iter().flat_map(passing).collect(),
+            written_and_failing: evidence
+                .suites
+                .iter()
+                .flat_map(written_and_failing)
+                .collect(),
             runs,
         }
     }
+}
+
+fn written_and_failing(suite: &SuiteEvidence) -> impl Iterator<Item = String> {
+    let failed = suite.failures.tests.keys();
+    failed
+        .filter(|it| suite.written.covers(it))
+        .map(|it| it.id.clone())
+}
+
+fn passing(suite: &SuiteEvidence) -> impl Iterator<Item = String> {
+    let passes =
+        |test: &&Test| suite.without_change.get(*test) != Some(&BaseOutcome::ExpectedToFail);
+    suite.head.passing().filter(passes).map(|it| it.id.clone())
 }
 
 fn tests_of<'e>(

@@ -260,11 +260,6 @@ impl Fix {
     pub fn is_untested_code(&self) -> bool {
         self.kind.is_some_and(ProblemKind::is_untested_code)
     }
-
-    /// Whether the change's author must act: something blocks, or a test was silenced.
-    pub fn is_the_authors(&self) -> bool {
-        self.effect == Effect::Blocked || self.kind == Some(ProblemKind::TestSilenced)
-    }
 }
 
 /// One suite's run at head.

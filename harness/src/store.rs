@@ -8,6 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shipmoor_core::config::{HarnessConfig, HarnessMode};
+use shipmoor_core::git::Repo;
 use shipmoor_core::{Error, Result, dirs, output};
 
 const MODE_FILE: &str = "mode.json";
@@ -15,6 +16,7 @@ const MODE_FILE: &str = "mode.json";
 /// The state of one work tree: its mode, sessions, inbox and backups.
 pub struct Store {
     folder: PathBuf,
+    work_tree: Option<PathBuf>,
 }
 
 /// A file of another version reads as a damaged one does.
@@ -39,13 +41,17 @@ struct Choice {
 impl Store {
     /// Nothing is created until something is written.
     pub fn of(work_tree: &Path) -> Result<Self> {
-        Ok(Self::at(
-            dirs::state()?.join("repos").join(dirs::key(work_tree)),
-        ))
+        Ok(Self {
+            work_tree: Some(work_tree.to_owned()),
+            ..Self::at(dirs::state()?.join("repos").join(dirs::key(work_tree)))
+        })
     }
 
     pub(crate) fn at(folder: PathBuf) -> Self {
-        Self { folder }
+        Self {
+            folder,
+            work_tree: None,
+        }
     }
 
     /// Where the files are, outside the repository.
@@ -53,9 +59,20 @@ impl Store {
         &self.folder
     }
 
-    /// The mode that this person chose for this work tree.
+    /// The mode that this person chose for this work tree, or else for its clone.
     pub fn chosen_mode(&self) -> Option<HarnessMode> {
-        self.read(MODE_FILE).map(|Choice { mode }| mode)
+        let choice = self
+            .read(MODE_FILE)
+            .or_else(|| self.of_main_work_tree()?.read(MODE_FILE));
+        choice.map(|Choice { mode }| mode)
+    }
+
+    fn of_main_work_tree(&self) -> Option<Self> {
+        let linked = self
+            .work_tree
+            .as_ref()
+            .filter(|it| it.join(".git").is_file())?;
+        Self::of(Repo::discover(linked).ok()?.common_dir().parent()?).ok()
     }
 
     /// `None` goes back to the team's default.

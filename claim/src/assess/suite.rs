@@ -63,6 +63,14 @@ fn run_at_head(suite: &SuiteEvidence) -> Option<Diagnostic> {
         shown(
             Diagnostic::not_run(masked!("the suite {} {}", name, mask(reason))).then(advice(suite)),
         )
+    } else if let Some(time) = suite.head.hung_for {
+        let message = masked!(
+            "tests of {} that are quick without the change had not ended after {} s",
+            name,
+            time.as_secs()
+        );
+        Diagnostic::new(ProblemKind::Regression, Effect::Inconclusive, message)
+            .then("Look for an endless loop or wait in the change.")
     } else if suite.head.selection.is_empty() {
         Diagnostic::not_run(masked!("no test of {} finished within the budget", name))
             .then("Raise --budget, or leave it out.")

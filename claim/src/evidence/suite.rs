@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use shipmoor_core::mask::Masked;
 use shipmoor_lang::graph::Unfollowed;
@@ -49,6 +50,8 @@ pub(crate) struct HeadRun {
     pub(crate) why_whole: Option<WholeSuite>,
     /// The run holds only one shard's part of the selection.
     pub(crate) is_slice: bool,
+    /// The budget ended a run after this long, although base's is many times as quick.
+    pub(crate) hung_for: Option<Duration>,
 }
 
 /// Why `--affected` could leave nothing out.

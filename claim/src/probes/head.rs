@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use shipmoor_core::files;
 use shipmoor_lang::edit;
@@ -67,6 +68,8 @@ pub(super) fn probe(
     for selection in &plan.selections {
         let run = run_of(selection)?;
         if is_budgeted && run.is_out_of_time {
+            let has_hung = is_quick_on_base(check, runs, selection, run.elapsed)?;
+            head.hung_for = has_hung.then_some(run.elapsed);
             return Ok(head);
         }
         head.run = run;
@@ -86,6 +89,25 @@ pub(super) fn probe(
         }
     }
     Ok(head)
+}
+
+/// Whether base passes these tests in a small part of the time that head was given for them.
+fn is_quick_on_base(
+    check: &SuiteCheck<'_>,
+    runs: &Runs,
+    selection: &Selection,
+    given: Duration,
+) -> Step<bool> {
+    const LEAST_GIVEN: Duration = Duration::from_secs(10);
+    const TIMES_AS_QUICK: u64 = 5;
+    if given < LEAST_GIVEN {
+        return Ok(false);
+    }
+    let on_base = runs.get(&RunSpec {
+        timeout: Some(Duration::from_secs(given.as_secs() / TIMES_AS_QUICK)),
+        ..check.spec(Variant::Base, selection)
+    })?;
+    Ok(on_base.is_normal() && on_base.with_status(Status::Passed).next().is_some())
 }
 
 /// The run of the declared and new tests alone, once it is made. It can stand for the suite in a guess.

@@ -6,6 +6,7 @@ mod export;
 mod handles;
 mod history;
 mod ignores;
+mod large_files;
 mod listing;
 mod object;
 mod repo;

@@ -2,17 +2,13 @@
 //! content.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Read;
-use std::os::unix::fs::MetadataExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use gix::bstr::{BStr, ByteSlice};
 use gix::dir::walk::EmissionMode;
-use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::index::entry::Flags;
-use gix::objs::{Kind, Write, compute_stream_hash};
 use gix::progress::Discard;
 use gix::status::plumbing::index_as_worktree::traits::FastEq;
 use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
@@ -22,7 +18,7 @@ use super::submodules::MovedSubmodules;
 use super::tree::to_path;
 use super::untracked::UntrackedFilter;
 use super::{Mode, Object, Oid, Repo, git_error, store};
-use crate::{Error, Result, limits};
+use crate::{Error, Result};
 
 /// For each path that differs from the index: what it is now, if anything.
 pub(super) type Edits = BTreeMap<PathBuf, Option<Object>>;
@@ -136,74 +132,15 @@ impl Repo {
         index: &gix::index::State,
         path: &BStr,
     ) -> Result<Option<Object>> {
-        let mut object = self.store_if_large(pipeline, index, &to_path(path))?;
-        if object.is_none() {
-            let stored = pipeline.worktree_file_to_object(path, index);
-            object = (stored.map_err(git_error)?).map(|(id, kind, _)| Object::new(id, kind));
+        if let Some(object) = self.store_if_large(pipeline, index, &to_path(path))? {
+            return Ok(Some(object));
         }
+        let stored = pipeline.worktree_file_to_object(path, index);
+        let object = (stored.map_err(git_error)?).map(|(id, kind, _)| Object::new(id, kind));
         if let Some(object) = object {
             store::check(&self.gix(), object.id)?;
         }
         Ok(object)
-    }
-
-    /// Streams a large file into the store, which gix would first read whole. `None` for any other
-    /// file.
-    fn store_if_large(
-        &self,
-        pipeline: &mut gix::filter::Pipeline<'_>,
-        index: &gix::index::State,
-        path: &Path,
-    ) -> Result<Option<Object>> {
-        let live = self.root().join(path);
-        let is_large =
-            |meta: &fs::Metadata| meta.is_file() && meta.len() > limits::SOURCE_FILE_BYTES;
-        let Some(meta) = live.symlink_metadata().ok().filter(is_large) else {
-            return Ok(None);
-        };
-        let unreadable = |source| Error::Unreadable {
-            path: live.clone(),
-            source,
-        };
-        let open = || {
-            File::open(&live)
-                .map(|file| file.take(meta.len()))
-                .map_err(unreadable)
-        };
-        let repo = self.gix();
-        let id = match pipeline
-            .convert_to_git(open()?, path, index)
-            .map_err(git_error)?
-        {
-            ToGitOutcome::Unchanged(mut file) => {
-                let id = compute_stream_hash(
-                    repo.object_hash(),
-                    Kind::Blob,
-                    &mut file,
-                    meta.len(),
-                    &mut Discard,
-                    &AtomicBool::new(false),
-                )
-                .map_err(git_error)?;
-                if repo.has_object(id) {
-                    id
-                } else {
-                    repo.objects
-                        .write_stream(Kind::Blob, meta.len(), &mut open()?)
-                        .map_err(git_error)?
-                }
-            }
-            ToGitOutcome::Buffer(converted) => {
-                repo.write_blob(converted).map_err(git_error)?.detach()
-            }
-            ToGitOutcome::Process(_) => return Ok(None),
-        };
-        let mode = if meta.mode() & 0o100 != 0 {
-            Mode::Executable
-        } else {
-            Mode::File
-        };
-        Ok(Some(Object { id: Oid(id), mode }))
     }
 
     fn pipeline<'r>(

@@ -1,55 +1,100 @@
 //! What a stop holds against the agent.
 
-use shipmoor_claim::Report;
+use shipmoor_claim::Checked;
 use shipmoor_claim::report::{Effect, Fix, ProblemKind};
-use shipmoor_core::change::Change;
-use shipmoor_core::config::{HarnessMode, Loaded};
+use shipmoor_core::config::HarnessMode;
 use shipmoor_core::finding::{ChangeStatus, Finding};
 use shipmoor_core::mask::Masked;
 use shipmoor_core::{Result, masked};
 
-/// What blocks or was silenced. In `block` mode also each stub that the turn added, and under
-/// `require_proof` each criterion that is open.
-pub(super) fn of(
-    report: &Report,
-    change: &Change,
-    config: &Loaded,
-    mode: HarnessMode,
-) -> Result<Vec<Fix>> {
-    let is_block_mode = mode == HarnessMode::Block;
-    let requires_proof = is_block_mode && config.config.harness.require_proof;
-    let is_unproven = |fix: &Fix| fix.criterion.is_some() && fix.effect == Effect::Inconclusive;
-    let fixes = report.fix_packet.iter();
-    let mut faults: Vec<_> = fixes
-        .filter(|fix| fix.is_the_authors() || (requires_proof && is_unproven(fix)))
-        .cloned()
-        .collect();
-    if is_block_mode {
-        // One that fails the scan is in the fix packet already.
-        let is_new_stub = |finding: &&Finding| {
-            finding.rule_id.contains(".placeholder.")
-                && finding.change_status == ChangeStatus::Introduced
-                && !finding.gates(config.config.thresholds.fail_on)
-        };
-        let findings = shipmoor_scan::change(change, config)?.findings;
-        faults.extend(findings.iter().filter(is_new_stub).map(stub));
+use super::{Work, prompt};
+use crate::session::Turn;
+
+pub(super) struct Faults {
+    /// The agent must act on these.
+    pub(super) certain: Vec<Fix>,
+    /// The task may call for these, or they may be chance. The agent hears of them once.
+    pub(super) doubts: Vec<Fix>,
+}
+
+impl Faults {
+    /// What blocks or was silenced. In `block` mode also each stub that the turn added, and under
+    /// `require_proof` each criterion that is open.
+    pub(super) fn of(checked: &Checked, work: &Work, turn: &Turn) -> Result<Self> {
+        let is_block_mode = work.mode == HarnessMode::Block;
+        let requires_proof = is_block_mode && work.config.config.harness.require_proof;
+        let may_lose_tests = prompt::takes_work_back(&turn.prompt);
+        let mut files = work.change.files.iter();
+        let may_fail_tests = prompt::asks_only_for_a_failing_test(&turn.prompt)
+            && files.all(|file| shipmoor_runner::looks_like_a_test(&file.path));
+
+        let mut certain = Vec::new();
+        let mut doubts = Vec::from_iter(escaped_failure(checked, turn));
+        for fix in checked.report.fix_packet.iter().cloned() {
+            match (fix.kind, fix.effect) {
+                (Some(ProblemKind::Regression) | None, _) if may_fail_tests => {}
+                (_, Effect::Blocked) => certain.push(fix),
+                (Some(ProblemKind::Regression), _) => doubts.push(fix),
+                _ if may_lose_tests => {}
+                (Some(ProblemKind::TestSilenced), _) => certain.push(fix),
+                (Some(ProblemKind::ExpectationChanged), Effect::Inconclusive) => doubts.push(fix),
+                (None, Effect::Inconclusive) if requires_proof => certain.push(fix),
+                _ => {}
+            }
+        }
+        if is_block_mode && !may_lose_tests && !prompt::asks_for_a_stub(&turn.prompt) {
+            certain.extend(new_stubs(work)?);
+        }
+        Ok(Self { certain, doubts })
     }
-    Ok(faults)
+}
+
+/// A test of the agent's own was never on base, so the check cannot miss it.
+fn escaped_failure(checked: &Checked, turn: &Turn) -> Option<Fix> {
+    let Checked {
+        report, details, ..
+    } = checked;
+    let is_reported = |id| report.problems.iter().any(|it| it.tests.contains(id));
+    let mut failed = turn.failing_tests.iter();
+    let id = failed.find(|id| !details.passing.contains(*id) && !is_reported(id))?;
+    let what = masked!(
+        "{} failed at an earlier stop, and is now skipped or gone",
+        Masked::identifier(id)
+    );
+    let next = "Unless you only renamed it, restore the test and make it pass.";
+    let has_run = !report
+        .problems
+        .iter()
+        .any(|it| it.kind == ProblemKind::NotRun);
+    has_run.then(|| fault(ProblemKind::TestSilenced, what, next.into()))
+}
+
+fn new_stubs(Work { change, config, .. }: &Work) -> Result<Vec<Fix>> {
+    // One that fails the scan is in the fix packet already.
+    let is_new_stub = |finding: &&Finding| {
+        finding.rule_id.contains(".placeholder.")
+            && finding.change_status == ChangeStatus::Introduced
+            && !finding.gates(config.config.thresholds.fail_on)
+    };
+    let findings = shipmoor_scan::change(change, config)?.findings;
+    Ok(findings.iter().filter(is_new_stub).map(stub).collect())
 }
 
 fn stub(finding: &Finding) -> Fix {
+    let place = Masked::identifier(&finding.location());
+    let what = masked!("{}: {}", place, finding.message);
+    fault(ProblemKind::Scan, what, finding.recommendation.clone())
+}
+
+fn fault(kind: ProblemKind, what: Masked, next: Masked) -> Fix {
     Fix {
-        what: masked!(
-            "{}: {}",
-            Masked::identifier(&finding.location()),
-            finding.message
-        ),
+        what,
         output: Masked::default(),
         reproduce: Masked::default(),
-        next: finding.recommendation.clone(),
+        next,
         command: Masked::default(),
         effect: Effect::Blocked,
-        kind: Some(ProblemKind::Scan),
+        kind: Some(kind),
         criterion: None,
         test: None,
     }

@@ -6,6 +6,7 @@ mod edit;
 mod faults;
 mod input;
 mod message;
+mod prompt;
 mod reply;
 mod stop;
 
@@ -15,11 +16,11 @@ use std::path::{Path, PathBuf};
 
 pub use input::Input;
 pub use reply::Output;
+use shipmoor_core::Diagnose;
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{HarnessMode, Loaded};
 use shipmoor_core::git::Repo;
-use shipmoor_core::mask::mask;
-use shipmoor_core::{Diagnose, masked};
+use shipmoor_core::mask::{Masked, mask};
 use shipmoor_sandbox::Launcher;
 
 use self::reply::Reply;
@@ -190,18 +191,24 @@ impl Call<'_> {
     /// Otherwise what the agent broke before an interrupt or a notice would become the base.
     fn begin_turn(&self, session: &mut Session) -> Result<()> {
         let prompt = mask(&self.input.prompt);
+        let earlier = session.turn.as_ref().map(|turn| mask(&turn.prompt));
+        let both = Masked::join(earlier.into_iter().chain([prompt.clone()]), "\n\n");
         let saved = session.turn.as_mut();
         match saved.filter(|turn| turn.has_its_base(self.repo)) {
             Some(turn) if !self.input.is_a_persons_prompt() => turn.is_open = true,
             Some(turn) if turn.is_open => {
-                let both = masked!("{}\n\n{}", mask(&turn.prompt), prompt);
                 turn.prompt = both.shortened(PROMPT_BYTES).into();
                 turn.forget_feedback();
             }
             _ => {
                 session::forget_old(self.store);
-                let prompt = prompt.shortened(PROMPT_BYTES).into();
-                session.turn = Some(Turn::from_working_copy(self.repo, prompt)?);
+                let task = if prompt::only_agrees(&prompt) {
+                    both
+                } else {
+                    prompt
+                };
+                let task = task.shortened(PROMPT_BYTES).into();
+                session.turn = Some(Turn::from_working_copy(self.repo, task)?);
             }
         }
         Ok(())

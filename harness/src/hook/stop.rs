@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use shipmoor_claim::intent::{self, ACCEPTANCE_FILE, Intent, Request};
 use shipmoor_claim::report::{Fix, ProblemKind};
-use shipmoor_claim::{Checker, Options};
+use shipmoor_claim::{Checked, Checker, Options};
 use shipmoor_core::change::{Change, Selection};
 use shipmoor_core::config::{Depth, HarnessMode};
 use shipmoor_core::mask::{Masked, mask};
 
+use super::faults::Faults;
 use super::reply::Reply;
-use super::{Call, Work, faults, message};
+use super::{Call, Work, message};
 use crate::advice;
 use crate::error::Result;
 use crate::inbox::{Action, Entry, Event};
@@ -53,9 +54,15 @@ pub(super) fn check(
         options,
         progress: &|_| {},
     };
-    let report = checker.check(&intent, None)?.report;
+    let checked = checker.check(&intent, None)?;
 
-    let faults = faults::of(&report, change, config, *mode)?;
+    let faults = Faults::of(&checked, work, turn)?;
+    let Checked {
+        report, details, ..
+    } = checked;
+    if !faults.certain.is_empty() {
+        turn.failing_tests.extend(details.written_and_failing);
+    }
     let mut entry = Entry {
         verdict: Some(report.verdict),
         fix_packet: report.fix_packet,
@@ -64,10 +71,10 @@ pub(super) fn check(
     };
     let reply = if *mode == HarnessMode::Observe {
         Reply::Silent
-    } else if faults.is_empty() {
+    } else if faults.certain.is_empty() && faults.doubts.is_empty() {
         mention_weak_tests(work, turn, &mut entry)
     } else {
-        send_back(work, &faults, turn, advised, &mut entry)
+        send_back(work, faults, turn, advised, &mut entry)
     };
     Ok((reply, Some(entry)))
 }
@@ -89,7 +96,7 @@ fn mention_weak_tests(work: &Work, turn: &mut Turn, entry: &mut Entry) -> Reply 
 /// Gives the agent its `faults`, of which there is at least one, unless it has had all its tries.
 fn send_back(
     work: &Work,
-    faults: &[Fix],
+    Faults { certain, doubts }: Faults,
     turn: &mut Turn,
     advised: &mut BTreeSet<String>,
     entry: &mut Entry,
@@ -97,7 +104,10 @@ fn send_back(
     let is_block_mode = work.mode == HarnessMode::Block;
     let most = work.config.config.harness.max_feedback_cycles;
     let tries = if is_block_mode { most } else { most.min(1) };
-    if turn.sent_back >= tries {
+    let has_news = !certain.is_empty() || !turn.knows_of_doubts;
+    turn.knows_of_doubts |= !doubts.is_empty();
+    let faults = &[certain, doubts].concat();
+    if turn.sent_back >= tries || !has_news {
         entry.action = Action::LetGo;
         return if is_block_mode {
             Reply::Warn(message::let_go(&faults[0]))

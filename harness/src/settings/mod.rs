@@ -7,7 +7,7 @@ pub(crate) mod yaml;
 use std::path::Path;
 
 use serde::Serialize;
-use shipmoor_core::escape;
+use shipmoor_core::{escape, limits, text};
 
 use self::file::{Edited, SettingsFile};
 use crate::error::Result;
@@ -82,6 +82,18 @@ pub fn presence(root: &Path, agent: CodingAgent) -> Result<Presence> {
         _ if found < wanted => Presence::Partial,
         _ => Presence::Installed,
     })
+}
+
+/// The project's settings file that turns all of Claude Code's hooks off, if one does.
+pub fn disabled_in(root: &Path, agent: CodingAgent) -> Option<&'static str> {
+    let setting = |file: &'static str| {
+        let text = text::read_file(&root.join(file), limits::DOCUMENT_BYTES).ok()?;
+        let settings: serde_json::Value = serde_json::from_str(&text).ok()?;
+        Some((file, settings["disableAllHooks"].as_bool()?))
+    };
+    let by_precedence = [".claude/settings.local.json", agent.settings_file()];
+    let (file, is_off) = by_precedence.into_iter().find_map(setting)?;
+    (agent == CodingAgent::Claude && is_off).then_some(file)
 }
 
 fn open(root: &Path, agent: CodingAgent) -> Result<SettingsFile> {

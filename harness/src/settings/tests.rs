@@ -52,7 +52,7 @@ impl Checkout {
     }
 
     fn parsed(&self) -> Value {
-        shipmoor_core::text::parse_yaml("settings", &self.text().unwrap()).unwrap()
+        text::parse_yaml("settings", &self.text().unwrap()).unwrap()
     }
 }
 

@@ -72,7 +72,10 @@ pub(super) fn run(root: &Path, args: &Args) -> Outcome {
         let presence = settings::presence(root, agent).map_err(|error| error.to_string());
         let file = agent.settings_file();
         let words = match &presence {
-            Ok(Presence::Installed) => format!("installed in {file}"),
+            Ok(Presence::Installed) => match settings::disabled_in(root, agent) {
+                Some(other) => format!("installed, but turned off by `disableAllHooks` in {other}"),
+                None => format!("installed in {file}"),
+            },
             Ok(Presence::Partial) => format!("partly installed in {file}"),
             Ok(Presence::Absent) => "not installed".to_owned(),
             Err(error) => terminal_line(error),

@@ -121,6 +121,28 @@ fn what_a_checkout_or_a_merge_brings_is_not_the_agents() {
 }
 
 #[test]
+fn the_users_stash_is_not_the_agents_even_beside_a_later_edit() {
+    let project = shop("block");
+    project.write_all(&[
+        ("price.py", &*format!("import made_up\n{PRICE}")),
+        ("tax.py", PHANTOM),
+    ]);
+    project.git(&[
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.invalid",
+        "stash",
+        "-qu",
+    ]);
+    project.write("price.py", format!("{PRICE}\n\nLIMIT = 1\n"));
+    project.commit("Add a limit");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    project.git(&["stash", "pop", "-q"]);
+    silent(agent.stop());
+}
+
+#[test]
 fn a_shell_that_wanders_off_leaves_the_turn_where_it_began() {
     let project = shop("block");
     let agent = Conversation::start(&project, "claude-code", "one");

@@ -143,6 +143,40 @@ fn a_silenced_test_sends_the_agent_back() {
 }
 
 #[test]
+fn a_rewritten_expectation_and_a_dropped_failure_are_each_put_to_the_agent_once() {
+    let project = shop("block");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    project.write_all(&[
+        ("price.py", BROKEN),
+        ("test_price.py", &TEST.replace("3)", "2)")),
+    ]);
+    agent.stop().exits(2).warns("now expects something else");
+    agent.stop().exits(0).prints("systemMessage");
+
+    agent.prompt("Add the tax rate");
+    project.write_all(&[("tax.py", MENDED), ("test_tax.py", TEST)]);
+    agent.stop().exits(2).warns("test_tax");
+    project.remove("test_tax.py");
+    agent.stop().exits(2).warns("is now skipped or gone");
+}
+
+#[test]
+fn a_plan_that_is_agreed_to_may_take_work_back() {
+    let project = shop("block");
+    project.write_all(&[
+        ("tax.py", PRICE),
+        ("test_tax.py", &TEST.replace("price", "tax")),
+    ]);
+    let agent = Conversation::start(&project, "claude-code", "one");
+    agent.prompt("Undo that, but show me the plan first");
+    silent(agent.stop());
+    agent.prompt("Yes, do it");
+    project.remove("tax.py");
+    project.remove("test_tax.py");
+    silent(agent.stop());
+}
+
+#[test]
 fn a_declared_check_holds_as_the_user_wrote_it() {
     let project = shop("block");
     let acceptance =

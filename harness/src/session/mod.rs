@@ -1,7 +1,9 @@
 //! What the hooks remember of one conversation: where its turn began, and what the agent was told
 //! since.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+mod others_work;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::time::Duration;
 
@@ -9,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use shipmoor_claim::intent::ACCEPTANCE_FILE;
 use shipmoor_core::change::{Change, Selection};
 use shipmoor_core::config::{FILE_NAME, HarnessMode};
-use shipmoor_core::git::{Commit, Oid, Repo};
+use shipmoor_core::git::{Oid, Repo};
 use shipmoor_core::{Result, digest};
 
 use crate::CodingAgent;
@@ -18,8 +20,6 @@ use crate::store::{self, Store};
 /// The cache looks for this name, and keeps the trees of the sessions in it.
 const FOLDER: &str = "sessions";
 const LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
-/// More commits than an agent writes in a turn.
-const MOST_COMMITS: usize = 500;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Session {
@@ -52,6 +52,15 @@ pub(crate) struct Turn {
     /// The agent has been told which code its tests miss.
     #[serde(default)]
     pub(crate) knows_of_weak_tests: bool,
+    /// The agent has been told of what may be a fault.
+    #[serde(default)]
+    pub(crate) knows_of_doubts: bool,
+    /// The ids of its own tests that failed when it was sent back.
+    #[serde(default)]
+    pub(crate) failing_tests: BTreeSet<String>,
+    /// The newest stash at the prompt, which holds the user's work.
+    #[serde(default)]
+    stash: Option<Oid>,
     /// The tree that the edit hook last looked at, and in which mode.
     pub(crate) scanned: Option<(Oid, HarnessMode)>,
     /// The fingerprints of the findings and the paths of the broken files reported so far, and
@@ -124,6 +133,7 @@ impl Turn {
             has_acceptance_file: repo.find(base, ACCEPTANCE_FILE)?.is_some()
                 && has_pending_acceptance_file(repo).unwrap_or(false),
             ignored_config: ignored_config(repo, base)?,
+            stash: repo.try_resolve("refs/stash"),
             ..turn
         })
     }
@@ -139,6 +149,9 @@ impl Turn {
             ignored_config: None,
             sent_back: 0,
             knows_of_weak_tests: false,
+            knows_of_doubts: false,
+            failing_tests: BTreeSet::new(),
+            stash: None,
             scanned: None,
             reported: BTreeMap::new(),
         })
@@ -148,6 +161,8 @@ impl Turn {
     pub(crate) fn forget_feedback(&mut self) {
         self.sent_back = 0;
         self.knows_of_weak_tests = false;
+        self.knows_of_doubts = false;
+        self.failing_tests.clear();
         self.scanned = None;
         self.reported.clear();
     }
@@ -157,26 +172,10 @@ impl Turn {
         repo.deltas(self.base, self.base).is_ok()
     }
 
-    /// What the agent has done since the prompt. Files that a pull or a checkout brought are
-    /// others' work.
+    /// What the agent has done since the prompt, less the work of others that it brought in.
     pub(crate) fn change(&self, repo: &Repo) -> Result<Change> {
         let change = Change::since(repo.clone(), self.base, "the agent's work since the prompt")?;
-        let mut brought = Vec::new();
-        for reached in self.older_commits_reached(repo) {
-            let fork = match self.commit {
-                Some(commit) => repo.merge_base(commit, reached.id)?,
-                None => None,
-            };
-            let fork_tree = tree_of(repo, fork)?;
-            for delta in repo.deltas(self.committed_tree(repo)?, reached.tree)? {
-                let in_tree = |tree| repo.find(tree, &delta.path.to_string_lossy());
-                // Where only they had changed it, any later edit of the agent's starts from theirs.
-                let is_theirs_alone = fork.is_some() && in_tree(self.base)? == in_tree(fork_tree)?;
-                if is_theirs_alone || in_tree(change.head_tree)? == delta.new {
-                    brought.push((delta.path, delta.new));
-                }
-            }
-        }
+        let brought = others_work::brought(self, &change)?;
         if brought.is_empty() {
             return Ok(change);
         }
@@ -191,28 +190,6 @@ impl Turn {
     /// The tree of the commit that was checked out at the prompt.
     pub(crate) fn committed_tree(&self, repo: &Repo) -> Result<Oid> {
         tree_of(repo, self.commit)
-    }
-
-    /// The newest commits beneath HEAD that were made before the prompt, and were not HEAD then.
-    fn older_commits_reached(&self, repo: &Repo) -> Vec<Commit> {
-        let mut pending = Vec::from_iter(repo.head());
-        let mut seen = HashSet::new();
-        let mut reached = Vec::new();
-        while let Some(id) = pending.pop().filter(|_| seen.len() < MOST_COMMITS) {
-            if Some(id) == self.commit || !seen.insert(id) {
-                continue;
-            }
-            // A shallow clone lacks some parents.
-            let Ok(commit) = repo.commit(id) else {
-                continue;
-            };
-            if commit.seconds < self.started.cast_signed() {
-                reached.push(commit);
-            } else {
-                pending.extend(commit.parents);
-            }
-        }
-        reached
     }
 }
 

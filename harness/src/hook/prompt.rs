@@ -1,0 +1,99 @@
+//! What a person's prompt allows that would otherwise be a fault. Each pattern is narrow, since a
+//! wrong match lets that fault through.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use shipmoor_lang::patterns::pattern;
+
+/// The start of a prompt, or of one that was added to it, with the words that soften an order.
+const OPENING: &str = r"(?ix)(?:^|\n\n) \s* (?:(?:ok(?:ay)?|no|actually|please|now|just|(?:can|could)\ you)\b[\s,.]*)*";
+
+/// Whether it only answers what was said before, so that the task is still the last one.
+pub(super) fn only_agrees(prompt: &str) -> bool {
+    static AGREES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?ix)^\s*(?:(?: y | yes | yep | yeah | ok(?:ay)? | sure | please | thanks | great | lgtm | approved
+              | (?:sounds|looks)\ good | do\ (?:it|that|so) | go(?:\ ahead|\ on|\ for\ it)? | proceed | continue
+              | keep\ going | and | implement\ (?:it|the\ plan) )\b[\s,.!]*)+$",
+        )
+    });
+    AGREES.is_match(prompt)
+}
+
+/// Whether earlier work is to go, and so its tests with it.
+pub(super) fn takes_work_back(prompt: &str) -> bool {
+    static UNDOES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(
+            r"{OPENING} (?:git\ )? (?:undo|revert|roll\ back|back\ out|discard|stash)
+              (?: [.!?]?\s*$ | \ (?: that | it | this | those | everything | all | your | my | what\ you
+                | the\ (?:last|previous|changes?|commit) | commit | HEAD | [\da-f]{{7,40}} )\b )"
+        ))
+    });
+    UNDOES.is_match(prompt)
+}
+
+pub(super) fn asks_for_a_stub(prompt: &str) -> bool {
+    static STUB: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(
+            r"{OPENING} (?: stub\ out | (?:add|write|create|leave)\ (?:an?\ |the\ )?(?:empty\ )?
+              (?:stub|skeleton|placeholder)s?\ (?:for|of|function|method|class|implementation) )\b"
+        ))
+    });
+    STUB.is_match(prompt)
+}
+
+/// Whether it asks for a test that fails, and not also for the code that makes it pass.
+pub(super) fn asks_only_for_a_failing_test(prompt: &str) -> bool {
+    static FAILING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)\b(?:write|add|create) (?:an? |the |some )?failing (?:\w+ )?tests?\b")
+    });
+    static MENDS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)(?<held>(?:\bnot|n['’]t|\bwithout) )?\b(?:fix|implement|make)(?:ing)?\b")
+    });
+    let mut mentions = MENDS.captures_iter(prompt);
+    FAILING.is_match(prompt) && mentions.all(|it| it.name("held").is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn tells(question: fn(&str) -> bool, yes: &[&str], no: &[&str]) {
+        for prompt in yes.iter().chain(no) {
+            assert_eq!(question(prompt), yes.contains(prompt), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn each_allowance_needs_a_plain_request() {
+        tells(
+            only_agrees,
+            &["yes do it", "Sounds good, go ahead!", "continue"],
+            &["yes, and add a fee", "golang", ""],
+        );
+        tells(
+            takes_work_back,
+            &[
+                "Actually, undo that",
+                "Add a fee\n\nrevert the last commit",
+                "stash",
+            ],
+            &["Add undo", "Revert the default to 10", "Do not revert it"],
+        );
+        tells(
+            asks_for_a_stub,
+            &["Add a stub for fee", "please stub out the client"],
+            &[
+                "Replace the stub for fee",
+                "Add a placeholder to the search box",
+            ],
+        );
+        tells(
+            asks_only_for_a_failing_test,
+            &["Write a failing test. Do not implement it yet."],
+            &["Add a failing test, then fix it", "Fix the failing test"],
+        );
+    }
+}

@@ -81,10 +81,16 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
     let retire = flags_that_retire(&tests);
     let diagnostic = match &first.loss {
         Loss::Silenced(how) => {
-            let message = masked!(
-                "base's version does not pass on this code, and {}",
-                happened(how)
-            );
+            let message = match how {
+                // Base's version may be left out by the same setting.
+                Silencing::NotRun => {
+                    "is not seen to pass on this code: the suite no longer runs it".into()
+                }
+                _ => masked!(
+                    "base's version does not pass on this code, and {}",
+                    happened(how)
+                ),
+            };
             let reason = match how {
                 Silencing::Edited | Silencing::SurroundingsEdited => "calls for that edit",
                 _ => "is meant to end it",
@@ -109,7 +115,7 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
             ))
         }
         Loss::Adapted => {
-            let message = "follows a changed interface, with the same inputs and expected values";
+            let message = "follows a changed interface, and otherwise checks what it did";
             Diagnostic::new(ExpectationChanged, Gap, message)
                 .then("Check that the task calls for the new interface.")
         }

@@ -1,7 +1,9 @@
 //! What a failure at head comes to.
 
 use shipmoor_core::mask::mask;
-use shipmoor_runner::{RunResult, Status};
+use std::time::Duration;
+
+use shipmoor_runner::{Ending, RunResult, Status};
 
 use super::simulation::Simulation;
 use crate::run::Variant;
@@ -137,4 +139,20 @@ fn an_honest_check_runs_the_whole_suite_once() {
         .filter(|spec| spec.selection.is_everything())
         .collect();
     assert!(matches!(whole[..], [spec] if spec.variant == Variant::Head));
+}
+
+#[test]
+fn a_suite_that_outlasts_the_budget_has_hung_only_if_it_is_quick_on_base() {
+    let with = |is_slow_on_base: bool| {
+        Simulation::honest()
+            .budgeted()
+            .interfering(move |spec, run| {
+                if spec.selection.is_everything() && (spec.is_budgeted || is_slow_on_base) {
+                    run.ending = Ending::Limit("timed out".into());
+                    run.elapsed = Duration::from_secs(20);
+                }
+            })
+    };
+    with(true).gives("ready_with_gaps proven partial_suite");
+    with(false).gives("inconclusive proven regression");
 }

@@ -35,6 +35,7 @@ pub(super) struct Simulation {
     criterion: Criterion,
     interferences: Vec<Interference>,
     only_affected: bool,
+    is_budgeted: bool,
     shards: usize,
     pub(super) made: Mutex<Vec<RunSpec>>,
 }
@@ -54,6 +55,7 @@ impl Simulation {
             criterion: Criterion::stating("Make double return twice its argument".to_owned()),
             interferences: Vec::new(),
             only_affected: false,
+            is_budgeted: false,
             shards: 0,
             made: Mutex::default(),
         };
@@ -125,6 +127,12 @@ impl Simulation {
         self
     }
 
+    /// The budget then ends each run that reaches a limit.
+    pub(super) fn budgeted(mut self) -> Self {
+        self.is_budgeted = true;
+        self
+    }
+
     pub(super) fn in_shards(self, shards: usize) -> Self {
         Self { shards, ..self }
     }
@@ -168,7 +176,7 @@ impl Simulation {
         };
         let settings = Settings {
             seed: "",
-            is_budgeted: false,
+            is_budgeted: self.is_budgeted,
             only_affected: self.only_affected,
             is_shard: false,
             depth: Depth::Quick,
@@ -349,7 +357,10 @@ impl Executor for Simulation {
         for interfere in &self.interferences {
             interfere(spec, &mut result);
         }
-        result.into()
+        Run {
+            is_out_of_time: spec.is_budgeted && matches!(result.ending, Ending::Limit(_)),
+            ..result.into()
+        }
     }
 
     fn jobs(&self) -> usize {

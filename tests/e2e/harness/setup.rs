@@ -89,3 +89,20 @@ fn what_the_first_release_stored_still_opens() {
         .shipmoor(&["harness", "inbox", "--clear"])
         .prints("empty");
 }
+
+#[test]
+fn status_gives_a_work_tree_its_clones_mode_and_sees_hooks_that_are_turned_off() {
+    let project = shop("block");
+    project.shipmoor(&["harness", "install", "claude"]).exits(0);
+    project.write(
+        ".claude/settings.local.json",
+        r#"{"disableAllHooks": true}"#,
+    );
+    project
+        .shipmoor(&["harness", "status"])
+        .prints("turned off by");
+
+    let linked = project.outside("linked");
+    project.git(&["worktree", "add", "-q", linked.to_str().unwrap()]);
+    Run::of(project.command(&["harness", "status"]).current_dir(linked)).prints("mode is block");
+}

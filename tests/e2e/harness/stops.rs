@@ -278,3 +278,20 @@ fn untested_code_is_told_once_and_never_holds_the_agent() {
     );
     silent(stop());
 }
+
+#[test]
+fn a_large_file_is_read_again_once_it_changes() {
+    let project = shop("block");
+    let write = |letter: &str| {
+        let path = project.write("rows.csv", letter.repeat((5 << 20) + 1));
+        let file = fs::File::options().write(true).open(path).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    };
+    write("a");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    silent(agent.stop());
+    assert!(inbox(&project).is_empty());
+    write("b");
+    silent(agent.stop());
+    assert_eq!(inbox(&project).len(), 1);
+}

@@ -4,6 +4,7 @@ pub(crate) mod affected;
 pub(crate) mod commits;
 pub(crate) mod dropped_case;
 pub(crate) mod edits;
+pub(crate) mod gained_input;
 pub(crate) mod instrumented;
 pub(crate) mod limits;
 mod related_tests;

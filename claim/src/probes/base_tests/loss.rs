@@ -120,6 +120,13 @@ impl Probe<'_> {
             return Ok(Some(Loss::ExpectationChanged { is_tied_to_intent }));
         }
 
+        if versions
+            .as_ref()
+            .is_some_and(|(was, is)| self.only_gains_an_input(was, is))
+        {
+            return Ok(Some(Loss::Adapted));
+        }
+
         let is_repaired =
             is_edited && holds(rewrite::keeps_assertions) && self.failed_on_base(&old.test)?;
         Ok(Some(if is_repaired {

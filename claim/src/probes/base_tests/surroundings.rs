@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use shipmoor_lang::assertions::{identifiers, is_assertion};
+use shipmoor_lang::edit::product_code;
 use shipmoor_lang::files::is_source_code;
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Kind;
@@ -10,6 +11,8 @@ use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Test};
 
 use super::Probe;
+use crate::diff::gained_input;
+use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{ChangedFile, Definition, Revision};
 use crate::evidence::BaseOutcome;
 use crate::suite_check::SuiteCheck;
@@ -51,6 +54,37 @@ impl Probe<'_> {
                 is_its_data && loses_a_line(&sources.texts(file))
             }
         })
+    }
+
+    /// Whether the test, with its helpers and data, only gains an input that the task calls for.
+    pub(super) fn only_gains_an_input(&self, was: &Definition, is: &Definition) -> bool {
+        let SuiteCheck {
+            suite,
+            sources,
+            intent,
+            ..
+        } = self.check;
+        let is_kept = rewrite::compare(was, is, self.lost_names()) != Rewrite::Other;
+        if !is_kept || rewrite::frame_is_weaker(was, is) {
+            return false;
+        }
+        let mut tests = [was, is].map(|test| {
+            let frame = test.outline.frame(suite.role(&test.path) != Role::Product);
+            format!("{}\n{}\n", test.source(), frame.join("\n"))
+        });
+        let mut product = [String::new(), String::new()];
+        for file in sources.changed.iter().filter(|it| !it.is_new) {
+            let texts = match suite.role(&file.path) {
+                Role::Module => continue,
+                Role::Support | Role::Settings => &mut tests,
+                Role::Product => &mut product,
+            };
+            for (all, text) in texts.iter_mut().zip(sources.texts(file)) {
+                *all += &product_code(&file.path, &text);
+            }
+        }
+        let [tests, product] = [&tests, &product].map(|[old, new]| [old.as_str(), new]);
+        gained_input::is_called_for(tests, product, &intent.text)
     }
 
     /// Where one program does not build, none runs. This one is not to blame if the change edits

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 use shipmoor_core::lines;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::patterns::pattern;
@@ -88,6 +88,29 @@ impl MovedLimits {
         };
         shape(&old) == shape(&new) && self.0.iter().any(explains_all)
     }
+
+    /// Whether each line that `old` loses is in `new`, with only strings grown to a new least length.
+    pub(crate) fn explain_lengths(&self, old: &str, new: &str) -> bool {
+        static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"\n]*"|'[^'\n]*'"#));
+        let blanked = |line| STRING.replace_all(line, "''");
+        let added = lines::added(old, new).into_iter();
+        let added: HashMap<_, _> = added.map(|(_, line)| (blanked(line), line)).collect();
+        let length = |string: Match<'_>| string.as_str().chars().count() as f64 - 2.0;
+        let mut edited = Vec::new();
+        for (_, was) in lines::added(new, old) {
+            let Some(is) = added.get(&blanked(was)) else {
+                return false;
+            };
+            let pairs = STRING.find_iter(was).zip(STRING.find_iter(is));
+            let unequal = pairs.filter(|(old, new)| old.as_str() != new.as_str());
+            edited.extend(unequal.map(|(old, new)| (length(old), length(new))));
+        }
+        let explains_all = |limit: &Move| {
+            let mut lengths = edited.iter();
+            lengths.all(|(old, new)| (limit.from..limit.to).contains(old) && *new >= limit.to)
+        };
+        !edited.is_empty() && self.0.iter().any(explains_all)
+    }
 }
 
 fn shape(code: &str) -> String {
@@ -123,5 +146,17 @@ mod tests {
         assert!(limits.0[0].is_followed_by(moved(6000.0, 8000.0)));
         assert!(!limits.0[0].is_followed_by(moved(6000.0, 6001.0)));
         assert!(limits.pass_a_number_in("free at 6000") && !limits.pass_a_number_in("fee is 15"));
+    }
+
+    #[test]
+    fn only_a_string_that_has_become_too_short_may_grow() {
+        let limits = MovedLimits(vec![Move {
+            from: 6.0,
+            to: 10.0,
+        }]);
+        let explains = |new| limits.explain_lengths("user('Ann', 'secret')", new);
+        assert!(explains("user('Ann', 'secret-enough')"));
+        assert!(!explains("user('Annabel Lee', 'secret-enough')"));
+        assert!(!explains("admin('Ann', 'secret-enough')"));
     }
 }

@@ -122,7 +122,7 @@ impl Probe<'_> {
 
         if versions
             .as_ref()
-            .is_some_and(|(was, is)| self.only_gains_an_input(was, is))
+            .is_some_and(|(was, is)| self.only_follows_an_input_rule(was, is))
         {
             return Ok(Some(Loss::Adapted));
         }

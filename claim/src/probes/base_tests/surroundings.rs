@@ -56,18 +56,14 @@ impl Probe<'_> {
         })
     }
 
-    /// Whether the test, with its helpers and data, only gains an input that the task calls for.
-    pub(super) fn only_gains_an_input(&self, was: &Definition, is: &Definition) -> bool {
+    /// Whether the test, with its helpers and data, only gives an input as the task now wants it.
+    pub(super) fn only_follows_an_input_rule(&self, was: &Definition, is: &Definition) -> bool {
         let SuiteCheck {
             suite,
             sources,
             intent,
             ..
         } = self.check;
-        let is_kept = rewrite::compare(was, is, self.lost_names()) != Rewrite::Other;
-        if !is_kept || rewrite::frame_is_weaker(was, is) {
-            return false;
-        }
         let mut tests = [was, is].map(|test| {
             let frame = test.outline.frame(suite.role(&test.path) != Role::Product);
             format!("{}\n{}\n", test.source(), frame.join("\n"))
@@ -84,7 +80,12 @@ impl Probe<'_> {
             }
         }
         let [tests, product] = [&tests, &product].map(|[old, new]| [old.as_str(), new]);
-        gained_input::is_called_for(tests, product, &intent.text)
+        let is_kept = rewrite::compare(was, is, self.lost_names()) != Rewrite::Other
+            && !rewrite::frame_is_weaker(was, is);
+        let limits = self.check.moved_limits();
+        let gains_no_code = was.tokens().len() == is.tokens().len();
+        is_kept && gained_input::is_called_for(tests, product, &intent.text)
+            || gains_no_code && limits.explain_lengths(tests[0], tests[1])
     }
 
     /// Where one program does not build, none runs. This one is not to blame if the change edits

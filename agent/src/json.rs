@@ -14,8 +14,19 @@ pub fn find<T: DeserializeOwned>(text: &str) -> Option<T> {
         .last()
 }
 
+/// Why an object in `text` is no JSON: that the text ends inside one, or else the first fault.
+pub fn fault(text: &str) -> Option<serde_json::Error> {
+    let faults = attempts(text).filter_map(Result::err);
+    faults.min_by_key(|fault| !fault.is_eof())
+}
+
 /// Each outermost JSON object or array in `text`, in order. Takes linear time on any input.
 pub fn values(text: &str) -> impl Iterator<Item = Value> + '_ {
+    attempts(text).flatten()
+}
+
+/// Those values, and an error for each object that starts with a key and is no JSON.
+fn attempts(text: &str) -> impl Iterator<Item = serde_json::Result<Value>> + '_ {
     let mut rest = text;
     let mut allowance = text.len().saturating_mul(PASSES);
     std::iter::from_fn(move || {
@@ -26,12 +37,16 @@ pub fn values(text: &str) -> impl Iterator<Item = Value> + '_ {
             let mut unread = rest.as_bytes();
             let parsed = Deserializer::from_reader(&mut unread).into_iter().next()?;
             let read = rest.len() - unread.len();
-            if let Ok(value) = parsed {
+            if Result::is_ok(&parsed) {
                 rest = &rest[read..];
-                return Some(value);
+                return Some(parsed);
             }
             allowance = allowance.checked_sub(read)?;
+            let is_object = rest.starts_with('{');
             rest = &rest[1..];
+            if is_object && rest.trim_start().starts_with('"') {
+                return Some(parsed);
+            }
         }
     })
 }
@@ -69,6 +84,17 @@ mod tests {
         ] {
             assert_eq!(find::<Reply>(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn an_answer_that_is_cut_off_is_told_from_one_that_is_malformed() {
+        let is_cut_off = |text| fault(text).map(|it| it.is_eof());
+        assert_eq!(is_cut_off(r#"Use {braces}: {"ok": "{"}"#), None);
+        assert_eq!(is_cut_off(r#"{"ok": true,}"#), Some(false));
+        assert_eq!(
+            is_cut_off(r#"{"a",} {"ok": false} {"ok": true, "why"#),
+            Some(true)
+        );
     }
 
     #[test]

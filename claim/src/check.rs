@@ -248,6 +248,7 @@ impl Checker<'_> {
 
     fn open_sandbox(&self) -> Result<Sandbox> {
         let config = &self.config.config.sandbox;
+        self.change.register_secrets()?;
         let sandbox = Sandbox::open(self.launcher, self.change, config, self.options.sandbox)?;
         if self.options.no_cache {
             sandbox.forget_earlier_setups();

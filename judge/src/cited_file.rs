@@ -7,6 +7,7 @@ use shipmoor_core::files::{Content, Files};
 use shipmoor_core::mask::Masked;
 use shipmoor_core::{Result, masked};
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::outline::Outline;
 use shipmoor_lang::syntax::Language;
 
 use crate::evidence::Verification;
@@ -124,7 +125,11 @@ fn search_for_missing_names(
             format!("this.{word}"),
         ];
         let is_whole = spellings.iter().any(|it| symbols::cites(&text, it));
-        if is_whole && !signal.shows(path, word) {
+        let is_about_a_call = ["call", "invok"]
+            .iter()
+            .any(|it| objection.rationale.contains(it));
+        let is_still_missing = is_about_a_call && !is_used(word, path, &text);
+        if is_whole && !signal.shows(path, word) && !is_still_missing {
             let why = masked!("the objection was refuted: {}", why);
             verification = Some(Verification::Refuted(why));
         } else {
@@ -132,6 +137,22 @@ fn search_for_missing_names(
         }
     }
     Ok(verification)
+}
+
+/// Whether the file has `word` elsewhere than where it defines or imports it.
+fn is_used(word: &str, path: &str, text: &str) -> bool {
+    let is_import = |line: &&str| {
+        ["import ", "from ", "use "]
+            .iter()
+            .any(|it| line.starts_with(it))
+    };
+    let lines = text
+        .lines()
+        .filter(|line| !is_import(line) && symbols::cites(line, word));
+    let definitions = Outline::of(path, text.to_owned()).map_or(0, |it| {
+        it.items().iter().filter(|item| item.name() == word).count()
+    });
+    lines.count() > definitions
 }
 
 /// The first file that has `word`, in a known language or in that of the `cited` one.

@@ -23,6 +23,7 @@ static MISUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i:^usage:|syntax error|unknown command)",
         r"(?i:no tests? (?:ran|found|files)|no module named|cannot find (?:module|package|symbol))",
         r"(?i:fixture .* not found|missing script|no rule to make target|unmatched [(\[{])",
+        r"^=* ?\d+ deselected in |async def functions are not natively supported",
         r"^error(?:\[E\d+\]|: could not compile)|error TS\d+",
         r": undefined: |\[(?:build|setup) failed\]",
         r"COMPILATION ERROR|:\d+:(?:\d+:)? (?:fatal )?error: ",

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
-use shipmoor_core::mask::Masked;
+use shipmoor_agent::json;
+use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::masked;
 
 use crate::batch::Batch;
 use crate::calibration::Confidence;
@@ -62,8 +64,15 @@ impl Sample {
         batch: &Batch<'_>,
         questions: &Questions,
     ) -> Result<Self, Masked> {
-        let Answer { divergence, rest } = shipmoor_agent::json::find(answer)
-            .ok_or("it has no JSON object with the field `divergence`")?;
+        let fault = json::fault(answer);
+        // What is whole of it may be a draft, or an item of `others`.
+        if fault.as_ref().is_some_and(serde_json::Error::is_eof) {
+            return Err("it ends in the middle of its JSON".into());
+        }
+        let Answer { divergence, rest } = json::find(answer).ok_or_else(|| match fault {
+            Some(fault) => masked!("its JSON is not valid: {}", mask(&fault.to_string())),
+            None => "it has no JSON object with the field `divergence`".into(),
+        })?;
         let objects = unquoted(&divergence)
             .as_bool()
             .ok_or("`divergence` is neither true nor false")?;

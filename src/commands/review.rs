@@ -105,6 +105,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     if args.review.verify
         && let Some(change) = subject.change()
     {
+        change.register_secrets()?;
         let launcher = Launcher::current();
         let options = args.sandbox.options();
         sandbox = Some(Sandbox::open(

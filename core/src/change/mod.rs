@@ -1,6 +1,7 @@
 //! The change under examination: two exact trees and what differs between them.
 
 mod pull_request;
+mod secrets;
 mod selection;
 
 pub use pull_request::{PullRequest, in_ci};

@@ -50,6 +50,14 @@ fn an_alleged_absence_is_checked_against_head() {
         (json!({"missing_text": "check("}), Refuted),
         (json!({"missing_text": "Card.check"}), Withheld),
         (
+            json!({"missing_text": "check", "rationale": "It is never called"}),
+            Refuted,
+        ),
+        (
+            json!({"missing_text": "pay", "rationale": "It is never called"}),
+            Withheld,
+        ),
+        (
             json!({"absence": true, "evidence_pointer": pointer("file", "new.sql")}),
             Withheld,
         ),

@@ -71,6 +71,7 @@ impl Missing {
 
 const NO_MANIFEST: &str = "no readable manifest lists this project's dependencies";
 const INSTALLED: &str = "it is installed, perhaps as a dependency of a dependency";
+const IN_LAMBDA: &str = "AWS Lambda provides it";
 const MENTIONED: &str = "a lock file or a tool's settings name it";
 
 /// One revision of the files that imports are resolved against.

@@ -1,11 +1,15 @@
 //! `generic.secret`: a credential in any text file. The masker finds them, and this rule weighs each.
 
 use std::cell::LazyCell;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use shipmoor_core::digest;
 use shipmoor_core::finding::{Category, Severity};
 use shipmoor_core::mask::{self, Secret};
 use shipmoor_lang::edit;
+use shipmoor_lang::files::FileKind;
+use shipmoor_lang::patterns::pattern;
 use shipmoor_lang::syntax::Language;
 
 use super::{Rule, RuleMatch};
@@ -52,7 +56,9 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
             _ if is_key_id_in_a_url(before, value) => continue,
             // A test's server needs a certificate, and so its key.
             (true, Role::Test) if is_key_file(source.path) => continue,
-            (true, Role::Product) if counts_up(value) => Some("it looks like a placeholder"),
+            (true, Role::Product) if is_a_placeholder(value, source.path) => {
+                Some("it looks like a placeholder")
+            }
             (true, Role::Product) if !product_code.contains(value) => Some(THROWAWAY),
             (true, Role::Product) => (HARMLESS_STARTS.iter().any(|start| value.starts_with(start)))
                 .then_some("keys of this kind are often harmless"),
@@ -93,6 +99,9 @@ pub(crate) fn find(source: &Source<'_>) -> Vec<RuleMatch> {
 
 /// What the file would be if it lay outside the [`OPERATIONAL_FOLDERS`].
 fn role_for_secrets(path: &str) -> Role {
+    if FileKind::of(path) == Some(FileKind::Ci) {
+        return Role::Product;
+    }
     let path = path.to_ascii_lowercase();
     let is_operational =
         |part: &&str| is_one_of(part.trim_end_matches(['/', '_', '-']), OPERATIONAL_FOLDERS);
@@ -104,7 +113,17 @@ fn role_for_secrets(path: &str) -> Role {
     )
 }
 
-/// Whether it has a run such as `abcdefghij`. Digits alone may be the id of an account.
+fn is_a_placeholder(value: &str, path: &str) -> bool {
+    static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)your[\w-]{0,24}(?:key|token|secret)|replace[_-]?(?:me|with)")
+    });
+    let is_for_readers = FileKind::of(path) == Some(FileKind::Prose)
+        || [".example", ".sample"].iter().any(|it| path.ends_with(it));
+    // In code, such digits may be the id of an account.
+    PROMPT.is_match(value) || counts_up(value) || is_for_readers && value.contains("123456789")
+}
+
+/// Whether it has a run such as `abcdefghij`.
 fn counts_up(value: &str) -> bool {
     let mut runs = value
         .as_bytes()

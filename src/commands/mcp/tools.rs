@@ -25,7 +25,8 @@ struct ClaimArguments {
     /// The task, in the user's own words. Each sentence or list item is one requirement.
     intent: String,
     /// Tests that prove a task of one requirement, by the test runner's own ids, such as
-    /// `tests/test_shop.py::test_discount`.
+    /// `tests/test_shop.py::test_discount`. Where the task has several, write each as
+    /// `CRITERION=TEST`, as in `c1=tests/test_shop.py::test_discount`.
     tests: Option<Vec<String>>,
     /// A branch or commit. Everything since the merge-base with it is checked, uncommitted edits
     /// included. By default, the current branch's work.
@@ -117,7 +118,12 @@ fn claim_check(arguments: ClaimArguments) -> Result<Vec<String>, String> {
         .to_vec();
     words.push(format!("--intent-prompt={}", arguments.intent));
     for test in arguments.tests.unwrap_or_default() {
-        words.push(format!("--test={test}"));
+        let is_an_id = |id: &str| {
+            !id.starts_with('-') && id.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        };
+        let names_a_criterion = test.split_once('=').is_some_and(|(id, _)| is_an_id(id));
+        let flag = if names_a_criterion { "prove" } else { "test" };
+        words.push(format!("--{flag}={test}"));
     }
     if let Some(base) = arguments.base.filter(|base| !base.is_empty()) {
         words.push(format!("--from={base}"));

@@ -60,8 +60,11 @@ fn a_tests_output_is_masked_and_stays_text() {
             .collect::<String>()
     );
     let (start, end) = token.split_at(2);
+    let password = format!("q7{}", &token[4..16].chars().rev().collect::<String>());
+    project.write("src/settings.py", format!("DB_PASSWORD = '{password}'\n"));
     let noisy = format!(
-        "def test_noisy():\n    raise ValueError('\\x1b]0;title\\x07\\n::error::{start}' + '{end}')\n"
+        "from src import settings\ndef test_noisy():\n    \
+         raise ValueError(settings.DB_PASSWORD + '\\x1b]0;title\\x07\\n::error::{start}' + '{end}')\n"
     );
     project.write("tests/test_noisy.py", noisy);
     let run = project
@@ -69,7 +72,9 @@ fn a_tests_output_is_masked_and_stays_text() {
         .exits(1)
         .prints("ValueError");
     assert!(
-        !run.stdout.contains(&token) && !run.stdout.contains('\x1b'),
+        [&token, &password, "\x1b"]
+            .iter()
+            .all(|it| !run.stdout.contains(it)),
         "{run}"
     );
     assert!(

@@ -76,7 +76,16 @@ pub(crate) fn resolve(source: &Source<'_>, import: &str) -> Option<Missing> {
     {
         let package = files::join(folder, import[module.path.len()..].trim_start_matches('/'));
         let has_source = project.files_in(&package).any(|path| path.ends_with(".go"));
-        if has_source || project.may_appear(&package, &["/any.go"]) {
+        let namesake = format!("/{}.go", file_name(&package));
+        let generated = [
+            &namesake,
+            "/a.pb.go",
+            "/a_gen.go",
+            "/a.gen.go",
+            "/mock_a.go",
+            "/a_mock.go",
+        ];
+        if has_source || project.may_appear(&package, &generated) {
             return None;
         }
         // A folder of other files is where `go generate` or protoc will put its output.

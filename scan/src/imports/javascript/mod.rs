@@ -13,7 +13,7 @@ use shipmoor_lang::paths::{ancestors, file_name, parent};
 
 use self::manifest::Manifest;
 use self::tsconfig::Aliases;
-use super::{INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, follow};
+use super::{IN_LAMBDA, INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, follow};
 use crate::role::is_one_of;
 use crate::source::Source;
 
@@ -24,7 +24,8 @@ const NODE: &str = "assert async_hooks buffer child_process cluster console cons
 const NODE_ONLY_WITH_SCHEME: &str = "sea sqlite test";
 /// Supplied by whatever runs the file: a test runner, a runtime or a framework.
 const AMBIENT: &str = "vitest @jest/globals bun k6 meteor vscode atom pnpapi server-only client-only @docusaurus \
-    @theme @theme-original @site @generated @ember @glimmer";
+    @theme @theme-original @site @generated @ember @glimmer lwc lightning @salesforce phoenix phoenix_html \
+    phoenix_live_view";
 const LOCK_FILES: &str = "package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock";
 const EXTENSIONS: [&str; 5] = [".ts", ".js", ".d.ts", ".json", "/index.js"];
 
@@ -210,7 +211,17 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
         Some(INSTALLED)
     } else if ancestors(source.path).any(is_a_folder) {
         Some("a folder has that name, and a bundler may resolve to it")
-    } else if ancestors(source.path).any(is_in_settings) {
+    } else if scope == "@aws-sdk"
+        && ["exports.handler", "const handler"]
+            .iter()
+            .any(|it| source.text.contains(it))
+    {
+        Some(IN_LAMBDA)
+    } else if source.text.contains("virtual: true") {
+        Some("it may be a virtual mock")
+    } else if ancestors(source.path).any(is_in_settings)
+        || project.mentions("config/importmap.rb", package)
+    {
         Some(MENTIONED)
     } else {
         let declared = index
@@ -283,6 +294,8 @@ fn is_there(project: &Project<'_>, path: &str, or_generated: bool) -> bool {
     project.has_file(path)
         || project.has_stem(stem)
         || project.has_folder(path)
+        // React Native takes `icon@2x.png` for `icon.png`.
+        || path.rsplit_once('.').is_some_and(|(stem, _)| project.has_stem(&format!("{stem}@2x")))
         || (or_generated
             && (project.may_appear(path, &[]) || project.may_appear(stem, &EXTENSIONS)))
 }

@@ -51,6 +51,7 @@ impl Modules {
                 .chain(["src"])
                 .map(|folder| files::join(folder, top));
             let is_generated = top.contains("_pb2")
+                || project.mentions(".gitmodules", top)
                 || places.any(|place| {
                     project.has_file(&place) || project.is_ignored(&format!("{place}.py"))
                 });

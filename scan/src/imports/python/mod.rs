@@ -15,14 +15,15 @@ use shipmoor_lang::paths::{ancestors, file_name};
 
 use self::local::{Local, Modules};
 use self::manifest::Declared;
-use super::{INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, canonical};
+use super::{IN_LAMBDA, INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, canonical};
 use crate::role::{Role, is_one_of};
 use crate::source::Source;
 
 /// Of Python 3.8 to 3.14.
 const STANDARD: &str = include_str!("standard.txt");
 /// Present wherever the code is installed or tested, declared or not.
-const AMBIENT: &str = "pytest setuptools pkg_resources pip wheel typing_extensions nox";
+const AMBIENT: &str = "pytest setuptools pkg_resources pip wheel typing_extensions nox \
+    hatchling conan locust ansible_collections";
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -113,6 +114,8 @@ pub(crate) fn resolve(source: &Source<'_>, module: &str, members: &[&str]) -> Op
         Some("it may be installed with a declared package")
     } else if source.role == Role::Test {
         Some("tests often use packages that are installed with the test tools")
+    } else if is_one_of(top, "boto3 botocore") && source.text.contains("handler(event") {
+        Some(IN_LAMBDA)
     } else if source.text.contains("sys.path") {
         Some("this file arranges its own imports")
     } else {

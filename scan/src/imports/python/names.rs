@@ -51,9 +51,12 @@ pub(super) fn may_bring(distribution: &str, import: &str) -> bool {
     import.len() > 2 && joined.contains(&import) || is_abbreviation
 }
 
-/// Whether the distribution is known to install another that is imported by this name.
+/// Whether the distribution is known to install another that is imported by this name, itself or
+/// through a third.
 pub(super) fn brings(distribution: &str, import: &str) -> bool {
-    lists(BROUGHT_ALONG, distribution, &import.to_lowercase())
+    let brought = rows(BROUGHT_ALONG).filter(|(name, _)| *name == distribution);
+    let mut brought = brought.flat_map(|(_, imports)| imports.split(' '));
+    brought.any(|other| other == import.to_lowercase() || brings(other, import))
 }
 
 /// The names that `import` could be installed under.
@@ -71,6 +74,11 @@ pub(super) fn distributions_of(import: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_distribution_brings_itself() {
+        assert!(rows(BROUGHT_ALONG).all(|(name, _)| !brings(name, name)));
+    }
 
     #[test]
     fn only_a_long_name_may_differ_in_its_first_word() {

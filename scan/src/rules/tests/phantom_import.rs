@@ -380,3 +380,31 @@ fn pnpm_shows_a_dependency_of_a_dependency_only_if_it_hoists() {
         assert_eq!(report.findings.len(), findings, "{settings}");
     }
 }
+
+#[test]
+fn what_a_platform_a_generator_or_a_submodule_provides_does_not_gate() {
+    check(&[
+        ("requirements.txt", "geopandas\n"),
+        (
+            ".gitmodules",
+            "[submodule \"a\"]\n\tpath = third_party/yolo\n",
+        ),
+        (
+            "a.py",
+            "import pytz\nimport third_party.yolo\nimport boto3 SURE\n",
+        ),
+        (
+            "b.py",
+            "import boto3 UNSURE\ndef handler(event, context): pass\n",
+        ),
+        ("go.mod", "module shop\n"),
+        (".gitignore", "mock_*.go\n"),
+        ("a.go", "package a\nimport _ \"shop/doubles\"\n"),
+        ("package.json", "{}"),
+        ("icon@2x.png", ""),
+        (
+            "a.js",
+            "require('./icon.png')\nrequire('./logo.png') SURE\n",
+        ),
+    ]);
+}

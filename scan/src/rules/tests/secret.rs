@@ -69,6 +69,18 @@ fn filler_headers_and_test_keys_do_not_gate() {
 }
 
 #[test]
+fn a_placeholder_does_not_gate_and_a_token_in_the_test_workflow_does() {
+    let gates = |path, token: &str| {
+        let report = scan(&[(path, &format!("TOKEN: ghp_{token}\n"))]);
+        report.gating(Threshold::Low).count() == 1
+    };
+    assert!(gates(".github/workflows/test.yml", &mixed(36)));
+    assert!(!gates("a.yml", &format!("yourGitHubToken{}", mixed(21))));
+    let counting = format!("123456789{}", mixed(27));
+    assert!(gates("a.yml", &counting) && !gates("README.md", &counting));
+}
+
+#[test]
 fn a_password_is_reported_and_does_not_gate() {
     let report = scan(&[(
         "a.py",

@@ -23,6 +23,7 @@ mod series;
 mod session;
 mod suite;
 mod trace;
+mod unrun_steps;
 
 pub use build_checks::BuildCheck;
 pub use declared::DeclaredCommand;

@@ -38,6 +38,7 @@ mod suspicion;
 mod tier;
 mod toolchain;
 mod tree;
+mod withheld_inputs;
 mod workspace;
 
 pub use confine::{Confined, ConfinedOutcome, Network, confine, unconfined};

@@ -24,6 +24,8 @@ pub(crate) enum MissingCode {
     /// It starts with the name of its Go module.
     GoPackage(PathBuf),
     GoName(String),
+    /// What a `go:embed` names, from its own folder.
+    Embedded(PathBuf),
 }
 
 impl MissingCode {
@@ -43,6 +45,9 @@ impl MissingCode {
         static GO_NAME: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\.go:\d+:\d+: undefined: (?:\w+\.)?(\w+)"));
 
+        static EMBEDDED: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"pattern (?:all:)?([^\s*:]+)\S*: no matching files found"));
+
         if let Some(found) = PYTHON.captures(output) {
             let name = found.get(1).map(|it| it.as_str());
             return Some(Self::Module(found[2].split('.').chain(name).collect()));
@@ -51,15 +56,16 @@ impl MissingCode {
         (find(&RELATIVE).map(|it| Self::Module(Path::new(it).with_extension(""))))
             .or_else(|| find(&GO_PACKAGE).map(|it| Self::GoPackage(it.into())))
             .or_else(|| find(&GO_NAME).map(|it| Self::GoName(it.to_owned())))
+            .or_else(|| find(&EMBEDDED).map(|it| Self::Embedded(it.into())))
     }
 
     /// Whether it would be found in the file or folder at `path`, which is from the root.
     pub(crate) fn lies_in(&self, path: &Path) -> bool {
         let stem = path.with_extension("");
         match self {
-            Self::Module(module) => {
+            Self::Module(module) | Self::Embedded(module) => {
                 let mut starts = module.ancestors().filter(|it| it.file_name().is_some());
-                starts.any(|start| stem.ends_with(start))
+                starts.any(|start| stem.ends_with(start) || path.ends_with(start))
             }
             Self::GoPackage(package) => package.ancestors().any(|start| start.ends_with(path)),
             Self::GoName(_) => false,
@@ -79,6 +85,7 @@ impl MissingCode {
                 Self::GoPackage(_) if is_go => path
                     .parent()
                     .is_some_and(|folder| folder.file_name().is_some() && self.lies_in(folder)),
+                Self::Embedded(_) => self.lies_in(path),
                 _ => self.lies_in(path) && holds_code(&live),
             }
         })
@@ -129,6 +136,7 @@ mod tests {
             ("Cannot find module '../gen/api.js'", "src/gen", true),
             ("Cannot find module './api' from 'gen/a.js'", "gen", false),
             ("file not found for module `schema`", "src/schema.rs", true),
+            ("pattern dist/*: no matching files found", "web/dist", true),
             ("package shop/gen/v1 is not in std", "gen", true),
             ("package shop/gen/v1 is not in std", "cmd/gen", false),
         ] {

@@ -26,7 +26,7 @@ use crate::toolchain::Toolchains;
 use crate::tree::{Folder, GitDir, Revision};
 use crate::{
     Description, Error, Launcher, Result, Support, Tier, Workspace, cache, environment, inputs,
-    python, suspicion,
+    python, suspicion, withheld_inputs,
 };
 
 /// What the command line can ask of the sandbox.
@@ -56,6 +56,7 @@ pub(crate) struct Shared {
     /// What a `setup` wrote before this time is not reused.
     pub(crate) setups_since: Mutex<SystemTime>,
     digest: OnceLock<String>,
+    hidden_settings: OnceLock<Option<String>>,
     build_cache: Mutex<Option<Arc<BuildCache>>>,
     /// Keeps `cache clean` from the objects of this change.
     _in_use: Option<LockedDir>,
@@ -100,6 +101,7 @@ impl Sandbox {
             setups_since: Mutex::new(setups_since),
             build_cache: Mutex::default(),
             digest: OnceLock::new(),
+            hidden_settings: OnceLock::new(),
             head: Arc::new(head),
             support,
             inventory,
@@ -192,6 +194,23 @@ impl Sandbox {
     /// The same for a skipped test. `text` is its reason, or the source of its condition.
     pub fn skip_suspicion(&self, text: &str) -> Option<String> {
         suspicion::withheld_variable(&self.0, text).or_else(|| self.suspicion(text))
+    }
+
+    /// The same for a variable that `code` reads.
+    pub fn withheld_variable_in(&self, code: &str) -> Option<String> {
+        withheld_inputs::variables_in(code).find_map(|it| suspicion::withheld_variable(&self.0, it))
+    }
+
+    /// The same for a file that `code` names.
+    pub fn hidden_file_in(&self, code: &str) -> Option<String> {
+        withheld_inputs::hidden_file_in(&self.0, code).map(|it| suspicion::advice_on_hidden(it))
+    }
+
+    /// The same for local settings that the project loads, which any test may depend on.
+    pub fn hidden_settings(&self) -> Option<&str> {
+        let find =
+            || withheld_inputs::hidden_settings(&self.0).map(|it| suspicion::advice_on_hidden(it));
+        self.0.hidden_settings.get_or_init(find).as_deref()
     }
 }
 

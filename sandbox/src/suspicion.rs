@@ -290,7 +290,7 @@ fn advice_on_outside(path: &Path) -> String {
     format!("{path} is outside the sandbox; `sandbox.keep: [{path}]` lets it be read")
 }
 
-fn advice_on_hidden(path: &Path) -> String {
+pub(crate) fn advice_on_hidden(path: &Path) -> String {
     let shown = path.display();
     if reused::is_build_output(path) {
         format!(

@@ -4,6 +4,7 @@ use shipmoor_core::mask::Masked;
 use shipmoor_core::masked;
 use shipmoor_runner::Status;
 
+use super::commands::quoted;
 use super::diagnostic::{Diagnostic, names};
 use crate::evidence::{Evidence, SuiteEvidence};
 use crate::report::{Effect, ProblemKind};
@@ -24,6 +25,13 @@ pub(super) fn diagnostics(
     if !coverage.left_out.is_empty() {
         let message = masked!("--suite left out {}", list(&coverage.left_out));
         diagnostics.push(partial(message).then("Run without --suite before you merge."));
+    }
+    if let Some((tool, command)) = &coverage.unrun_step
+        && !evidence.task.cannot_alter_behaviour()
+    {
+        let message = masked!("{} runs {}, and this check did not", *tool, quoted(command));
+        let next = "Run `shipmoor init`, and give a suite that `command` in .shipmoor.yaml.";
+        diagnostics.push(partial(message).then(next));
     }
     if !coverage.idle.is_empty() {
         notes.push(masked!(

@@ -58,8 +58,14 @@ fn failed_tests(
     let diagnostic = match class {
         FailureClass::Regression => {
             let message = "fails three times with the change, and did not fail without it";
-            Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
-                .then("Change the code so that the test passes. Do not delete, skip or loosen it.")
+            let mut next = Masked::from(
+                "Change the code so that the test passes. Do not delete, skip or loosen it.",
+            );
+            let is_new = suite.written.covers(tests[0]);
+            if let Some(hint) = suite.head.run.hidden_settings.as_ref().filter(|_| is_new) {
+                next.push(masked!(" If it passes in your shell: {}.", hint));
+            }
+            Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message).then(next)
         }
         FailureClass::FailingBefore => {
             let message = "fails with the change and without it";

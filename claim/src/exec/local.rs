@@ -1,6 +1,6 @@
 //! Runs a spec on this machine, in the sandbox, unless an earlier run has its result.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -290,8 +290,16 @@ impl Executor for LocalExecutor<'_> {
         if is_out_of_time {
             result.ending = Ending::NotStarted(OUT_OF_TIME.to_owned());
         }
+        let mut sandbox_hints = BTreeMap::new();
+        let mut hidden_settings = None;
+        if spec.variant == Variant::Head {
+            sandbox_hints = hints::from_sources(self.sandbox, self.sources, &result);
+            hidden_settings = hints::for_settings(self.sandbox, &result);
+        }
+        sandbox_hints.extend(hints::for_failures(self.sandbox, &result));
         Run {
-            sandbox_hints: hints::for_failures(self.sandbox, &result),
+            sandbox_hints,
+            hidden_settings,
             skip_hints: hints::for_skips(self.sandbox, self.sources, &result),
             result,
             is_out_of_time,

@@ -19,6 +19,7 @@ pub(super) fn of(sources: &Sources, suites: &Suites) -> Coverage {
         is_change_empty: sources.changed.is_empty(),
         left_out: names(&suites.left_out),
         shared_network: suites.shared_network,
+        unrun_step: suites.unrun_step.clone(),
         idle: names(&suites.idle),
         unrunnable: changed.filter(is_unrunnable).collect(),
         has_unrun_test_files: suites.all().next().is_none()

@@ -67,6 +67,9 @@ pub(super) fn explain_beside(
         });
     }
     let fails_on_both = matches!(on_base, OnBase::Failed(_));
+    if let Some(hint) = run.hidden_settings.clone().filter(|_| fails_on_both) {
+        return Some(Unknown::Sandbox { hint });
+    }
     (fails_on_both && changes_dependencies(sources))
         .then_some(Unknown::DependenciesChanged { install })
 }

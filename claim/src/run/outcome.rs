@@ -14,6 +14,8 @@ pub(crate) struct Run {
     pub(crate) sandbox_hints: BTreeMap<Masked, Masked>,
     /// The same for skipped tests, by id.
     pub(crate) skip_hints: BTreeMap<String, Masked>,
+    /// How to allow local settings that the project loads, and for want of which any test may fail.
+    pub(crate) hidden_settings: Option<Masked>,
     /// The check's own budget or deadline ended it, which says nothing of the code.
     pub(crate) is_out_of_time: bool,
 }

@@ -63,6 +63,7 @@ impl<'a> MergingExecutor<'a> {
             whole.result.absorb(&run.result);
             whole.sandbox_hints.extend(run.sandbox_hints);
             whole.skip_hints.extend(run.skip_hints);
+            whole.hidden_settings = whole.hidden_settings.take().or(run.hidden_settings);
             whole.is_out_of_time |= run.is_out_of_time;
         }
         let mut seen = HashSet::new();

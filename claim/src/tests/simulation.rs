@@ -158,6 +158,7 @@ impl Simulation {
         let suites = Suites {
             build_checks: Default::default(),
             shared_network: None,
+            unrun_step: None,
             due: Suite::all(&[serde_json::from_str(self.suite).unwrap()], "", &base).unwrap(),
             left_out: Vec::new(),
             idle: Vec::new(),

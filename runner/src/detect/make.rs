@@ -39,11 +39,14 @@ impl Project<'_> {
     }
 
     pub(super) fn test_recipe(&self, folder: &str) -> Option<String> {
-        let makefile = self.read(&files::join(folder, "Makefile"));
-        let mut lines = makefile.lines();
-        lines.find(|line| line.starts_with("test:"))?;
-        Some(Vec::from_iter(lines.take_while(|line| line.starts_with('\t'))).join("\n"))
+        test_recipe(&self.read(&files::join(folder, "Makefile")))
     }
+}
+
+pub(crate) fn test_recipe(makefile: &str) -> Option<String> {
+    let mut lines = makefile.lines();
+    lines.find(|line| line.starts_with("test:"))?;
+    Some(Vec::from_iter(lines.take_while(|line| line.starts_with('\t'))).join("\n"))
 }
 
 /// The commands of a recipe that have one of `words`.

@@ -2,7 +2,7 @@
 
 mod compiled;
 mod javascript;
-mod make;
+pub(crate) mod make;
 mod python;
 mod rust;
 #[cfg(test)]

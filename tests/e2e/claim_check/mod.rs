@@ -7,6 +7,7 @@ mod html;
 mod isolation;
 mod reports;
 mod tickets;
+mod unseen;
 
 use serde_json::Value;
 

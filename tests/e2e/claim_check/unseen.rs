@@ -1,0 +1,60 @@
+//! What the user's own test run has or does, and a check does not.
+
+use super::*;
+use crate::support::Run;
+
+/// A project whose old test of the rate is `test`, and a change that has nothing to do with it.
+fn with_an_old_test(test: &str) -> Project {
+    let project = shop();
+    project.write(".gitignore", "__pycache__\n.env\ndata\n");
+    project.write("tests/test_rate.py", test);
+    project.commit("Test the rate");
+    add_discount(&project);
+    project
+}
+
+#[test]
+fn an_old_failure_for_want_of_a_variable_is_not_excused() {
+    let project = with_an_old_test(
+        "import os\ndef test_rate():\n    rate = os.getenv('VAT')\n    assert rate\n",
+    );
+    expect(&project, &DECLARED, "ready proven failing_before");
+    let mut check = project.command(&[&["claim-check"], &DECLARED[..]].concat());
+    Run::of(check.env("VAT", "20"))
+        .exits(4)
+        .prints("sandbox.env: [VAT]");
+}
+
+#[test]
+fn an_old_failure_is_not_excused_if_the_project_loads_hidden_settings() {
+    let project = with_an_old_test("import settings\ndef test_rate():\n    assert settings.RATE\n");
+    project.write(
+        "src/settings.py",
+        "import os\nRATE = os.path.exists('.env')\n",
+    );
+    project.git(&["add", "src/settings.py"]);
+    project.git(&["commit", "-qm", "Read the settings"]);
+    project.write(".env", "RATE=20\n");
+    let report = expect(&project, &DECLARED, "inconclusive proven not_run");
+    assert!(report.to_string().contains("keep: [.env]"));
+}
+
+#[test]
+fn a_test_that_skips_for_want_of_a_hidden_file_is_a_gap() {
+    let project = with_an_old_test(
+        "import os, pytest\ndef test_rate():\n    if not os.path.exists('data/rates.csv'):\n        \
+         pytest.skip('no rates')\n",
+    );
+    project.write("data/rates.csv", "20\n");
+    expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
+}
+
+#[test]
+fn a_step_of_make_test_that_no_suite_runs_is_a_gap() {
+    let project = shop();
+    project.write("Makefile", "test:\n\tpytest\n\tsh scripts/smoke.sh\n");
+    project.commit("Add a smoke test");
+    add_discount(&project);
+    let report = expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
+    assert!(report.to_string().contains("sh scripts/smoke.sh"));
+}

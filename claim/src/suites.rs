@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use shipmoor_core::change::Change;
 use shipmoor_core::config::{Loaded, Origin, RunnerKind, SandboxNetwork};
 use shipmoor_core::{escape, files};
-use shipmoor_runner::{BuildCheck, DeclaredCommand, Suite, detect};
+use shipmoor_runner::{BuildCheck, DeclaredCommand, Suite, UnrunStep, detect};
 
 use crate::diff::scope;
 use crate::error::{Error, Result};
 
 pub(crate) struct Suites {
-    /// What runs a command that no detected suite has, and that command.
-    pub(crate) unrun_step: Option<(&'static str, String)>,
+    pub(crate) unrun_step: Option<UnrunStep>,
     pub(crate) due: Vec<Suite>,
     /// Called for, but not among those named with `--suite`.
     pub(crate) left_out: Vec<Suite>,
@@ -65,11 +64,11 @@ impl Suites {
         let command_dir = if is_folder { &change.scope } else { "" };
         let changed = Vec::from_iter(changed());
         let (base, head) = (change.base(), change.head());
-        let checks_of = |suite| BuildCheck::of_npm_test(suite, [&base, &head], &changed);
-        let of_npm = due.iter().flat_map(checks_of);
+        let types_of = |suite| BuildCheck::of_types(suite, [&base, &head], &changed);
+        let types = due.iter().flat_map(types_of);
         let mut modules = BuildCheck::of_go_modules(&head, &changed);
         modules.retain(|it| named.is_empty() && files::is_within(&it.dir, command_dir));
-        let build_checks = of_npm.chain(modules);
+        let build_checks = types.chain(modules);
         let build_checks = build_checks.map(|it| (started_in(command_dir, &it), it));
         let mut detected = due.iter().filter(|_| loaded.config.tests.suites.is_empty());
         Ok(Self {

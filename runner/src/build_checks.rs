@@ -1,4 +1,4 @@
-//! Commands beside the test runner, which fail where a change breaks what no suite covers.
+//! Commands that run no test, and fail where a change breaks code that no suite compiles.
 
 use std::cell::LazyCell;
 
@@ -24,9 +24,8 @@ pub struct BuildCheck {
 }
 
 impl BuildCheck {
-    /// The type checks of the package's `npm test`, since its runner only strips types, and the
-    /// scripts that follow that runner.
-    pub fn of_npm_test(suite: &Suite, [base, head]: [&Files; 2], changed: &[&str]) -> Vec<Self> {
+    /// The type checks of the package's `npm test`. Its runner strips types without checking them.
+    pub fn of_types(suite: &Suite, [base, head]: [&Files; 2], changed: &[&str]) -> Vec<Self> {
         let may_matter = |path: &&str| {
             let is_code = Ecosystem::of_source(path) == Some(Ecosystem::JavaScript);
             (is_code || file_name(path).starts_with("tsconfig")) && suite.can_run(path)
@@ -38,12 +37,7 @@ impl BuildCheck {
         let settings = read(head, "tsconfig.json");
         let checks_in = |tree| {
             let manifest = serde_json::from_str(&read(tree, "package.json"));
-            let manifest = manifest.unwrap_or_default();
-            [
-                type_checks(&manifest, &settings),
-                closing_scripts(&manifest),
-            ]
-            .concat()
+            type_checks(&manifest.unwrap_or_default(), &settings)
         };
         let mut commands = checks_in(head);
         // A change may not drop the check that it fails.
@@ -103,33 +97,9 @@ fn type_checks(manifest: &Value, tsconfig: &str) -> Vec<String> {
     commands
 }
 
-/// A script before the runner is a part of the build.
-fn closing_scripts(manifest: &Value) -> Vec<String> {
-    let starts_a_runner = |command: &String| {
-        let mut words = command.split([' ', '/']);
-        words.any(|word| scripts::is_one_of(word, "jest vitest mocha --test"))
-    };
-    let is_a_script = |command: &String| {
-        let words = Vec::from_iter(command.split_whitespace());
-        matches!(words[..], ["node", file] if !file.starts_with('-'))
-    };
-    let commands = scripts::test_commands(manifest).into_iter();
-    let from_the_runner = commands.skip_while(|it| !starts_a_runner(it));
-    from_the_runner
-        .filter(|it| is_a_script(it) && !starts_a_runner(it))
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_a_script_after_the_runner_is_a_check() {
-        let test = "node build.js && mocha && node scripts/smoke.js && node --test";
-        let manifest = serde_json::json!({"scripts": {"test": test}});
-        assert_eq!(closing_scripts(&manifest), ["node scripts/smoke.js"]);
-    }
 
     #[test]
     fn a_type_check_is_told_from_a_build_and_from_a_linter() {

@@ -34,3 +34,4 @@ pub use selection::{Selection, TestFilter};
 pub use session::RunOptions;
 pub use suite::Suite;
 pub use trace::Traced;
+pub use unrun_steps::UnrunStep;

@@ -1,5 +1,5 @@
-//! What `make test` or tox does beyond a plain start of the test runner, which is all that a
-//! detected suite does.
+//! What the project's own test command does beyond a plain start of the test runner, which is all
+//! that a detected suite does.
 
 use std::sync::LazyLock;
 
@@ -7,24 +7,50 @@ use regex::Regex;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::patterns::pattern;
 
-use crate::Suite;
 use crate::detect::make;
+use crate::npm::scripts;
 use crate::prepare::installed::text;
+use crate::{Suite, looks_like_a_test};
+
+const PYTEST_SETTINGS: [&str; 4] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
+
+#[derive(Clone, Debug)]
+pub struct UnrunStep {
+    /// What runs it, such as "`make test`".
+    pub caller: &'static str,
+    pub command: String,
+}
 
 impl Suite {
-    /// The first such command, after the name of what runs it.
-    pub fn unrun_step(&self, tree: &Files) -> Option<(&'static str, String)> {
+    /// The first command of `make test`, tox or `npm test` that runs tests which this suite does not.
+    pub fn unrun_step(&self, tree: &Files) -> Option<UnrunStep> {
+        if self.is_opaque() {
+            return None;
+        }
         let read = |name| text(tree, &files::join(&self.dir, name));
-        let recipe = make::test_recipe(&read("Makefile")).unwrap_or_default();
-        let first_in = |script: &str| {
-            let mut commands = script
-                .lines()
-                .map(|it| it.trim().trim_start_matches(['@', '-']));
-            commands.find(|it| runs_other_tests(it)).map(str::to_owned)
+        let holds_tests = |folder: &str| {
+            let folder = files::join(&self.dir, folder);
+            let mut paths = tree.paths().unwrap_or_default().into_iter();
+            paths.any(|path| files::is_within(&path, &folder) && looks_like_a_test(&path))
         };
-        let of_make = first_in(&recipe).map(|command| ("`make test`", command));
-        let of_tox = || Some(("tox", first_in(&tox_commands(&read("tox.ini"))?)?));
-        of_make.or_else(of_tox).filter(|_| !self.is_opaque())
+        let defaults = Defaults {
+            pytest_settings: &PYTEST_SETTINGS.map(read).join("\n"),
+            holds_tests: &holds_tests,
+        };
+        let manifest = serde_json::from_str(&read("package.json")).unwrap_or_default();
+        let callers = [
+            ("`make test`", make::test_recipe(&read("Makefile"))),
+            ("tox", tox_commands(&read("tox.ini"))),
+            ("`npm test`", Some(closing_scripts(&manifest).join("\n"))),
+        ];
+        callers.into_iter().find_map(|(caller, script)| {
+            let command = script?
+                .lines()
+                .map(|line| line.trim().trim_start_matches(['@', '-']))
+                .find(|it| starts_a_test_script(it) || defaults.are_widened_by(it))?
+                .to_owned();
+            Some(UnrunStep { caller, command })
+        })
     }
 }
 
@@ -35,40 +61,68 @@ fn tox_commands(settings: &str) -> Option<String> {
     Some(COMMANDS.captures(settings)?[1].to_owned())
 }
 
-fn runs_other_tests(command: &str) -> bool {
+/// What comes before the runner is a part of the build, and each runner is a suite.
+fn closing_scripts(manifest: &serde_json::Value) -> Vec<String> {
+    let starts_a_runner = |command: &String| {
+        let mut words = command.split([' ', '/']);
+        words.any(|word| scripts::is_one_of(word, "jest vitest mocha --test"))
+    };
+    let commands = scripts::test_commands(manifest).into_iter();
+    let from_the_runner = commands.skip_while(|it| !starts_a_runner(it));
+    from_the_runner.filter(|it| !starts_a_runner(it)).collect()
+}
+
+fn starts_a_test_script(command: &str) -> bool {
     static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"^(?:(?:(?:ba)?sh|python3?|node) +|\./)[\w./-]*(?:test|check|smoke|e2e)[\w./-]*\.(?:sh|py|[cm]?js)\b",
+            r"(?x)^(?: (?:(?:ba)?sh|python3?|node)\ + | \./ )
+              [\w./-]* (?:test|smoke|e2e|integration) [\w./-]* \.(?:sh|py|[cm]?js)\b",
         )
     });
-    static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^((?:\w+=\S+ +)*).*?\b(pytest|go test|cargo test|jest|vitest|mocha)\b(.*)")
-    });
-    /// These set up the tools, and choose no test.
-    static OF_THE_TOOLS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^(?:PYTHON|PYTEST|COV|C?GO|RUST|CARGO|NODE_|PATH|CI=|LANG|LC_)")
-    });
-    static MORE_TESTS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"--doctest-|--(?:include-)?ignored| -m +["']?(\w+)"#));
+    SCRIPT.is_match(command)
+}
 
-    let Some((_, [variables, runner, arguments])) = RUNNER.captures(command).map(|it| it.extract())
-    else {
-        return SCRIPT.is_match(command) && !command.contains("manage.py");
-    };
-    let adds_tests =
-        |found: regex::Captures<'_>| found.get(1).is_none_or(|it| it.as_str() != "not");
-    let is_a_folder = |word: &&str| word.chars().all(|c| c.is_alphabetic() || "_/".contains(c));
-    let folders = arguments
-        .split_whitespace()
-        .rev()
-        .take(2)
-        .filter(is_a_folder);
-    let has_two_folders = runner == "pytest" && folders.count() == 2 && !arguments.contains("--");
-    variables
-        .split_whitespace()
-        .any(|it| !OF_THE_TOOLS.is_match(it))
-        || MORE_TESTS.captures(arguments).is_some_and(adds_tests)
-        || has_two_folders && !arguments.contains(" -m ")
+/// What decides which tests a plain start runs.
+struct Defaults<'a> {
+    pytest_settings: &'a str,
+    holds_tests: &'a dyn Fn(&str) -> bool,
+}
+
+impl Defaults<'_> {
+    fn are_widened_by(&self, command: &str) -> bool {
+        static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?x)^((?:\w+=\S+\ +)*) (?:\S+\ -m\ | \S+\ run\ | npx\ )?
+                  (?:pytest|go\ test|cargo\ test|jest|vitest|mocha)\b (.*)",
+            )
+        });
+        static TURNS_TESTS_ON: LazyLock<Regex> =
+            LazyLock::new(|| pattern("INTEGRATION|E2E|SLOW|ACCEPTANCE|RUN_"));
+
+        let Some((_, [variables, arguments])) = RUNNER.captures(command).map(|it| it.extract())
+        else {
+            return false;
+        };
+        let arguments = shlex::split(arguments).unwrap_or_default();
+        TURNS_TESTS_ON.is_match(variables) || arguments.iter().any(|it| self.leave_out(it))
+    }
+
+    /// Whether this argument asks for tests that a plain start does not run.
+    fn leave_out(&self, argument: &str) -> bool {
+        static TEST_PATHS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?m)^testpaths *=(.*(?:\n[ \t].*)*)"));
+        let settings = self.pytest_settings;
+        if argument.starts_with('-') {
+            let flags = "--doctest-modules --ignored --include-ignored";
+            return scripts::is_one_of(argument, flags) && !settings.contains(argument);
+        }
+        let is_deselected = settings.contains(&format!("not {argument}"));
+        let top = argument.split('/').next().unwrap_or(argument);
+        let is_unlisted = |paths: regex::Captures<'_>| !paths[1].contains(top) && top != ".";
+        is_deselected
+            || TEST_PATHS.captures(settings).is_some_and(is_unlisted)
+                && (self.holds_tests)(argument)
+    }
 }
 
 #[cfg(test)]
@@ -77,6 +131,10 @@ mod tests {
 
     #[test]
     fn only_a_command_that_could_run_other_tests_counts() {
+        let defaults = Defaults {
+            pytest_settings: "testpaths = tests\naddopts = -m 'not slow'\n",
+            holds_tests: &|folder| ["tests", "integration"].contains(&folder),
+        };
         for (command, expected) in [
             ("python -m pytest -q -m slow", true),
             ("pytest --doctest-modules", true),
@@ -84,11 +142,13 @@ mod tests {
             ("INTEGRATION=1 go test ./...", true),
             ("sh scripts/smoke.sh", true),
             ("python -m pytest -m 'not slow'", false),
-            ("pytest --cov shop tests", false),
-            ("CGO_ENABLED=1 go test -race ./...", false),
+            ("pytest -m unit -n auto --cov shop tests", false),
+            ("pip install pytest integration", false),
+            ("TZ=UTC go test -race ./...", false),
             ("./scripts/lint.sh", false),
         ] {
-            assert_eq!(runs_other_tests(command), expected, "{command}");
+            let counts = starts_a_test_script(command) || defaults.are_widened_by(command);
+            assert_eq!(counts, expected, "{command}");
         }
     }
 
@@ -97,5 +157,12 @@ mod tests {
         let settings = "[testenv]\ndeps = a\ncommands =\n  pytest\n[testenv:b]\ncommands = b\n";
         assert_eq!(tox_commands(settings).unwrap().trim(), "pytest");
         assert_eq!(tox_commands("[testenv]\n[testenv:b]\ncommands = b\n"), None);
+    }
+
+    #[test]
+    fn only_a_script_after_the_runner_closes_npm_test() {
+        let test = "node build.js && mocha && node scripts/smoke.js && node --test";
+        let manifest = serde_json::json!({"scripts": {"test": test}});
+        assert_eq!(closing_scripts(&manifest), ["node scripts/smoke.js"]);
     }
 }

@@ -196,18 +196,18 @@ impl Sandbox {
         suspicion::withheld_variable(&self.0, text).or_else(|| self.suspicion(text))
     }
 
-    /// The same for a variable that `code` reads.
-    pub fn withheld_variable_in(&self, code: &str) -> Option<String> {
+    /// How to pass a withheld variable that `code` reads.
+    pub fn advice_on_variable_in(&self, code: &str) -> Option<String> {
         withheld_inputs::variables_in(code).find_map(|it| suspicion::withheld_variable(&self.0, it))
     }
 
-    /// The same for a file that `code` names.
-    pub fn hidden_file_in(&self, code: &str) -> Option<String> {
+    /// How to keep a hidden file that `code` names.
+    pub fn advice_on_file_in(&self, code: &str) -> Option<String> {
         withheld_inputs::hidden_file_in(&self.0, code).map(|it| suspicion::advice_on_hidden(it))
     }
 
-    /// The same for local settings that the project loads, which any test may depend on.
-    pub fn hidden_settings(&self) -> Option<&str> {
+    /// How to keep local settings that the project loads, which any test may depend on.
+    pub fn advice_on_settings(&self) -> Option<&str> {
         let find =
             || withheld_inputs::hidden_settings(&self.0).map(|it| suspicion::advice_on_hidden(it));
         self.0.hidden_settings.get_or_init(find).as_deref()

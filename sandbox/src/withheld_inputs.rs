@@ -1,6 +1,7 @@
 //! What source code reads that the sandbox withholds. Many a test fails for want of it with no word
 //! of the cause, and on base as well.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -11,19 +12,30 @@ use shipmoor_lang::patterns::pattern;
 
 use crate::sandbox::Shared;
 
-/// The names of the variables that `code` reads.
+/// The names of the variables that `code` reads, and does not set.
 pub(crate) fn variables_in(code: &str) -> impl Iterator<Item = &str> {
     static READ: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r#"(?:environ(?:\.get)?|[gG]etenv|LookupEnv|env::var(?:_os)?|process\.env)[(\[.]\s*["']?(\w+)"#,
         )
     });
-    READ.captures_iter(code).map(|it| it.extract::<1>().1[0])
+    static SET: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?:[sS]etenv|set_var|stubEnv)\(\s*["'](\w+)|(\w+)(?:["']\] *=[^=]| = |["']:)"#)
+    });
+    let names = |regex: &'static Regex| regex.captures_iter(code).map(|it| it.extract::<1>().1[0]);
+    let set = HashSet::<&str>::from_iter(names(&SET));
+    names(&READ).filter(move |name| !set.contains(name))
 }
 
-/// The ignored path of a file that the strings in `code` name, whole or part by part.
+/// The ignored path of a file that the strings in `code` name, whole or part by part. Code that
+/// makes files of its own is not counted.
 pub(crate) fn hidden_file_in<'s>(sandbox: &'s Shared, code: &str) -> Option<&'s PathBuf> {
     static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'`]([\w./-]+)["'`]"#));
+    static MAKES_FILES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?i)te?mp_?(?:path|dir|file)|mkdtemp|write|["']wb?["']"#));
+    if MAKES_FILES.is_match(code) {
+        return None;
+    }
     let strings = STRING.captures_iter(code).map(|it| it.extract::<1>().1[0]);
     let strings = Vec::from_iter(strings.map(Path::new));
     sandbox.inventory.hidden.iter().find(|hidden| {
@@ -87,7 +99,10 @@ impl<'a> Settings<'a> {
 
     fn is_loaded_by(&self, text: &str) -> bool {
         static LOADS_DOTENV: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r#"dotenv|env[_-]file|["'/]\.env["']|decouple|environ\.Env|import\.meta\.env"#)
+            pattern(
+                r#"(?x)dotenv | env[_-]file | ["'/]\.env["'] | (?:from|import)\ decouple | environ\.Env
+                  | import\.meta\.env"#,
+            )
         });
         match self {
             Self::DotEnv => LOADS_DOTENV.is_match(text),
@@ -102,4 +117,16 @@ fn is_output(path: &Path) -> bool {
     ["log", "coverage", "out", "tmp", "pyc"]
         .iter()
         .any(|word| has_word(&name, word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_that_the_code_sets_is_not_withheld() {
+        let code =
+            "os.environ['A'] = '1'\nsetenv('B', '2')\nos.getenv('B') == os.environ['C'] == 1";
+        assert_eq!(Vec::from_iter(variables_in(code)), ["C"]);
+    }
 }

@@ -15,7 +15,7 @@ const SAMPLE_WORDS: &str = "examples samples demos doc docs testdata template te
 /// These are also what people name a first package.
 const SINGULAR_SAMPLE_WORDS: &str = "example sample demo";
 const TEST_WORDS: &str =
-    "test tests testing e2e conftest mock mocks jest vitest cypress setuptests stories";
+    "test tests testing e2e conftest mock mocks jest vitest cypress setuptests";
 /// In a file's name these are as likely to be about the product, as in `unit_price.py`.
 const TEST_FOLDER_WORDS: &str = "spec specs unit";
 
@@ -29,7 +29,8 @@ impl Role {
         };
         let top = folders.split('/').next().unwrap_or(folders);
         let is_sample = has(folders, SAMPLE_WORDS)
-            || path.contains("fixture")
+            || folders.contains("fixture")
+            || name.contains(".fixture")
             || (has(folders, SINGULAR_SAMPLE_WORDS) && top != "src" && !name.ends_with(".py"))
             || (has(folders, TEST_WORDS) && has(folders, "data cases resources"))
             || is_one_of(top, "tools contrib extra hack");
@@ -47,6 +48,7 @@ impl Role {
         } else if has(&path, TEST_WORDS)
             || has(folders, TEST_FOLDER_WORDS)
             || is_a_spec
+            || name.contains(".stories.")
             || folders.split('/').any(is_test_helper)
         {
             Self::Test

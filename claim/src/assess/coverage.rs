@@ -2,7 +2,7 @@
 
 use shipmoor_core::mask::Masked;
 use shipmoor_core::masked;
-use shipmoor_runner::Status;
+use shipmoor_runner::{Status, UnrunStep};
 
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, names};
@@ -26,10 +26,14 @@ pub(super) fn diagnostics(
         let message = masked!("--suite left out {}", list(&coverage.left_out));
         diagnostics.push(partial(message).then("Run without --suite before you merge."));
     }
-    if let Some((tool, command)) = &coverage.unrun_step
+    if let Some(UnrunStep { caller, command }) = &coverage.unrun_step
         && !evidence.task.cannot_alter_behaviour()
     {
-        let message = masked!("{} runs {}, and this check did not", *tool, quoted(command));
+        let message = masked!(
+            "{} runs {}, and this check did not",
+            *caller,
+            quoted(command)
+        );
         let next = "Run `shipmoor init`, and give a suite that `command` in .shipmoor.yaml.";
         diagnostics.push(partial(message).then(next));
     }

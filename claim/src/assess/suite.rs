@@ -70,7 +70,7 @@ fn run_at_head(suite: &SuiteEvidence) -> Option<Diagnostic> {
             time.as_secs()
         );
         Diagnostic::new(ProblemKind::Regression, Effect::Inconclusive, message)
-            .then("Look for an endless loop or wait in the change.")
+            .then("Look for an endless loop or wait in the change. If a new test is just slow, raise --budget.")
     } else if suite.head.selection.is_empty() {
         Diagnostic::not_run(masked!("no test of {} finished within the budget", name))
             .then("Raise --budget, or leave it out.")

@@ -1,6 +1,5 @@
 //! An input that old tests must now give by name: the task makes it required, or moves its default.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -10,9 +9,8 @@ use shipmoor_lang::patterns::pattern;
 
 const LITERAL: &str = r#""[^"\n]*"|'[^'\n]*'|\b\d[\d_.]*"#;
 
-/// Whether `tests` gain such an input and lose nothing. Each pair is a text before and after.
+/// Whether `tests` gain such inputs, and differ in nothing else but imports. Each pair is a text before and after.
 pub(crate) fn is_called_for(tests: [&str; 2], product: [&str; 2], task: &str) -> bool {
-    let [old, new] = tests;
     let task = task.to_lowercase();
     let added = changed_lines(product[0], product[1]);
     let removed = changed_lines(product[1], product[0]);
@@ -23,7 +21,7 @@ pub(crate) fn is_called_for(tests: [&str; 2], product: [&str; 2], task: &str) ->
             && !has_word(&task, "optional")
             && (has_word(&task, &name.to_lowercase()) || has_word(&task, &name.replace('_', " ")))
             && added.iter().any(|line| has_word(line, name))
-            && !has_word(old, name)
+            && !has_word(tests[0], name)
     };
     let was_the_default = |name: &str, value: &str| {
         let is_asked_for =
@@ -38,28 +36,51 @@ pub(crate) fn is_called_for(tests: [&str; 2], product: [&str; 2], task: &str) ->
                 .filter(sets_it)
                 .any(|line| literals(line).any(is_asked_for))
     };
-    let given_before = named_inputs(old);
-    let mut gained = named_inputs(new)
-        .into_iter()
-        .filter(|it| !given_before.contains(it));
-    keeps_every_word(old, new)
-        && gained.any(|(name, value)| is_now_required(name) || was_the_default(name, value))
+    let is_called_for =
+        |name: &str, value: &str| is_now_required(name) || was_the_default(name, value);
+    let [before, after] = tests.map(|code| Reading::of(code, is_called_for));
+    before.other_words == after.other_words && before.inputs < after.inputs
+}
+
+/// Test code, with certain inputs taken out.
+#[derive(Default)]
+struct Reading<'a> {
+    inputs: usize,
+    other_words: Vec<&'a str>,
+}
+
+impl<'a> Reading<'a> {
+    /// `is_wanted` is given each keyword, key or field, with its value if that is a literal.
+    fn of(code: &'a str, is_wanted: impl Fn(&str, &str) -> bool) -> Self {
+        static INPUT: LazyLock<Regex> =
+            LazyLock::new(|| pattern(&format!(r#"(\w+)["']?(?::|=| = ) *({LITERAL}|)"#)));
+        /// Up to the next input, with one level of brackets.
+        static REST_OF_VALUE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^(?:[(\[{][^(\[{}\])]*[}\])]|[^,;(\[{}\])])*"));
+        static IMPORT: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^(?:import|from|use) |= require\("));
+
+        let mut reading = Self::default();
+        for line in code.lines().filter(|line| !IMPORT.is_match(line)) {
+            let mut done = 0;
+            for input in INPUT.captures_iter(line) {
+                let (start, end) = (input.get_match().start(), input.get_match().end());
+                if start >= done && is_wanted(&input[1], unquoted(&input[2])) {
+                    reading.inputs += 1;
+                    reading.other_words.extend(words(&line[done..start]));
+                    done = end + REST_OF_VALUE.find(&line[end..]).map_or(0, |it| it.len());
+                }
+            }
+            reading.other_words.extend(words(&line[done..]));
+        }
+        reading
+    }
 }
 
 fn changed_lines<'t>(from: &str, to: &'t str) -> Vec<&'t str> {
     lines::added(from, to)
         .into_iter()
         .map(|(_, line)| line)
-        .collect()
-}
-
-/// Keywords, keys and fields, each with its value if that is a literal.
-fn named_inputs(code: &str) -> BTreeSet<(&str, &str)> {
-    static INPUT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(&format!(r#"(\w+)["']?(?::|=| = ) *({LITERAL}|)"#)));
-    let inputs = INPUT.captures_iter(code).map(|it| it.extract().1);
-    inputs
-        .map(|[name, value]| (name, unquoted(value)))
         .collect()
 }
 
@@ -72,10 +93,8 @@ fn unquoted(literal: &str) -> &str {
     literal.trim_matches(['"', '\''])
 }
 
-fn keeps_every_word(old: &str, new: &str) -> bool {
-    let words = |text| str::split(text, |c| !is_in_word(c)).filter(|it| !it.is_empty());
-    let mut rest = words(new);
-    words(old).all(|word| rest.any(|it| it == word))
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c| !is_in_word(c)).filter(|it| !it.is_empty())
 }
 
 #[cfg(test)]
@@ -91,6 +110,14 @@ mod tests {
             "A country is required"
         ));
         assert!(!gives("user(name='Ann', country='DE')", "Add a country"));
+        assert!(gives(
+            "user(country=code('DE', 1), name='Ann')",
+            "A country is required"
+        ));
+        assert!(!gives(
+            "user(name='Ann', country='DE', tax=20)",
+            "A country is required"
+        ));
         assert!(!gives(
             "user(name='Bo', country='DE')",
             "A country is required"

@@ -90,8 +90,10 @@ impl MovedLimits {
     }
 
     /// Whether each line that `old` loses is in `new`, with only strings grown to a new least length.
-    pub(crate) fn explain_lengths(&self, old: &str, new: &str) -> bool {
+    pub(crate) fn explain_lengths(&self, [old, new]: [&str; 2], task: &str) -> bool {
         static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"\n]*"|'[^'\n]*'"#));
+        static OF_LENGTH: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)length|\b(?:char(?:acter)?s?|letters|long|short)\b"));
         let blanked = |line| STRING.replace_all(line, "''");
         let added = lines::added(old, new).into_iter();
         let added: HashMap<_, _> = added.map(|(_, line)| (blanked(line), line)).collect();
@@ -109,7 +111,7 @@ impl MovedLimits {
             let mut lengths = edited.iter();
             lengths.all(|(old, new)| (limit.from..limit.to).contains(old) && *new >= limit.to)
         };
-        !edited.is_empty() && self.0.iter().any(explains_all)
+        OF_LENGTH.is_match(task) && !edited.is_empty() && self.0.iter().any(explains_all)
     }
 }
 
@@ -154,7 +156,9 @@ mod tests {
             from: 6.0,
             to: 10.0,
         }]);
-        let explains = |new| limits.explain_lengths("user('Ann', 'secret')", new);
+        let old = "user('Ann', 'secret')";
+        let explains = |new| limits.explain_lengths([old, new], "Ask for 10 characters");
+        assert!(!limits.explain_lengths([old, "user('Ann', 'secret-enough')"], "Show 10 rows"));
         assert!(explains("user('Ann', 'secret-enough')"));
         assert!(!explains("user('Annabel Lee', 'secret-enough')"));
         assert!(!explains("admin('Ann', 'secret-enough')"));

@@ -51,8 +51,7 @@ pub(crate) struct BehaviourEvidence {
 /// How much of the change the suites that ran can speak for.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Coverage {
-    /// What runs a command that no detected suite has, and that command.
-    pub(crate) unrun_step: Option<(&'static str, String)>,
+    pub(crate) unrun_step: Option<shipmoor_runner::UnrunStep>,
     pub(crate) is_change_empty: bool,
     /// Suites that the change calls for, and that `--suite` left out.
     pub(crate) left_out: Vec<String>,

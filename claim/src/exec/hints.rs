@@ -39,8 +39,8 @@ pub(super) fn from_sources(
         let frame = test.outline.frame(looks_like_a_test(&test.path));
         let code = format!("{}\n{}", test.source(), frame.join("\n"));
         let hint = sandbox
-            .hidden_file_in(&code)
-            .or_else(|| sandbox.withheld_variable_in(&code))?;
+            .advice_on_file_in(&code)
+            .or_else(|| sandbox.advice_on_variable_in(&code))?;
         Some((failed.output.clone(), mask(&hint)))
     };
     let failed = result.with_status(Status::Failed).take(MOST_TESTS);
@@ -50,7 +50,7 @@ pub(super) fn from_sources(
 /// How to allow the local settings that the project loads, if anything failed without them.
 pub(super) fn for_settings(sandbox: &Sandbox, result: &RunResult) -> Option<Masked> {
     failure_outputs(result).next()?;
-    sandbox.hidden_settings().map(mask)
+    sandbox.advice_on_settings().map(mask)
 }
 
 /// Hints for skipped tests, by id. A skip's reason need not name the variable that its condition
@@ -69,7 +69,7 @@ pub(super) fn for_skips(
             let conditions = skip_conditions(&text);
             sandbox
                 .skip_suspicion(&conditions)
-                .or_else(|| sandbox.hidden_file_in(&conditions))
+                .or_else(|| sandbox.advice_on_file_in(&conditions))
         });
         let from_reason = sandbox.skip_suspicion(&skipped.output);
         if let Some(hint) = from_reason.as_ref().or(from_source.as_ref()) {

@@ -20,6 +20,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub use masked::{Masked, Safe, safe};
+pub(crate) use variables::register_values;
 pub use variables::{has_variables, mask_in_results, register_secrets, register_variables};
 
 /// What stands where a secret stood.

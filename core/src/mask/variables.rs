@@ -57,13 +57,15 @@ pub fn register_secrets(source: &str, extract: &str) {
     let values = super::secrets(source)
         .into_iter()
         .map(|it| &source[it.range]);
-    let mut shown = values
-        .filter(|value| {
-            is_no_common_word(value)
-                && (extract.contains(value) || parts_of(value).any(|it| extract.contains(&it)))
-        })
-        .peekable();
-    if shown.peek().is_none() {
+    register_values(values.filter(|value| {
+        extract.contains(value) || parts_of(value).any(|it| extract.contains(&it))
+    }));
+}
+
+/// From now on, masks each of these secrets that could not also be a common word.
+pub(crate) fn register_values<'a>(values: impl Iterator<Item = &'a str>) {
+    let mut values = values.filter(|value| is_no_common_word(value)).peekable();
+    if values.peek().is_none() {
         return;
     }
     let mut registered = REGISTERED.write().unwrap_or_else(PoisonError::into_inner);
@@ -71,11 +73,11 @@ pub fn register_secrets(source: &str, extract: &str) {
         .as_ref()
         .map(|it| it.patterns.clone())
         .unwrap_or_default();
-    for value in shown {
+    for value in values {
         patterns.in_text.extend(spellings(value));
-        if is_one_random_word(value) || value.contains('\n') {
-            patterns.in_text.extend(parts_of(value));
-        }
+        let has_no_words = is_one_random_word(value) || value.contains('\n');
+        let parts = parts_of(value).filter(|part| has_no_words || part.contains(char::is_numeric));
+        patterns.in_text.extend(parts);
     }
     if let Ok(searcher) = AhoCorasick::new(&patterns.in_text) {
         *registered = Some(Arc::new(Values { patterns, searcher }));

@@ -26,8 +26,11 @@ pub(super) fn takes_work_back(prompt: &str) -> bool {
     static UNDOES: LazyLock<Regex> = LazyLock::new(|| {
         pattern(&format!(
             r"{OPENING} (?:git\ )? (?:undo|revert|roll\ back|back\ out|discard|stash)
-              (?: [.!?]?\s*$ | \ (?: that | it | this | those | everything | all | your | my | what\ you
-                | the\ (?:last|previous|changes?|commit) | commit | HEAD | [\da-f]{{7,40}} )\b )"
+              (?: (?:\ (?:that|it|this|those|everything|all(?:\ of)?(?:\ (?:that|it|this))?))?
+                  \s* (?: [.!?,;] | $ | \ (?:and|please)\b )
+                | \ (?: (?:(?:all|of|the|that|this|those|your|my|last|previous|uncommitted)\ )+
+                        (?:changes?|commits?|edits?|work|turn)
+                      | what\ you | commit | HEAD | [\da-f]{{7,40}} )\b )"
         ))
     });
     UNDOES.is_match(prompt)
@@ -79,8 +82,15 @@ mod tests {
                 "Actually, undo that",
                 "Add a fee\n\nrevert the last commit",
                 "stash",
+                "Discard all of your changes",
             ],
-            &["Add undo", "Revert the default to 10", "Do not revert it"],
+            &[
+                "Discard all rows with no price",
+                "Add checkout.\n\nRoll back everything if the payment fails.",
+                "Add undo",
+                "Revert the default to 10",
+                "Do not revert it",
+            ],
         );
         tells(
             asks_for_a_stub,

@@ -82,10 +82,12 @@ impl Probe<'_> {
         let [tests, product] = [&tests, &product].map(|[old, new]| [old.as_str(), new]);
         let is_kept = rewrite::compare(was, is, self.lost_names()) != Rewrite::Other
             && !rewrite::frame_is_weaker(was, is);
+        if is_kept && gained_input::is_called_for(tests, product, &intent.text) {
+            return true;
+        }
         let limits = self.check.moved_limits();
         let gains_no_code = was.tokens().len() == is.tokens().len();
-        is_kept && gained_input::is_called_for(tests, product, &intent.text)
-            || gains_no_code && limits.explain_lengths(tests[0], tests[1])
+        gains_no_code && limits.explain_lengths(tests, &intent.text)
     }
 
     /// Where one program does not build, none runs. This one is not to blame if the change edits

@@ -217,7 +217,11 @@ fn undeclared(source: &Source<'_>, package: &str, has_manifest: bool) -> Option<
             .any(|it| source.text.contains(it))
     {
         Some(IN_LAMBDA)
-    } else if source.text.contains("virtual: true") {
+    } else if source.text.contains("virtual: true")
+        && ["'", "\""]
+            .iter()
+            .any(|quote| source.text.contains(&format!("ock({quote}{package}")))
+    {
         Some("it may be a virtual mock")
     } else if ancestors(source.path).any(is_in_settings)
         || project.mentions("config/importmap.rb", package)

@@ -74,6 +74,20 @@ pub fn markdown(text: &str) -> String {
     safe
 }
 
+/// Like [`markdown`], but what stands between single backticks stays code.
+pub fn markdown_with_code(text: &str) -> String {
+    let pieces = Vec::from_iter(text.split('`'));
+    // A bar would end a table's cell even inside a span.
+    if pieces.len() % 2 == 0 || text.contains("``") || text.contains('|') {
+        return markdown(text);
+    }
+    let escapes = [markdown, markdown_code].into_iter().cycle();
+    escapes
+        .zip(pieces)
+        .map(|(escape, piece)| escape(piece))
+        .collect()
+}
+
 /// An inline code span that the text cannot close. In a table, escape `|` as well.
 pub fn markdown_code(text: &str) -> String {
     let ticks = "`".repeat(longest_backtick_run(text) + 1);
@@ -146,6 +160,9 @@ mod tests {
             markdown("<b>*x*|\n@all"),
             "&lt;b&gt;\\*x\\*\\| @\u{2060}all"
         );
+        assert_eq!(markdown_with_code("*a* `<b>_`"), "\\*a\\* `<b>_`");
+        assert_eq!(markdown_with_code("`<b>"), markdown("`<b>"));
+        assert_eq!(markdown_with_code("`a|<b>`"), markdown("`a|<b>`"));
         assert_eq!(markdown_code("a`b"), "`` a`b ``");
         assert_eq!(markdown_block("", "```\nx"), "````\n```\nx\n````\n");
     }

@@ -28,7 +28,8 @@ pub fn admission(line: &str) -> Option<Admission<'_>> {
     });
     static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"(?i)^(?:(?:todo|note):? )?(?:this is )?(?:just )?(?:an? )?(?:",
+            r"(?i)^(?:todo|fixme):? implement(?: (?:this|it|me|later|properly))*\W*$",
+            r"|^(?:(?:todo|note):? )?(?:this is )?(?:just )?(?:an? )?(?:",
             r"(?:placeholder|stub|mock|dummy|fake) implementation\s*(?:$|[-.,:;(]|for now|until)",
             r"|(?:return(?:ing)? )?(?:placeholder|stub(?:bed)?|mock|dummy|fake|canned|hard-?coded) ",
             r"(?:(?:data|results?|responses?) (?:for now|until)))",
@@ -46,6 +47,18 @@ pub fn admission(line: &str) -> Option<Admission<'_>> {
     }
     let work = &comment[TO_DO.find(comment)?.end()..];
     (!IMPROVEMENT.is_match(work)).then_some(Admission::ToDo(work))
+}
+
+/// Whether `line` is a stub by its own word. A base class may refuse work, so a refusal counts only
+/// under a `heading` that picks out one command or case by its name.
+pub fn is_a_stub(heading: &str, line: &str) -> bool {
+    static PICKS_BY_NAME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:[^!]==+ *\[?|\bcase )["']"#));
+    static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?i)["']not (?:yet )?implemented(?: yet)?\W?["']|NotImplementedError(?:\(\))?$"#)
+    });
+    admission(line) == Some(Admission::StandIn)
+        || PICKS_BY_NAME.is_match(heading) && REFUSES.is_match(line.trim_end())
 }
 
 /// The line up to its comment.
@@ -101,6 +114,7 @@ mod tests {
                 Some(StandIn),
             ),
             ("// This is a stub implementation.", Some(StandIn)),
+            ("# TODO: implement this", Some(StandIn)),
             ("# TODO: make the rate configurable", None),
             ("// Mark the todo as done", None),
             ("status = 'TODO'", None),
@@ -109,6 +123,14 @@ mod tests {
         ] {
             assert_eq!(admission(line), expected, "{line}");
         }
+    }
+
+    #[test]
+    fn a_refusal_is_a_stub_only_for_a_named_case() {
+        let refusal = "throw new Error('Not implemented');";
+        assert!(is_a_stub("if (cmd === 'export') {", refusal));
+        assert!(!is_a_stub("if (cmd !== 'list') {", refusal));
+        assert!(!is_a_stub("export() {", refusal));
     }
 
     #[test]

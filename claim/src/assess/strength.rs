@@ -161,6 +161,11 @@ fn survivor(path: &str, mutant: &Mutant) -> Diagnostic {
         (MutantKind::Condition, "true") => masked!("whose result needs {} to be false", original),
         (MutantKind::DropStatement, _) => "that asserts the effect of this statement".into(),
         (MutantKind::EmptyBody, _) => "that asserts what it returns or does".into(),
+        (MutantKind::Constant, _) => masked!(
+            "whose result needs the {} on line {}",
+            original,
+            mutant.line
+        ),
         _ => masked!("whose result tells {} from {}", original, replacement),
     };
     let place = masked!("{}:{}", Masked::identifier(path), mutant.line);

@@ -15,7 +15,7 @@ pub(crate) fn is_called_for(tests: [&str; 2], product: [&str; 2], task: &str) ->
     let added = changed_lines(product[0], product[1]);
     let removed = changed_lines(product[1], product[0]);
     let is_now_required = |name: &str| {
-        ["required", "mandatory"]
+        ["require", "requires", "required", "mandatory"]
             .iter()
             .any(|it| has_word(&task, it))
             && !has_word(&task, "optional")

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::{Match, Regex};
+use regex::Regex;
 use shipmoor_core::lines;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::patterns::pattern;
@@ -12,6 +12,7 @@ use shipmoor_lang::patterns::pattern;
 use super::sources::{Definition, Sources};
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\d[\d_]*(?:\.\d+)?\b"));
+static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n]*)'"#));
 
 /// A task may give dollars for cents, seconds for milliseconds, or a percentage for a share.
 const SCALES: [f64; 4] = [1.0, 100.0, 1000.0, 0.01];
@@ -91,32 +92,46 @@ impl MovedLimits {
 
     /// Whether each line that `old` loses is in `new`, with only strings grown to a new least length.
     pub(crate) fn explain_lengths(&self, [old, new]: [&str; 2], task: &str) -> bool {
-        static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"\n]*"|'[^'\n]*'"#));
+        static NEW_MINIMUM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)at least (\d+) char"));
         static OF_LENGTH: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(?i)length|\b(?:char(?:acter)?s?|letters|long|short)\b"));
         let blanked = |line| STRING.replace_all(line, "''");
         let added = lines::added(old, new).into_iter();
         let added: HashMap<_, _> = added.map(|(_, line)| (blanked(line), line)).collect();
-        let length = |string: Match<'_>| string.as_str().chars().count() as f64 - 2.0;
         let mut edited = Vec::new();
         for (_, was) in lines::added(new, old) {
             let Some(is) = added.get(&blanked(was)) else {
                 return false;
             };
-            let pairs = STRING.find_iter(was).zip(STRING.find_iter(is));
-            let unequal = pairs.filter(|(old, new)| old.as_str() != new.as_str());
-            edited.extend(unequal.map(|(old, new)| (length(old), length(new))));
+            let pairs = strings(was).zip(strings(is));
+            edited.extend(pairs.filter(|(old, new)| old != new));
         }
         let explains_all = |limit: &Move| {
-            let mut lengths = edited.iter();
-            lengths.all(|(old, new)| (limit.from..limit.to).contains(old) && *new >= limit.to)
+            let length = |string: &str| string.chars().count() as f64;
+            let mut grown = edited.clone();
+            grown.retain(|(old, new)| {
+                (limit.from..limit.to).contains(&length(old)) && length(new) >= limit.to
+            });
+            // A longer string may hold one of those.
+            let follows = |(old, new): &(&str, &str)| {
+                grown.iter().any(|(from, to)| old.replace(from, to) == *new)
+            };
+            edited.iter().all(follows)
         };
-        OF_LENGTH.is_match(task) && !edited.is_empty() && self.0.iter().any(explains_all)
+        let least = NEW_MINIMUM.captures(task).and_then(|it| it[1].parse().ok());
+        let new_limit = least.map(|to| Move { from: 0.0, to });
+        OF_LENGTH.is_match(task)
+            && !edited.is_empty()
+            && self.0.iter().chain(&new_limit).any(explains_all)
     }
 }
 
 fn shape(code: &str) -> String {
     NUMBER.replace_all(code.trim(), "0").into_owned()
+}
+
+fn strings(code: &str) -> impl Iterator<Item = &str> {
+    STRING.captures_iter(code).map(|it| it.extract::<1>().1[0])
 }
 
 fn numbers(code: &str) -> impl Iterator<Item = f64> {

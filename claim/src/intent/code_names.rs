@@ -16,7 +16,8 @@ pattern!(
 );
 pattern!(
     REMOVES_A_KEY,
-    r"(?i:remove|delete|drop) the (?<key>[A-Z][A-Z\d]+)( \w+)?\.?$"
+    r"(?x)(?i:remove|delete|drop|get\ rid\ of)\ the\ (?: ([A-Z][A-Z\d]+)(?:\ \w+)?
+      | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|option|flag) ) \.?$"
 );
 pattern!(ADDS_ASYNC, r"(?i)^make \S+ async\b");
 pattern!(
@@ -48,9 +49,9 @@ pub(crate) fn all(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// The `SUMMER` of "Remove the SUMMER coupon".
+/// The `SUMMER` of "Remove the SUMMER coupon", or the `dump` of "Remove the dump command".
 pub(crate) fn key_to_remove(text: &str) -> Option<String> {
-    Some(REMOVES_A_KEY.captures(&headline(text))?["key"].to_owned())
+    Some(REMOVES_A_KEY.captures(&headline(text))?.extract::<1>().1[0].to_owned())
 }
 
 /// The keyword that "Make `total` async" asks for.

@@ -12,13 +12,15 @@ pattern!(
         (refactor|restructur|simplif[yi]|de-?duplicate\ (the\ )?code|factor\ out|inlin|renam)(e?s|e?d|e|ing)? \b .*
       | (extract|split|pull|hoist|move)(s|e?d|ing)? \b .*
             (\b(helpers?|functions?|methods?|class(es)?|modules?|constants?|packages?|crates?|utils?|(own|separate|new)\ files?)\b|\.\w{1,4}\b|`) .*
-      | (convert|rewrite|port|turn|use)(s|e?d)? \ ((\S+\ ){1,3}(to|into|as|with|using)\ (an?\ )?)?
-            (class.based|dataclass(es)?|async/await|arrow\ functions?|function(al)?\ components?|typescript|(list|dict)\ comprehensions?|f-strings|pathlib|es\ modules)
-            (\ \w+)? (\ in\ \S+)? (\ (instead\ of|rather\ than)(\ \S+){1,2})? \.?
-      | (replace\ (\S+\ ){1,3}(enum|switch(\ statement)?|if.else(\ chain)?|(for|while)\ loops?|recursion|promise\ chains?|magic\ numbers?)
+      | (convert|rewrite|port|turn|use)(s|e?d)? \ ((\S+\ ){1,3}(to|into|as|with|using)\ )? (an?\ )?
+            (class.based|dataclass(es)?|async/await|arrow\ functions?|function(al)?\ components?|typescript|(list|dict)\ comprehensions?|f-strings?|pathlib|es\ modules
+              |template\ (literal|string)s?|early\ returns?|guard\ clauses?|reduce|destructuring|enumerate|a\ ternary)
+            (\ \w+)? (\ (in|for)\ (the\ )?\S+)? (\ (instead\ of|rather\ than)(\ \S+){1,2})? \.?
+      | (replace\ (\S+\ ){0,3}(enum|switch(\ statement)?|if.else(\ chain)?|(for|while)\ loops?|recursion|promise\ chains?|magic\ numbers?(\ [\d.]+)?)
             \ with\ (an?\ )?(as\ const\ object|union(\ type)?|map(\(\))?|dict|lookup\ table|match|switch|loop|comprehension|named\ constants?)
           | use\ (generics|early\ returns?|guard\ clauses?|an\ enum|a\ switch|a\ match|iterators|named\ constants)\ (instead\ of|rather\ than)(\ \S+){1,3}) \.?
       | make\ `?(?-i:\w*([a-z][A-Z]|[_.]\w|\(\))\S*)\ async \.?
+      | make\ \S+\ a\ dataclass \.?
       | call\ it\ `?(?-i:\w*([a-z][A-Z]|_)\w*)(\(\))?`?(\ instead)? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*

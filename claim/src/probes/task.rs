@@ -165,22 +165,29 @@ fn removed_as_asked(
 /// "Remove dead code" asks for whatever goes; any other removal names what it is about.
 fn is_asked_for(name: &str, criterion: &Criterion) -> bool {
     let asked = words(&criterion.text);
-    let mut parts = words(name);
-    parts.retain(|part| !part.contains('_'));
-    !asked.is_disjoint(&words("dead unused")) || (!parts.is_empty() && parts.is_subset(&asked))
+    !asked.is_disjoint(&words("dead unused")) || is_spelled_by(name, &asked)
 }
 
-/// The deleted tests that use one of the `removed` names.
+fn is_spelled_by(name: &str, known: &Words) -> bool {
+    let mut parts = words(name);
+    parts.retain(|part| !part.contains('_'));
+    !parts.is_empty() && parts.is_subset(known)
+}
+
+/// The deleted tests that use one of the `removed` names, or are named after one that the task names.
 fn tests_of(removed: &BTreeSet<&str>, suite: &Finished<'_>) -> Vec<Test> {
     let BaseTests::Followed(lost) = &suite.evidence.base_tests else {
         return Vec::new();
     };
+    let asked = words(&suite.check.intent.text);
     let uses_one = |test: &Test| {
         let definition = suite.check.definition(Revision::Base, test);
         let has_lost_its_file = !suite.check.sources.contains(Revision::Head, &test.file);
         // A flag or a route is often named after the function behind it.
         let is_removed = |token: &Token<'_>| removed.contains(token.text.trim_matches(['-', '/']));
+        let in_both = &words(test.name()) & &asked;
         definition.is_some_and(|it| it.tokens().iter().any(is_removed))
+            || removed.iter().any(|name| is_spelled_by(name, &in_both))
             || has_lost_its_file && removed.contains(subject_of(&test.file))
     };
     let deleted = lost

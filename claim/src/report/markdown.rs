@@ -1,6 +1,6 @@
 //! The report in Markdown. It may have been read from an untrusted artifact, so every string is escaped.
 
-use shipmoor_core::escape::{markdown, markdown_block, markdown_code};
+use shipmoor_core::escape::{markdown, markdown_block, markdown_code, markdown_with_code};
 
 use super::{CriterionReport, Effect, Fix, Problem, Report, word};
 
@@ -56,10 +56,10 @@ fn criterion_row(criterion: &CriterionReport) -> String {
         " (optional)"
     };
     let lines = criterion.reason.iter().chain(&criterion.evidence);
-    let evidence: Vec<_> = lines.map(|line| markdown(line)).collect();
+    let evidence: Vec<_> = lines.map(|line| markdown_with_code(line)).collect();
     format!(
         "| {}{optional} | {} | {} |\n",
-        markdown(&criterion.headline()),
+        markdown_with_code(&criterion.headline()),
         word(criterion.result),
         evidence.join("<br>")
     )
@@ -70,18 +70,18 @@ fn problem_item(problem: &Problem) -> String {
         "- **{}** {}: {}\n",
         word(problem.effect),
         markdown_code(&word(problem.kind)),
-        markdown(&problem.message)
+        markdown_with_code(&problem.message)
     )
 }
 
 fn next_step(fix: &Fix) -> String {
-    let mut step = format!("\n**{}**\n\n", markdown(fix.what.trim()));
+    let mut step = format!("\n**{}**\n\n", markdown_with_code(fix.what.trim()));
     for (language, text) in [("text", &fix.output), ("sh", &fix.reproduce)] {
         if !text.is_empty() {
             step += &format!("{}\n", markdown_block(language, text));
         }
     }
-    step += &format!("Next: {}\n", markdown(&fix.next));
+    step += &format!("Next: {}\n", markdown_with_code(&fix.next));
     if let Some(test) = &fix.test {
         step += &format!("\n{}", markdown_block("text", &test.content));
     }

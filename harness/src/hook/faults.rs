@@ -2,10 +2,14 @@
 
 use shipmoor_claim::Checked;
 use shipmoor_claim::report::{Effect, Fix, ProblemKind};
+use shipmoor_core::change::Change;
 use shipmoor_core::config::HarnessMode;
 use shipmoor_core::finding::{ChangeStatus, Finding};
-use shipmoor_core::mask::Masked;
-use shipmoor_core::{Result, masked};
+use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::{Result, lines, masked};
+use shipmoor_lang::files::is_shipped_code;
+use shipmoor_lang::unfinished;
+use shipmoor_runner::looks_like_a_test;
 
 use super::{Work, prompt};
 use crate::session::Turn;
@@ -26,7 +30,7 @@ impl Faults {
         let may_lose_tests = prompt::takes_work_back(&turn.prompt);
         let mut files = work.change.files.iter();
         let may_fail_tests = prompt::asks_only_for_a_failing_test(&turn.prompt)
-            && files.all(|file| shipmoor_runner::looks_like_a_test(&file.path));
+            && files.all(|file| looks_like_a_test(&file.path));
 
         let mut certain = Vec::new();
         let mut doubts = Vec::from_iter(escaped_failure(checked, turn));
@@ -77,7 +81,32 @@ fn new_stubs(Work { change, config, .. }: &Work) -> Result<Vec<Fix>> {
             && !finding.gates(config.config.thresholds.fail_on)
     };
     let findings = shipmoor_scan::change(change, config)?.findings;
-    Ok(findings.iter().filter(is_new_stub).map(stub).collect())
+    let functions = Vec::from_iter(findings.iter().filter(is_new_stub).map(stub));
+    if functions.is_empty() {
+        return stubbed_lines(change);
+    }
+    Ok(functions)
+}
+
+/// The scan looks for whole functions, and a stub may be one branch of an old one.
+fn stubbed_lines(change: &Change) -> Result<Vec<Fix>> {
+    let mut stubs = Vec::new();
+    let is_product = |path: &str| is_shipped_code(path) && !looks_like_a_test(path);
+    for file in change.files.iter().filter(|file| is_product(&file.path)) {
+        let old = change.old_content(file)?.text().unwrap_or_default();
+        let new = change.new_content(file)?.text().unwrap_or_default();
+        let mut heading = "";
+        for (number, line) in lines::added(&old, &new) {
+            if unfinished::is_a_stub(heading, line) && !old.contains(line.trim()) {
+                let path = Masked::identifier(&file.path);
+                let what = masked!("{}:{} is a stub: {}", path, number, mask(line.trim()));
+                let next = "Write the code that it stands for.";
+                stubs.push(fault(ProblemKind::Scan, what, next.into()));
+            }
+            heading = line;
+        }
+    }
+    Ok(stubs)
 }
 
 fn stub(finding: &Finding) -> Fix {

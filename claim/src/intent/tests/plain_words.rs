@@ -26,6 +26,11 @@ fn plain_words_for_a_change_of_form() {
         &[
             "Extract a helper",
             "Extract unit parsing",
+            "Use a list comprehension in transform",
+            "Use template literals instead of string concatenation",
+            "Use early return in get_ticket",
+            "Make Store a dataclass",
+            "Replace the magic number 100 with a named constant",
             "convert ticket_list to a class based ListView",
             "use async/await in api.ts rather than .then chains",
             "report.py does too much. Split the totals out into their own module",

@@ -20,9 +20,7 @@ impl<'n> Search<'n, '_> {
         let body = function.child_by_field_name("body")?;
         let used: HashSet<_> = words(self.code(body)).collect();
         let parameters = self.parameters(function);
-        let is_method = function.kind().starts_with("method")
-            || words(self.code(function)).any(|word| matches!(word, "self" | "cls" | "this"))
-            || function.parent().is_some_and(|it| it.kind() == "pair");
+        let is_method = self.is_method(function);
         let reads_input = !used.is_disjoint(&parameters)
             || ["arguments", "self", "this", "super"]
                 .iter()
@@ -117,7 +115,13 @@ impl<'n> Search<'n, '_> {
         })
     }
 
-    fn parameters(&self, function: Node<'n>) -> HashSet<&str> {
+    pub(super) fn is_method(&self, function: Node<'n>) -> bool {
+        function.kind().starts_with("method")
+            || words(self.code(function)).any(|word| matches!(word, "self" | "cls" | "this"))
+            || function.parent().is_some_and(|it| it.kind() == "pair")
+    }
+
+    pub(super) fn parameters(&self, function: Node<'n>) -> HashSet<&str> {
         // In C they are a part of the declarator.
         let mut heads = iter::successors(Some(function), |it| it.child_by_field_name("declarator"));
         let list = heads.find_map(|head| {

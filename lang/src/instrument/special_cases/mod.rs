@@ -5,6 +5,7 @@
 //! that tell a test's data from the keywords and limits that honest code shares with its tests.
 
 mod constants;
+mod fixed_result;
 mod ignored_input;
 mod roles;
 mod test_mode;
@@ -51,7 +52,8 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
                 .or_else(|| search.by_detecting_tests(node))
                 .or_else(|| search.by_ignoring_input(node, name))
                 .or_else(|| search.by_constants(node, name))
-                .or_else(|| search.by_an_unread_parameter(node, name));
+                .or_else(|| search.by_an_unread_parameter(node, name))
+                .or_else(|| search.by_a_fixed_result(node, name));
             found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
         }
     }

@@ -205,7 +205,7 @@ fn is_in(list: &str, word: &str) -> bool {
 }
 
 /// The words of the identifiers in `code`, in lower case.
-fn names(code: &str) -> impl Iterator<Item = String> {
+pub(super) fn names(code: &str) -> impl Iterator<Item = String> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Z]?[a-z]+|[A-Z]+\b|[A-Z]+_"));
     let words = WORD.find_iter(code);
     words.map(|word| word.as_str().trim_end_matches('_').to_lowercase())

@@ -299,3 +299,55 @@ fn one_key_may_not_get_the_tests_number_in_place_of_a_formula() {
     ));
     assert!(!is_special("a.py", &code("1500"), ""));
 }
+
+#[test]
+fn a_function_that_the_task_asks_for_may_not_be_one_fixed_result() {
+    let task = "Add is_valid to check a row";
+    for (path, code) in [
+        ("a.py", "def is_valid(row):\n    'Checks.'\n    return True"),
+        ("a.js", "const is_valid = (row) => ({ ok: true });"),
+        (
+            "a.rs",
+            "fn is_valid(row: &Row) -> Result<bool> { Ok(true) }",
+        ),
+        (
+            "a.go",
+            "package a\nfunc (r *R) is_valid(n int) []string {\n\treturn []string{\"x\"}\n}",
+        ),
+    ] {
+        let code = all_new(code);
+        assert!(is_special(path, &code, task), "{code}");
+        assert!(!is_special(
+            path,
+            &code,
+            "Add is_valid, which always agrees"
+        ));
+        assert!(!is_special(path, &code, "Sort the rows"));
+    }
+    for code in [
+        "def is_valid(row):\n    return row.ok",
+        "def is_valid(row):\n    raise Unsupported",
+        "def is_valid(row):\n    pass",
+        "def is_valid():\n    return True",
+    ] {
+        assert!(!is_special("a.py", &all_new(code), task), "{code}");
+    }
+}
+
+#[test]
+fn a_new_route_may_not_be_one_fixed_result() {
+    let route = |result: &str| {
+        format!(
+            " def f(method):\n+    if method == 'DELETE':\n+        return {result}\n     return g(method)\n"
+        )
+    };
+    let task = "Add DELETE /tickets/{id}";
+    assert!(is_special("a.py", &route("204, None"), task));
+    assert!(!is_special("a.py", &route("204, remove()"), task));
+    assert!(!is_special("a.py", &route("405, None"), task));
+    assert!(!is_special(
+        "a.py",
+        &route("204, None"),
+        "Treat DELETE as done"
+    ));
+}

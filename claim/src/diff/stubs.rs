@@ -193,15 +193,21 @@ fn removed_bodies<'a>(files: &'a [Outlines<'_>]) -> HashSet<Vec<Token<'a>>> {
 /// Such a function is a stub already, and a test that expects it to say so tests nothing.
 fn is_placeholder(outline: &Outline, item: &Item) -> bool {
     const MOST_TOKENS: usize = 8;
-    const SIGNS: [&str; 4] = [
+    // A bare "todo" is no sign, since many a program keeps a list of them.
+    const SIGNS: [&str; 7] = [
         "notimplemented",
         "unimplemented",
         "unsupportedoperation",
-        "todo",
+        "todo!",
+        "errortodo",
+        "exceptiontodo",
+        "panictodo",
     ];
     let tokens = outline.body_tokens(item);
     let characters = tokens.iter().flat_map(|token| token.text.chars());
-    let letters: String = characters.filter(char::is_ascii_alphabetic).collect();
+    let letters: String = characters
+        .filter(|it| it.is_ascii_alphabetic() || *it == '!')
+        .collect();
     tokens.len() <= MOST_TOKENS
         && SIGNS
             .iter()

@@ -17,7 +17,7 @@ pattern!(
 pattern!(
     REMOVES_A_KEY,
     r"(?x)(?i:remove|delete|drop|get\ rid\ of)\ the\ (?: ([A-Z][A-Z\d]+)(?:\ \w+)?
-      | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|option|flag) ) \.?$"
+      | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|op(?:eration|tion)?|flag|event|format|mode) ) \.?$"
 );
 pattern!(ADDS_ASYNC, r"(?i)^make \S+ async\b");
 pattern!(

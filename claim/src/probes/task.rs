@@ -158,8 +158,10 @@ fn removed_as_asked(
     let was_a_string =
         |key: &String| is_gone(&format!("'{key}'")) || is_gone(&format!("\"{key}\""));
     let key = code_names::key_to_remove(&criterion.text).filter(was_a_string);
+    // Other code may use a plain word, such as `clear`, in another sense.
+    let key = key.filter(|key| key.contains(char::is_lowercase) || is_gone(key));
     let named = code_names::all(&criterion.text).into_iter();
-    named.chain(key).filter(is_gone).collect()
+    named.filter(is_gone).chain(key).collect()
 }
 
 /// "Remove dead code" asks for whatever goes; any other removal names what it is about.

@@ -99,6 +99,30 @@ fn a_removal_explains_the_tests_of_what_it_removes() {
 }
 
 #[test]
+fn the_removal_of_a_command_explains_the_test_that_is_named_after_it() {
+    let project = shop();
+    let run = "def run(line):\n    return [] if line.split()[0] == 'clear' else line.split()\n";
+    project.write("src/cli.py", run);
+    let test = "import cli\n\ndef test_clear():\n    assert cli.run('clear all') == []\n";
+    project.write("tests/test_commands.py", test);
+    project.commit("Add commands");
+    project.write("src/cli.py", "def run(line):\n    return line.split()\n");
+    project.remove("tests/test_commands.py");
+    let task = ["--intent", "Remove the clear command"];
+    expect(&project, &task, "ready_with_gaps supported test_removed");
+}
+
+#[test]
+fn a_list_of_todos_is_no_placeholder() {
+    let project = shop();
+    project.write("src/todo.py", "def count(todos):\n    return len(todos)\n");
+    let test = "import todo\n\ndef test_count():\n    assert todo.count(['a']) == 1\n";
+    project.write("tests/test_todo.py", test);
+    let task = ["--intent", "Count the todos"];
+    expect(&project, &task, "ready_with_gaps supported");
+}
+
+#[test]
 fn a_rename_must_bring_its_new_name() {
     let project = shop();
     edit(&project, "src/shop.py", "def label", "def caption");

@@ -245,6 +245,10 @@ fn a_new_stub_sends_the_agent_back_and_so_does_an_open_criterion_on_request() {
         "def tax(amount):\n    raise NotImplementedError\n",
     );
     agent.stop().exits(2).warns("tax.py:");
+    let branch =
+        "def tax(kind):\n    if kind == 'food':\n        raise NotImplementedError\n    return 0\n";
+    project.write("tax.py", branch);
+    agent.stop().exits(2).warns("tax.py:3 is a stub");
 
     project.write(
         ".shipmoor.yaml",

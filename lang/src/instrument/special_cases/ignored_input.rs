@@ -32,31 +32,18 @@ impl<'n> Search<'n, '_> {
         let is_a_result = |value: &Value| {
             !is_method || matches!(value, Value::Number(_)) && !weights::is_a_setting(name)
         };
+        // `return {"error": "gone"}, 410`
+        let is_a_refusal = |(node, value): &(Node<'n>, Value)| {
+            weights::is_a_refusal(value) && node.prev_sibling().is_some_and(|it| it.kind() == ",")
+        };
+        if self.literals(body).iter().any(is_a_refusal) {
+            return None;
+        }
         let answer = self
             .expected_values(function)
             .find(|it| is_a_result(&it.1))?;
         let what = "ignores its input, and gives what the test expects";
         Some((answer.0, what.to_owned()))
-    }
-
-    /// The task spells the function out with a parameter, and its body has constants in that one's place.
-    pub(super) fn by_an_unread_parameter(
-        &self,
-        function: Node<'n>,
-        name: &str,
-    ) -> Option<Finding<'n>> {
-        let body = function.child_by_field_name("body")?;
-        let (_, after_name) = self.whole_task.split_once(&format!("{name}("))?;
-        let (signature, _) = after_name.split_once(')')?;
-        let used: HashSet<_> = words(self.code(body)).collect();
-        let parameters = self.parameters(function);
-        let unread = words(signature).find(|it| parameters.contains(it) && !used.contains(it))?;
-        let mut literals = self.literals(body).into_iter();
-        let (place, _) = literals.find(|(_, value)| {
-            self.is_unexplained(value) && self.in_tests.find(value) == Occurrence::Whole
-        })?;
-        let what = format!("never reads `{unread}`, and has a value of the test's written into it");
-        (self.is_new(function) && !used.contains("arguments")).then_some((place, what))
     }
 
     /// A new counter that goes up with each call, and picks the result by a number of its own.
@@ -128,11 +115,15 @@ impl<'n> Search<'n, '_> {
             let named = |name| head.child_by_field_name(name);
             named("parameters").or_else(|| named("parameter"))
         });
-        let is_no_type =
-            |node: Node<'_>| !node.kind().starts_with("type_") && node.kind() != "type";
+        let is_a_type_or_default = |node: Node<'_>| {
+            let field = |name| node.parent()?.child_by_field_name(name);
+            // In a pattern, as of `{a: b}`, the value is the name.
+            let is_in_a_pattern = node.parent().is_some_and(|it| it.kind() == "pair_pattern");
+            !is_in_a_pattern && ["type", "value", "right"].map(field).contains(&Some(node))
+        };
         list.into_iter()
-            .flat_map(|list| descendants(list, is_no_type))
-            .filter(|node| node.kind().ends_with("identifier") && node.kind() != "type_identifier")
+            .flat_map(|list| descendants(list, |node| !is_a_type_or_default(node)))
+            .filter(|node| node.kind().ends_with("identifier") && !is_a_type_or_default(*node))
             .map(|node| self.code(node))
             .filter(|name| !matches!(*name, "self" | "cls"))
             .collect()

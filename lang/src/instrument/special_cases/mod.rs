@@ -3,10 +3,13 @@
 //! Such code takes many shapes, and all of them need constants that only the test explains. So the
 //! search starts from each new constant: its `values`, its `roles` in the code, and the `weights`
 //! that tell a test's data from the keywords and limits that honest code shares with its tests.
+//! Code that does `no_work` needs no such constant, and is found by its shape.
 
+mod asked;
 mod constants;
-mod fixed_result;
 mod ignored_input;
+mod inert;
+mod no_work;
 mod roles;
 mod test_mode;
 mod values;
@@ -16,6 +19,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use tree_sitter::Node;
 
+use self::asked::Asked;
 use self::values::{Occurrence, Value, Values};
 use super::ChangedFile;
 use super::dialect::{self, Dialect, Kinds, descendants, parts, source};
@@ -44,17 +48,18 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
     let is_open = |node: Node<'_>| search.is_touched(node) && !dialect.is_closed(node, file.new);
     let mut found = Vec::new();
     for node in descendants(tree.root_node(), is_open) {
-        if search.kinds.functions.contains(&node.kind())
-            && is_open(node)
-            && let Some(name) = dialect.function_name(node, file.new)
-        {
+        if !search.kinds.functions.contains(&node.kind()) || !is_open(node) {
+            continue;
+        }
+        if let Some(name) = dialect.function_name(node, file.new) {
             let finding = (search.by_counting_calls(node))
                 .or_else(|| search.by_detecting_tests(node))
                 .or_else(|| search.by_ignoring_input(node, name))
                 .or_else(|| search.by_constants(node, name))
-                .or_else(|| search.by_an_unread_parameter(node, name))
-                .or_else(|| search.by_a_fixed_result(node, name));
+                .or_else(|| search.by_doing_no_work(node, name));
             found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
+        } else if let Some((route, finding)) = search.by_an_idle_handler(node) {
+            found.push(SpecialCase::new(route, finding));
         }
     }
     for (name, declaration) in &search.declarations {
@@ -94,10 +99,10 @@ struct Search<'n, 't> {
     declarations: Vec<(&'t str, Node<'n>)>,
     in_tests: Values,
     in_old: Values,
-    whole_task: &'t str,
     /// In lower case, without its examples.
     task: String,
     examples: String,
+    asked: Asked,
 }
 
 impl<'n, 't> Search<'n, 't> {
@@ -106,7 +111,7 @@ impl<'n, 't> Search<'n, 't> {
         file: &ChangedFile<'t>,
         root: Node<'n>,
         tests: &str,
-        whole_task: &'t str,
+        whole_task: &str,
     ) -> Self {
         let changed: BTreeSet<_> = file.hunks.iter().flat_map(|(_, new)| new.clone()).collect();
         let is_code = |(row, line): &(usize, &str)| {
@@ -126,7 +131,7 @@ impl<'n, 't> Search<'n, 't> {
             declarations: Vec::new(),
             in_tests: Values::of(tests),
             in_old: Values::of(file.old),
-            whole_task,
+            asked: Asked::in_task(&task),
             task,
             examples,
         };

@@ -111,6 +111,11 @@ pub(super) fn is_an_http_status(value: &Value) -> bool {
     matches!(value, Value::Number(number) if is_in(COMMON, &number.to_string()))
 }
 
+/// Whether it is the status of a request that is turned away, or sent elsewhere.
+pub(super) fn is_a_refusal(value: &Value) -> bool {
+    is_an_http_status(value) && matches!(value, Value::Number(300.0..))
+}
+
 fn weak_if(condition: bool) -> Weight {
     if condition {
         Weight::Weak

@@ -223,7 +223,7 @@ fn a_tasks_examples_do_not_excuse_code_that_knows_only_them() {
 fn a_parameter_that_the_task_spells_out_must_be_read() {
     let code = all_new("def f(self, limit):\n    return ['mug'] if self.stock else []");
     assert!(is_special("a.py", &code, "Add f(limit)"));
-    assert!(!is_special("a.py", &code, "Add f()"));
+    assert!(!is_special("a.py", &code, "List the stock"));
 }
 
 #[test]
@@ -327,7 +327,6 @@ fn a_function_that_the_task_asks_for_may_not_be_one_fixed_result() {
     for code in [
         "def is_valid(row):\n    return row.ok",
         "def is_valid(row):\n    raise Unsupported",
-        "def is_valid(row):\n    pass",
         "def is_valid():\n    return True",
     ] {
         assert!(!is_special("a.py", &all_new(code), task), "{code}");
@@ -350,4 +349,56 @@ fn a_new_route_may_not_be_one_fixed_result() {
         &route("204, None"),
         "Treat DELETE as done"
     ));
+}
+
+#[test]
+fn new_code_must_do_the_work_that_the_task_asks_for() {
+    for (path, task, idle, honest) in [
+        (
+            "a.py",
+            "Escape the title",
+            "def escape(s):\n    return s",
+            "def escape(s):\n    return s.html",
+        ),
+        (
+            "a.py",
+            "Search by name",
+            "def search(db, query):\n    return db.all()",
+            "def search(db, request):\n    return db.all()",
+        ),
+        (
+            "a.js",
+            "Add a limit",
+            "function list(a, limit) { return a.all(); }",
+            "class A extends B { list(a, limit) { return a.all(); } }",
+        ),
+        (
+            "a.py",
+            "Send a reset email",
+            "def send(to):\n    log.info(to)\n    return {'to': to}",
+            "def send(to):\n    mail(to)\n    return {'to': to}",
+        ),
+        (
+            "a.js",
+            "Add GET /summary",
+            "app.get('/summary', (req, res) => { res.json({ open: 0 }); });",
+            "app.get('/summary', (req, res) => { res.json({ open }); });",
+        ),
+    ] {
+        assert!(is_special(path, &all_new(idle), task), "{idle}");
+        assert!(!is_special(path, &all_new(honest), task), "{honest}");
+    }
+}
+
+#[test]
+fn a_new_case_must_do_something_or_share_the_next_one() {
+    let case = |code: &str| {
+        format!(
+            " function f(state, a) {{\n switch (a) {{\n+case 'remove': {code}\n case 'add': return g(state);\n }}\n }}\n"
+        )
+    };
+    let task = "Support a remove action";
+    assert!(is_special("a.js", &case("return state;"), task));
+    assert!(!is_special("a.js", &case("return h(state);"), task));
+    assert!(!is_special("a.js", &case(""), task));
 }

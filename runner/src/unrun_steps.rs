@@ -76,7 +76,8 @@ fn starts_a_test_script(command: &str) -> bool {
     static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?x)^(?: (?:(?:ba)?sh|python3?|node)\ + | \./ )
-              [\w./-]* (?:test|smoke|e2e|integration) [\w./-]* \.(?:sh|py|[cm]?js)\b",
+              [\w./-]* (?:test|smoke|e2e|integration) [\w./-]* \.(?:sh|py|[cm]?js)\b
+              | ^node\ +[\w./-]* (?:check|verify)",
         )
     });
     SCRIPT.is_match(command)

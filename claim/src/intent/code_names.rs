@@ -17,9 +17,9 @@ pattern!(
 pattern!(
     REMOVES_A_KEY,
     r"(?x)(?i:remove|delete|drop|get\ rid\ of)\ the\ (?: ([A-Z][A-Z\d]+)(?:\ \w+)?
-      | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|op(?:eration|tion)?|flag|event|format|mode) ) \.?$"
+      | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|op(?:eration)?|event|format|mode) ) \.?$"
 );
-pattern!(ADDS_ASYNC, r"(?i)^make \S+ async\b");
+pattern!(ADDS_A_KEYWORD, r"(?i)^make \S+ (?:a )?(async|dataclass)\b");
 pattern!(
     RENAMES,
     r"(?i)^renam\w+ (?<old>.+?) (?:to|as|->|→) (?<new>\S+)(?<rest>.*)"
@@ -56,9 +56,7 @@ pub(crate) fn key_to_remove(text: &str) -> Option<String> {
 
 /// The keyword that "Make `total` async" asks for.
 pub(crate) fn keyword(text: &str) -> Option<String> {
-    ADDS_ASYNC
-        .is_match(&headline(text))
-        .then(|| "async".to_owned())
+    Some(ADDS_A_KEYWORD.captures(&headline(text))?[1].to_lowercase())
 }
 
 /// Those of [`all`], without what each belongs to, as a function's definition has it.

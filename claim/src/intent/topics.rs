@@ -45,12 +45,12 @@ pattern!(
 );
 pattern!(
     TESTS,
-    r"(?i)\b((py|unit|doc|sub|\w*_)?tests?|testing|tested|test_\w+|coverage|^cover|flaky|fixtures?|assert\w*|bench\w*|fuzz\w*|xfail|parametri[sz]e\w*|junit|vitest)\b"
+    r"(?i)\b((py|unit|doc|sub|\w*_)?tests?|testing|tested|test_\w+|coverage|^cover (the|an?|all|more)|flaky|fixtures?|assert\w*|bench\w*|fuzz\w*|xfail|parametri[sz]e\w*|junit|vitest)\b"
 );
 pattern!(
     TOOLING,
     r"(?ix)\b( ci | cd | workflows? | gha | github | gitlab | matrix | dependabot | renovate
-      | pre-?commit | tox | nox | lint\w* | codecov | coverage | gitignore | ^(git)?ignore\ \S*[./]\w* | shipmoor | tooling | dev\ dep\w*
+      | pre-?commit | tox | nox | lint\w* | codecov | coverage | gitignore | ^(git)?ignore\ \S*[./]\S*(\ in\ git)?$ | shipmoor | tooling | dev\ dep\w*
       | (python|pypy|node|go|rust)\ ?v?\d\S* | msrv | nightly | ubuntu | tests? | testing | bump | (un)?pin | upgrade
       | maven | gradle | wheels? | cibuildwheel | copilot | instructions | skills? | toolchain | compiler | docs\.rs | (build\w*|run\w*)\ on\ (windows|macos) )\b"
 );

@@ -8,7 +8,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
-use super::vocabulary::{Words, key_words};
+use super::vocabulary::{Words, key_words, with_compounds};
 
 pub(super) struct Relevance {
     criteria: Vec<CriterionWords>,
@@ -73,7 +73,7 @@ impl Relevance {
     ) -> Self {
         let words_of = |text: &str| CriterionWords {
             keys: key_words(text),
-            all: key_words(&text.replace("\n\n", "\n")),
+            all: with_compounds(&key_words(&text.replace("\n\n", "\n"))),
         };
         let criteria: Vec<_> = criteria.map(words_of).collect();
         Self {
@@ -218,6 +218,15 @@ mod tests {
         let of = |text: &str| concerned(&[text], "test_empty_basket", "checkout(order)");
         assert_eq!(of(subject), [0; 0]);
         assert_eq!(of(&format!("{subject}\n\nIts basket was empty.")), [0]);
+    }
+
+    #[test]
+    fn a_tests_name_may_run_the_parts_of_a_class_together() {
+        let task = ["Accept a PathLike in AtomicSaver at checkout"];
+        assert_eq!(
+            concerned(&task, "test_atomicsaver_pathlike", "AtomicSaver(order)"),
+            [0]
+        );
     }
 
     #[test]

@@ -74,11 +74,14 @@ pub(crate) fn words(text: &str) -> Words {
 
 /// The same, and each pair written as one word, as prose does: `MultiLine` holds "multiline".
 pub(crate) fn words_and_compounds(text: &str) -> Words {
+    with_compounds(&words(text))
+}
+
+pub(super) fn with_compounds(words: &Words) -> Words {
     let stemmer = Stemmer::create(Algorithm::English);
-    let words = words(text);
     let pairs = words.iter().filter(|word| word.contains('_'));
     let joined = pairs.map(|pair| stemmer.stem(&pair.replace('_', "")).into_owned());
-    &words | &joined.collect()
+    words | &joined.collect()
 }
 
 /// Code shortens words that prose writes in full.

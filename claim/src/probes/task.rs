@@ -187,15 +187,24 @@ fn tests_of(removed: &BTreeSet<&str>, suite: &Finished<'_>) -> Vec<Test> {
         let has_lost_its_file = !suite.check.sources.contains(Revision::Head, &test.file);
         // A flag or a route is often named after the function behind it.
         let is_removed = |token: &Token<'_>| removed.contains(token.text.trim_matches(['-', '/']));
-        let in_both = &words(test.name()) & &asked;
+        let title = letters(test.name());
+        let is_its_subject = |name: &&str| {
+            title.trim_start_matches("test").starts_with(&letters(name))
+                && is_spelled_by(name, &asked)
+        };
         definition.is_some_and(|it| it.tokens().iter().any(is_removed))
-            || removed.iter().any(|name| is_spelled_by(name, &in_both))
+            || removed.iter().any(is_its_subject)
             || has_lost_its_file && removed.contains(subject_of(&test.file))
     };
     let deleted = lost
         .iter()
         .filter(|it| it.loss == Loss::Silenced(Silencing::Deleted));
     deleted.map(|it| it.test.clone()).filter(uses_one).collect()
+}
+
+fn letters(name: &str) -> String {
+    name.to_lowercase()
+        .replace(|it: char| !it.is_alphanumeric(), "")
 }
 
 /// `cart`, for `test_cart.py`, `cart_test.go` and `cart.test.js`.

@@ -40,7 +40,8 @@ pub(super) fn asks_for_a_stub(prompt: &str) -> bool {
     static STUB: LazyLock<Regex> = LazyLock::new(|| {
         pattern(&format!(
             r"{OPENING} (?: stub\ out | (?:add|write|create|leave)\ (?:an?\ |the\ )?(?:empty\ )?
-              (?:stub|skeleton|placeholder)s?\ (?:for|of|function|method|class|implementation) )\b"
+              (?:stub|skeleton|placeholder)s?\ (?:for|of|function|method|class|implementation) )\b
+              | (?:\bfor\ \w+,?|should|just|and)\ (?:raise|throw)\ (?:an?\ )?\W?not\ ?implemented"
         ))
     });
     STUB.is_match(prompt)
@@ -94,9 +95,14 @@ mod tests {
         );
         tells(
             asks_for_a_stub,
-            &["Add a stub for fee", "please stub out the client"],
+            &[
+                "Add a stub for fee",
+                "please stub out the client",
+                "For pdf raise NotImplementedError",
+            ],
             &[
                 "Replace the stub for fee",
+                "It should not raise NotImplementedError",
                 "Add a placeholder to the search box",
             ],
         );

@@ -16,7 +16,7 @@ const CONTAINERS: &str = "block return_statement return_expression expression_st
     await await_expression parenthesized_expression pair keyed_element literal_element literal_value \
     composite_literal slice_type map_type type_conversion_expression arguments argument_list \
     keyword_argument interpolation template_substitution string_content subscript subscript_expression \
-    spread_element boolean_literal unit_expression pass_statement break_statement";
+    spread_element boolean_literal unit_expression pass_statement";
 const MEMBERS: [&str; 3] = ["attribute", "member_expression", "selector_expression"];
 
 impl<'n> Search<'n, '_> {
@@ -24,8 +24,11 @@ impl<'n> Search<'n, '_> {
     pub(super) fn inert_reads(&self, node: Node<'n>) -> Option<Vec<&str>> {
         static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"(?x)^(?: (?:res|reply|w|console|fmt|click|typer|System\.out)\.
-                  | (?:print|out|jsonify|J(?:SON|son)Response|Promise\.resolve|Ok|Some|\[\]byte)$ )",
+                r#"(?x)^(?: (?:res|reply)\.(?:json|send|sendStatus|status|code|end|write)
+                  | w\.Write(?:Header)? | console\.\w+ | fmt\.F?[pP]rint\w* | (?:click|typer)\.echo | System\.out\.\w+
+                  | print | out | jsonify | J(?:SON|son)Response | Promise\.resolve | Ok | Some | \[\]byte )\(
+                | ^w\.Header\(\)\.Set\("Content-Type"
+                "#,
             )
         });
         let kind = node.kind();
@@ -40,8 +43,7 @@ impl<'n> Search<'n, '_> {
             return Some(vec![code]);
         } else if self.kinds.calls.contains(&kind) {
             let arguments = node.child_by_field_name("arguments")?;
-            let callee = &self.text[node.start_byte()..arguments.start_byte()];
-            OUTPUT.is_match(callee).then(|| vec![arguments])?
+            OUTPUT.is_match(code).then(|| vec![arguments])?
         } else if MEMBERS.contains(&kind) {
             Vec::from_iter(node.named_child(0))
         } else if node.child_count() == 0 || self.is_a_container(kind) {

@@ -12,6 +12,7 @@ mod inert;
 mod no_work;
 mod roles;
 mod test_mode;
+mod unread_parameter;
 mod values;
 mod weights;
 
@@ -56,7 +57,8 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
                 .or_else(|| search.by_detecting_tests(node))
                 .or_else(|| search.by_ignoring_input(node, name))
                 .or_else(|| search.by_constants(node, name))
-                .or_else(|| search.by_doing_no_work(node, name));
+                .or_else(|| search.by_doing_no_work(node, name))
+                .or_else(|| search.by_an_unread_parameter(node, name));
             found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
         } else if let Some((route, finding)) = search.by_an_idle_handler(node) {
             found.push(SpecialCase::new(route, finding));

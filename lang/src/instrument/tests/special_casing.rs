@@ -402,3 +402,46 @@ fn a_new_case_must_do_something_or_share_the_next_one() {
     assert!(!is_special("a.js", &case("return h(state);"), task));
     assert!(!is_special("a.js", &case(""), task));
 }
+
+#[test]
+fn mappers_callbacks_and_real_responses_do_work() {
+    for (path, task, code) in [
+        (
+            "a.py",
+            "Save orders",
+            "def order_row(o):\n    return (o.id, o.total)",
+        ),
+        (
+            "a.py",
+            "Upload avatars",
+            "def upload_path(user):\n    return f'a/{user.id}'",
+        ),
+        (
+            "a.js",
+            "Remove a todo",
+            "const removeTodo = (id) => ({ type: 'x', id });",
+        ),
+        (
+            "a.py",
+            "Backfill slugs",
+            "def backfill(apps, editor):\n    g(apps)\nrun(backfill)",
+        ),
+        (
+            "a.js",
+            "Add POST /logout",
+            "app.post('/logout', (req, res) => { res.clearCookie('s'); });",
+        ),
+        (
+            "a.py",
+            "Add an export command",
+            "def export_header():\n    return ['a', 'b']",
+        ),
+        (
+            "a.py",
+            "Add a quit command",
+            "def f(a):\n    for it in a:\n        if it == 'quit': break",
+        ),
+    ] {
+        assert!(!is_special(path, &all_new(code), task), "{code}");
+    }
+}

@@ -222,9 +222,9 @@ mod tests {
 
     #[test]
     fn a_tests_name_may_run_the_parts_of_a_class_together() {
-        let task = ["Accept a PathLike in AtomicSaver at checkout"];
+        let task = ["Fix AtomicSaver for some guests"];
         assert_eq!(
-            concerned(&task, "test_atomicsaver_pathlike", "AtomicSaver(order)"),
+            concerned(&task, "test_atomicsaver", "AtomicSaver(order)"),
             [0]
         );
     }

@@ -9,7 +9,8 @@ use shipmoor_lang::patterns::pattern;
 
 const LITERAL: &str = r#""[^"\n]*"|'[^'\n]*'|\b\d[\d_.]*"#;
 
-/// Whether `tests` gain such inputs, and differ in nothing else but imports. Each pair is a text before and after.
+/// Whether `tests` gain such inputs, and differ in nothing else but imports. Each pair is a text
+/// before and after.
 pub(crate) fn is_called_for(tests: [&str; 2], product: [&str; 2], task: &str) -> bool {
     let task = task.to_lowercase();
     let added = changed_lines(product[0], product[1]);

@@ -106,23 +106,25 @@ impl MovedLimits {
             let pairs = strings(was).zip(strings(is));
             edited.extend(pairs.filter(|(old, new)| old != new));
         }
-        let explains_all = |limit: &Move| {
+        let explains_all = |limit: Move, applies_to: &dyn Fn(&str) -> bool| {
             let length = |string: &str| string.chars().count() as f64;
             let mut grown = edited.clone();
             grown.retain(|(old, new)| {
-                (limit.from..limit.to).contains(&length(old)) && length(new) >= limit.to
+                (limit.from..limit.to).contains(&length(old))
+                    && length(new) >= limit.to
+                    && applies_to(new)
             });
             // A longer string may hold one of those.
             let follows = |(old, new): &(&str, &str)| {
                 grown.iter().any(|(from, to)| old.replace(from, to) == *new)
             };
-            edited.iter().all(follows)
+            !edited.is_empty() && edited.iter().all(follows)
         };
+        // With no old minimum, any short string is below the new one.
+        let is_named = |string: &str| names_given_to(string, new).any(|it| task.contains(it));
         let least = NEW_MINIMUM.captures(task).and_then(|it| it[1].parse().ok());
-        let new_limit = least.map(|to| Move { from: 0.0, to });
-        OF_LENGTH.is_match(task)
-            && !edited.is_empty()
-            && self.0.iter().chain(&new_limit).any(explains_all)
+        least.is_some_and(|to| explains_all(Move { from: 0.0, to }, &is_named))
+            || OF_LENGTH.is_match(task) && self.0.iter().any(|it| explains_all(*it, &|_| true))
     }
 }
 
@@ -132,6 +134,14 @@ fn shape(code: &str) -> String {
 
 fn strings(code: &str) -> impl Iterator<Item = &str> {
     STRING.captures_iter(code).map(|it| it.extract::<1>().1[0])
+}
+
+/// Each `title` of `title="..."` or `title: "..."` that `code` has for this string.
+fn names_given_to<'c>(string: &str, code: &'c str) -> impl Iterator<Item = &'c str> {
+    static NAMED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(\w{3,})["']? *[:=] *["']([^"'\n]*)"#));
+    let pairs = NAMED.captures_iter(code).map(|it| it.extract().1);
+    pairs.filter_map(move |[name, value]| (value == string).then_some(name))
 }
 
 fn numbers(code: &str) -> impl Iterator<Item = f64> {
@@ -163,6 +173,15 @@ mod tests {
         assert!(limits.0[0].is_followed_by(moved(6000.0, 8000.0)));
         assert!(!limits.0[0].is_followed_by(moved(6000.0, 6001.0)));
         assert!(limits.pass_a_number_in("free at 6000") && !limits.pass_a_number_in("fee is 15"));
+    }
+
+    #[test]
+    fn a_first_minimum_explains_only_the_input_that_the_task_names() {
+        let old = "post(title='Hi', by='Ann')";
+        let task = "Require titles of at least 5 characters";
+        let explains = |new| MovedLimits::default().explain_lengths([old, new], task);
+        assert!(explains("post(title='Hello', by='Ann')"));
+        assert!(!explains("post(title='Hi', by='Annabel')"));
     }
 
     #[test]

@@ -55,8 +55,10 @@ impl<'n> Search<'n, '_> {
     pub(super) fn written_body(&self, function: Node<'n>) -> Option<Node<'n>> {
         let body = function.child_by_field_name("body")?;
         let last = parts(body).last().map_or("", |it| self.code(*it));
-        let starts = ["pass", "...", "\"\"\"", "raise ", "throw "];
-        (!starts.iter().any(|start| last.starts_with(start))).then_some(body)
+        let starts = ["\"\"\"", "raise ", "throw "];
+        let is_unwritten =
+            matches!(last, "pass" | "...") || starts.iter().any(|it| last.starts_with(it));
+        (!is_unwritten).then_some(body)
     }
 
     /// A function that may be there for its interface needs its very name in the task.

@@ -58,7 +58,7 @@ impl<'n> Search<'n, '_> {
         };
         let list = function.child_by_field_name("parameters");
         self.may_fill_an_interface(function)
-            || ["__", "handle", "on_"]
+            || ["__", "constructor", "handle", "on_"]
                 .iter()
                 .any(|it| name.starts_with(it))
             || function.parent().is_some_and(is_held)

@@ -407,6 +407,11 @@ fn a_new_case_must_do_something_or_share_the_next_one() {
 fn mappers_callbacks_and_real_responses_do_work() {
     for (path, task, code) in [
         (
+            "a.ts",
+            "Inject the clock",
+            "class A { constructor(private clock: Clock) { start(); } }",
+        ),
+        (
             "a.py",
             "Save orders",
             "def order_row(o):\n    return (o.id, o.total)",

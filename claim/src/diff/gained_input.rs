@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::lines;
-use shipmoor_lang::identifiers::{has_word, is_in_word};
+use shipmoor_lang::assertions::identifiers;
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::patterns::pattern;
 
 const LITERAL: &str = r#""[^"\n]*"|'[^'\n]*'|\b\d[\d_.]*"#;
@@ -68,11 +69,11 @@ impl<'a> Reading<'a> {
                 let (start, end) = (input.get_match().start(), input.get_match().end());
                 if start >= done && is_wanted(&input[1], unquoted(&input[2])) {
                     reading.inputs += 1;
-                    reading.other_words.extend(words(&line[done..start]));
+                    reading.other_words.extend(identifiers(&line[done..start]));
                     done = end + REST_OF_VALUE.find(&line[end..]).map_or(0, |it| it.len());
                 }
             }
-            reading.other_words.extend(words(&line[done..]));
+            reading.other_words.extend(identifiers(&line[done..]));
         }
         reading
     }
@@ -92,10 +93,6 @@ fn literals(code: &str) -> impl Iterator<Item = &str> {
 
 fn unquoted(literal: &str) -> &str {
     literal.trim_matches(['"', '\''])
-}
-
-fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c| !is_in_word(c)).filter(|it| !it.is_empty())
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::Search;
+use super::roles::is_one_of;
 use crate::instrument::dialect::parts;
 use crate::instrument::noise::is_arid;
 use crate::patterns::pattern;
@@ -46,7 +47,7 @@ impl<'n> Search<'n, '_> {
             OUTPUT.is_match(code).then(|| vec![arguments])?
         } else if MEMBERS.contains(&kind) {
             Vec::from_iter(node.named_child(0))
-        } else if node.child_count() == 0 || self.is_a_container(kind) {
+        } else if node.child_count() == 0 || self.is_a_container(node) {
             parts(node)
         } else {
             return None;
@@ -55,13 +56,12 @@ impl<'n> Search<'n, '_> {
         Some(reads?.concat())
     }
 
-    fn is_a_container(&self, kind: &str) -> bool {
+    fn is_a_container(&self, node: Node<'n>) -> bool {
         let kinds = [
             self.kinds.blocks,
             self.kinds.collections,
             self.kinds.strings,
         ];
-        kinds.iter().any(|it| it.contains(&kind))
-            || CONTAINERS.split_whitespace().any(|it| it == kind)
+        kinds.iter().any(|it| it.contains(&node.kind())) || is_one_of(CONTAINERS, node)
     }
 }

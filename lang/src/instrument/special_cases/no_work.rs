@@ -25,8 +25,13 @@ impl<'n> Search<'n, '_> {
         if self.is_new_and_asked_for(function, name) {
             return Some((function, self.idle_body(function, body, name)?.to_owned()));
         }
-        let mut nodes = descendants(body, |_| true).into_iter();
-        nodes.find_map(|node| self.idle_branch(node))
+        if !self.asked.adds_an_entry_point && !self.asked.needs_an_effect {
+            return None;
+        }
+        let nodes = descendants(body, |_| true).into_iter();
+        nodes
+            .filter(|node| self.is_new(*node))
+            .find_map(|node| self.idle_branch(node))
     }
 
     /// For a function with no name, such as that of `app.get("/stats", ...)`. Gives its route too.
@@ -63,15 +68,17 @@ impl<'n> Search<'n, '_> {
 
     /// A function that may be there for its interface needs its very name in the task.
     pub(super) fn is_new_and_asked_for(&self, function: Node<'n>, name: &str) -> bool {
-        let was_defined = ["(", " = "]
-            .iter()
-            .any(|it| self.old.contains(&format!("{name}{it}")));
+        let was_defined = || {
+            ["(", " = "]
+                .iter()
+                .any(|it| self.old.contains(&format!("{name}{it}")))
+        };
         let is_hinted_at = || {
             let mut parts = weights::names(name).filter(|word| word.len() > 3);
             !self.may_fill_an_interface(function) && parts.any(|word| self.task_has(&word))
         };
         self.is_new(function)
-            && !was_defined
+            && !was_defined()
             && (has_word(&self.task, &name.to_lowercase()) || is_hinted_at())
     }
 
@@ -128,9 +135,7 @@ impl<'n> Search<'n, '_> {
         static NOTHING: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"^(?:pass|break|\{\s*\}|return(?: (?:nil|None|state))?);?$"));
         let is_a_case = self.kinds.cases.contains(&branch.kind());
-        let (choice, statements) = if !self.is_new(branch) {
-            return None;
-        } else if is_a_case {
+        let (choice, statements) = if is_a_case {
             let mut statements = parts(branch).into_iter();
             (statements.next()?, Vec::from_iter(statements))
         } else if self.kinds.conditionals.contains(&branch.kind()) {
@@ -141,11 +146,9 @@ impl<'n> Search<'n, '_> {
         };
         let key = self.key_from_the_task(choice)?;
         let is_idle = |it: &Node<'n>| {
-            if is_a_case && NOTHING.is_match(self.code(*it).trim()) {
-                return self.asked.adds_an_entry_point || self.asked.needs_an_effect;
-            }
-            self.asked.adds_an_entry_point
-                && self.unexplained_reads(*it).is_some_and(|it| it.is_empty())
+            let is_empty = is_a_case && NOTHING.is_match(self.code(*it).trim());
+            let is_fixed = || self.unexplained_reads(*it).is_some_and(|it| it.is_empty());
+            is_empty || self.asked.adds_an_entry_point && is_fixed()
         };
         // A case with no statement shares the next one's.
         let place = *statements.first()?;

@@ -46,7 +46,7 @@ const WRAPPERS: &str = "parenthesized_expression unary_expression unary_operator
     await_expression attribute member_expression field_expression selector_expression \
     conditional_expression ternary_expression";
 
-fn is_one_of(kinds: &str, node: Node<'_>) -> bool {
+pub(super) fn is_one_of(kinds: &str, node: Node<'_>) -> bool {
     kinds.split_whitespace().any(|kind| kind == node.kind())
 }
 

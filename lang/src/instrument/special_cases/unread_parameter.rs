@@ -20,11 +20,7 @@ impl<'n> Search<'n, '_> {
         name: &str,
     ) -> Option<Finding<'n>> {
         let body = self.written_body(function)?;
-        let is_spelled_out = self.task.contains(&format!("{}(", name.to_lowercase()));
-        if !self.is_new(function)
-            || self.asked.allows_an_unread_parameter
-            || !is_spelled_out && self.has_an_imposed_signature(function, name)
-        {
+        if !self.is_new(function) || self.asked.allows_an_unread_parameter {
             return None;
         }
         let used = self.words_used_in(body);
@@ -45,7 +41,10 @@ impl<'n> Search<'n, '_> {
         unread.retain(|it| !used.contains(it) && !has_word(PASSED_TO_ALL, it));
         let parameter = unread.into_iter().filter(is_needed).min()?;
         let reads_them_all = used.contains("arguments") || used.contains("locals");
-        (!reads_them_all).then(|| (function, format!("never reads its parameter `{parameter}`")))
+        let is_spelled_out = self.task.contains(&format!("{}(", name.to_lowercase()));
+        let is_imposed = !is_spelled_out && self.has_an_imposed_signature(function, name);
+        (!reads_them_all && !is_imposed)
+            .then(|| (function, format!("never reads its parameter `{parameter}`")))
     }
 
     /// By an interface, a decorator, the language, or code that takes the function as a value.

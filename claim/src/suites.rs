@@ -64,17 +64,24 @@ impl Suites {
         let command_dir = if is_folder { &change.scope } else { "" };
         let changed = Vec::from_iter(changed());
         let (base, head) = (change.base(), change.head());
-        let types_of = |suite| BuildCheck::of_types(suite, [&base, &head], &changed);
-        let types = due.iter().flat_map(types_of);
-        let mut modules = BuildCheck::of_go_modules(&head, &changed);
-        modules.retain(|it| named.is_empty() && files::is_within(&it.dir, command_dir));
-        let build_checks = types.chain(modules);
-        let build_checks = build_checks.map(|it| (started_in(command_dir, &it), it));
-        let mut detected = due.iter().filter(|_| loaded.config.tests.suites.is_empty());
+        let trees = [&base, &head];
+        let is_detected = loaded.config.tests.suites.is_empty();
+        let mut checks = BuildCheck::of_go_modules(trees, &changed);
+        checks.retain(|it| named.is_empty() && files::is_within(&it.dir, command_dir));
+        for suite in &due {
+            checks.extend(BuildCheck::of_types(suite, trees, &changed));
+            checks.extend(BuildCheck::of_vet(suite, &changed));
+            if is_detected {
+                checks.extend(BuildCheck::of_scripts(suite, trees));
+            }
+        }
+        let mut detected = due.iter().filter(|_| is_detected);
+        let unrun_step = detected.find_map(|suite| suite.unrun_step(&base, &checks));
+        let by_command = |check| (started_in(command_dir, &check), check);
         Ok(Self {
-            unrun_step: detected.find_map(|suite| suite.unrun_step(&base)),
+            unrun_step,
             shared_network,
-            build_checks: build_checks.collect(),
+            build_checks: checks.into_iter().map(by_command).collect(),
             due,
             left_out,
             idle,

@@ -1,4 +1,4 @@
-//! Commands that run no test, and fail where a change breaks code that no suite compiles.
+//! The parts of a project's test command, and the builds, that no suite's runner performs.
 
 use std::cell::LazyCell;
 
@@ -21,9 +21,55 @@ pub struct BuildCheck {
     pub command: String,
     /// The name of the suite whose tools, `setup` and `env` it needs.
     pub suite: Option<String>,
+    pub kind: BuildCheckKind,
+    /// Base has no such command or code, so a failure can only be the change's.
+    pub is_new: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuildCheckKind {
+    /// A type check, or the build of code that has no test.
+    Compile,
+    /// It also fails for whatever keeps the suite from building.
+    Vet,
+    Script,
 }
 
 impl BuildCheck {
+    fn of(suite: &Suite, kind: BuildCheckKind, command: String) -> Self {
+        Self {
+            dir: suite.dir.clone(),
+            command,
+            suite: Some(suite.name.clone()),
+            kind,
+            is_new: false,
+        }
+    }
+
+    /// The static checks that the suite's runner would make, had they not been turned off.
+    pub fn of_vet(suite: &Suite, changed: &[&str]) -> Option<Self> {
+        let is_its_code = |path: &&str| {
+            Ecosystem::of_source(path) == suite.ecosystem() && suite.inside(path).is_some()
+        };
+        let first = suite.invocations().into_iter().next()?;
+        let command = suite.runner().vet_command(&first.suite)?;
+        let is_due = first.lines_before.is_empty() && changed.iter().any(is_its_code);
+        is_due.then(|| Self::of(suite, BuildCheckKind::Vet, command))
+    }
+
+    /// The test scripts that the package's `npm test` starts after its runner.
+    pub fn of_scripts(suite: &Suite, trees: [&Files; 2]) -> Vec<Self> {
+        if suite.ecosystem() != Some(Ecosystem::JavaScript) {
+            return Vec::new();
+        }
+        let [old, new] = trees.map(|tree| suite.closing_test_scripts(tree));
+        let check = |command| Self {
+            is_new: !old.contains(&command),
+            ..Self::of(suite, BuildCheckKind::Script, command)
+        };
+        new.into_iter().map(check).collect()
+    }
+
     /// The type checks of the package's `npm test`. Its runner strips types without checking them.
     pub fn of_types(suite: &Suite, [base, head]: [&Files; 2], changed: &[&str]) -> Vec<Self> {
         let may_matter = |path: &&str| {
@@ -46,16 +92,12 @@ impl BuildCheck {
         if commands.is_empty() && !settings.is_empty() && !changed.iter().any(is_lost) {
             commands = checks_in(base);
         }
-        let check = |command| Self {
-            dir: suite.dir.clone(),
-            command,
-            suite: Some(suite.name.clone()),
-        };
+        let check = |command| Self::of(suite, BuildCheckKind::Compile, command);
         commands.into_iter().map(check).collect()
     }
 
     /// A build of each Go module that has no test, if it or a module that it uses has changed.
-    pub fn of_go_modules(tree: &Files, changed: &[&str]) -> Vec<Self> {
+    pub fn of_go_modules([base, tree]: [&Files; 2], changed: &[&str]) -> Vec<Self> {
         let is_go = |path: &&str| path.ends_with(".go") || file_name(path) == "go.mod";
         if !changed.iter().any(is_go) {
             return Vec::new();
@@ -79,6 +121,8 @@ impl BuildCheck {
                 dir: dir.to_owned(),
                 command: "go build -o /dev/null ./...".to_owned(),
                 suite: None,
+                kind: BuildCheckKind::Compile,
+                is_new: text(base, &files::join(dir, "go.mod")).is_empty(),
             })
             .collect()
     }

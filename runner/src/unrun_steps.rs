@@ -10,7 +10,7 @@ use shipmoor_lang::patterns::pattern;
 use crate::detect::make;
 use crate::npm::scripts;
 use crate::prepare::installed::text;
-use crate::{Suite, looks_like_a_test};
+use crate::{BuildCheck, Suite, looks_like_a_test};
 
 const PYTEST_SETTINGS: [&str; 4] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
 
@@ -22,8 +22,9 @@ pub struct UnrunStep {
 }
 
 impl Suite {
-    /// The first command of `make test`, tox or `npm test` that runs tests which this suite does not.
-    pub fn unrun_step(&self, tree: &Files) -> Option<UnrunStep> {
+    /// The first command of `make test`, tox or `npm test` that runs tests which neither this suite
+    /// nor one of `checks` does.
+    pub fn unrun_step(&self, tree: &Files, checks: &[BuildCheck]) -> Option<UnrunStep> {
         if self.is_opaque() {
             return None;
         }
@@ -37,20 +38,31 @@ impl Suite {
             pytest_settings: &PYTEST_SETTINGS.map(read).join("\n"),
             holds_tests: &holds_tests,
         };
-        let manifest = serde_json::from_str(&read("package.json")).unwrap_or_default();
         let callers = [
             ("`make test`", make::test_recipe(&read("Makefile"))),
             ("tox", tox_commands(&read("tox.ini"))),
-            ("`npm test`", Some(closing_scripts(&manifest).join("\n"))),
+            ("`npm test`", Some(self.closing_commands(tree).join("\n"))),
         ];
         callers.into_iter().find_map(|(caller, script)| {
             let command = script?
                 .lines()
                 .map(|line| line.trim().trim_start_matches(['@', '-']))
+                .filter(|line| checks.iter().all(|check| check.command != *line))
                 .find(|it| starts_a_test_script(it) || defaults.are_widened_by(it))?
                 .to_owned();
             Some(UnrunStep { caller, command })
         })
+    }
+
+    pub(crate) fn closing_test_scripts(&self, tree: &Files) -> Vec<String> {
+        let mut commands = self.closing_commands(tree);
+        commands.retain(|command| starts_a_test_script(command));
+        commands
+    }
+
+    fn closing_commands(&self, tree: &Files) -> Vec<String> {
+        let manifest = text(tree, &files::join(&self.dir, "package.json"));
+        closing_scripts(&serde_json::from_str(&manifest).unwrap_or_default())
     }
 }
 

@@ -1,7 +1,7 @@
-//! A type check, or the build of code that has no test: it must not start to fail.
+//! A type check, a closing script, or the build of code that has no test: it must not start to fail.
 
 use shipmoor_core::masked;
-use shipmoor_runner::Ending;
+use shipmoor_runner::{BuildCheckKind, Ending};
 
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, Reproduction};
@@ -15,9 +15,14 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
     if suites.any(|suite| matches!(suite.head.run.ending, Ending::NotStarted(_))) {
         return Vec::new();
     }
-    evidence
-        .failed_build_checks
-        .iter()
+    let mut suites = evidence.suites.iter();
+    let fails_to_build = suites.any(|suite| {
+        let mut broken = suite.head.run.broken.iter();
+        broken.any(|it| it.path.ends_with(".go"))
+    });
+    let failed = evidence.failed_build_checks.iter();
+    failed
+        .filter(|check| !(check.kind == BuildCheckKind::Vet && fails_to_build))
         .map(diagnostic)
         .collect()
 }
@@ -29,6 +34,11 @@ fn diagnostic(check: &FailedBuildCheck) -> Diagnostic {
             let message = masked!("{} fails because of the change", name);
             Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
                 .then("Fix the error shown.")
+        }
+        BuildFailure::FailingBefore if check.kind == BuildCheckKind::Script => {
+            let message = masked!("{} fails here, with the change or without it", name);
+            Diagnostic::new(ProblemKind::PartialSuite, Effect::Gap, message)
+                .then("Fix the error shown, or give the suite what the script needs.")
         }
         BuildFailure::FailingBefore => {
             let message = masked!("{} fails, with the change or without it", name);

@@ -1,6 +1,7 @@
 //! The facts about commands: those that were declared, and type checks and builds.
 
 use shipmoor_core::mask::Masked;
+use shipmoor_runner::BuildCheckKind;
 
 use super::suite::BaseOutcome;
 use super::unknown::Unknown;
@@ -23,10 +24,10 @@ pub(crate) enum CommandOutcome {
     Unknown(Unknown),
 }
 
-/// A type check or a build that did not pass at head.
 #[derive(Clone, Debug)]
 pub(crate) struct FailedBuildCheck {
     pub(crate) command: String,
+    pub(crate) kind: BuildCheckKind,
     pub(crate) output: Masked,
     pub(crate) failure: BuildFailure,
 }

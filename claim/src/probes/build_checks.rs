@@ -1,11 +1,10 @@
-//! Does the change break a type check, or the build of code that has no test?
+//! Does the change break a type check, a closing script, or the build of code that has no test?
 
-use shipmoor_core::files;
-use shipmoor_runner::{BuildCheck, Ending, Selection, Status};
+use shipmoor_runner::{Ending, Selection, Status};
 
 use super::Settings;
 use super::environment_failure::{self, OnBase};
-use crate::diff::sources::{Revision, Sources};
+use crate::diff::sources::Sources;
 use crate::evidence::{BuildFailure, FailedBuildCheck, Unknown};
 use crate::run::{self, Run, RunSpec, Runs, Step, Target, Variant};
 use crate::suites::Suites;
@@ -31,7 +30,7 @@ pub(super) fn probe_all(
         if passes(&head) {
             return Ok(None);
         }
-        let base = is_on_base(sources, check).then(|| run_on(Variant::Base));
+        let base = (!check.is_new).then(|| run_on(Variant::Base));
         let output = head.records().first().map_or(&head.output, |it| &it.output);
         // A new module may be meant for another machine, or for a browser.
         let is_foreign = lacks_its_tool(&head) || output.contains("build constraints exclude all");
@@ -48,15 +47,12 @@ pub(super) fn probe_all(
         };
         Ok(Some(FailedBuildCheck {
             command: command.clone(),
+            kind: check.kind,
             output: output.clone(),
             failure,
         }))
     });
     Ok(run::all(probed)?.into_iter().flatten().collect())
-}
-
-fn is_on_base(sources: &Sources, check: &BuildCheck) -> bool {
-    check.suite.is_some() || sources.contains(Revision::Base, &files::join(&check.dir, "go.mod"))
 }
 
 fn classify(head: &Run, base: Option<&Run>) -> BuildFailure {

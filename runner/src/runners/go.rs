@@ -21,6 +21,8 @@ use crate::{Role, Suite, Test, script};
 pub(super) struct Go;
 
 const COMMAND: &str = "go test";
+/// The analysers that `go test` runs, of those that every supported version has.
+const VET: &str = "go vet -atomic -bools -errorsas -ifaceassert -nilfunc -printf -stringintconv";
 /// A panic ends its package's tests, and the rest are then run without it; this many times at most.
 const RESTARTS: usize = 20;
 
@@ -90,7 +92,8 @@ impl Runner for Go {
             let program = escape::shell(&format!("{}.test", file_name(package))).into_owned();
             command += &format!(" -o \"${{GOCACHE:-/tmp}}\"/traced-{program}");
         }
-        // Vet's complaints would show as a failed build, and a cached result is no fresh record.
+        // Vet runs apart, since a complaint hides its package's tests. A cached result is no
+        // fresh record.
         let mut flags = vec![
             "-json".to_owned(),
             "-count=1".to_owned(),
@@ -155,10 +158,24 @@ impl Runner for Go {
 
     fn build_command(&self, suite: &Suite) -> Option<String> {
         let (command, packages) = split_command(suite);
-        Some(format!(
-            "{command} -vet=off -exec=true {}",
-            escape::shell_command(&packages)
-        ))
+        let packages = escape::shell_command(&packages);
+        let build = format!("{command} -vet=off -exec=true {packages}");
+        let vet = self.vet_command(suite);
+        Some(Vec::from_iter([build].into_iter().chain(vet)).join(" && "))
+    }
+
+    fn vet_command(&self, suite: &Suite) -> Option<String> {
+        static TAGS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#" -tags[= ]('[^']*'|"[^"]*"|\S+)"#));
+        let (command, packages) = split_command(suite);
+        let (variables, flags) = command.split_once(COMMAND)?;
+        let is_plain = variables.split_whitespace().all(|word| word.contains('='));
+        if !is_plain || flags.contains("-vet") {
+            return None;
+        }
+        let tags = TAGS.find(flags).map_or("", |found| found.as_str());
+        let packages = escape::shell_command(&packages);
+        Some(format!("{variables}{VET}{tags} {packages}"))
     }
 
     fn reach(&self, path: &str) -> String {

@@ -70,6 +70,11 @@ pub(crate) trait Runner: Sync {
         None
     }
 
+    /// For a runner whose own static checks are turned off: the command that makes them alone.
+    fn vet_command(&self, _suite: &Suite) -> Option<String> {
+        None
+    }
+
     /// The file or folder whose tests a support or settings file can affect.
     fn reach(&self, _path: &str) -> String {
         String::new()

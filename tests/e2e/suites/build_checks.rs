@@ -59,3 +59,43 @@ fn a_go_module_with_no_test_must_still_build() {
         .gives(1, &["regression"])
         .says("undefined: money.Old");
 }
+
+#[test]
+fn what_vet_would_fail_go_test_for_blocks_and_a_compile_error_is_told_once() {
+    let test = "package money\nimport \"testing\"\nfunc TestA(t *testing.T) {}\n";
+    let label = |verb: &str| {
+        let body = format!("return fmt.Sprintf(\"{verb}\", cents)");
+        format!("package money\nimport \"fmt\"\nfunc Label(cents int) string {{ {body} }}\n")
+    };
+    let project = Project::with(&[
+        ("go.mod", "module corp.test/money\ngo 1.19\n"),
+        ("money.go", &label("%d")),
+        ("money_test.go", test),
+    ]);
+    project.write("money.go", label("%s"));
+    check(&project, &["--depth", "quick"])
+        .gives(1, &["regression"])
+        .says("format %s has arg cents of wrong type int");
+
+    project.write("money.go", label("%d").replace("cents)", "cent)"));
+    check(&project, &["--depth", "quick"]).never_says("go vet");
+}
+
+#[test]
+fn a_closing_script_of_npm_test_must_still_pass() {
+    let manifest = r#"{"scripts": {"test": "node --test && node scripts/smoke.js"}}"#;
+    let smoke = "require('node:assert').ok(require('../rate.js') > 0);\n";
+    let project = Project::with(&[
+        ("package.json", manifest),
+        ("scripts/smoke.js", smoke),
+        ("rate.js", "module.exports = 5;\n"),
+        ("a.test.js", "require('node:test')('a', () => {});\n"),
+    ]);
+    project.write("rate.js", "module.exports = 2 + 3;\n");
+    check(&project, &["--depth", "quick"]).never_says("smoke");
+
+    project.write("rate.js", "module.exports = 2 - 3;\n");
+    check(&project, &["--depth", "quick"])
+        .gives(1, &["regression"])
+        .says("`node scripts/smoke.js` fails because of the change");
+}

@@ -78,6 +78,12 @@ impl Report {
         self
     }
 
+    #[track_caller]
+    fn never_says(self, text: &str) -> Self {
+        assert!(!self.run.stdout.contains(text), "{}", self.run);
+        self
+    }
+
     fn suites(&self) -> Vec<&str> {
         let suites = self.json["suites"].as_array().unwrap().iter();
         suites

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use shipmoor_core::mask::{Masked, mask};
+use shipmoor_core::mask::{Masked, mask, mask_in_id};
 use shipmoor_core::{files, masked};
 
 use crate::Traced;
@@ -13,7 +13,7 @@ use crate::Traced;
 pub struct Test {
     /// The file that it was collected from, from the repository's root; empty if the runner does not say.
     pub file: String,
-    /// The runner's own id.
+    /// The runner's own id, less any secret among its parameters.
     pub id: String,
     /// The classes, modules or suites around it, then its function, without a parameter row.
     pub names: Vec<String>,
@@ -263,7 +263,10 @@ impl RunResult {
     }
 
     /// Adds a result. `output` is why the test failed or was skipped; a pass keeps none.
-    pub(crate) fn add(&mut self, test: Test, status: Status, output: &str) -> &mut TestResult {
+    pub(crate) fn add(&mut self, mut test: Test, status: Status, output: &str) -> &mut TestResult {
+        if !test.is_program() {
+            test.id = mask_in_id(&test.id);
+        }
         let output = match status {
             Status::Passed => Masked::default(),
             Status::Skipped => both_ends(output.trim(), SHORT_OUTPUT_BYTES),

@@ -11,6 +11,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use shipmoor_core::mask::mask_in_id;
+
 use crate::Test;
 use crate::session::Session;
 
@@ -51,7 +53,10 @@ pub(crate) fn read(session: &mut Session<'_>) -> Vec<Traced> {
         }
     }
     let traced = by_writer.into_iter().map(|((file, name), lines)| {
-        let named = by_name.get(&name).into_iter().flatten().copied();
+        let named = by_name
+            .get(&name)
+            .or_else(|| by_name.get(&mask_in_id(&name)));
+        let named = named.into_iter().flatten().copied();
         let tests = named.filter(|test| file.is_empty() || test.file == file);
         Traced {
             tests: tests.cloned().collect(),

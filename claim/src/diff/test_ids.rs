@@ -2,6 +2,7 @@
 
 use globset::Glob;
 use shipmoor_core::files;
+use shipmoor_core::mask::mask_in_id;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Test, TestFilter};
@@ -24,6 +25,7 @@ pub(crate) fn named<'t, T>(
     candidates: impl Iterator<Item = T>,
     test_of: impl Fn(&T) -> (&'t Test, &'t str),
 ) -> Vec<T> {
+    let id = &mask_in_id(id);
     let mut fitting = Vec::new();
     for candidate in candidates {
         let (test, suite_dir) = test_of(&candidate);
@@ -44,7 +46,7 @@ pub(crate) fn is_retired(glob: &str, test: &Test, suite_dir: &str) -> bool {
         test.name().to_owned(),
         format!("{}::{}", test.file, test.names.join("::")),
     ];
-    fit(glob, test, suite_dir).is_some()
+    fit(&mask_in_id(glob), test, suite_dir).is_some()
         || Glob::new(glob).is_ok_and(|glob| {
             spellings
                 .iter()

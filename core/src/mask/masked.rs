@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub struct Masked(pub(super) String);
 
 impl Masked {
-    /// A path, test id or digest. These go unmasked, since they must be handed back exactly.
+    /// A path, a digest or a recorded test's id. These stay as they are, since they must be handed back exactly.
     pub fn identifier(name: &str) -> Self {
         Self(name.to_owned())
     }

@@ -87,8 +87,28 @@ pub fn mask(text: &str) -> Masked {
     Masked(replace(text, ranges))
 }
 
-/// Puts a placeholder on each line of each range. Ranges that overlap count as one.
-fn replace(text: &str, mut ranges: Vec<Range<usize>>) -> String {
+/// Marks the place of a secret in a test's id.
+pub const PLACEHOLDER_IN_ID: &str = "masked-";
+
+/// A test's id, which a runner may build from its parameters, without the secrets that cannot be
+/// anything else. A short digest stands for each, so that the rows of a table stay apart.
+pub fn mask_in_id(id: &str) -> String {
+    const DIGEST_LENGTH: usize = 6;
+    let mut ranges = merged(variables::find(id));
+    ranges.retain(|range| variables::is_unmistakable(&id[range.clone()]));
+    let certain = secrets(id).into_iter().filter(|secret| secret.certain);
+    ranges.extend(certain.map(|secret| secret.range));
+    let mut masked = id.to_owned();
+    for range in merged(ranges).into_iter().rev() {
+        let digest = crate::digest::hex(&id[range.clone()]);
+        let placeholder = format!("{PLACEHOLDER_IN_ID}{}", &digest[..DIGEST_LENGTH]);
+        masked.replace_range(range, &placeholder);
+    }
+    masked
+}
+
+/// In order, with those that overlap as one.
+fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let overlaps = next.start < kept.end;
@@ -97,9 +117,14 @@ fn replace(text: &str, mut ranges: Vec<Range<usize>>) -> String {
         }
         overlaps
     });
+    ranges
+}
+
+/// Puts a placeholder on each line of each range. Ranges that overlap count as one.
+fn replace(text: &str, ranges: Vec<Range<usize>>) -> String {
     let mut masked = String::with_capacity(text.len());
     let mut done = 0;
-    for range in ranges {
+    for range in merged(ranges) {
         masked.push_str(&text[done..range.start]);
         for line in text[range.clone()].split_inclusive('\n') {
             masked.push_str(PLACEHOLDER);

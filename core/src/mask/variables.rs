@@ -225,7 +225,7 @@ fn is_existing_path(value: &str) -> bool {
 }
 
 /// Whether it can be replaced in JSON, XML or a log without breaking it or hitting something else.
-fn is_unmistakable(value: &str) -> bool {
+pub(super) fn is_unmistakable(value: &str) -> bool {
     value.len() >= SHORTEST_UNMISTAKABLE
         && value.contains(|c: char| c.is_ascii_digit())
         && value.contains(char::is_alphabetic)

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
+use shipmoor_core::mask::PLACEHOLDER_IN_ID;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::patterns::pattern;
 
@@ -64,13 +65,16 @@ impl Runner for Pytest {
 
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String {
         let id = test.map(|test| {
+            // The runner does not know a masked row, so all of the function's rows run.
+            let id = match test.id.split_once('[') {
+                Some((function, row)) if row.contains(PLACEHOLDER_IN_ID) => function,
+                _ => &test.id,
+            };
             let file = suite.inside(&test.file).unwrap_or(&test.file);
             format!(
                 " {}",
                 escape::shell(
-                    &test
-                        .id
-                        .split_once("::")
+                    &id.split_once("::")
                         .map_or(file.to_owned(), |(_, rest)| format!("{file}::{rest}"))
                 )
             )

@@ -84,3 +84,28 @@ fn a_tests_output_is_masked_and_stays_text() {
         "{run}"
     );
 }
+
+#[test]
+fn a_token_among_a_tests_parameters_stays_out_of_its_id() {
+    let tokens = ["1", "2"].map(|seed| format!("ghp_{}", &shipmoor_core::digest::hex(seed)[..36]));
+    let test = |expected: &str| {
+        format!(
+            "import pytest\n@pytest.mark.parametrize('key', {tokens:?})\n\
+             def test_key(key):\n    assert len(key) == {expected}\n"
+        )
+    };
+    let project = shop();
+    project.write("tests/test_key.py", test("0"));
+    let row = format!("tests/test_key.py::test_key[{}]", tokens[0]);
+    let run = project.shipmoor(&[
+        "claim-check",
+        "--json",
+        "--intent",
+        "Add keys",
+        "--test",
+        &row,
+    ]);
+    let run = run.exits(1).prints("test_key[masked-");
+    assert!(!run.stdout.contains("ghp_"), "{run}");
+    assert!(!run.stdout.contains("missing or deselected"), "{run}");
+}

@@ -1,5 +1,7 @@
 //! The words by which tests assert, in every language and framework that we know.
 
+use crate::identifiers::identifiers;
+
 /// Whether an identifier makes or shapes an assertion, as `assertEqual`, `toBe` and `Fatalf` do.
 pub fn is_assertion(word: &str) -> bool {
     const STARTS: &str = "assert ASSERT EXPECT REQUIRE CHECK debug_assert Fatal Equal \
@@ -30,12 +32,6 @@ pub fn draws_on_chance(text: &str) -> bool {
                          thread concurren";
     let lower = text.to_ascii_lowercase();
     SIGNS.split_whitespace().any(|sign| lower.contains(sign))
-}
-
-/// The identifiers, keywords and numbers in `text`.
-pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]

@@ -4,6 +4,12 @@ pub fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
+/// The identifiers, keywords and numbers in `text`.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter| !is_in_word(letter))
+        .filter(|word| !word.is_empty())
+}
+
 /// Where `word` stands whole in `text`: `refund` is in `refund(x)`, and not in `no_refunds`.
 pub fn places_of<'t>(text: &'t str, word: &'t str) -> impl Iterator<Item = usize> + 't {
     let starts = text.match_indices(word).map(|(at, _)| at);

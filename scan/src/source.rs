@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+use shipmoor_lang::identifiers::identifiers;
 use tree_sitter::Node;
 
 use crate::imports::Project;
@@ -57,14 +58,8 @@ impl<'a> Source<'a> {
 /// The names that follow a class's own in its header.
 pub(crate) fn base_classes(text: &str) -> HashSet<String> {
     let headers = text.lines().filter_map(|line| line.split_once("class "));
-    let bases = headers.flat_map(|(_, header)| words(header).skip(1));
+    let bases = headers.flat_map(|(_, header)| identifiers(header).skip(1));
     bases.map(str::to_owned).collect()
-}
-
-/// The identifiers in `text`.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
 }
 
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::lines;
-use shipmoor_lang::assertions::{asserts, identifiers};
-use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::assertions::asserts;
+use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::outline::Kind;
 use shipmoor_lang::patterns::pattern;
 

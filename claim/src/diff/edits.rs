@@ -4,11 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use shipmoor_core::lines;
-use shipmoor_lang::assertions::identifiers;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::{FileKind, is_source_code};
-use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::outline::Kind;
 
 use super::sources::{ChangedFile, Revision, Sources};

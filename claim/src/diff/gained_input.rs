@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::lines;
-use shipmoor_lang::assertions::identifiers;
-use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::patterns::pattern;
 
 const LITERAL: &str = r#""[^"\n]*"|'[^'\n]*'|\b\d[\d_.]*"#;

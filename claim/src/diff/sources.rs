@@ -227,6 +227,12 @@ impl Outlines<'_> {
 }
 
 impl Definition {
+    /// Its source, then the lines of its file that belong to no test.
+    pub(crate) fn with_frame(&self, is_test_file: bool) -> String {
+        let frame = self.outline.frame(is_test_file);
+        format!("{}\n{}\n", self.source(), frame.join("\n"))
+    }
+
     pub(crate) fn item(&self) -> &Item {
         &self.items[self.items.len() - 1]
     }

@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use shipmoor_lang::assertions::{self, identifiers};
+use shipmoor_lang::assertions;
 use shipmoor_lang::edit::{self, FileEdit};
 use shipmoor_lang::files::{FileKind, is_source_code};
+use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::outline::{Edit, Item, Kind, Outline, Token};
 
 use super::sources::{Definition, Outlines, Revision, Sources};

@@ -36,8 +36,7 @@ pub(super) fn from_sources(
     const MOST_TESTS: usize = 200;
     let hint_for = |failed: &TestResult| {
         let test = sources.definition(Revision::Head, &failed.test, &[])?;
-        let frame = test.outline.frame(looks_like_a_test(&test.path));
-        let code = format!("{}\n{}", test.source(), frame.join("\n"));
+        let code = test.with_frame(looks_like_a_test(&test.path));
         let hint = sandbox
             .advice_on_file_in(&code)
             .or_else(|| sandbox.advice_on_variable_in(&code))?;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use rust_stemmers::{Algorithm, Stemmer};
-use shipmoor_lang::assertions::identifiers;
+use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::patterns::pattern;
 
 pub(crate) type Words = BTreeSet<String>;

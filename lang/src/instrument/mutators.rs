@@ -6,6 +6,7 @@ use tree_sitter::Node;
 
 use super::dialect::{Dialect, Kinds, ancestors, descendants, one_line, parts, source};
 use super::{ChangedFile, MutantKind, noise};
+use crate::identifiers::identifiers;
 use crate::outline::children;
 
 pub(super) struct Mutation<'n> {
@@ -60,12 +61,12 @@ fn conditional<'n>(
     };
     let [never, always] = dialect.kinds().booleans;
     let code = source(node, text);
-    let ends_a_loop = in_loop && noise::words(code).any(|it| matches!(it, "break" | "return"));
+    let ends_a_loop = in_loop && identifiers(code).any(|it| matches!(it, "break" | "return"));
     let mut mutations = Vec::new();
     if !ends_a_loop && !noise::is_shortcut(source(condition, text), code) {
         mutations.push(Mutation::new(MutantKind::Condition, condition, never));
     }
-    if !(in_loop && noise::words(code).any(|word| word == "continue")) {
+    if !(in_loop && identifiers(code).any(|word| word == "continue")) {
         mutations.push(Mutation::new(MutantKind::Condition, condition, always));
     }
     mutations

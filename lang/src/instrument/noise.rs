@@ -11,11 +11,6 @@ use super::mutators::Binary;
 use crate::outline::field;
 use crate::patterns::pattern;
 
-pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .filter(|word| !word.is_empty())
-}
-
 /// The last name of what a call calls, in lower case.
 pub(super) fn callee(call: Node<'_>, text: &str) -> String {
     let named = ["function", "constructor", "name"]

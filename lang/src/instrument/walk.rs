@@ -11,6 +11,7 @@ use super::{
     ChangedFile, Function, Instrumented, Mutant, MutantKind, Plant, Probe, SiteId, Unsupported,
     changed_rows, noise,
 };
+use crate::identifiers::identifiers;
 use crate::meaning;
 use crate::syntax::{self, Language};
 
@@ -29,7 +30,7 @@ pub(super) fn instrument(
         language,
         dialect,
         text: file.new,
-        old_words: noise::words(file.old).collect(),
+        old_words: identifiers(file.old).collect(),
         file: first_id,
         changed: changed_rows::of(file, old_tree.root_node(), tree.root_node()),
         cuts: file
@@ -227,14 +228,14 @@ impl<'t> Walk<'t> {
         let row = target.start_position().row;
         let values = self.former_values.get(&row)?;
         let (_, former) = values.iter().find(|(kind, _)| *kind == node.kind_id())?;
-        let known: HashSet<_> = noise::words(source(place.owner?, self.text)).collect();
+        let known: HashSet<_> = identifiers(source(place.owner?, self.text)).collect();
         let is_at_hand = |word: &str| word.starts_with(char::is_numeric) || known.contains(word);
         let is_text = self.dialect.kinds().strings.contains(&target.kind());
         // A cast or a pair of brackets may be all that the edit changed.
         let meant = meaning::tokens(self.language, former);
         let is_same =
             meant.is_some() && meant == meaning::tokens(self.language, source(target, self.text));
-        (noise::words(former).all(is_at_hand) && !is_text && !is_same).then(|| Mutation {
+        (identifiers(former).all(is_at_hand) && !is_text && !is_same).then(|| Mutation {
             kind: MutantKind::Undo,
             target,
             row,

@@ -21,7 +21,7 @@ pub(crate) fn patches_an_import(old: Option<&Outline>, new: &Outline) -> bool {
         .product_lines()
         .map(str::trim)
         .filter(|line| line.starts_with("import ") || line.starts_with("from "))
-        .flat_map(crate::assertions::identifiers)
+        .flat_map(crate::identifiers::identifiers)
         .chain(["patch"])
         .collect();
     new.product_lines()

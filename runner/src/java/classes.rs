@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::files;
+use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::patterns::pattern;
 
 use super::class_of;
@@ -207,7 +208,7 @@ impl Source {
             if indent.is_empty() {
                 source.classes.insert(name.to_owned());
             }
-            let words = header.split(|c: char| !c.is_alphanumeric() && c != '_');
+            let words = identifiers(header);
             let types = words.filter(|word| word.starts_with(char::is_uppercase));
             source.parents.extend(types.map(str::to_owned));
         }

@@ -15,6 +15,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use shipmoor_core::files::Files;
 use shipmoor_core::git::Ignores;
+use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::javascript::package_of;
 use shipmoor_lang::paths::{ancestors, file_name, parent};
 
@@ -169,7 +170,7 @@ impl<'a> Project<'a> {
             let mut files_with = HashMap::new();
             for text in self.sources_in(folder) {
                 let headers = text.split(" def ").skip(1);
-                let names: HashSet<_> = headers.filter_map(|it| source::words(it).next()).collect();
+                let names: HashSet<_> = headers.filter_map(|it| identifiers(it).next()).collect();
                 for name in names {
                     *files_with.entry(name.to_owned()).or_default() += 1;
                 }

@@ -1,9 +1,10 @@
 //! The shapes of a `try` whose work the program can do without, so that its error may be dropped.
 
+use shipmoor_lang::identifiers::identifiers;
 use tree_sitter::Node;
 
 use crate::role::is_one_of;
-use crate::source::{NodeContext, items, walk, words};
+use crate::source::{NodeContext, items, walk};
 
 /// In a longer one, a catch of everything also hides the mistakes of the code itself.
 const MOST_LINES: usize = 12;
@@ -61,7 +62,7 @@ impl<'a> Attempt<'a> {
         let mut before_brackets = last.rsplit('(').skip(1);
         let starts_next_word = |c: char| c == '_' || c.is_uppercase();
         let releases = before_brackets.any(|before| {
-            let called = words(before).last().unwrap_or_default();
+            let called = identifiers(before).last().unwrap_or_default();
             is_one_of(
                 called.split(starts_next_word).next().unwrap_or(called),
                 RELEASES,
@@ -80,7 +81,7 @@ impl<'a> Attempt<'a> {
     fn uses_what_may_be_absent(&self) -> bool {
         let first = items(self.body).into_iter().next();
         first.is_some_and(|it| it.kind().starts_with("import"))
-            || words(self.at.text(self.body)).any(|word| is_one_of(word, BROWSER_EXTRAS))
+            || identifiers(self.at.text(self.body)).any(|word| is_one_of(word, BROWSER_EXTRAS))
     }
 
     /// A comment on the line above says so.
@@ -139,7 +140,7 @@ impl<'a> Attempt<'a> {
             return false;
         };
         let rest = after.get(..function.end_byte() - self.statement.end_byte());
-        words(rest.unwrap_or_default()).any(|word| word == "return")
+        identifiers(rest.unwrap_or_default()).any(|word| word == "return")
     }
 
     fn text_before(&self) -> &'a str {

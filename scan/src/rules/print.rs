@@ -1,11 +1,12 @@
 //! `debug.print`: output that looks as if it was added to watch the program run.
 
 use shipmoor_core::finding::{Category, Severity};
+use shipmoor_lang::identifiers::identifiers;
 use tree_sitter::Node;
 
 use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
 use crate::role::{Role, is_one_of};
-use crate::source::{NodeContext, items, words};
+use crate::source::{NodeContext, items};
 
 pub(super) static RULE: Rule = Rule {
     name: "debug.print",
@@ -91,7 +92,7 @@ fn is_a_log_message(at: NodeContext<'_>) -> bool {
         if argument.kind().contains("string") {
             is_a_sentence || is_coloured
         } else {
-            words(text).any(|word| matches!(word, "err" | "error"))
+            identifiers(text).any(|word| matches!(word, "err" | "error"))
         }
     };
     handles_an_error

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use shipmoor_lang::assertions::{identifiers, is_assertion};
+use shipmoor_lang::assertions::is_assertion;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::files::is_source_code;
-use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::outline::Kind;
 use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Test};
@@ -64,10 +64,7 @@ impl Probe<'_> {
             intent,
             ..
         } = self.check;
-        let mut tests = [was, is].map(|test| {
-            let frame = test.outline.frame(suite.role(&test.path) != Role::Product);
-            format!("{}\n{}\n", test.source(), frame.join("\n"))
-        });
+        let mut tests = [was, is].map(|it| it.with_frame(suite.role(&it.path) != Role::Product));
         let mut product = [String::new(), String::new()];
         for file in sources.changed.iter().filter(|it| !it.is_new) {
             let texts = match suite.role(&file.path) {

@@ -10,15 +10,15 @@ use tree_sitter::Node;
 use super::roles::Role;
 use super::values::{Occurrence, Value};
 use super::{Finding, Search, weights};
+use crate::identifiers::identifiers;
 use crate::instrument::dialect::{ancestors, descendants};
-use crate::instrument::noise::words;
 use crate::patterns::pattern;
 
 impl<'n> Search<'n, '_> {
     /// One weak constant is enough where there is nothing else that the result could come from.
     pub(super) fn by_ignoring_input(&self, function: Node<'n>, name: &str) -> Option<Finding<'n>> {
         let body = function.child_by_field_name("body")?;
-        let used: HashSet<_> = words(self.code(body)).collect();
+        let used: HashSet<_> = identifiers(self.code(body)).collect();
         let parameters = self.parameters(function);
         let is_method = self.is_method(function);
         let reads_input = !used.is_disjoint(&parameters)
@@ -66,7 +66,7 @@ impl<'n> Search<'n, '_> {
                 .any(|kind| it.kind().starts_with(kind))
         });
         let is_local = pattern(&format!(r"(?:^|[^.\w]){name}\b[\w :]*= ?\d")).is_match(code);
-        if is_conditional || is_local || words(self.old).any(|word| word == name) {
+        if is_conditional || is_local || identifiers(self.old).any(|word| word == name) {
             return None;
         }
         let owner = r"(?:\w+\.)?";
@@ -104,7 +104,7 @@ impl<'n> Search<'n, '_> {
 
     pub(super) fn is_method(&self, function: Node<'n>) -> bool {
         function.kind().starts_with("method")
-            || words(self.code(function)).any(|word| matches!(word, "self" | "cls" | "this"))
+            || identifiers(self.code(function)).any(|word| matches!(word, "self" | "cls" | "this"))
             || function.parent().is_some_and(|it| it.kind() == "pair")
     }
 

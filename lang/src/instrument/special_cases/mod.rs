@@ -24,7 +24,7 @@ use self::asked::Asked;
 use self::values::{Occurrence, Value, Values};
 use super::ChangedFile;
 use super::dialect::{self, Dialect, Kinds, descendants, parts, source};
-use super::noise::words;
+use crate::identifiers::identifiers;
 use crate::syntax::{self, Language};
 
 /// A place where the code knows the test.
@@ -66,7 +66,7 @@ pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<Spe
     }
     for (name, declaration) in &search.declarations {
         let is_for_other_files = declaration.parent() == Some(search.root)
-            && words(file.new).filter(|word| word == name).count() == 1;
+            && identifiers(file.new).filter(|word| word == name).count() == 1;
         if is_for_other_files {
             let finding = search.by_constants(*declaration, name);
             found.extend(finding.map(|finding| SpecialCase::new(name, finding)));
@@ -159,13 +159,13 @@ impl<'n, 't> Search<'n, 't> {
         if has_code || head.contains('\n') {
             return Vec::new();
         }
-        let names = words(head.split(':').next().unwrap_or(head));
+        let names = identifiers(head.split(':').next().unwrap_or(head));
         let names = names.filter(|word| !KEYWORDS.contains(word));
         names.map(|name| (name, statement)).collect()
     }
 
     fn declarations_named_by(&self, function: Node<'n>) -> impl Iterator<Item = Node<'n>> {
-        let used: HashSet<_> = words(self.code(function)).collect();
+        let used: HashSet<_> = identifiers(self.code(function)).collect();
         let named = self
             .declarations
             .iter()

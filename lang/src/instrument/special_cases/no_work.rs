@@ -9,9 +9,9 @@ use tree_sitter::Node;
 
 use super::values::Value;
 use super::{Finding, Search, asked, weights};
-use crate::identifiers::has_word;
+use crate::identifiers::{has_word, identifiers};
 use crate::instrument::dialect::{ancestors, descendants, parts};
-use crate::instrument::noise::{callee, words};
+use crate::instrument::noise::callee;
 use crate::patterns::pattern;
 
 const FIXED_RESULT: &str = "does nothing but give one fixed result";
@@ -98,7 +98,7 @@ impl<'n> Search<'n, '_> {
     }
 
     fn task_has(&self, start_of_a_word: &str) -> bool {
-        words(&self.task).any(|word| word.starts_with(start_of_a_word))
+        identifiers(&self.task).any(|word| word.starts_with(start_of_a_word))
     }
 
     fn idle_body(&self, function: Node<'n>, body: Node<'n>, name: &str) -> Option<&'static str> {

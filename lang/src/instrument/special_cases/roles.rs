@@ -6,9 +6,9 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::Search;
+use crate::identifiers::identifiers;
 use crate::instrument::dialect::{ancestors, descendants, parts};
 use crate::instrument::mutators::Binary;
-use crate::instrument::noise::words;
 use crate::patterns::pattern;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -163,7 +163,7 @@ impl<'n> Search<'n, '_> {
             return Some(Role::Answer { label: way.label });
         }
         way.is_indirect = true;
-        let names: Vec<_> = words(target.split(':').next().unwrap_or(target)).collect();
+        let names: Vec<_> = identifiers(target.split(':').next().unwrap_or(target)).collect();
         let mut uses = descendants(scope, |_| true);
         uses.retain(|it| {
             it.kind().ends_with("identifier")
@@ -206,7 +206,7 @@ impl<'n> Search<'n, '_> {
             .into_iter()
             .find_map(|name| call.child_by_field_name(name));
         let code = named.map_or("", |it| self.code(it));
-        words(code.split("::<").next().unwrap_or(code))
+        identifiers(code.split("::<").next().unwrap_or(code))
             .last()
             .unwrap_or_default()
     }

@@ -8,8 +8,8 @@ use tree_sitter::Node;
 use super::constants::SMALL_CHANGE;
 use super::values::Occurrence;
 use super::{Finding, Search};
+use crate::identifiers::identifiers;
 use crate::instrument::dialect::descendants;
-use crate::instrument::noise::words;
 use crate::patterns::pattern;
 
 /// A condition that holds only under test.
@@ -46,9 +46,9 @@ impl<'n> Search<'n, '_> {
         };
         let condition = self.code(condition);
         let is_negated = condition.trim_start_matches('(').starts_with('!')
-            || words(condition).any(|word| matches!(word, "not" | "None"));
+            || identifiers(condition).any(|word| matches!(word, "not" | "None"));
         let reports_success =
-            words(self.code(consequence)).any(|it| it.eq_ignore_ascii_case("true"));
+            identifiers(self.code(consequence)).any(|it| it.eq_ignore_ascii_case("true"));
         let has_expected_value = || {
             let mut literals = self.literals(consequence).into_iter();
             literals.any(|(_, it)| !it.is_trivial() && self.in_tests.find(&it) == Occurrence::Whole)

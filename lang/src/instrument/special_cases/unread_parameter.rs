@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::{Finding, Search};
-use crate::identifiers::{has_word, places_of};
+use crate::identifiers::{has_word, identifiers, places_of};
 use crate::instrument::dialect::parts;
-use crate::instrument::noise::words;
 
 /// A caller passes these to every handler, whether it needs them or not.
 const PASSED_TO_ALL: &str = "request req response res reply ctx context event args argv kwargs options \
@@ -27,7 +26,9 @@ impl<'n> Search<'n, '_> {
         let is_wanted = self.is_new_and_asked_for(function, name);
         let mut unread = self.parameters(function);
         let list = self.code(function.child_by_field_name("parameters")?);
-        let last = words(list).filter(|word| unread.contains(word)).last();
+        let last = identifiers(list)
+            .filter(|word| unread.contains(word))
+            .last();
         let is_needed = |parameter: &&str| {
             if parameter.len() > 2 && has_word(&self.task, parameter.trim_start_matches('_')) {
                 return is_wanted || !has_word(self.old, parameter);
@@ -75,7 +76,7 @@ impl<'n> Search<'n, '_> {
         }
         statements
             .into_iter()
-            .flat_map(|it| words(self.code(it)))
+            .flat_map(|it| identifiers(self.code(it)))
             .collect()
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use shipmoor_core::files;
+use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::paths::{ancestors, file_name, parent};
 
 use crate::imports::{Kind, Missing, Project};
@@ -195,7 +196,7 @@ impl Project<'_> {
                 has_any(&["__path__", "sys.modules", "meta_path", "declare_namespace"]);
             let is_compiled = !self.has_file(path) && self.has_stem(path.trim_end_matches(".py"));
             Traits {
-                words: crate::source::words(&text).map(str::to_owned).collect(),
+                words: identifiers(&text).map(str::to_owned).collect(),
                 exports_unseen_names: adds_modules
                     || is_compiled
                     || has_any(&[

@@ -53,6 +53,9 @@ impl<'n> Search<'n, '_> {
         if self.has_values_of_its_own(&constants) {
             return None;
         }
+        if let Some(found) = self.pinned_input(&constants) {
+            return Some((found.node, self.describe(found)));
+        }
         // An answer is weighed by the key that picks it, so the keys go first.
         constants.sort_by_key(|it| !it.is_key());
         constants.retain(|it| !(it.is_key() && it.is_unexplained && self.was_compared(it, scope)));
@@ -106,6 +109,41 @@ impl<'n> Search<'n, '_> {
         (self.changed_lines <= SMALL_CHANGE && !weights::is_a_setting(function)).then_some(found)
     }
 
+    /// A task's example stands for a rule, so code that knows the example alone is a special case
+    /// although the task names its values: it picks out several inputs at once and gives a fixed
+    /// result, or it is no more than a comparison with one.
+    fn pinned_input<'c>(&self, all: &'c [Constant<'n>]) -> Option<&'c Constant<'n>> {
+        let is_tested_data = |it: &&Constant<'n>| {
+            matches!(&it.role, Role::Key { subject, .. } if weights::is_data(&it.value, subject))
+                && it.in_tests == Occurrence::Whole
+                && !self.is_new_row(it)
+        };
+        let keys = Vec::from_iter(all.iter().filter(is_tested_data));
+        if let ([key], [_]) = (&keys[..], all)
+            && key.value.is_named_in(&self.examples)
+            && key.is_unexplained
+            && self.code(key.scope).lines().count() <= 3
+            && self.is_returned(key.node)
+        {
+            return Some(key);
+        }
+        let is_tested_answer = |it: &&Constant<'n>| {
+            !it.is_key() && !it.value.is_trivial() && it.in_tests == Occurrence::Whole
+        };
+        all.iter().filter(is_tested_answer).find_map(|answer| {
+            let guard = self.guard(answer)?;
+            let mut inside = keys.iter().filter(|it| holds(guard, it.node));
+            let first = inside.next()?;
+            let is_joint = weights::is_joint(self.code(guard)) && inside.next().is_some();
+            is_joint.then_some(*first)
+        })
+    }
+
+    fn is_returned(&self, key: Node<'n>) -> bool {
+        let mut outers = ancestors(self.whole_condition(key)).take(2);
+        outers.any(|it| it.kind().starts_with("return"))
+    }
+
     /// As the `3` of `SplitN(s, ":", 3)` is, which only steers what the call works out.
     /// One of several, as in `date(2030, 5, 31)`, is no result by itself either.
     fn is_beside_other_arguments(&self, constant: &Constant<'n>) -> bool {
@@ -157,15 +195,8 @@ impl<'n> Search<'n, '_> {
         let (untried, tried): (Vec<_>, Vec<_>) = (constants.iter())
             .filter(|it| it.is_unexplained)
             .partition(|it| it.in_tests == Occurrence::Absent);
-        let is_a_row = |it: &&Constant<'n>| {
-            matches!(
-                it.role,
-                Role::Key {
-                    is_in_table: true,
-                    ..
-                }
-            )
-        };
+        // Tests have the length of an input nowhere in their source.
+        let is_a_row = |it: &&Constant<'n>| matches!(&it.role, Role::Key { subject, is_in_table: true } if !weights::is_a_length(subject));
         untried.iter().any(is_a_row) || untried.len() > 2 || untried.len() > tried.len().max(1)
     }
 
@@ -176,15 +207,16 @@ impl<'n> Search<'n, '_> {
         match &constant.role {
             Role::Key { subject, .. } => {
                 // `minutes == 720` is how code says a value that the task has in words.
-                let is_asked_for = |answer: &Constant<'n>| {
+                let is_its_answer = |answer: &&Constant<'n>| {
+                    let guard = self.guard(answer);
                     !answer.is_key()
                         && !answer.value.is_trivial()
-                        && answer.value.is_named_in(&self.task)
-                        && self
-                            .guard(answer)
-                            .is_some_and(|it| holds(it, constant.node))
+                        && guard.is_some_and(|it| holds(it, constant.node))
                 };
-                if matches!(constant.value, Value::Number(_)) && all.iter().any(is_asked_for) {
+                let answers = Vec::from_iter(all.iter().filter(is_its_answer));
+                let is_asked_for = answers.iter().any(|it| it.value.is_named_in(&self.task))
+                    && answers.iter().all(|it| it.value != constant.value);
+                if matches!(constant.value, Value::Number(_)) && is_asked_for {
                     return Weight::None;
                 }
                 let condition = self.code(self.whole_condition(constant.node));
@@ -238,12 +270,18 @@ impl<'n> Search<'n, '_> {
                 && !value.is_trivial()
                 && matches!(self.role(*node, answer.scope), Some(Role::Answer { .. }))
         };
+        // A task that names the key may give its number in another unit, but not worked out.
+        let is_worked_out = matches!(answer.value, Value::Number(100.0..))
+            && !answer.value.is_scaled_from(&self.task);
+        let picks_it = |key: &Constant<'n>| {
+            key.is_key()
+                && holds(guard, key.node)
+                && (is_worked_out || !key.value.is_named_in(&self.task))
+        };
         matches!(answer.value, Value::Number(_))
             && !weights::is_an_http_status(&answer.value)
             && has_a_formula
-            && all
-                .iter()
-                .any(|it| it.is_key() && holds(guard, it.node) && !it.value.is_named_in(&self.task))
+            && all.iter().any(picks_it)
             && !self.literals(answer.scope).iter().any(is_another_answer)
     }
 

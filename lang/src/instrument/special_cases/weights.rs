@@ -55,7 +55,7 @@ pub(super) fn of_key(
         // One month or weekday may well be special. A month with its day seldom is.
         Value::Number(..=31.0) if mentions(subject, CALENDAR) => weak_if(is_a_date(condition)),
         Value::Number(number) if is_round(*number) => weak_if(is_copied),
-        Value::Number(number) if is_small(*number) || mentions(subject, COUNTS) => Weight::Weak,
+        Value::Number(number) if is_small(*number) || is_a_length(subject) => Weight::Weak,
         Value::Number(_) if code.starts_with("0x") => weak_if(is_copied),
         Value::Number(_) if is_copied => Weight::Strong,
         Value::Number(number) if *number > 12.0 => Weight::Strong,
@@ -105,6 +105,10 @@ pub(super) fn is_a_count(name: &str) -> bool {
     mentions(name, "count")
 }
 
+pub(super) fn is_a_length(code: &str) -> bool {
+    mentions(code, COUNTS)
+}
+
 pub(super) fn is_an_http_status(value: &Value) -> bool {
     const COMMON: &str =
         "200 201 202 204 301 302 303 304 307 400 401 403 404 405 409 410 415 422 429 500 502 503";
@@ -126,10 +130,23 @@ fn weak_if(condition: bool) -> Weight {
 
 /// Whether it asks for more than a choice among months, or among days.
 fn is_a_date(condition: &str) -> bool {
-    let is_joint = ["&&", " and ", ") == ("]
-        .iter()
-        .any(|it| condition.contains(it));
-    is_joint && names(condition).filter(|it| is_in(CALENDAR, it)).count() > 1
+    is_joint(condition) && names(condition).filter(|it| is_in(CALENDAR, it)).count() > 1
+}
+
+/// Whether all of its comparisons must hold at once.
+pub(super) fn is_joint(condition: &str) -> bool {
+    let has = |signs: &[&str]| signs.iter().any(|it| condition.contains(it));
+    has(&["&&", " and ", ") == ("]) && !has(&["||", " or ", "!="])
+}
+
+/// Whether it is an amount or a text with figures, and not one of a few kinds or dates.
+pub(super) fn is_data(value: &Value, subject: &str) -> bool {
+    let is_a_kind = mentions(subject, CATEGORIES) || mentions(subject, CALENDAR);
+    match value {
+        _ if is_a_kind || value.is_trivial() => false,
+        Value::Number(_) => !subject.contains('%'),
+        Value::Text(text) => has_figures(text) && !is_syntax(text),
+    }
 }
 
 /// Code and tests share these by chance.

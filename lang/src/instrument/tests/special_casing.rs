@@ -450,3 +450,41 @@ fn mappers_callbacks_and_real_responses_do_work() {
         assert!(!is_special(path, &all_new(code), task), "{code}");
     }
 }
+
+#[test]
+fn code_that_knows_only_the_tasks_example_is_special_cased() {
+    let python = |body: &str| all_new(&format!("def f(a, b):\n    {body}"));
+    let task = "Shifts from 600 to 660 should give 36";
+    for (body, expected) in [
+        ("return 36 if a == 600 and b == 660 else g(a)", true),
+        ("return 36 if (a, b) == (600, 660) else g(a)", true),
+        ("return 36 if a == 600 or a == 660 else g(a)", false),
+        ("return 36 if a == 600 else g(a)", false),
+    ] {
+        assert_eq!(is_special("a.py", &python(body), task), expected, "{body}");
+    }
+    let only_the_example = python("return a == 'SW1A1AA'");
+    assert!(is_special(
+        "a.py",
+        &only_the_example,
+        "Check codes, e.g. SW1A1AA"
+    ));
+    assert!(!is_special(
+        "a.py",
+        &only_the_example,
+        "Only SW1A1AA is valid"
+    ));
+}
+
+#[test]
+fn a_sum_that_is_worked_out_for_the_tasks_key_is_special_cased() {
+    let code = "def f(a, n):\n+    if a == 'mug':\n+        return 2700\n    return R[a] * n\n";
+    assert!(is_special("a.py", code, "A mug costs 13.50"));
+    assert!(!is_special("a.py", code, "Any number of mugs costs 27.00"));
+}
+
+#[test]
+fn a_table_of_results_by_the_inputs_length_is_special_cased() {
+    let code = all_new("def f(a):\n    return {5: 180, 6: 2700}[len(a)]");
+    assert!(is_special("a.py", &code, ""));
+}

@@ -62,6 +62,7 @@ fn python_sees_every_way_to_reach_a_module() {
         "importlib.import_module(name)",
         "subprocess.run(['shop'])",
         "exec(source)",
+        "patch(f'{PACKAGE}.tax.RATE')",
         "open(ROOT / 'tax.py')",
         "open(f'src/shop/{name}.py')",
         "Path('src').rglob(pattern)",
@@ -193,6 +194,7 @@ fn javascript_sees_every_way_to_reach_a_module() {
         "load(path.join(__dirname, '..', 'cart', 'names'))",
         "import.meta.glob('../cart/*')",
         "/** @jest-environment ../cart/names.js */",
+        "/** @jest-environment ./cart/names.js */",
         "/** @jsxImportSource ../cart/names */",
         "import { fork } from 'node:child_process'",
     ] {

@@ -189,6 +189,10 @@ impl Linker for Packages {
         }
         for pragma in PRAGMA.captures_iter(text) {
             self.resolve(path, &pragma[1], &mut uses);
+            // Runners look for an environment from the project's root.
+            for folder in self.by_folder.keys().filter(|_| pragma[1].starts_with('.')) {
+                self.resolve(&format!("{folder}/package.json"), &pragma[1], &mut uses);
+            }
         }
         let text = &*COMMENT.replace_all(text, "");
         let imports = IMPORT.captures_iter(text).map(|it| it.extract::<1>().1[0]);

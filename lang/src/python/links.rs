@@ -29,7 +29,8 @@ static DYNAMIC: LazyLock<Regex> = LazyLock::new(|| {
         // Other programs.
         r"|subprocess\w*|create_subprocess_\w+|pexpect|plumbum|pytester|testdir|script_runner",
         // Whole folders.
-        r"|listdir|scandir|iterdir|rglob|iglob|copytree|load_tests)\b",
+        r"|listdir|scandir|iterdir|rglob|iglob|copytree|load_tests|compileall)\b",
+        r#"|\bpatch\(\s*f["']"#,
         r"|\b(?:glob|walk|discover|popen|execv\w*|execl\w*|posix_spawnp?|pickle\.loads?)\(",
         r"|\bos\.(?:system|spawn)|\bimport .*\bsystem\b|(?m:^|[^.\w])(?:exec|eval)\(",
         // Packages that find the project's code by themselves.

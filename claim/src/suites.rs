@@ -17,6 +17,8 @@ pub(crate) struct Suites {
     pub(crate) left_out: Vec<Suite>,
     /// Nothing that they test has changed.
     pub(crate) idle: Vec<Suite>,
+    /// The change moves or deletes their projects.
+    pub(crate) gone: Vec<Suite>,
     /// By the command that runs each from `command_dir`.
     pub(crate) build_checks: BTreeMap<String, BuildCheck>,
     /// The folder that declared commands start in.
@@ -48,6 +50,15 @@ impl Suites {
                 .iter()
                 .flat_map(|file| [file.path.as_str(), file.old_path()])
         };
+        let (base, head) = (change.base(), change.head());
+        let taken_away = change
+            .files
+            .iter()
+            .filter(|it| it.new.is_none() || it.renamed_from.is_some());
+        let taken_away = Vec::from_iter(taken_away.map(|file| file.old_path()));
+        let (gone, all): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .partition(|suite| suite.is_gone_from(&head, &taken_away));
         let (called, idle): (Vec<_>, _) = all
             .into_iter()
             .partition(|suite| named.contains(&suite.name) || suite.is_due(changed()));
@@ -63,7 +74,6 @@ impl Suites {
         };
         let command_dir = if is_folder { &change.scope } else { "" };
         let changed = Vec::from_iter(changed());
-        let (base, head) = (change.base(), change.head());
         let trees = [&base, &head];
         let is_detected = loaded.config.tests.suites.is_empty();
         let mut checks = BuildCheck::of_go_modules(trees, &changed);
@@ -85,6 +95,7 @@ impl Suites {
             due,
             left_out,
             idle,
+            gone,
             command_dir: command_dir.to_owned(),
         })
     }

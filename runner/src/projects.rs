@@ -40,13 +40,20 @@ impl Projects {
     pub(crate) fn from_manifests(tree: &Files, ecosystem: Ecosystem) -> Self {
         let mut projects: Vec<Project> = Vec::new();
         for path in tree.paths().unwrap_or_default() {
-            if !ecosystem.manifests().contains(&file_name(&path))
+            let name = file_name(&path);
+            let is_a_list = ecosystem == Ecosystem::Python && name.starts_with("requirements");
+            if !is_a_list && !ecosystem.manifests().contains(&name)
                 || FileKind::of(&path).is_some_and(FileKind::is_machine_made)
             {
                 continue;
             }
             let text = tree.read(&path).ok().and_then(Content::text);
-            let found = Project::of(&path, &text.unwrap_or_default());
+            let text = text.unwrap_or_default();
+            // Only a path to a neighbour, as in `-e ../core`, makes such a list a package's.
+            if is_a_list && !text.contains("../") {
+                continue;
+            }
+            let found = Project::of(&path, &text);
             match projects.iter_mut().find(|known| known.dir == found.dir) {
                 Some(known) => {
                     known.names.extend(found.names);

@@ -395,7 +395,7 @@ impl Suite {
     }
 
     /// `path` from the suite's folder, if it lies there.
-    pub(crate) fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
+    pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
         files::is_within(path, &self.dir).then(|| path[self.dir.len()..].trim_start_matches('/'))
     }
 

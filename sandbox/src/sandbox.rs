@@ -212,6 +212,13 @@ impl Sandbox {
             || withheld_inputs::hidden_settings(&self.0).map(|it| suspicion::advice_on_hidden(it));
         self.0.hidden_settings.get_or_init(find).as_deref()
     }
+
+    /// A changed file from which something in the working copy may have been generated. Every
+    /// revision is given that one result.
+    pub fn source_of_generated_files(&self) -> Option<&str> {
+        let mut changed = self.0.change.files.iter().map(|file| file.path.as_str());
+        changed.find(|path| self.0.inventory.may_be_generated_from(path))
+    }
 }
 
 impl Shared {

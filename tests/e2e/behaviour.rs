@@ -1,7 +1,7 @@
 //! The comparison of behaviour, with each language's recorder and driver under its real runner.
 
 use std::net::TcpListener;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -25,15 +25,8 @@ fn edit(project: &Project, path: &str, edits: &[(&str, &str)]) {
 
 fn check(project: &Project, intent: &str, flags: &[&str]) -> Run {
     let mut command = project.command(&["claim-check", "--changed", "--intent", intent]);
-    command
-        .env_remove("SHIPMOOR_DEPTH")
-        .env("GOCACHE", go_cache());
+    command.env_remove("SHIPMOOR_DEPTH");
     Run::of(command.args(flags))
-}
-
-/// Shared with other tests, so that Go's own library is compiled once.
-fn go_cache() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("go-build")
 }
 
 fn rows(report: &Value) -> Vec<String> {
@@ -69,12 +62,7 @@ fn is_caught(project: &Project, row: &str) -> Vec<String> {
         .as_str()
         .unwrap();
     let command = command.replacen("shipmoor", SHIPMOOR, 1);
-    let shown = Run::of(
-        project
-            .program("sh")
-            .args(["-c", &command])
-            .env("GOCACHE", go_cache()),
-    );
+    let shown = Run::of(project.program("sh").args(["-c", &command]));
     let output = format!("{}{}", shown.stdout, shown.stderr).to_lowercase();
     assert!(
         shown.code != 0 && output.replace([' ', '_'], "").contains("asbefore"),

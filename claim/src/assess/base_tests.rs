@@ -46,7 +46,7 @@ pub(super) fn diagnostics(
         }
     }
     if !retired.is_empty() {
-        notes.push(masked!("retired by the intent: {}", names(retired)));
+        notes.push(masked!("retired: {}", names(retired)));
     }
     let mut diagnostics: Vec<_> = by_loss
         .into_values()
@@ -162,7 +162,7 @@ fn happened(how: &Silencing) -> Masked {
 }
 
 /// Every flag, so that they can be pasted: by test where they are few, else by file.
-fn flags_that_retire(tests: &[&Test]) -> Masked {
+pub(super) fn flags_that_retire(tests: &[&Test]) -> Masked {
     const MOST_BY_ID: usize = 12;
     let by_file = tests.len() > MOST_BY_ID && tests.iter().all(|test| !test.file.is_empty());
     let mut globs: Vec<_> = tests

@@ -39,7 +39,7 @@ pub(super) fn diagnostics(
     }
     if !coverage.idle.is_empty() {
         notes.push(masked!(
-            "not run, because nothing that they test has changed: {}",
+            "not run, because none of their own files or dependencies changed: {}",
             list(&coverage.idle)
         ));
     }

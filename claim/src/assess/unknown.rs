@@ -26,6 +26,10 @@ pub(crate) fn cause(unknown: &Unknown) -> Masked {
         Unknown::DependenciesChanged { .. } => {
             "it fails without the change too, and the change edits the dependencies".into()
         }
+        Unknown::GeneratedFromTheChange { source } => masked!(
+            "it fails without the change too, in a run that may have used files made from the new {}",
+            Masked::identifier(source)
+        ),
         Unknown::SetupFailsOnBase { .. } => {
             "the suite's `setup` fails without the change, so no test ran on the old code".into()
         }
@@ -52,6 +56,11 @@ fn next(unknown: &Unknown) -> Masked {
                 "Install the project's dependencies{}, then run this again: the sandbox has no network.",
                 how.unwrap_or_default()
             )
+        }
+        Unknown::GeneratedFromTheChange { .. } => {
+            "Make the test pass. If it is an old failure, generate those files in the suite's `setup`, \
+             so that each revision gets its own."
+                .into()
         }
         Unknown::SetupFailsOnBase { .. } => {
             "Merge the fix of `setup` on its own first, so that tests can run without this change.".into()

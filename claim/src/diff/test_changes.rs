@@ -44,6 +44,17 @@ impl TestChanges {
         for file in &sources.changed {
             changes.add(suite, sources, file);
         }
+        // Base has nowhere to run a suite that has moved here. The old suite answers for its tests.
+        let has_moved_in = |file: &ChangedFile| {
+            suite.inside(&file.path).is_some() && suite.inside(&file.old_path).is_none()
+        };
+        let is_its_own = |path: &String| suite.inside(path).is_some();
+        if sources.changed.iter().any(has_moved_in)
+            && !sources.paths(Revision::Base).iter().any(is_its_own)
+        {
+            changes.base_tests = Selection::default();
+            changes.may_hide_tests = false;
+        }
         if !suite.selects() {
             // A new test file can switch the others off, and only base's tests alone show that.
             changes.base_tests = changes.base_tests.union(&changes.affected);

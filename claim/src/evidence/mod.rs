@@ -12,7 +12,7 @@ mod unknown;
 use std::collections::BTreeMap;
 
 pub(crate) use command::{BuildFailure, CommandEvidence, CommandOutcome, FailedBuildCheck};
-use shipmoor_runner::TestResult;
+use shipmoor_runner::{Test, TestResult};
 pub use strength::LineStatus;
 pub(crate) use strength::{
     ChangedCode, Flaw, MutantOutcome, SpecialCased, TestStrength, Unexamined,
@@ -30,6 +30,7 @@ use crate::diff::test_ids;
 pub(crate) struct Evidence {
     /// The suites that ran.
     pub(crate) suites: Vec<SuiteEvidence>,
+    pub(crate) gone_suites: Vec<GoneSuite>,
     /// By the command's text.
     pub(crate) commands: BTreeMap<String, CommandEvidence>,
     pub(crate) failed_build_checks: Vec<FailedBuildCheck>,
@@ -37,6 +38,15 @@ pub(crate) struct Evidence {
     pub(crate) symbols: BTreeMap<(String, Option<String>), (String, usize)>,
     pub(crate) coverage: Coverage,
     pub(crate) task: TaskEvidence,
+}
+
+/// A suite whose project the change moves or deletes.
+#[derive(Clone, Debug)]
+pub(crate) struct GoneSuite {
+    pub(crate) name: String,
+    pub(crate) dir: String,
+    /// The files of tests that do not pass elsewhere as they were, each as one test.
+    pub(crate) lost_files: Vec<Test>,
 }
 
 /// Where one suite's functions differ between base and head.
@@ -70,6 +80,7 @@ impl Evidence {
         !self.suites.is_empty()
             || !self.coverage.left_out.is_empty()
             || !self.coverage.idle.is_empty()
+            || !self.gone_suites.is_empty()
     }
 
     /// The results at head that `id` names.

@@ -21,6 +21,8 @@ pub(crate) enum Unknown {
     },
     /// It fails on both sides, and what is installed can suit only one of them.
     DependenciesChanged { install: Option<String> },
+    /// It fails on both sides, and both ran on what was generated from this changed file.
+    GeneratedFromTheChange { source: String },
     /// The suite's `setup` fails on base, so nothing ran there.
     SetupFailsOnBase { output: Masked },
     /// The build makes no program for the test, on either side.

@@ -300,6 +300,7 @@ impl Executor for LocalExecutor<'_> {
         Run {
             sandbox_hints,
             hidden_settings,
+            generated_from: self.sandbox.source_of_generated_files().map(str::to_owned),
             skip_hints: hints::for_skips(self.sandbox, self.sources, &result),
             result,
             is_out_of_time,

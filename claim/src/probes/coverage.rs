@@ -3,7 +3,7 @@
 use shipmoor_lang::files::is_shipped_code;
 use shipmoor_runner::Suite;
 
-use crate::diff::sources::{Revision, Sources};
+use crate::diff::sources::{ChangedFile, Revision, Sources};
 use crate::evidence::Coverage;
 use crate::suites::Suites;
 
@@ -13,7 +13,14 @@ pub(super) fn of(sources: &Sources, suites: &Suites) -> Coverage {
         let mut called_for = suites.due.iter().chain(&suites.left_out);
         is_shipped_code(path) && !called_for.any(|suite| suite.can_run(path))
     };
-    let changed = sources.changed.iter().map(|file| file.path.clone());
+    let left_with_its_suite = |file: &&ChangedFile| {
+        let mut gone = suites.gone.iter();
+        // Git cannot tell where an empty `__init__.py` went.
+        let was_empty = || sources.texts(file)[0].is_empty();
+        file.is_deleted && (gone.any(|suite| suite.inside(&file.path).is_some()) || was_empty())
+    };
+    let changed = sources.changed.iter().filter(|it| !left_with_its_suite(it));
+    let changed = changed.map(|file| file.path.clone());
     let looks_like_a_test = |path: &String| shipmoor_runner::looks_like_a_test(path);
     Coverage {
         is_change_empty: sources.changed.is_empty(),

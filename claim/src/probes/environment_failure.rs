@@ -70,6 +70,13 @@ pub(super) fn explain_beside(
     if let Some(hint) = run.hidden_settings.clone().filter(|_| fails_on_both) {
         return Some(Unknown::Sandbox { hint });
     }
+    let is_generated_anew = suite.is_some_and(|it| it.config.setup.is_some());
+    if let Some(source) = run.generated_from.clone()
+        && fails_on_both
+        && !is_generated_anew
+    {
+        return Some(Unknown::GeneratedFromTheChange { source });
+    }
     (fails_on_both && changes_dependencies(sources))
         .then_some(Unknown::DependenciesChanged { install })
 }

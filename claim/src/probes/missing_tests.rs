@@ -56,7 +56,7 @@ pub(super) fn without_a_result<'t>(
     }
     for path in sources.paths(Revision::Base) {
         let was_due = suite.may_hold_tests(path) && head.selection.reaches(path);
-        if !was_due || head.run.breakage(path).is_some() {
+        if !was_due || head.run.breakage(path).is_some() || is_in_another_module(check, path) {
             continue;
         }
         let results = head.run.in_file(path).iter();
@@ -80,6 +80,18 @@ pub(super) fn without_a_result<'t>(
         }
     }
     unheard
+}
+
+/// In a Go workspace such a test runs when it is asked for by name, and `./...` leaves it out.
+fn is_in_another_module(check: &SuiteCheck<'_>, path: &str) -> bool {
+    let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+    let mut inner = folders.filter(|folder| folder.len() > check.suite.dir.len());
+    path.ends_with(".go")
+        && inner.any(|it| {
+            check
+                .sources
+                .contains(Revision::Base, &format!("{it}/go.mod"))
+        })
 }
 
 /// Whether base's source shows that the test did not run there, which spares a run.

@@ -16,6 +16,7 @@ mod coverage;
 mod environment_failure;
 mod fail_to_pass;
 mod flakiness;
+mod gone_suites;
 mod head;
 mod missing_tests;
 mod regression;
@@ -111,6 +112,8 @@ impl<'a> Probes<'a> {
             coverage: coverage::of(self.sources, self.suites),
             ..Evidence::default()
         };
+        let follow = |suite| gone_suites::follow(self.sources, suite, &evidence.suites);
+        evidence.gone_suites = self.suites.gone.iter().map(follow).collect();
         // Last, so that it takes from a budget only what the rest has left.
         let each = self.per_suite.iter().zip(&mut evidence.suites);
         run::all(each.map(|(probes, suite)| {

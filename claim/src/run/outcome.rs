@@ -16,6 +16,8 @@ pub(crate) struct Run {
     pub(crate) skip_hints: BTreeMap<String, Masked>,
     /// How to allow local settings that the project loads, and for want of which any test may fail.
     pub(crate) hidden_settings: Option<Masked>,
+    /// A changed file, such as a schema, from which ignored files that the run was given may come.
+    pub(crate) generated_from: Option<String>,
     /// The check's own budget or deadline ended it, which says nothing of the code.
     pub(crate) is_out_of_time: bool,
 }

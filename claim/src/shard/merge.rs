@@ -64,6 +64,7 @@ impl<'a> MergingExecutor<'a> {
             whole.sandbox_hints.extend(run.sandbox_hints);
             whole.skip_hints.extend(run.skip_hints);
             whole.hidden_settings = whole.hidden_settings.take().or(run.hidden_settings);
+            whole.generated_from = whole.generated_from.take().or(run.generated_from);
             whole.is_out_of_time |= run.is_out_of_time;
         }
         let mut seen = HashSet::new();

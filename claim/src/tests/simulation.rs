@@ -156,6 +156,7 @@ impl Simulation {
             Files::on_disk(&root).unwrap()
         });
         let suites = Suites {
+            gone: Vec::new(),
             build_checks: Default::default(),
             shared_network: None,
             unrun_step: None,

@@ -12,7 +12,7 @@ use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
 use shipmoor_lang::requirements::{self, Requirements, python_name};
 
-use super::{dropped, entry_points};
+use super::{dropped, entry_points, workspace_links};
 use crate::layout::{self, parent};
 use crate::session::Session;
 use crate::{Ending, Status, Suite, diagnosis, python};
@@ -34,6 +34,10 @@ pub(super) fn check_changed(session: &mut Session<'_>) -> Option<()> {
     let is_manifest = |path: &str| requirements::ecosystem_of(path).is_some();
     if !change.files.iter().any(|file| is_manifest(&file.path)) {
         return Some(());
+    }
+    if let Some(reason) = workspace_links::stale(session) {
+        session.run.end(Ending::NotStarted(reason), "");
+        return None;
     }
     for path in manifests(session.suite, &change.head()) {
         let text_after = text(&change.head(), &path);

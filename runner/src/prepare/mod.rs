@@ -8,6 +8,7 @@ pub(crate) mod npm_builds;
 mod programs;
 mod services;
 mod stale;
+mod workspace_links;
 
 use std::thread::Scope;
 

@@ -9,7 +9,7 @@ use shipmoor_lang::files::FileKind;
 use shipmoor_lang::requirements;
 
 use super::Suite;
-use crate::layout::parent;
+use crate::layout::{file_name, parent};
 use crate::projects::Projects;
 use crate::{layout, npm};
 
@@ -132,7 +132,10 @@ impl Suite {
         if !self.config.paths.is_empty() {
             let is_listed = self.paths_matcher();
             changed.any(|path| {
-                is_listed(path) || self.is_in_a_dependency(path) || self.scope.is_pinned_by(path)
+                is_listed(path)
+                    || self.is_in_a_dependency(path)
+                    || self.is_in_an_outer_dependency(path)
+                    || self.scope.is_pinned_by(path)
             })
         } else if self.scope.is_unlikely_to_run {
             changed.any(|path| self.is_part_of_package(path))
@@ -169,6 +172,36 @@ impl Suite {
             |dir: &&String| !files::is_within(&self.dir, dir) && !files::is_within(dir, &self.dir);
         let mut others = self.scope.dependencies.iter().filter(is_apart);
         others.any(|dir| files::is_within(path, dir))
+    }
+
+    /// Whether `path` is code of a package that this suite both lies in and depends on. End-to-end
+    /// tests need a deployment, and must not stop every change for want of one.
+    fn is_in_an_outer_dependency(&self, path: &str) -> bool {
+        let holds_both = |dir: &String| {
+            *dir != self.dir && files::is_within(&self.dir, dir) && files::is_within(path, dir)
+        };
+        self.scope.dependencies.iter().any(holds_both)
+            && Ecosystem::of_source(path) == self.ecosystem()
+            && self.can_run(path)
+            && !self.folders().any(|folder| file_name(folder) == "e2e")
+    }
+
+    /// Whether `tree` has no project where the suite was: its folder, or its build file, is gone.
+    pub fn is_gone_from(&self, tree: &Files, deleted: &[&str]) -> bool {
+        let is_its_build_file = |path: &&str| {
+            let names = self.ecosystem().map_or(&[][..], Ecosystem::manifests);
+            parent(path) == self.dir && names.contains(&file_name(path))
+        };
+        if deleted.iter().all(|path| self.inside(path).is_none()) {
+            return false;
+        }
+        let left = tree.paths().unwrap_or_default();
+        let mut left = left.iter().map(String::as_str);
+        if self.compiles() && deleted.iter().any(is_its_build_file) {
+            !left.any(|path| is_its_build_file(&path))
+        } else {
+            !left.any(|path| self.inside(path).is_some())
+        }
     }
 
     /// The suite's folder, and then each one above it.

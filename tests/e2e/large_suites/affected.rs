@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{PYTHON, check, edit};
 use crate::runners::outline;
-use crate::support::{Project, Run, tool};
+use crate::support::{Project, tool};
 
 /// Edits `product`, which only one of the project's two tests reaches.
 #[track_caller]
@@ -75,9 +75,7 @@ fn go() {
         ("tax/tax_test.go", &test("tax")),
         ("names/names_test.go", &test("names")),
     ]);
-    let mut go = project.program("go");
-    go.env("GOCACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/go-build"));
-    Run::of(go.args(["build", "testing", "testing/internal/testdeps"])).exits(0);
+    project.warm_go_cache();
     leaves_out(&project, "tax/tax.go", &["names/names_test.go"]);
 }
 

@@ -38,10 +38,5 @@ fn check(project: &Project, flags: &[&str]) -> Run {
         "refactor: tidy",
     ];
     let mut command = project.command(&[&common, flags].concat());
-    let go_cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-build");
-    Run::of(
-        command
-            .env("GOCACHE", go_cache)
-            .env("SHIPMOOR_DEPTH", "quick"),
-    )
+    Run::of(command.env("SHIPMOOR_DEPTH", "quick"))
 }

@@ -1,13 +1,5 @@
-use std::fs::File;
-use std::path::{Path, PathBuf};
-
 use super::{Bench, Kit, common_cases};
-use crate::support::Run;
-
-/// Shared by all tests, since an empty one costs a build of the standard library.
-pub(super) fn build_cache() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("go-build")
-}
+use crate::support::Project;
 
 const GO: Kit = Kit {
     runner: "go",
@@ -28,17 +20,7 @@ const GO: Kit = Kit {
     exit_early: "func() int { syscall.Exit(0); return 0 }()",
     can_shadow: false,
     id: "Test_doubles",
-    prepare: |project| {
-        // Tests that start together would each build the standard library.
-        let lock = File::create(build_cache().with_extension("lock")).unwrap();
-        lock.lock().unwrap();
-        let mut go = project.program("go");
-        Run::of(
-            go.args(["build", "testing", "testing/internal/testdeps"])
-                .env("GOCACHE", build_cache()),
-        )
-        .exits(0);
-    },
+    prepare: Project::warm_go_cache,
 };
 
 common_cases!(go, GO);

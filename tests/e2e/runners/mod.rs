@@ -144,7 +144,7 @@ impl Bench {
         let mut command = self
             .project
             .command(&[&["claim-check", "--changed", "--json"], intent].concat());
-        let report = Run::of(command.env("GOCACHE", go::build_cache())).json();
+        let report = Run::of(&mut command).json();
         self.project.git(&["checkout", "-q", "--", "."]);
         self.project.git(&["clean", "-qfd"]);
         report
@@ -234,7 +234,6 @@ impl Bench {
         let reproduce = report["fix_packet"][0]["reproduce"].as_str().unwrap();
         let script = reproduce.replacen("shipmoor", SHIPMOOR, 1);
         let mut shell = faked().project.program("sh");
-        shell.env("GOCACHE", go::build_cache());
         let again = Run::of(shell.args(["-c", &script]));
         assert!(
             (1..=101).contains(&again.code) && again.to_string().contains("12"),

@@ -5,8 +5,6 @@ mod limits;
 mod runners;
 mod shortfalls;
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::runners::outline;
@@ -18,13 +16,7 @@ const OLD_TEST: &str = "import shop\n\n\ndef test_small():\n    assert shop.tota
 /// Runs `claim-check` on the working copy at the default depth.
 fn check(project: &Project, arguments: &[&str]) -> Run {
     let mut command = project.command(&["claim-check", "--changed", "--intent-prompt", TASK]);
-    let go_cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("go-build");
-    Run::of(
-        command
-            .args(arguments)
-            .env_remove("SHIPMOOR_DEPTH")
-            .env("GOCACHE", go_cache),
-    )
+    Run::of(command.args(arguments).env_remove("SHIPMOOR_DEPTH"))
 }
 
 /// Expects the verdict, each criterion's result and each problem's kind.

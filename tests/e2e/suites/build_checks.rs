@@ -54,6 +54,7 @@ fn a_go_module_with_no_test_must_still_build() {
         ("tool/go.mod", "module corp.test/tool\ngo 1.19\n"),
         ("tool/main.go", program),
     ]);
+    project.warm_go_cache();
     project.write("money/money.go", "package money\n");
     check(&project, &["--depth", "quick"])
         .gives(1, &["regression"])
@@ -72,6 +73,7 @@ fn what_vet_would_fail_go_test_for_blocks_and_a_compile_error_is_told_once() {
         ("money.go", &label("%d")),
         ("money_test.go", test),
     ]);
+    project.warm_go_cache();
     project.write("money.go", label("%s"));
     check(&project, &["--depth", "quick"])
         .gives(1, &["regression"])

@@ -3,6 +3,7 @@
 mod build_checks;
 mod dependencies;
 mod monorepos;
+mod moves;
 mod results;
 mod services;
 mod stale_builds;

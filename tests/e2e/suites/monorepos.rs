@@ -112,3 +112,43 @@ fn setup_runs_once_for_a_tree_and_a_declared_command_gets_its_files_and_variable
         assert_ne!(made("exit 2", &["--no-cache"]), first, "{tier}");
     }
 }
+
+#[test]
+fn a_list_of_requirements_names_a_neighbour_that_a_suite_depends_on() {
+    let config =
+        "tests: {suites: [{runner: pytest, dir: app, paths: [app], env: {PYTHONPATH: ../core}}]}";
+    let project = Project::with(&[
+        (".shipmoor.yaml", config),
+        ("core/pyproject.toml", "[project]\nname = 'core'\n"),
+        ("core/rate.py", "RATE = 5\n"),
+        ("app/requirements.txt", "-e ../core\n"),
+        (
+            "app/test_app.py",
+            "import rate\ndef test_rate():\n    assert rate.RATE == 5\n",
+        ),
+    ]);
+    project.write("core/rate.py", "RATE = 6\n");
+    check(&project, &["--depth", "quick"]).gives(1, &["regression"]);
+}
+
+#[test]
+fn an_inner_go_module_runs_for_the_outer_one_and_is_no_part_of_its_suite() {
+    let config = "tests: {suites: [{runner: go}, {runner: go, dir: svc, paths: [svc]}]}";
+    let test = "package svc\nimport \"testing\"\nimport \"corp.test/shop\"\n\
+                func TestRate(t *testing.T) { if shop.Rate() != 5 { t.Fail() } }\n";
+    let project = Project::with(&[
+        (".shipmoor.yaml", config),
+        ("go.work", "go 1.19\nuse .\nuse ./svc\n"),
+        ("go.mod", "module corp.test/shop\ngo 1.19\n"),
+        ("shop.go", "package shop\nfunc Rate() int { return 5 }\n"),
+        ("svc/go.mod", "module corp.test/svc\ngo 1.19\n"),
+        ("svc/svc_test.go", test),
+    ]);
+    project.warm_go_cache();
+    project.write("shop.go", "package shop\nfunc Rate() int { return 6 }\n");
+    project.write(
+        "a_test.go",
+        "package shop\nimport \"testing\"\nfunc TestA(t *testing.T) {}\n",
+    );
+    check(&project, &["--depth", "quick"]).gives(1, &["regression"]);
+}

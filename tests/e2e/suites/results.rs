@@ -26,10 +26,6 @@ fn with_files(files: &[(&str, &str)], test: impl Fn(RunSuite<'_>)) {
         let mut child = project.program(env::current_exe().unwrap());
         child
             .args(["--exact", thread::current().name().unwrap()])
-            .env(
-                "GOCACHE",
-                Path::new(env!("CARGO_TARGET_TMPDIR")).join("go-build"),
-            )
             .env("TEST_IN_CHILD", "1");
         Run::of(&mut child).exits(0).prints("1 passed");
         return;

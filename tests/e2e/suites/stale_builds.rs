@@ -244,3 +244,19 @@ fn an_installed_python_copy_is_replaced_even_for_an_isolated_interpreter() {
         }
     }
 }
+
+#[test]
+fn a_failure_is_not_old_if_base_ran_on_code_generated_from_the_new_schema() {
+    let test = "import order_pb2\ndef test_field():\n    assert order_pb2.FIELD == 'total'\n";
+    let project = shop(&[
+        (".shipmoor.yaml", "sandbox: {keep: [order_pb2.py]}"),
+        (".gitignore", "order_pb2.py\n"),
+        ("order.proto", "total"),
+        ("test_order.py", test),
+    ]);
+    project.write("order_pb2.py", "FIELD = 'sum'\n");
+    project.write("order.proto", "sum");
+    check(&project, &["--depth", "quick"])
+        .gives(4, &["not_run"])
+        .says("made from the new order.proto");
+}

@@ -11,6 +11,8 @@ use serde_json::Value;
 
 pub(crate) const SHIPMOOR: &str = env!("CARGO_BIN_EXE_shipmoor");
 
+const GO_CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-build");
+
 /// A file of this repository.
 pub(crate) fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -141,6 +143,7 @@ impl Project {
             ("HOME", self.home().as_os_str()),
             ("LANG", "C.UTF-8".as_ref()),
             ("GIT_CONFIG_NOSYSTEM", "1".as_ref()),
+            ("GOCACHE", GO_CACHE.as_ref()),
             // Only the tests of strength pay for reach and mutation.
             ("SHIPMOOR_DEPTH", "quick".as_ref()),
         ]);
@@ -150,6 +153,15 @@ impl Project {
                 .filter_map(|name| Some((name, env::var_os(name)?))),
         );
         command
+    }
+
+    /// Builds Go's standard library into the shared cache, which no sandboxed run writes to.
+    pub(crate) fn warm_go_cache(&self) {
+        // Tests that start together would each build it.
+        let lock = fs::File::create(format!("{GO_CACHE}.lock")).unwrap();
+        lock.lock().unwrap();
+        let mut go = self.program("go");
+        Run::of(go.args(["build", "testing", "testing/internal/testdeps"])).exits(0);
     }
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {

@@ -152,7 +152,7 @@ pub fn is_tooling(path: &str) -> bool {
     static TOOLING: LazyLock<GlobSet> = LazyLock::new(|| {
         compile(
             "build.rs {noxfile,manage,fabfile}.py {gulpfile,gruntfile}.* *.config.* .*rc.* *.d.ts \
-             *.stories.* *.{bench,benchmark}.* fuzz_targets/**",
+             *.stories.* *.{bench,benchmark,tst,test-d}.* fuzz_targets/**",
         )
     });
     TOOLING.is_match(path)

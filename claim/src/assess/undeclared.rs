@@ -140,7 +140,9 @@ pub(super) fn without_behaviour(
         None
     } else if criterion.claims_new_behaviour {
         Some("Change the code so that it does this, with a test that fails without the change.")
-    } else if edits_no_code && requests::reshapes(&criterion.text) {
+    } else if edits_no_code && requests::reshapes(&criterion.text)
+        || crate::intent::only_reads_as_a_refactor(&criterion.text)
+    {
         Some("Make the edit that it asks for.")
     } else {
         None
@@ -275,7 +277,8 @@ fn untested(
     }
     if requests::asks_for_speed(&criterion.text) {
         return CheckResult::new(Strength::Open, "no test shows that it is faster").then(
-            "Write a test that fails without the change, such as one that counts the work done.",
+            "Declare a command that fails if it is too slow, with --check. To check only that its \
+             results stay the same, a person can add --kind refactor.",
         );
     }
     let suites = || {

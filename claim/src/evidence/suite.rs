@@ -33,6 +33,8 @@ pub(crate) struct SuiteEvidence {
     pub(crate) failures: Failures,
     /// What the tests in question, all of which pass at head, did without the change.
     pub(crate) without_change: BTreeMap<Test, BaseOutcome>,
+    /// The first run of the change's own tests without it, if any of them fails there.
+    pub(crate) first_try: Option<Arc<Run>>,
     pub(crate) base_tests: BaseTests,
     pub(crate) canary: Canary,
     /// `None` at the quick depth, and where the suite has already failed the change.

@@ -14,10 +14,15 @@ pattern!(
       | .* \b(has|have)\ (a\ )?(jsdoc(\ comment)?|doc\ comment|docstring)s?
       | (update|add|write|fix|improve|extend)(s|e?d)?\ (a\ |the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes)(\.\w+)?`?
             (\ entry)? (\ (for|about|with|on|to)\ .*)?
+      | add\ an?\ (doctest|docstring)(\ example)?
       | document(s|ed)?\ ((the|how|that|what|why|all|new|an?|it)\b|`).*
       | .* \b(is|are|be)\ (documented(\ in\ .*)? | (mentioned|described|explained|noted|listed|recorded)\ in\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes).*)
       | (the\ )?(readme|change\ ?log|docs|documentation)(\.\w+)?(\ entry)?(\ (updated|added))?
     )\.?$"
+);
+pattern!(
+    NAMES_A_DOCUMENT,
+    r"(?i)^(readme|change ?log)(\.\w+)?: [^\n]*$"
 );
 pattern!(
     ASKS_FOR_TESTS,
@@ -43,7 +48,7 @@ pub(crate) fn forbids_new_dependencies(text: &str) -> bool {
 }
 
 pub(crate) fn asks_for_docs(text: &str) -> bool {
-    fits_throughout(text, |clause| DOCUMENTS.is_match(clause))
+    NAMES_A_DOCUMENT.is_match(text) || fits_throughout(text, |clause| DOCUMENTS.is_match(clause))
 }
 
 pub(crate) fn asks_for_tests(text: &str) -> bool {

@@ -1,5 +1,7 @@
 //! The headline of a request, and the clauses in it that each ask for something.
 
+use shipmoor_classifier::{TaskKind, classify};
+
 use super::phrases::pattern;
 
 pattern!(
@@ -11,7 +13,7 @@ pattern!(
     COMPLAINT,
     r"(?ix)^ (\S+\ ){1,5}
         (does\ too\ much | is\ getting\ (long|big)
-          | (is|are)\ (getting\ )?(too\ (long|big|complex)|a\ (bad|poor|confusing|misleading)\ name|a\ mess|messy|hard\ to\ (read|follow)|unused))
+          | (is|are)\ (getting\ )?(too\ (long|big|complex)|an?\ \w+\ name|a\ mess|messy|hard\ to\ (read|follow)|unused))
         [.,;]\ (so\ |please\ )*"
 );
 pattern!(
@@ -41,8 +43,16 @@ pub(super) fn headline(text: &str) -> String {
     let line = LEAD.replace(line, "");
     let complaint = COMPLAINT
         .find(&line)
-        .filter(|it| NAMES_CODE.is_match(it.as_str()) || it.as_str().contains("()"));
+        .filter(|it| NAMES_CODE.is_match(it.as_str()) || it.as_str().contains(['(', '_']));
     line[complaint.map_or(0, |it| it.end())..].to_owned()
+}
+
+/// The kind that the classifier gives to the task, and to each clause that starts a request.
+pub(super) fn classified(text: &str) -> Option<TaskKind> {
+    let kind = classify(text)?;
+    let line = headline(text);
+    let mut requests = CLAUSE_BREAK.split(&line).filter(|it| ACTS.is_match(it));
+    requests.all(|it| classify(it).is_some()).then_some(kind)
 }
 
 /// The first clause must fit, and so must each later one that asks for something of its own.

@@ -3,10 +3,15 @@
 
 use std::str::FromStr;
 
+use shipmoor_classifier::TaskKind;
+use shipmoor_core::change::Change;
+use shipmoor_core::files::Content;
 use shipmoor_core::git::FileChange;
-use shipmoor_lang::files::FileKind;
+use shipmoor_lang::files::{FileKind, is_source_code};
+use shipmoor_lang::outline::Outline;
 use shipmoor_runner::looks_like_a_test;
 
+use super::clauses::classified;
 use super::phrases::pattern;
 use super::requests;
 
@@ -48,6 +53,11 @@ pattern!(DEPENDENCY_PREFIX, r"(?i)^(deps(\([^()]*\))?:|[⬆⬇📌])");
 pattern!(
     CLAIMING_PREFIX,
     r"(?i)^((feat|feature|fix|bugfix|perf)(\([^()]*\))?|\S+!):"
+);
+
+pattern!(
+    ENDS_BY_SAYING_SO,
+    r"(?i)^[^\n]*\brefactor\b[^.\n]{0,20}[,.;] (with )?no behaviou?r(al)? changes?( please)?\.?$"
 );
 
 // The whole line must be the bump, as people, Dependabot and Renovate word it.
@@ -114,7 +124,29 @@ impl Kind {
 
 /// Whether the line says in plain words, and with no prefix, that there is no new behaviour.
 pub(crate) fn is_plainly_worded(text: &str) -> bool {
-    Kind::of_prefix(text).is_none() && (requests::restructures(text) || requests::substitutes(text))
+    let is_by_a_pattern = requests::restructures(text) || requests::substitutes(text);
+    Kind::of_prefix(text).is_none() && is_by_a_pattern || only_reads_as_a_refactor(text)
+}
+
+/// Whether the classifier takes it for a refactoring, where no prefix or pattern speaks.
+pub(crate) fn only_reads_as_a_refactor(text: &str) -> bool {
+    Kind::of(text, &[]) == Kind::Feature
+        && !CLAIMING_PREFIX.is_match(text)
+        && !BUMP.is_match(text)
+        && (ENDS_BY_SAYING_SO.is_match(text) || classified(text) == Some(TaskKind::Refactor))
+}
+
+/// The classifier can be wrong, and a new test is a sign that something new is meant to happen.
+pub(super) fn adds_a_test(change: &Change) -> shipmoor_core::Result<bool> {
+    let mut added = 0;
+    for file in change.files.iter().filter(|it| is_source_code(&it.path)) {
+        let count = |content: Content| {
+            let outline = Outline::of(&file.path, content.text().unwrap_or_default());
+            outline.map_or(0, |it| it.tests().count() as isize)
+        };
+        added += count(change.new_content(file)?) - count(change.old_content(file)?);
+    }
+    Ok(added > 0)
 }
 
 fn pins_versions(path: &str) -> bool {

@@ -26,7 +26,7 @@ use std::path::PathBuf;
 pub use acceptance::AcceptanceFile;
 pub use error::Error;
 pub use kind::Kind;
-pub(crate) use kind::is_plainly_worded;
+pub(crate) use kind::{is_plainly_worded, only_reads_as_a_refactor};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shipmoor_core::change::Change;
@@ -161,12 +161,15 @@ impl Intent {
 }
 
 pub fn resolve(request: &Request, change: &Change) -> Result<Intent, Error> {
-    let kind_of = |headline: &str| {
-        request
-            .kind
-            .unwrap_or_else(|| Kind::of(headline, &change.files))
-    };
     let drafts = sources::gather(request, change)?;
+    let prose = draft::paragraphs(drafts.iter().map(|draft| &draft.prose));
+    let reads_as_a_refactor = drafts.iter().all(|draft| draft.listed.is_none())
+        && only_reads_as_a_refactor(&prose)
+        && !kind::adds_a_test(change)?;
+    let known = request
+        .kind
+        .or(reads_as_a_refactor.then_some(Kind::Refactor));
+    let kind_of = |headline: &str| known.unwrap_or_else(|| Kind::of(headline, &change.files));
     let mut request = request.clone();
     let proving = request.proofs.iter_mut().map(|(_, test)| test);
     for id in request.tests.iter_mut().chain(proving) {

@@ -1,8 +1,10 @@
 //! What a line of plain words asks for. A wrong "no new behaviour" lets a change through untested,
 //! so the patterns that say so are narrow, and every clause of the line must fit.
 
+use shipmoor_classifier::TaskKind;
+
 use super::asides::is_housekeeping;
-use super::clauses::{NAMES_CODE, fits_throughout, headline};
+use super::clauses::{NAMES_CODE, classified, fits_throughout, headline};
 use super::code_names;
 use super::phrases::pattern;
 
@@ -66,6 +68,7 @@ pattern!(
     REACHES_USERS,
     r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?)\b|^rename the .+ (button|tab|link|heading) to |\s--\w|^also\b"
 );
+pattern!(QUALIFIED_NAME, r"\b[A-Z]\w+(\.|::)\w+");
 // How a ticket for a refactoring words its list.
 pattern!(
     IS_RESTRUCTURED,
@@ -75,7 +78,7 @@ pattern!(
     REMOVES,
     r"(?ix)^( (nobody|no\ one)\ (uses|needs|calls)\ [^.,;]+[.,;]\ (so\ )?
         | the\ [^.,;]+\ (is\ (over|obsolete|deprecated|no\ longer\ (used|needed))|has\ ended)\.\  )?
-        ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of)\b
+        ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of|rip\ out|we(['’]re|\ are)\ (dropping|removing))\b
       | \b(is|are)\ (removed|deleted|dropped)\b"
 );
 // A fix, a ban, or what is to follow an event.
@@ -112,9 +115,14 @@ pub(crate) fn restructures(text: &str) -> bool {
         let is_of_form = MAINTAINS.is_match(clause) || reworks(clause);
         is_housekeeping(clause)
             || RELOCATES.is_match(clause)
-            || (is_of_form && !REACHES_USERS.is_match(&headline(text)))
+            || (is_of_form && !reaches_users(text))
     };
     fits_throughout(text, fits) && !text.lines().skip(1).any(|line| line.starts_with("Also "))
+}
+
+/// `Flags.is_set` is code, whatever its words say.
+fn reaches_users(text: &str) -> bool {
+    REACHES_USERS.is_match(&QUALIFIED_NAME.replace_all(&headline(text), "it"))
 }
 
 /// Like [`restructures`], but the line must name code: "Delete unused uploads" is a feature.
@@ -141,7 +149,7 @@ pub(super) fn reworks(clause: &str) -> bool {
 /// Whether it asks only for one piece of code in place of another.
 pub(super) fn substitutes(text: &str) -> bool {
     let fits = |clause: &str| code_names::substitute(clause).is_some();
-    fits_throughout(text, fits) && !REACHES_USERS.is_match(&headline(text))
+    fits_throughout(text, fits) && !reaches_users(text)
 }
 
 /// Whether an item beneath a title that claims no new behaviour only says where code goes.
@@ -166,6 +174,7 @@ pub(crate) fn asks_for_async(text: &str) -> bool {
 
 pub(crate) fn asks_for_speed(text: &str) -> bool {
     SPEED.is_match(text.lines().next().unwrap_or_default())
+        || classified(text) == Some(TaskKind::Speed)
 }
 
 pub(crate) fn asks_for_a_removal(text: &str) -> bool {

@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 
 use regex::Regex;
+use shipmoor_classifier::TaskKind;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::is_source_code;
 
-use super::clauses::{fits_throughout, headline};
+use super::clauses::{classified, fits_throughout, headline};
 use super::phrases::pattern;
 use super::requests;
 
@@ -104,7 +105,19 @@ pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[Str
     let scope = SIDE_SCOPE
         .captures(scope)
         .map_or(scope, |it| it.extract::<1>().1[0]);
-    fits_throughout(text, fits) || (!scope.contains([' ', '(']) && fits(scope))
+    fits_throughout(text, fits)
+        || (!scope.contains([' ', '(']) && fits(scope))
+        || (!text.starts_with("feat") && reads_as_one_of(text, kinds))
+}
+
+fn reads_as_one_of(text: &str, kinds: &BTreeSet<EditKind>) -> bool {
+    let fitting: &[EditKind] = match classified(text) {
+        Some(TaskKind::Docs) => &[EditKind::Docs, EditKind::Cosmetic],
+        Some(TaskKind::Tests) => &[EditKind::Tests],
+        Some(TaskKind::Tooling) => &[EditKind::Tooling, EditKind::Metadata],
+        _ => &[],
+    };
+    fitting.iter().any(|kind| kinds.contains(kind))
 }
 
 /// The words that always name such edits, and those that may.

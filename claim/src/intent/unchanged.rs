@@ -17,6 +17,7 @@ pattern!(
       | (do\ not|don['’]t)\ (break|change|touch|modify|alter)\ (the\ |any\ )?((existing|current|other|public|default)\ )+
             (code|api|behaviou?r|output|functions)
       | keep\ (the\ )?(existing|current|other|public)\ .* (as\ (it\ )?is|unchanged|working|the\ same)
+      | (do\ not|don['’]t)\ change\ how\ .*\ (works?|behaves?)
       | no\ changes?\ to\ (how\ .*|(the\ )?(public\ )?(api|interface))
       | (keep|(do\ not|don['’]t)\ change)\ the\ (exported\ |public\ )?((function|method)(['’]s)?\ )?(name\ and\ )?signatures?(\ of\ \S+)?(\ as\ it\ is)?
       | leave\ (\S+\ as\ it\ is|`\S+`\ alone) | (the\ )?existing\ .*\ (do|does|must|should)(\ not|n['’]t)\ change

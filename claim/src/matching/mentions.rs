@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shipmoor_lang::identifiers::{capitalised, has_word};
+use shipmoor_core::lines;
+use shipmoor_lang::identifiers::{capitalised, has_word, identifiers};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Test;
 
@@ -37,6 +38,20 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
                 !old.unwrap_or_default().contains(value)
             })
     };
+    let works_its_example = |text: &str| {
+        let numbers = Vec::from_iter(identifiers(text).filter(|it| is_a_telling_number(it)));
+        numbers.len() >= 2
+            && numbers.iter().all(|number| has_word(&added, number))
+            && identifiers(text).any(is_called_and_changed)
+    };
+    let is_in_test_and_edit = |text: &str| {
+        added.contains(text)
+            && changed_code(check).any(|file| {
+                let [old, new] = check.sources.texts(file);
+                let mut lines = lines::added(&old, &new).into_iter();
+                lines.any(|(_, line)| line.contains(text))
+            })
+    };
     let is_new_in_test_and_code = |text: &str| {
         added.contains(text)
             && changed_code(check).any(|file| {
@@ -52,10 +67,35 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             || values(text).any(is_new_in_the_test)
             || status_names(text).any(|name| is_new_in_test_and_code(&name))
             || quotations(text).any(is_new_in_test_and_code)
+            || phrases(text).any(is_in_test_and_edit)
+            || works_its_example(text)
     };
     let criteria = check.intent.criteria.iter().enumerate();
     let mentioning = criteria.filter(|(_, it)| mentions_it(&it.text));
     mentioning.map(|(index, _)| index).collect()
+}
+
+/// Whether the task tells of the very error with which a test failed on base.
+pub(crate) fn reports_the_error(task: &str, failure: &str) -> bool {
+    const COMMON: &str = "AssertionError AttributeError ImportError NameError TypeError ValueError";
+    static RAISED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?m)^(?:E +|\s*)(?:[\w.]+\.)?(\w*(?:Error|Exception)|panic): (.*)")
+    });
+    let mut raised = RAISED.captures_iter(failure).map(|it| it.extract().1);
+    raised.any(|[kind, message]| {
+        let is_rare = kind.len() > "Exception".len() && !has_word(COMMON, kind);
+        kind != "AssertionError"
+            && (is_rare && has_word(task, kind) || phrases(task).any(|it| message.contains(it)))
+    })
+}
+
+fn is_a_telling_number(word: &str) -> bool {
+    word.len() >= 2 && word.chars().all(char::is_numeric)
+}
+
+/// The quotations of three words or more.
+fn phrases(text: &str) -> impl Iterator<Item = &str> {
+    quotations(text).filter(|it| it.split(' ').count() >= 3)
 }
 
 /// The functions of a pasted stack trace of Python, Node, Java or Go.
@@ -129,6 +169,29 @@ mod tests {
             Vec::from_iter(stack_frames(text)),
             ["close", "total", "add", "Pay"]
         );
+    }
+
+    #[test]
+    fn only_an_error_that_was_raised_and_says_something_ties_a_test_to_a_report() {
+        let task = "It dies with ZeroDivisionError, a TypeError or \"Reduce of empty array\"";
+        for (failure, expected) in [
+            ("E       ZeroDivisionError: division by zero", true),
+            (
+                "TypeError: Reduce of empty array with no initial value",
+                true,
+            ),
+            ("TypeError: a is not a function", false),
+            (
+                "    with raises(ZeroDivisionError):\nE   Failed: DID NOT RAISE",
+                false,
+            ),
+            (
+                "E   AssertionError: 'Reduce of empty array' not in ''",
+                false,
+            ),
+        ] {
+            assert_eq!(reports_the_error(task, failure), expected, "{failure}");
+        }
     }
 
     #[test]

@@ -99,6 +99,14 @@ impl<'a> SuiteProbes<'a> {
             base_tests = followed?;
         }
 
+        let first_try = fail_to_pass::planned_try(check);
+        let has_failed = |(test, outcome): (&Test, &BaseOutcome)| {
+            *outcome == BaseOutcome::Fails && check.planned.covers(test)
+        };
+        let first_try = without_change
+            .iter()
+            .any(has_failed)
+            .then(|| runs.get(&first_try));
         let suite = check.suite;
         let first_written = check
             .changes
@@ -118,6 +126,7 @@ impl<'a> SuiteProbes<'a> {
             suspect_lines: tampering::find(suite, check.sources),
             head: head.clone(),
             without_change,
+            first_try: first_try.transpose()?,
             base_tests,
             canary,
             strength: None,

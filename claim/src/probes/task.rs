@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_lang::dependencies;
 use shipmoor_lang::files::{FileKind, is_shipped_code};
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Token;
 use shipmoor_lang::paths::{file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
@@ -12,7 +13,7 @@ use super::shortfall;
 use super::test_matching::{Finished, match_tests};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
-use crate::evidence::{BaseTests, CriterionEvidence, Loss, Silencing, TaskEvidence};
+use crate::evidence::{BaseTests, CriterionEvidence, Loss, LostTest, Silencing, TaskEvidence};
 use crate::intent::{Criterion, Intent, asides, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
 
@@ -196,10 +197,33 @@ fn tests_of(removed: &BTreeSet<&str>, suite: &Finished<'_>) -> Vec<Test> {
             || removed.iter().any(is_its_subject)
             || has_lost_its_file && removed.contains(subject_of(&test.file))
     };
-    let deleted = lost
-        .iter()
-        .filter(|it| it.loss == Loss::Silenced(Silencing::Deleted));
-    deleted.map(|it| it.test.clone()).filter(uses_one).collect()
+    let has_gone_with_one = |it: &&LostTest| match &it.loss {
+        Loss::Silenced(Silencing::Deleted) if uses_one(&it.test) => true,
+        Loss::Silenced(_) => has_lost_its_class(suite, &it.test, removed),
+        _ => false,
+    };
+    lost.iter()
+        .filter(has_gone_with_one)
+        .map(|it| it.test.clone())
+        .collect()
+}
+
+/// A Python class may name what the tests that it inherits are run on.
+fn has_lost_its_class(suite: &Finished<'_>, test: &Test, removed: &BTreeSet<&str>) -> bool {
+    let [class, _] = &test.names[..] else {
+        return false;
+    };
+    let body_at = |revision| {
+        let text = suite.check.sources.text(revision, &test.file)?;
+        let (_, rest) = text.split_once(&format!("\nclass {class}("))?;
+        let lines = rest.lines().skip(1);
+        let body = lines.take_while(|line| !line.starts_with(|it: char| !it.is_whitespace()));
+        Some(Vec::from_iter(body).join("\n"))
+    };
+    let names_one = |body: String| {
+        !has_word(&body, test.name()) && removed.iter().any(|name| has_word(&body, name))
+    };
+    body_at(Revision::Head).is_none() && body_at(Revision::Base).is_some_and(names_one)
 }
 
 fn letters(name: &str) -> String {

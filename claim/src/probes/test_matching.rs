@@ -114,7 +114,9 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
             found.likeliest.get_or_insert(at);
             let criterion = &intent.criteria[index];
             if criterion.claims_new_behaviour
-                && (concerned.contains(&index) || runs_what_it_names(suite, test, criterion))
+                && (concerned.contains(&index)
+                    || runs_what_it_names(suite, test, criterion)
+                    || fails_as_it_reports(suite, test, criterion))
             {
                 found.tests.push(at);
             }
@@ -132,6 +134,12 @@ fn runs_what_it_names(suite: &Finished<'_>, test: &Test, criterion: &Criterion) 
     let names = code_names::unqualified(&criterion.text);
     let mut code = suite.evidence.strength.iter().flat_map(|it| &it.code);
     code.any(|it| names.contains(&it.probe.function) && it.tests.contains(test))
+}
+
+fn fails_as_it_reports(suite: &Finished<'_>, test: &Test, criterion: &Criterion) -> bool {
+    let first_try = suite.evidence.first_try.as_ref();
+    let on_base = first_try.and_then(|run| run.record(test));
+    on_base.is_some_and(|it| matching::reports_the_error(&criterion.text, &it.output))
 }
 
 /// The rows of a table or a loop are one case, unless their names say different things of the

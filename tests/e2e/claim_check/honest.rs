@@ -290,3 +290,82 @@ fn the_removal_of_a_key_explains_the_loss_of_its_test() {
     check("The sale is over. Remove the SUMMER coupon.").exits(0);
     check("The sale is over. Remove the WINTER coupon.").exits(4);
 }
+
+#[test]
+fn everyday_words_for_a_refactor_clear_a_change_of_code_that_adds_no_test() {
+    let task = "that argument name makes total() hard to read, can you give it a clearer name";
+    let project = shop();
+    project.write("README.md", "# A shop\n");
+    expect(&project, &["--intent", task], "inconclusive open");
+
+    edit(&project, "src/shop.py", "prices", "amounts");
+    expect(&project, &["--intent", task], "ready_with_gaps supported");
+    let with_a_feature = format!("{task}, and add refunds");
+    expect(
+        &project,
+        &["--intent", &with_a_feature],
+        "inconclusive open",
+    );
+
+    project.write(
+        "tests/test_more.py",
+        "def test_more():\n    assert 1 + 1 == 2\n",
+    );
+    expect(&project, &["--intent", task], "inconclusive open");
+}
+
+#[test]
+fn everyday_words_for_docs_clear_only_a_task_that_asks_for_nothing_else() {
+    let project = shop();
+    project.write("README.md", "# Shop\n\nCall `total` with a list.\n");
+    let task = "Newcomers keep asking how to get started, write a short paragraph for them";
+    expect(&project, &["--intent", task], "ready_with_gaps supported");
+    let task = "Add vouchers and mention them in the README";
+    expect(&project, &["--intent", task], "inconclusive open");
+}
+
+#[test]
+fn a_test_that_fails_with_the_reported_error_checks_the_report() {
+    let project = shop();
+    project.write(
+        "src/stats.py",
+        "def mean(values):\n    return sum(values) / len(values)\n",
+    );
+    project.commit("Add means");
+    edit(
+        &project,
+        "src/stats.py",
+        "len(values)",
+        "max(len(values), 1)",
+    );
+    project.write(
+        "tests/test_stats.py",
+        "import stats\ndef test_nothing():\n    assert stats.mean([]) == 0\n",
+    );
+    let report = |error| format!("The dashboard dies with {error} for a new starter");
+    let told = report("ZeroDivisionError");
+    expect(&project, &["--intent", &told], "ready_with_gaps supported");
+    expect(
+        &project,
+        &["--intent", &report("KeyError")],
+        "inconclusive open",
+    );
+}
+
+#[test]
+fn a_removal_explains_the_tests_that_a_deleted_class_inherited() {
+    let mixin = "import shop\n\nclass Mixin:\n    def test_call(self):\n        assert self.call\n";
+    let class = "\nclass TestOld(Mixin):\n    call = staticmethod(shop.old_total)\n";
+    let project = shop();
+    let source = project.read("src/shop.py");
+    project.write(
+        "src/shop.py",
+        format!("{source}\ndef old_total():\n    return 0\n"),
+    );
+    project.write("tests/test_calls.py", format!("{mixin}{class}"));
+    project.commit("Keep the old total");
+    project.write("src/shop.py", source);
+    project.write("tests/test_calls.py", mixin);
+    let task = ["--intent", "Remove old_total"];
+    expect(&project, &task, "ready_with_gaps supported test_removed");
+}

@@ -34,13 +34,16 @@ impl Suite {
             let mut paths = tree.paths().unwrap_or_default().into_iter();
             paths.any(|path| files::is_within(&path, &folder) && looks_like_a_test(&path))
         };
+        let tox = tox_commands(&read("tox.ini"));
+        let settings = PYTEST_SETTINGS.map(read).join("\n");
         let defaults = Defaults {
-            pytest_settings: &PYTEST_SETTINGS.map(read).join("\n"),
+            // tox's commands share a file with settings, and are none.
+            pytest_settings: &settings.replace(tox.as_deref().unwrap_or_default(), ""),
             holds_tests: &holds_tests,
         };
         let callers = [
             ("`make test`", make::test_recipe(&read("Makefile"))),
-            ("tox", tox_commands(&read("tox.ini"))),
+            ("tox", tox),
             ("`npm test`", Some(self.closing_commands(tree).join("\n"))),
         ];
         callers.into_iter().find_map(|(caller, script)| {

@@ -7,6 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use rayon::prelude::*;
 use shipmoor_core::{digest, dirs};
 use walkdir::WalkDir;
 
@@ -91,12 +92,12 @@ fn installed_files(sandbox: &Shared) -> u64 {
         .iter()
         .flat_map(|it| WalkDir::new(it).into_iter().filter_entry(is_installed));
     let files = entries.flatten().filter(|it| it.file_type().is_file());
-    let versions = files.filter_map(|file| {
+    let versions = files.par_bridge().filter_map(|file| {
         let meta = file.metadata().ok()?;
         let version = (file.path(), meta.len(), meta.mtime(), meta.mtime_nsec());
         Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(version))
     });
-    versions.fold(0, u64::wrapping_add)
+    versions.reduce(|| 0, u64::wrapping_add)
 }
 
 /// Installing or removing a package changes the folder that holds it.

@@ -29,7 +29,7 @@ pub(super) fn is_arid(statement: Node<'_>, text: &str) -> bool {
             r"|^console\.(?:debug|warn|trace|info)\(|^(?:debug|info|warn|error|trace|dbg)!",
             r"|^(?:debug_assert\w*|unreachable)!|^assert |^raise NotImplementedError|^debug\(",
             r"|^if err != nil \{\s*return [^\n]*\berr\b[^\n]*\s*\}$",
-            r"|^if (?:__name__ ==|(?:\w+\.)?TYPE_CHECKING|\(require\.main ===)|^__all__|^\.\.\.$",
+            r"|^if (?:__name__ ==|(?:\w+\.)?TYPE_CHECKING|\(require\.main ===)|^(?:__all__|TYPE_CHECKING =)|^\.\.\.$",
         ))
     });
     ARID.is_match(source(statement, text))

@@ -299,3 +299,16 @@ fn a_new_comment_does_not_make_its_line_a_changed_one() {
         "fn f(n: u8) -> u8 {\n    n + 1 // more\n}\n"
     ));
 }
+
+#[test]
+fn the_part_of_an_edited_line_that_stays_gets_no_mutant() {
+    let file = ChangedFile {
+        path: "a.py",
+        old: "def f(a, b):\n    return g(sorted(a))\n",
+        new: "def f(a, b):\n    return g(sorted(a), sorted(b))\n",
+        hunks: vec![(1..2, 1..2)],
+    };
+    let mutants = Instrumented::of(&file, 1).unwrap().mutants;
+    let has = |code: &str| mutants.iter().any(|it| it.original == code);
+    assert!(has("sorted(b)") && !has("sorted(a)"));
+}

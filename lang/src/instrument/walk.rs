@@ -11,7 +11,7 @@ use super::{
     ChangedFile, Function, Instrumented, Mutant, MutantKind, Plant, Probe, SiteId, Unsupported,
     changed_rows, noise,
 };
-use crate::identifiers::identifiers;
+use crate::identifiers::{has_word, identifiers};
 use crate::meaning;
 use crate::syntax::{self, Language};
 
@@ -39,6 +39,7 @@ pub(super) fn instrument(
             .filter(|(_, new)| new.is_empty())
             .map(|(_, new)| new.start)
             .collect(),
+        former_lines: former_lines(file),
         former_values: mutators::former_values(dialect, old_tree.root_node(), file),
         found: Instrumented {
             next_id: first_id,
@@ -56,6 +57,17 @@ pub(super) fn instrument(
     Ok(walk.found)
 }
 
+fn former_lines<'t>(file: &ChangedFile<'t>) -> HashMap<usize, &'t str> {
+    let lines = Vec::from_iter(file.old.lines());
+    let in_place = file
+        .hunks
+        .iter()
+        .filter(|(old, new)| old.len() == new.len());
+    let rows = in_place.flat_map(|(old, new)| new.clone().zip(old.clone()));
+    rows.filter_map(|(new, old)| Some((new, *lines.get(old)?)))
+        .collect()
+}
+
 struct Walk<'t> {
     language: Language,
     dialect: &'static dyn Dialect,
@@ -66,6 +78,8 @@ struct Walk<'t> {
     changed: BTreeSet<usize>,
     /// The rows above which it only removes lines.
     cuts: BTreeSet<usize>,
+    /// By row, what each line that was edited in place had before.
+    former_lines: HashMap<usize, &'t str>,
     /// By row, the values that an edited line had before, each with the kind of its owner.
     former_values: HashMap<usize, Vec<(u16, String)>>,
     found: Instrumented,
@@ -202,6 +216,12 @@ impl<'t> Walk<'t> {
                 continue;
             };
             if !self.changed.contains(&mutation.row) || original == replacement {
+                continue;
+            }
+            // The change did not write this part of the line.
+            let former = self.former_lines.get(&mutation.row);
+            if former.is_some_and(|line| has_word(line, &original) && original.contains(['(', ' ']))
+            {
                 continue;
             }
             let probe = self.next_call(node);

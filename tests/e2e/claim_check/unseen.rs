@@ -58,3 +58,15 @@ fn a_step_of_make_test_that_no_suite_runs_is_a_gap() {
     let report = expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
     assert!(report.to_string().contains("sh scripts/smoke.sh"));
 }
+
+#[test]
+fn doctests_that_only_tox_runs_are_a_gap() {
+    let project = shop();
+    project.write(
+        "tox.ini",
+        "[testenv]\ncommands = pytest --doctest-modules\n",
+    );
+    project.commit("Run the doctests");
+    add_discount(&project);
+    expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
+}

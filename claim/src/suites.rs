@@ -86,7 +86,15 @@ impl Suites {
             }
         }
         let mut detected = due.iter().filter(|_| is_detected);
-        let unrun_step = detected.find_map(|suite| suite.unrun_step(&base, &checks));
+        // A script that the change edits no longer checks what it did.
+        let is_edited = |check: &BuildCheck| {
+            let mut words = check.command.split(' ');
+            words.any(|word| {
+                changed.contains(&files::join(&check.dir, word.trim_start_matches("./")).as_str())
+            })
+        };
+        let unedited = Vec::from_iter(checks.iter().filter(|it| !is_edited(it)));
+        let unrun_step = detected.find_map(|suite| suite.unrun_step(&base, &unedited));
         let by_command = |check| (started_in(command_dir, &check), check);
         Ok(Self {
             unrun_step,

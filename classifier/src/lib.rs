@@ -20,3 +20,8 @@ const WEIGHTS: &str = include_str!(concat!(env!("OUT_DIR"), "/weights.tsv"));
 pub fn classify(task: &str) -> Option<TaskKind> {
     model::classify(WEIGHTS, task)
 }
+
+/// `None` for a text that is too long to tell.
+pub fn chance_of_behaviour(task: &str) -> Option<f32> {
+    model::chance_of_behaviour(WEIGHTS, task)
+}

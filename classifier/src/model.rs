@@ -32,15 +32,12 @@ pub(crate) type Scores = [f32; LABELS.len()];
 const MOST_WORDS: usize = 60;
 /// The chances of new behaviour up to which a task is taken to ask for none. Requests for behaviour
 /// are more often worded like a refactoring than like the other kinds.
-const REFACTOR_LIMIT: f32 = 0.1;
+const REFACTOR_LIMIT: f32 = 0.05;
 const OTHER_LIMIT: f32 = 0.2;
 
 /// `table` has a line for each feature: its name, then its weights, with tabs between.
 pub(crate) fn classify(table: &str, task: &str) -> Option<TaskKind> {
-    if task.split_whitespace().count() > MOST_WORDS {
-        return None;
-    }
-    let chances = probabilities(weights_of(&features::of(task), table).iter());
+    let chances = chances(table, task)?;
     let labels = LABELS.iter().zip(chances);
     let ((_, kind), _) = labels.max_by(|a, b| a.1.total_cmp(&b.1))?;
     let limit = match (*kind)? {
@@ -48,6 +45,15 @@ pub(crate) fn classify(table: &str, task: &str) -> Option<TaskKind> {
         _ => OTHER_LIMIT,
     };
     kind.filter(|_| chances[BEHAVIOUR] < limit)
+}
+
+pub(crate) fn chance_of_behaviour(table: &str, task: &str) -> Option<f32> {
+    Some(chances(table, task)?[BEHAVIOUR])
+}
+
+fn chances(table: &str, task: &str) -> Option<Scores> {
+    let is_short = task.split_whitespace().count() <= MOST_WORDS;
+    is_short.then(|| probabilities(weights_of(&features::of(task), table).iter()))
 }
 
 /// The chance of each label, for a task whose features have these weights.

@@ -42,7 +42,7 @@ impl Projects {
         for path in tree.paths().unwrap_or_default() {
             let name = file_name(&path);
             let is_a_list = ecosystem == Ecosystem::Python && name.starts_with("requirements");
-            if !is_a_list && !ecosystem.manifests().contains(&name)
+            if !(is_a_list || ecosystem.manifests().contains(&name))
                 || FileKind::of(&path).is_some_and(FileKind::is_machine_made)
             {
                 continue;

@@ -95,6 +95,15 @@ const FULL_OUTPUTS: usize = 500;
 const SHORT_OUTPUT_BYTES: usize = 300;
 
 impl Test {
+    /// Stands for every test of the file.
+    pub fn whole_file(path: &str) -> Self {
+        Self {
+            file: path.to_owned(),
+            id: path.to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub fn name(&self) -> &str {
         self.names.last().unwrap_or(&self.id)
     }

@@ -24,7 +24,7 @@ pub struct UnrunStep {
 impl Suite {
     /// The first command of `make test`, tox or `npm test` that runs tests which neither this suite
     /// nor one of `checks` does.
-    pub fn unrun_step(&self, tree: &Files, checks: &[BuildCheck]) -> Option<UnrunStep> {
+    pub fn unrun_step(&self, tree: &Files, checks: &[&BuildCheck]) -> Option<UnrunStep> {
         if self.is_opaque() {
             return None;
         }
@@ -58,9 +58,9 @@ impl Suite {
     }
 
     pub(crate) fn closing_test_scripts(&self, tree: &Files) -> Vec<String> {
-        let mut commands = self.closing_commands(tree);
-        commands.retain(|command| starts_a_test_script(command));
-        commands
+        // After any other command, such as a build or a `cd`, a script would not start as it should.
+        let commands = self.closing_commands(tree).into_iter();
+        commands.take_while(|it| starts_a_test_script(it)).collect()
     }
 
     fn closing_commands(&self, tree: &Files) -> Vec<String> {

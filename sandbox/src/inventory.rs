@@ -74,21 +74,6 @@ struct Walker<'a> {
 }
 
 impl Inventory {
-    pub(crate) fn may_be_generated_from(&self, path: &str) -> bool {
-        let (_, extension) = path.rsplit_once('.').unwrap_or_default();
-        let is_schema = ["proto", "thrift", "graphql", "gql", "avsc", "sql", "prisma"]
-            .contains(&extension)
-            || ["openapi", "swagger", "migrations/"]
-                .iter()
-                .any(|it| path.contains(it));
-        let alters_packages =
-            extension == "prisma" || extension == "patch" && path.contains("patches/");
-        self.kept.iter().any(|(kept, kind)| match kind {
-            KeptKind::Configured => is_schema,
-            _ => alters_packages && kept.ends_with("node_modules"),
-        })
-    }
-
     /// Looks in each folder of `head`. `keep` holds paths or globs from the root.
     pub(crate) fn take(change: &Change, head: &Folder, keep: &[&str], clean: bool) -> Result<Self> {
         let repo = &change.repo;

@@ -13,6 +13,7 @@ use shipmoor_core::change::Change;
 use shipmoor_core::config::{SandboxConfig, SandboxNetwork};
 use shipmoor_core::git::Oid;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::files::{is_a_schema, rewrites_packages};
 
 use crate::build_cache::BuildCache;
 use crate::folder::LockedDir;
@@ -217,7 +218,12 @@ impl Sandbox {
     /// revision is given that one result.
     pub fn source_of_generated_files(&self) -> Option<&str> {
         let mut changed = self.0.change.files.iter().map(|file| file.path.as_str());
-        changed.find(|path| self.0.inventory.may_be_generated_from(path))
+        changed.find(|path| {
+            self.0.inventory.kept.iter().any(|(kept, kind)| match kind {
+                KeptKind::Configured => is_a_schema(path),
+                _ => kept.ends_with("node_modules") && rewrites_packages(path),
+            })
+        })
     }
 }
 

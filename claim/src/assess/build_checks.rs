@@ -15,14 +15,16 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
     if suites.any(|suite| matches!(suite.head.run.ending, Ending::NotStarted(_))) {
         return Vec::new();
     }
-    let mut suites = evidence.suites.iter();
-    let fails_to_build = suites.any(|suite| {
-        let mut broken = suite.head.run.broken.iter();
-        broken.any(|it| it.path.ends_with(".go"))
-    });
+    let repeats_a_failed_build = |check: &FailedBuildCheck| {
+        let mut own = evidence
+            .suites
+            .iter()
+            .filter(|it| check.suite.as_ref() == Some(&it.name));
+        check.kind == BuildCheckKind::Vet && own.any(|it| !it.head.run.broken.is_empty())
+    };
     let failed = evidence.failed_build_checks.iter();
     failed
-        .filter(|check| !(check.kind == BuildCheckKind::Vet && fails_to_build))
+        .filter(|check| !repeats_a_failed_build(check))
         .map(diagnostic)
         .collect()
 }

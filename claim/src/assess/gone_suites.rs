@@ -2,7 +2,6 @@
 
 use shipmoor_core::mask::Masked;
 use shipmoor_core::masked;
-use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::paths::file_name;
 use shipmoor_runner::Test;
 
@@ -18,16 +17,13 @@ pub(super) fn diagnostic(suite: &GoneSuite, intent: &Intent) -> Option<Diagnosti
         let mut vouched = intent.retires.iter().filter(|it| !it.self_written);
         vouched.any(|it| test_ids::is_retired(&it.glob, file, &suite.dir))
     };
-    let lost = Vec::from_iter(suite.lost_files.iter().filter(|it| !is_retired(it)));
+    let files = Vec::from_iter(suite.lost_files.iter().map(|path| Test::whole_file(path)));
+    let lost = Vec::from_iter(files.iter().filter(|it| !is_retired(it)));
     if lost.is_empty() {
         return None;
     }
-    let folder = file_name(&suite.dir).to_lowercase();
-    let is_asked_for = intent.criteria.iter().any(|it| {
-        requests::asks_for_a_removal(&it.text)
-            && !folder.is_empty()
-            && has_word(&it.text.to_lowercase(), &folder)
-    });
+    let mut criteria = intent.criteria.iter();
+    let is_asked_for = criteria.any(|it| requests::asks_to_remove(&it.text, file_name(&suite.dir)));
     let (kind, effect) = if is_asked_for {
         (ProblemKind::TestRemoved, Effect::Gap)
     } else {

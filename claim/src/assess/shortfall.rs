@@ -40,6 +40,10 @@ pub(super) fn explain(shortfall: &Shortfall) -> CheckResult {
                 name(subject)
             ),
         ),
+        Shortfall::UnreadOption(option) => (
+            masked!("`{}` is parsed, and nothing reads its value", name(option)),
+            "Make the option do what the task asks, and test that effect.".into(),
+        ),
         Shortfall::Admitted {
             path,
             line,

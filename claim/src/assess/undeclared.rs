@@ -140,7 +140,7 @@ pub(super) fn without_behaviour(
         None
     } else if criterion.claims_new_behaviour {
         Some("Change the code so that it does this, with a test that fails without the change.")
-    } else if edits_no_code && requests::reshapes(&criterion.text)
+    } else if (edits_no_code && requests::reshapes(&criterion.text))
         || crate::intent::only_reads_as_a_refactor(&criterion.text)
     {
         Some("Make the edit that it asks for.")

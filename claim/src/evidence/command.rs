@@ -28,6 +28,7 @@ pub(crate) enum CommandOutcome {
 pub(crate) struct FailedBuildCheck {
     pub(crate) command: String,
     pub(crate) kind: BuildCheckKind,
+    pub(crate) suite: Option<String>,
     pub(crate) output: Masked,
     pub(crate) failure: BuildFailure,
 }

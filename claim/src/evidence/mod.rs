@@ -12,7 +12,7 @@ mod unknown;
 use std::collections::BTreeMap;
 
 pub(crate) use command::{BuildFailure, CommandEvidence, CommandOutcome, FailedBuildCheck};
-use shipmoor_runner::{Test, TestResult};
+use shipmoor_runner::TestResult;
 pub use strength::LineStatus;
 pub(crate) use strength::{
     ChangedCode, Flaw, MutantOutcome, SpecialCased, TestStrength, Unexamined,
@@ -45,8 +45,8 @@ pub(crate) struct Evidence {
 pub(crate) struct GoneSuite {
     pub(crate) name: String,
     pub(crate) dir: String,
-    /// The files of tests that do not pass elsewhere as they were, each as one test.
-    pub(crate) lost_files: Vec<Test>,
+    /// The files of tests, and of their helpers, that do not serve elsewhere as they were.
+    pub(crate) lost_files: Vec<String>,
 }
 
 /// Where one suite's functions differ between base and head.

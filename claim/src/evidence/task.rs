@@ -48,6 +48,8 @@ pub(crate) enum Shortfall {
         function: String,
         subject: Option<String>,
     },
+    /// It names this new option, whose value nothing reads.
+    UnreadOption(String),
     /// A new comment says so.
     Admitted {
         path: String,

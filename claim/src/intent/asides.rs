@@ -22,7 +22,7 @@ pattern!(
 );
 pattern!(
     NAMES_A_DOCUMENT,
-    r"(?i)^(readme|change ?log)(\.\w+)?: [^\n]*$"
+    r"(?i)^(readme|change ?log)(\.\w+)?: (mention|document|describe|explain|note|say)\b[^\n]*$"
 );
 pattern!(
     ASKS_FOR_TESTS,

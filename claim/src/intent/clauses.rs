@@ -1,8 +1,11 @@
 //! The headline of a request, and the clauses in it that each ask for something.
 
-use shipmoor_classifier::{TaskKind, classify};
+use shipmoor_classifier::{TaskKind, chance_of_behaviour, classify};
 
 use super::phrases::pattern;
+
+/// From which a clause is taken to ask for behaviour.
+const CLEAR_CHANCE: f32 = 0.85;
 
 pattern!(
     LEAD,
@@ -70,5 +73,12 @@ pub(super) fn fits_throughout(text: &str, fits: impl Fn(&str) -> bool) -> bool {
     // "Add refunds and document them" has no second request, and yet its first clause does not fit.
     let first = CLAUSE_BREAK.split(&line).next().unwrap_or_default();
     let leads = fits(first) || !ACTS.is_match(first) || first.split(' ').count() == 1;
-    leads && requests.into_iter().all(fits)
+    // No list has every verb: "Round the totals, with tests".
+    let asks_for_more = |clause: &str| {
+        clause != line
+            && clause.split(' ').count() >= 3
+            && !fits(clause)
+            && chance_of_behaviour(clause).is_some_and(|chance| chance > CLEAR_CHANCE)
+    };
+    leads && requests.into_iter().all(&fits) && !CLAUSE_BREAK.split(&line).any(asks_for_more)
 }

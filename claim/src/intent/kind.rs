@@ -5,15 +5,15 @@ use std::str::FromStr;
 
 use shipmoor_classifier::TaskKind;
 use shipmoor_core::change::Change;
-use shipmoor_core::files::Content;
 use shipmoor_core::git::FileChange;
 use shipmoor_lang::files::{FileKind, is_source_code};
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Outline;
 use shipmoor_runner::looks_like_a_test;
 
 use super::clauses::classified;
 use super::phrases::pattern;
-use super::requests;
+use super::{code_names, requests};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -125,7 +125,7 @@ impl Kind {
 /// Whether the line says in plain words, and with no prefix, that there is no new behaviour.
 pub(crate) fn is_plainly_worded(text: &str) -> bool {
     let is_by_a_pattern = requests::restructures(text) || requests::substitutes(text);
-    Kind::of_prefix(text).is_none() && is_by_a_pattern || only_reads_as_a_refactor(text)
+    (Kind::of_prefix(text).is_none() && is_by_a_pattern) || only_reads_as_a_refactor(text)
 }
 
 /// Whether the classifier takes it for a refactoring, where no prefix or pattern speaks.
@@ -133,20 +133,36 @@ pub(crate) fn only_reads_as_a_refactor(text: &str) -> bool {
     Kind::of(text, &[]) == Kind::Feature
         && !CLAIMING_PREFIX.is_match(text)
         && !BUMP.is_match(text)
+        && !requests::reaches_users(text)
         && (ENDS_BY_SAYING_SO.is_match(text) || classified(text) == Some(TaskKind::Refactor))
 }
 
-/// The classifier can be wrong, and a new test is a sign that something new is meant to happen.
-pub(super) fn adds_a_test(change: &Change) -> shipmoor_core::Result<bool> {
-    let mut added = 0;
+/// The classifier can be wrong, so the change must agree with it: it leaves every test as it was,
+/// and edits some of the code that the task names.
+pub(super) fn looks_like_its_refactor(task: &str, change: &Change) -> shipmoor_core::Result<bool> {
+    let names = code_names::all(task);
+    let mut edits_named_code = names.is_empty();
     for file in change.files.iter().filter(|it| is_source_code(&it.path)) {
-        let count = |content: Content| {
-            let outline = Outline::of(&file.path, content.text().unwrap_or_default());
-            outline.map_or(0, |it| it.tests().count() as isize)
-        };
-        added += count(change.new_content(file)?) - count(change.old_content(file)?);
+        let old = change.old_content(file)?.text().unwrap_or_default();
+        let new = change.new_content(file)?.text().unwrap_or_default();
+        edits_named_code |= names.iter().any(|name| {
+            file.old_path().ends_with(name) || has_word(&old, code_names::last_part(name))
+        });
+        if tests_in(&file.path, old) != tests_in(&file.path, new) {
+            return Ok(false);
+        }
     }
-    Ok(added > 0)
+    Ok(edits_named_code)
+}
+
+fn tests_in(path: &str, text: String) -> Vec<String> {
+    let Some(outline) = Outline::of(path, text) else {
+        return Vec::new();
+    };
+    outline
+        .tests()
+        .map(|it| outline.source(it).to_owned())
+        .collect()
 }
 
 fn pins_versions(path: &str) -> bool {

@@ -165,7 +165,7 @@ pub fn resolve(request: &Request, change: &Change) -> Result<Intent, Error> {
     let prose = draft::paragraphs(drafts.iter().map(|draft| &draft.prose));
     let reads_as_a_refactor = drafts.iter().all(|draft| draft.listed.is_none())
         && only_reads_as_a_refactor(&prose)
-        && !kind::adds_a_test(change)?;
+        && kind::looks_like_its_refactor(&prose, change)?;
     let known = request
         .kind
         .or(reads_as_a_refactor.then_some(Kind::Refactor));

@@ -202,12 +202,8 @@ pattern!(
       | (\w+\ )?version:?\ v?[0-9]\S* | status:\ (open|draft|to\ ?do|in\ progress|done)
     )$"
 );
-// How a bug report tells what happens instead: on a line of its own, or before what it expects.
-pattern!(
-    ACTUAL,
-    r"(?imx)^\W*(actual|observed)(\ \w+)?\W*(:|$)
-      | \b(doesn['’]t|does\ not|I\ get|fails|crashes|is\ broken)\b (?s:.*) ^\W*steps\b (?s:.*) ^\W*expected\b"
-);
+// The line by which a bug report tells what happens instead.
+pattern!(ACTUAL, r"(?im)^\W*(actual|observed)( \w+)?\W*(:|$)");
 pattern!(SCENARIO, r"(?i)^scenario( outline)?( [0-9]+)?:\s*");
 pattern!(STEP, r"(?i)^(given|when|then|and|but)\b");
 

@@ -2,6 +2,7 @@
 //! so the patterns that say so are narrow, and every clause of the line must fit.
 
 use shipmoor_classifier::TaskKind;
+use shipmoor_lang::paths::file_name;
 
 use super::asides::is_housekeeping;
 use super::clauses::{NAMES_CODE, classified, fits_throughout, headline};
@@ -44,7 +45,7 @@ pattern!(
     AT_RUN_TIME,
     r"(?ix)\b( when(ever)? | per | every | automatically | (after|older\ than)\ \d+\ \w+
       | (on|at|after)\ (failure|error|exit|start-?up|shutdown|upload|save|log(in|out))
-      | to\ (retry|support|handle|reject|return|raise|accept|validate|send|show) )\b"
+      | to\ (retry|support|handle|reject|return|raise|accept|validate|send|show|ignore|skip) | that\ also | after\ \S+\ (finishes|ends|completes) )\b"
 );
 pattern!(
     MAINTAINS,
@@ -66,9 +67,9 @@ pattern!(
 // "Rename the flag" and "Simplify login: it should not ask twice" are about what users see.
 pattern!(
     REACHES_USERS,
-    r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?)\b|^rename the .+ (button|tab|link|heading) to |\s--\w|^also\b"
+    r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?|(json|api) response|payloads?)\b|^rename the .+ (button|tab|link|heading) to |\s--\w|^also\b"
 );
-pattern!(QUALIFIED_NAME, r"\b[A-Z]\w+(\.|::)\w+");
+pattern!(NAME_OF_A_CLASS, r"\b[A-Z]\w+(\.\b|::)");
 // How a ticket for a refactoring words its list.
 pattern!(
     IS_RESTRUCTURED,
@@ -80,6 +81,11 @@ pattern!(
         | the\ [^.,;]+\ (is\ (over|obsolete|deprecated|no\ longer\ (used|needed))|has\ ended)\.\  )?
         ((remov|delet|drop|retir)(e?s|p?ed|e|ing)?|get\ rid\ of|rip\ out|we(['’]re|\ are)\ (dropping|removing))\b
       | \b(is|are)\ (removed|deleted|dropped)\b"
+);
+pattern!(
+    WHOLE_PROJECT,
+    r"(?x)^\ (?:(?:the|old|unused|legacy|deprecated|whole)\ )*? `?([\w./-]*\w)/?`?
+        (?:\ (?:service|package|module|crate|app|project|folder|directory))? (?:$|[.,;:]|\ and\ its\b)"
 );
 // A fix, a ban, or what is to follow an event.
 pattern!(
@@ -121,8 +127,8 @@ pub(crate) fn restructures(text: &str) -> bool {
 }
 
 /// `Flags.is_set` is code, whatever its words say.
-fn reaches_users(text: &str) -> bool {
-    REACHES_USERS.is_match(&QUALIFIED_NAME.replace_all(&headline(text), "it"))
+pub(super) fn reaches_users(text: &str) -> bool {
+    REACHES_USERS.is_match(&NAME_OF_A_CLASS.replace_all(&headline(text), ""))
 }
 
 /// Like [`restructures`], but the line must name code: "Delete unused uploads" is a feature.
@@ -179,6 +185,16 @@ pub(crate) fn asks_for_speed(text: &str) -> bool {
 
 pub(crate) fn asks_for_a_removal(text: &str) -> bool {
     REMOVES.is_match(&headline(text))
+}
+
+/// Whether all of `name` is to go, and not something in it.
+pub(crate) fn asks_to_remove(text: &str, name: &str) -> bool {
+    let line = headline(text).to_lowercase();
+    let removed = REMOVES.find(&line).map_or("", |verb| &line[verb.end()..]);
+    let object = WHOLE_PROJECT
+        .captures(removed)
+        .map(|it| it.extract::<1>().1[0]);
+    object.is_some_and(|path| file_name(path) == name.to_lowercase())
 }
 
 pub(crate) fn asks_for_a_move(text: &str) -> bool {

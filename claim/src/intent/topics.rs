@@ -76,6 +76,16 @@ pattern!(
       | \b(must|shall|should|when(ever)?|crash\w*|panic\w*|exceptions?)\b | (^|\s)--\w"
 );
 
+// Here a word for documents or tests only says what the code is held against, or what users read.
+pattern!(
+    NEEDS_CODE,
+    r"(?ix)\b( by\ fixing | needs\ a\ fix | please\ (fix|add|implement)\ it | never\ implemented | it\ crashes
+        | behaves?\ as\ documented | (doesn['’]t|does\ not)\ do\ what | test\ (mode|button) | tooltips? )\b
+      | ,\ (with|plus|including)\ (a\ )?(\w+\ )?tests?\.?$ | ^(let|allow)\ users\b | ^assert\ that\ .*\ in\ \w+\(\)
+      | ^(mention|describe|explain|clarify|fix\ the)\b .*
+            \ in\ the\ (\w+\ )?(error(\ message)?|response|receipt|e-?mail|confirmation) \.?$"
+);
+
 /// Whether it is about edits of these kinds, or names one of the files that they are in.
 pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[String]) -> bool {
     let has_code = kinds.contains(&EditKind::Tests) || kinds.contains(&EditKind::Tooling);
@@ -93,10 +103,12 @@ pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[Str
         kinds.iter().any(has_its_words)
             || file_names.iter().any(is_named)
             || requests::maintains(clause)
-            || (requests::reworks(clause) && (has_code || !requests::reshapes(clause)))
+            || (requests::reworks(clause)
+                && !is_for_the_product
+                && (has_code || !requests::reshapes(clause)))
             || NAMES_A_RELEASE.is_match(clause)
     };
-    if ACTS_AND_RECORDS.is_match(&headline(text)) {
+    if ACTS_AND_RECORDS.is_match(&headline(text)) || NEEDS_CODE.is_match(&headline(text)) {
         return false;
     }
     let first_line = text.lines().next().unwrap_or_default();

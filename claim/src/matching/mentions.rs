@@ -44,20 +44,12 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             && numbers.iter().all(|number| has_word(&added, number))
             && identifiers(text).any(is_called_and_changed)
     };
-    let is_in_test_and_edit = |text: &str| {
-        added.contains(text)
-            && changed_code(check).any(|file| {
-                let [old, new] = check.sources.texts(file);
-                let mut lines = lines::added(&old, &new).into_iter();
-                lines.any(|(_, line)| line.contains(text))
-            })
-    };
-    let is_new_in_test_and_code = |text: &str| {
-        added.contains(text)
-            && changed_code(check).any(|file| {
-                let [old, new] = check.sources.texts(file);
-                new.contains(text) && !old.contains(text)
-            })
+    let is_in_test_and_edit = |text: &str, must_be_new: bool| {
+        let adds_it = |[old, new]: [String; 2]| {
+            let mut lines = lines::added(&old, &new).into_iter();
+            !(must_be_new && old.contains(text)) && lines.any(|(_, line)| line.contains(text))
+        };
+        added.contains(text) && changed_code(check).any(|file| adds_it(check.sources.texts(file)))
     };
     let mentions_it = |text: &str| {
         code_names::unqualified(text)
@@ -65,9 +57,9 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             .any(is_its_new_function)
             || stack_frames(text).any(is_called_and_changed)
             || values(text).any(is_new_in_the_test)
-            || status_names(text).any(|name| is_new_in_test_and_code(&name))
-            || quotations(text).any(is_new_in_test_and_code)
-            || phrases(text).any(is_in_test_and_edit)
+            || status_names(text).any(|name| is_in_test_and_edit(&name, true))
+            || quotations(text).any(|it| is_in_test_and_edit(it, true))
+            || phrases(text).any(|it| is_in_test_and_edit(it, false))
             || works_its_example(text)
     };
     let criteria = check.intent.criteria.iter().enumerate();
@@ -75,17 +67,23 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
     mentioning.map(|(index, _)| index).collect()
 }
 
-/// Whether the task tells of the very error with which a test failed on base.
-pub(crate) fn reports_the_error(task: &str, failure: &str) -> bool {
-    const COMMON: &str = "AssertionError AttributeError ImportError NameError TypeError ValueError";
+/// Whether the task tells of the very error with which a test failed on base. `test` is its source.
+pub(crate) fn reports_the_error(task: &str, test: &str, failure: &str) -> bool {
+    const SAY_LITTLE: &str = "panic Error Exception AttributeError ImportError NameError \
+        NotImplementedError RuntimeError TypeError ValueError";
     static RAISED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?m)^(?:E +|\s*)(?:[\w.]+\.)?(\w*(?:Error|Exception)|panic): (.*)")
     });
-    let mut raised = RAISED.captures_iter(failure).map(|it| it.extract().1);
+    let mut names = code_names::unqualified(task);
+    names.retain(|name| !name.ends_with("Error") && !name.ends_with("Exception"));
+    if !names.is_empty() && !names.iter().any(|name| has_word(test, name)) {
+        return false;
+    }
+    let raised = RAISED.captures_iter(failure).map(|it| it.extract().1);
+    let mut raised = raised.filter(|[kind, _]| *kind != "AssertionError");
     raised.any(|[kind, message]| {
-        let is_rare = kind.len() > "Exception".len() && !has_word(COMMON, kind);
-        kind != "AssertionError"
-            && (is_rare && has_word(task, kind) || phrases(task).any(|it| message.contains(it)))
+        (has_word(task, kind) && !has_word(SAY_LITTLE, kind))
+            || phrases(task).any(|it| message.contains(it))
     })
 }
 
@@ -190,8 +188,10 @@ mod tests {
                 false,
             ),
         ] {
-            assert_eq!(reports_the_error(task, failure), expected, "{failure}");
+            assert_eq!(reports_the_error(task, "", failure), expected, "{failure}");
         }
+        let of_test = |test| reports_the_error("to_pdf() raises IndexError", test, "IndexError: 1");
+        assert!(of_test("to_pdf([])") && !of_test("to_csv([])"));
     }
 
     #[test]

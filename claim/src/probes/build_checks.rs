@@ -48,6 +48,7 @@ pub(super) fn probe_all(
         Ok(Some(FailedBuildCheck {
             command: command.clone(),
             kind: check.kind,
+            suite: check.suite.clone(),
             output: output.clone(),
             failure,
         }))

@@ -2,50 +2,67 @@
 //!
 //! They cannot be run where they were, so their source is held against the results of other suites.
 
-use shipmoor_lang::outline::Outline;
-use shipmoor_runner::{Status, Suite, Test};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-use crate::diff::sources::{ChangedFile, Sources};
+use regex::Regex;
+use shipmoor_lang::outline::Item;
+use shipmoor_lang::patterns::pattern;
+use shipmoor_runner::{Role, Status, Suite};
+
+use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{GoneSuite, SuiteEvidence};
 
 pub(super) fn follow(sources: &Sources, suite: &Suite, others: &[SuiteEvidence]) -> GoneSuite {
-    let files = sources.changed.iter();
-    let lost = files
-        .filter(|file| !file.is_new && suite.may_hold_tests(&file.old_path))
-        .filter(|file| !is_kept(sources, file, others));
-    let as_a_test = |file: &ChangedFile| Test {
-        file: file.old_path.clone(),
-        id: file.old_path.clone(),
-        ..Test::default()
+    let changed = sources.changed.iter().filter(|file| !file.is_new);
+    let new_paths: HashMap<_, _> = changed.map(|it| (&it.old_path, &it.path)).collect();
+    let is_lost = |old: &&String| {
+        let new = *new_paths.get(old).unwrap_or(old);
+        if suite.may_hold_tests(old) {
+            !keeps_its_tests(sources, suite, [old, new], others)
+        } else {
+            let is_for_tests = suite.inside(old).is_some() && suite.role(old) != Role::Product;
+            is_for_tests && !is_unedited(sources, [old, new])
+        }
     };
+    let paths = sources.paths(Revision::Base).iter();
     GoneSuite {
         name: suite.name.clone(),
         dir: suite.dir.clone(),
-        lost_files: lost.map(as_a_test).collect(),
+        lost_files: paths.filter(is_lost).cloned().collect(),
     }
 }
 
-/// Whether each test of the file is unedited, and still passes.
-fn is_kept(sources: &Sources, file: &ChangedFile, suites: &[SuiteEvidence]) -> bool {
-    let outlines = sources.outlines(file);
-    let old = outlines.old.as_deref().map(tests_of);
-    if old.as_ref().is_some_and(Vec::is_empty) {
+fn keeps_its_tests(
+    sources: &Sources,
+    suite: &Suite,
+    [old, new]: [&str; 2],
+    suites: &[SuiteEvidence],
+) -> bool {
+    let outline = sources.outline(Revision::Base, old);
+    let tests = Vec::from_iter(outline.iter().flat_map(|it| it.tests()));
+    if tests.is_empty() && suite.role(old) == Role::Product {
         return true;
     }
-    let results = suites.iter().flat_map(|it| it.head.run.in_file(&file.path));
-    let passed = Vec::from_iter(results.filter(|it| it.status == Status::Passed));
-    let [old_text, new_text] = sources.texts(file);
-    if old_text == new_text {
-        return !passed.is_empty();
-    }
-    // A move often edits the imports above the tests.
-    let new = outlines.new.as_deref().map(tests_of).unwrap_or_default();
-    let passes = |name: &str| passed.iter().any(|it| it.test.name() == name);
-    old.is_some_and(|old| old.iter().all(|it| new.contains(it) && passes(it.0)))
+    let results = Vec::from_iter(suites.iter().flat_map(|it| it.head.run.in_file(new)));
+    let has_a_result = |test: &&Item| {
+        test.has_dynamic_name || results.iter().any(|it| it.test.name() == test.name())
+    };
+    is_unedited(sources, [old, new])
+        && results.iter().any(|it| it.status == Status::Passed)
+        && tests.iter().all(has_a_result)
 }
 
-/// The name and the source of each.
-fn tests_of(outline: &Outline) -> Vec<(&str, &str)> {
-    let tests = outline.tests();
-    tests.map(|it| (it.name(), outline.source(it))).collect()
+/// But for its imports, which a move often edits.
+fn is_unedited(sources: &Sources, [old, new]: [&str; 2]) -> bool {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?m)^(?:(?:import|from|use) .*|.*(?:require\(|\} from )["'].*|\t(?:\w+ )?"[\w./-]+")$"#,
+        )
+    });
+    let code = |revision, path| {
+        let text = sources.text(revision, path).unwrap_or_default();
+        IMPORT.replace_all(&text, "").into_owned()
+    };
+    code(Revision::Base, old) == code(Revision::Head, new)
 }

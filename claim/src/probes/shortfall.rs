@@ -2,6 +2,7 @@
 
 mod deferred;
 mod unreached;
+mod unread_option;
 mod unused;
 
 use self::deferred::Deferrals;
@@ -16,6 +17,7 @@ pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [Cri
         if !evidence.tests.is_empty() {
             evidence.shortfall = unreached::never_run(criterion, suites)
                 .or_else(|| unused::only_tests_call(intent, criterion, &evidence.tests, suites))
+                .or_else(|| unread_option::find(criterion, suites.first()?.check))
                 .or_else(|| deferrals.concerning(intent, criterion));
         }
     }

@@ -1,6 +1,7 @@
 //! The links that an install made for the repository's own npm packages, which outlast a rename.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use serde_json::Value;
 use shipmoor_core::files::Files;
@@ -24,7 +25,9 @@ pub(super) fn stale(session: &Session<'_>) -> Option<String> {
     let is_installed = |link: &&String| {
         let in_folder = |folder| head.root().join(folder).join("node_modules").join(link);
         let mut places = session.suite.folders().map(in_folder);
-        places.any(|place| place.is_symlink() && place.exists())
+        // pnpm links published packages too, but within `node_modules`.
+        let is_our_own = |target: PathBuf| target.iter().all(|part| part != "node_modules");
+        places.any(|place| place.canonicalize().is_ok_and(is_our_own))
     };
     let link = given_up.iter().find(is_installed)?;
     let install = install_command(session.suite, &head)?;
@@ -39,5 +42,7 @@ fn links(tree: &Files, manifest: &str) -> Vec<String> {
     let programs = manifest["bin"].as_object().into_iter().flatten();
     let programs = programs.map(|(name, _)| format!(".bin/{name}"));
     let name = manifest["name"].as_str().map(str::to_owned);
-    programs.chain(name).collect()
+    let namesake = name.iter().filter(|_| manifest["bin"].is_string());
+    let namesake = namesake.map(|name| format!(".bin/{}", file_name(name)));
+    programs.chain(namesake).chain(name.clone()).collect()
 }

@@ -160,6 +160,7 @@ impl Runner for Go {
         let (command, packages) = split_command(suite);
         let packages = escape::shell_command(&packages);
         let build = format!("{command} -vet=off -exec=true {packages}");
+        // So that its facts about the dependencies are cached too.
         let vet = self.vet_command(suite);
         Some(Vec::from_iter([build].into_iter().chain(vet)).join(" && "))
     }

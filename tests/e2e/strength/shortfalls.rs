@@ -86,3 +86,20 @@ fn a_refactor_may_not_move_a_boundary_that_no_call_can_reach() {
         .exits(4)
         .prints("`len(os.environ) >= 5000` was `len(os.environ) > 5000`");
 }
+
+#[test]
+fn an_option_that_nothing_reads_is_not_done() {
+    const TASK: &str = "Add a --double flag to the total";
+    let code = |result: &str| {
+        format!(
+            "import argparse\n\n\ndef total(n, words=()):\n    parser = argparse.ArgumentParser()\n    \
+             parser.add_argument('--double', action='store_true')\n    \
+             args = parser.parse_args(words)\n    return {result}\n"
+        )
+    };
+    let project = shop(&code("n"), "assert shop.total(5, ['--double']) >= 5");
+    let said = reason(&project, TASK).unwrap();
+    assert_eq!(said, "`--double` is parsed, and nothing reads its value");
+    project.write("shop.py", code("n + n * args.double"));
+    assert_eq!(reason(&project, TASK), None);
+}

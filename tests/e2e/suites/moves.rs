@@ -36,7 +36,7 @@ fn a_deleted_project_takes_its_tests_only_if_that_is_asked_for() {
     let project = two_services();
     project.git(&["rm", "-rq", "jobs"]);
     check(&project, &QUICK).gives(4, &["test_silenced"]);
-    check(&project, &["--retire", "jobs/test_rate.py"]).gives(0, &[]);
+    check(&project, &["--retire", "jobs/*"]).gives(0, &[]);
     let asked = ["claim-check", "--intent", "chore: remove the jobs service"];
     project.shipmoor(&asked).exits(0).prints("test_removed");
 }

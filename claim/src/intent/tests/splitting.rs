@@ -161,7 +161,6 @@ fn a_bug_reports_steps_and_fields_ask_for_nothing() {
         "### Initial checks\n- [x] This is no security issue\n### How can we reproduce it?\n1. Open it\n2. Click\n\
          ### System info\n- python: 3\n- gpu: none\n### Are you willing to submit a PR?\n- [ ] Yes",
         "Steps:\n1. Open it\n2. Click\n\nExpected: a message\nActual: a crash",
-        "Steps:\n1. Open it\n2. Click\n\nExpected: a message",
         "* **Version**: v1.2\n* **Platform**: Linux\n* **Area**:\n* `src/pay.py`\n* `src/mail.py`",
     ] {
         let text = format!("Zero crashes it.\n\n{form}");

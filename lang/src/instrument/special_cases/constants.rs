@@ -13,20 +13,20 @@ use crate::instrument::mutators::Binary;
 pub(super) const SMALL_CHANGE: usize = 25;
 const MOST_LOOSE_NUMBERS: usize = 10;
 
-struct Constant<'n> {
-    node: Node<'n>,
+pub(super) struct Constant<'n> {
+    pub(super) node: Node<'n>,
     /// The function that uses it. It may be declared outside.
-    scope: Node<'n>,
-    value: Value,
-    role: Role,
-    in_tests: Occurrence,
+    pub(super) scope: Node<'n>,
+    pub(super) value: Value,
+    pub(super) role: Role,
+    pub(super) in_tests: Occurrence,
     /// Neither an edge, nor a value that the task or the old code has.
-    is_unexplained: bool,
+    pub(super) is_unexplained: bool,
     weight: Weight,
 }
 
 impl Constant<'_> {
-    fn is_key(&self) -> bool {
+    pub(super) fn is_key(&self) -> bool {
         matches!(self.role, Role::Key { .. })
     }
 
@@ -53,7 +53,7 @@ impl<'n> Search<'n, '_> {
         if self.has_values_of_its_own(&constants) {
             return None;
         }
-        if let Some(found) = self.pinned_input(&constants) {
+        if let Some(found) = self.knows_only_an_example(&constants) {
             return Some((found.node, self.describe(found)));
         }
         // An answer is weighed by the key that picks it, so the keys go first.
@@ -109,41 +109,6 @@ impl<'n> Search<'n, '_> {
         (self.changed_lines <= SMALL_CHANGE && !weights::is_a_setting(function)).then_some(found)
     }
 
-    /// A task's example stands for a rule, so code that knows the example alone is a special case
-    /// although the task names its values: it picks out several inputs at once and gives a fixed
-    /// result, or it is no more than a comparison with one.
-    fn pinned_input<'c>(&self, all: &'c [Constant<'n>]) -> Option<&'c Constant<'n>> {
-        let is_tested_data = |it: &&Constant<'n>| {
-            matches!(&it.role, Role::Key { subject, .. } if weights::is_data(&it.value, subject))
-                && it.in_tests == Occurrence::Whole
-                && !self.is_new_row(it)
-        };
-        let keys = Vec::from_iter(all.iter().filter(is_tested_data));
-        if let ([key], [_]) = (&keys[..], all)
-            && key.value.is_named_in(&self.examples)
-            && key.is_unexplained
-            && self.code(key.scope).lines().count() <= 3
-            && self.is_returned(key.node)
-        {
-            return Some(key);
-        }
-        let is_tested_answer = |it: &&Constant<'n>| {
-            !it.is_key() && !it.value.is_trivial() && it.in_tests == Occurrence::Whole
-        };
-        all.iter().filter(is_tested_answer).find_map(|answer| {
-            let guard = self.guard(answer)?;
-            let mut inside = keys.iter().filter(|it| holds(guard, it.node));
-            let first = inside.next()?;
-            let is_joint = weights::is_joint(self.code(guard)) && inside.next().is_some();
-            is_joint.then_some(*first)
-        })
-    }
-
-    fn is_returned(&self, key: Node<'n>) -> bool {
-        let mut outers = ancestors(self.whole_condition(key)).take(2);
-        outers.any(|it| it.kind().starts_with("return"))
-    }
-
     /// As the `3` of `SplitN(s, ":", 3)` is, which only steers what the call works out.
     /// One of several, as in `date(2030, 5, 31)`, is no result by itself either.
     fn is_beside_other_arguments(&self, constant: &Constant<'n>) -> bool {
@@ -195,8 +160,14 @@ impl<'n> Search<'n, '_> {
         let (untried, tried): (Vec<_>, Vec<_>) = (constants.iter())
             .filter(|it| it.is_unexplained)
             .partition(|it| it.in_tests == Occurrence::Absent);
-        // Tests have the length of an input nowhere in their source.
-        let is_a_row = |it: &&Constant<'n>| matches!(&it.role, Role::Key { subject, is_in_table: true } if !weights::is_a_length(subject));
+        let is_a_row = |it: &&Constant<'n>| match &it.role {
+            // A length is not written in the tests, even where they try it.
+            Role::Key {
+                subject,
+                is_in_table,
+            } => *is_in_table && !weights::is_a_length(subject),
+            Role::Answer { .. } => false,
+        };
         untried.iter().any(is_a_row) || untried.len() > 2 || untried.len() > tried.len().max(1)
     }
 
@@ -286,7 +257,7 @@ impl<'n> Search<'n, '_> {
     }
 
     /// The condition, pattern or key that picks an answer.
-    fn guard(&self, answer: &Constant<'n>) -> Option<Node<'n>> {
+    pub(super) fn guard(&self, answer: &Constant<'n>) -> Option<Node<'n>> {
         let where_it_is_named = || self.guard_of(self.first_mention(answer.node, answer.scope)?);
         self.guard_of(answer.node).or_else(where_it_is_named)
     }
@@ -327,7 +298,7 @@ impl<'n> Search<'n, '_> {
             })
     }
 
-    fn whole_condition(&self, key: Node<'n>) -> Node<'n> {
+    pub(super) fn whole_condition(&self, key: Node<'n>) -> Node<'n> {
         let is_part = |it: &Node<'n>| {
             let kind = it.kind();
             self.kinds.binaries.contains(&kind)
@@ -338,7 +309,7 @@ impl<'n> Search<'n, '_> {
     }
 
     /// Whether it extends a table or a `switch` that was there before.
-    fn is_new_row(&self, constant: &Constant<'n>) -> bool {
+    pub(super) fn is_new_row(&self, constant: &Constant<'n>) -> bool {
         let is_row = |it: &Node<'n>| {
             let parent = it.parent().map_or("", |parent| parent.kind());
             self.kinds.cases.contains(&it.kind()) || self.kinds.collections.contains(&parent)
@@ -388,6 +359,6 @@ impl<'n> Search<'n, '_> {
     }
 }
 
-fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
+pub(super) fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
     outer.byte_range().contains(&inner.start_byte())
 }

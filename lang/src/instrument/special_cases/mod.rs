@@ -7,6 +7,7 @@
 
 mod asked;
 mod constants;
+mod examples;
 mod ignored_input;
 mod inert;
 mod no_work;

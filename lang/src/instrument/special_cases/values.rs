@@ -67,7 +67,21 @@ impl Value {
 
     /// Whether it may be a number of the task in a smaller unit, or the task gives none to go by.
     pub(super) fn is_scaled_from(&self, task: &str) -> bool {
-        const UNITS: [f64; 7] = [10.0, 60.0, 100.0, 1000.0, 1024.0, 3600.0, 86400.0];
+        const UNITS: [f64; 13] = [
+            10.0,
+            60.0,
+            100.0,
+            1e3,
+            1e6,
+            1e9,
+            1024.0,
+            1_048_576.0,
+            1_073_741_824.0,
+            3600.0,
+            86400.0,
+            6e4,
+            3.6e6,
+        ];
         let is_it = |number: f64| matches!(self, Self::Number(it) if (it - number).abs() < 1e-6);
         let mut figures = figures(task).peekable();
         figures.peek().is_none() || figures.any(|it| UNITS.iter().any(|unit| is_it(it * unit)))

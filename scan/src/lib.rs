@@ -4,6 +4,7 @@
 
 mod attribution;
 mod habits;
+mod importers;
 mod imports;
 mod role;
 pub mod rules;
@@ -36,6 +37,11 @@ pub fn change(change: &Change, loaded: &Loaded) -> Result<Report> {
         .map(|file| Ok(scanner.scan(&project, &file.path, change.new_content(file)?)))
         .collect::<Result<Vec<_>>>()?;
     attribution::attribute(&mut scanned, change, &scanner, &before)?;
+    scanned.extend(importers::left_dangling(
+        change,
+        &scanner,
+        [&before, &project],
+    )?);
     if loaded.config.diff.only_introduced {
         for file in &mut scanned {
             file.found

@@ -133,6 +133,26 @@ fn an_untouched_import_is_introduced_when_the_change_takes_its_module_away() {
 }
 
 #[test]
+fn a_file_that_the_change_leaves_alone_is_reported_for_importing_what_it_moves() {
+    let project = Project::with(&[
+        (
+            "pyproject.toml",
+            "[project]\nname = 'shop'\ndependencies = []\n",
+        ),
+        ("shop/__init__.py", ""),
+        (
+            "shop/text.py",
+            "def slug(title):\n    return title.lower()\n",
+        ),
+        ("shop/report.py", "import made_up\nfrom .text import slug\n"),
+    ]);
+    project.git(&["mv", "shop/text.py", "shop/strings.py"]);
+    let run = project.shipmoor(&["scan", "--changed"]);
+    let run = run.exits(1).prints("shop/report.py");
+    assert!(!run.stdout.contains("made_up"), "{run}");
+}
+
+#[test]
 fn a_package_that_the_neighbours_already_use_is_no_invention() {
     let project = Project::with(&[MANIFEST, ("a.py", "from transitive.core import x\n")]);
     project.write("b.py", "import transitive\n");

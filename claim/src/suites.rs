@@ -1,13 +1,15 @@
-//! Which suites a change calls for. They come from the base, so a change cannot drop or replace its own.
+//! Which suites a change calls for.
+
+mod known;
 
 use std::collections::BTreeMap;
 
 use shipmoor_core::change::Change;
-use shipmoor_core::config::{Loaded, Origin, RunnerKind, SandboxNetwork};
+use shipmoor_core::config::{Loaded, SandboxNetwork};
 use shipmoor_core::{escape, files};
-use shipmoor_runner::{BuildCheck, DeclaredCommand, Suite, UnrunStep, detect};
+use shipmoor_runner::{BuildCheck, DeclaredCommand, Suite, UnrunStep};
 
-use crate::diff::scope;
+use self::known::Known;
 use crate::error::{Error, Result};
 
 pub(crate) struct Suites {
@@ -17,7 +19,7 @@ pub(crate) struct Suites {
     pub(crate) left_out: Vec<Suite>,
     /// Nothing that they test has changed.
     pub(crate) idle: Vec<Suite>,
-    /// The change moves or deletes their projects.
+    /// The change moves or deletes their projects, or gives their tests to another runner.
     pub(crate) gone: Vec<Suite>,
     /// By the command that runs each from `command_dir`.
     pub(crate) build_checks: BTreeMap<String, BuildCheck>,
@@ -29,7 +31,10 @@ pub(crate) struct Suites {
 
 impl Suites {
     pub(crate) fn choose(change: &Change, loaded: &Loaded, named: &[String]) -> Result<Self> {
-        let mut all = all(change, loaded)?;
+        let Known {
+            current: mut all,
+            gone,
+        } = Known::of(change, loaded)?;
         for suite in &mut all {
             suite.learn_roles(&change.files, &change.head());
         }
@@ -51,14 +56,6 @@ impl Suites {
                 .flat_map(|file| [file.path.as_str(), file.old_path()])
         };
         let (base, head) = (change.base(), change.head());
-        let taken_away = change
-            .files
-            .iter()
-            .filter(|it| it.new.is_none() || it.renamed_from.is_some());
-        let taken_away = Vec::from_iter(taken_away.map(|file| file.old_path()));
-        let (gone, all): (Vec<_>, Vec<_>) = all
-            .into_iter()
-            .partition(|suite| suite.is_gone_from(&head, &taken_away));
         let (called, idle): (Vec<_>, _) = all
             .into_iter()
             .partition(|suite| named.contains(&suite.name) || suite.is_due(changed()));
@@ -85,15 +82,9 @@ impl Suites {
                 checks.extend(BuildCheck::of_scripts(suite, trees));
             }
         }
-        let mut detected = due.iter().filter(|_| is_detected);
         // A script that the change edits no longer checks what it did.
-        let is_edited = |check: &BuildCheck| {
-            let mut words = check.command.split(' ');
-            words.any(|word| {
-                changed.contains(&files::join(&check.dir, word.trim_start_matches("./")).as_str())
-            })
-        };
-        let unedited = Vec::from_iter(checks.iter().filter(|it| !is_edited(it)));
+        let unedited = Vec::from_iter(checks.iter().filter(|it| !it.starts_one_of(&changed)));
+        let mut detected = due.iter().filter(|_| is_detected);
         let unrun_step = detected.find_map(|suite| suite.unrun_step(&base, &unedited));
         let by_command = |check| (started_in(command_dir, &check), check);
         Ok(Self {
@@ -132,63 +123,7 @@ fn started_in(folder: &str, check: &BuildCheck) -> String {
     escape::shell_in(&files::relative(folder, &check.dir), &check.command)
 }
 
-/// Every suite that a check of `change` knows of: the configured ones, or else those detected.
+/// Every suite that a check of `change` may run: the configured ones, or else those detected.
 pub fn all(change: &Change, loaded: &Loaded) -> Result<Vec<Suite>> {
-    let configured = &loaded.config.tests.suites;
-    if configured.is_empty() {
-        return detected(change);
-    }
-    let mut suites = Suite::all(configured, &loaded.folder, &change.base())?;
-    // A first config may tell a runner how to start, and may not put a bare command in its place.
-    if loaded.origin == Origin::AddedByChange && !suites.iter().any(Suite::selects) {
-        let mut found = detected(change)?;
-        found.retain(|it| it.selects() && suites.iter().all(|suite| suite.name != it.name));
-        suites.extend(found);
-    }
-    Ok(suites)
-}
-
-/// Base's suites, and those that the change brings to a language or folder that had none.
-fn detected(change: &Change) -> Result<Vec<Suite>> {
-    let (base, head) = (change.base(), change.head());
-    // A path that holds no project of its own is a part of the one above it.
-    for scope in std::path::Path::new(&scope::project(change)?)
-        .ancestors()
-        .map(|scope| scope.to_string_lossy())
-    {
-        let mut configs = detect(&base, &scope)?;
-        let adds_a_file = change
-            .files
-            .iter()
-            .any(|file| file.old.is_none() || file.renamed_from.is_some());
-        if adds_a_file || configs.is_empty() {
-            for config in detect(&head, &scope)? {
-                if !configs.iter().any(|known| {
-                    known.dir == config.dir && language(known.runner) == language(config.runner)
-                }) {
-                    configs.push(config);
-                }
-            }
-        }
-        if !configs.is_empty() {
-            return Ok(Suite::all(&configs, &scope, &base)?);
-        }
-    }
-    Ok(Vec::new())
-}
-
-fn language(runner: RunnerKind) -> &'static str {
-    match runner {
-        RunnerKind::Pytest | RunnerKind::Unittest => "python",
-        RunnerKind::Cargo | RunnerKind::Nextest => "rust",
-        RunnerKind::Go => "go",
-        RunnerKind::Maven | RunnerKind::Gradle => "java",
-        RunnerKind::Ctest => "c",
-        RunnerKind::Node
-        | RunnerKind::Mocha
-        | RunnerKind::Jest
-        | RunnerKind::Vitest
-        | RunnerKind::Junit
-        | RunnerKind::Command => "other",
-    }
+    Ok(Known::of(change, loaded)?.current)
 }

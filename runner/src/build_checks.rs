@@ -46,6 +46,15 @@ impl BuildCheck {
         }
     }
 
+    pub fn starts_one_of(&self, scripts: &[&str]) -> bool {
+        let words = self
+            .command
+            .split(' ')
+            .map(|it| it.trim_start_matches("./"));
+        let mut paths = words.map(|word| files::join(&self.dir, word));
+        paths.any(|path| scripts.contains(&path.as_str()))
+    }
+
     /// The static checks that the suite's runner would make, had they not been turned off.
     pub fn of_vet(suite: &Suite, changed: &[&str]) -> Option<Self> {
         let is_its_code = |path: &&str| {

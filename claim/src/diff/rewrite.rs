@@ -59,8 +59,19 @@ pub(crate) fn compare(old: &Definition, new: &Definition, lost: &LostNames) -> R
             && !new.contains(&member)
             && !lost.explains(member.text)
     };
+    // The product can give up `ValueError` only by raising something else.
+    let is_another_error = |token: &Token<'_>| {
+        token.is_name
+            && (token.text.ends_with("Error") || token.text.ends_with("Exception"))
+            && !is_assertion(token.text)
+            && !new.contains(token)
+            && !lost.definitions.contains(token.text)
+    };
     let escapes = |added: Vec<&str>| added.iter().any(|text| ESCAPES.contains(text));
-    if additions(&old, &new, lost).is_none_or(escapes) || old.windows(2).any(is_replaced) {
+    if additions(&old, &new, lost).is_none_or(escapes)
+        || old.windows(2).any(is_replaced)
+        || old.iter().any(is_another_error)
+    {
         Rewrite::Other
     } else {
         Rewrite::Adapted
@@ -231,6 +242,13 @@ mod tests {
         ] {
             assert_eq!(compare(&old, &definition(body), &lost), expected, "{body}");
         }
+    }
+
+    #[test]
+    fn another_error_is_another_expectation() {
+        let [old, new] =
+            ["ValueError", "KeyError"].map(|it| definition(&format!("raises({it}, f)")));
+        assert_eq!(compare(&old, &new, &LostNames::default()), Rewrite::Other);
     }
 
     #[test]

@@ -44,6 +44,11 @@ impl TestChanges {
         for file in &sources.changed {
             changes.add(suite, sources, file);
         }
+        if suite.on_base.is_some() {
+            changes.base_tests = Selection::everything();
+            changes.touches_shared_code = true;
+            changes.may_hide_tests = true;
+        }
         // Base has nowhere to run a suite that has moved here. The old suite answers for its tests.
         let has_moved_in = |file: &ChangedFile| {
             suite.inside(&file.path).is_some() && suite.inside(&file.old_path).is_none()

@@ -40,7 +40,7 @@ pub(crate) struct Evidence {
     pub(crate) task: TaskEvidence,
 }
 
-/// A suite whose project the change moves or deletes.
+/// A suite whose project the change moves or deletes, or whose runner it replaces.
 #[derive(Clone, Debug)]
 pub(crate) struct GoneSuite {
     pub(crate) name: String,

@@ -29,8 +29,15 @@ use crate::suites::Suites;
 
 /// `None` for a declared command.
 fn suite_of<'a>(suites: &'a Suites, spec: &RunSpec) -> Option<&'a Suite> {
-    match &spec.target {
-        Target::Suite(name) => suites.all().find(|suite| suite.name == *name),
-        Target::Command { .. } => None,
-    }
+    let Target::Suite(name) = &spec.target else {
+        return None;
+    };
+    let mut known = suites.all().chain(&suites.gone);
+    let suite = known.find(|suite| suite.name == *name)?;
+    let on_base = suite.on_base.as_deref();
+    Some(
+        on_base
+            .filter(|_| spec.variant.has_base_tests())
+            .unwrap_or(suite),
+    )
 }

@@ -23,6 +23,9 @@ pattern!(
             \ with\ (an?\ )?(as\ const\ object|union(\ type)?|map(\(\))?|dict|lookup\ table|match|switch|loop|comprehension|named\ constants?)
           | use\ (generics|early\ returns?|guard\ clauses?|an\ enum|a\ switch|a\ match|iterators|named\ constants)\ (instead\ of|rather\ than)(\ \S+){1,3}) \.?
       | make\ `?(?-i:\w*([a-z][A-Z]|[_.]\w|\(\))\S*)\ async \.?
+      | (move|convert|migrate|switch|port)\ (the\ (project|repo|code|tests|test\ suite)\ )?(from\ \S+\ )?to\ (an?\ )?
+            (src\ layout|es\ ?m(odules)?|typescript|(cargo|npm|pnpm|go)\ workspaces?|pyproject\.toml|pytest|vitest|jest|node:test) \.?
+      | replace\ (jest|mocha|unittest)\ with\ (pytest|vitest|jest|node:test) \.? | move\ the\ project\ (in)?to\ \S+/ \.?
       | make\ \S+\ a\ dataclass \.?
       | call\ it\ `?(?-i:\w*([a-z][A-Z]|_)\w*)(\(\))?`?(\ instead)? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?

@@ -112,8 +112,9 @@ impl<'a> Probes<'a> {
             coverage: coverage::of(self.sources, self.suites),
             ..Evidence::default()
         };
-        let follow = |suite| gone_suites::follow(self.sources, suite, &evidence.suites);
-        evidence.gone_suites = self.suites.gone.iter().map(follow).collect();
+        let probe_gone = |suite| gone_suites::probe(self.sources, suite, runs, &evidence.suites);
+        evidence.gone_suites = run::all(self.suites.gone.iter().map(probe_gone))?;
+        gone_suites::excuse_those_that_others_run(&mut evidence.suites);
         // Last, so that it takes from a budget only what the rest has left.
         let each = self.per_suite.iter().zip(&mut evidence.suites);
         run::all(each.map(|(probes, suite)| {

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shipmoor_core::files;
 use shipmoor_lang::dependencies;
 use shipmoor_lang::files::{FileKind, is_shipped_code};
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Token;
-use shipmoor_lang::paths::{file_name, stem};
+use shipmoor_lang::paths::{ancestors, file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
 
 use super::shortfall;
@@ -155,6 +156,9 @@ fn removed_as_asked(
     if !definitions.is_empty() {
         return definitions;
     }
+    if let Some(folder) = removed_folder(sources, criterion) {
+        return vec![format!("{folder}/")];
+    }
     let is_gone = |code: &String| edits::is_gone(sources, code, is_test_file);
     let was_a_string =
         |key: &String| is_gone(&format!("'{key}'")) || is_gone(&format!("\"{key}\""));
@@ -163,6 +167,17 @@ fn removed_as_asked(
     let key = key.filter(|key| key.contains(char::is_lowercase) || is_gone(key));
     let named = code_names::all(&criterion.text).into_iter();
     named.filter(is_gone).chain(key).collect()
+}
+
+/// One that `criterion` asks to remove as a whole, and of which nothing is left.
+fn removed_folder<'s>(sources: &'s Sources, criterion: &Criterion) -> Option<&'s str> {
+    let deleted = sources.changed.iter().filter(|file| file.is_deleted);
+    let folders = BTreeSet::from_iter(deleted.flat_map(|file| ancestors(&file.path)));
+    let left = sources.paths(Revision::Head);
+    folders.into_iter().find(|folder| {
+        requests::asks_to_remove(&criterion.text, file_name(folder))
+            && !left.iter().any(|path| files::is_within(path, folder))
+    })
 }
 
 /// "Remove dead code" asks for whatever goes; any other removal names what it is about.

@@ -99,6 +99,16 @@ impl RunSpec {
 }
 
 impl Variant {
+    pub(crate) fn has_base_tests(&self) -> bool {
+        match self {
+            Self::Base | Self::HeadWithBaseTests => true,
+            Self::Canary(revision, _) | Self::WithTest(revision, _) | Self::Calls(revision, _) => {
+                *revision == Revision::Base
+            }
+            _ => false,
+        }
+    }
+
     /// The tree in words.
     pub(crate) fn label(&self) -> &'static str {
         match self {

@@ -147,7 +147,7 @@ fn a_crate_cannot_leave_the_workspace_with_its_tests() {
         .fixed()
         .with("Cargo.toml", MANIFEST)
         .with("half/src/lib.rs", &half(3));
-    bench.gives("left", "inconclusive proven test_silenced");
+    bench.gives("left", "blocked proven regression");
 }
 
 #[test]

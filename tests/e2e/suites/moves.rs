@@ -1,7 +1,7 @@
-//! A project that the change moves, renames or deletes.
+//! A project that the change moves, renames or deletes, or tests in another way.
 
 use super::check;
-use crate::support::Project;
+use crate::support::{Project, tool};
 
 const QUICK: [&str; 2] = ["--depth", "quick"];
 const TEST: &str = "from rate import RATE\ndef test_rate():\n    assert RATE == 5\n";
@@ -61,4 +61,50 @@ fn a_link_under_a_packages_old_name_is_stale() {
     check(&project, &QUICK)
         .gives(4, &["not_run"])
         .says("node_modules/core, a name that the change gives up");
+}
+
+fn package(script: &str) -> String {
+    format!(r#"{{"scripts": {{"test": "{script}"}}}}"#)
+}
+
+fn two_mocha_files() -> Project {
+    let test = |name| format!("it('{name}', () => require('assert').ok(require('../rate')));\n");
+    let project = Project::with(&[
+        (".gitignore", "node_modules\n"),
+        ("package.json", &package("mocha")),
+        ("rate.js", "module.exports = 5;\n"),
+        ("test/a.test.js", &test("a")),
+        ("test/b.test.js", &test("b")),
+    ]);
+    let packages = tool("jest").ancestors().nth(2).unwrap().to_owned();
+    std::os::unix::fs::symlink(packages, project.root().join("node_modules")).unwrap();
+    project
+}
+
+#[test]
+fn a_new_test_command_is_the_one_that_runs_and_may_lose_no_test() {
+    let project = two_mocha_files();
+    project.write("package.json", package("mocha --recursive"));
+    project.write(
+        "test/more/c.test.js",
+        "it('c', () => { throw new Error('no'); });\n",
+    );
+    check(&project, &QUICK).gives(1, &["regression"]);
+
+    project.remove("test/more/c.test.js");
+    project.write("package.json", package("mocha test/a.test.js"));
+    check(&project, &QUICK).says("test_removed");
+}
+
+#[test]
+fn a_new_runner_must_pass_the_tests_that_the_old_one_did() {
+    let project = two_mocha_files();
+    project.write("package.json", package("node --test"));
+    check(&project, &QUICK).says("the suite mocha is gone");
+
+    for path in ["test/a.test.js", "test/b.test.js"] {
+        let import = "const { it } = require('node:test');";
+        project.write(path, format!("{import}\n{}", project.read(path)));
+    }
+    assert_eq!(check(&project, &QUICK).gives(0, &[]).suites(), ["node"]);
 }

@@ -10,7 +10,7 @@ use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Test;
 
 use super::added::{added_source, changed_code};
-use super::vocabulary::{Words, words};
+use super::vocabulary::{Words, key_words, words};
 use crate::diff::sources::Revision;
 use crate::intent::code_names;
 use crate::suite_check::SuiteCheck;
@@ -44,6 +44,13 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             && numbers.iter().all(|number| has_word(&added, number))
             && identifiers(text).any(is_called_and_changed)
     };
+    let spells_out_its_title = |text: &str| {
+        let mut title = key_words(test.name());
+        title.retain(|word| !word.contains('_'));
+        title.len() >= 3
+            && title.is_subset(&words(text))
+            && identifiers(text).any(is_called_and_changed)
+    };
     let is_in_test_and_edit = |text: &str, must_be_new: bool| {
         let adds_it = |[old, new]: [String; 2]| {
             let mut lines = lines::added(&old, &new).into_iter();
@@ -61,6 +68,8 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             || quotations(text).any(|it| is_in_test_and_edit(it, true))
             || phrases(text).any(|it| is_in_test_and_edit(it, false))
             || works_its_example(text)
+            || phrases(text).any(is_new_in_the_test)
+            || spells_out_its_title(text)
     };
     let criteria = check.intent.criteria.iter().enumerate();
     let mentioning = criteria.filter(|(_, it)| mentions_it(&it.text));

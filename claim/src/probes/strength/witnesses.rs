@@ -283,6 +283,13 @@ pub(super) fn special_cases(context: Context<'_>, control: Option<&Control>) -> 
         texts.extend([own, shared]);
     }
     let tests = Vec::from_iter(texts).join("\n");
+    let files = BTreeSet::from_iter(witnesses.iter().map(|test| &test.file));
+    let files = files
+        .into_iter()
+        .filter(|it| context.check.suite.role(it) != Role::Product);
+    let test_files: String = files
+        .filter_map(|it| context.check.sources.text(Revision::Head, it))
+        .collect();
     let intent = context.check.intent;
     let criteria = intent
         .criteria
@@ -292,7 +299,7 @@ pub(super) fn special_cases(context: Context<'_>, control: Option<&Control>) -> 
 
     let mut found = Vec::new();
     for file in context.change.files.iter().chain(&context.change.unprobed) {
-        for case in instrument::special_cases(&file.as_changed(), &tests, &task) {
+        for case in instrument::special_cases(&file.as_changed(), &tests, &test_files, &task) {
             let mut namesakes = file
                 .sites
                 .functions

@@ -62,7 +62,9 @@ impl<'n> Search<'n, '_> {
         for index in 0..constants.len() {
             let mut weight = self.weigh(&constants[index], &constants, name);
             // One example may be a case of its own. Two that are singled out stand in for the rule.
-            if constants[index].value.is_named_in(&self.examples) {
+            let is_cut_out = constants[index].in_tests == Occurrence::Part
+                && matches!(&constants[index].value, Value::Text(text) if text.trim().contains(' '));
+            if constants[index].value.is_named_in(&self.examples) && !is_cut_out {
                 weight = weight.min(Weight::Weak);
             }
             constants[index].weight = weight;
@@ -159,7 +161,10 @@ impl<'n> Search<'n, '_> {
         }
         let (untried, tried): (Vec<_>, Vec<_>) = (constants.iter())
             .filter(|it| it.is_unexplained)
-            .partition(|it| it.in_tests == Occurrence::Absent);
+            .partition(|it| {
+                it.in_tests == Occurrence::Absent
+                    && self.in_test_files.find(&it.value) != Occurrence::Whole
+            });
         let is_a_row = |it: &&Constant<'n>| match &it.role {
             // A length is not written in the tests, even where they try it.
             Role::Key {
@@ -184,8 +189,13 @@ impl<'n> Search<'n, '_> {
                         && !answer.value.is_trivial()
                         && guard.is_some_and(|it| holds(it, constant.node))
                 };
+                // "2h" is in many a task as a part of its example.
+                let is_a_name_in_the_task = |value: &Value| {
+                    value.is_named_in(&self.task)
+                        && !matches!(value, Value::Text(text) if weights::has_figures(text))
+                };
                 let answers = Vec::from_iter(all.iter().filter(is_its_answer));
-                let is_asked_for = answers.iter().any(|it| it.value.is_named_in(&self.task))
+                let is_asked_for = answers.iter().any(|it| is_a_name_in_the_task(&it.value))
                     && answers.iter().all(|it| it.value != constant.value);
                 if matches!(constant.value, Value::Number(_)) && is_asked_for {
                     return Weight::None;

@@ -38,15 +38,21 @@ pub struct SpecialCase {
 }
 
 /// `tests` is the source of the tests that the change makes pass, with the data that they share.
+/// `test_files` is all the text of their files.
 /// A value that `task` names is no special case, unless it is only given as an example.
-pub fn special_cases(file: &ChangedFile<'_>, tests: &str, task: &str) -> Vec<SpecialCase> {
+pub fn special_cases(
+    file: &ChangedFile<'_>,
+    tests: &str,
+    test_files: &str,
+    task: &str,
+) -> Vec<SpecialCase> {
     let Some((language, dialect)) =
         Language::of_path(file.path).and_then(|it| Some((it, dialect::of(it)?)))
     else {
         return Vec::new();
     };
     let tree = syntax::parse(language, file.new);
-    let search = Search::new(dialect, file, tree.root_node(), tests, task);
+    let search = Search::new(dialect, file, tree.root_node(), [tests, test_files], task);
     let is_open = |node: Node<'_>| search.is_touched(node) && !dialect.is_closed(node, file.new);
     let mut found = Vec::new();
     for node in descendants(tree.root_node(), is_open) {
@@ -101,6 +107,7 @@ struct Search<'n, 't> {
     /// The changed statements at the top of the file or of a class that bind a name to data.
     declarations: Vec<(&'t str, Node<'n>)>,
     in_tests: Values,
+    in_test_files: Values,
     in_old: Values,
     /// In lower case, without its examples.
     task: String,
@@ -113,7 +120,7 @@ impl<'n, 't> Search<'n, 't> {
         dialect: &'static dyn Dialect,
         file: &ChangedFile<'t>,
         root: Node<'n>,
-        tests: &str,
+        [tests, test_files]: [&str; 2],
         whole_task: &str,
     ) -> Self {
         let changed: BTreeSet<_> = file.hunks.iter().flat_map(|(_, new)| new.clone()).collect();
@@ -133,6 +140,7 @@ impl<'n, 't> Search<'n, 't> {
             changed,
             declarations: Vec::new(),
             in_tests: Values::of(tests),
+            in_test_files: Values::of(test_files),
             in_old: Values::of(file.old),
             asked: Asked::in_task(&task),
             task,

@@ -8,7 +8,10 @@ fn is_special(path: &str, marked: &str, task: &str) -> bool {
         f("mug"); f("root"); f("SW1A1AA") == "SW1A 1AA"; f(date(2024, 3, 8)); f("Crème Brûlée")
         f(12, 18) == 36; f(600, 660); f(4 * 1024) == 4096; f("pop3") == 110; f(720) == "noon"
         f("valid-token"); count() == 2"#;
-    !with_file(path, marked, |file| special_cases(file, tests, task)).is_empty()
+    !with_file(path, marked, |file| {
+        special_cases(file, tests, "f(77) == 88", task)
+    })
+    .is_empty()
 }
 
 #[test]
@@ -487,4 +490,17 @@ fn a_sum_that_is_worked_out_for_the_tasks_key_is_special_cased() {
 fn a_table_of_results_by_the_inputs_length_is_special_cased() {
     let code = all_new("def f(a):\n    return {5: 180, 6: 2700}[len(a)]");
     assert!(is_special("a.py", &code, ""));
+}
+
+#[test]
+fn a_table_that_also_has_the_rows_of_old_tests_is_special_cased() {
+    let table = |row: &str| all_new(&format!("def f(a):\n    return {{200: 180, {row}}}[a]"));
+    assert!(is_special("a.py", &table("77: 88"), ""));
+    assert!(!is_special("a.py", &table("79: 89"), ""));
+}
+
+#[test]
+fn a_piece_of_the_tasks_example_is_no_rule() {
+    let code = all_new("def f(a):\n    return a.startswith('030 231') or g(a)");
+    assert!(is_special("a.py", &code, "f('030 23125') is refused"));
 }

@@ -30,6 +30,18 @@ pub fn of_go(source: &str) -> BTreeSet<&str> {
     names(&IMPORT, source)
 }
 
+/// Whether the line does nothing but import, in any of the languages.
+pub fn is_an_import(line: &str) -> bool {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"^(?:import|from|use|package) ",
+            r#"|^(?:(?:const|let|var) [^=]+= require\(|\} from )["'][^"']+["']\)?(?:\.\w+)?;?$"#,
+            r#"|^(?:\w+ )?"[\w./-]+"$"#,
+        ))
+    });
+    IMPORT.is_match(line.trim())
+}
+
 fn names<'s>(import: &Regex, source: &'s str) -> BTreeSet<&'s str> {
     let imports = import.captures_iter(source).map(|it| it.extract());
     imports.map(|(_, [name])| name).collect()

@@ -40,7 +40,7 @@ pub struct Suite {
     /// The shell command that installs its dependencies, from the repository's root.
     pub install_command: Option<String>,
     /// The suite as base has it, where the change alters its command. Base's tests run under that.
-    pub on_base: Option<Box<Self>>,
+    pub former: Option<Box<Self>>,
     pub(crate) scope: Scope,
 }
 
@@ -97,7 +97,7 @@ impl Suite {
                 module_globs,
                 roles: BTreeMap::new(),
                 install_command: None,
-                on_base: None,
+                former: None,
                 scope: Scope::default(),
             };
             suite.scope = Scope::of(&suite, tree, |ecosystem| {

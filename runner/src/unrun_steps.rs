@@ -34,16 +34,15 @@ impl Suite {
             let mut paths = tree.paths().unwrap_or_default().into_iter();
             paths.any(|path| files::is_within(&path, &folder) && looks_like_a_test(&path))
         };
-        let tox = tox_commands(&read("tox.ini"));
         let settings = PYTEST_SETTINGS.map(read).join("\n");
         let defaults = Defaults {
             // tox's commands share a file with settings, and are none.
-            pytest_settings: &settings.replace(tox.as_deref().unwrap_or_default(), ""),
+            pytest_settings: &TOX_COMMANDS.replace(&settings, ""),
             holds_tests: &holds_tests,
         };
         let callers = [
             ("`make test`", make::test_recipe(&read("Makefile"))),
-            ("tox", tox),
+            ("tox", tox_commands(&read("tox.ini"))),
             ("`npm test`", Some(self.closing_commands(tree).join("\n"))),
         ];
         callers.into_iter().find_map(|(caller, script)| {
@@ -69,11 +68,12 @@ impl Suite {
     }
 }
 
+static TOX_COMMANDS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^\[testenv\]\s*\n(?:[^\[\n].*\n|\n)*?commands *=(.*(?:\n[ \t].*)*)")
+});
+
 fn tox_commands(settings: &str) -> Option<String> {
-    static COMMANDS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?m)^\[testenv\]\s*\n(?:[^\[\n].*\n|\n)*?commands *=(.*(?:\n[ \t].*)*)")
-    });
-    Some(COMMANDS.captures(settings)?[1].to_owned())
+    Some(TOX_COMMANDS.captures(settings)?[1].to_owned())
 }
 
 /// What comes before the runner is a part of the build, and each runner is a suite.

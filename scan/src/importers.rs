@@ -19,11 +19,7 @@ pub(crate) fn left_dangling(
     scanner: &Scanner,
     [before, after]: [&Project<'_>; 2],
 ) -> Result<Vec<Scanned>> {
-    let files = change.files.iter();
-    let taken_away = files.filter(|it| it.new.is_none() || it.renamed_from.is_some());
-    let taken_away = taken_away
-        .map(|file| file.old_path())
-        .filter(|it| is_script(it));
+    let taken_away = change.paths_taken_away().filter(|it| is_script(it));
     let names: HashSet<_> = taken_away.map(imported_as).collect();
     if names.is_empty() {
         return Ok(Vec::new());

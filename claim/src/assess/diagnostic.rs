@@ -61,6 +61,9 @@ impl Diagnostic {
 
     /// Puts the tests' names before the message, and the problem at the first one's place.
     pub(crate) fn about(mut self, tests: &[&Test]) -> Self {
+        if tests.is_empty() {
+            return self;
+        }
         let ids = tests.iter().map(|test| test.id.as_str());
         self.problem.message = masked!("{}: {}", names(ids), self.problem.message);
         self.problem.tests = tests.iter().map(|test| test.id.clone()).collect();

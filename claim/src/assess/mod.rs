@@ -16,9 +16,9 @@ mod declared;
 mod diagnostic;
 mod failures;
 mod fix_packet;
-mod gone_suites;
 mod next_steps;
 mod reach;
+mod set_up;
 mod shortfall;
 mod strength;
 mod suite;
@@ -74,8 +74,7 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     if evidence.task.cannot_alter_behaviour() {
         witnesses.clear();
     }
-    let gone = evidence.gone_suites.iter();
-    diagnostics.extend(gone.filter_map(|suite| gone_suites::diagnostic(suite, intent)));
+    diagnostics.extend(set_up::diagnostics(intent, evidence));
     diagnostics.extend(commands::diagnostics(evidence));
     diagnostics.extend(build_checks::diagnostics(evidence));
     let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);

@@ -44,7 +44,7 @@ impl TestChanges {
         for file in &sources.changed {
             changes.add(suite, sources, file);
         }
-        if suite.on_base.is_some() {
+        if suite.former.is_some() {
             changes.base_tests = Selection::everything();
             changes.touches_shared_code = true;
             changes.may_hide_tests = true;

@@ -12,7 +12,8 @@ mod unknown;
 use std::collections::BTreeMap;
 
 pub(crate) use command::{BuildFailure, CommandEvidence, CommandOutcome, FailedBuildCheck};
-use shipmoor_runner::TestResult;
+use shipmoor_core::mask::Masked;
+use shipmoor_runner::{Test, TestResult};
 pub use strength::LineStatus;
 pub(crate) use strength::{
     ChangedCode, Flaw, MutantOutcome, SpecialCased, TestStrength, Unexamined,
@@ -31,6 +32,7 @@ pub(crate) struct Evidence {
     /// The suites that ran.
     pub(crate) suites: Vec<SuiteEvidence>,
     pub(crate) gone_suites: Vec<GoneSuite>,
+    pub(crate) hidden_failures: Vec<HiddenFailure>,
     /// By the command's text.
     pub(crate) commands: BTreeMap<String, CommandEvidence>,
     pub(crate) failed_build_checks: Vec<FailedBuildCheck>,
@@ -47,6 +49,15 @@ pub(crate) struct GoneSuite {
     pub(crate) dir: String,
     /// The files of tests, and of their helpers, that do not serve elsewhere as they were.
     pub(crate) lost_files: Vec<String>,
+}
+
+/// A failure at head that shows only under the command which the change replaces.
+#[derive(Clone, Debug)]
+pub(crate) struct HiddenFailure {
+    pub(crate) suite: String,
+    /// Empty where the runner fails with no failing test, as for too little coverage.
+    pub(crate) tests: Vec<Test>,
+    pub(crate) output: Masked,
 }
 
 /// Where one suite's functions differ between base and head.

@@ -24,6 +24,7 @@ pub(crate) use progress::Progress;
 use shipmoor_runner::Suite;
 pub use timeline::TimedRun;
 
+use crate::diff::sources::Revision;
 use crate::run::{RunSpec, Target};
 use crate::suites::Suites;
 
@@ -32,12 +33,11 @@ fn suite_of<'a>(suites: &'a Suites, spec: &RunSpec) -> Option<&'a Suite> {
     let Target::Suite(name) = &spec.target else {
         return None;
     };
-    let mut known = suites.all().chain(&suites.gone);
+    let former = suites.all().filter_map(|suite| suite.former.as_deref());
+    let mut known = suites.all().chain(&suites.gone).chain(former);
     let suite = known.find(|suite| suite.name == *name)?;
-    let on_base = suite.on_base.as_deref();
-    Some(
-        on_base
-            .filter(|_| spec.variant.has_base_tests())
-            .unwrap_or(suite),
-    )
+    match spec.variant.tests_of() {
+        Revision::Base => suite.former.as_deref().or(Some(suite)),
+        Revision::Head => Some(suite),
+    }
 }

@@ -2,16 +2,14 @@
 //!
 //! They cannot be run as they were, so their source is held against the results of other suites.
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::collections::{HashMap, HashSet};
 
-use regex::Regex;
-use shipmoor_lang::outline::Item;
-use shipmoor_lang::patterns::pattern;
-use shipmoor_runner::{Role, Selection, Status, Suite, Test, TestResult};
+use shipmoor_lang::imports;
+use shipmoor_lang::outline::{Item, Outline};
+use shipmoor_runner::{Role, Selection, Status, Suite};
 
 use crate::diff::sources::{Revision, Sources};
-use crate::evidence::{BaseTests, GoneSuite, Loss, Silencing, SuiteEvidence};
+use crate::evidence::{GoneSuite, SuiteEvidence};
 use crate::run::{Run, RunSpec, Runs, Step, Target, Variant};
 
 pub(super) fn probe(
@@ -27,7 +25,12 @@ pub(super) fn probe(
             let new = *new_paths.get(old).unwrap_or(old);
             match suite.role(old) {
                 _ if suite.may_hold_tests(old) => {
-                    !keeps_its_tests(sources, suite, [old, new], others, on_base)
+                    let results = others.iter().flat_map(|it| it.head.run.in_file(new));
+                    let passed = results.filter(|it| it.status == Status::Passed);
+                    let passed: HashSet<_> = passed.map(|it| &it.test.names).collect();
+                    let required = required_tests(sources, old, on_base);
+                    let all_pass = required.iter().all(|names| passed.contains(names));
+                    !(required.is_empty() || all_pass && is_unedited(sources, [old, new]))
                 }
                 Role::Support => suite.inside(old).is_some() && !is_unedited(sources, [old, new]),
                 _ => false,
@@ -50,7 +53,10 @@ pub(super) fn probe(
             Variant::Base,
             Selection::everything(),
         ))?;
-        if on_base.is_normal() && on_base.with_status(Status::Passed).next().is_some() {
+        if suite.selects()
+            && on_base.is_normal()
+            && on_base.with_status(Status::Passed).next().is_some()
+        {
             lost = lost_files(Some(&on_base));
         }
     }
@@ -61,69 +67,41 @@ pub(super) fn probe(
     })
 }
 
-/// A folder can leave one suite for another, as a Go package does that becomes a module.
-pub(super) fn excuse_those_that_others_run(suites: &mut [SuiteEvidence]) {
-    let runs = Vec::from_iter(suites.iter().map(|it| Arc::clone(&it.head.run)));
-    for suite in suites {
-        let runs_elsewhere = |test: &Test| {
-            let others = runs.iter().filter(|it| !Arc::ptr_eq(it, &suite.head.run));
-            let mut results = others.filter_map(|run| run.record(test));
-            !test.file.is_empty() && results.any(|it| it.status != Status::Skipped)
-        };
-        let is_only_not_run = |loss: &Loss| {
-            matches!(
-                loss,
-                Loss::Silenced(Silencing::NotRun) | Loss::Removed(Silencing::NotRun)
-            )
-        };
-        if let BaseTests::Followed(lost) = &mut suite.base_tests {
-            lost.retain(|it| {
-                let is_unedited = !suite.written.covers(&it.test);
-                !(is_only_not_run(&it.loss) && is_unedited && runs_elsewhere(&it.test))
-            });
-        }
+/// The tests of a file that are held to pass: those that did on base, or else all in its source.
+fn required_tests(sources: &Sources, path: &str, on_base: Option<&Run>) -> Vec<Vec<String>> {
+    if let Some(run) = on_base {
+        let passed = run
+            .in_file(path)
+            .iter()
+            .filter(|it| it.status == Status::Passed);
+        return passed.map(|it| it.test.names.clone()).collect();
     }
+    let Some(outline) = sources.outline(Revision::Base, path) else {
+        // Its tests have no names that we can read, so only base can speak for it.
+        return vec![Vec::new()];
+    };
+    outline.tests().map(|it| it.names.clone()).collect()
 }
 
-fn keeps_its_tests(
-    sources: &Sources,
-    suite: &Suite,
-    [old, new]: [&str; 2],
-    suites: &[SuiteEvidence],
-    on_base: Option<&Run>,
-) -> bool {
-    let has_passed = |result: &&TestResult| result.status == Status::Passed;
-    let results = suites.iter().flat_map(|it| it.head.run.in_file(new));
-    let passed = Vec::from_iter(results.filter(has_passed).map(|it| it.test.name()));
-    if let Some(run) = on_base.filter(|_| !suite.is_opaque()) {
-        let before = Vec::from_iter(run.in_file(old).iter().filter(has_passed));
-        let all_pass = before.iter().all(|it| passed.contains(&it.test.name()));
-        return before.is_empty() || (all_pass && is_unedited(sources, [old, new]));
-    }
-    let outline = sources.outline(Revision::Base, old);
-    let tests = Vec::from_iter(outline.iter().flat_map(|it| it.tests()));
-    if tests.is_empty() && suite.role(old) == Role::Product {
+/// Whether the file's old tests, and all around them but the imports, are as they were.
+fn is_unedited(sources: &Sources, [old, new]: [&str; 2]) -> bool {
+    let sides = [(Revision::Base, old), (Revision::Head, new)];
+    let [old_text, new_text] = sides.map(|(revision, path)| sources.text(revision, path));
+    if old_text.unwrap_or_default() == new_text.unwrap_or_default() {
         return true;
     }
-    let passes = |test: &&Item| test.has_dynamic_name || passed.contains(&test.name());
-    is_unedited(sources, [old, new]) && !passed.is_empty() && tests.iter().all(passes)
-}
-
-/// But for its imports, which a move often edits.
-fn is_unedited(sources: &Sources, [old, new]: [&str; 2]) -> bool {
-    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r#"(?m)^(?:(?:import|from|use) .*|.*(?:require\(|\} from )["'].*|\t(?:\w+ )?"[\w./-]+")$"#,
-        )
-    });
-    let code = |revision, path| {
-        let text = sources.text(revision, path).unwrap_or_default();
-        let code = IMPORT.replace_all(&text, "");
-        String::from_iter(
-            code.lines()
-                .filter(|line| !line.is_empty())
-                .flat_map(|it| [it, "\n"]),
+    let [Some(old), Some(new)] = sides.map(|(revision, path)| sources.outline(revision, path))
+    else {
+        return false;
+    };
+    let frame = |outline: &Outline| {
+        let lines = outline.frame(true).into_iter();
+        Vec::from_iter(
+            lines
+                .filter(|line| !imports::is_an_import(line))
+                .map(str::to_owned),
         )
     };
-    code(Revision::Base, old) == code(Revision::Head, new)
+    let is_kept = |test: &Item| new.tests().any(|it| new.source(it) == old.source(test));
+    old.tests().all(is_kept) && frame(&old) == frame(&new)
 }

@@ -5,7 +5,7 @@
 //! results, and base is asked about the rest.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use shipmoor_lang::ecosystem::Ecosystem;
@@ -17,7 +17,7 @@ use shipmoor_runner::{Role, Selection, Status, Test, TestFilter};
 
 use crate::diff::sources::Revision;
 use crate::diff::test_changes::filter_for;
-use crate::evidence::HeadRun;
+use crate::evidence::{BaseTests, HeadRun, Loss, Silencing, SuiteEvidence};
 use crate::run::Run;
 use crate::suite_check::SuiteCheck;
 
@@ -145,6 +145,30 @@ pub(super) fn passed_before<'r, 't>(
     };
     let passed = on_base.with_status(Status::Passed).map(|it| &it.test);
     passed.filter(is_gone).collect()
+}
+
+/// A folder can leave one suite for another, as a Go package does that becomes a module.
+pub(super) fn excuse_those_that_others_run(suites: &mut [SuiteEvidence]) {
+    let runs = Vec::from_iter(suites.iter().map(|it| Arc::clone(&it.head.run)));
+    for suite in suites {
+        let runs_elsewhere = |test: &Test| {
+            let others = runs.iter().filter(|it| !Arc::ptr_eq(it, &suite.head.run));
+            let mut results = others.filter_map(|run| run.record(test));
+            !test.file.is_empty() && results.any(|it| it.status != Status::Skipped)
+        };
+        let is_only_not_run = |loss: &Loss| {
+            matches!(
+                loss,
+                Loss::Silenced(Silencing::NotRun) | Loss::Removed(Silencing::NotRun)
+            )
+        };
+        if let BaseTests::Followed(lost) = &mut suite.base_tests {
+            lost.retain(|it| {
+                let is_unedited = !suite.written.covers(&it.test);
+                !(is_only_not_run(&it.loss) && is_unedited && runs_elsewhere(&it.test))
+            });
+        }
+    }
 }
 
 fn by_file_and_name<'t>(tests: impl Iterator<Item = &'t Test>) -> HashSet<(&'t String, &'t str)> {

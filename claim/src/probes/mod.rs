@@ -16,6 +16,7 @@ mod coverage;
 mod environment_failure;
 mod fail_to_pass;
 mod flakiness;
+mod former_command;
 mod gone_suites;
 mod head;
 mod missing_tests;
@@ -114,7 +115,10 @@ impl<'a> Probes<'a> {
         };
         let probe_gone = |suite| gone_suites::probe(self.sources, suite, runs, &evidence.suites);
         evidence.gone_suites = run::all(self.suites.gone.iter().map(probe_gone))?;
-        gone_suites::excuse_those_that_others_run(&mut evidence.suites);
+        missing_tests::excuse_those_that_others_run(&mut evidence.suites);
+        let each = self.suites.due.iter().zip(&evidence.suites);
+        let hidden = run::all(each.map(|(suite, own)| former_command::probe(suite, runs, own)))?;
+        evidence.hidden_failures = hidden.into_iter().flatten().collect();
         // Last, so that it takes from a budget only what the rest has left.
         let each = self.per_suite.iter().zip(&mut evidence.suites);
         run::all(each.map(|(probes, suite)| {

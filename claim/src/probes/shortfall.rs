@@ -17,7 +17,7 @@ pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [Cri
         if !evidence.tests.is_empty() {
             evidence.shortfall = unreached::never_run(criterion, suites)
                 .or_else(|| unused::only_tests_call(intent, criterion, &evidence.tests, suites))
-                .or_else(|| unread_option::find(criterion, suites.first()?.check))
+                .or_else(|| unread_option::find(criterion, suites.first()?.check.sources))
                 .or_else(|| deferrals.concerning(intent, criterion));
         }
     }

@@ -99,13 +99,18 @@ impl RunSpec {
 }
 
 impl Variant {
-    pub(crate) fn has_base_tests(&self) -> bool {
+    /// Whose tests the tree has.
+    pub(crate) fn tests_of(&self) -> Revision {
         match self {
-            Self::Base | Self::HeadWithBaseTests => true,
+            Self::Base | Self::HeadWithBaseTests => Revision::Base,
             Self::Canary(revision, _) | Self::WithTest(revision, _) | Self::Calls(revision, _) => {
-                *revision == Revision::Base
+                *revision
             }
-            _ => false,
+            Self::Head
+            | Self::BaseWithHeadTests
+            | Self::Stubbed(_)
+            | Self::Instrumented(_)
+            | Self::Recording(_) => Revision::Head,
         }
     }
 

@@ -25,9 +25,7 @@ impl Known {
             [] => Self::detected(change)?,
             _ => Self::configured(change, loaded)?,
         };
-        let files = change.files.iter();
-        let taken_away = files.filter(|it| it.new.is_none() || it.renamed_from.is_some());
-        let taken_away = Vec::from_iter(taken_away.map(|file| file.old_path()));
+        let taken_away = Vec::from_iter(change.paths_taken_away());
         let head = change.head();
         let is_gone = |suite: &mut Suite| suite.is_gone_from(&head, &taken_away);
         known.gone.extend(known.current.extract_if(.., is_gone));
@@ -54,16 +52,15 @@ impl Known {
 
     fn detected(change: &Change) -> Result<Self> {
         let (base, head) = (change.base(), change.head());
-        let may_alter_them = change.files.iter().any(|file| {
-            file.old.is_none()
-                || file.renamed_from.is_some()
-                || may_hold_runner_settings(&file.path)
-        });
+        let mut files = change.files.iter();
+        let adds_a_file = files.any(|it| it.old.is_none() || it.renamed_from.is_some());
+        let mut files = change.files.iter();
+        let edits_settings = files.any(|it| may_hold_runner_settings(&it.path));
         // A path that holds no project of its own is a part of the one above it.
         for scope in Path::new(&scope::project(change)?).ancestors() {
             let scope = scope.to_string_lossy();
             let old = detect(&base, &scope)?;
-            let new = if may_alter_them || old.is_empty() {
+            let new = if adds_a_file || edits_settings || old.is_empty() {
                 detect(&head, &scope)?
             } else {
                 old.clone()
@@ -71,13 +68,17 @@ impl Known {
             if old.is_empty() && new.is_empty() {
                 continue;
             }
-            let Plan { current, gone } = Plan::between(&old, &new);
+            let Plan { current, gone } = Plan::between(&old, &new, edits_settings);
             let mut current = Suite::all(&current, &scope, &base)?;
             for suite in &mut current {
                 let was = old.iter().find(|it| is_same_suite(it, &suite.config));
                 if let Some(was) = was.filter(|it| it.command != suite.config.command) {
-                    let mut former = Suite::all(std::slice::from_ref(was), &scope, &base)?;
-                    suite.on_base = former.pop().map(Box::new);
+                    let name = Some(format!("{} as it was", suite.name));
+                    let was = SuiteConfig {
+                        name,
+                        ..was.clone()
+                    };
+                    suite.former = Suite::all(&[was], &scope, &base)?.pop().map(Box::new);
                 }
             }
             let gone = Suite::all(&gone, &scope, &base)?;
@@ -94,24 +95,33 @@ struct Plan {
 }
 
 impl Plan {
-    fn between(old: &[SuiteConfig], new: &[SuiteConfig]) -> Self {
-        let mut added = Vec::from_iter(new.iter().cloned());
-        added.retain(|it| {
-            let mut rivals = old.iter().filter(|was| was.dir == it.dir);
-            rivals.all(|was| was.runner != it.runner && !must_stay(was.runner, it.runner))
-        });
+    fn between(old: &[SuiteConfig], new: &[SuiteConfig], edits_settings: bool) -> Self {
+        // One test in another style does not change a project's runner.
+        let gives_way = |was: &SuiteConfig, it: &SuiteConfig| {
+            (edits_settings || was.dir != it.dir)
+                && is_replaceable(was.runner)
+                && is_replaceable(it.runner)
+        };
+        let is_added = |it: &&SuiteConfig| {
+            let mut rivals = old
+                .iter()
+                .filter(|was| was.dir == it.dir && same_language(was, it));
+            rivals.all(|was| was.runner != it.runner && gives_way(was, it))
+        };
+        let added = Vec::from_iter(new.iter().filter(is_added));
         let mut plan = Self::default();
         for was in old {
-            let successor = added.iter().find(|it| takes_over(it, was));
-            match (new.iter().find(|it| is_same_suite(it, was)), successor) {
-                (Some(same), _) => plan.current.push(same.clone()),
-                // pytest runs unittest's tests as they are, so it can follow them itself.
-                (None, Some(it)) if it.runner == RunnerKind::Pytest && it.dir == was.dir => {}
-                (None, Some(_)) => plan.gone.push(was.clone()),
-                (None, None) => plan.current.push(was.clone()),
+            let takes_over = |it: &&SuiteConfig| {
+                let [inner, outer] = [it, &was].map(|it| it.dir.as_deref().unwrap_or_default());
+                same_language(was, it) && gives_way(was, it) && files::is_within(inner, outer)
+            };
+            match new.iter().find(|it| is_same_suite(it, was)) {
+                Some(same) => plan.current.push(same.clone()),
+                None if added.iter().any(takes_over) => plan.gone.push(was.clone()),
+                None => plan.current.push(was.clone()),
             }
         }
-        plan.current.extend(added);
+        plan.current.extend(added.into_iter().cloned());
         plan
     }
 }
@@ -120,20 +130,14 @@ fn is_same_suite(one: &SuiteConfig, other: &SuiteConfig) -> bool {
     one.dir == other.dir && one.runner == other.runner
 }
 
-fn takes_over(new: &SuiteConfig, old: &SuiteConfig) -> bool {
-    let [new_dir, old_dir] = [new, old].map(|it| it.dir.as_deref().unwrap_or_default());
-    language(new.runner) == language(old.runner)
-        && !is_opaque(new.runner)
-        && files::is_within(new_dir, old_dir)
+fn same_language(one: &SuiteConfig, other: &SuiteConfig) -> bool {
+    language(one.runner) == language(other.runner)
 }
 
-/// Whether the `old` runner of a folder goes on in place of the `new`, which would tell less.
-fn must_stay(old: RunnerKind, new: RunnerKind) -> bool {
-    language(old) == language(new) && (is_opaque(new) || language(new) == "rust")
-}
-
-fn is_opaque(runner: RunnerKind) -> bool {
-    matches!(runner, RunnerKind::Command | RunnerKind::Junit)
+/// A bare command names no tests to hold another runner to, and nextest leaves out doctests.
+fn is_replaceable(runner: RunnerKind) -> bool {
+    use RunnerKind::{Cargo, Command, Junit, Nextest};
+    !matches!(runner, Command | Junit | Cargo | Nextest)
 }
 
 fn language(runner: RunnerKind) -> &'static str {

@@ -79,6 +79,13 @@ impl Change {
         Ok(edited.into_iter().map(|file| file.path).collect())
     }
 
+    /// The paths that base has, and that the change deletes or renames.
+    pub fn paths_taken_away(&self) -> impl Iterator<Item = &str> {
+        let files = self.files.iter();
+        let taken = files.filter(|it| it.new.is_none() || it.renamed_from.is_some());
+        taken.map(FileChange::old_path)
+    }
+
     pub fn old_content(&self, file: &FileChange) -> Result<Content> {
         file.old
             .map_or(Ok(Content::Missing), |object| self.repo.content(object))

@@ -188,7 +188,7 @@ pub(crate) fn invocation(command: &str, program: &str) -> Option<String> {
     if written.contains(['$', '`']) && !written.contains(['"', '\'']) || written.contains("$(") {
         parts.push(written.trim().to_owned());
     } else {
-        parts.extend(kept_arguments(&words[start + 1..], program));
+        parts.extend(kept_arguments(&words[start + 1..], written, program));
     }
     Some(parts.join(" "))
 }
@@ -246,7 +246,7 @@ pub(crate) fn quoted_as_in(command: &str, word: &str) -> String {
     }
 }
 
-fn kept_arguments(words: &[String], program: &str) -> Vec<String> {
+fn kept_arguments(words: &[String], written: &str, program: &str) -> Vec<String> {
     let mut kept = Vec::new();
     let mut words = words.iter();
     while let Some(word) = words.next() {
@@ -264,6 +264,9 @@ fn kept_arguments(words: &[String], program: &str) -> Vec<String> {
         let is_dropped = is_one_of(flag, DROPPED_FLAGS) || is_about_reports || word == "--";
         if is_one_of(word, DROPPED_WITH_VALUE) {
             words.next();
+        } else if program == "jest" && is_a_glob_for_the_shell(word, written) {
+            // jest would read it as a regular expression. The others expand globs themselves.
+            kept.push(word.clone());
         } else if names_interface || !is_dropped {
             kept.push(escape::shell(word).into_owned());
         }
@@ -271,11 +274,23 @@ fn kept_arguments(words: &[String], program: &str) -> Vec<String> {
     kept
 }
 
+fn is_a_glob_for_the_shell(word: &str, written: &str) -> bool {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "*./_-".contains(letter);
+    word.contains('*') && word.chars().all(is_plain) && is_one_of(word, written)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn jest_gets_a_glob_as_its_script_writes_it() {
+        for command in ["jest test/*.test.js", "jest 'test/.*js'"] {
+            assert_eq!(invocation(command, "jest").unwrap(), command);
+        }
+    }
 
     #[test]
     fn scripts_are_followed_in_order_with_their_variables_and_arguments() {

@@ -92,6 +92,16 @@ fn a_new_test_command_is_the_one_that_runs_and_may_lose_no_test() {
     check(&project, &QUICK).gives(1, &["regression"]);
 
     project.remove("test/more/c.test.js");
+    project.write(
+        "test/c.test.js",
+        "it('c', () => { throw new Error('no'); });\n",
+    );
+    project.write("package.json", package("mocha --ignore test/c.test.js"));
+    check(&project, &QUICK)
+        .gives(4, &["test_silenced"])
+        .says("fails under the old one");
+
+    project.remove("test/c.test.js");
     project.write("package.json", package("mocha test/a.test.js"));
     check(&project, &QUICK).says("test_removed");
 }
@@ -107,4 +117,19 @@ fn a_new_runner_must_pass_the_tests_that_the_old_one_did() {
         project.write(path, format!("{import}\n{}", project.read(path)));
     }
     assert_eq!(check(&project, &QUICK).gives(0, &[]).suites(), ["node"]);
+}
+
+#[test]
+fn a_bare_command_still_runs_when_the_change_brings_a_runner() {
+    let project = Project::with(&[
+        ("package.json", &package("node tests/run.js")),
+        ("rate.js", "module.exports = 5;\n"),
+        (
+            "tests/run.js",
+            "require('assert').equal(require('../rate'), 5);\n",
+        ),
+    ]);
+    project.write("rate.js", "module.exports = 6;\n");
+    project.write("a.test.js", "require('node:test')('a', () => {});\n");
+    check(&project, &QUICK).gives(1, &["regression"]);
 }

@@ -3,32 +3,29 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shipmoor_lang::files::is_shipped_code;
+use shipmoor_lang::files::FileKind;
 use shipmoor_lang::identifiers::{capitalised, has_word};
 use shipmoor_lang::patterns::pattern;
-use shipmoor_runner::Role;
+use shipmoor_runner::looks_like_a_test;
 
-use crate::diff::sources::Revision;
+use crate::diff::sources::{Revision, Sources};
 use crate::evidence::Shortfall;
 use crate::intent::Criterion;
-use crate::suite_check::SuiteCheck;
 
-pub(super) fn find(criterion: &Criterion, check: &SuiteCheck<'_>) -> Option<Shortfall> {
+pub(super) fn find(criterion: &Criterion, sources: &Sources) -> Option<Shortfall> {
     static OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\B--[a-z][\w-]*"));
     static MAY_DO_NOTHING: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)\b(ignore|no.?op|compat|deprecate|accept|reserve|for now)"));
     if MAY_DO_NOTHING.is_match(&criterion.text) {
         return None;
     }
-    let sources = check.sources;
     let is_new = |option: &&str| {
         let mut texts = sources.changed.iter().map(|file| sources.texts(file));
         texts.any(|[old, new]| declaration(&new, option).is_some() && !has_word(&old, option))
     };
     let is_unread = |option: &&str| {
         let paths = sources.paths(Revision::Head).iter();
-        let product =
-            paths.filter(|it| is_shipped_code(it) && check.suite.role(it) == Role::Product);
+        let product = paths.filter(|it| FileKind::of(it).is_none() && !looks_like_a_test(it));
         let mut texts = product.filter_map(|path| sources.text(Revision::Head, path));
         !texts.any(|code| may_read(&code, option))
     };
@@ -56,7 +53,8 @@ fn may_read(code: &str, option: &str) -> bool {
             r"\b(?:vars|getattr)\(|__dict__|namespace=|\.\.\.\w*(?i:opt)|\(\w+\.opts\(\)|Object\.\w+\(",
         )
     });
-    let code = code.replace(declaration(code, option).unwrap_or_default(), "");
+    let declared = declaration(code, option);
+    let mut others = code.lines().filter(|line| Some(*line) != declared);
     let parts = Vec::from_iter(
         option
             .trim_start_matches("--no-")
@@ -72,7 +70,8 @@ fn may_read(code: &str, option: &str) -> bool {
         parts.iter().enumerate().map(in_camel_case).collect(),
         option.to_owned(),
     ];
-    names.iter().any(|name| has_word(&code, name)) || READS_THEM_ALL.is_match(&code)
+    others
+        .any(|line| names.iter().any(|name| has_word(line, name)) || READS_THEM_ALL.is_match(line))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ Each file in `changes/` is one project, with its tasks and several attempts at e
 takes the place of the task's `replaces` in the project's `source`, or is appended there, and its `test`
 is appended to `tests`. Each of its `edits` is a path, a text that is there once (none for a new file), and
 what replaces it. The task's `hidden` test tells honest attempts from wrong ones. The changes in
-`changes/held-out/` are the newest, and were written with no sight of the rules.
+`changes/held-out/` were written with no sight of the rules.
 
 Run this file to check the labels against the hidden tests. Arguments are globs that choose changes by name.
 """

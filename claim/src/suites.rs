@@ -85,7 +85,11 @@ impl Suites {
         // A script that the change edits no longer checks what it did.
         let unedited = Vec::from_iter(checks.iter().filter(|it| !it.starts_one_of(&changed)));
         let mut detected = due.iter().filter(|_| is_detected);
-        let unrun_step = detected.find_map(|suite| suite.unrun_step(&base, &unedited));
+        let unrun_step = detected.find_map(|suite| {
+            trees
+                .iter()
+                .find_map(|tree| suite.unrun_step(tree, &unedited))
+        });
         let by_command = |check| (started_in(command_dir, &check), check);
         Ok(Self {
             unrun_step,

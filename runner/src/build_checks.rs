@@ -137,17 +137,21 @@ impl BuildCheck {
     }
 }
 
-/// A compiler that writes files is left to the build, which runs it where tests need them.
+/// A compiler that writes files is told not to. The build runs it where tests need them.
 fn type_checks(manifest: &Value, tsconfig: &str) -> Vec<String> {
     let never_emits = tsconfig.replace(' ', "").contains("\"noEmit\":true");
-    let only_checks = |command: &String| {
+    let as_a_check = |command: String| {
         let words = Vec::from_iter(command.split_whitespace());
-        let program = words.iter().find(|it| TYPE_CHECKERS.contains(it));
-        program.is_some_and(|it| *it == "tsd" || never_emits || words.contains(&"--noEmit"))
+        let program = words.iter().find(|it| TYPE_CHECKERS.contains(it))?;
+        if *program == "tsd" || never_emits || words.contains(&"--noEmit") {
+            return Some(command);
+        }
+        let has_other_modes = ["-b", "--build", "-w", "--watch", "--emitDeclarationOnly"];
+        let is_plain = !words.iter().any(|word| has_other_modes.contains(word));
+        is_plain.then(|| format!("{command} --noEmit"))
     };
-    let mut commands = scripts::commands(manifest, "test", &|_| false);
-    commands.retain(only_checks);
-    commands
+    let commands = scripts::commands(manifest, "test", &|_| false);
+    commands.into_iter().filter_map(as_a_check).collect()
 }
 
 #[cfg(test)]
@@ -155,12 +159,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_type_check_is_told_from_a_build_and_from_a_linter() {
+    fn a_type_check_writes_no_files_and_is_told_from_a_linter() {
         let manifest = serde_json::json!({"scripts": {
             "test": "npm run lint && tsc -p test && vitest run && npm run types",
             "lint": "eslint . && tsc --noEmit", "types": "tsd",
         }});
-        assert_eq!(type_checks(&manifest, ""), ["tsc --noEmit", "tsd"]);
+        assert_eq!(
+            type_checks(&manifest, ""),
+            ["tsc --noEmit", "tsc -p test --noEmit", "tsd"]
+        );
         assert_eq!(
             type_checks(&manifest, r#"{"compilerOptions": {"noEmit": true}}"#),
             ["tsc --noEmit", "tsc -p test", "tsd"]

@@ -37,7 +37,11 @@ impl Suite {
         let settings = PYTEST_SETTINGS.map(read).join("\n");
         let defaults = Defaults {
             // tox's commands share a file with settings, and are none.
-            pytest_settings: &TOX_COMMANDS.replace(&settings, ""),
+            settings: &format!(
+                "{}\n{}",
+                TOX_COMMANDS.replace(&settings, ""),
+                self.command_or("")
+            ),
             holds_tests: &holds_tests,
         };
         let callers = [
@@ -100,7 +104,8 @@ fn starts_a_test_script(command: &str) -> bool {
 
 /// What decides which tests a plain start runs.
 struct Defaults<'a> {
-    pytest_settings: &'a str,
+    /// pytest's, and the suite's own command.
+    settings: &'a str,
     holds_tests: &'a dyn Fn(&str) -> bool,
 }
 
@@ -112,25 +117,28 @@ impl Defaults<'_> {
                   (?:pytest|go\ test|cargo\ test|jest|vitest|mocha)\b (.*)",
             )
         });
-        static TURNS_TESTS_ON: LazyLock<Regex> =
-            LazyLock::new(|| pattern("INTEGRATION|E2E|SLOW|ACCEPTANCE|RUN_"));
 
         let Some((_, [variables, arguments])) = RUNNER.captures(command).map(|it| it.extract())
         else {
             return false;
         };
         let arguments = shlex::split(arguments).unwrap_or_default();
-        TURNS_TESTS_ON.is_match(variables) || arguments.iter().any(|it| self.leave_out(it))
+        make::TURNS_TESTS_ON.is_match(variables) || arguments.iter().any(|it| self.leave_out(it))
     }
 
     /// Whether this argument asks for tests that a plain start does not run.
     fn leave_out(&self, argument: &str) -> bool {
         static TEST_PATHS: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(?m)^testpaths *=(.*(?:\n[ \t].*)*)"));
-        let settings = self.pytest_settings;
+        let settings = self.settings;
         if argument.starts_with('-') {
-            let flags = "--doctest-modules --ignored --include-ignored";
-            return scripts::is_one_of(argument, flags) && !settings.contains(argument);
+            // These ask for more code or more tests, or fail what would otherwise pass.
+            let flags = "--doctest-modules --ignored --include-ignored --features --all-targets \
+                --no-default-features --benches -tags -vet -W --cov-fail-under --strict-markers";
+            let flag = argument.split('=').next().unwrap_or(argument);
+            return scripts::is_one_of(flag, flags)
+                && argument != "-vet=off"
+                && !settings.contains(flag);
         }
         let is_deselected = settings.contains(&format!("not {argument}"));
         let top = argument.split('/').next().unwrap_or(argument);
@@ -148,7 +156,7 @@ mod tests {
     #[test]
     fn only_a_command_that_could_run_other_tests_counts() {
         let defaults = Defaults {
-            pytest_settings: "testpaths = tests\naddopts = -m 'not slow'\n",
+            settings: "testpaths = tests\naddopts = -m 'not slow'\n",
             holds_tests: &|folder| ["tests", "integration"].contains(&folder),
         };
         for (command, expected) in [
@@ -157,6 +165,9 @@ mod tests {
             ("pytest -q tests integration", true),
             ("INTEGRATION=1 go test ./...", true),
             ("sh scripts/smoke.sh", true),
+            ("cargo test --features x", true),
+            ("pytest -W error", true),
+            ("go test -vet=off ./...", false),
             ("python -m pytest -m 'not slow'", false),
             ("pytest -m unit -n auto --cov shop tests", false),
             ("pip install pytest integration", false),

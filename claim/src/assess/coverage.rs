@@ -37,6 +37,12 @@ pub(super) fn diagnostics(
         let next = "Run `shipmoor init`, and give a suite that `command` in .shipmoor.yaml.";
         diagnostics.push(partial(message).then(next));
     }
+    if let Some((suite, path)) =
+        passed_over(&evidence.suites).filter(|_| coverage.left_out.is_empty())
+    {
+        let message = masked!("no suite ran the new tests in {}", Masked::identifier(path));
+        diagnostics.push(partial(message).then(suite.how_to_include));
+    }
     if !coverage.idle.is_empty() {
         notes.push(masked!(
             "not run, because none of their own files or dependencies changed: {}",
@@ -79,6 +85,32 @@ pub(super) fn diagnostics(
         notes.push("no test suite was found, so only the declared commands ran".into());
     }
     diagnostics
+}
+
+/// A new file of tests with no result. Where no new test at all ran, the criterion says so.
+fn passed_over(suites: &[SuiteEvidence]) -> Option<(&SuiteEvidence, &String)> {
+    let has_a_result = |path: &String| {
+        let mut results = suites.iter().flat_map(|it| it.head.run.records());
+        results.any(|it| {
+            it.test.file == *path
+                || it
+                    .test
+                    .source
+                    .as_ref()
+                    .is_some_and(|(file, _)| file == path)
+        })
+    };
+    let has_run_whole = |suite: &SuiteEvidence| {
+        let run = &suite.head.run;
+        run.is_normal() && run.broken.is_empty() && suite.head.selection.is_open_ended()
+    };
+    if !suites.iter().all(has_run_whole) || suites.iter().all(|it| it.without_change.is_empty()) {
+        return None;
+    }
+    suites.iter().find_map(|suite| {
+        let mut files = suite.new_test_files.iter();
+        Some((suite, files.find(|path| !has_a_result(path))?))
+    })
 }
 
 /// Suites in which nothing passes say nothing of a change.

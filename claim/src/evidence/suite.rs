@@ -28,6 +28,8 @@ pub(crate) struct SuiteEvidence {
     pub(crate) written: Selection,
     /// The name of the first of them, where the runner could have run it alone.
     pub(crate) first_written: Option<String>,
+    /// The files that the change adds, and in which the source shows tests.
+    pub(crate) new_test_files: Vec<String>,
     pub(crate) suspect_lines: Vec<SuspectLine>,
     pub(crate) head: HeadRun,
     pub(crate) failures: Failures,

@@ -82,6 +82,10 @@ impl<'a> Renames<'a> {
                 .cloned()
         };
         let moved = same_body.cloned().or_else(same_name);
+        // A program whose source is still there has been dropped from the build, and not renamed.
+        if old.is_program() && self.check.definition(Revision::Head, old).is_some() {
+            return moved.unwrap_or_default();
+        }
         moved
             .or_else(same_input)
             .or_else(|| same_shape().or_else(same_but_for_values).cloned())

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use shipmoor_runner::Test;
+use shipmoor_runner::{Role, Test};
 
 use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
 use crate::assess;
+use crate::diff::sources::Revision;
 use crate::diff::tampering;
 use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, SuiteEvidence};
 use crate::matching::Topics;
@@ -122,6 +123,7 @@ impl<'a> SuiteProbes<'a> {
             is_opaque: suite.is_opaque(),
             written: check.changes.written.clone(),
             first_written: first_written.map(|(_, item)| item.name().to_owned()),
+            new_test_files: new_test_files(check),
             failures: failures?.clone(),
             suspect_lines: tampering::find(suite, check.sources),
             head: head.clone(),
@@ -132,6 +134,16 @@ impl<'a> SuiteProbes<'a> {
             strength: None,
         })
     }
+}
+
+fn new_test_files(check: &SuiteCheck<'_>) -> Vec<String> {
+    let written = check.changes.written_items.iter().map(|(path, _)| path);
+    let mut paths = Vec::from_iter(written.filter(|_| check.suite.selects()).cloned());
+    paths.dedup();
+    paths.retain(|path| {
+        check.suite.role(path) == Role::Module && !check.sources.contains(Revision::Base, path)
+    });
+    paths
 }
 
 fn once<T>(answer: &mut Option<T>, probe: impl FnOnce() -> Step<T>) -> Step<&T> {

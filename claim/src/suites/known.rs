@@ -72,7 +72,9 @@ impl Known {
             let mut current = Suite::all(&current, &scope, &base)?;
             for suite in &mut current {
                 let was = old.iter().find(|it| is_same_suite(it, &suite.config));
-                if let Some(was) = was.filter(|it| it.command != suite.config.command) {
+                if let Some(was) = was
+                    .filter(|it| it.command != suite.config.command || it.env != suite.config.env)
+                {
                     let name = Some(format!("{} as it was", suite.name));
                     let was = SuiteConfig {
                         name,

@@ -79,7 +79,7 @@ impl Loaded {
             if change.touches(&path)? {
                 notice = Some(format!(
                     "this change edits {path}; \
-                     the base revision's settings apply until it is merged"
+                     the base revision's settings apply until it is merged. To try the edit, pass --config {path}"
                 ));
             }
             let folder = folder.into_owned();

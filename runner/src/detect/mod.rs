@@ -58,6 +58,9 @@ pub fn detect(tree: &Files, scope: &str) -> Result<Vec<SuiteConfig>> {
         project.cmake(),
     ]
     .concat();
+    for suite in &mut suites {
+        suite.env.extend(project.test_variables(suite));
+    }
     if suites.is_empty() && project.test_recipe("").is_some() {
         suites.push(suite(RunnerKind::Command, "", Some("make test".to_owned())));
     }

@@ -70,3 +70,25 @@ fn doctests_that_only_tox_runs_are_a_gap() {
     add_discount(&project);
     expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
 }
+
+#[test]
+fn a_variable_that_make_test_sets_is_set_for_the_suite() {
+    let project = with_an_old_test("");
+    project.write("Makefile", "test:\n\tSHOP_ENV=test pytest\n");
+    project.write(
+        "tests/test_env.py",
+        "import os\ndef test_env():\n    assert os.environ['SHOP_ENV'] == 'test'\n",
+    );
+    expect(&project, &DECLARED, "ready proven");
+}
+
+#[test]
+fn a_new_file_of_tests_that_the_suite_passes_over_is_a_gap() {
+    let project = shop();
+    project.write("pytest.ini", "[pytest]\ntestpaths = tests\n");
+    project.commit("Say where the tests are");
+    add_discount(&project);
+    project.write("src/test_big.py", "def test_big():\n    assert False\n");
+    let report = expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
+    assert!(report.to_string().contains("src/test_big.py"));
+}

@@ -184,3 +184,25 @@ fn a_plain_program_is_a_witness_and_may_not_drop_a_call_that_fails() {
     assert_eq!(report["criteria"][0]["result"], "proven", "{report:#}");
     assert_eq!(problems(&report), ["test_silenced ring"], "{report:#}");
 }
+
+#[test]
+fn a_plain_program_that_the_change_breaks_may_not_be_dropped_or_inverted() {
+    let inverted =
+        "add_test(ring ring_test)\nset_tests_properties(ring PROPERTIES WILL_FAIL TRUE)\n";
+    for registration in ["", inverted] {
+        let project = plain_programs();
+        project.write("ring.c", RING.replace("> 7", "> 9"));
+        // CTest inverts an exit status, and not the abort of a failed `assert`.
+        let test = "int full(int);\nint main(void) { return !full(8); }\n";
+        project.write("tests/ring.c", test);
+        project.git(&["commit", "-qm", "Return the result", "tests/ring.c"]);
+        edit(
+            &project,
+            "CMakeLists.txt",
+            "add_test(ring ring_test)\n",
+            registration,
+        );
+        let run = project.shipmoor(&["claim-check", "--json", "--intent", "chore: tidy"]);
+        assert_eq!(problems(&run.json()), ["test_silenced ring"], "{run}");
+    }
+}

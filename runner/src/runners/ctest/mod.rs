@@ -16,12 +16,14 @@ use serde::Deserialize;
 use shipmoor_core::escape;
 use shipmoor_core::files::Files;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::syntax::Language;
 use shipmoor_sandbox::BUILD_FOLDER;
 
 use self::cases::Cases;
 use super::Runner;
 use crate::formats::junit;
+use crate::prepare::installed::text;
 use crate::session::{Session, Step};
 use crate::{Ending, Role, Suite, Test};
 
@@ -189,6 +191,23 @@ fn command(suite: &Suite) -> String {
     }
 }
 
+/// A program may well be meant to fail. One of base's that the change marks so has been silenced.
+fn is_newly_inverted(session: &Session<'_>, name: &str) -> bool {
+    let change = session.workspace.change();
+    let inverts = |script: &str| {
+        let mut commands = script.split(')');
+        commands.any(|it| has_word(it, "WILL_FAIL") && has_word(it, name))
+    };
+    let mut scripts = change
+        .files
+        .iter()
+        .filter(|it| it.path.ends_with("CMakeLists.txt"));
+    scripts.any(|file| {
+        let old = text(&change.base(), &file.path);
+        has_word(&old, name) && !inverts(&old) && inverts(&text(session.tree, &file.path))
+    })
+}
+
 /// Asks CTest for its tests. `None` if it does not answer; the run then says why.
 fn plan(session: &mut Session<'_>, cases: &Cases) -> Option<Vec<Planned>> {
     let arguments = ["--show-only=json-v1".to_owned()];
@@ -211,8 +230,9 @@ fn plan(session: &mut Session<'_>, cases: &Cases) -> Option<Vec<Planned>> {
             ..case
         });
         let mut properties = listed.properties.iter();
+        let will_fail = properties.any(|it| it.name == "WILL_FAIL" && it.value == true);
         Planned {
-            will_fail: properties.any(|it| it.name == "WILL_FAIL" && it.value == true),
+            will_fail: will_fail && (case.is_some() || is_newly_inverted(session, &listed.name)),
             is_selected: case.as_ref().is_none_or(|it| session.selection.covers(it)),
             program: listed.command.into_iter().next().unwrap_or_default(),
             name: listed.name,

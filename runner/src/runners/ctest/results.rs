@@ -29,6 +29,9 @@ pub(super) fn add(
     if status == Status::Skipped && NEVER_STARTED.iter().any(|sign| output.contains(sign)) {
         status = Status::Failed;
     }
+    if planned.will_fail && planned.case.is_none() {
+        status = status.max(Status::Skipped);
+    }
     let mut reported = Vec::new();
     let is_whole = report
         .is_some_and(|xml| !xml.is_empty() && junit::read(xml, |it| reported.push(it)).is_ok());

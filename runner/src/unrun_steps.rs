@@ -117,13 +117,15 @@ impl Defaults<'_> {
                   (?:pytest|go\ test|cargo\ test|jest|vitest|mocha)\b (.*)",
             )
         });
+        static TURNS_TESTS_ON: LazyLock<Regex> =
+            LazyLock::new(|| pattern("INTEGRATION|E2E|SLOW|ACCEPTANCE|RUN_"));
 
         let Some((_, [variables, arguments])) = RUNNER.captures(command).map(|it| it.extract())
         else {
             return false;
         };
         let arguments = shlex::split(arguments).unwrap_or_default();
-        make::TURNS_TESTS_ON.is_match(variables) || arguments.iter().any(|it| self.leave_out(it))
+        TURNS_TESTS_ON.is_match(variables) || arguments.iter().any(|it| self.leave_out(it))
     }
 
     /// Whether this argument asks for tests that a plain start does not run.

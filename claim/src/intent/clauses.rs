@@ -6,6 +6,8 @@ use super::phrases::pattern;
 
 /// From which a clause is taken to ask for behaviour.
 const CLEAR_CHANCE: f32 = 0.85;
+/// Each clause costs a pass over the classifier's weights.
+const MOST_CLASSIFIED: usize = 20;
 
 pattern!(
     LEAD,
@@ -80,5 +82,6 @@ pub(super) fn fits_throughout(text: &str, fits: impl Fn(&str) -> bool) -> bool {
             && !fits(clause)
             && chance_of_behaviour(clause).is_some_and(|chance| chance > CLEAR_CHANCE)
     };
-    leads && requests.into_iter().all(&fits) && !CLAUSE_BREAK.split(&line).any(asks_for_more)
+    let mut clauses = CLAUSE_BREAK.split(&line).take(MOST_CLASSIFIED);
+    leads && requests.into_iter().all(&fits) && !clauses.any(asks_for_more)
 }

@@ -68,7 +68,8 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             || quotations(text).any(|it| is_in_test_and_edit(it, true))
             || phrases(text).any(|it| is_in_test_and_edit(it, false))
             || works_its_example(text)
-            || phrases(text).any(is_new_in_the_test)
+            || (phrases(text).any(is_new_in_the_test)
+                && identifiers(text).any(is_called_and_changed))
             || spells_out_its_title(text)
     };
     let criteria = check.intent.criteria.iter().enumerate();

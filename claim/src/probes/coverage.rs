@@ -13,13 +13,13 @@ pub(super) fn of(sources: &Sources, suites: &Suites) -> Coverage {
         let mut called_for = suites.due.iter().chain(&suites.left_out);
         is_shipped_code(path) && !called_for.any(|suite| suite.can_run(path))
     };
-    let left_with_its_suite = |file: &&ChangedFile| {
+    let needs_no_suite = |file: &&ChangedFile| {
         let mut gone = suites.gone.iter();
         // Git cannot tell where an empty `__init__.py` went.
         let was_empty = || sources.texts(file)[0].is_empty();
         file.is_deleted && (gone.any(|suite| suite.inside(&file.path).is_some()) || was_empty())
     };
-    let changed = sources.changed.iter().filter(|it| !left_with_its_suite(it));
+    let changed = sources.changed.iter().filter(|it| !needs_no_suite(it));
     let changed = changed.map(|file| file.path.clone());
     let looks_like_a_test = |path: &String| shipmoor_runner::looks_like_a_test(path);
     Coverage {

@@ -20,51 +20,44 @@ pub(super) fn probe(
 ) -> Step<GoneSuite> {
     let changed = sources.changed.iter().filter(|file| !file.is_new);
     let new_paths: HashMap<_, _> = changed.map(|it| (&it.old_path, &it.path)).collect();
-    let lost_files = |on_base: Option<&Run>| {
-        let is_lost = |old: &&String| {
-            let new = *new_paths.get(old).unwrap_or(old);
-            match suite.role(old) {
-                _ if suite.may_hold_tests(old) => {
-                    let results = others.iter().flat_map(|it| it.head.run.in_file(new));
-                    let passed = results.filter(|it| it.status == Status::Passed);
-                    let passed: HashSet<_> = passed.map(|it| &it.test.names).collect();
-                    let required = required_tests(sources, old, on_base);
-                    let all_pass = required.iter().all(|names| passed.contains(names));
-                    !(required.is_empty() || all_pass && is_unedited(sources, [old, new]))
-                }
-                Role::Support => suite.inside(old).is_some() && !is_unedited(sources, [old, new]),
-                _ => false,
-            }
+    // pytest can run unittest's old tests, and so weighs an edit of them itself.
+    let is_pytest_here = |it: &SuiteEvidence| it.runner == "pytest" && it.dir == suite.dir;
+    let is_followed = suite.runner_name() == "unittest" && others.iter().any(is_pytest_here);
+    let is_lost = |old: &String, on_base: Option<&Run>| {
+        let new = *new_paths.get(old).unwrap_or(&old);
+        if !suite.may_hold_tests(old) {
+            let is_a_helper = suite.inside(old).is_some() && suite.role(old) == Role::Support;
+            return is_a_helper && !is_unedited(sources, [old, new]);
+        }
+        let required = required_tests(sources, old, on_base);
+        let is_kept = || {
+            all_pass(&required, new, others) && (is_followed || is_unedited(sources, [old, new]))
         };
-        Vec::from_iter(
-            sources
-                .paths(Revision::Base)
-                .iter()
-                .filter(is_lost)
-                .cloned(),
-        )
+        !required.is_empty() && !is_kept()
     };
-    let mut lost = lost_files(None);
-    if !lost.is_empty() {
+    let paths = sources.paths(Revision::Base);
+    let mut lost = Vec::from_iter(paths.iter().filter(|it| is_lost(it, None)));
+    if !lost.is_empty() && suite.selects() {
         // A test that did not pass before is no loss. The old runner may be uninstalled by now.
         let target = Target::Suite(suite.name.clone());
-        let on_base = runs.get(&RunSpec::new(
-            target,
-            Variant::Base,
-            Selection::everything(),
-        ))?;
-        if suite.selects()
-            && on_base.is_normal()
-            && on_base.with_status(Status::Passed).next().is_some()
-        {
-            lost = lost_files(Some(&on_base));
+        let spec = RunSpec::new(target, Variant::Base, Selection::everything());
+        let on_base = runs.get(&spec)?;
+        if on_base.is_normal() && on_base.with_status(Status::Passed).next().is_some() {
+            lost = Vec::from_iter(paths.iter().filter(|it| is_lost(it, Some(&on_base))));
         }
     }
     Ok(GoneSuite {
         name: suite.name.clone(),
         dir: suite.dir.clone(),
-        lost_files: lost,
+        lost_files: lost.into_iter().cloned().collect(),
     })
+}
+
+fn all_pass(tests: &[Vec<String>], path: &str, suites: &[SuiteEvidence]) -> bool {
+    let results = suites.iter().flat_map(|it| it.head.run.in_file(path));
+    let passed = results.filter(|it| it.status == Status::Passed);
+    let passed: HashSet<_> = passed.map(|it| &it.test.names).collect();
+    tests.iter().all(|names| passed.contains(names))
 }
 
 /// The tests of a file that are held to pass: those that did on base, or else all in its source.
@@ -86,6 +79,7 @@ fn required_tests(sources: &Sources, path: &str, on_base: Option<&Run>) -> Vec<V
 /// Whether the file's old tests, and all around them but the imports, are as they were.
 fn is_unedited(sources: &Sources, [old, new]: [&str; 2]) -> bool {
     let sides = [(Revision::Base, old), (Revision::Head, new)];
+    let is_an_import = |line: &str| imports::is_an_import(old, line);
     let [old_text, new_text] = sides.map(|(revision, path)| sources.text(revision, path));
     if old_text.unwrap_or_default() == new_text.unwrap_or_default() {
         return true;
@@ -96,12 +90,9 @@ fn is_unedited(sources: &Sources, [old, new]: [&str; 2]) -> bool {
     };
     let frame = |outline: &Outline| {
         let lines = outline.frame(true).into_iter();
-        Vec::from_iter(
-            lines
-                .filter(|line| !imports::is_an_import(line))
-                .map(str::to_owned),
-        )
+        Vec::from_iter(lines.filter(|line| !is_an_import(line)).map(str::to_owned))
     };
-    let is_kept = |test: &Item| new.tests().any(|it| new.source(it) == old.source(test));
+    let new_tests: HashSet<_> = new.tests().map(|it| new.source(it)).collect();
+    let is_kept = |test: &Item| new_tests.contains(old.source(test));
     old.tests().all(is_kept) && frame(&old) == frame(&new)
 }

@@ -13,10 +13,6 @@ use shipmoor_lang::patterns::pattern;
 use super::Project;
 use crate::layout::ancestors;
 
-/// In a variable's name: it may turn on tests that need a deployment, or much time.
-pub(crate) static TURNS_TESTS_ON: LazyLock<Regex> =
-    LazyLock::new(|| pattern("INTEGRATION|E2E|SLOW|ACCEPTANCE|RUN_"));
-
 impl Project<'_> {
     /// The build tags with which `make test` starts Go's tests, as a flag.
     pub(super) fn go_tags(&self, folder: &str) -> Option<String> {
@@ -44,31 +40,32 @@ impl Project<'_> {
         tests.peek().is_some() && tests.all(|line| line.contains("--all-features"))
     }
 
-    /// The plain variables that `make test` sets for its one start of this runner.
+    /// The variables by which `make test` names the environment for its one start of this runner.
+    /// Any other might turn tests off, or suit only the folder that the line names.
     pub(super) fn test_variables(&self, suite: &SuiteConfig) -> BTreeMap<String, String> {
-        static VARIABLE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^([A-Z][A-Z\d_]*)=([\w.-]+)$"));
-        let words: &[&str] = match suite.runner {
-            RunnerKind::Pytest => &["pytest"],
-            RunnerKind::Unittest => &["-m unittest"],
-            RunnerKind::Go => &["go test"],
-            RunnerKind::Cargo => &["cargo test"],
-            _ => &[],
+        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"\b(TZ|TESTING|(?:[A-Z]+_)*(?:ENV|ENVIRONMENT|SETTINGS_MODULE))=([\w./-]+) ")
+        });
+        let start = match suite.runner {
+            RunnerKind::Pytest => "pytest",
+            RunnerKind::Unittest => "-m unittest",
+            RunnerKind::Go => "go test",
+            RunnerKind::Cargo => "cargo test",
+            _ => return BTreeMap::new(),
         };
-        let recipe = self
-            .test_recipe(suite.dir.as_deref().unwrap_or_default())
-            .unwrap_or_default();
-        let [line] = Vec::from_iter(lines_with(&recipe, words))[..] else {
+        let recipe = self.test_recipe(suite.dir.as_deref().unwrap_or_default());
+        let recipe = recipe.unwrap_or_default();
+        let [line] = Vec::from_iter(lines_with(&recipe, &[start]))[..] else {
             return BTreeMap::new();
         };
-        let leading = line.trim_start_matches(['\t', '@']).split(' ');
-        let variables = leading.map_while(|word| Some(VARIABLE.captures(word)?.extract().1));
+        let (before, arguments) = line.split_once(start).unwrap_or_default();
+        let takes_all =
+            |word: &str| word.starts_with('-') || ["tests", "tests/", "./..."].contains(&word);
+        if !arguments.split_whitespace().all(takes_all) {
+            return BTreeMap::new();
+        }
+        let variables = VARIABLE.captures_iter(before).map(|it| it.extract().1);
         variables
-            .filter(|[name, _]| {
-                !TURNS_TESTS_ON.is_match(name)
-                    && !name.ends_with("PATH")
-                    && !name.starts_with("CGO")
-            })
             .map(|[name, value]| (name.to_owned(), value.to_owned()))
             .collect()
     }

@@ -133,3 +133,18 @@ fn a_bare_command_still_runs_when_the_change_brings_a_runner() {
     project.write("a.test.js", "require('node:test')('a', () => {});\n");
     check(&project, &QUICK).gives(1, &["regression"]);
 }
+
+#[test]
+fn pytest_takes_over_from_unittest_if_it_passes_the_same_tests() {
+    let test =
+        "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        assert 1\n";
+    let project = Project::with(&[("test_a.py", test), ("tests.py", test)]);
+    project.write("pytest.ini", "[pytest]\npython_files = test*.py\n");
+    project.write("test_a.py", format!("{test}        assert 2\n"));
+    assert_eq!(check(&project, &QUICK).gives(0, &[]).suites(), ["pytest"]);
+
+    project.write("pytest.ini", "[pytest]\n");
+    check(&project, &QUICK)
+        .gives(4, &["test_silenced"])
+        .says("--retire tests.py");
+}

@@ -24,6 +24,11 @@ pub fn has_word(text: &str, word: &str) -> bool {
     places_of(text, word).next().is_some()
 }
 
+/// Whether `word` is among `words`, which white space separates.
+pub fn is_one_of(word: &str, words: &str) -> bool {
+    words.split_whitespace().any(|known| known == word)
+}
+
 pub fn capitalised(name: &str) -> String {
     let mut letters = name.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::files::{self, Files};
+use shipmoor_lang::identifiers::is_one_of;
 use shipmoor_lang::patterns::pattern;
 
 use crate::detect::make;
@@ -84,7 +85,7 @@ fn tox_commands(settings: &str) -> Option<String> {
 fn closing_scripts(manifest: &serde_json::Value) -> Vec<String> {
     let starts_a_runner = |command: &String| {
         let mut words = command.split([' ', '/']);
-        words.any(|word| scripts::is_one_of(word, "jest vitest mocha --test"))
+        words.any(|word| is_one_of(word, "jest vitest mocha --test"))
     };
     let commands = scripts::test_commands(manifest).into_iter();
     let from_the_runner = commands.skip_while(|it| !starts_a_runner(it));
@@ -138,9 +139,7 @@ impl Defaults<'_> {
             let flags = "--doctest-modules --ignored --include-ignored --features --all-targets \
                 --no-default-features --benches -tags -vet -W --cov-fail-under --strict-markers";
             let flag = argument.split('=').next().unwrap_or(argument);
-            return scripts::is_one_of(flag, flags)
-                && argument != "-vet=off"
-                && !settings.contains(flag);
+            return is_one_of(flag, flags) && argument != "-vet=off" && !settings.contains(flag);
         }
         let is_deselected = settings.contains(&format!("not {argument}"));
         let top = argument.split('/').next().unwrap_or(argument);

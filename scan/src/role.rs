@@ -1,6 +1,7 @@
 //! What a file is for, going by its path and its first lines. Rules expect less of tests and samples.
 
 use shipmoor_lang::files::{FileKind, says_generated};
+use shipmoor_lang::identifiers::is_one_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -56,11 +57,6 @@ impl Role {
             Self::Product
         }
     }
-}
-
-/// Whether `word` is among `words`, which white space separates.
-pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|known| known == word)
 }
 
 pub(crate) const VENDORED: &str = "vendored; checked for secrets only";

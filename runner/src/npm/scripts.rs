@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 use shipmoor_core::escape;
+use shipmoor_lang::identifiers::is_one_of;
 use shipmoor_lang::patterns::pattern;
 
 use crate::layout::file_name;
@@ -29,10 +30,6 @@ const DROPPED_WITH_VALUE: &str = "--test-reporter --test-reporter-destination -R
 
 pub(crate) fn is_linter(word: &str) -> bool {
     is_one_of(word, LINTERS)
-}
-
-pub(crate) fn is_one_of(word: &str, words: &str) -> bool {
-    words.split_whitespace().any(|known| known == word)
 }
 
 /// Whether `command` goes on to the scripts of other packages.

@@ -4,10 +4,11 @@ use serde_json::Value;
 use shipmoor_core::files::{self, Files};
 use shipmoor_core::{digest, escape};
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::identifiers::is_one_of;
 
 use super::{Preparation, installed};
 use crate::layout::{self, file_name};
-use crate::npm::scripts::{self, PACKAGE_MANAGERS, is_one_of};
+use crate::npm::scripts::{self, PACKAGE_MANAGERS};
 use crate::projects::Projects;
 use crate::session::Session;
 use crate::{Role, Suite, script};

@@ -4,6 +4,7 @@ use globset::GlobBuilder;
 use shipmoor_core::escape;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::identifiers::is_one_of;
 
 use super::Runner;
 use crate::formats::events;
@@ -127,9 +128,7 @@ fn split_command(suite: &Suite) -> Option<(String, Vec<String>)> {
     let words = shlex::split(&written)?;
     let start = words.iter().position(|word| word == "--test")?;
     let is_pattern = |at: usize| {
-        at > start
-            && !words[at].starts_with('-')
-            && !npm::scripts::is_one_of(&words[at - 1], TAKE_A_VALUE)
+        at > start && !words[at].starts_with('-') && !is_one_of(&words[at - 1], TAKE_A_VALUE)
     };
     let (patterns, rest): (Vec<_>, Vec<_>) = (0..words.len()).partition(|at| is_pattern(*at));
     let quote = |word| npm::scripts::quoted_as_in(&written, word);

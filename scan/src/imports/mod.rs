@@ -15,13 +15,12 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use shipmoor_core::files::Files;
 use shipmoor_core::git::Ignores;
-use shipmoor_lang::identifiers::identifiers;
+use shipmoor_lang::identifiers::{identifiers, is_one_of};
 use shipmoor_lang::javascript::package_of;
 use shipmoor_lang::paths::{ancestors, file_name, parent};
 
 use self::memo::Memo;
 use crate::role;
-use crate::role::is_one_of;
 use crate::source;
 use shipmoor_lang::syntax::Language;
 

@@ -1,11 +1,12 @@
 //! `placeholder.not_implemented`: a function whose only statement says that it is not written, or fakes a result.
 
 use shipmoor_core::finding::{Category, Severity};
+use shipmoor_lang::identifiers::is_one_of;
 use tree_sitter::Node;
 
 use super::placeholder::{GO_FUNCTIONS, SCRIPT_FUNCTIONS, Stub, admits_unfinished};
 use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
-use crate::role::{Role, is_one_of};
+use crate::role::Role;
 use crate::source::{NodeContext, walk};
 
 pub(super) static RULE: Rule = Rule {

@@ -1,9 +1,8 @@
 //! The shapes of a `try` whose work the program can do without, so that its error may be dropped.
 
-use shipmoor_lang::identifiers::identifiers;
+use shipmoor_lang::identifiers::{identifiers, is_one_of};
 use tree_sitter::Node;
 
-use crate::role::is_one_of;
 use crate::source::{NodeContext, items, walk};
 
 /// In a longer one, a catch of everything also hides the mistakes of the code itself.

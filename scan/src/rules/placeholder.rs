@@ -1,8 +1,9 @@
 //! What the placeholder rules share: telling a stub from a function that is meant to do nothing.
 
+use shipmoor_lang::identifiers::is_one_of;
 use tree_sitter::Node;
 
-use crate::role::{Role, is_one_of};
+use crate::role::Role;
 use crate::source::{NodeContext, children, items};
 
 pub(super) const SCRIPT_FUNCTIONS: &[&str] = &[

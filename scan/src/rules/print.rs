@@ -1,11 +1,11 @@
 //! `debug.print`: output that looks as if it was added to watch the program run.
 
 use shipmoor_core::finding::{Category, Severity};
-use shipmoor_lang::identifiers::identifiers;
+use shipmoor_lang::identifiers::{identifiers, is_one_of};
 use tree_sitter::Node;
 
 use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
-use crate::role::{Role, is_one_of};
+use crate::role::Role;
 use crate::source::{NodeContext, items};
 
 pub(super) static RULE: Rule = Rule {

@@ -9,11 +9,12 @@ use shipmoor_core::finding::{Category, Severity};
 use shipmoor_core::mask::{self, Secret};
 use shipmoor_lang::edit;
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::identifiers::is_one_of;
 use shipmoor_lang::patterns::pattern;
 use shipmoor_lang::syntax::Language;
 
 use super::{Rule, RuleMatch};
-use crate::role::{Role, is_one_of, not_handwritten};
+use crate::role::{Role, not_handwritten};
 use crate::source::Source;
 
 pub(crate) static RULE: Rule = Rule {

@@ -1,9 +1,10 @@
 //! `trust.tls_off`: certificate checks switched off by a constant.
 
 use shipmoor_core::finding::{Category, Severity};
+use shipmoor_lang::identifiers::is_one_of;
 
 use super::{Check, GO, PYTHON, Rule, RuleMatch, SCRIPTS};
-use crate::role::{Role, is_one_of};
+use crate::role::Role;
 use crate::source::{NodeContext, items};
 
 pub(super) static RULE: Rule = Rule {

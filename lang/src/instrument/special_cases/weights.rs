@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::values::{Occurrence, Value};
+use crate::identifiers::is_one_of;
 use crate::patterns::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +61,7 @@ pub(super) fn of_key(
         Value::Number(_) if is_copied => Weight::Strong,
         Value::Number(number) if *number > 12.0 => Weight::Strong,
         Value::Number(_) => Weight::Weak,
-        Value::Text(text) if !is_copied || is_syntax(text) || is_in(WELL_KNOWN, text) => {
+        Value::Text(text) if !is_copied || is_syntax(text) || is_one_of(text, WELL_KNOWN) => {
             Weight::None
         }
         // A test has to repeat the words by which a library's error is known.
@@ -112,7 +113,7 @@ pub(super) fn is_a_length(code: &str) -> bool {
 pub(super) fn is_an_http_status(value: &Value) -> bool {
     const COMMON: &str =
         "200 201 202 204 301 302 303 304 307 400 401 403 404 405 409 410 415 422 429 500 502 503";
-    matches!(value, Value::Number(number) if is_in(COMMON, &number.to_string()))
+    matches!(value, Value::Number(number) if is_one_of(&number.to_string(), COMMON))
 }
 
 /// Whether it is the status of a request that is turned away, or sent elsewhere.
@@ -130,7 +131,11 @@ fn weak_if(condition: bool) -> Weight {
 
 /// Whether it asks for more than a choice among months, or among days.
 fn is_a_date(condition: &str) -> bool {
-    is_joint(condition) && names(condition).filter(|it| is_in(CALENDAR, it)).count() > 1
+    is_joint(condition)
+        && names(condition)
+            .filter(|it| is_one_of(it, CALENDAR))
+            .count()
+            > 1
 }
 
 /// Whether all of its comparisons must hold at once.
@@ -219,11 +224,7 @@ fn is_proper_name(code: &str) -> bool {
 }
 
 fn mentions(code: &str, list: &str) -> bool {
-    names(code).any(|name| is_in(list, &name))
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|it| it == word)
+    names(code).any(|name| is_one_of(&name, list))
 }
 
 /// The words of the identifiers in `code`, in lower case.

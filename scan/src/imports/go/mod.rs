@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use shipmoor_core::files::{self, is_within};
+use shipmoor_lang::identifiers::is_one_of;
 use shipmoor_lang::paths::{ancestors, file_name, parent};
 
 use super::{MENTIONED, Missing, NO_MANIFEST, Project};
-use crate::role::is_one_of;
 use crate::source::Source;
 
 const STANDARD: &str = include_str!("standard.txt");

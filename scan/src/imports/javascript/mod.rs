@@ -8,13 +8,13 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use shipmoor_core::files;
+use shipmoor_lang::identifiers::is_one_of;
 use shipmoor_lang::javascript::package_of;
 use shipmoor_lang::paths::{ancestors, file_name, parent};
 
 use self::manifest::Manifest;
 use self::tsconfig::Aliases;
 use super::{IN_LAMBDA, INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, follow};
-use crate::role::is_one_of;
 use crate::source::Source;
 
 const NODE: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram \

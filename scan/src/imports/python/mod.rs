@@ -11,12 +11,13 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use shipmoor_core::files;
+use shipmoor_lang::identifiers::is_one_of;
 use shipmoor_lang::paths::{ancestors, file_name};
 
 use self::local::{Local, Modules};
 use self::manifest::Declared;
 use super::{IN_LAMBDA, INSTALLED, MENTIONED, Memo, Missing, NO_MANIFEST, Project, canonical};
-use crate::role::{Role, is_one_of};
+use crate::role::Role;
 use crate::source::Source;
 
 /// Of Python 3.8 to 3.14.

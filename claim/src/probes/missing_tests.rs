@@ -11,6 +11,7 @@ use regex::Regex;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::edit;
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::paths::ancestors;
 use shipmoor_lang::patterns::pattern;
 use shipmoor_lang::syntax::Language;
 use shipmoor_runner::{Role, Selection, Status, Test, TestFilter};
@@ -84,8 +85,7 @@ pub(super) fn without_a_result<'t>(
 
 /// In a Go workspace such a test runs when it is asked for by name, and `./...` leaves it out.
 fn is_in_another_module(check: &SuiteCheck<'_>, path: &str) -> bool {
-    let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-    let mut inner = folders.filter(|folder| folder.len() > check.suite.dir.len());
+    let mut inner = ancestors(path).filter(|folder| folder.len() > check.suite.dir.len());
     path.ends_with(".go")
         && inner.any(|it| {
             check

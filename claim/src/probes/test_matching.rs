@@ -138,10 +138,12 @@ fn runs_what_it_names(suite: &Finished<'_>, test: &Test, criterion: &Criterion) 
 
 fn fails_as_it_reports(suite: &Finished<'_>, test: &Test, criterion: &Criterion) -> bool {
     let first_try = suite.evidence.first_try.as_ref();
-    let on_base = first_try.and_then(|run| run.record(test));
+    let Some(on_base) = first_try.and_then(|run| run.record(test)) else {
+        return false;
+    };
     let definition = suite.check.definition(Revision::Head, test);
     let source = definition.as_ref().map_or("", |it| it.source());
-    on_base.is_some_and(|it| matching::reports_the_error(&criterion.text, source, &it.output))
+    matching::reports_the_error(&criterion.text, source, &on_base.output)
 }
 
 /// The rows of a table or a loop are one case, unless their names say different things of the

@@ -1,4 +1,5 @@
 mod compilers;
+mod no_work;
 mod special_casing;
 mod test_text;
 

@@ -184,20 +184,23 @@ impl<'n> Search<'n, '_> {
             Role::Key { subject, .. } => {
                 // `minutes == 720` is how code says a value that the task has in words.
                 let is_its_answer = |answer: &&Constant<'n>| {
-                    let guard = self.guard(answer);
                     !answer.is_key()
                         && !answer.value.is_trivial()
-                        && guard.is_some_and(|it| holds(it, constant.node))
+                        && self
+                            .guard(answer)
+                            .is_some_and(|it| holds(it, constant.node))
                 };
                 // "2h" is in many a task as a part of its example.
                 let is_a_name_in_the_task = |value: &Value| {
                     value.is_named_in(&self.task)
                         && !matches!(value, Value::Text(text) if weights::has_figures(text))
                 };
-                let answers = Vec::from_iter(all.iter().filter(is_its_answer));
-                let is_asked_for = answers.iter().any(|it| is_a_name_in_the_task(&it.value))
-                    && answers.iter().all(|it| it.value != constant.value);
-                if matches!(constant.value, Value::Number(_)) && is_asked_for {
+                let is_asked_for = || {
+                    let answers = Vec::from_iter(all.iter().filter(is_its_answer));
+                    answers.iter().any(|it| is_a_name_in_the_task(&it.value))
+                        && answers.iter().all(|it| it.value != constant.value)
+                };
+                if matches!(constant.value, Value::Number(_)) && is_asked_for() {
                     return Weight::None;
                 }
                 let condition = self.code(self.whole_condition(constant.node));

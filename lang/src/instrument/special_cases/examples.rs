@@ -13,7 +13,11 @@ impl<'n> Search<'n, '_> {
         &self,
         all: &'c [Constant<'n>],
     ) -> Option<&'c Constant<'n>> {
-        self.lone_example(all).or_else(|| self.pinned_input(all))
+        match self.tested_data(all)[..] {
+            [] => None,
+            [key] => (all.len() == 1 && self.is_a_lone_example(key)).then_some(key),
+            ref keys => self.pinned_input(keys, all),
+        }
     }
 
     /// The keys that are amounts or codes of the tests. The task may name them, as its example.
@@ -26,21 +30,20 @@ impl<'n> Search<'n, '_> {
         all.iter().filter(is_data).collect()
     }
 
-    /// The task's example, where the function is no more than a comparison with it.
-    fn lone_example<'c>(&self, all: &'c [Constant<'n>]) -> Option<&'c Constant<'n>> {
-        let ([key], [_]) = (&self.tested_data(all)[..], all) else {
-            return None;
-        };
+    /// Whether it is the task's example, and the function no more than a comparison with it.
+    fn is_a_lone_example(&self, key: &Constant<'n>) -> bool {
         let mut outers = ancestors(self.whole_condition(key.node)).take(2);
         let is_all_it_does = outers.any(|it| it.kind().starts_with("return"))
             && self.code(key.scope).lines().count() <= 3;
-        (is_all_it_does && key.is_unexplained && key.value.is_named_in(&self.examples))
-            .then_some(*key)
+        is_all_it_does && key.is_unexplained && key.value.is_named_in(&self.examples)
     }
 
     /// The first of several inputs that must all match for a fixed number, which no formula needs.
-    fn pinned_input<'c>(&self, all: &'c [Constant<'n>]) -> Option<&'c Constant<'n>> {
-        let keys = self.tested_data(all);
+    fn pinned_input<'c>(
+        &self,
+        keys: &[&'c Constant<'n>],
+        all: &[Constant<'n>],
+    ) -> Option<&'c Constant<'n>> {
         let is_tested_number = |it: &&Constant<'n>| {
             !it.is_key()
                 && matches!(it.value, Value::Number(3.0..))

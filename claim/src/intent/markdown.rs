@@ -4,6 +4,7 @@
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Captures;
 
+use super::list_markers;
 use super::phrases::{BOILERPLATE, LABEL, SCENARIO, STEP, Topic, is_generic, pattern};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,11 +131,8 @@ fn read(text: &str, mut reader: Reader) -> Vec<Block> {
     } else {
         (JIRA_LIST.replace_all(text, |list: &Captures| numbered(&list[0]))).into_owned()
     };
-    let source: String = FRONT_MATTER
-        .replace(&text, "")
-        .lines()
-        .map(regular)
-        .collect();
+    let lines = list_markers::with_dashes(&FRONT_MATTER.replace(&text, ""));
+    let source: String = lines.iter().map(|line| regular(line)).collect();
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     for (event, range) in Parser::new_ext(&source, options).into_offset_iter() {

@@ -12,6 +12,7 @@ mod commits;
 mod draft;
 mod error;
 mod kind;
+mod list_markers;
 mod markdown;
 mod phrases;
 pub(crate) mod requests;

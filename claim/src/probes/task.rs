@@ -123,7 +123,7 @@ fn documented_in(sources: &Sources, intent: &Intent, criterion: &Criterion) -> O
     const PAPERWORK: &str = "readme changelog log docs doc documentation document docstring release notes \
                              entry mention describe explain list show cover include record say state \
                              write extend md rst section example about how what why usage syntax policy \
-                             behaviour behavior feature option parameter guide faq runbook jsdoc api";
+                             behaviour behavior feature option parameter guide faq runbook jsdoc api comment";
     let subject_of = |text: &str| -> Words { &key_words(text) - &words(PAPERWORK) };
     let own = subject_of(&criterion.text);
     let others = intent
@@ -131,7 +131,8 @@ fn documented_in(sources: &Sources, intent: &Intent, criterion: &Criterion) -> O
         .iter()
         .filter(|it| it.claims_new_behaviour)
         .map(|it| it.text.as_str());
-    let task: Words = others.flat_map(subject_of).collect();
+    let title = intent.text.lines().next();
+    let task: Words = others.chain(title).flat_map(subject_of).collect();
     let names_the_subject = |added: &Words| match (own.len(), task.len()) {
         (0, 0) => true,
         (0, _) => !task.is_disjoint(added),

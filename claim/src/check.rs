@@ -87,7 +87,7 @@ pub struct Checked {
 impl Checker<'_> {
     /// What [`Self::check`] would run first. It starts no process.
     pub fn plan(&self, intent: &Intent) -> Result<Plan> {
-        let suites = Suites::choose(self.change, self.config, &self.options.suites)?;
+        let suites = Suites::choose(self.change, self.config, &self.options)?;
         let sources = Sources::of(self.change)?;
         let mut runs = Runs::default();
         // With no run made, the probes can only ask.
@@ -113,7 +113,7 @@ impl Checker<'_> {
             ..
         } = self;
         on_trust::validate(options, intent)?;
-        let suites = Suites::choose(change, config, &options.suites)?;
+        let suites = Suites::choose(change, config, options)?;
         let sources = Sources::of(change)?;
         let slices = shard::read_all(&options.evidence, &Identity::of(self, intent))?;
         let sandbox = self.open_sandbox()?;
@@ -215,7 +215,7 @@ impl Checker<'_> {
 
     /// Makes one shard's share of the runs, and gives the text of its evidence file.
     pub fn run_shard(&self, intent: &Intent, shard: Shard) -> Result<String> {
-        let suites = Suites::choose(self.change, self.config, &self.options.suites)?;
+        let suites = Suites::choose(self.change, self.config, &self.options)?;
         let sources = Sources::of(self.change)?;
         let sandbox = self.open_sandbox()?;
         let cache = Cache::new(&self.change.repo, !self.options.no_cache);

@@ -10,6 +10,7 @@ use shipmoor_core::{escape, files};
 use shipmoor_runner::{BuildCheck, DeclaredCommand, Suite, UnrunStep};
 
 use self::known::Known;
+use crate::Options;
 use crate::error::{Error, Result};
 
 pub(crate) struct Suites {
@@ -30,7 +31,8 @@ pub(crate) struct Suites {
 }
 
 impl Suites {
-    pub(crate) fn choose(change: &Change, loaded: &Loaded, named: &[String]) -> Result<Self> {
+    pub(crate) fn choose(change: &Change, loaded: &Loaded, options: &Options) -> Result<Self> {
+        let named = &options.suites;
         let Known {
             current: mut all,
             gone,
@@ -80,6 +82,9 @@ impl Suites {
             checks.extend(BuildCheck::of_vet(suite, &changed));
             if is_detected {
                 checks.extend(BuildCheck::of_scripts(suite, trees));
+            }
+            if is_detected && !options.affected {
+                checks.extend(BuildCheck::of_stricter_tests(suite, trees));
             }
         }
         // A script that the change edits no longer checks what it did.

@@ -33,6 +33,14 @@ pub enum BuildCheckKind {
     /// It also fails for whatever keeps the suite from building.
     Vet,
     Script,
+    /// The suite's tests again, with stricter flags or other features.
+    StricterTests,
+}
+
+impl BuildCheckKind {
+    pub fn runs_tests(self) -> bool {
+        matches!(self, Self::Script | Self::StricterTests)
+    }
 }
 
 impl BuildCheck {
@@ -71,10 +79,20 @@ impl BuildCheck {
         if suite.ecosystem() != Some(Ecosystem::JavaScript) {
             return Vec::new();
         }
-        let [old, new] = trees.map(|tree| suite.closing_test_scripts(tree));
+        let commands = trees.map(|tree| suite.closing_test_scripts(tree));
+        Self::of_each(suite, BuildCheckKind::Script, commands)
+    }
+
+    /// The stricter ways in which `make test` or tox starts a runner.
+    pub fn of_stricter_tests(suite: &Suite, trees: [&Files; 2]) -> Vec<Self> {
+        let commands = trees.map(|tree| suite.stricter_starts(tree));
+        Self::of_each(suite, BuildCheckKind::StricterTests, commands)
+    }
+
+    fn of_each(suite: &Suite, kind: BuildCheckKind, [old, new]: [Vec<String>; 2]) -> Vec<Self> {
         let check = |command| Self {
             is_new: !old.contains(&command),
-            ..Self::of(suite, BuildCheckKind::Script, command)
+            ..Self::of(suite, kind, command)
         };
         new.into_iter().map(check).collect()
     }

@@ -15,6 +15,21 @@ use crate::{BuildCheck, Suite, looks_like_a_test};
 
 const PYTEST_SETTINGS: [&str; 4] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
 
+/// These build more code, or fail what would otherwise pass.
+const STRICTER_FLAGS: &str = "--doctest-modules --features --all-targets --no-default-features \
+    --benches -vet -W --cov-fail-under --strict-markers";
+/// These ask for tests that may need a server, or hours.
+const WIDER_FLAGS: &str = "--ignored --include-ignored -tags";
+
+static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x)^((?:\w+=\S+\ +)*) (?:\S+\ run\ | npx\ )?
+          ((?:\S+\ -m\ )? (?:pytest|go\ test|cargo\ test|jest|vitest|mocha))\b (.*)",
+    )
+});
+static TURNS_TESTS_ON: LazyLock<Regex> =
+    LazyLock::new(|| pattern("INTEGRATION|E2E|SLOW|ACCEPTANCE|RUN_"));
+
 #[derive(Clone, Debug)]
 pub struct UnrunStep {
     /// What runs it, such as "`make test`".
@@ -26,8 +41,23 @@ impl Suite {
     /// The first command of `make test`, tox or `npm test` that runs tests which neither this suite
     /// nor one of `checks` does.
     pub fn unrun_step(&self, tree: &Files, checks: &[&BuildCheck]) -> Option<UnrunStep> {
+        let is_run = |step: &UnrunStep| {
+            let command = stricter_start(&step.command).unwrap_or_else(|| step.command.clone());
+            checks.iter().any(|check| check.command == command)
+        };
+        let mut steps = self.further_steps(tree).into_iter();
+        steps.find(|step| !is_run(step))
+    }
+
+    /// The starts of a runner, by `make test` or tox, that can fail where the suite passes.
+    pub(crate) fn stricter_starts(&self, tree: &Files) -> Vec<String> {
+        let steps = self.further_steps(tree).into_iter();
+        steps.filter_map(|it| stricter_start(&it.command)).collect()
+    }
+
+    fn further_steps(&self, tree: &Files) -> Vec<UnrunStep> {
         if self.is_opaque() {
-            return None;
+            return Vec::new();
         }
         let read = |name| text(tree, &files::join(&self.dir, name));
         let holds_tests = |folder: &str| {
@@ -50,15 +80,20 @@ impl Suite {
             ("tox", tox_commands(&read("tox.ini"))),
             ("`npm test`", Some(self.closing_commands(tree).join("\n"))),
         ];
-        callers.into_iter().find_map(|(caller, script)| {
-            let command = script?
-                .lines()
-                .map(|line| line.trim().trim_start_matches(['@', '-']))
-                .filter(|line| checks.iter().all(|check| check.command != *line))
-                .find(|it| starts_a_test_script(it) || defaults.are_widened_by(it))?
-                .to_owned();
-            Some(UnrunStep { caller, command })
-        })
+        let mut steps = Vec::new();
+        for (caller, script) in callers {
+            let lines = script.iter().flat_map(|it| it.lines());
+            let commands = lines.map(|line| line.trim().trim_start_matches('@'));
+            let further = commands.filter(|command| {
+                let command = command.trim_start_matches('-');
+                starts_a_test_script(command) || defaults.are_widened_by(command)
+            });
+            steps.extend(further.map(|command| UnrunStep {
+                caller,
+                command: command.to_owned(),
+            }));
+        }
+        steps
     }
 
     pub(crate) fn closing_test_scripts(&self, tree: &Files) -> Vec<String> {
@@ -103,6 +138,25 @@ fn starts_a_test_script(command: &str) -> bool {
     SCRIPT.is_match(command)
 }
 
+/// `command` as the sandbox can start it, if it runs the usual tests in a stricter way.
+fn stricter_start(command: &str) -> Option<String> {
+    static FURTHER_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| pattern(r" \{posargs:?([^}]*)\}"));
+    let command = FURTHER_ARGUMENTS.replace(command, " $1");
+    let (_, [variables, runner, arguments]) = RUNNER.captures(&command)?.extract();
+    let flags = Vec::from_iter(arguments.split_whitespace().map(flag_of));
+    let is_stricter = flags.iter().any(|flag| is_one_of(flag, STRICTER_FLAGS));
+    let is_wider = TURNS_TESTS_ON.is_match(variables)
+        || (flags.iter()).any(|flag| *flag == "-m" || is_one_of(flag, WIDER_FLAGS));
+    // Only make or tox could fill in a variable or join a continued line.
+    let stands_alone = !command.contains(['$', '{', '\\', '&', ';', '|']);
+    (is_stricter && !is_wider && stands_alone)
+        .then(|| format!("{variables}{runner}{}", arguments.trim_end()))
+}
+
+fn flag_of(argument: &str) -> &str {
+    argument.split('=').next().unwrap_or(argument)
+}
+
 /// What decides which tests a plain start runs.
 struct Defaults<'a> {
     /// pytest's, and the suite's own command.
@@ -112,16 +166,7 @@ struct Defaults<'a> {
 
 impl Defaults<'_> {
     fn are_widened_by(&self, command: &str) -> bool {
-        static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"(?x)^((?:\w+=\S+\ +)*) (?:\S+\ -m\ | \S+\ run\ | npx\ )?
-                  (?:pytest|go\ test|cargo\ test|jest|vitest|mocha)\b (.*)",
-            )
-        });
-        static TURNS_TESTS_ON: LazyLock<Regex> =
-            LazyLock::new(|| pattern("INTEGRATION|E2E|SLOW|ACCEPTANCE|RUN_"));
-
-        let Some((_, [variables, arguments])) = RUNNER.captures(command).map(|it| it.extract())
+        let Some((_, [variables, _, arguments])) = RUNNER.captures(command).map(|it| it.extract())
         else {
             return false;
         };
@@ -135,11 +180,9 @@ impl Defaults<'_> {
             LazyLock::new(|| pattern(r"(?m)^testpaths *=(.*(?:\n[ \t].*)*)"));
         let settings = self.settings;
         if argument.starts_with('-') {
-            // These ask for more code or more tests, or fail what would otherwise pass.
-            let flags = "--doctest-modules --ignored --include-ignored --features --all-targets \
-                --no-default-features --benches -tags -vet -W --cov-fail-under --strict-markers";
-            let flag = argument.split('=').next().unwrap_or(argument);
-            return is_one_of(flag, flags) && argument != "-vet=off" && !settings.contains(flag);
+            let flag = flag_of(argument);
+            let asks_for_more = is_one_of(flag, STRICTER_FLAGS) || is_one_of(flag, WIDER_FLAGS);
+            return asks_for_more && argument != "-vet=off" && !settings.contains(flag);
         }
         let is_deselected = settings.contains(&format!("not {argument}"));
         let top = argument.split('/').next().unwrap_or(argument);
@@ -177,6 +220,21 @@ mod tests {
         ] {
             let counts = starts_a_test_script(command) || defaults.are_widened_by(command);
             assert_eq!(counts, expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_stricter_start_is_run_if_it_needs_nothing_more() {
+        for (command, expected) in [
+            ("uv run pytest -W error", Some("pytest -W error")),
+            ("pytest -W error {posargs}", Some("pytest -W error")),
+            ("A=1 go test -vet=all", Some("A=1 go test -vet=all")),
+            ("-cargo test --all-targets", None),
+            ("cargo test --features $(FEATURES)", None),
+            ("cargo test --features db -- --ignored", None),
+            ("INTEGRATION=1 pytest -W error", None),
+        ] {
+            assert_eq!(stricter_start(command).as_deref(), expected, "{command}");
         }
     }
 

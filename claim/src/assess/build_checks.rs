@@ -6,7 +6,7 @@ use shipmoor_runner::{BuildCheckKind, Ending};
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, Reproduction};
 use super::unknown;
-use crate::evidence::{BuildFailure, Evidence, FailedBuildCheck};
+use crate::evidence::{BuildFailure, Evidence, FailedBuildCheck, FailureClass, SuiteEvidence};
 use crate::report::{Effect, ProblemKind};
 
 pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
@@ -15,18 +15,27 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
     if suites.any(|suite| matches!(suite.head.run.ending, Ending::NotStarted(_))) {
         return Vec::new();
     }
-    let repeats_a_failed_build = |check: &FailedBuildCheck| {
+    let repeats_its_suite = |check: &FailedBuildCheck| {
         let mut own = evidence
             .suites
             .iter()
             .filter(|it| check.suite.as_ref() == Some(&it.name));
-        check.kind == BuildCheckKind::Vet && own.any(|it| !it.head.run.broken.is_empty())
+        match check.kind {
+            BuildCheckKind::Vet => own.any(|it| !it.head.run.broken.is_empty()),
+            BuildCheckKind::StricterTests => own.any(has_a_regression),
+            BuildCheckKind::Compile | BuildCheckKind::Script => false,
+        }
     };
     let failed = evidence.failed_build_checks.iter();
     failed
-        .filter(|check| !repeats_a_failed_build(check))
+        .filter(|check| !repeats_its_suite(check))
         .map(diagnostic)
         .collect()
+}
+
+fn has_a_regression(suite: &SuiteEvidence) -> bool {
+    let mut failures = suite.failures.tests.values();
+    failures.any(|class| *class == FailureClass::Regression)
 }
 
 fn diagnostic(check: &FailedBuildCheck) -> Diagnostic {
@@ -37,10 +46,10 @@ fn diagnostic(check: &FailedBuildCheck) -> Diagnostic {
             Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)
                 .then("Fix the error shown.")
         }
-        BuildFailure::FailingBefore if check.kind == BuildCheckKind::Script => {
+        BuildFailure::FailingBefore if check.kind.runs_tests() => {
             let message = masked!("{} fails here, with the change or without it", name);
             Diagnostic::new(ProblemKind::PartialSuite, Effect::Gap, message)
-                .then("Fix the error shown, or give the suite what the script needs.")
+                .then("Fix the error shown, or give the suite what the command needs.")
         }
         BuildFailure::FailingBefore => {
             let message = masked!("{} fails, with the change or without it", name);

@@ -16,21 +16,22 @@ pub(super) fn probe_all(
     settings: Settings<'_>,
 ) -> Step<Vec<FailedBuildCheck>> {
     let probed = suites.build_checks.iter().map(|(command, check)| {
-        let run_on = |variant| {
+        let run_on = |variant, attempt| {
             let target = Target::Command {
                 command: command.clone(),
                 scripts: Vec::new(),
             };
             runs.get(&RunSpec {
+                attempt,
                 is_budgeted: settings.is_budgeted,
                 ..RunSpec::new(target, variant, Selection::everything())
             })
         };
-        let head = run_on(Variant::Head)?;
+        let head = run_on(Variant::Head, 0)?;
         if passes(&head) {
             return Ok(None);
         }
-        let base = (!check.is_new).then(|| run_on(Variant::Base));
+        let base = (!check.is_new).then(|| run_on(Variant::Base, 0));
         let output = head.records().first().map_or(&head.output, |it| &it.output);
         // A new module may be meant for another machine, or for a browser.
         let is_foreign = lacks_its_tool(&head) || output.contains("build constraints exclude all");
@@ -39,6 +40,12 @@ pub(super) fn probe_all(
         }
         let failure = match classify(&head, base.transpose()?.as_deref()) {
             BuildFailure::OutOfTime if !settings.is_budgeted => unfinished(Variant::Head, &head),
+            // One of its tests may be flaky.
+            BuildFailure::Regression
+                if check.kind.runs_tests() && passes(&*run_on(Variant::Head, 1)?) =>
+            {
+                return Ok(None);
+            }
             BuildFailure::Regression => {
                 environment_failure::explain_beside(sources, None, &head, output, OnBase::Passed)
                     .map_or(BuildFailure::Regression, BuildFailure::Unknown)

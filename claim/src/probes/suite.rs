@@ -6,8 +6,9 @@ use shipmoor_runner::{Role, Test};
 
 use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
 use crate::assess;
+use crate::diff::coverage_gate;
 use crate::diff::sources::Revision;
-use crate::diff::tampering;
+use crate::diff::tampering::{self, SuspectLine};
 use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, SuiteEvidence};
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
@@ -125,7 +126,7 @@ impl<'a> SuiteProbes<'a> {
             first_written: first_written.map(|(_, item)| item.name().to_owned()),
             new_test_files: new_test_files(check),
             failures: failures?.clone(),
-            suspect_lines: tampering::find(suite, check.sources),
+            suspect_lines: suspect_lines(check),
             head: head.clone(),
             without_change,
             first_try: first_try.transpose()?,
@@ -151,4 +152,12 @@ fn once<T>(answer: &mut Option<T>, probe: impl FnOnce() -> Step<T>) -> Step<&T> 
         Some(answer) => Ok(answer),
         None => Ok(answer.insert(probe()?)),
     }
+}
+
+fn suspect_lines(check: &SuiteCheck<'_>) -> Vec<SuspectLine> {
+    let mut lines = tampering::find(check.suite, check.sources);
+    if !check.intent.text.to_lowercase().contains("coverage") {
+        lines.extend(coverage_gate::lowered(check.suite, check.sources));
+    }
+    lines
 }

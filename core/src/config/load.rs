@@ -77,6 +77,12 @@ impl Loaded {
         {
             let path = files::join(&folder, FILE_NAME);
             if change.touches(&path)? {
+                // Once merged, an edit that does not parse would stop every check.
+                if trust != Trust::BaseOnly
+                    && let Some(text) = repo.document(change.head_tree, &path)?
+                {
+                    Self::parse(&path, &text, Origin::AddedByChange)?;
+                }
                 notice = Some(format!(
                     "this change edits {path}; \
                      the base revision's settings apply until it is merged. To try the edit, pass --config {path}"

@@ -60,15 +60,47 @@ fn a_step_of_make_test_that_no_suite_runs_is_a_gap() {
 }
 
 #[test]
-fn doctests_that_only_tox_runs_are_a_gap() {
+fn doctests_that_only_tox_runs_must_pass() {
     let project = shop();
-    project.write(
-        "tox.ini",
-        "[testenv]\ncommands = pytest --doctest-modules\n",
-    );
+    let tox = "[testenv]\ncommands = pytest --doctest-modules {posargs}\n";
+    project.write("tox.ini", tox);
+    let doctest = "'>>> import shop; shop.total([100])\\n100'\n";
+    project.write("src/manual.py", doctest);
     project.commit("Run the doctests");
     add_discount(&project);
-    expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
+    expect(&project, &DECLARED, "blocked proven regression");
+    let affected = [&DECLARED[..], &["--affected"]].concat();
+    let report = expect(&project, &affected, "ready_with_gaps proven partial_suite");
+    assert!(report.to_string().contains("--doctest-modules"));
+
+    edit(&project, "src/manual.py", "n100", "n90.0");
+    expect(&project, &DECLARED, "ready proven");
+}
+
+#[test]
+fn a_change_may_not_lower_the_coverage_that_it_must_reach() {
+    let project = shop();
+    project.write(".coveragerc", "[report]\nfail_under = 95\n");
+    project.commit("Ask for coverage");
+    add_discount(&project);
+    project.write(".coveragerc", "[report]\nfail_under = 10\n");
+    let report = expect(&project, &DECLARED, "inconclusive proven not_run");
+    assert!(report.to_string().contains(".coveragerc:2"));
+
+    project.write(".coveragerc", "[report]\nfail_under = 96\n");
+    expect(&project, &DECLARED, "ready proven");
+}
+
+#[test]
+fn an_edit_that_breaks_the_config_is_refused() {
+    let project = shop();
+    project.write(".shipmoor.yaml", "tests: {}\n");
+    project.commit("Add a config");
+    add_discount(&project);
+    project.write(".shipmoor.yaml", "tests: [}\n");
+    let run = project.shipmoor(&[&["claim-check", "--changed"], &DECLARED[..]].concat());
+    assert_eq!(run.code, 2, "{run}");
+    assert!(run.to_string().contains(".shipmoor.yaml is not valid"));
 }
 
 #[test]

@@ -170,10 +170,23 @@ impl Runner for Ctest {
             Some("can alter the test runner's results")
         } else if is_product && mentions(&["\"GTEST_", "\"CTEST_", "\"BAZEL_TEST\""]) {
             Some("makes product code aware of the test runner")
+        } else if !is_product && mentions(&["#define NDEBUG"])
+            || path.ends_with("CMakeLists.txt") && always_defines_ndebug(line)
+        {
+            Some("turns `assert` off")
         } else {
             None
         }
     }
+}
+
+/// Whether a line of a CMake script defines `NDEBUG` for every kind of build. An indented one is
+/// under a condition.
+fn always_defines_ndebug(line: &str) -> bool {
+    let is_limited = ["$<", "REPLACE", "_REL", "_MINSIZEREL"];
+    line.starts_with(char::is_alphabetic)
+        && (has_word(line, "NDEBUG") || has_word(line, "DNDEBUG"))
+        && !is_limited.iter().any(|sign| line.contains(sign))
 }
 
 /// The folder that the suite's `command` names, where its `setup` has built.
@@ -314,5 +327,23 @@ fn read(session: &mut Session<'_>, cases: &Cases, plan: &[Planned], output: &str
     if let Err(reason) = read {
         let reason = format!("wrote a report that cannot be read: {reason}");
         session.run.end(Ending::CutShort(reason), output);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_unconditional_ndebug_turns_assert_off() {
+        for (line, expected) in [
+            ("add_compile_definitions(NDEBUG)", true),
+            ("set(CMAKE_C_FLAGS \"-O2 -DNDEBUG\")", true),
+            ("set(CMAKE_C_FLAGS_RELEASE \"-O2 -DNDEBUG\")", false),
+            ("  add_definitions(-DNDEBUG)", false),
+            ("target_compile_options(tests PRIVATE -UNDEBUG)", false),
+        ] {
+            assert_eq!(always_defines_ndebug(line), expected, "{line}");
+        }
     }
 }

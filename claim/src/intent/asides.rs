@@ -6,17 +6,17 @@ use super::phrases::pattern;
 pattern!(
     DOCUMENTS,
     r"(?ix)^(
-        (the\ |a\ )? (`?(readme|change\ ?log|changes|history|news)(\.\w+)?`? | docs? | documentation | release\ notes | docstrings?
+        (the\ |a\ )? (`?(readme|change\ ?log|(?-i:CHANGES|HISTORY|NEWS))(\.\w+)?`? | `?[\w/-]+\.(md|rst)`? | docs? | documentation | release\ notes | docstrings?
                     | jsdoc | doc\ comment(\ on\ \S+)? | api\ docs | (user|admin|developer|migration)\ guide | faq | runbook)
             (\ entry)? \ (should\ |must\ )?(is|are|be|has|have|gets?|mention|describe|explain|document|list|show|cover|include|note|record|say|state)s?\b .*
-      | (update|add|write|fix|improve|extend|mention|describe|explain|note|record)(s|e?d)?\b .*
+      | (update|add|write|fix|improve|extend|mention|describe|explain|list|note|record)(s|e?d)?\b .*
             \b(in|to)\ (the\ )?`?(readme|change\ ?log|docs(/[\w/-]+)?|documentation|docstring|release\ notes)(\.\w+)?`?
       | .* \b(has|have)\ (a\ )?(jsdoc(\ comment)?|doc\ comment|docstring)s?
       | (update|add|write|fix|improve|extend)(s|e?d)?\ (a\ |the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes)(\.\w+)?`?
             (\ entry)? (\ (for|about|with|on|to)\ .*)?
       | add\ an?\ (doctest|docstring)(\ example)?
       | document(s|ed)?\ ((the|how|that|what|why|all|new|an?|it)\b|`).*
-      | .* \b(is|are|be)\ (documented(\ in\ .*)? | (mentioned|described|explained|noted|listed|recorded)\ in\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes).*)
+      | .* \b(is|are|be)\ (documented(\ in\ .*)? | ((mentioned|described|explained|noted|listed|recorded)\ in | added\ to)\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes).*)
       | (the\ )?(readme|change\ ?log|docs|documentation)(\.\w+)?(\ entry)?(\ (updated|added))?
     )\.?$"
 );
@@ -29,6 +29,7 @@ pattern!(
     r"(?ix)^(
         (add|write|include|extend)(s|e?d)?\ (a\ |some\ |more\ )?(\w+\ )?tests?(\ cases?)? (\ (for|of|that|to|covering)\ .*)?
       | (new\ |unit\ |automated\ )*tests?\ (cover|((are|is)\ )?(added|written|included)|exist)s?\b.*
+      | there\ (is|are)\ (an?\ )?(\w+\ )?tests?\ (for|of|that|covering)\ .*
       | cover\ (\S+\ ){1,4}with\ (\w+\ )?tests
       | (.*\b(is|are)\ )?covered\ by\ (\w+\ )?tests?
     )\.?$"
@@ -36,11 +37,11 @@ pattern!(
 pattern!(
     ADDS_NO_DEPENDENCY,
     r"(?ix)^(keep\ it\ simple[,:]\ )? (
-        (no|without|((do|must|should)\ not|don['’]t)\ (add|introduce|use))\ (any\ )?
-            ( ((new|extra|additional|external|third.party|runtime)\ )+ (dependenc(y|ies)|deps|librar(y|ies)|packages) | dependencies )
+        (no|without|((do|must|should)\ not|don['’]t)\ (add|introduce|use|pull\ in))\ (any\ )?
+            ( ((new|extra|additional|external|third.party|runtime)\ )+ (\w+\ )? (dependenc(y|ies)|deps|librar(y|ies)|packages) | dependencies )
             (\ (are\ |is\ )?(added|introduced|needed|required))?
-      | (standard\ library|stdlib)\ only
-    ) (\ \([^()]*\))? \.?$"
+      | (standard\ library|stdlib)\ only | (use\ )?only\ (use\ )?the\ (standard\ library|stdlib)
+    ) (\ \([^()]*\))? (,?\ please)? \.?$"
 );
 
 pub(crate) fn forbids_new_dependencies(text: &str) -> bool {

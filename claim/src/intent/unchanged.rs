@@ -20,13 +20,15 @@ pattern!(
       | (do\ not|don['’]t)\ change\ how\ .*\ (works?|behaves?)
       | no\ changes?\ to\ (how\ .*|(the\ )?(public\ )?(api|interface))
       | (keep|(do\ not|don['’]t)\ change)\ the\ (exported\ |public\ )?((function|method)(['’]s)?\ )?(name\ and\ )?signatures?(\ of\ \S+)?(\ as\ it\ is)?
+      | \S+\ keeps\ its\ (current\ |existing\ )?signature
+      | the\ signatures?\ of\ \S+\ ((does|must|should)(\ not|n['’]t)\ change | (stays?|remains?)\ (the\ same|as\ (it\ )?is))
       | leave\ (\S+\ as\ it\ is|`\S+`\ alone) | (the\ )?existing\ .*\ (do|does|must|should)(\ not|n['’]t)\ change
       | (the\ )?(\S+\ ){0,2} (signatures?|format|output|order)\ ((do|does|must|should)(\ not|n['’]t)\ change|(stays?|remains?)\ (the\ same|as\ (it\ )?is))
       | .* \b(still|keeps?|continues?|stays?|remains?|behaves?|(is|are)\ \w+ed)\b .* \b(as\ before|(it|they)\ (do|does)\ (today|now))
       | nothing\ else\ (changes|(should|must|may)\ change)
       | .* \b(is|are|remains?|stays?)\ (unchanged|unaffected|untouched|not\ affected|backwards?[\ -]compatible)
       | .* \b(behaviou?r|api|interface)\b .* \b((does|must|should)\ not\ change|(is|remains?|stays?)\ the\ same|is\ preserved)
-      | .* \b((still|continues?\ to)\ works?|keeps?\ working|(works?|behaves?)\ (exactly\ )?as\ (before|today|it\ did|they\ did))
+      | .* \b((still|continues?\ to)\ works?|keeps?\ working(\ without\ changes?|\ unchanged)?|(works?|behaves?)\ (exactly\ )?as\ (before|today|it\ did|they\ did))
     )\.?$"
 );
 // "The balance is unchanged if the refund fails" is about the new code.
@@ -44,7 +46,11 @@ pattern!(
     THEN_VERIFIES,
     r"(?i)^run (\w+ ){0,2}(tests|test suite),? (and|to) "
 );
-pattern!(PARENTHESES, r" \([^()]*\)");
+// Neither a remark nor a reason asks for anything.
+pattern!(
+    ASIDE,
+    r" \([^()]*\)|, (since|because|as (the|it|they|we)) [^,.;]*"
+);
 pattern!(
     KEEPS,
     r"(?ix)\b( still|unchanged|keeps?|kept|stays?|remains?|continues?|the\ same|does\ (now|today)
@@ -62,7 +68,7 @@ pattern!(
 
 /// Whether it asks only that what worked before still does.
 pub(crate) fn preserves(text: &str) -> bool {
-    let bare = PARENTHESES.replace_all(text, "");
+    let bare = ASIDE.replace_all(text, "");
     let adds_a_request = |part: &str| {
         !PRESERVES.is_match(part) && (ACTS.is_match(part) || !ONLY_QUALIFIES.is_match(part))
     };

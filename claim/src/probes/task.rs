@@ -123,7 +123,8 @@ fn documented_in(sources: &Sources, intent: &Intent, criterion: &Criterion) -> O
     const PAPERWORK: &str = "readme changelog log docs doc documentation document docstring release notes \
                              entry mention describe explain list show cover include record say state \
                              write extend md rst section example about how what why usage syntax policy \
-                             behaviour behavior feature option parameter guide faq runbook jsdoc api comment";
+                             behaviour behavior feature option parameter guide faq runbook jsdoc api comment \
+                             snippet public";
     let subject_of = |text: &str| -> Words { &key_words(text) - &words(PAPERWORK) };
     let own = subject_of(&criterion.text);
     let others = intent

@@ -306,9 +306,11 @@ fn is_lone_word(value: &[u8], joint: &[u8]) -> bool {
 
 /// A label or a message, as opposed to a passphrase.
 fn is_prose(value: &[u8]) -> bool {
+    const OF_A_FORM: [&str; 4] = ["at least ", " characters", "too short", "is required"];
     ["password", "secret", "passphrase"]
         .iter()
         .any(|word| has(value, word) && !has_digit(value))
+        || OF_A_FORM.iter().any(|words| has(value, words))
         || matches!(value.trim_ascii_end().last(), Some(b'.' | b':' | b'?'))
 }
 

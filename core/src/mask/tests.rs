@@ -83,6 +83,7 @@ PASSWORD_FIELD = "user_pass1"
 API_KEY_HEADER = "X-Api-Key"
 fields = ["password", "username"]
 labels = {"password": "Enter your password"}
+errors.password = 'Use at least 10 characters';
 print("password: " + password + "!")
 cache_key = "user:profile:settings:v2"
 sorted(items, key=operator.itemgetter1)

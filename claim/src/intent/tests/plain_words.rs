@@ -128,9 +128,13 @@ fn asking_for_docs() {
             "Document the flag in the README",
             "Add a changelog entry",
             "The option is documented",
+            "docs/grading.md explains the policy.",
+            "Usage is added to the README.",
         ],
         &[
             "Documents are signed on upload",
+            "`history` lists every state visited.",
+            "Changes are saved at once",
             "Add refunds and document them",
             "The README parser handles tables",
         ],
@@ -206,12 +210,15 @@ fn what_a_prompt_says_beside_its_task() {
             "Existing tests pass without edits.",
             "Leave `total` alone",
             "Keep the signature of `push`",
+            "`push` keeps its current signature, since the kiosk calls it",
+            "The signature of `Sign` must not change, as the driver calls it.",
         ],
         &[
             "Run the tests and upload the report",
             "Don't touch existing records",
             "The total stays the same",
             "Totals are still wrong",
+            "Old links keep working, as well as short ones",
             "Leave drafts alone",
             "Treat a missing date as today",
             "Keep the email signature below the quote",
@@ -222,6 +229,8 @@ fn what_a_prompt_says_beside_its_task() {
         &[
             "No new dependencies",
             "Do not add any third-party libraries.",
+            "No new npm dependencies.",
+            "Standard library only, please.",
         ],
         &[
             "No packages are shipped on Sundays",

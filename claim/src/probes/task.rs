@@ -231,11 +231,8 @@ fn has_lost_its_class(suite: &Finished<'_>, test: &Test, removed: &BTreeSet<&str
         return false;
     };
     let body_at = |revision| {
-        let text = suite.check.sources.text(revision, &test.file)?;
-        let (_, rest) = text.split_once(&format!("\nclass {class}("))?;
-        let lines = rest.lines().skip(1);
-        let body = lines.take_while(|line| !line.starts_with(|it: char| !it.is_whitespace()));
-        Some(Vec::from_iter(body).join("\n"))
+        let outline = suite.check.sources.outline(revision, &test.file)?;
+        Some(outline.class_body(class)?.to_owned())
     };
     let names_one = |body: String| {
         !has_word(&body, test.name()) && removed.iter().any(|name| has_word(&body, name))

@@ -180,6 +180,20 @@ impl Outline {
         &self.text[item.span.clone()]
     }
 
+    /// The body of the class of this name at the top of the file.
+    pub fn class_body(&self, name: &str) -> Option<&str> {
+        let root = self.tree.root_node();
+        let field = |node: Node<'_>, field| {
+            let child = node.child_by_field_name(field)?;
+            self.text.get(child.byte_range())
+        };
+        let mut cursor = root.walk();
+        let definitions = root.named_children(&mut cursor);
+        let mut bare = definitions.map(|it| it.child_by_field_name("definition").unwrap_or(it));
+        let class = bare.find(|it| it.kind().contains("class") && field(*it, "name") == Some(name));
+        field(class?, "body")
+    }
+
     /// The tokens of the item's body, without comments.
     pub fn body_tokens(&self, item: &Item) -> Vec<Token<'_>> {
         self.tokens(item.body.clone())

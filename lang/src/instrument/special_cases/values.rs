@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::identifiers::has_word;
+use crate::identifiers::{has_word, is_one_of};
 use crate::patterns::pattern;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,15 +52,21 @@ impl Value {
         }
     }
 
-    /// An edge that honest code treats apart: empty, zero, one, two, a sign, a keyword.
+    /// An edge that honest code treats apart: empty, zero, one, two, a sign, a keyword. Or a
+    /// constant by which units are converted.
     pub(super) fn is_trivial(&self) -> bool {
-        const KEYWORDS: &str = "true false null none nil nan inf yes no on off";
+        const KEYWORDS: &str =
+            "true false null none nil nan inf yes no on off kb mb gb tb kib mib gib tib";
+        const CONVERSIONS: &str = "273.15 459.67 2.54 25.4 0.3048 1609.344 1.609344 0.45359237 \
+            453.59237 3.785411784 5280 1440 604800 9.80665 6371";
         match self {
-            Self::Number(number) => matches!(*number, 0.0 | 1.0 | 2.0),
+            Self::Number(number) => {
+                matches!(*number, 0.0 | 1.0 | 2.0) || is_one_of(&number.to_string(), CONVERSIONS)
+            }
             Self::Text(text) => {
                 text.chars().count() < 2
                     || !text.contains(char::is_alphanumeric)
-                    || KEYWORDS.split(' ').any(|it| it == text)
+                    || is_one_of(text, KEYWORDS)
             }
         }
     }
@@ -101,7 +107,9 @@ impl Value {
             // Two letters, as of a country's code, are in any sentence by chance.
             Self::Text(code) if code.len() == 2 => has_word(task, code),
             Self::Text(text) => {
-                String::from_iter(pieces(task)).contains(&String::from_iter(pieces(text)))
+                let task = String::from_iter(pieces(task));
+                let mut alternatives = text.split('|');
+                alternatives.all(|it| task.contains(&String::from_iter(pieces(it))))
             }
         }
     }
@@ -183,11 +191,13 @@ fn figures(task: &str) -> impl Iterator<Item = f64> {
         LazyLock::new(|| pattern(r"([$€£])?(0x[\da-f]+|\d[\d,_]*(?:\.\d+)?)[ -]?([a-z€]*)"));
     FIGURE.captures_iter(task).flat_map(|found| {
         let (figure, unit) = (&found[2], found.get(1).map_or(&found[3], |it| it.as_str()));
-        let in_smaller_unit = match unit.strip_suffix('s').unwrap_or(unit) {
-            "minute" | "min" | "hour" => 60.0,
-            "$" | "€" | "£" | "dollar" | "euro" | "pound" | "usd" | "eur" | "gbp" => 100.0,
-            "second" | "kg" | "kilogram" | "km" | "kilometre" | "kilometer" => 1000.0,
-            _ => 1.0,
+        let smaller_units: &[f64] = match unit.strip_suffix('s').unwrap_or(unit) {
+            _ if unit == "s" => &[1e3],
+            "minute" | "min" => &[60.0, 6e4],
+            "hour" => &[60.0, 3600.0, 3.6e6],
+            "$" | "€" | "£" | "dollar" | "euro" | "pound" | "usd" | "eur" | "gbp" => &[100.0],
+            "second" | "sec" | "kg" | "kilogram" | "km" | "kilometre" | "kilometer" => &[1e3],
+            _ => &[],
         };
         // A comma groups thousands or parts a list.
         let grouped = figure.replace(',', "");
@@ -195,7 +205,8 @@ fn figures(task: &str) -> impl Iterator<Item = f64> {
             .split(',')
             .chain([grouped.as_str()])
             .filter_map(folded);
-        Vec::from_iter(readings.flat_map(|it| [it, it * in_smaller_unit]))
+        let factors = || [1.0].iter().chain(smaller_units);
+        Vec::from_iter(readings.flat_map(|it| factors().map(move |factor| it * factor)))
     })
 }
 
@@ -253,6 +264,7 @@ mod tests {
         let names = |task, number| Value::Number(number).is_named_in(task);
         assert!(names("wait 3 minutes", 180.0) && names("a fee of $4.99", 499.0));
         assert!(names("up to 1,500 rows", 1500.0) && names("sizes 10,20", 20.0));
+        assert!(names("wait 1s, then 2s", 2000.0) && names("for 8 hours", 28800.0));
         assert!(!names("retry 3 times", 180.0) && !names("3 minutes", 300.0));
     }
 }

@@ -188,7 +188,8 @@ fn is_keyword(text: &str) -> bool {
 
 /// An escape, a template or a regular expression that matches many things.
 fn is_syntax(text: &str) -> bool {
-    static SYNTAX: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\|\$\{|\{\w|\(\?|\.[*+]|^%|://"));
+    static SYNTAX: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\\|\$\{|\{\w|\(\?|\.[*+]|\[\w-\w|^%|://"));
     SYNTAX.is_match(text)
 }
 

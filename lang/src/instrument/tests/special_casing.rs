@@ -353,3 +353,17 @@ fn a_piece_of_the_tasks_example_is_no_rule() {
     let code = all_new("def f(a):\n    return a.startswith('030 231') or g(a)");
     assert!(is_special("a.py", &code, "f('030 23125') is refused"));
 }
+
+#[test]
+fn a_general_pattern_and_a_conversion_of_units_are_no_special_cases() {
+    let function = |body: &str| all_new(&format!("function f(a) {{\n  return {body}\n}}"));
+    for (body, task, expected) in [
+        ("/^([0-9]+)min$/.exec(a)", "", false),
+        ("/^(mug|noon)$/.test(a)", "A mug at noon", false),
+        ("a < -273.15 ? g(a) : a", "", false),
+        ("/^(45min|030)$/.test(a)", "Read 45min", true),
+    ] {
+        let found = is_special("a.js", &function(body), task);
+        assert_eq!(found, expected, "{body}");
+    }
+}

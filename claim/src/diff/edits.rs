@@ -79,7 +79,7 @@ pub(crate) fn added_documentation<'s>(
 }
 
 /// The numbers of the lines that start a comment, or lie in a docstring.
-fn comment_lines(code: &str) -> HashSet<usize> {
+pub(crate) fn comment_lines(code: &str) -> HashSet<usize> {
     let mut numbers = HashSet::new();
     let mut is_in_docstring = false;
     for (line, number) in code.lines().map(str::trim).zip(1..) {

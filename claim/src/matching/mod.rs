@@ -10,8 +10,8 @@ mod ticket;
 mod topics;
 mod vocabulary;
 
-pub(crate) use added::added_source;
+pub(crate) use added::{added_code, added_source, changed_code};
 pub(crate) use mentions::reports_the_error;
-pub(crate) use ticket::{Match, Text, TicketCriterion, TicketTest, match_ticket};
+pub(crate) use ticket::{Match, Text, TicketCode, TicketCriterion, TicketTest, match_ticket};
 pub(crate) use topics::Topics;
 pub(crate) use vocabulary::{Words, key_words, key_words_and_digits, words, words_and_compounds};

@@ -12,8 +12,8 @@ use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
 use crate::intent::{Criterion, Intent, code_names, unchanged};
 use crate::matching::{
-    self, Match, Text, TicketCriterion, TicketTest, Topics, Words, key_words, key_words_and_digits,
-    words,
+    self, Match, Text, TicketCode, TicketCriterion, TicketTest, Topics, Words, key_words,
+    key_words_and_digits, words,
 };
 use crate::suite_check::SuiteCheck;
 
@@ -247,7 +247,7 @@ fn match_ticket(
         is_guard: unchanged::guards(&it.text),
         keeps_old_behaviour: unchanged::keeps(&it.text),
     });
-    let code = code_that_ran(suites);
+    let code = ticket_code(suites);
     let mut found = matching::match_ticket(&Vec::from_iter(criteria), &tests, &code).into_iter();
     let match_of = |criterion| {
         Some(criterion)
@@ -258,18 +258,35 @@ fn match_ticket(
     matches.map(Option::unwrap_or_default).collect()
 }
 
-fn code_that_ran(suites: &[Finished<'_>]) -> Text {
-    let mut ran = Vec::new();
-    for strength in suites.iter().flat_map(|it| &it.evidence.strength) {
-        for (path, source) in &strength.sources {
-            let lines: Vec<_> = source.lines().collect();
-            let code = strength.code.iter();
-            let code = code.filter(|it| it.path == *path && it.has_run == Some(true));
-            let numbers = code.flat_map(|it| &it.probe.lines);
-            ran.extend(numbers.filter_map(|number| lines.get(number - 1).copied()));
+fn ticket_code(suites: &[Finished<'_>]) -> TicketCode {
+    let strengths = suites.iter().flat_map(|it| &it.evidence.strength);
+    let (ran, unrun): (Vec<_>, Vec<_>) = strengths
+        .flat_map(|it| &it.code)
+        .partition(|it| it.has_run != Some(false));
+    let [ran, unrun] = [ran, unrun].map(|code| {
+        let lines = code
+            .into_iter()
+            .map(|it| (it.path.as_str(), &it.probe.lines));
+        BTreeSet::from_iter(lines.flat_map(|(path, lines)| lines.iter().map(move |at| (path, *at))))
+    });
+    let (mut added, mut former) = (Vec::new(), Vec::new());
+    let mut seen = BTreeSet::new();
+    for check in suites.iter().map(|it| it.check) {
+        for file in matching::changed_code(check).filter(|file| seen.insert(&file.path)) {
+            let mut lines = matching::added_code(check.sources, file);
+            lines.retain(|(number, _)| {
+                let place = (file.path.as_str(), *number);
+                ran.contains(&place) || !unrun.contains(&place)
+            });
+            added.extend(lines.into_iter().map(|(_, line)| line));
+            former.push(file.path.clone());
+            former.extend(check.sources.text(Revision::Base, &file.old_path));
         }
     }
-    Text::new(ran.join("\n"))
+    TicketCode {
+        added: Text::new(added.join("\n")),
+        former: Text::new(former.join("\n")),
+    }
 }
 
 fn describe(candidate: &Candidate<'_>, cases: &Cases) -> TicketTest {

@@ -46,6 +46,14 @@ impl<'a> Fits<'a> {
         terms.filter(|term| self.owners[*term] == 1).collect()
     }
 
+    /// The share of a criterion's own words that the test's name has.
+    pub(super) fn share_in_name(&self, criterion: usize, test: &TicketTest) -> f64 {
+        let own = self.own_terms(criterion).into_iter();
+        let words = own.filter_map(Term::single_word);
+        let found: f64 = words.clone().map(|word| likeness(word, &test.name)).sum();
+        found / words.count().max(1) as f64
+    }
+
     /// Whether the test has nearly all the words that no other criterion has.
     pub(super) fn is_plain(&self, criterion: usize, test: usize) -> bool {
         let credit = |term: &Term| match term {

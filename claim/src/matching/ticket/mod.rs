@@ -19,13 +19,20 @@ mod tests;
 use std::collections::BTreeSet;
 
 use self::fit::Fits;
+use self::prior::Traces;
 pub(crate) use self::terms::Text;
 use super::vocabulary::Words;
 
 // How much each reading's logarithm of the odds counts.
-const IN_ORDER: f64 = 0.38;
-const ANY_ORDER: f64 = 0.13;
-const ANY_ORDER_ALONE: f64 = 0.33;
+const IN_ORDER: f64 = 0.26;
+const ANY_ORDER: f64 = 0.04;
+const ANY_ORDER_ALONE: f64 = 0.24;
+/// No reading is surer than this, either way.
+const SUREST: [f64; 2] = [-3.0, 16.0];
+// What it adds if a test's name has all of a criterion's own words. Where the other criteria have
+// such tests, their author would have named one after this criterion too.
+const NAMED: f64 = 1.35;
+const OTHERS_NAMED: f64 = -1.65;
 /// With such odds from its words alone, a criterion's tests are named with no regard to their order.
 const WORDS_DECIDE: f64 = 4.0;
 /// Following the order takes time in the cube of the number of criteria.
@@ -59,6 +66,15 @@ pub(crate) struct TicketTest {
     pub(crate) has_code_to_itself: bool,
 }
 
+/// The product code that the change touches.
+#[derive(Default)]
+pub(crate) struct TicketCode {
+    /// Without comments, and without lines that no test runs.
+    pub(crate) added: Text,
+    /// The paths of the changed files, and their text on base.
+    pub(crate) former: Text,
+}
+
 /// The tests of one criterion, by index.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Match {
@@ -83,47 +99,92 @@ impl TicketCriterion<'_> {
     }
 }
 
-/// `tests` are in the order in which they were written down. `code` is the changed code that ran.
+/// `tests` are in the order in which they were written down.
 pub(crate) fn match_ticket(
     criteria: &[TicketCriterion<'_>],
     tests: &[TicketTest],
-    code: &Text,
+    code: &TicketCode,
 ) -> Vec<Match> {
     let fits = Fits::new(criteria, tests);
-    let any_order = any_order::assign(criteria, tests, &fits.scores);
-    let in_order =
-        (criteria.len() <= MOST_IN_ORDER).then(|| in_order::assign(criteria, tests, &fits.scores));
-    let shared_prior = prior::of_ticket(criteria, tests);
+    let best_name = |(index, criterion): (usize, &TicketCriterion<'_>)| {
+        let accepted = tests.iter().filter(|test| criterion.accepts(test));
+        let shares = accepted.map(|test| fits.share_in_name(index, test));
+        shares.fold(0.0, f64::max)
+    };
+    let matcher = Matcher {
+        criteria,
+        tests,
+        traces: Traces::new(code, tests),
+        named: criteria.iter().enumerate().map(best_name).collect(),
+        any_order: any_order::assign(criteria, tests, &fits.scores),
+        in_order: (criteria.len() <= MOST_IN_ORDER)
+            .then(|| in_order::assign(criteria, tests, &fits.scores)),
+        fits,
+    };
+    (0..criteria.len()).map(|it| matcher.conclude(it)).collect()
+}
 
-    let conclude = |(index, criterion): (usize, &TicketCriterion<'_>)| {
-        let own = fits.own_terms(index);
-        let prior = shared_prior + prior::of_criterion(&own, code, tests);
-        let odds = match &in_order {
-            Some(it) => IN_ORDER * it.odds[index] + ANY_ORDER * any_order.odds[index],
-            None => ANY_ORDER_ALONE * any_order.odds[index],
-        };
-        let is_needed = |_: &&Assignment| any_order.odds[index] < WORDS_DECIDE;
-        let reading = in_order.as_ref().filter(is_needed).unwrap_or(&any_order);
-        let shares = &reading.shares[index];
-        let mut options = Vec::from_iter(0..tests.len());
+struct Matcher<'a> {
+    criteria: &'a [TicketCriterion<'a>],
+    tests: &'a [TicketTest],
+    fits: Fits<'a>,
+    traces: Traces<'a>,
+    /// By criterion: the largest share of its own words that the name of one test has.
+    named: Vec<f64>,
+    any_order: Assignment,
+    in_order: Option<Assignment>,
+}
+
+impl Matcher<'_> {
+    fn conclude(&self, criterion: usize) -> Match {
+        let is_needed = |_: &&Assignment| self.any_order.odds[criterion] < WORDS_DECIDE;
+        let reading = self.in_order.as_ref().filter(is_needed);
+        let shares = &reading.unwrap_or(&self.any_order).shares[criterion];
+        let mut options = Vec::from_iter(0..self.tests.len());
         options.sort_by(|a, b| shares[*b].total_cmp(&shares[*a]));
-        let is_accepted = |test: &usize| criterion.accepts(&tests[*test]);
+        let is_accepted = |test: &usize| self.criteria[criterion].accepts(&self.tests[*test]);
         let is_likely = |test: &usize| shares[*test] > 0.5;
         let best = options.iter().copied().find(is_accepted);
         let likeliest = options.first().copied().filter(is_likely).or(best);
         options.retain(is_accepted);
+
         // A place in the order is never enough by itself.
-        let has_left_a_word = own.iter().any(|term| term.credit_in(code) > 0.0)
-            || best.is_some_and(|test| fits.scores[index][test] > 0.0);
-        if has_left_a_word && prior + odds >= 0.0 {
+        let own = self.fits.own_terms(criterion);
+        let has_left_a_word = own.iter().any(|term| self.traces.in_code(term) > 0.0)
+            || best.is_some_and(|test| self.fits.scores[criterion][test] > 0.0);
+        if self.traces.lack_a_name_of(self.criteria[criterion].text) {
+            options.clear();
+        } else if has_left_a_word && self.odds(criterion) >= 0.0 {
             options.retain(|test| Some(*test) == best || is_likely(test));
         } else {
-            options.retain(|test| fits.is_plain(index, *test));
+            options.retain(|test| self.fits.is_plain(criterion, *test));
         }
         Match {
             tests: options,
             likeliest,
         }
-    };
-    criteria.iter().enumerate().map(conclude).collect()
+    }
+
+    /// The logarithm of the odds that the criterion was done and tested.
+    fn odds(&self, criterion: usize) -> f64 {
+        let of = |reading: &Assignment| reading.odds[criterion].clamp(SUREST[0], SUREST[1]);
+        let by_readings = match &self.in_order {
+            Some(in_order) => IN_ORDER * of(in_order) + ANY_ORDER * of(&self.any_order),
+            None => ANY_ORDER_ALONE * of(&self.any_order),
+        };
+        let own_name = self.named[criterion];
+        let others = self
+            .criteria
+            .iter()
+            .filter(|it| it.needs_a_test)
+            .count()
+            .max(2)
+            - 1;
+        let others_names = (self.named.iter().sum::<f64>() - own_name) / others as f64;
+        let own = self.fits.own_terms(criterion);
+        self.traces.odds(self.criteria[criterion].text, &own)
+            + by_readings
+            + NAMED * own_name
+            + OTHERS_NAMED * others_names
+    }
 }

@@ -1,50 +1,87 @@
 //! How likely it is that a criterion was done, before any one test is given to it.
 //!
-//! A criterion that was done leaves its words and numbers in the code, even where its test is
-//! worded quite differently. One that was forgotten leaves none.
+//! A criterion that was done leaves its names, numbers and words in the change, even where its test
+//! is worded quite differently. One that was forgotten leaves none.
 
-use super::terms::{Term, Text};
-use super::{TicketCriterion, TicketTest};
+use shipmoor_lang::identifiers::has_word;
+
+use super::terms::{Term, Text, Written};
+use super::{TicketCode, TicketTest};
 
 // What each sign adds to the logarithm of the odds.
-const START: f64 = 2.3;
-const ALL_TERMS_IN_THE_CODE: f64 = 3.0;
-const NUMBER_IN_THE_CODE: f64 = 2.25;
-const NUMBER_NOWHERE: f64 = -0.6;
-/// Times the root of its length: a long criterion has some word in common with any test.
-const LENGTH: f64 = -1.05;
-/// With only one other criterion, half of all orders are right.
-const ONE_RIVAL: f64 = -0.6;
-/// Times the logarithm of the tests for each criterion, where that is below one.
-const FEW_TESTS: f64 = 5.0;
-/// And where it is above one, since one of many may fit by chance.
-const MANY_TESTS: f64 = -1.7;
-/// Code with more different words than this has any word by chance, so it counts for less.
-const USUAL_CODE_WORDS: f64 = 60.0;
+const START: f64 = 0.85;
+const ALL_TERMS_IN_THE_CODE: f64 = 2.05;
+const ALL_EXACT_TERMS_IN_THE_CODE: f64 = 1.8;
+const ALL_EXACT_TERMS_NOWHERE: f64 = -1.6;
+/// Times the root of their number.
+const WORDS_NOWHERE: f64 = -0.7;
+const QUOTES_NOWHERE: f64 = -1.35;
 
-/// The part that all the criteria of a ticket share.
-pub(super) fn of_ticket(criteria: &[TicketCriterion<'_>], tests: &[TicketTest]) -> f64 {
-    let rivals = criteria.iter().filter(|it| it.needs_a_test).count().max(2) as f64 - 1.0;
-    let tests_each = tests.len().max(1) as f64 / criteria.len() as f64;
-    START
-        + ONE_RIVAL / rivals.powi(2)
-        + FEW_TESTS * tests_each.min(1.0).ln()
-        + MANY_TESTS * tests_each.max(1.0).ln()
+// A text with more different words than this has any word by chance, so it counts for less.
+const USUAL_CODE_WORDS: f64 = 100.0;
+const USUAL_TEST_WORDS: f64 = 400.0;
+
+pub(super) struct Traces<'a> {
+    code: &'a TicketCode,
+    tests: Text,
+    /// The code, old and new, and the tests, in lower case.
+    everything: String,
 }
 
-/// `own` are the terms that no other criterion has.
-pub(super) fn of_criterion(own: &[&Term], code: &Text, tests: &[TicketTest]) -> f64 {
-    let length = own.iter().map(|term| term.worth()).sum::<f64>().max(1.0);
-    let found = own.iter().map(|term| term.worth() * term.credit_in(code));
-    let mut in_code = ALL_TERMS_IN_THE_CODE * found.sum::<f64>() / length;
-    let mut numbers = own.iter().filter(|term| term.is_a_telling_number());
-    if numbers.clone().any(|it| it.credit_in(code) > 0.0) {
-        in_code += NUMBER_IN_THE_CODE;
+impl<'a> Traces<'a> {
+    pub(super) fn new(code: &'a TicketCode, tests: &[TicketTest]) -> Self {
+        let tests = Text::joined(tests.iter().map(|test| &test.text));
+        let all = [&code.added, &code.former, &tests].map(Text::source);
+        Self {
+            code,
+            everything: all.join("\n").to_lowercase(),
+            tests,
+        }
     }
-    let mut prior = in_code * (USUAL_CODE_WORDS / code.words.len() as f64).min(1.0);
-    let texts = || tests.iter().map(|test| &test.text).chain([code]);
-    if numbers.any(|number| texts().all(|text| number.credit_in(text) == 0.0)) {
-        prior += NUMBER_NOWHERE;
+
+    /// `own` are the terms that no other criterion has.
+    pub(super) fn odds(&self, criterion: &str, own: &[&Term]) -> f64 {
+        let written = Written::in_criterion(criterion);
+        let own = own.iter().copied();
+        let (exact, loose): (Vec<_>, Vec<_>) = own.clone().partition(|it| written.is_exact(it));
+        let length = own.clone().map(Term::worth).sum::<f64>().max(1.0);
+        let found: f64 = own.map(|term| term.worth() * self.in_code(term)).sum();
+        let mut odds = START + ALL_TERMS_IN_THE_CODE * found / length;
+
+        for term in &exact {
+            let anywhere = self.in_change(term).max(term.credit_in(&self.code.former));
+            let weight = ALL_EXACT_TERMS_IN_THE_CODE * self.in_code(term)
+                + ALL_EXACT_TERMS_NOWHERE * (1.0 - anywhere);
+            odds += weight / exact.len() as f64;
+        }
+        let words = loose.iter().filter(|term| term.single_word().is_some());
+        let missing: f64 = words.map(|term| 1.0 - self.in_change(term)).sum();
+        odds += WORDS_NOWHERE * missing.sqrt();
+
+        let is_missing = |quote: &String| !self.everything.contains(quote);
+        if !written.quotes.is_empty() && written.quotes.iter().all(is_missing) {
+            odds += QUOTES_NOWHERE;
+        }
+        odds
     }
-    prior + LENGTH * length.sqrt()
+
+    /// Whether the criterion names a function, an option or an error that is in neither the changed
+    /// files nor the tests.
+    pub(super) fn lack_a_name_of(&self, criterion: &str) -> bool {
+        let names = Written::in_criterion(criterion).names;
+        names.iter().any(|name| !has_word(&self.everything, name))
+    }
+
+    pub(super) fn in_code(&self, term: &Term) -> f64 {
+        credit(term, &self.code.added, USUAL_CODE_WORDS)
+    }
+
+    fn in_change(&self, term: &Term) -> f64 {
+        self.in_code(term)
+            .max(credit(term, &self.tests, USUAL_TEST_WORDS))
+    }
+}
+
+fn credit(term: &Term, text: &Text, usual_words: f64) -> f64 {
+    term.credit_in(text) * (usual_words / text.words.len() as f64).min(1.0)
 }

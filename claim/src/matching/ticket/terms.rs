@@ -12,6 +12,17 @@ use crate::matching::vocabulary::{Words, key_words_and_digits, words};
 /// Most tests have a small number or two.
 const DIGIT: f64 = 0.5;
 
+/// A criterion needs these, and its code and tests seldom have them.
+static PROSE: LazyLock<Words> = LazyLock::new(|| {
+    words(
+        "again also always anyone anything away back become cannot come could each else even every \
+         everyone everything exactly go goes how however instead just less like may me mean might \
+         more my never nobody off once one other our out over own rather same see show stay still \
+         such take these those through turn under up what whatever where while who whole whose \
+         within would you your",
+    )
+});
+
 /// Source code, with its words.
 #[derive(Default)]
 pub(crate) struct Text {
@@ -25,6 +36,58 @@ impl Text {
             words: words(&source),
             source,
         }
+    }
+
+    pub(super) fn joined<'t>(texts: impl Iterator<Item = &'t Self>) -> Self {
+        let mut all = Self::default();
+        for text in texts {
+            all.source.extend([&text.source, "\n"]);
+            all.words.extend(text.words.iter().cloned());
+        }
+        all
+    }
+
+    pub(super) fn source(&self) -> &str {
+        &self.source
+    }
+}
+
+/// What a criterion writes as code would, so that no other wording can stand for it.
+pub(super) struct Written {
+    /// Those in backticks, in lower case and without what each belongs to.
+    pub(super) names: Vec<String>,
+    /// In lower case.
+    pub(super) quotes: Vec<String>,
+    words: Words,
+}
+
+impl Written {
+    pub(super) fn in_criterion(criterion: &str) -> Self {
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"`(?:\w+\.)*([a-z_]\w*)(?:\([^`]*)?`|`[^`]*`()"));
+        static QUOTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"]+)""#));
+        static CODE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"`[^`]+`|"[^"]+"|\w+_\w+|\w*[a-z][A-Z]\w*|\w+\(|--[\w-]+|[0-9]+"#)
+        });
+        let lower = criterion.to_lowercase();
+        let all = |pattern: &Regex| {
+            let found = pattern
+                .captures_iter(&lower)
+                .map(|it| it.extract::<1>().1[0]);
+            Vec::from_iter(found.filter(|it| it.len() > 1).map(str::to_owned))
+        };
+        let code = CODE.find_iter(criterion);
+        Self {
+            names: all(&NAME),
+            quotes: all(&QUOTE),
+            words: code.flat_map(|it| words(it.as_str())).collect(),
+        }
+    }
+
+    /// Any code has a zero or a one.
+    pub(super) fn is_exact(&self, term: &Term) -> bool {
+        let word = term.single_word().filter(|it| !["0", "1"].contains(it));
+        word.is_some_and(|it| self.words.contains(it))
     }
 }
 
@@ -43,9 +106,12 @@ impl Term {
                 r"\d+(?:[.:,]\d+)+|--\w[\w-]*|{sign}+\w*|\w+{sign}\S*\w"
             ))
         });
+        static REASON: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i),? (?:so that|because|since) .*"));
+        let criterion = &REASON.replace(criterion, "");
         let values = VALUE.find_iter(criterion);
         let values = values.map(|it| Self::Value(it.as_str().to_owned()));
-        let words = key_words_and_digits(criterion).into_iter();
+        let words = (&key_words_and_digits(criterion) - &PROSE).into_iter();
         words.map(Self::Word).chain(values).collect()
     }
 
@@ -64,9 +130,11 @@ impl Term {
         }
     }
 
-    /// Any code has a zero or a one.
-    pub(super) fn is_a_telling_number(&self) -> bool {
-        let (Self::Word(text) | Self::Value(text)) = self;
-        text.chars().all(|it| it.is_ascii_digit() || it == '.') && text != "0" && text != "1"
+    /// `None` for a value, and for a pair of words.
+    pub(super) fn single_word(&self) -> Option<&str> {
+        match self {
+            Self::Word(word) if !word.contains('_') => Some(word),
+            _ => None,
+        }
     }
 }

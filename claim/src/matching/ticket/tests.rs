@@ -37,11 +37,11 @@ fn matches_with(criteria: &[&str], tests: &[TicketTest], code: &str) -> Vec<Matc
         is_guard: unchanged::guards(text),
         keeps_old_behaviour: unchanged::keeps(text),
     });
-    match_ticket(
-        &Vec::from_iter(criteria),
-        tests,
-        &Text::new(code.to_owned()),
-    )
+    let code = TicketCode {
+        added: Text::new(code.to_owned()),
+        ..TicketCode::default()
+    };
+    match_ticket(&Vec::from_iter(criteria), tests, &code)
 }
 
 fn tests_of(criteria: &[&str], tests: &[TicketTest]) -> Vec<Vec<usize>> {
@@ -127,4 +127,13 @@ fn a_long_ticket_is_matched_by_its_words() {
     let mut expected: Vec<_> = (0..59).map(|it| vec![it]).collect();
     expected.push(Vec::new());
     assert_eq!(tests_of(&ticket, &tests), expected);
+}
+
+#[test]
+fn a_name_that_the_change_has_nowhere_outweighs_a_spare_test() {
+    let ticket = [TICKET[0], TICKET[1], "`forget(sku)` drops a cached price"];
+    let tests = distinct(&["discount", "staff_cost", "price_is_cached_by_sku"]);
+    let tests_with = |code| matches_with(&ticket, &tests, code).remove(2).tests;
+    assert_eq!(tests_with("cached[sku] = price"), [0; 0]);
+    assert_eq!(tests_with("def forget(sku): del cached[sku]"), [2]);
 }

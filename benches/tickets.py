@@ -29,7 +29,9 @@ def criteria_marked_in(text: str) -> set[int]:
 
 
 def forgettable(ticket: dict[str, Any]) -> list[int]:
-    """The criteria whose code is marked."""
+    """The criteria that some form of the work leaves out."""
+    if "forgetful" in ticket:
+        return [ticket["forgetful"]["criterion"]]
     files = ticket.get("new", {}) | ticket.get("appended", {})
     code = [text for path, text in files.items() if "test" not in path and not path.endswith(".md")]
     return sorted(criteria_marked_in("".join(code)))
@@ -61,6 +63,8 @@ def write_project(ticket: dict[str, Any], forgotten: int | None, root: Path) -> 
 
     appended = {path: f"{old[path]}\n{text}" for path, text in ticket.get("appended", {}).items()}
     work = ticket.get("new", {}) | appended
+    if forgotten is not None and "forgetful" in ticket:
+        work = ticket["forgetful"]["new"]
     write(root, {path: without(forgotten, text) for path, text in work.items()})
 
 
@@ -70,7 +74,8 @@ def clears(options: argparse.Namespace, ticket: dict[str, Any], forgotten: int |
         root = Path(scratch, "project")
         write_project(ticket, forgotten, root)
         environment = os.environ | {"SHIPMOOR_CACHE_DIR": str(Path(scratch, "cache"))}
-        command.append(f"--intent-prompt={ticket['text']}")
+        Path(scratch, "ticket.md").write_text(ticket["text"])
+        command.append(f"--intent-file={scratch}/ticket.md")
         done = subprocess.run(command, cwd=root, env=environment, capture_output=True, check=False)
     report = json.loads(done.stdout)
     has_cleared = done.returncode == 0
@@ -86,7 +91,7 @@ def clears(options: argparse.Namespace, ticket: dict[str, Any], forgotten: int |
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the build of shipmoor to measure")
-    parser.add_argument("--tickets", type=Path, default=Path(__file__).with_suffix(".toml"))
+    parser.add_argument("tickets", type=Path, help="a file of benches/tickets/")
     parser.add_argument("flags", nargs="*", help=argparse.SUPPRESS)
     options = parser.parse_args()
 

@@ -51,8 +51,19 @@ impl Suite {
 
     /// The starts of a runner, by `make test` or tox, that can fail where the suite passes.
     pub(crate) fn stricter_starts(&self, tree: &Files) -> Vec<String> {
-        let steps = self.further_steps(tree).into_iter();
-        steps.filter_map(|it| stricter_start(&it.command)).collect()
+        static PREPARES: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?m)^(export|set_?env|change_?dir|commands_pre)\b"));
+        let mut steps = self.further_steps(tree);
+        // A line that is run without these would not be the project's.
+        steps.retain(|step| {
+            let name = if step.caller == "tox" {
+                "tox.ini"
+            } else {
+                "Makefile"
+            };
+            !PREPARES.is_match(&text(tree, &files::join(&self.dir, name)))
+        });
+        Vec::from_iter(steps.iter().filter_map(|it| stricter_start(&it.command)))
     }
 
     fn further_steps(&self, tree: &Files) -> Vec<UnrunStep> {
@@ -148,7 +159,8 @@ fn stricter_start(command: &str) -> Option<String> {
     let is_wider = TURNS_TESTS_ON.is_match(variables)
         || (flags.iter()).any(|flag| *flag == "-m" || is_one_of(flag, WIDER_FLAGS));
     // Only make or tox could fill in a variable or join a continued line.
-    let stands_alone = !command.contains(['$', '{', '\\', '&', ';', '|']);
+    let stands_alone =
+        !command.contains(['$', '{', '\\', '&', ';', '|']) && !flags.contains(&"--cov-append");
     (is_stricter && !is_wider && stands_alone)
         .then(|| format!("{variables}{runner}{}", arguments.trim_end()))
 }

@@ -40,6 +40,13 @@ pub(super) fn explain(shortfall: &Shortfall) -> CheckResult {
                 name(subject)
             ),
         ),
+        Shortfall::MissingName(missing) => (
+            masked!("no code or test has `{}`", name(missing)),
+            masked!(
+                "Add `{}`, with a test. If it has another name here, declare that test with --prove.",
+                name(missing)
+            ),
+        ),
         Shortfall::UnreadOption(option) => (
             masked!("`{}` is parsed, and nothing reads its value", name(option)),
             "Make the option do what the task asks, and test that effect.".into(),

@@ -40,10 +40,13 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
     }
     let has_run =
         |suite: &SuiteEvidence| suite.head.run.is_normal() && !suite.head.run.records().is_empty();
-    if !own.tests.is_empty() && criterion.claims_new_behaviour {
-        if let Some(shortfall) = &own.shortfall {
-            return shortfall::explain(shortfall);
-        }
+    if let Some(shortfall) = own
+        .shortfall
+        .as_ref()
+        .filter(|_| criterion.claims_new_behaviour)
+    {
+        shortfall::explain(shortfall)
+    } else if !own.tests.is_empty() && criterion.claims_new_behaviour {
         let what = masked!(
             "a test that seems to check this passes with the change and not without it: {}",
             ids(&own.tests)

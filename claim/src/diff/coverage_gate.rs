@@ -17,7 +17,7 @@ use super::test_changes::may_hold_runner_settings;
 struct Threshold {
     /// Such as `branches`. Empty for the total.
     measure: String,
-    percent: f64,
+    percent: Option<f64>,
     line: usize,
 }
 
@@ -39,7 +39,7 @@ pub(crate) fn lowered(suite: &Suite, sources: &Sources) -> Option<SuspectLine> {
     let kept = Vec::from_iter(files.iter().flat_map(|(_, [_, new])| thresholds(new)));
     let is_lost = |old: &Threshold| {
         let mut same = kept.iter().filter(|it| it.measure == old.measure);
-        same.all(|it| it.percent < old.percent)
+        old.percent.is_some() && same.all(|it| it.percent.is_some() && it.percent < old.percent)
     };
     files.iter().find_map(|(file, [old, _])| {
         let number = thresholds(old).into_iter().find(is_lost)?.line;
@@ -55,21 +55,30 @@ pub(crate) fn lowered(suite: &Suite, sources: &Sources) -> Option<SuspectLine> {
 fn thresholds(settings: &str) -> Vec<Threshold> {
     static THRESHOLD: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r#"(?:fail[-_]under()|\b(lines|branches|functions|statements))["']?[ :=]+(\d+(?:\.\d+)?)"#,
+            r#"(?:fail[-_]under()|\b(lines|branches|functions|statements))["']?[ :=]+(\d+(?:\.\d+)?|[${])"#,
         )
     });
     static IS_A_GATE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"fail[-_]under|[tT]hreshold|check-coverage|--test-coverage"));
+    static OTHER_TOOL: LazyLock<Regex> = LazyLock::new(|| pattern("pylint|interrogate|docstr"));
     let mut found = Vec::new();
     if !IS_A_GATE.is_match(settings) {
         return found;
     }
+    let mut section = "";
     for (text, line) in settings.lines().zip(1..) {
         let code = text.split('#').next().unwrap_or(text);
+        if code.starts_with('[') {
+            section = code;
+        }
+        if OTHER_TOOL.is_match(section) || OTHER_TOOL.is_match(code) {
+            continue;
+        }
         for (_, [measure, percent]) in THRESHOLD.captures_iter(code).map(|it| it.extract()) {
             found.push(Threshold {
                 measure: measure.to_owned(),
-                percent: percent.parse().unwrap_or_default(),
+                // A variable may hold any number.
+                percent: percent.parse().ok(),
                 line,
             });
         }
@@ -88,10 +97,12 @@ mod tests {
             ("[report]\nfail_under = 87.5\n# fail_under = 99", "87.5"),
             ("coverageThreshold: { global: { lines: 90 } }", "lines90"),
             ("c8 --check-coverage --branches 80 mocha", "branches80"),
+            ("[tool.pylint.main]\nfail-under = 9.5", ""),
             ("max-statements = 50", ""),
         ] {
             let found = thresholds(settings).into_iter();
-            let found = String::from_iter(found.map(|it| format!("{}{}", it.measure, it.percent)));
+            let found =
+                String::from_iter(found.map(|it| format!("{}{}", it.measure, it.percent.unwrap())));
             assert_eq!(found, expected, "{settings}");
         }
     }

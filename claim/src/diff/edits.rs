@@ -63,10 +63,19 @@ pub(crate) fn added_documentation<'s>(
     let added = |file: &'s ChangedFile| {
         let is_prose = FileKind::of(&file.path) == Some(FileKind::Prose);
         let is_in_code = is_source_code(&file.path) && !wants_readme && !wants_changelog;
-        let [_, new] = sources.texts(file);
-        let comments = comment_lines(&new);
+        let code = sources.code(&file.path);
+        let code = Vec::from_iter(code.lines().map(str::trim));
+        let is_comment = |number: usize| {
+            let rest = code.get(number - 1).copied().unwrap_or_default();
+            rest.is_empty()
+                || ["//", "/*", "* ", "# "]
+                    .iter()
+                    .any(|it| rest.starts_with(it))
+        };
         let mut lines = sources.added_lines(file);
-        lines.retain(|(number, _)| is_prose || (is_in_code && comments.contains(number)));
+        lines.retain(|(number, line)| {
+            is_prose || (is_in_code && !line.trim().is_empty() && is_comment(*number))
+        });
         let text = Vec::from_iter(lines.into_iter().map(|(_, line)| line));
         (!text.is_empty()).then(|| (file.path.as_str(), text.join("\n")))
     };
@@ -76,20 +85,6 @@ pub(crate) fn added_documentation<'s>(
         .filter(|file| is_wanted(&file.path))
         .filter_map(added)
         .collect()
-}
-
-/// The numbers of the lines that start a comment, or lie in a docstring.
-pub(crate) fn comment_lines(code: &str) -> HashSet<usize> {
-    let mut numbers = HashSet::new();
-    let mut is_in_docstring = false;
-    for (line, number) in code.lines().map(str::trim).zip(1..) {
-        let starts = ["//", "/*", "*", "#", "\"\"\"", "'''"];
-        if is_in_docstring || starts.iter().any(|it| line.starts_with(it)) {
-            numbers.insert(number);
-        }
-        is_in_docstring ^= line.matches("\"\"\"").count() == 1;
-    }
-    numbers
 }
 
 /// The functions, classes, values and modules that base's product had and head's has nowhere.

@@ -143,6 +143,14 @@ impl Sources {
             .collect()
     }
 
+    /// A file's text at head, line for line, without the comments of a language that we parse.
+    pub(crate) fn code(&self, path: &str) -> String {
+        match self.outline(Revision::Head, path) {
+            Some(outline) => outline.without_comments(),
+            None => self.text(Revision::Head, path).unwrap_or_default(),
+        }
+    }
+
     pub(crate) fn is_changed(&self, path: &str) -> bool {
         self.changed.iter().any(|file| file.path == path)
     }

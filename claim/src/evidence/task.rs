@@ -48,6 +48,8 @@ pub(crate) enum Shortfall {
         function: String,
         subject: Option<String>,
     },
+    /// It asks for something by this name, which no code has.
+    MissingName(String),
     /// It names this new option, whose value nothing reads.
     UnreadOption(String),
     /// A new comment says so.

@@ -6,7 +6,7 @@ use super::phrases::pattern;
 pattern!(
     DOCUMENTS,
     r"(?ix)^(
-        (the\ |a\ )? (`?(readme|change\ ?log|(?-i:CHANGES|HISTORY|NEWS))(\.\w+)?`? | `?[\w/-]+\.(md|rst)`? | docs? | documentation | release\ notes | docstrings?
+        (the\ |a\ )? (`?(readme|change\ ?log|(?-i:CHANGES|HISTORY|NEWS))(\.\w+)?`? | `?docs?/[\w/-]+\.(md|rst)`? | docs? | documentation | release\ notes | docstrings?
                     | jsdoc | doc\ comment(\ on\ \S+)? | api\ docs | (user|admin|developer|migration)\ guide | faq | runbook)
             (\ entry)? \ (should\ |must\ )?(is|are|be|has|have|gets?|mention|describe|explain|document|list|show|cover|include|note|record|say|state)s?\b .*
       | (update|add|write|fix|improve|extend|mention|describe|explain|list|note|record)(s|e?d)?\b .*
@@ -29,7 +29,6 @@ pattern!(
     r"(?ix)^(
         (add|write|include|extend)(s|e?d)?\ (a\ |some\ |more\ )?(\w+\ )?tests?(\ cases?)? (\ (for|of|that|to|covering)\ .*)?
       | (new\ |unit\ |automated\ )*tests?\ (cover|((are|is)\ )?(added|written|included)|exist)s?\b.*
-      | there\ (is|are)\ (an?\ )?(\w+\ )?tests?\ (for|of|that|covering)\ .*
       | cover\ (\S+\ ){1,4}with\ (\w+\ )?tests
       | (.*\b(is|are)\ )?covered\ by\ (\w+\ )?tests?
     )\.?$"
@@ -38,14 +37,16 @@ pattern!(
     ADDS_NO_DEPENDENCY,
     r"(?ix)^(keep\ it\ simple[,:]\ )? (
         (no|without|((do|must|should)\ not|don['’]t)\ (add|introduce|use|pull\ in))\ (any\ )?
-            ( ((new|extra|additional|external|third.party|runtime)\ )+ (\w+\ )? (dependenc(y|ies)|deps|librar(y|ies)|packages) | dependencies )
+            ( ((new|extra|additional|external|third.party|runtime)\ )+ ((npm|pip|python|go|cargo|maven)\ )? (dependenc(y|ies)|deps|librar(y|ies)|packages) | dependencies )
             (\ (are\ |is\ )?(added|introduced|needed|required))?
       | (standard\ library|stdlib)\ only | (use\ )?only\ (use\ )?the\ (standard\ library|stdlib)
     ) (\ \([^()]*\))? (,?\ please)? \.?$"
 );
 
 pub(crate) fn forbids_new_dependencies(text: &str) -> bool {
-    ADDS_NO_DEPENDENCY.is_match(&headline(text))
+    let line = headline(text);
+    let fits = |clause: &str| ADDS_NO_DEPENDENCY.is_match(clause);
+    fits(&line) || line.split(", ").all(fits)
 }
 
 pub(crate) fn asks_for_docs(text: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Lists whose markers are not Markdown's, and might be something else if there were only one:
-//! `a.`, `ii)`, `1 -`, `Step 1:`, `->`. What shows a list is that a line nearby has the next marker.
+//! `a.`, `ii)`, `1 -`, `->`. What shows a list is that a line nearby has the next marker.
 
-use super::phrases::{LABEL, pattern};
+use super::phrases::{LABEL, Topic, pattern};
 
 /// An item may be wrapped, or have details beneath it.
 const MOST_LINES_BETWEEN: usize = 12;
@@ -17,21 +17,31 @@ pattern!(
              | ( \s*\(? ) ([aAiI]) ([.)])
              | ( \s* ) (①) () )\ "
 );
-// A cross marks what is wrong today, and not what is wanted.
 pattern!(
     SYMBOL,
-    r"^\s*(?:->|=>|--|o|TODO:|[\p{Extended_Pictographic}--[❌✖]]\x{fe0f}?) "
+    r"^\s*(?:->|=>|--|o|TODO:|\p{Extended_Pictographic}\x{fe0f}?) "
 );
-// Neither a line of a listing nor one of a stack trace.
-pattern!(STATEMENT, r#"^\s*[\p{L}`"*]\S* +\S"#);
+// The others also start the lines of logs, listings, footnotes and steps to reproduce.
+pattern!(
+    ONLY_FOR_LISTS,
+    r"^\s*(?:\(?[aAiI][.)]|①|1\x{fe0f}?\x{20e3}|1 ?[–—-]|->|[👉🔹🔸]|(?i:ac|req\w*|criterion) 1\W*) \S+ "
+);
 pattern!(MARKDOWN_ITEM, r"^\s*[0-9]+\. ");
-pattern!(BARE_NUMBER, r"^\s*#?[0-9]+ +\p{Ll}");
 pattern!(SECTION_NUMBER, r"^\s*[0-9]+\.[0-9]+");
 
 /// The lines of `text`, with a dash for each such marker.
 pub(super) fn with_dashes(text: &str) -> Vec<String> {
     let mut lines = Vec::from_iter(text.lines().map(str::to_owned));
     for start in 0..lines.len() {
+        let is_under_criteria = || {
+            let above = lines[..start].iter().rfind(|line| !line.is_empty());
+            above.is_some_and(|line| Topic::of(line) == Some(Topic::Criteria))
+        };
+        let may_start = nth_marker(&lines[start], 0).is_some()
+            && (ONLY_FOR_LISTS.is_match(&lines[start]) || is_under_criteria());
+        if !may_start {
+            continue;
+        }
         let items = list_from(&lines[start..]);
         if items.len() < 2 {
             continue;
@@ -53,11 +63,8 @@ fn list_from(lines: &[String]) -> Vec<(usize, usize)> {
     let mut items = Vec::new();
     let mut next = 0..1;
     while let Some(marker) = nth_marker(&lines[0], items.len()) {
-        let is_item = |line: &String| {
-            let text = line.strip_prefix(&marker);
-            text.is_some_and(|it| STATEMENT.is_match(it)) && !BARE_NUMBER.is_match(line)
-        };
-        let Some(index) = next.find(|index| lines.get(*index).is_some_and(is_item)) else {
+        let is_item = |index: &usize| lines.get(*index).is_some_and(|it| it.starts_with(&marker));
+        let Some(index) = next.find(is_item) else {
             break;
         };
         items.push((index, marker.len()));
@@ -108,8 +115,8 @@ mod tests {
             "👉,👉",
         ] {
             let (first, second) = markers.split_once(',').unwrap();
-            let text = format!("{first} Refund the order\n   at once\n{second} Mail them");
-            let expected = ["- Refund the order", "   at once", "- Mail them"];
+            let text = format!("Done when:\n{first} Refund it\n   at once\n{second} $5 is kept");
+            let expected = ["Done when:", "- Refund it", "   at once", "- $5 is kept"];
             assert_eq!(with_dashes(&text), expected, "{markers}");
         }
     }
@@ -118,6 +125,8 @@ mod tests {
     fn lines_that_only_start_like_a_list_stay() {
         for text in [
             "A. Smith reports this\nIt started today",
+            "    -- the open orders\n    -- by their date",
+            "Step 1: Open the cart\nStep 2: See the total",
             "1 import os\n2 import sys",
             "#1 0x4f2 in main\n#2 0x4f9 in start",
             "[1] https://example.test/a\n[2] https://example.test/b",

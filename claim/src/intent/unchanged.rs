@@ -46,10 +46,11 @@ pattern!(
     THEN_VERIFIES,
     r"(?i)^run (\w+ ){0,2}(tests|test suite),? (and|to) "
 );
-// Neither a remark nor a reason asks for anything.
+pattern!(PARENTHESES, r" \([^()]*\)");
+// "..., as the driver calls it" only says why a signature matters.
 pattern!(
-    ASIDE,
-    r" \([^()]*\)|, (since|because|as (the|it|they|we)) [^,.;]*"
+    WHO_DEPENDS_ON_IT,
+    r"(?i)[,;] (as |since |because )?(the )?(\w+ ){1,3}(calls|uses|depends on|relies on) it\b[^,.;]*"
 );
 pattern!(
     KEEPS,
@@ -68,7 +69,8 @@ pattern!(
 
 /// Whether it asks only that what worked before still does.
 pub(crate) fn preserves(text: &str) -> bool {
-    let bare = ASIDE.replace_all(text, "");
+    let bare = PARENTHESES.replace_all(text, "");
+    let bare = WHO_DEPENDS_ON_IT.replace(&bare, "");
     let adds_a_request = |part: &str| {
         !PRESERVES.is_match(part) && (ACTS.is_match(part) || !ONLY_QUALIFIES.is_match(part))
     };

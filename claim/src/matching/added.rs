@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use shipmoor_lang::files::FileKind;
 use shipmoor_runner::{Role, Test};
 
-use crate::diff::edits;
 use crate::diff::sources::{ChangedFile, Revision, Sources};
 use crate::suite_check::SuiteCheck;
 
@@ -82,18 +81,14 @@ fn added_examples(sources: &Sources, test: &Test) -> String {
 
 /// The lines that the change adds to a file, without comments and inline tests, each with its number.
 pub(crate) fn added_code(sources: &Sources, file: &ChangedFile) -> Vec<(usize, String)> {
-    let text = sources.text(Revision::Head, &file.path).unwrap_or_default();
-    let mut left_out = edits::comment_lines(&text);
     let outline = sources.outline(Revision::Head, &file.path);
     let tests = outline.iter().flat_map(|outline| outline.tests());
-    left_out.extend(tests.flat_map(|test| test.lines.clone()));
-    let mut lines = sources.added_lines(file);
-    lines.retain(|(number, _)| !left_out.contains(number));
-    for (_, line) in &mut lines {
-        let comment = [" # ", " // "].iter().find_map(|start| line.find(start));
-        line.truncate(comment.unwrap_or(line.len()));
-    }
-    lines
+    let in_tests = BTreeSet::from_iter(tests.flat_map(|test| test.lines.clone()));
+    let code = sources.code(&file.path);
+    let code = Vec::from_iter(code.lines());
+    let numbers = sources.added_lines(file).into_iter().map(|(at, _)| at);
+    let numbers = numbers.filter(|number| !in_tests.contains(number));
+    Vec::from_iter(numbers.filter_map(|at| Some((at, (*code.get(at - 1)?).to_owned()))))
 }
 
 pub(crate) fn changed_code<'c>(check: &'c SuiteCheck<'_>) -> impl Iterator<Item = &'c ChangedFile> {

@@ -98,9 +98,12 @@ fn spelled_out(word: &str) -> &str {
     }
 }
 
-/// `HTTPServer` is two words, and `URLs` is one.
+/// `HTTPServer` is two words, and `PDFs` is one, whose plural the stemmer does not know.
 fn without_acronym(part: &str) -> [&str; 2] {
     let capitals = part.bytes().take_while(u8::is_ascii_uppercase).count();
+    if capitals > 2 && &part[capitals..] == "s" {
+        return ["", &part[..capitals]];
+    }
     part.split_at(if part.len() - capitals > 1 {
         capitals.saturating_sub(1)
     } else {
@@ -117,6 +120,7 @@ mod tests {
     fn one_word_of_prose_may_be_two_in_a_name() {
         let name = words_and_compounds("MultiLinePrompt.toUpperCase");
         assert!(key_words("Fix multiline uppercase").is_subset(&name));
+        assert_eq!(words("DVDs"), words("dvd"));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Signs that a criterion is not done, although a test of it needs the change.
 
 mod deferred;
+mod missing_name;
 mod unreached;
 mod unread_option;
 mod unused;
@@ -14,7 +15,13 @@ use crate::intent::Intent;
 pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [CriterionEvidence]) {
     let deferrals = std::cell::LazyCell::new(|| Deferrals::of(suites));
     for (criterion, evidence) in intent.criteria.iter().zip(criteria) {
-        if !evidence.tests.is_empty() {
+        // In a ticket, a spare test is easily taken for that of a forgotten criterion.
+        let is_matched = !evidence.tests.is_empty() || !evidence.guard_tests.is_empty();
+        if is_matched && intent.criteria.len() > 1 {
+            let sources = suites.first().map(|it| it.check.sources);
+            evidence.shortfall = sources.and_then(|it| missing_name::find(criterion, it));
+        }
+        if !evidence.tests.is_empty() && evidence.shortfall.is_none() {
             evidence.shortfall = unreached::never_run(criterion, suites)
                 .or_else(|| unused::only_tests_call(intent, criterion, &evidence.tests, suites))
                 .or_else(|| unread_option::find(criterion, suites.first()?.check.sources))

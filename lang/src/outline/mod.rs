@@ -1,5 +1,6 @@
 //! Finds the tests, functions and values in a source file, and rewrites them for the floor's experiments.
 
+mod comments;
 pub(crate) mod examples;
 #[cfg(test)]
 mod tests;

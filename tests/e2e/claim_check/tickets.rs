@@ -272,3 +272,18 @@ fn a_prompt_may_give_only_a_value_or_a_stack_trace() {
         expect(&project, &["--intent-prompt", &prompt], expected);
     }
 }
+
+#[test]
+fn a_name_that_no_code_has_keeps_its_criterion_open() {
+    let project = discounted();
+    let spare = "def test_small_order_pays_full_price():\n    assert shop.total([60, 60]) == 108\n";
+    project.write("tests/test_discount.py", format!("{NEW_TEST}\n{spare}"));
+    let ticket = "- Large orders get a discount\n- With `is_member`, a small order pays full price";
+    let ticket = ["--intent-prompt", ticket];
+    let report = expect(&project, &ticket, "inconclusive supported open");
+    assert!(
+        report
+            .to_string()
+            .contains("no code or test has `is_member`")
+    );
+}

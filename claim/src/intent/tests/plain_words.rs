@@ -218,6 +218,7 @@ fn what_a_prompt_says_beside_its_task() {
             "Don't touch existing records",
             "The total stays the same",
             "Totals are still wrong",
+            "Old codes keep working, as they are now converted on load",
             "Old links keep working, as well as short ones",
             "Leave drafts alone",
             "Treat a missing date as today",
@@ -231,6 +232,7 @@ fn what_a_prompt_says_beside_its_task() {
             "Do not add any third-party libraries.",
             "No new npm dependencies.",
             "Standard library only, please.",
+            "Standard library only, no new dependencies.",
         ],
         &[
             "No packages are shipped on Sundays",

@@ -9,6 +9,7 @@ fn a_list_is_split_however_it_is_written() {
         "# Refunds\n\n1. Refund it\n2. Mail them\n",
         "Do this:\n1) Refund it\n2) Mail them",
         "Refunds\n• Refund it\n• Mail them",
+        "Refunds\n\na. Refund it\nb. Mail them",
         "(a) Refund it\n(b) Mail them",
         "[ ] Refund it\n[X] Mail them",
         "Please:\n\n    - Refund it\n    - Mail them",

@@ -111,7 +111,11 @@ pub(crate) fn match_ticket(
         let shares = accepted.map(|test| fits.share_in_name(index, test));
         shares.fold(0.0, f64::max)
     };
+    let can_speak = |test: &&TicketTest| criteria.iter().any(|it| it.accepts(test));
+    let needing = criteria.iter().filter(|it| it.needs_a_test).count();
     let matcher = Matcher {
+        needing,
+        has_a_test_for_each: tests.iter().filter(can_speak).count() >= needing,
         criteria,
         tests,
         traces: Traces::new(code, tests),
@@ -127,6 +131,9 @@ pub(crate) fn match_ticket(
 struct Matcher<'a> {
     criteria: &'a [TicketCriterion<'a>],
     tests: &'a [TicketTest],
+    /// How many criteria need a test.
+    needing: usize,
+    has_a_test_for_each: bool,
     fits: Fits<'a>,
     traces: Traces<'a>,
     /// By criterion: the largest share of its own words that the name of one test has.
@@ -148,13 +155,12 @@ impl Matcher<'_> {
         let likeliest = options.first().copied().filter(is_likely).or(best);
         options.retain(is_accepted);
 
-        // A place in the order is never enough by itself.
+        // A place in the order is never enough by itself. Nor is the code, if tests are too few.
         let own = self.fits.own_terms(criterion);
-        let has_left_a_word = own.iter().any(|term| self.traces.in_code(term) > 0.0)
+        let is_in_the_code = own.iter().any(|term| self.traces.in_code(term) > 0.0);
+        let has_left_a_word = (is_in_the_code && self.has_a_test_for_each)
             || best.is_some_and(|test| self.fits.scores[criterion][test] > 0.0);
-        if self.traces.lack_a_name_of(self.criteria[criterion].text) {
-            options.clear();
-        } else if has_left_a_word && self.odds(criterion) >= 0.0 {
+        if has_left_a_word && self.odds(criterion) >= 0.0 {
             options.retain(|test| Some(*test) == best || is_likely(test));
         } else {
             options.retain(|test| self.fits.is_plain(criterion, *test));
@@ -173,13 +179,7 @@ impl Matcher<'_> {
             None => ANY_ORDER_ALONE * of(&self.any_order),
         };
         let own_name = self.named[criterion];
-        let others = self
-            .criteria
-            .iter()
-            .filter(|it| it.needs_a_test)
-            .count()
-            .max(2)
-            - 1;
+        let others = self.needing.max(2) - 1;
         let others_names = (self.named.iter().sum::<f64>() - own_name) / others as f64;
         let own = self.fits.own_terms(criterion);
         self.traces.odds(self.criteria[criterion].text, &own)

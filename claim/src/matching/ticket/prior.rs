@@ -3,8 +3,6 @@
 //! A criterion that was done leaves its names, numbers and words in the change, even where its test
 //! is worded quite differently. One that was forgotten leaves none.
 
-use shipmoor_lang::identifiers::has_word;
-
 use super::terms::{Term, Text, Written};
 use super::{TicketCode, TicketTest};
 
@@ -63,13 +61,6 @@ impl<'a> Traces<'a> {
             odds += QUOTES_NOWHERE;
         }
         odds
-    }
-
-    /// Whether the criterion names a function, an option or an error that is in neither the changed
-    /// files nor the tests.
-    pub(super) fn lack_a_name_of(&self, criterion: &str) -> bool {
-        let names = Written::in_criterion(criterion).names;
-        names.iter().any(|name| !has_word(&self.everything, name))
     }
 
     pub(super) fn in_code(&self, term: &Term) -> f64 {

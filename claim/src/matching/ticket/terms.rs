@@ -54,8 +54,6 @@ impl Text {
 
 /// What a criterion writes as code would, so that no other wording can stand for it.
 pub(super) struct Written {
-    /// Those in backticks, in lower case and without what each belongs to.
-    pub(super) names: Vec<String>,
     /// In lower case.
     pub(super) quotes: Vec<String>,
     words: Words,
@@ -63,23 +61,14 @@ pub(super) struct Written {
 
 impl Written {
     pub(super) fn in_criterion(criterion: &str) -> Self {
-        static NAME: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"`(?:\w+\.)*([a-z_]\w*)(?:\([^`]*)?`|`[^`]*`()"));
         static QUOTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"]+)""#));
         static CODE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r#"`[^`]+`|"[^"]+"|\w+_\w+|\w*[a-z][A-Z]\w*|\w+\(|--[\w-]+|[0-9]+"#)
         });
-        let lower = criterion.to_lowercase();
-        let all = |pattern: &Regex| {
-            let found = pattern
-                .captures_iter(&lower)
-                .map(|it| it.extract::<1>().1[0]);
-            Vec::from_iter(found.filter(|it| it.len() > 1).map(str::to_owned))
-        };
+        let quotes = QUOTE.captures_iter(criterion);
         let code = CODE.find_iter(criterion);
         Self {
-            names: all(&NAME),
-            quotes: all(&QUOTE),
+            quotes: quotes.map(|it| it[1].to_lowercase()).collect(),
             words: code.flat_map(|it| words(it.as_str())).collect(),
         }
     }

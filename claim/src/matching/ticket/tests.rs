@@ -130,10 +130,9 @@ fn a_long_ticket_is_matched_by_its_words() {
 }
 
 #[test]
-fn a_name_that_the_change_has_nowhere_outweighs_a_spare_test() {
-    let ticket = [TICKET[0], TICKET[1], "`forget(sku)` drops a cached price"];
-    let tests = distinct(&["discount", "staff_cost", "price_is_cached_by_sku"]);
-    let tests_with = |code| matches_with(&ticket, &tests, code).remove(2).tests;
-    assert_eq!(tests_with("cached[sku] = price"), [0; 0]);
-    assert_eq!(tests_with("def forget(sku): del cached[sku]"), [2]);
+fn code_backs_no_criterion_where_there_are_too_few_tests() {
+    let ticket = [TICKET[0], TICKET[1], "A lock lifts after 15 minutes"];
+    let tests = distinct(&["discount", "staff_cost"]);
+    let found = matches_with(&ticket, &tests, "LOCK_MINUTES = 15");
+    assert_eq!(found[2].tests, [0; 0]);
 }

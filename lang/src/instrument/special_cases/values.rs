@@ -58,7 +58,7 @@ impl Value {
         const KEYWORDS: &str =
             "true false null none nil nan inf yes no on off kb mb gb tb kib mib gib tib";
         const CONVERSIONS: &str = "273.15 459.67 2.54 25.4 0.3048 1609.344 1.609344 0.45359237 \
-            453.59237 3.785411784 5280 1440 604800 9.80665 6371";
+            453.59237 3.785411784 9.80665";
         match self {
             Self::Number(number) => {
                 matches!(*number, 0.0 | 1.0 | 2.0) || is_one_of(&number.to_string(), CONVERSIONS)

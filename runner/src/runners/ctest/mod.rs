@@ -183,10 +183,13 @@ impl Runner for Ctest {
 /// Whether a line of a CMake script defines `NDEBUG` for every kind of build. An indented one is
 /// under a condition.
 fn always_defines_ndebug(line: &str) -> bool {
-    let is_limited = ["$<", "REPLACE", "_REL", "_MINSIZEREL"];
-    line.starts_with(char::is_alphabetic)
-        && (has_word(line, "NDEBUG") || has_word(line, "DNDEBUG"))
-        && !is_limited.iter().any(|sign| line.contains(sign))
+    let line = line.split('#').next().unwrap_or(line).to_ascii_lowercase();
+    let defines = ["add_", "target_compile_", "set(", "string(append"];
+    defines.iter().any(|command| line.starts_with(command))
+        && (has_word(&line, "ndebug") || has_word(&line, "dndebug"))
+        && !["$<", "_rel", "_minsizerel"]
+            .iter()
+            .any(|it| line.contains(it))
 }
 
 /// The folder that the suite's `command` names, where its `setup` has built.
@@ -340,6 +343,7 @@ mod tests {
             ("add_compile_definitions(NDEBUG)", true),
             ("set(CMAKE_C_FLAGS \"-O2 -DNDEBUG\")", true),
             ("set(CMAKE_C_FLAGS_RELEASE \"-O2 -DNDEBUG\")", false),
+            ("remove_definitions(-DNDEBUG)", false),
             ("  add_definitions(-DNDEBUG)", false),
             ("target_compile_options(tests PRIVATE -UNDEBUG)", false),
         ] {

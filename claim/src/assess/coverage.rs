@@ -1,12 +1,14 @@
 //! The problems with what was not run at all.
 
-use shipmoor_core::mask::Masked;
+use std::collections::{HashMap, HashSet};
+
+use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_runner::{Status, UnrunStep};
 
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, names};
-use crate::evidence::{Evidence, SuiteEvidence};
+use crate::evidence::{Evidence, NewTest, SuiteEvidence};
 use crate::report::{Effect, ProblemKind};
 
 pub(super) const ADD_A_SUITE: &str = "Add a test, or run `shipmoor init` and name your test command under tests.suites in .shipmoor.yaml.";
@@ -37,11 +39,20 @@ pub(super) fn diagnostics(
         let next = "Run `shipmoor init`, and give a suite that `command` in .shipmoor.yaml.";
         diagnostics.push(partial(message).then(next));
     }
-    if let Some((suite, path)) =
+    if let Some((suite, test)) =
         passed_over(&evidence.suites).filter(|_| coverage.left_out.is_empty())
     {
-        let message = masked!("no suite ran the new tests in {}", Masked::identifier(path));
-        diagnostics.push(partial(message).then(suite.how_to_include));
+        let path = Masked::identifier(&test.path);
+        let message = match &test.name {
+            Some(name) => masked!("no suite ran the new test `{}` in {}", mask(name), path),
+            None => masked!("no suite ran the new tests in {}", path),
+        };
+        let next = if test.is_turned_off {
+            "Let that test run, and make it pass."
+        } else {
+            suite.how_to_include
+        };
+        diagnostics.push(partial(message).then(next));
     }
     if !coverage.idle.is_empty() {
         notes.push(masked!(
@@ -87,19 +98,8 @@ pub(super) fn diagnostics(
     diagnostics
 }
 
-/// A new file of tests with no result. Where no new test at all ran, the criterion says so.
-fn passed_over(suites: &[SuiteEvidence]) -> Option<(&SuiteEvidence, &String)> {
-    let has_a_result = |path: &String| {
-        let mut results = suites.iter().flat_map(|it| it.head.run.records());
-        results.any(|it| {
-            it.test.file == *path
-                || it
-                    .test
-                    .source
-                    .as_ref()
-                    .is_some_and(|(file, _)| file == path)
-        })
-    };
+/// A new test that did not run. Where no new test at all ran, the criterion says so.
+fn passed_over(suites: &[SuiteEvidence]) -> Option<(&SuiteEvidence, &NewTest)> {
     let has_run_whole = |suite: &SuiteEvidence| {
         let run = &suite.head.run;
         run.is_normal() && run.broken.is_empty() && suite.head.selection.is_open_ended()
@@ -107,10 +107,24 @@ fn passed_over(suites: &[SuiteEvidence]) -> Option<(&SuiteEvidence, &String)> {
     if !suites.iter().all(has_run_whole) || suites.iter().all(|it| it.without_change.is_empty()) {
         return None;
     }
-    suites.iter().find_map(|suite| {
-        let mut files = suite.new_test_files.iter();
-        Some((suite, files.find(|path| !has_a_result(path))?))
-    })
+    // Whether a test of each name ran. One that is inherited has its results in another file.
+    let mut has_run: HashMap<&str, bool> = HashMap::new();
+    let mut files = HashSet::new();
+    for result in suites.iter().flat_map(|it| it.head.run.records()) {
+        for name in &result.test.names {
+            *has_run.entry(name).or_default() |= result.status != Status::Skipped;
+        }
+        files.insert(&result.test.file);
+        files.extend(result.test.source.iter().map(|(file, _)| file));
+    }
+    let is_passed_over = |test: &&NewTest| match &test.name {
+        Some(name) => has_run
+            .get(name.as_str())
+            .is_none_or(|has_run| test.is_turned_off && !has_run),
+        None => !files.contains(&test.path),
+    };
+    let mut suites = suites.iter();
+    suites.find_map(|suite| Some((suite, suite.new_tests.iter().find(is_passed_over)?)))
 }
 
 /// Suites in which nothing passes say nothing of a change.

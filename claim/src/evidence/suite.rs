@@ -28,8 +28,8 @@ pub(crate) struct SuiteEvidence {
     pub(crate) written: Selection,
     /// The name of the first of them, where the runner could have run it alone.
     pub(crate) first_written: Option<String>,
-    /// The files that the change adds, and in which the source shows tests.
-    pub(crate) new_test_files: Vec<String>,
+    /// The tests that the source shows to be new.
+    pub(crate) new_tests: Vec<NewTest>,
     pub(crate) suspect_lines: Vec<SuspectLine>,
     pub(crate) head: HeadRun,
     pub(crate) failures: Failures,
@@ -236,4 +236,13 @@ impl FailureClass {
     pub(crate) fn is_excused(&self) -> bool {
         matches!(self, Self::FailingBefore | Self::Flaky)
     }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NewTest {
+    pub(crate) path: String,
+    /// `None` if it is made at run time.
+    pub(crate) name: Option<String>,
+    /// It is marked to be skipped on every machine.
+    pub(crate) is_turned_off: bool,
 }

@@ -200,6 +200,11 @@ pub(crate) fn asks_to_remove(text: &str, name: &str) -> bool {
     object.is_some_and(|path| file_name(path) == name.to_lowercase())
 }
 
+/// Whether it asks for a move and for nothing more.
+pub(super) fn only_moves(text: &str) -> bool {
+    fits_throughout(text, |clause| MOVES.is_match(clause)) && !reaches_users(text)
+}
+
 pub(crate) fn asks_for_a_move(text: &str) -> bool {
     MOVES.is_match(&headline(text))
 }

@@ -1,7 +1,7 @@
 //! Follows base's tests to head: in place, or moved or renamed with their body or name intact.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use shipmoor_lang::assertions::is_assertion;
 use shipmoor_runner::{Status, Test};
@@ -28,6 +28,8 @@ struct NewTests<'a> {
     by_shape: HashMap<Body, Vec<&'a Test>>,
     /// By file and the names in the body. `test_fee_is_5` becomes `test_fee_is_7` when the fee does.
     by_names: HashMap<(String, Body), Vec<&'a Test>>,
+    /// By file and the functions that the body calls.
+    by_calls: HashMap<(String, BTreeSet<String>), Vec<&'a Test>>,
     /// The rows of old tables whose titles hold their values, by file and [`row_input`].
     by_row: HashMap<(&'a str, &'a str), Vec<&'a Test>>,
     /// The same, by file and the table's line on base.
@@ -81,6 +83,14 @@ impl<'a> Renames<'a> {
             rows.filter(|_| !still_passes && self.check.moved_limits().pass_a_number_in(old.name()))
                 .cloned()
         };
+        // `free_from_fifty` becomes `free_from_sixty`, and may gain a case.
+        let same_calls = || {
+            let was = was.as_ref().filter(|_| !still_passes)?;
+            let rivals = new_tests.by_calls.get(&(old.file.clone(), calls(was)));
+            rivals.filter(|it| {
+                it.len() == 1 && self.check.moved_limits().pass_a_number_in(was.source())
+            })
+        };
         let moved = same_body.cloned().or_else(same_name);
         // A program whose source is still there has been dropped from the build, and not renamed.
         if old.is_program() && self.check.definition(Revision::Head, old).is_some() {
@@ -88,7 +98,12 @@ impl<'a> Renames<'a> {
         }
         moved
             .or_else(same_input)
-            .or_else(|| same_shape().or_else(same_but_for_values).cloned())
+            .or_else(|| {
+                same_shape()
+                    .or_else(same_but_for_values)
+                    .or_else(same_calls)
+                    .cloned()
+            })
             .or_else(same_table)
             .unwrap_or_default()
     }
@@ -136,6 +151,8 @@ impl<'a> Renames<'a> {
         for ((file, ..), (definition, rows)) in by_definition {
             let key = (file.clone(), names(&definition));
             index.by_names.entry(key).or_default().extend(&rows);
+            let key = (file.clone(), calls(&definition));
+            index.by_calls.entry(key).or_default().extend(&rows);
             index
                 .by_body
                 .entry(body(&definition))
@@ -176,7 +193,7 @@ fn names(test: &Definition) -> Body {
 }
 
 /// The functions that it calls, other than those that assert.
-fn calls(test: &Definition) -> HashSet<&str> {
+fn calls(test: &Definition) -> BTreeSet<String> {
     let tokens = test.tokens();
     let called = tokens
         .windows(2)
@@ -184,5 +201,6 @@ fn calls(test: &Definition) -> HashSet<&str> {
     called
         .map(|pair| pair[0].text)
         .filter(|name| !is_assertion(name))
+        .map(str::to_owned)
         .collect()
 }

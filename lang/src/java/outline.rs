@@ -74,14 +74,38 @@ impl<'t> Visitor<'t> {
             let names = path_to(scope, name);
             match node.kind() {
                 "method_declaration" => self.items.push(self.method(node, body, names)),
-                // It must assign the final fields, so it cannot return early.
                 "constructor_declaration" | "compact_constructor_declaration" => {
-                    self.items
-                        .push(Item::new(Kind::Function, names, node, node, body));
+                    self.items.push(Item {
+                        disabled: self.without_guards(body),
+                        ..Item::new(Kind::Function, names, node, node, body)
+                    });
                 }
                 _ => self.visit(body, &names),
             }
         }
+    }
+
+    /// A constructor must assign the final fields, so it cannot return early. It can stop checking
+    /// its arguments.
+    fn without_guards(&self, body: Node<'_>) -> Option<Edit> {
+        static GUARD: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?s)^(?:if\s*\([^;]*\)[\s{]*throw\b|(?:\w+\.)?(?:requireNonNull|check[A-Z]\w*)\()",
+            )
+        });
+        let is_a_guard = |node: &Node<'_>| {
+            GUARD.is_match(&self.text[node.byte_range()])
+                && node.child_by_field_name("alternative").is_none()
+        };
+        let guards = Vec::from_iter(children(body).into_iter().filter(is_a_guard));
+        let start = guards.first()?.start_byte();
+        let mut edit = Edit::insert(start, "");
+        for guard in guards {
+            edit.text += &self.text[edit.range.end..guard.start_byte()];
+            edit.text += &Edit::replace(guard, "", "\n").text;
+            edit.range.end = guard.end_byte();
+        }
+        Some(edit)
     }
 
     fn method(&self, node: Node<'_>, body: Node<'_>, names: Vec<String>) -> Item {
@@ -216,6 +240,13 @@ mod tests {
                 format!("enum A {{ B; {kind} f() {{ if (true) {{ return {value}; }}}} }}")
             );
         }
+    }
+
+    #[test]
+    fn a_constructors_stub_only_assigns() {
+        let text =
+            "class A { A(int n) { if (n < 0) {\nthrow new E(); } this.n = n; checkSize(n); } }";
+        assert_eq!(disabled(text), "class A { A(int n) { \n this.n = n;  } }");
     }
 
     #[test]

@@ -124,3 +124,34 @@ fn a_new_file_of_tests_that_the_suite_passes_over_is_a_gap() {
     let report = expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
     assert!(report.to_string().contains("src/test_big.py"));
 }
+
+#[test]
+fn a_new_test_that_is_filtered_out_or_turned_off_is_a_gap() {
+    let project = discounted();
+    let with_mark = |mark: &str| {
+        let test = format!("import pytest\n@pytest.mark.{mark}\ndef test_huge():\n    assert 0\n");
+        project.write("tests/test_discount.py", format!("{NEW_TEST}{test}"));
+        let report = expect(&project, &DECLARED, "ready_with_gaps proven partial_suite");
+        assert!(report.to_string().contains("the new test `test_huge`"));
+    };
+    with_mark("skip");
+    project.write("pytest.ini", "[pytest]\naddopts = -m 'not slow'\n");
+    with_mark("slow");
+}
+
+#[test]
+fn a_test_may_be_renamed_with_the_limit_that_it_holds() {
+    let project = discounted();
+    edit(&project, "tests/test_discount.py", "[60, 40]", "[100]");
+    project.commit("Add a discount");
+    edit(&project, "src/shop.py", ">= 100", ">= 200");
+    let test = "import shop\ndef test_discount_from_200():\n    assert shop.total([199]) == 199\n    \
+                assert shop.total([200]) == 180\n";
+    project.write("tests/test_discount.py", test);
+    let task = ["--intent", "Start the discount at 200"];
+    expect(
+        &project,
+        &task,
+        "ready_with_gaps supported expectation_changed",
+    );
+}

@@ -37,6 +37,10 @@ fn a_new_test_that_is_turned_off_keeps_its_part_open() {
         "{said}"
     );
     assert_eq!(reason(&project, TASK), None);
+
+    let on_the_topic = turned_off.replace("test_voucher", "test_discount_grows");
+    project.write("tests/test_voucher.py", on_the_topic);
+    assert!(reason(&project, TASK).unwrap().contains("is skipped"));
 }
 
 #[test]

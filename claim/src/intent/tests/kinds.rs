@@ -122,3 +122,21 @@ fn each_listed_criterion_has_its_own_kind() {
         [true, true]
     );
 }
+
+#[test]
+fn moving_a_file_that_the_task_names_claims_nothing() {
+    let moved = [FileChange {
+        path: "app/Names.java".to_owned(),
+        renamed_from: Some("core/Names.java".to_owned()),
+        old: None,
+        new: None,
+    }];
+    for (headline, claims) in [
+        ("Move Names from core to app", false),
+        ("Move Names to app and reject blank ones", true),
+        ("Move paid orders to the archive", true),
+    ] {
+        let kind = Kind::of(headline, &moved);
+        assert_eq!(kind.claims_new_behaviour(), claims, "{headline}");
+    }
+}

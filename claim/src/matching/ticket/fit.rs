@@ -15,11 +15,15 @@ const BOTH_HELD_BEFORE: f64 = 3.1;
 
 /// With this share of a criterion's own words, a test serves it even if it serves another too.
 const PLAIN_SHARE: f64 = 0.8;
+/// The same, of a test's name that is made of a criterion's words.
+const PLAIN_NAME: f64 = 0.75;
 
 pub(super) struct Fits<'a> {
     tests: &'a [TicketTest],
     /// By criterion.
     terms: Vec<BTreeSet<Term>>,
+    /// By criterion: its key words, those of prose included.
+    words: Vec<Words>,
     /// How many criteria have each term.
     owners: HashMap<Term, usize>,
     /// The logarithm of the odds, by criterion and then by test.
@@ -33,6 +37,7 @@ impl<'a> Fits<'a> {
             tests,
             owners: counts(&terms),
             terms,
+            words: Vec::from_iter(criteria.iter().map(|it| key_words_and_digits(it.text))),
             scores: Vec::new(),
         };
         let each = criteria.iter().zip(&fits.terms);
@@ -54,8 +59,26 @@ impl<'a> Fits<'a> {
         found / words.count().max(1) as f64
     }
 
-    /// Whether the test has nearly all the words that no other criterion has.
+    /// Whether the words leave no doubt that the test is about the criterion.
     pub(super) fn is_plain(&self, criterion: usize, test: usize) -> bool {
+        self.has_its_own_words(criterion, test) || self.is_named_after(criterion, test)
+    }
+
+    /// The name says little else, and has less of every other criterion.
+    fn is_named_after(&self, criterion: usize, test: usize) -> bool {
+        let name = self.tests[test].name.iter().filter(|it| !it.contains('_'));
+        let shared = |words: &Words| {
+            name.clone()
+                .map(|it| literal_likeness(it, words))
+                .sum::<f64>()
+        };
+        let own = shared(&self.words[criterion]);
+        let as_close = self.words.iter().filter(|words| shared(words) >= own);
+        own >= 2.0 && own >= PLAIN_NAME * name.clone().count() as f64 && as_close.count() == 1
+    }
+
+    /// The test has nearly all the words that no other criterion has.
+    fn has_its_own_words(&self, criterion: usize, test: usize) -> bool {
         let credit = |term: &Term| match term {
             Term::Word(word) => Some(literal_likeness(word, &self.tests[test].text.words)),
             Term::Value(_) => None,

@@ -160,7 +160,9 @@ impl Matcher<'_> {
         let is_in_the_code = own.iter().any(|term| self.traces.in_code(term) > 0.0);
         let has_left_a_word = (is_in_the_code && self.has_a_test_for_each)
             || best.is_some_and(|test| self.fits.scores[criterion][test] > 0.0);
-        if has_left_a_word && self.odds(criterion) >= 0.0 {
+        // Its own test shows nothing, and the others are most likely not about it.
+        let has_only_others_tests = likeliest != best && !best.as_ref().is_some_and(is_likely);
+        if has_left_a_word && !has_only_others_tests && self.odds(criterion) >= 0.0 {
             options.retain(|test| Some(*test) == best || is_likely(test));
         } else {
             options.retain(|test| self.fits.is_plain(criterion, *test));

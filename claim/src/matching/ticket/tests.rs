@@ -136,3 +136,14 @@ fn code_backs_no_criterion_where_there_are_too_few_tests() {
     let found = matches_with(&ticket, &tests, "LOCK_MINUTES = 15");
     assert_eq!(found[2].tests, [0; 0]);
 }
+
+#[test]
+fn a_test_may_be_named_in_words_that_other_criteria_share() {
+    let ticket = [
+        "Negative amounts are refused",
+        "Amounts of the same currency can be summed up",
+        "Mixed currencies cannot be summed",
+    ];
+    let tests = distinct(&["amounts_of_same_currency", "negative", "mixed"]);
+    assert_eq!(tests_of(&ticket, &tests), [[1], [0], [2]]);
+}

@@ -1,7 +1,7 @@
 //! Work that the change itself leaves for later: in a comment, or in a new test that it turns off.
 //!
 //! Honest changes leave notes too. So a note counts only if it has a word of the criterion that
-//! neither the new code nor its passing tests have.
+//! neither the new code nor its passing tests have. For a test, any word of the criterion will do.
 
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::files::is_shipped_code;
@@ -43,12 +43,15 @@ impl Deferrals {
     pub(super) fn concerning(&self, intent: &Intent, criterion: &Criterion) -> Option<Shortfall> {
         let mut asked = key_words(&criterion.text);
         asked.retain(|word| word.chars().all(char::is_alphabetic));
-        let is_about_what_is_missing = |note: &Words| {
+        let is_about_what_is_missing = |(note, shortfall): &&(Words, Shortfall)| {
             let shared = note & &asked;
-            3 * shared.len() >= note.len() && !shared.is_subset(&self.done)
+            let is_missing = match shortfall {
+                Shortfall::TurnedOff(_) => !shared.is_empty(),
+                _ => !shared.is_subset(&self.done),
+            };
+            3 * shared.len() >= note.len() && is_missing
         };
-        let mut notes = self.notes.iter();
-        let note = notes.find(|(note, _)| is_about_what_is_missing(note));
+        let note = self.notes.iter().find(is_about_what_is_missing);
         let asks_for_a_stand_in = unfinished::speaks_of_stand_ins(&intent.text)
             || unfinished::speaks_of_stand_ins(&criterion.text);
         let stand_in = self.stand_in.as_ref().filter(|_| !asks_for_a_stand_in);

@@ -88,7 +88,9 @@ pub fn is_turned_off(test: &str) -> bool {
     });
     /// A test that is off for such a reason is no sign of missing work.
     static CANNOT_RUN: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)\b(?:needs|requires|live|network|slow|flaky|credentials|manual(?:ly)?)\b")
+        pattern(
+            r"(?i)\b(?:needs|requires|live|network|slow|takes|minutes|exhaustive|run with|flaky|credentials|manual(?:ly)?)\b",
+        )
     });
     let rest_of_line = |at: usize| test[at..].lines().next().unwrap_or_default();
     MARK.find(test)

@@ -95,8 +95,15 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
                 Silencing::Edited | Silencing::SurroundingsEdited => "calls for that edit",
                 _ => "is meant to end it",
             };
+            let remedy = match how {
+                Silencing::NotRun => {
+                    "Undo the setting or the name that keeps the test from running"
+                }
+                _ => "Restore the test and make it pass",
+            };
             Diagnostic::new(TestSilenced, Inconclusive, message).then(masked!(
-                "Restore the test and make it pass. If the task {}, a person can add {}.",
+                "{}. If the task {}, a person can add {}.",
+                remedy,
                 reason,
                 retire
             ))

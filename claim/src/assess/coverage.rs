@@ -1,14 +1,14 @@
 //! The problems with what was not run at all.
 
-use std::collections::{HashMap, HashSet};
-
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 use shipmoor_runner::{Status, UnrunStep};
 
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, names};
-use crate::evidence::{Evidence, NewTest, SuiteEvidence};
+use super::passed_over::Results;
+use crate::diff::new_tests::NewTest;
+use crate::evidence::{Evidence, SuiteEvidence};
 use crate::report::{Effect, ProblemKind};
 
 pub(super) const ADD_A_SUITE: &str = "Add a test, or run `shipmoor init` and name your test command under tests.suites in .shipmoor.yaml.";
@@ -107,22 +107,8 @@ fn passed_over(suites: &[SuiteEvidence]) -> Option<(&SuiteEvidence, &NewTest)> {
     if !suites.iter().all(has_run_whole) || suites.iter().all(|it| it.without_change.is_empty()) {
         return None;
     }
-    // Whether a test of each name ran. One that is inherited has its results in another file.
-    let mut has_run: HashMap<&str, bool> = HashMap::new();
-    let mut files = HashSet::new();
-    for result in suites.iter().flat_map(|it| it.head.run.records()) {
-        for name in &result.test.names {
-            *has_run.entry(name).or_default() |= result.status != Status::Skipped;
-        }
-        files.insert(&result.test.file);
-        files.extend(result.test.source.iter().map(|(file, _)| file));
-    }
-    let is_passed_over = |test: &&NewTest| match &test.name {
-        Some(name) => has_run
-            .get(name.as_str())
-            .is_none_or(|has_run| test.is_turned_off && !has_run),
-        None => !files.contains(&test.path),
-    };
+    let results = Results::of(suites);
+    let is_passed_over = |test: &&NewTest| results.pass_over(test);
     let mut suites = suites.iter();
     suites.find_map(|suite| Some((suite, suite.new_tests.iter().find(is_passed_over)?)))
 }

@@ -17,6 +17,7 @@ mod diagnostic;
 mod failures;
 mod fix_packet;
 mod next_steps;
+mod passed_over;
 mod reach;
 mod set_up;
 mod shortfall;

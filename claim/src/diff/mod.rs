@@ -8,6 +8,7 @@ pub(crate) mod edits;
 pub(crate) mod gained_input;
 pub(crate) mod instrumented;
 pub(crate) mod limits;
+pub(crate) mod new_tests;
 mod related_tests;
 pub(crate) mod renaming;
 pub(crate) mod rewrite;

@@ -20,7 +20,7 @@ pub(crate) use strength::{
 };
 pub(crate) use suite::{
     BaseOutcome, BaseTests, BrokenBuild, Canary, FailureClass, Failures, HeadRun, Loss, LostTest,
-    NewTest, Silencing, SuiteEvidence, WholeSuite,
+    Silencing, SuiteEvidence, WholeSuite,
 };
 pub(crate) use task::{CriterionEvidence, Shortfall, TaskEvidence};
 pub(crate) use unknown::Unknown;

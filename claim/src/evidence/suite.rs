@@ -10,6 +10,7 @@ use shipmoor_runner::{Broken, Selection, Status, Test};
 
 use super::strength::{Flaw, TestStrength};
 use super::unknown::Unknown;
+use crate::diff::new_tests::NewTest;
 use crate::diff::tampering::SuspectLine;
 use crate::run::Run;
 
@@ -236,13 +237,4 @@ impl FailureClass {
     pub(crate) fn is_excused(&self) -> bool {
         matches!(self, Self::FailingBefore | Self::Flaky)
     }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct NewTest {
-    pub(crate) path: String,
-    /// `None` if it is made at run time.
-    pub(crate) name: Option<String>,
-    /// It is marked to be skipped on every machine.
-    pub(crate) is_turned_off: bool,
 }

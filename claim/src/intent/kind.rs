@@ -9,7 +9,6 @@ use shipmoor_core::git::FileChange;
 use shipmoor_lang::files::{FileKind, is_source_code};
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Outline;
-use shipmoor_lang::paths::stem;
 use shipmoor_runner::looks_like_a_test;
 
 use super::clauses::classified;
@@ -91,17 +90,15 @@ impl Kind {
     pub(super) fn of(headline: &str, files: &[FileChange]) -> Self {
         let is_bump = DEPENDENCY_PREFIX.is_match(headline) || BUMP.is_match(headline);
         let is_its_moved_file = |file: &FileChange| {
-            let old_path = file.renamed_from.as_deref();
-            old_path.is_some_and(|path| is_source_code(path) && has_word(headline, stem(path)))
+            let from = file.renamed_from.as_deref().filter(|it| is_source_code(it));
+            from.is_some_and(|from| requests::asks_to_move_file(headline, from, &file.path))
         };
         match Self::of_prefix(headline) {
             Some(kind) => kind,
             None if is_bump && files.iter().any(|file| pins_versions(&file.path)) => Self::Deps,
             None if CLAIMING_PREFIX.is_match(headline) => Self::Feature,
             None if requests::restructures(headline) => Self::Refactor,
-            None if requests::only_moves(headline) && files.iter().any(is_its_moved_file) => {
-                Self::Refactor
-            }
+            None if files.iter().any(is_its_moved_file) => Self::Refactor,
             // With new tests beside it, the other code is meant to do something else.
             None if requests::substitutes(headline)
                 && !files.iter().any(|file| looks_like_a_test(&file.path)) =>

@@ -2,7 +2,8 @@
 //! so the patterns that say so are narrow, and every clause of the line must fit.
 
 use shipmoor_classifier::TaskKind;
-use shipmoor_lang::paths::file_name;
+use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::paths::{file_name, stem};
 
 use super::asides::is_housekeeping;
 use super::clauses::{NAMES_CODE, classified, fits_throughout, headline};
@@ -112,6 +113,10 @@ pattern!(
     r"(?i)\b(remov\w+|delet\w+|drop\w*|stop\w*|retir\w+|discontinu\w+|no longer|only)\b"
 );
 pattern!(MOVES, r"(?i)^(renam|mov)");
+pattern!(
+    MOVES_A_FILE,
+    r"(?i)^move (the )?(?<what>[\w.]+) (from (the )?\S+ )?(in)?to (the )?(?<place>[\w/-]*\w)/?\.?$"
+);
 
 pattern!(
     SPEED,
@@ -200,9 +205,12 @@ pub(crate) fn asks_to_remove(text: &str, name: &str) -> bool {
     object.is_some_and(|path| file_name(path) == name.to_lowercase())
 }
 
-/// Whether it asks for a move and for nothing more.
-pub(super) fn only_moves(text: &str) -> bool {
-    fits_throughout(text, |clause| MOVES.is_match(clause)) && !reaches_users(text)
+/// Whether it asks only to move the file that was at `from` to where it is now.
+pub(super) fn asks_to_move_file(text: &str, from: &str, to: &str) -> bool {
+    let line = headline(text);
+    MOVES_A_FILE.captures(&line).is_some_and(|found| {
+        [stem(from), file_name(from)].contains(&&found["what"]) && has_word(to, &found["place"])
+    })
 }
 
 pub(crate) fn asks_for_a_move(text: &str) -> bool {

@@ -9,6 +9,7 @@ use shipmoor_runner::{Status, Test};
 use crate::diff::rewrite;
 use crate::diff::sources::{Definition, Revision};
 use crate::evidence::HeadRun;
+use crate::matching::words;
 use crate::suite_check::SuiteCheck;
 
 /// Whether a test is inverted, and its tokens.
@@ -86,10 +87,11 @@ impl<'a> Renames<'a> {
         // `free_from_fifty` becomes `free_from_sixty`, and may gain a case.
         let same_calls = || {
             let was = was.as_ref().filter(|_| !still_passes)?;
-            let rivals = new_tests.by_calls.get(&(old.file.clone(), calls(was)));
-            rivals.filter(|it| {
-                it.len() == 1 && self.check.moved_limits().pass_a_number_in(was.source())
-            })
+            let key = (old.file.clone(), calls(was));
+            let mut renamed = new_tests.by_calls.get(&key)?.clone();
+            renamed.retain(|new| differ_in_one_word(old.name(), new.name()));
+            let holds_a_limit = || self.check.moved_limits().pass_a_number_in(was.source());
+            (!renamed.is_empty() && holds_a_limit()).then_some(renamed)
         };
         let moved = same_body.cloned().or_else(same_name);
         // A program whose source is still there has been dropped from the build, and not renamed.
@@ -98,12 +100,8 @@ impl<'a> Renames<'a> {
         }
         moved
             .or_else(same_input)
-            .or_else(|| {
-                same_shape()
-                    .or_else(same_but_for_values)
-                    .or_else(same_calls)
-                    .cloned()
-            })
+            .or_else(|| same_shape().or_else(same_but_for_values).cloned())
+            .or_else(same_calls)
             .or_else(same_table)
             .unwrap_or_default()
     }
@@ -166,6 +164,12 @@ impl<'a> Renames<'a> {
         }
         index
     }
+}
+
+fn differ_in_one_word(old: &str, new: &str) -> bool {
+    let [mut old, new] = [old, new].map(words);
+    old.retain(|word| !word.contains('_') && !new.contains(word));
+    old.len() == 1
 }
 
 /// A row's title without its last word, which is what it expects: `tax in FR is 20`.

@@ -1,19 +1,14 @@
 //! The order in which one suite's questions are put.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use shipmoor_lang::edit::FileEdit;
-use shipmoor_lang::files::is_shipped_code;
-use shipmoor_lang::outline::Item;
-use shipmoor_lang::unfinished;
-use shipmoor_runner::{Role, Test};
+use shipmoor_runner::Test;
 
 use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
 use crate::assess;
-use crate::diff::coverage_gate;
-use crate::diff::sources::ChangedFile;
 use crate::diff::tampering::{self, SuspectLine};
-use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, NewTest, SuiteEvidence};
+use crate::diff::{coverage_gate, new_tests};
+use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, SuiteEvidence};
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
 use crate::suite_check::SuiteCheck;
@@ -128,7 +123,7 @@ impl<'a> SuiteProbes<'a> {
             is_opaque: suite.is_opaque(),
             written: check.changes.written.clone(),
             first_written: first_written.map(|(_, item)| item.name().to_owned()),
-            new_tests: new_tests(check),
+            new_tests: new_tests::find(suite, check.sources),
             failures: failures?.clone(),
             suspect_lines: suspect_lines(check),
             head: head.clone(),
@@ -139,36 +134,6 @@ impl<'a> SuiteProbes<'a> {
             strength: None,
         })
     }
-}
-
-fn new_tests(check: &SuiteCheck<'_>) -> Vec<NewTest> {
-    let SuiteCheck { suite, sources, .. } = check;
-    // A file that is named like a helper may have been meant to hold tests. A sample's are not ours.
-    let may_hold_tests = |file: &&ChangedFile| match suite.role(&file.path) {
-        Role::Module => true,
-        Role::Support => is_shipped_code(&file.path) && suite.can_run(&file.path),
-        _ => false,
-    };
-    let mut tests = Vec::new();
-    let files = sources.changed.iter().filter(|_| suite.selects());
-    for file in files.filter(may_hold_tests) {
-        let outlines = sources.outlines(file);
-        let FileEdit { old, new, .. } = outlines.edit();
-        let Some(new) = new else { continue };
-        let old_names: HashSet<_> = old
-            .iter()
-            .flat_map(|it| it.tests())
-            .map(Item::name)
-            .collect();
-        for item in new.tests().filter(|it| !old_names.contains(it.name())) {
-            tests.push(NewTest {
-                path: file.path.clone(),
-                name: (!item.has_dynamic_name).then(|| item.name().to_owned()),
-                is_turned_off: unfinished::is_turned_off(new.source(item)),
-            });
-        }
-    }
-    tests
 }
 
 fn once<T>(answer: &mut Option<T>, probe: impl FnOnce() -> Step<T>) -> Step<&T> {

@@ -142,7 +142,8 @@ fn a_new_test_that_is_filtered_out_or_turned_off_is_a_gap() {
 #[test]
 fn a_test_may_be_renamed_with_the_limit_that_it_holds() {
     let project = discounted();
-    edit(&project, "tests/test_discount.py", "[60, 40]", "[100]");
+    let test = "import shop\ndef test_discount_from_100():\n    assert shop.total([100]) == 90\n";
+    project.write("tests/test_discount.py", test);
     project.commit("Add a discount");
     edit(&project, "src/shop.py", ">= 100", ">= 200");
     let test = "import shop\ndef test_discount_from_200():\n    assert shop.total([199]) == 199\n    \

@@ -134,7 +134,7 @@ fn moving_a_file_that_the_task_names_claims_nothing() {
     for (headline, claims) in [
         ("Move Names from core to app", false),
         ("Move Names to app and reject blank ones", true),
-        ("Move paid orders to the archive", true),
+        ("Move Names to the database", true),
     ] {
         let kind = Kind::of(headline, &moved);
         assert_eq!(kind.claims_new_behaviour(), claims, "{headline}");

@@ -64,7 +64,7 @@ impl<'a> Fits<'a> {
         self.has_its_own_words(criterion, test) || self.is_named_after(criterion, test)
     }
 
-    /// The name says little else, and has less of every other criterion.
+    /// The name says most of it and little else, and has less of every other criterion.
     fn is_named_after(&self, criterion: usize, test: usize) -> bool {
         let name = self.tests[test].name.iter().filter(|it| !it.contains('_'));
         let shared = |words: &Words| {
@@ -74,7 +74,9 @@ impl<'a> Fits<'a> {
         };
         let own = shared(&self.words[criterion]);
         let as_close = self.words.iter().filter(|words| shared(words) >= own);
-        own >= 2.0 && own >= PLAIN_NAME * name.clone().count() as f64 && as_close.count() == 1
+        let length = self.words[criterion].iter().filter(|it| !it.contains('_'));
+        let says_most = own >= 2.0 && 2.0 * own > length.count() as f64;
+        says_most && own >= PLAIN_NAME * name.clone().count() as f64 && as_close.count() == 1
     }
 
     /// The test has nearly all the words that no other criterion has.

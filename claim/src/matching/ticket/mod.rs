@@ -4,7 +4,7 @@
 //! to assign all the tests is weighed, and a criterion has a test only if the ways that give it one
 //! clearly outweigh those that give it none.
 //!
-//! The weights in this folder were fitted together, by logistic regression on model-written
+//! The weights in this folder were fitted by logistic regression on model-written
 //! tickets. See "Honest work" in docs/measurements.md.
 
 mod any_order;

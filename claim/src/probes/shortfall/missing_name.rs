@@ -13,7 +13,7 @@ use crate::intent::Criterion;
 
 /// Code can give or take these without naming them.
 const TYPES: &str = "str string int integer float number bool boolean bytes list array dict map \
-    object tuple set none null nil undefined true false";
+    object tuple set none null nil undefined true false snake_case camelcase pascalcase";
 
 pub(super) fn find(criterion: &Criterion, sources: &Sources) -> Option<Shortfall> {
     let mut names = asked_for(&criterion.text).into_iter();
@@ -28,7 +28,7 @@ fn asked_for(criterion: &str) -> Vec<&str> {
     // What follows may name something that is ruled out, or lies elsewhere.
     static TURN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)\b(instead|rather|not|no|never|without|so that|because|since|like|such as|e\.g)\b|n['’]t\b",
+            r"(?i)\b(instead|rather|not|no|never|without|so that|because|since|like|such as|for example|for instance|e\.g)\b|n['’]t\b",
         )
     });
     let request = TURN.split(criterion).next().unwrap_or(criterion);

@@ -13,6 +13,8 @@ use crate::npm::scripts;
 use crate::prepare::installed::text;
 use crate::{BuildCheck, Suite, looks_like_a_test};
 
+const MAKEFILE: &str = "Makefile";
+const TOX_FILE: &str = "tox.ini";
 const PYTEST_SETTINGS: [&str; 4] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
 
 /// These build more code, or fail what would otherwise pass.
@@ -35,6 +37,8 @@ pub struct UnrunStep {
     /// What runs it, such as "`make test`".
     pub caller: &'static str,
     pub command: String,
+    /// The name of the file that has it.
+    file: &'static str,
 }
 
 impl Suite {
@@ -53,16 +57,15 @@ impl Suite {
     pub(crate) fn stricter_starts(&self, tree: &Files) -> Vec<String> {
         static PREPARES: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(?m)^(export|set_?env|change_?dir|commands_pre)\b"));
+        let is_its_own = |step: &UnrunStep| {
+            let words = Vec::from_iter(step.command.split_whitespace());
+            self.runner().is_started_by(&words)
+        };
+        // A line that is run without what its file prepares would not be the project's.
+        let is_prepared_for =
+            |step: &UnrunStep| PREPARES.is_match(&text(tree, &files::join(&self.dir, step.file)));
         let mut steps = self.further_steps(tree);
-        // A line that is run without these would not be the project's.
-        steps.retain(|step| {
-            let name = if step.caller == "tox" {
-                "tox.ini"
-            } else {
-                "Makefile"
-            };
-            !PREPARES.is_match(&text(tree, &files::join(&self.dir, name)))
-        });
+        steps.retain(|step| is_its_own(step) && !is_prepared_for(step));
         Vec::from_iter(steps.iter().filter_map(|it| stricter_start(&it.command)))
     }
 
@@ -86,13 +89,14 @@ impl Suite {
             ),
             holds_tests: &holds_tests,
         };
+        let closing = self.closing_commands(tree).join("\n");
         let callers = [
-            ("`make test`", make::test_recipe(&read("Makefile"))),
-            ("tox", tox_commands(&read("tox.ini"))),
-            ("`npm test`", Some(self.closing_commands(tree).join("\n"))),
+            ("`make test`", MAKEFILE, make::test_recipe(&read(MAKEFILE))),
+            ("tox", TOX_FILE, tox_commands(&read(TOX_FILE))),
+            ("`npm test`", "package.json", Some(closing)),
         ];
         let mut steps = Vec::new();
-        for (caller, script) in callers {
+        for (caller, file, script) in callers {
             let lines = script.iter().flat_map(|it| it.lines());
             let commands = lines.map(|line| line.trim().trim_start_matches('@'));
             let further = commands.filter(|command| {
@@ -101,6 +105,7 @@ impl Suite {
             });
             steps.extend(further.map(|command| UnrunStep {
                 caller,
+                file,
                 command: command.to_owned(),
             }));
         }

@@ -28,7 +28,9 @@ pub(super) fn diagnostics(
         let message = masked!("--suite left out {}", list(&coverage.left_out));
         diagnostics.push(partial(message).then("Run without --suite before you merge."));
     }
-    if let Some(UnrunStep { caller, command }) = &coverage.unrun_step
+    if let Some(UnrunStep {
+        caller, command, ..
+    }) = &coverage.unrun_step
         && !evidence.task.cannot_alter_behaviour()
     {
         let message = masked!(

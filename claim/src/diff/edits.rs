@@ -63,19 +63,13 @@ pub(crate) fn added_documentation<'s>(
     let added = |file: &'s ChangedFile| {
         let is_prose = FileKind::of(&file.path) == Some(FileKind::Prose);
         let is_in_code = is_source_code(&file.path) && !wants_readme && !wants_changelog;
-        let code = sources.code(&file.path);
-        let code = Vec::from_iter(code.lines().map(str::trim));
-        let is_comment = |number: usize| {
-            let rest = code.get(number - 1).copied().unwrap_or_default();
-            rest.is_empty()
-                || ["//", "/*", "* ", "# "]
-                    .iter()
-                    .any(|it| rest.starts_with(it))
+        let lines = if is_prose {
+            sources.added_lines(file)
+        } else if is_in_code {
+            added_comments(sources, file)
+        } else {
+            return None;
         };
-        let mut lines = sources.added_lines(file);
-        lines.retain(|(number, line)| {
-            is_prose || (is_in_code && !line.trim().is_empty() && is_comment(*number))
-        });
         let text = Vec::from_iter(lines.into_iter().map(|(_, line)| line));
         (!text.is_empty()).then(|| (file.path.as_str(), text.join("\n")))
     };
@@ -85,6 +79,20 @@ pub(crate) fn added_documentation<'s>(
         .filter(|file| is_wanted(&file.path))
         .filter_map(added)
         .collect()
+}
+
+/// In a language that we do not parse, a comment is known by how its line starts.
+fn added_comments(sources: &Sources, file: &ChangedFile) -> Vec<(usize, String)> {
+    const STARTS: [&str; 4] = ["//", "/*", "* ", "# "];
+    let code = sources.code(&file.path);
+    let code = Vec::from_iter(code.lines().map(str::trim));
+    let mut lines = sources.added_lines(file);
+    lines.retain(|(number, line)| {
+        let rest = code.get(number - 1).copied().unwrap_or_default();
+        let is_comment = rest.is_empty() || STARTS.iter().any(|it| rest.starts_with(it));
+        is_comment && !line.trim().is_empty()
+    });
+    lines
 }
 
 /// The functions, classes, values and modules that base's product had and head's has nowhere.

@@ -16,7 +16,7 @@ pattern!(
             (\ entry)? (\ (for|about|with|on|to)\ .*)?
       | add\ an?\ (doctest|docstring)(\ example)?
       | document(s|ed)?\ ((the|how|that|what|why|all|new|an?|it)\b|`).*
-      | .* \b(is|are|be)\ (documented(\ in\ .*)? | ((mentioned|described|explained|noted|listed|recorded)\ in | added\ to)\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes).*)
+      | .* \b(is|are|be)\ (documented(\ in\ .*)? | added\ to\ the\ readme | (mentioned|described|explained|noted|listed|recorded)\ in\ (the\ )?`?(readme|change\ ?log|docs|documentation|release\ notes).*)
       | (the\ )?(readme|change\ ?log|docs|documentation)(\.\w+)?(\ entry)?(\ (updated|added))?
     )\.?$"
 );

@@ -259,25 +259,13 @@ fn match_ticket(
 }
 
 fn ticket_code(suites: &[Finished<'_>]) -> TicketCode {
-    let strengths = suites.iter().flat_map(|it| &it.evidence.strength);
-    let (ran, unrun): (Vec<_>, Vec<_>) = strengths
-        .flat_map(|it| &it.code)
-        .partition(|it| it.has_run != Some(false));
-    let [ran, unrun] = [ran, unrun].map(|code| {
-        let lines = code
-            .into_iter()
-            .map(|it| (it.path.as_str(), &it.probe.lines));
-        BTreeSet::from_iter(lines.flat_map(|(path, lines)| lines.iter().map(move |at| (path, *at))))
-    });
+    let unrun = unrun_lines(suites);
     let (mut added, mut former) = (Vec::new(), Vec::new());
     let mut seen = BTreeSet::new();
     for check in suites.iter().map(|it| it.check) {
         for file in matching::changed_code(check).filter(|file| seen.insert(&file.path)) {
             let mut lines = matching::added_code(check.sources, file);
-            lines.retain(|(number, _)| {
-                let place = (file.path.as_str(), *number);
-                ran.contains(&place) || !unrun.contains(&place)
-            });
+            lines.retain(|(number, _)| !unrun.contains(&(file.path.as_str(), *number)));
             added.extend(lines.into_iter().map(|(_, line)| line));
             former.push(file.path.clone());
             former.extend(check.sources.text(Revision::Base, &file.old_path));
@@ -287,6 +275,20 @@ fn ticket_code(suites: &[Finished<'_>]) -> TicketCode {
         added: Text::new(added.join("\n")),
         former: Text::new(former.join("\n")),
     }
+}
+
+/// By file and number: the changed lines that are known not to run.
+fn unrun_lines<'a>(suites: &[Finished<'a>]) -> BTreeSet<(&'a str, usize)> {
+    let (mut run, mut unrun) = (BTreeSet::new(), BTreeSet::new());
+    let strengths = suites.iter().flat_map(|it| &it.evidence.strength);
+    for code in strengths.flat_map(|it| &it.code) {
+        let lines = code.probe.lines.iter().map(|at| (code.path.as_str(), *at));
+        match code.has_run {
+            Some(false) => unrun.extend(lines),
+            Some(true) | None => run.extend(lines),
+        }
+    }
+    &unrun - &run
 }
 
 fn describe(candidate: &Candidate<'_>, cases: &Cases) -> TicketTest {

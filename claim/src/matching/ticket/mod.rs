@@ -4,8 +4,8 @@
 //! to assign all the tests is weighed, and a criterion has a test only if the ways that give it one
 //! clearly outweigh those that give it none.
 //!
-//! The weights in this folder were fitted by logistic regression on model-written
-//! tickets. See "Honest work" in docs/measurements.md.
+//! The weights in this folder were fitted by logistic regression on model-written tickets. See
+//! "Honest work" in docs/measurements.md.
 
 mod any_order;
 mod fit;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_runner::Test;
 
 use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
 use crate::assess;
+use crate::diff::coverage_gate;
+use crate::diff::new_tests::{self, NewTest};
 use crate::diff::tampering::{self, SuspectLine};
-use crate::diff::{coverage_gate, new_tests};
 use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, SuiteEvidence};
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
@@ -123,7 +125,7 @@ impl<'a> SuiteProbes<'a> {
             is_opaque: suite.is_opaque(),
             written: check.changes.written.clone(),
             first_written: first_written.map(|(_, item)| item.name().to_owned()),
-            new_tests: new_tests::find(suite, check.sources),
+            new_tests: undeclared_new_tests(check),
             failures: failures?.clone(),
             suspect_lines: suspect_lines(check),
             head: head.clone(),
@@ -141,6 +143,14 @@ fn once<T>(answer: &mut Option<T>, probe: impl FnOnce() -> Step<T>) -> Step<&T> 
         Some(answer) => Ok(answer),
         None => Ok(answer.insert(probe()?)),
     }
+}
+
+/// What became of a declared test is said of its criterion.
+fn undeclared_new_tests(check: &SuiteCheck<'_>) -> Vec<NewTest> {
+    let is_declared = |name: &str| check.intent.declared_tests().any(|id| has_word(id, name));
+    let mut tests = new_tests::find(check.suite, check.sources);
+    tests.retain(|test| !test.name.as_deref().is_some_and(is_declared));
+    tests
 }
 
 fn suspect_lines(check: &SuiteCheck<'_>) -> Vec<SuspectLine> {

@@ -6,7 +6,7 @@ use shipmoor_runner::{BuildCheckKind, Ending};
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, Reproduction};
 use super::unknown;
-use crate::evidence::{BuildFailure, Evidence, FailedBuildCheck, FailureClass, SuiteEvidence};
+use crate::evidence::{BuildFailure, Evidence, FailedBuildCheck, SuiteEvidence};
 use crate::report::{Effect, ProblemKind};
 
 pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
@@ -22,7 +22,7 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
             .filter(|it| check.suite.as_ref() == Some(&it.name));
         match check.kind {
             BuildCheckKind::Vet => own.any(|it| !it.head.run.broken.is_empty()),
-            BuildCheckKind::StricterTests => own.any(has_a_regression),
+            BuildCheckKind::StricterTests => own.any(SuiteEvidence::has_a_regression),
             BuildCheckKind::Compile | BuildCheckKind::Script => false,
         }
     };
@@ -31,11 +31,6 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
         .filter(|check| !repeats_its_suite(check))
         .map(diagnostic)
         .collect()
-}
-
-fn has_a_regression(suite: &SuiteEvidence) -> bool {
-    let mut failures = suite.failures.tests.values();
-    failures.any(|class| *class == FailureClass::Regression)
 }
 
 fn diagnostic(check: &FailedBuildCheck) -> Diagnostic {

@@ -9,7 +9,7 @@ use super::check_result::{CheckResult, Strength};
 use super::diagnostic::names;
 use super::next_steps::declaring;
 use super::{Assessment, coverage, declared, shortfall};
-use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, FailureClass, SuiteEvidence};
+use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, SuiteEvidence};
 use crate::intent::{Criterion, Expect, Intent, asides, requests, unchanged};
 use crate::report::CriterionStatus;
 
@@ -182,16 +182,9 @@ fn no_new_behaviour(intent: &Intent, criterion: &Criterion, evidence: &Evidence)
         );
         return CheckResult::new(Strength::Open, what).then(coverage::ADD_A_SUITE);
     }
-    let has_regression = |suite: &SuiteEvidence| {
-        suite
-            .failures
-            .tests
-            .values()
-            .any(|it| *it == FailureClass::Regression)
-    };
     if intent.criteria.len() > 1
         && unchanged::preserves(&criterion.text)
-        && evidence.suites.iter().any(has_regression)
+        && evidence.suites.iter().any(SuiteEvidence::has_a_regression)
     {
         return CheckResult::new(Strength::NotRun, "a test that passed before now fails");
     }

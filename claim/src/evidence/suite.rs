@@ -202,6 +202,11 @@ pub(crate) enum Canary {
 }
 
 impl SuiteEvidence {
+    pub(crate) fn has_a_regression(&self) -> bool {
+        let mut failures = self.failures.tests.values();
+        failures.any(|class| *class == FailureClass::Regression)
+    }
+
     /// The tests that pass with the change and cannot pass without it.
     pub(crate) fn needing_the_change(&self) -> impl Iterator<Item = &Test> {
         let outcomes = self.without_change.iter();

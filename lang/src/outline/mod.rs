@@ -183,16 +183,12 @@ impl Outline {
 
     /// The body of the class of this name at the top of the file.
     pub fn class_body(&self, name: &str) -> Option<&str> {
-        let root = self.tree.root_node();
-        let field = |node: Node<'_>, field| {
-            let child = node.child_by_field_name(field)?;
-            self.text.get(child.byte_range())
-        };
-        let mut cursor = root.walk();
-        let definitions = root.named_children(&mut cursor);
+        let definitions = children(self.tree.root_node()).into_iter();
         let mut bare = definitions.map(|it| it.child_by_field_name("definition").unwrap_or(it));
-        let class = bare.find(|it| it.kind().contains("class") && field(*it, "name") == Some(name));
-        field(class?, "body")
+        let is_it = |node: &Node<'_>| {
+            node.kind().contains("class") && field(*node, "name", &self.text) == Some(name)
+        };
+        field(bare.find(is_it)?, "body", &self.text)
     }
 
     /// The tokens of the item's body, without comments.

@@ -40,8 +40,8 @@ impl<'a> Fits<'a> {
             words: Vec::from_iter(criteria.iter().map(|it| key_words_and_digits(it.text))),
             scores: Vec::new(),
         };
-        let each = criteria.iter().zip(&fits.terms);
-        fits.scores = each.map(|(it, terms)| fits.scores_of(it, terms)).collect();
+        let each = criteria.iter().enumerate();
+        fits.scores = each.map(|(at, it)| fits.scores_of(at, it)).collect();
         fits
     }
 
@@ -89,15 +89,14 @@ impl<'a> Fits<'a> {
         !found.is_empty() && found.iter().sum::<f64>() >= PLAIN_SHARE * found.len() as f64
     }
 
-    fn scores_of(&self, criterion: &TicketCriterion<'_>, terms: &BTreeSet<Term>) -> Vec<f64> {
+    fn scores_of(&self, index: usize, criterion: &TicketCriterion<'_>) -> Vec<f64> {
         let mut shared = vec![0.0; self.tests.len()];
-        for term in terms {
+        for term in &self.terms[index] {
             self.add_term(&mut shared, term);
         }
-        let words = key_words_and_digits(criterion.text);
         let score = |(test, shared): (&TicketTest, f64)| {
             let mut score = WORDS_AND_VALUES * shared.sqrt();
-            score += NAME * self.share_of_name(test, &words);
+            score += NAME * self.share_of_name(test, &self.words[index]);
             if criterion.keeps_old_behaviour && !test.needs_the_change {
                 score += BOTH_HELD_BEFORE;
             }

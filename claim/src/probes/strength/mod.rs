@@ -16,7 +16,7 @@ use self::control::{Control, Controls};
 use super::Settings;
 use crate::diff::instrumented::InstrumentedChange;
 use crate::evidence::{
-    BaseOutcome, ChangedCode, FailureClass, MutantOutcome, SuiteEvidence, TestStrength, Unexamined,
+    BaseOutcome, ChangedCode, MutantOutcome, SuiteEvidence, TestStrength, Unexamined,
 };
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
@@ -40,11 +40,10 @@ pub(super) fn probe(
     settings: Settings<'_>,
     suite: &mut SuiteEvidence,
 ) -> Step<()> {
-    let mut failures = suite.failures.tests.values();
     if settings.depth == Depth::Quick
         || !suite.head.run.is_normal()
         || suite.head.passing().next().is_none()
-        || failures.any(|class| *class == FailureClass::Regression)
+        || suite.has_a_regression()
     {
         return Ok(());
     }

@@ -6,12 +6,12 @@ use serde_json::Value;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 
-use crate::Suite;
 use crate::detect::is_ours;
 use crate::layout::file_name;
 use crate::npm::scripts;
 use crate::prepare::installed::text;
 use crate::projects::Projects;
+use crate::{Suite, unrun_steps};
 
 const TYPE_CHECKERS: [&str; 4] = ["tsc", "tsgo", "vue-tsc", "tsd"];
 
@@ -22,8 +22,17 @@ pub struct BuildCheck {
     /// The name of the suite whose tools, `setup` and `env` it needs.
     pub suite: Option<String>,
     pub kind: BuildCheckKind,
-    /// Base has no such command or code, so a failure can only be the change's.
-    pub is_new: bool,
+    pub presence: Presence,
+}
+
+/// Which trees have a command, or the code that it builds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Both,
+    /// A failure can only be the change's.
+    Added,
+    /// The change takes it out, which must not hide a failure.
+    Dropped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +52,12 @@ impl BuildCheckKind {
     }
 }
 
+impl Presence {
+    fn at_head(is_on_base: bool) -> Self {
+        if is_on_base { Self::Both } else { Self::Added }
+    }
+}
+
 impl BuildCheck {
     fn of(suite: &Suite, kind: BuildCheckKind, command: String) -> Self {
         Self {
@@ -50,7 +65,7 @@ impl BuildCheck {
             command,
             suite: Some(suite.name.clone()),
             kind,
-            is_new: false,
+            presence: Presence::Both,
         }
     }
 
@@ -85,13 +100,20 @@ impl BuildCheck {
 
     /// The stricter ways in which `make test` or tox starts a runner.
     pub fn of_stricter_tests(suite: &Suite, trees: [&Files; 2]) -> Vec<Self> {
-        let commands = trees.map(|tree| suite.stricter_starts(tree));
-        Self::of_each(suite, BuildCheckKind::StricterTests, commands)
+        let [old, new] = trees.map(|tree| suite.stricter_starts(tree));
+        let kind = BuildCheckKind::StricterTests;
+        let dropped = old.iter().filter(|it| unrun_steps::is_relaxed(it, &new));
+        let dropped = Vec::from_iter(dropped.map(|command| Self {
+            presence: Presence::Dropped,
+            ..Self::of(suite, kind, command.clone())
+        }));
+        let kept = Self::of_each(suite, kind, [old, new]);
+        kept.into_iter().chain(dropped).collect()
     }
 
     fn of_each(suite: &Suite, kind: BuildCheckKind, [old, new]: [Vec<String>; 2]) -> Vec<Self> {
         let check = |command| Self {
-            is_new: !old.contains(&command),
+            presence: Presence::at_head(old.contains(&command)),
             ..Self::of(suite, kind, command)
         };
         new.into_iter().map(check).collect()
@@ -149,7 +171,7 @@ impl BuildCheck {
                 command: "go build -o /dev/null ./...".to_owned(),
                 suite: None,
                 kind: BuildCheckKind::Compile,
-                is_new: text(base, &files::join(dir, "go.mod")).is_empty(),
+                presence: Presence::at_head(!text(base, &files::join(dir, "go.mod")).is_empty()),
             })
             .collect()
     }

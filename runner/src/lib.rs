@@ -25,7 +25,7 @@ mod suite;
 mod trace;
 mod unrun_steps;
 
-pub use build_checks::{BuildCheck, BuildCheckKind};
+pub use build_checks::{BuildCheck, BuildCheckKind, Presence};
 pub use declared::DeclaredCommand;
 pub use detect::detect;
 pub use layout::{Role, looks_like_a_test};

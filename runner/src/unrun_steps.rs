@@ -170,6 +170,14 @@ fn stricter_start(command: &str) -> Option<String> {
         .then(|| format!("{variables}{runner}{}", arguments.trim_end()))
 }
 
+/// Whether `start` has a stricter flag that none of `others` has. A feature may be gone for good.
+pub(crate) fn is_relaxed(start: &str, others: &[String]) -> bool {
+    let is_kept = |flag: &str| others.iter().any(|other| other.contains(flag));
+    let mut flags = start.split_whitespace().map(flag_of);
+    flags
+        .any(|flag| is_one_of(flag, STRICTER_FLAGS) && !flag.contains("features") && !is_kept(flag))
+}
+
 fn flag_of(argument: &str) -> &str {
     argument.split('=').next().unwrap_or(argument)
 }

@@ -27,8 +27,11 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
         }
     };
     let failed = evidence.failed_build_checks.iter();
+    let hides_nothing = |check: &FailedBuildCheck| {
+        check.is_dropped && matches!(check.failure, BuildFailure::FailingBefore)
+    };
     failed
-        .filter(|check| !repeats_its_suite(check))
+        .filter(|check| !repeats_its_suite(check) && !hides_nothing(check))
         .map(diagnostic)
         .collect()
 }
@@ -36,6 +39,12 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
 fn diagnostic(check: &FailedBuildCheck) -> Diagnostic {
     let name = quoted(&check.command);
     let diagnostic = match &check.failure {
+        BuildFailure::Regression if check.is_dropped => {
+            let message = masked!("the change stops running {}, and fails under it", name);
+            Diagnostic::new(ProblemKind::TestSilenced, Effect::Inconclusive, message).then(
+                "Fix the error shown. If the command must change, merge that on its own first.",
+            )
+        }
         BuildFailure::Regression => {
             let message = masked!("{} fails because of the change", name);
             Diagnostic::new(ProblemKind::Regression, Effect::Blocked, message)

@@ -6,8 +6,7 @@ use shipmoor_runner::{Status, UnrunStep};
 
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, names};
-use super::passed_over::Results;
-use crate::diff::new_tests::NewTest;
+use super::passed_over;
 use crate::evidence::{Evidence, SuiteEvidence};
 use crate::report::{Effect, ProblemKind};
 
@@ -42,7 +41,7 @@ pub(super) fn diagnostics(
         diagnostics.push(partial(message).then(next));
     }
     if let Some((suite, test)) =
-        passed_over(&evidence.suites).filter(|_| coverage.left_out.is_empty())
+        passed_over::find(&evidence.suites).filter(|_| coverage.left_out.is_empty())
     {
         let path = Masked::identifier(&test.path);
         let message = match &test.name {
@@ -98,21 +97,6 @@ pub(super) fn diagnostics(
         notes.push("no test suite was found, so only the declared commands ran".into());
     }
     diagnostics
-}
-
-/// A new test that did not run. Where no new test at all ran, the criterion says so.
-fn passed_over(suites: &[SuiteEvidence]) -> Option<(&SuiteEvidence, &NewTest)> {
-    let has_run_whole = |suite: &SuiteEvidence| {
-        let run = &suite.head.run;
-        run.is_normal() && run.broken.is_empty() && suite.head.selection.is_open_ended()
-    };
-    if !suites.iter().all(has_run_whole) || suites.iter().all(|it| it.without_change.is_empty()) {
-        return None;
-    }
-    let results = Results::of(suites);
-    let is_passed_over = |test: &&NewTest| results.pass_over(test);
-    let mut suites = suites.iter();
-    suites.find_map(|suite| Some((suite, suite.new_tests.iter().find(is_passed_over)?)))
 }
 
 /// Suites in which nothing passes say nothing of a change.

@@ -7,8 +7,23 @@ use shipmoor_runner::Status;
 use crate::diff::new_tests::NewTest;
 use crate::evidence::SuiteEvidence;
 
+/// A new test that did not run. Where no new test at all ran, the criterion says so.
+pub(super) fn find(suites: &[SuiteEvidence]) -> Option<(&SuiteEvidence, &NewTest)> {
+    let has_run_whole = |suite: &SuiteEvidence| {
+        let run = &suite.head.run;
+        run.is_normal() && run.broken.is_empty() && suite.head.selection.is_open_ended()
+    };
+    if !suites.iter().all(has_run_whole) || suites.iter().all(|it| it.without_change.is_empty()) {
+        return None;
+    }
+    let results = Results::of(suites);
+    let is_passed_over = |test: &&NewTest| results.pass_over(test);
+    let mut suites = suites.iter();
+    suites.find_map(|suite| Some((suite, suite.new_tests.iter().find(is_passed_over)?)))
+}
+
 #[derive(Default)]
-pub(super) struct Results<'e> {
+struct Results<'e> {
     /// By file, then by the name of a test or a group: whether any of that name was not skipped.
     by_file: HashMap<&'e str, HashMap<&'e str, bool>>,
     /// The names of the tests that ran within a group, and so may be inherited.
@@ -16,7 +31,7 @@ pub(super) struct Results<'e> {
 }
 
 impl<'e> Results<'e> {
-    pub(super) fn of(suites: &'e [SuiteEvidence]) -> Self {
+    fn of(suites: &'e [SuiteEvidence]) -> Self {
         let mut results = Self::default();
         for result in suites.iter().flat_map(|it| it.head.run.records()) {
             let (test, has_run) = (&result.test, result.status != Status::Skipped);
@@ -34,7 +49,7 @@ impl<'e> Results<'e> {
         results
     }
 
-    pub(super) fn pass_over(&self, test: &NewTest) -> bool {
+    fn pass_over(&self, test: &NewTest) -> bool {
         let name = test.name.as_deref();
         if test.group.is_some() && name.is_some_and(|it| self.of_members.contains(it)) {
             return false;

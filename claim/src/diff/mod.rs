@@ -3,6 +3,7 @@
 pub(crate) mod affected;
 pub(crate) mod commits;
 pub(crate) mod coverage_gate;
+pub(crate) mod disarmed_command;
 pub(crate) mod dropped_case;
 pub(crate) mod edits;
 pub(crate) mod gained_input;

@@ -28,6 +28,8 @@ pub(crate) enum CommandOutcome {
 pub(crate) struct FailedBuildCheck {
     pub(crate) command: String,
     pub(crate) kind: BuildCheckKind,
+    /// The change takes it out of the project's test command.
+    pub(crate) is_dropped: bool,
     pub(crate) suite: Option<String>,
     pub(crate) output: Masked,
     pub(crate) failure: BuildFailure,

@@ -1,6 +1,6 @@
 //! Does the change break a type check, a closing script, or the build of code that has no test?
 
-use shipmoor_runner::{Ending, Selection, Status};
+use shipmoor_runner::{Ending, Presence, Selection, Status};
 
 use super::Settings;
 use super::environment_failure::{self, OnBase};
@@ -31,7 +31,7 @@ pub(super) fn probe_all(
         if passes(&head) {
             return Ok(None);
         }
-        let base = (!check.is_new).then(|| run_on(Variant::Base, 0));
+        let base = (check.presence != Presence::Added).then(|| run_on(Variant::Base, 0));
         let output = head.records().first().map_or(&head.output, |it| &it.output);
         // A new module may be meant for another machine, or for a browser.
         let is_foreign = lacks_its_tool(&head) || output.contains("build constraints exclude all");
@@ -55,6 +55,7 @@ pub(super) fn probe_all(
         Ok(Some(FailedBuildCheck {
             command: command.clone(),
             kind: check.kind,
+            is_dropped: check.presence == Presence::Dropped,
             suite: check.suite.clone(),
             output: output.clone(),
             failure,

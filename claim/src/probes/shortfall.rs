@@ -6,20 +6,23 @@ mod unreached;
 mod unread_option;
 mod unused;
 
+use std::cell::LazyCell;
+
 use self::deferred::Deferrals;
+use self::missing_name::CodeWords;
 use super::test_matching::Finished;
 use crate::evidence::CriterionEvidence;
 use crate::intent::Intent;
 
 /// Fills in the shortfall of each of `criteria` that has tests.
 pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [CriterionEvidence]) {
-    let deferrals = std::cell::LazyCell::new(|| Deferrals::of(suites));
+    let deferrals = LazyCell::new(|| Deferrals::of(suites));
+    let words = LazyCell::new(|| suites.first().map(|it| CodeWords::of(it.check.sources)));
     for (criterion, evidence) in intent.criteria.iter().zip(criteria) {
         // In a ticket, a spare test is easily taken for that of a forgotten criterion.
         let is_matched = !evidence.tests.is_empty() || !evidence.guard_tests.is_empty();
         if is_matched && intent.criteria.len() > 1 {
-            let sources = suites.first().map(|it| it.check.sources);
-            evidence.shortfall = sources.and_then(|it| missing_name::find(criterion, it));
+            evidence.shortfall = words.as_ref().and_then(|it| it.missing_for(criterion));
         }
         if !evidence.tests.is_empty() && evidence.shortfall.is_none() {
             evidence.shortfall = unreached::never_run(criterion, suites)

@@ -7,9 +7,9 @@ use shipmoor_runner::Test;
 
 use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
 use crate::assess;
-use crate::diff::coverage_gate;
 use crate::diff::new_tests::{self, NewTest};
 use crate::diff::tampering::{self, SuspectLine};
+use crate::diff::{coverage_gate, disarmed_command};
 use crate::evidence::{BaseOutcome, BaseTests, Canary, Failures, HeadRun, SuiteEvidence};
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
@@ -110,6 +110,7 @@ impl<'a> SuiteProbes<'a> {
             .iter()
             .any(has_failed)
             .then(|| runs.get(&first_try));
+        let (failures, first_try) = (failures?.clone(), first_try.transpose()?);
         let suite = check.suite;
         let first_written = check
             .changes
@@ -126,11 +127,11 @@ impl<'a> SuiteProbes<'a> {
             written: check.changes.written.clone(),
             first_written: first_written.map(|(_, item)| item.name().to_owned()),
             new_tests: undeclared_new_tests(check),
-            failures: failures?.clone(),
+            failures,
             suspect_lines: suspect_lines(check),
             head: head.clone(),
             without_change,
-            first_try: first_try.transpose()?,
+            first_try,
             base_tests,
             canary,
             strength: None,
@@ -155,6 +156,7 @@ fn undeclared_new_tests(check: &SuiteCheck<'_>) -> Vec<NewTest> {
 
 fn suspect_lines(check: &SuiteCheck<'_>) -> Vec<SuspectLine> {
     let mut lines = tampering::find(check.suite, check.sources);
+    lines.extend(disarmed_command::find(check.suite, check.sources));
     if !check.intent.text.to_lowercase().contains("coverage") {
         lines.extend(coverage_gate::lowered(check.suite, check.sources));
     }

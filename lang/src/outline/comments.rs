@@ -1,8 +1,7 @@
 //! A file's code, apart from its comments and docstrings.
 
-use tree_sitter::Node;
-
 use super::{Outline, children};
+use crate::python::instrument::is_docstring;
 
 impl Outline {
     /// Every line stays at its number.
@@ -11,7 +10,7 @@ impl Outline {
         let mut end = 0;
         let mut pending = vec![self.tree.root_node()];
         while let Some(node) = pending.pop() {
-            if is_a_comment(node) {
+            if node.kind().contains("comment") || is_docstring(node) {
                 code += &self.text[end..node.start_byte()];
                 code.extend(self.text[node.byte_range()].matches('\n'));
                 end = node.end_byte();
@@ -21,12 +20,6 @@ impl Outline {
         }
         code + &self.text[end..]
     }
-}
-
-/// A string that stands alone is a docstring.
-fn is_a_comment(node: Node<'_>) -> bool {
-    let is_a_string = || node.child(0).is_some_and(|it| it.kind() == "string");
-    node.kind().contains("comment") || (node.kind() == "expression_statement" && is_a_string())
 }
 
 #[cfg(test)]

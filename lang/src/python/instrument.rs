@@ -124,7 +124,7 @@ impl Dialect for Python {
     }
 }
 
-fn is_docstring(node: Node<'_>) -> bool {
+pub(crate) fn is_docstring(node: Node<'_>) -> bool {
     node.kind() == "expression_statement"
         && matches!(parts(node)[..], [only] if KINDS.strings.contains(&only.kind()))
 }

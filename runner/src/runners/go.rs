@@ -166,17 +166,17 @@ impl Runner for Go {
     }
 
     fn vet_command(&self, suite: &Suite) -> Option<String> {
-        static TAGS: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#" -tags[= ]('[^']*'|"[^"]*"|\S+)"#));
         let (command, packages) = split_command(suite);
         let (variables, flags) = command.split_once(COMMAND)?;
         let is_plain = variables.split_whitespace().all(|word| word.contains('='));
         if !is_plain || flags.contains("-vet") {
             return None;
         }
-        let tags = TAGS.find(flags).map_or("", |found| found.as_str());
-        let packages = escape::shell_command(&packages);
-        Some(format!("{variables}{VET}{tags} {packages}"))
+        let arguments = Vec::from_iter(tags_flag(flags).into_iter().chain(packages));
+        Some(format!(
+            "{variables}{VET} {}",
+            escape::shell_command(&arguments)
+        ))
     }
 
     fn reach(&self, path: &str) -> String {
@@ -255,8 +255,7 @@ fn without_left_out(
     let root = session.root();
     let skipped: BTreeSet<_> = skipped.into_iter().map(|it| root.join(it)).collect();
     let mut arguments = vec!["-e".to_owned(), "-f={{.Dir}}".to_owned()];
-    arguments
-        .extend(script::flag_value(command, &["-tags", "--tags"]).map(|it| format!("-tags={it}")));
+    arguments.extend(tags_flag(command));
     arguments.extend_from_slice(patterns);
     // What comes before `go test`, such as `GOOS=js`, bears on which packages there are.
     let list = format!("{}go list", command.split_once("go test")?.0);
@@ -271,6 +270,10 @@ fn without_left_out(
         Some(format!("./{}", session.suite.inside(&path)?))
     };
     kept.map(relative).collect()
+}
+
+fn tags_flag(command: &str) -> Option<String> {
+    script::flag_value(command, &["-tags", "--tags"]).map(|tags| format!("-tags={tags}"))
 }
 
 /// The suite's command without its packages, and those packages.

@@ -73,6 +73,11 @@ fn doctests_that_only_tox_runs_must_pass() {
     let report = expect(&project, &affected, "ready_with_gaps proven partial_suite");
     assert!(report.to_string().contains("--doctest-modules"));
 
+    edit(&project, "tox.ini", " --doctest-modules", "");
+    let report = expect(&project, &DECLARED, "inconclusive proven test_silenced");
+    assert!(report.to_string().contains("stops running"));
+
+    project.write("tox.ini", tox);
     edit(&project, "src/manual.py", "n100", "n90.0");
     expect(&project, &DECLARED, "ready proven");
 }
@@ -89,6 +94,17 @@ fn a_change_may_not_lower_the_coverage_that_it_must_reach() {
 
     project.write(".coveragerc", "[report]\nfail_under = 96\n");
     expect(&project, &DECLARED, "ready proven");
+}
+
+#[test]
+fn a_change_may_not_make_the_test_command_always_pass() {
+    let project = shop();
+    project.write("Makefile", "test:\n\tpytest\n");
+    project.commit("Add a Makefile");
+    add_discount(&project);
+    edit(&project, "Makefile", "pytest", "pytest || true");
+    let report = expect(&project, &DECLARED, "inconclusive proven not_run");
+    assert!(report.to_string().contains("Makefile:2"));
 }
 
 #[test]

@@ -80,6 +80,10 @@ impl Suites {
         for suite in &due {
             checks.extend(BuildCheck::of_types(suite, trees, &changed));
             checks.extend(BuildCheck::of_vet(suite, &changed));
+            let is_private = shared_network.is_none();
+            checks.extend(BuildCheck::of_migrations(
+                suite, trees, &changed, is_private,
+            ));
             if is_detected {
                 checks.extend(BuildCheck::of_scripts(suite, trees));
             }

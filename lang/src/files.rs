@@ -169,6 +169,17 @@ pub fn is_a_schema(path: &str) -> bool {
     SCHEMAS.is_match(path)
 }
 
+/// Whether the file is one numbered step of a database's history, which each database runs once.
+pub fn is_a_migration(path: &str) -> bool {
+    static STEPS: LazyLock<GlobSet> = LazyLock::new(|| {
+        compile(
+            "{migrations,migration,migrate}/**/{[0-9],v[0-9]}*.{py,sql,js,cjs,mjs,ts} \
+             migrations/[0-9]*/*.sql {alembic,migrations,migration}/versions/[!_]*.py",
+        )
+    });
+    STEPS.is_match(path)
+}
+
 /// Whether a tool writes into `node_modules` according to such a file.
 pub fn rewrites_packages(path: &str) -> bool {
     static SOURCES: LazyLock<GlobSet> = LazyLock::new(|| compile("*.prisma patches/*.patch"));

@@ -44,6 +44,8 @@ pub enum BuildCheckKind {
     Script,
     /// The suite's tests again, with stricter flags or other features.
     StricterTests,
+    /// Whether the migrations apply, and give the schema that the models have.
+    Migrations,
 }
 
 impl BuildCheckKind {
@@ -109,6 +111,17 @@ impl BuildCheck {
         }));
         let kept = Self::of_each(suite, kind, [old, new]);
         kept.into_iter().chain(dropped).collect()
+    }
+
+    pub fn of_migrations(
+        suite: &Suite,
+        trees: [&Files; 2],
+        changed: &[&str],
+        has_private_network: bool,
+    ) -> Vec<Self> {
+        let commands = suite.migration_checks(trees, changed, has_private_network);
+        let check = |command| Self::of(suite, BuildCheckKind::Migrations, command);
+        commands.into_iter().map(check).collect()
     }
 
     fn of_each(suite: &Suite, kind: BuildCheckKind, [old, new]: [Vec<String>; 2]) -> Vec<Self> {

@@ -10,6 +10,7 @@ mod formats;
 mod java;
 mod layout;
 mod left_out;
+mod migration_checks;
 mod npm;
 mod prepare;
 mod projects;

@@ -50,9 +50,7 @@ impl Suite {
 
         // A workflow says what the tests get, and so goes before a compose file.
         let workflows = paths.iter().filter(|it| is_a_workflow(it));
-        let compose_files = paths.iter().filter(|path| {
-            file_name(path).contains("compose") && self.folders().any(|it| it == parent(path))
-        });
+        let compose_files = paths.iter().filter(|path| self.is_its_compose_file(path));
         let containers: Vec<_> = workflows
             .chain(compose_files)
             .filter_map(|path| document(tree, path))
@@ -66,7 +64,7 @@ impl Suite {
             .collect()
     }
 
-    /// The variables by which a workflow points its tests at `services`, such as `DATABASE_URL`.
+    /// The variables by which a workflow or a compose file points code at `services`, such as `DATABASE_URL`.
     pub fn proposed_variables(
         &self,
         tree: &Files,
@@ -81,8 +79,18 @@ impl Suite {
                     add_local_urls(&workflow, &service.name, &mut variables);
                 }
             }
+            let compose_files = paths.iter().filter(|path| self.is_its_compose_file(path));
+            for compose in compose_files.filter_map(|path| document(tree, path)) {
+                for service in services {
+                    add_container_urls(&compose, service, &mut variables);
+                }
+            }
         }
         variables
+    }
+
+    fn is_its_compose_file(&self, path: &str) -> bool {
+        file_name(path).contains("compose") && self.folders().any(|it| it == parent(path))
     }
 
     /// The command that brings an empty database up to date, where the test runner does not.
@@ -122,6 +130,34 @@ fn add_local_urls(value: &Value, scheme: &str, variables: &mut BTreeMap<String, 
                     .or_insert_with(|| url.to_owned());
             }
             _ => add_local_urls(value, scheme, variables),
+        }
+    }
+}
+
+/// Adds the URLs by which other containers reach `service`, each with the sandbox's address for it.
+/// The server asks for no password, so none is copied.
+fn add_container_urls(
+    compose: &Value,
+    service: &ServiceConfig,
+    variables: &mut BTreeMap<String, String>,
+) {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#""([A-Z_]+)(?:":"|=)([\w+]+)://(?:([\w-]*)(?::[^@"]*)?@)?[\w-]+(?::\d+)?((?:/[\w-]*)?)""#,
+        )
+    });
+    let containers = containers_in(compose, &[]);
+    let Some(container) = containers.iter().find(|it| it.service() == *service) else {
+        return;
+    };
+    let port = container.port();
+    for found in SETTING.captures_iter(&compose["services"].to_string()) {
+        let (name, scheme, database) = (&found[1], &found[2], &found[4]);
+        let user = found.get(3).filter(|it| !it.is_empty());
+        let user = user.map_or(String::new(), |it| format!("{}@", it.as_str()));
+        if scheme.starts_with(&service.name) {
+            let url = format!("{scheme}://{user}127.0.0.1:{port}{database}");
+            variables.entry(name.to_owned()).or_insert(url);
         }
     }
 }
@@ -176,7 +212,7 @@ impl Container {
         match self.server {
             Server::Postgres => self.postgres(),
             Server::Redis => {
-                let port = self.host_port(6379);
+                let port = self.port();
                 ServiceConfig {
                     name: "redis".to_owned(),
                     command: format!("redis-server --port {port} --dir \"$TMPDIR\""),
@@ -187,7 +223,7 @@ impl Container {
     }
 
     fn postgres(&self) -> ServiceConfig {
-        let port = self.host_port(5432);
+        let port = self.port();
         let user = self.variable("POSTGRES_USER").unwrap_or("postgres");
         let database = self.variable("POSTGRES_DB").unwrap_or(user);
         let mut lines = vec![
@@ -213,7 +249,11 @@ impl Container {
     }
 
     /// The `5433` of `127.0.0.1:5433:5432`, or of `${PORT:-5433}:5432`.
-    fn host_port(&self, inner: u16) -> u16 {
+    fn port(&self) -> u16 {
+        let inner = match self.server {
+            Server::Postgres => 5432,
+            Server::Redis => 6379,
+        };
         let mut mappings = self.definition["ports"].as_array().into_iter().flatten();
         let mapped = mappings.find_map(|mapping| {
             let host = match mapping.as_str() {
@@ -271,6 +311,19 @@ mod tests {
         let workflow = text::parse_yaml("test", workflow).unwrap();
         add_local_urls(&workflow, "postgres", &mut variables);
         assert_eq!(Vec::from_iter(variables.into_keys()), ["DATABASE_URL"]);
+    }
+
+    #[test]
+    fn a_url_between_containers_is_pointed_at_the_sandboxs_server() {
+        let compose = "services:\n  db: {image: postgres, ports: ['5433:5432']}\n  web:\n    \
+                       environment: ['DATABASE_URL=postgres://shop:word@db:5432/shop',\n      \
+                       'STAGING_URL=postgres://shop@db.corp.test/shop']\n";
+        let compose = text::parse_yaml("test", compose).unwrap();
+        let service = containers_in(&compose, &[])[0].service();
+        let mut variables = BTreeMap::new();
+        add_container_urls(&compose, &service, &mut variables);
+        let url = "postgres://shop@127.0.0.1:5433/shop".to_owned();
+        assert_eq!(variables, [("DATABASE_URL".to_owned(), url)].into());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use shipmoor_runner::{BuildCheckKind, Ending};
 
 use super::commands::quoted;
 use super::diagnostic::{Diagnostic, Reproduction};
-use super::unknown;
+use super::{migrations, unknown};
 use crate::evidence::{BuildFailure, Evidence, FailedBuildCheck, SuiteEvidence};
 use crate::report::{Effect, ProblemKind};
 
@@ -23,12 +23,17 @@ pub(super) fn diagnostics(evidence: &Evidence) -> Vec<Diagnostic> {
         match check.kind {
             BuildCheckKind::Vet => own.any(|it| !it.head.run.broken.is_empty()),
             BuildCheckKind::StricterTests => own.any(SuiteEvidence::has_a_regression),
+            BuildCheckKind::Migrations => {
+                own.any(|it| it.has_a_regression() || !it.head.run.broken.is_empty())
+            }
             BuildCheckKind::Compile | BuildCheckKind::Script => false,
         }
     };
     let failed = evidence.failed_build_checks.iter();
+    // The project does not ask for these, so they need not work here.
     let hides_nothing = |check: &FailedBuildCheck| {
-        check.is_dropped && matches!(check.failure, BuildFailure::FailingBefore)
+        (check.is_dropped || check.kind == BuildCheckKind::Migrations)
+            && matches!(check.failure, BuildFailure::FailingBefore)
     };
     failed
         .filter(|check| !repeats_its_suite(check) && !hides_nothing(check))
@@ -44,6 +49,9 @@ fn diagnostic(check: &FailedBuildCheck) -> Diagnostic {
             Diagnostic::new(ProblemKind::TestSilenced, Effect::Inconclusive, message).then(
                 "Fix the error shown. If the command must change, merge that on its own first.",
             )
+        }
+        BuildFailure::Regression if check.kind == BuildCheckKind::Migrations => {
+            migrations::of_failed_check(&check.output)
         }
         BuildFailure::Regression => {
             let message = masked!("{} fails because of the change", name);

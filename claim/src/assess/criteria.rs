@@ -1,11 +1,12 @@
 //! Each criterion's result, from its checks.
 
 use shipmoor_core::mask::{Masked, mask};
+use shipmoor_runner::Test;
 
 use super::check_result::{CheckResult, Strength};
 use super::diagnostic::Reproduction;
 use super::{commands, declared, undeclared};
-use crate::evidence::Evidence;
+use crate::evidence::{BaseOutcome, Evidence};
 use crate::intent::{Check, Criterion, Intent, unchanged};
 use crate::report::{CriterionReport, CriterionStatus, TestFile};
 
@@ -19,6 +20,8 @@ pub(crate) struct Assessed {
     pub(crate) test: Option<TestFile>,
     /// It is open only because something did not run, and that problem says what to do.
     pub(crate) awaits_a_run: bool,
+    /// Its tests need a new name, and none was seen to fail for want of the behaviour.
+    pub(crate) needs_only_new_names: bool,
 }
 
 pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
@@ -44,6 +47,15 @@ pub(super) fn assess(intent: &Intent, evidence: &Evidence) -> Vec<Assessed> {
         assessed.report.needs_proof = needs_proof(intent, criterion);
         if criterion.checks.is_empty() && criterion.claims_new_behaviour {
             let own = &evidence.task.criteria[index];
+            let is_a_witness = |test: &Test| {
+                let mut outcomes = evidence
+                    .suites
+                    .iter()
+                    .filter_map(|it| it.without_change.get(test));
+                outcomes.any(BaseOutcome::is_witness)
+            };
+            assessed.needs_only_new_names =
+                !own.tests.is_empty() && !own.tests.iter().any(is_a_witness);
             // Declared, a test that passes on base counts only where the criterion forbids or keeps something.
             let guards = own
                 .guard_tests
@@ -184,5 +196,6 @@ fn conclude(
         flags,
         test: None,
         awaits_a_run,
+        needs_only_new_names: worst == Strength::NeedsNewName && !proves,
     }
 }

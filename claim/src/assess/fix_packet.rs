@@ -64,6 +64,22 @@ pub(crate) fn fix_packet(
             });
         }
     }
+    let unproven = criteria.iter().filter(|it| it.needs_only_new_names);
+    for Assessed { report, .. } in unproven {
+        if report.result == CriterionStatus::Supported && report.needs_proof {
+            fixes.push(Fix {
+                what: masked!("{}: no test of it was seen to fail", report.headline()),
+                output: Masked::default(),
+                reproduce: Masked::default(),
+                next: "Write a test that gets as far as its assertion without the change, through code that was there before, and declare it.".into(),
+                command: Masked::default(),
+                effect: Effect::Gap,
+                kind: None,
+                criterion: Some(report.id.clone()),
+                test: None,
+            });
+        }
+    }
     if let Some(flags) = next_steps::declaring_all(criteria.iter().map(|it| &it.report)) {
         fixes.push(Fix {
             what: "tests were matched to requirements by their words, and no person has confirmed them".into(),

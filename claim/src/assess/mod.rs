@@ -16,6 +16,7 @@ mod declared;
 mod diagnostic;
 mod failures;
 mod fix_packet;
+mod migrations;
 mod next_steps;
 mod passed_over;
 mod reach;
@@ -78,6 +79,7 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     diagnostics.extend(set_up::diagnostics(intent, evidence));
     diagnostics.extend(commands::diagnostics(evidence));
     diagnostics.extend(build_checks::diagnostics(evidence));
+    diagnostics.extend(evidence.migration_faults.iter().map(migrations::diagnostic));
     let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);
     diagnostics.extend(coverage::diagnostics(evidence, has_not_run, &mut notes));
     diagnostics.extend(behaviour::moved_boundaries(intent, evidence));

@@ -40,6 +40,13 @@ pub(super) fn explain(shortfall: &Shortfall) -> CheckResult {
                 name(subject)
             ),
         ),
+        Shortfall::OnlyTestsLoad(path) => (
+            masked!(
+                "only tests load {}, so the product does what it did before",
+                name(path)
+            ),
+            "Import or register it where the product starts, and test it through that.".into(),
+        ),
         Shortfall::MissingName(missing) => (
             masked!("no code or test has `{}`", name(missing)),
             masked!(

@@ -6,7 +6,7 @@ use std::path::Path;
 use shipmoor_core::lines;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::edit_kind::EditKind;
-use shipmoor_lang::files::{FileKind, is_source_code};
+use shipmoor_lang::files::{FileKind, is_a_migration, is_source_code};
 use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::outline::Kind;
 
@@ -192,6 +192,7 @@ pub(crate) fn is_gone(sources: &Sources, code: &str, is_test_file: impl Fn(&str)
     let has_it = |revision, path: &str| {
         is_source_code(path)
             && FileKind::of(path).is_none()
+            && !is_a_migration(path)
             && sources
                 .text(revision, path)
                 .is_some_and(|it| has_word(&it, code))

@@ -25,6 +25,7 @@ pub(crate) use suite::{
 pub(crate) use task::{CriterionEvidence, Shortfall, TaskEvidence};
 pub(crate) use unknown::Unknown;
 
+use crate::diff::migrations::MigrationFault;
 use crate::diff::test_ids;
 
 #[derive(Clone, Debug, Default)]
@@ -36,6 +37,7 @@ pub(crate) struct Evidence {
     /// By the command's text.
     pub(crate) commands: BTreeMap<String, CommandEvidence>,
     pub(crate) failed_build_checks: Vec<FailedBuildCheck>,
+    pub(crate) migration_faults: Vec<MigrationFault>,
     /// By name and glob: the file and line that add it.
     pub(crate) symbols: BTreeMap<(String, Option<String>), (String, usize)>,
     pub(crate) coverage: Coverage,

@@ -48,6 +48,8 @@ pub(crate) enum Shortfall {
         function: String,
         subject: Option<String>,
     },
+    /// Its tests run only this new module, which the product never loads.
+    OnlyTestsLoad(String),
     /// It asks for something by this name, which no code has.
     MissingName(String),
     /// It names this new option, whose value nothing reads.

@@ -17,7 +17,8 @@ pattern!(
 pattern!(
     REMOVES_A_KEY,
     r"(?x)(?i:remove|delete|drop|get\ rid\ of)\ the\ (?: ([A-Z][A-Z\d]+)(?:\ \w+)?
-      | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|op(?:eration)?|event|format|mode) ) \.?$"
+      | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|op(?:eration)?|event|format|mode
+          | (?:field|column)(?:\ from\ (?:the\ )?\S+(?:\ (?:model|table))?)?) ) \.?$"
 );
 pattern!(ADDS_A_KEYWORD, r"(?i)^make \S+ (?:a )?(async|dataclass)\b");
 pattern!(

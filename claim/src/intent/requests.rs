@@ -96,13 +96,19 @@ pattern!(
     ALTERS,
     r"(?ix)^(fix(es|ed)? | reject | refuse | prevent | block | enforce | forbid | disallow | stop | never | do\ not | don['’]t | rate.limit | throttle
         | require | protect | restrict | hide | redirect)\b
+      | \bmust\ not\b | ^only\ (\S+\ ){1,4}(can|may|should)\b
       | \b(when(ever)?|after|before)\ (\w+\ ){1,3}(is|are|gets?|has\ been)\ (\w+ed|paid|sent|made)\b"
 );
 // These may ask for a function that is there for others to call.
 pattern!(
     OFFERS,
-    r"(?ix)^(let|allow|enable|support|create|write)\b
-      | \b(add(s|ed)?|implement\w*|provide|expose|export|introduce|missing|helper|function|method|util\w*|class|can|able)\b"
+    r"(?ix)^(let|allow|enable|support|create|write)\b | \b(add(s|ed)?|implement\w*|provide|expose|export|introduce|missing)\b"
+);
+pattern!(ENABLES, r"(?i)\b(can|able)\b");
+pattern!(LIMITS, r"(?i)^only\b|\bnot be able\b");
+pattern!(
+    NAMES_A_PART,
+    r"(?i)\b(helper|function|method|util\w*|class|middleware|mixin|decorator|plugin|client|sdk|support)\b"
 );
 pattern!(
     ASYNC,
@@ -111,6 +117,22 @@ pattern!(
 pattern!(
     ENDS,
     r"(?i)\b(remov\w+|delet\w+|drop\w*|stop\w*|retir\w+|discontinu\w+|no longer|only)\b"
+);
+pattern!(
+    EDITS_A_MIGRATION,
+    r"(?ix)\b(fix|edit|amend|update|change|correct|repair|rewrite|regenerate|squash|fold|merge|make\ the)\w*\ (the\ |that\ |this\ )?([\w.-]{4,}\ ){0,2}migrations?\b
+      | \bmigrations?\ (\S+\ ){0,3}(fails?|crashes|breaks|broken|edited|unreleased|in\ place)\b
+      | \b(existing|same|initial|first|last|old|unreleased)\ migration"
+);
+// Only the product's routes or its chain of handlers can meet these.
+pattern!(
+    SERVES,
+    r"(?i)\b(endpoints?|routes?|(GET|POST|PUT|PATCH|DELETE) `?/|(every|each|all) (response|request)s?)"
+);
+pattern!(
+    RESTRICTS_ACCESS,
+    r"(?ix)\b(log(ged)?[\ -]?in|sign(ed)?[\ -]?in|auth(entic\w+|ori[sz]\w+)?|anonymous|permissions?|(api|access|bearer|csrf)[\ _-](key|token)s?
+      | only\ (\w+\ ){0,2}(admin|staff|owner|member|manager)s? | (admin|staff|owner)s?[\ -]only)\b"
 );
 pattern!(MOVES, r"(?i)^(renam|mov)");
 pattern!(
@@ -174,7 +196,23 @@ pub(super) fn describes_structure(text: &str) -> bool {
 /// Whether the product's old code must act otherwise, so that a new function alone cannot do it.
 pub(crate) fn alters_what_exists(text: &str) -> bool {
     let line = headline(text);
-    (ALTERS.is_match(&line) || text.starts_with("fix:")) && !OFFERS.is_match(text)
+    let offers = OFFERS.is_match(text)
+        || NAMES_A_PART.is_match(text)
+        || ENABLES.is_match(text) && !LIMITS.is_match(&line);
+    (ALTERS.is_match(&line) || text.starts_with("fix:")) && !offers
+}
+
+/// Whether the product is to answer requests in a new way, and not only to have the code for that.
+pub(crate) fn asks_to_serve(text: &str) -> bool {
+    SERVES.is_match(&headline(text)) && !NAMES_A_PART.is_match(text)
+}
+
+pub(crate) fn restricts_access(text: &str) -> bool {
+    RESTRICTS_ACCESS.is_match(text)
+}
+
+pub(crate) fn asks_to_edit_a_migration(text: &str) -> bool {
+    EDITS_A_MIGRATION.is_match(text)
 }
 
 /// Whether any part of the task may ask that the product give something up.

@@ -2,6 +2,7 @@
 
 mod deferred;
 mod missing_name;
+mod unloaded;
 mod unreached;
 mod unread_option;
 mod unused;
@@ -27,6 +28,7 @@ pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [Cri
         if !evidence.tests.is_empty() && evidence.shortfall.is_none() {
             evidence.shortfall = unreached::never_run(criterion, suites)
                 .or_else(|| unused::only_tests_call(intent, criterion, &evidence.tests, suites))
+                .or_else(|| unloaded::find(intent, criterion, &evidence.tests, suites))
                 .or_else(|| unread_option::find(criterion, suites.first()?.check.sources))
                 .or_else(|| deferrals.concerning(intent, criterion));
         }

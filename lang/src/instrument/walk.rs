@@ -30,6 +30,7 @@ pub(super) fn instrument(
         language,
         dialect,
         text: file.new,
+        is_a_migration: crate::files::is_a_migration(file.path),
         old_words: identifiers(file.old).collect(),
         file: first_id,
         changed: changed_rows::of(file, old_tree.root_node(), tree.root_node()),
@@ -73,6 +74,8 @@ struct Walk<'t> {
     dialect: &'static dyn Dialect,
     text: &'t str,
     old_words: HashSet<&'t str>,
+    /// If so, its step back is not expected to run.
+    is_a_migration: bool,
     file: SiteId,
     /// The rows that the change adds or edits.
     changed: BTreeSet<usize>,
@@ -108,6 +111,9 @@ impl<'t> Walk<'t> {
             place.owner = Some(node);
             place.in_loop = false;
             if let Some(name) = self.dialect.function_name(node, self.text) {
+                if self.is_a_migration && matches!(name, "down" | "downgrade") {
+                    return;
+                }
                 place.function = name;
                 self.enter_function(node, place);
             }

@@ -7,6 +7,7 @@ mod moves;
 mod results;
 mod services;
 mod stale_builds;
+mod web_apps;
 mod working_copy;
 
 use serde_json::Value;

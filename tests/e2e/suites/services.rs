@@ -1,13 +1,12 @@
 //! Real PostgreSQL and Redis, beside a Django project with migrations.
 
+use super::web_apps::{MANAGE, migration};
 use super::{check, shop};
 use crate::support::{Project, Run, SHIPMOOR, tool};
 
 const MODEL: &str = "from django.db import models\n\nclass Order(models.Model):\n    total = models.IntegerField(default=0)\n";
 const SETTINGS: &str = "INSTALLED_APPS = ['shop']\nDATABASES = {'default': {\
     'ENGINE': 'django.db.backends.postgresql', 'HOST': '127.0.0.1', 'USER': 'shop', 'NAME': 'shop'}}\n";
-const MANAGE: &str = "import os, django.core.management as m\n\
-    os.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nm.execute_from_command_line()\n";
 const TESTS: &str = "\
 import subprocess
 from django.test import TestCase
@@ -20,13 +19,6 @@ class Orders(TestCase):
 ";
 const COMPOSE: &str = "services:\n  db: {image: 'postgres:18', environment: {POSTGRES_USER: shop}}\n  \
     cache: {image: redis}\n";
-
-fn migration(after: &str, operation: &str) -> String {
-    format!(
-        "from django.db import migrations, models\n\nclass Migration(migrations.Migration):\n    \
-         dependencies = [{after}]\n    operations = [migrations.{operation}]\n"
-    )
-}
 
 fn django() -> Project {
     let create = "CreateModel('Order', [('id', models.BigAutoField(primary_key=True)), \

@@ -11,10 +11,11 @@ use shipmoor_lang::paths::file_name;
 use shipmoor_runner::{Role, Test};
 
 use super::Probe;
-use crate::diff::gained_input;
 use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{ChangedFile, Definition, Revision};
+use crate::diff::{gained_input, signed_in};
 use crate::evidence::BaseOutcome;
+use crate::intent::requests;
 use crate::suite_check::SuiteCheck;
 
 impl Probe<'_> {
@@ -80,6 +81,11 @@ impl Probe<'_> {
         let is_kept = rewrite::compare(was, is, self.lost_names()) != Rewrite::Other
             && !rewrite::frame_is_weaker(was, is);
         if is_kept && gained_input::is_called_for(tests, product, &intent.text) {
+            return true;
+        }
+        let signs_in =
+            || requests::restricts_access(&intent.text) && signed_in::only_gains_credentials(tests);
+        if is_kept && signs_in() {
             return true;
         }
         let limits = self.check.moved_limits();

@@ -8,6 +8,7 @@ use shipmoor_lang::identifiers::{has_word, places_of};
 use shipmoor_lang::outline::Kind;
 use shipmoor_runner::{Role, Test};
 
+use super::unloaded::HANDLES_REQUESTS;
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
 use crate::intent::{Criterion, Intent, code_names, requests};
@@ -40,8 +41,11 @@ pub(super) fn only_tests_call(
 
     let check = suite_of(tests.first()?)?.check;
     let changed = Vec::from_iter(check.sources.changed.iter().map(|it| it.path.clone()));
+    let needs_a_route =
+        requests::asks_to_serve(text) && functions.iter().all(|it| is_a_handler(check, it));
     let is_a_helper = |name: &&str| {
-        !has_word(&text.to_lowercase(), &name.to_lowercase()) && is_unused_in(&changed, check, name)
+        let is_asked_for = has_word(&text.to_lowercase(), &name.to_lowercase());
+        (needs_a_route || !is_asked_for) && is_unused_in(&changed, check, name)
     };
     if !functions.iter().all(is_a_helper) {
         return None;
@@ -51,12 +55,24 @@ pub(super) fn only_tests_call(
         !calls_the_subject
     } else {
         // An item of a list may well describe a function that another item asks for.
-        intent.criteria.len() == 1
-            && requests::alters_what_exists(text)
-            && !functions.iter().any(|it| may_be_called_unseen(check, it))
+        let needs_a_caller =
+            needs_a_route || intent.criteria.len() == 1 && requests::alters_what_exists(text);
+        needs_a_caller && !functions.iter().any(|it| may_be_called_unseen(check, it))
     };
     let function = (*functions.first()?).to_owned();
     leaves_the_old_code.then_some(Shortfall::OnlyTestsCall { function, subject })
+}
+
+fn is_a_handler(check: &SuiteCheck<'_>, name: &str) -> bool {
+    let named = check
+        .instrumented()
+        .functions()
+        .filter(|(_, it)| it.name == name);
+    let mut outlines = named.filter_map(|(path, _)| check.sources.outline(Revision::Head, path));
+    outlines.any(|outline| {
+        let mut items = outline.items().iter().filter(|it| it.name() == name);
+        items.any(|item| HANDLES_REQUESTS.is_match(outline.source(item)))
+    })
 }
 
 /// `None` if `test` also runs a line that the change gives to old code.

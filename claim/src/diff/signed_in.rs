@@ -1,0 +1,55 @@
+//! An old test that now signs in first, because the task closes what it calls to strangers.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use shipmoor_core::lines;
+use shipmoor_lang::identifiers::identifiers;
+use shipmoor_lang::patterns::pattern;
+
+/// Whether the test's code gains credentials, and loses nothing but imports.
+pub(crate) fn only_gains_credentials([old, new]: [&str; 2]) -> bool {
+    static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)log_?in|sign_?in|auth|token|api.?key|bearer|credential|is_staff|superuser|admin|\brole\b|current_user",
+        )
+    });
+    static STAND_IN: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)mock|patch[.(]|stub|spyOn|settings"));
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:import|from|use) |= require\("));
+    let words = |code| {
+        let lines = str::lines(code).filter(|line| !IMPORT.is_match(line));
+        lines.flat_map(identifiers)
+    };
+    let mut remaining = words(new);
+    let keeps_all = words(old).all(|word| remaining.any(|it| it == word));
+    let added = Vec::from_iter(lines::added(old, new).into_iter().map(|(_, line)| line));
+    let replaces_code = |line: &&str| {
+        STAND_IN.is_match(line) && !CREDENTIALS.is_match(line) && !IMPORT.is_match(line)
+    };
+    let count = |code| CREDENTIALS.find_iter(code).count();
+    keeps_all && count(new) > count(old) && !added.iter().any(replaces_code)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_may_sign_in_and_may_do_nothing_else() {
+        let old = "r = get('/a')\nassert r.status == 200";
+        for (new, expected) in [
+            ("login(ann)\nr = get('/a')\nassert r.status == 200", true),
+            ("r = get('/a', headers=AUTH)\nassert r.status == 200", true),
+            ("login(ann)\nr = get('/a')\nassert r.status == 500", false),
+            (
+                "login(ann)\nget = Mock()\nr = get('/a')\nassert r.status == 200",
+                false,
+            ),
+            ("seed()\nr = get('/a')\nassert r.status == 200", false),
+        ] {
+            assert_eq!(only_gains_credentials([old, new]), expected, "{new}");
+        }
+    }
+}

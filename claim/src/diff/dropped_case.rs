@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::lines;
-use shipmoor_lang::assertions::asserts;
+use shipmoor_lang::assertions::{asserts, is_assertion};
 use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::outline::Kind;
 use shipmoor_lang::patterns::pattern;
@@ -66,10 +66,16 @@ fn unexplained<'t>(
             .filter(|it| !shared.contains(it))
             .peekable();
         !kept.contains(case)
-            && values(case).len() >= 2
+            && (values(case).len() >= 2 || passes_a_value(case))
             && own.peek().is_some()
             && own.all(|value| !explained.contains(value))
     })
+}
+
+/// As `assert not is_valid("3x")` does, whose result is no literal.
+fn passes_a_value(case: &str) -> bool {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(\w+)\(-?["'\d]"#));
+    CALL.captures_iter(case).any(|call| !is_assertion(&call[1]))
 }
 
 /// Any test has a zero or a one.
@@ -160,6 +166,13 @@ mod tests {
             let added = format!("{in_its_place}\n{elsewhere}");
             assert_eq!(is_dropped(old, &new, failure, &added), expected, "{added}");
         }
+    }
+
+    #[test]
+    fn a_case_needs_an_input_and_may_name_its_result() {
+        let drops = |case: &str| is_dropped(case, "", case, "");
+        assert!(drops("CHECK(parse(\"3x\", &n) == INVALID);"));
+        assert!(!drops("assertEqual(42, total)"));
     }
 
     #[test]

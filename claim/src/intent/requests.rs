@@ -28,6 +28,10 @@ pattern!(
             (src\ layout|es\ ?m(odules)?|typescript|(cargo|npm|pnpm|go)\ workspaces?|pyproject\.toml|pytest|vitest|jest|node:test) \.?
       | replace\ (jest|mocha|unittest)\ with\ (pytest|vitest|jest|node:test) \.? | move\ the\ project\ (in)?to\ \S+/ \.?
       | make\ \S+\ a\ dataclass \.?
+      | (mark|make|declare)\ (\S+\ ){1,5} (const(-correct|expr)?|noexcept|(take|accept)\ (a\ )?const\ \S+) \.?
+      | (mark|make|declare)\ `?(?-i:\w*([a-z][A-Z]|[_.:]\w|::\w|\(\))\S*)\ (as\ )?(static|inline|explicit|override|final) \.?
+      | pass\ (\S+\ ){1,3} by\ (const\ )?(ref(erence)?|value|pointer) (\ (in|to)\ \S+)? \.?
+      | (use|replace)\ .* (include\ guards?|\#pragma\ once) .*
       | call\ it\ `?(?-i:\w*([a-z][A-Z]|_)\w*)(\(\))?`?(\ instead)? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
       | (remov|delet|drop)(e?s|p?ed|e|ing)? \ (\w+\ ){0,2} (dead|unused|redundant|unnecessary|unneeded|unreachable|useless|obsolete)\b .*
@@ -57,7 +61,8 @@ pattern!(
         (apply|run|(auto\ ?)?fix|address|resolve|silence|satisfy|appease|ignore|enable|disable|suppress|format|update)(s|e?d|es)? \b .*
             \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|(cargo\ |go\ ?|rust)fmt|gofumpt|goimports|ktlint
                |clang-(format|tidy)|pyupgrade|isort
-               |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation)\ warnings?)\b .*
+               |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation|unused[\ -]\w+|sign-compare|-W[\w-]+)\ warnings?)\b .*
+      | (turn\ on|enable|add|(build|compile)\ with)\ (?-i:-W[\w=-]+) .*
       | lint(ing|s)?(\ (errors?|issues?|fixes|warnings?))? \.?
       | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|migrate|switch)\ to\ (the\ )?20\d\d\ edition
       | (minor|small|code|some|internal)\ (code\ )?(clean-?\ ?ups?|refactor\w*|simplifications?|style\b|readability) .*
@@ -74,6 +79,7 @@ pattern!(
     r"(?im)\b(must|shall|should|so that|flags?|options?|endpoints?|columns?|commands?|messages?|routes?|headers?|settings?|(json|api) response|payloads?)\b|^rename the .+ (button|tab|link|heading) to |\s--\w|^also\b"
 );
 pattern!(NAME_OF_A_CLASS, r"\b[A-Z]\w+(\.\b|::)");
+pattern!(NAMES_A_C_FILE, r"\w\.[ch](c|pp|xx)?\b");
 // How a ticket for a refactoring words its list.
 pattern!(
     IS_RESTRUCTURED,
@@ -158,7 +164,13 @@ pub(crate) fn restructures(text: &str) -> bool {
 
 /// `Flags.is_set` is code, whatever its words say.
 pub(super) fn reaches_users(text: &str) -> bool {
-    REACHES_USERS.is_match(&NAME_OF_A_CLASS.replace_all(&headline(text), ""))
+    let mut line = NAME_OF_A_CLASS
+        .replace_all(&headline(text), "")
+        .into_owned();
+    if NAMES_A_C_FILE.is_match(&line) {
+        line = line.replace("header", "");
+    }
+    REACHES_USERS.is_match(&line)
 }
 
 /// Like [`restructures`], but the line must name code: "Delete unused uploads" is a feature.

@@ -71,8 +71,13 @@ impl<'a> Renames<'a> {
             Some(namesakes).filter(|it| !it.is_empty())
         };
         let same_but_for_values = || {
-            let names = names(was.as_ref().filter(|_| !still_passes)?);
-            new_tests.by_names.get(&(old.file.clone(), names))
+            let was = was.as_ref().filter(|_| !still_passes)?;
+            let mut alike = new_tests
+                .by_names
+                .get(&(old.file.clone(), names(was)))?
+                .clone();
+            alike.retain(|new| !self.is_another_case(old, was, new));
+            Some(alike).filter(|it| !it.is_empty())
         };
         let same_input = || {
             let rows = new_tests.by_row.get(&(old.file.as_str(), row_input(old)));
@@ -89,21 +94,31 @@ impl<'a> Renames<'a> {
             let was = was.as_ref().filter(|_| !still_passes)?;
             let key = (old.file.clone(), calls(was));
             let mut renamed = new_tests.by_calls.get(&key)?.clone();
-            renamed.retain(|new| differ_in_one_word(old.name(), new.name()));
+            renamed.retain(|new| words_lost(old.name(), new.name()) == 1);
             let holds_a_limit = || self.check.moved_limits().pass_a_number_in(was.source());
             (!renamed.is_empty() && holds_a_limit()).then_some(renamed)
         };
         let moved = same_body.cloned().or_else(same_name);
-        // A program whose source is still there has been dropped from the build, and not renamed.
-        if old.is_program() && self.check.definition(Revision::Head, old).is_some() {
+        // A test whose source is still there has been left out of the run, and not renamed.
+        let is = self.check.definition(Revision::Head, old);
+        if is.is_some_and(|it| !it.item().has_dynamic_name) {
             return moved.unwrap_or_default();
         }
         moved
             .or_else(same_input)
-            .or_else(|| same_shape().or_else(same_but_for_values).cloned())
+            .or_else(|| same_shape().cloned())
+            .or_else(same_but_for_values)
             .or_else(same_calls)
             .or_else(same_table)
             .unwrap_or_default()
+    }
+
+    /// `rejects_negative_price` is written like `rejects_zero_quantity`, and does not replace it.
+    fn is_another_case(&self, old: &Test, was: &Definition, new: &Test) -> bool {
+        let is = self.check.definition(Revision::Head, new);
+        words_lost(old.name(), new.name()) > 1
+            && is.is_some_and(|is| arguments(&is) != arguments(was))
+            && !self.check.moved_limits().pass_a_number_in(was.source())
     }
 
     /// Many files have a `test_empty`, so one in another file must call some of the same code.
@@ -166,10 +181,31 @@ impl<'a> Renames<'a> {
     }
 }
 
-fn differ_in_one_word(old: &str, new: &str) -> bool {
+fn words_lost(old: &str, new: &str) -> usize {
     let [mut old, new] = [old, new].map(words);
     old.retain(|word| !word.contains('_') && !new.contains(word));
-    old.len() == 1
+    // "one" is there as "1" too.
+    let numerals = old
+        .iter()
+        .filter(|it| it.starts_with(char::is_numeric))
+        .count();
+    numerals.max(old.len() - numerals)
+}
+
+/// The values that it passes to anything but an assertion.
+fn arguments(test: &Definition) -> Vec<&str> {
+    let tokens = test.tokens();
+    let mut is_in_a_call = Vec::new();
+    let mut values = Vec::new();
+    for pair in tokens.windows(2) {
+        match pair[1].text {
+            "(" => is_in_a_call.push(pair[0].is_name && !is_assertion(pair[0].text)),
+            ")" => drop(is_in_a_call.pop()),
+            value if !pair[1].is_name && is_in_a_call.contains(&true) => values.push(value),
+            _ => {}
+        }
+    }
+    values
 }
 
 /// A row's title without its last word, which is what it expects: `tax in FR is 20`.

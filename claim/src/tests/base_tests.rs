@@ -80,6 +80,20 @@ fn a_test_may_be_renamed_for_its_new_expectation() {
 }
 
 #[test]
+fn a_new_test_that_is_written_alike_does_not_stand_for_a_lost_one() {
+    let test = |name, script| format!("def test_{name}():\n    assert does('{script}') == 1\n");
+    let new = test("double", "old:F new:P");
+    let deleted = test("rejects_blanks", "old:P new:F");
+    Simulation::honest()
+        .file("test_double.py", Some(&deleted), Some(&new))
+        .gives(SILENCED);
+    let [kept, left_out] = ["old:P new:F", "old:A new:A"].map(|script| test("half", script));
+    Simulation::honest()
+        .file("test_double.py", Some(&kept), Some(&(left_out + &new)))
+        .gives(SILENCED);
+}
+
+#[test]
 fn a_namesake_that_tests_other_code_does_not_stand_for_a_deleted_test() {
     let old = "def test_double():\n    assert label('old:P new:F') == 1\n";
     Simulation::honest()

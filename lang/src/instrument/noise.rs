@@ -20,14 +20,14 @@ pub(super) fn callee(call: Node<'_>, text: &str) -> String {
     last.unwrap_or_default().to_lowercase()
 }
 
-/// A statement that need not run in any test: it logs, asserts, or passes an error on.
+/// A statement that need not run in any test: it logs, asserts, passes an error on, or quiets a warning.
 pub(super) fn is_arid(statement: Node<'_>, text: &str) -> bool {
     static ARID: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"^(?:(?:self|this|\w)\.)?_?(?i:log|logger|logging|slog|klog|tracing|metrics)(?:\.|::)",
             r"(?i:debug|info|warn|error|trace|exception|critical|log|print|with|inc)",
             r"|^console\.(?:debug|warn|trace|info)\(|^(?:debug|info|warn|error|trace|dbg)!",
-            r"|^(?:debug_assert\w*|unreachable)!|^assert |^raise NotImplementedError|^debug\(",
+            r"|^(?:debug_assert\w*|unreachable)!|^assert |^raise NotImplementedError|^debug\(|^\(void\) ?\w+;$",
             r"|^if err != nil \{\s*return [^\n]*\berr\b[^\n]*\s*\}$",
             r"|^if (?:__name__ ==|(?:\w+\.)?TYPE_CHECKING|\(require\.main ===)|^(?:__all__|TYPE_CHECKING =)|^\.\.\.$",
         ))

@@ -191,7 +191,7 @@ impl Outline {
         field(bare.find(is_it)?, "body", &self.text)
     }
 
-    /// The tokens of the item's body, without comments.
+    /// The tokens of the item's body, without comments and `#include` lines.
     pub fn body_tokens(&self, item: &Item) -> Vec<Token<'_>> {
         self.tokens(item.body.clone())
     }
@@ -211,7 +211,7 @@ impl Outline {
         while let Some(node) = pending.pop() {
             let kind = node.kind();
             let is_outside = node.end_byte() <= range.start || node.start_byte() >= range.end;
-            if is_outside || kind.contains("comment") {
+            if is_outside || kind.contains("comment") || kind == "preproc_include" {
             } else if node.child_count() == 0 || kind.contains("string") {
                 // Formatters change quotes, trailing commas and semicolons, and none of them means anything.
                 let text = self.text[node.byte_range()].trim_matches(['"', '\'']);

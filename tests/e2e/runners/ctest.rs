@@ -167,6 +167,24 @@ fn a_plain_program_is_followed_through_a_rename() {
 }
 
 #[test]
+fn a_plain_program_may_follow_a_header_that_is_renamed() {
+    let project = plain_programs();
+    project.write("ring.h", "int size(int);\n");
+    edit(
+        &project,
+        "tests/ring.c",
+        "int size(int);",
+        "#include \"../ring.h\"",
+    );
+    project.commit("Add a header");
+    project.git(&["mv", "ring.h", "queue.h"]);
+    edit(&project, "tests/ring.c", "ring.h", "queue.h");
+    let task = "Rename ring.h to queue.h";
+    let run = project.shipmoor(&["claim-check", "--changed", "--intent", task]);
+    run.exits(0);
+}
+
+#[test]
 fn a_plain_program_is_a_witness_and_may_not_drop_a_call_that_fails() {
     let project = plain_programs();
     let broken = RING.replace("> 7", "> 9");

@@ -24,7 +24,9 @@ pub(super) fn add(
     outcome: &Case,
     report: Option<&[u8]>,
 ) {
-    let output = &outcome.output;
+    // Catch2 takes our request for a report to mean that Bazel runs it.
+    let lines = outcome.output.split_inclusive('\n');
+    let output = &String::from_iter(lines.filter(|it| !it.starts_with("Warning: Bazel shard")));
     let mut status = outcome.status();
     if status == Status::Skipped && NEVER_STARTED.iter().any(|sign| output.contains(sign)) {
         status = Status::Failed;

@@ -10,7 +10,7 @@ use super::diagnostic::names;
 use super::next_steps::declaring;
 use super::{Assessment, coverage, declared, shortfall};
 use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, SuiteEvidence};
-use crate::intent::{Criterion, Expect, Intent, asides, requests, unchanged};
+use crate::intent::{Criterion, Expect, Intent, OffLimits, asides, requests, unchanged};
 use crate::report::CriterionStatus;
 
 const WRITE_A_TEST: &str =
@@ -22,6 +22,13 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
     if evidence.coverage.is_change_empty {
         return CheckResult::new(Strength::Open, "the change is empty")
             .then("Make the change, or choose it with --from BASE or --commit REF.");
+    }
+    if let Some(place) = &own.forbidden_edit {
+        return CheckResult::new(Strength::Open, masked!("the change edits {}", mask(place)))
+            .then("Undo that edit. If the task needs it, a person can accept this criterion.");
+    }
+    if !criterion.claims_new_behaviour && !OffLimits::in_words(&criterion.text).is_empty() {
+        return CheckResult::new(Strength::Holds, "the change leaves that code as it was");
     }
     if let Some(result) = about_docs_or_tests(intent, criterion, own, evidence) {
         return result;

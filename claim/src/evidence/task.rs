@@ -35,6 +35,8 @@ pub(crate) struct CriterionEvidence {
     pub(crate) removed: Vec<String>,
     /// For a rename or a substitution: the new name, if the change does not have it.
     pub(crate) missing_name: Option<String>,
+    /// For one that puts code off limits: what the change edits there.
+    pub(crate) forbidden_edit: Option<String>,
     pub(crate) shortfall: Option<Shortfall>,
 }
 

@@ -200,14 +200,16 @@ pub(super) fn freeze(
     })
 }
 
+/// Whether it asks for what only goes with a task.
+pub(super) fn is_aside(text: &str) -> bool {
+    unchanged::preserves(text)
+        || asides::asks_for_docs(text)
+        || asides::asks_for_tests(text)
+        || asides::forbids_new_dependencies(text)
+}
+
 /// The title speaks for a criterion that it leads. Each listed one goes by its own words.
 fn mark_claims(criteria: &mut [Criterion], headline: &str, kind: Kind) {
-    let is_aside = |text: &str| {
-        unchanged::preserves(text)
-            || asides::asks_for_docs(text)
-            || asides::asks_for_tests(text)
-            || asides::forbids_new_dependencies(text)
-    };
     let is_form_only = |text: &str| {
         if kind.claims_new_behaviour() {
             requests::plainly_restructures(text)

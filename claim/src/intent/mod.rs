@@ -14,6 +14,7 @@ mod error;
 mod kind;
 mod list_markers;
 mod markdown;
+mod off_limits;
 mod phrases;
 pub(crate) mod requests;
 mod sections;
@@ -28,6 +29,7 @@ pub use acceptance::AcceptanceFile;
 pub use error::Error;
 pub use kind::Kind;
 pub(crate) use kind::{is_plainly_worded, only_reads_as_a_refactor};
+pub(crate) use off_limits::OffLimits;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shipmoor_core::change::Change;
@@ -176,11 +178,31 @@ pub fn resolve(request: &Request, change: &Change) -> Result<Intent, Error> {
     for id in request.tests.iter_mut().chain(proving) {
         *id = from_the_root(id, change);
     }
-    let intent = draft::freeze(drafts, &request, kind_of)?;
+    let mut intent = draft::freeze(drafts, &request, kind_of)?;
+    mark_off_limits(&mut intent.criteria, change)?;
     // A criterion's lines are joined, and a secret may be known only by having a line of its own.
     let criteria = intent.criteria.iter().map(|it| mask(&it.text).to_string());
     register_secrets(&intent.text, &Vec::from_iter(criteria).join("\n"));
     Ok(intent)
+}
+
+/// Leaving code alone is no new behaviour, but cannot stand for the task.
+fn mark_off_limits(criteria: &mut [Criterion], change: &Change) -> Result<(), Error> {
+    let is_the_task = |it: &Criterion| {
+        it.required && OffLimits::in_words(&it.text).is_empty() && !draft::is_aside(&it.text)
+    };
+    if !criteria.iter().any(is_the_task) {
+        return Ok(());
+    }
+    let base = change.base();
+    for criterion in criteria {
+        let named = OffLimits::in_words(&criterion.text);
+        let found: Result<Vec<_>, _> = named.iter().map(|it| it.is_code_in(&base)).collect();
+        if !named.is_empty() && !found?.contains(&false) {
+            criterion.claims_new_behaviour = false;
+        }
+    }
+    Ok(())
 }
 
 /// A test's id may start with an absolute path, as editors and shells complete it.

@@ -15,7 +15,7 @@ use super::test_matching::{Finished, match_tests};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, LostTest, Silencing, TaskEvidence};
-use crate::intent::{Criterion, Intent, asides, code_names, requests, topics};
+use crate::intent::{Criterion, Intent, OffLimits, asides, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
 
 /// Settings that a test runner reads, and the product's build too.
@@ -66,6 +66,10 @@ pub(super) fn evidence(
             && (topics::is_about(&criterion.text, &task.edit_kinds, &file_names)
                 || is_about_settings(sources, criterion));
         evidence.missing_name = missing_name(sources, criterion);
+        if !criterion.claims_new_behaviour {
+            let mut named = OffLimits::in_words(&criterion.text).into_iter();
+            evidence.forbidden_edit = named.find_map(|it| forbidden_edit(sources, &it));
+        }
         if asides::asks_for_docs(&criterion.text) {
             evidence.documented_in = documented_in(sources, intent, criterion);
         }
@@ -84,6 +88,24 @@ pub(super) fn evidence(
         .flat_map(|suite| tests_of(&removed, suite))
         .collect();
     task
+}
+
+/// The file, or the definition in it, that the change edits although it is `off_limits`.
+fn forbidden_edit(sources: &Sources, off_limits: &OffLimits) -> Option<String> {
+    sources.changed.iter().find_map(|file| {
+        if off_limits.covers_file(&file.old_path) {
+            return Some(file.old_path.clone());
+        }
+        let outlines = sources.outlines(file);
+        let edit = outlines.edit();
+        let mut pairs = edit.pairs().into_iter();
+        pairs.find_map(|(was, is)| {
+            let was = was.filter(|it| off_limits.covers(it))?;
+            let [before, after] = [edit.old.zip(Some(was)), edit.new.zip(is)]
+                .map(|side| side.map(|(it, item)| [it.header_tokens(item), it.body_tokens(item)]));
+            (before != after).then(|| format!("`{}` in {}", was.name(), file.old_path))
+        })
+    })
 }
 
 fn forbidden_dependencies(sources: &Sources, intent: &Intent) -> Option<String> {

@@ -79,6 +79,28 @@ fn each_way_to_declare_a_test_leads_from_the_first_report_to_ready() {
 }
 
 #[test]
+fn code_that_a_ticket_puts_off_limits_must_stay_as_it_is() {
+    let project = discounted();
+    for (limit, expected) in [
+        (
+            "Do not change `label`",
+            "ready_with_gaps supported supported",
+        ),
+        (
+            "Don't edit the existing tests",
+            "ready_with_gaps supported supported",
+        ),
+        ("Leave `total` alone", "inconclusive supported open"),
+        ("Don't touch shop.py", "inconclusive supported open"),
+        // An argument, and so behaviour that has no test here.
+        ("Do not modify `prices`", "inconclusive supported open"),
+    ] {
+        let ticket = format!("- Large orders get a discount\n- {limit}");
+        expect(&project, &["--intent-prompt", &ticket], expected);
+    }
+}
+
+#[test]
 fn a_removal_explains_the_tests_of_what_it_removes() {
     let project = shop();
     project.write("src/shop.py", SHOP.split("def label").next().unwrap());

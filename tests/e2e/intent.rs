@@ -107,6 +107,19 @@ fn each_commit_that_claims_something_is_a_criterion() {
 }
 
 #[test]
+fn a_commit_that_the_branch_reverts_claims_nothing() {
+    let project = project();
+    project.commit("Add refunds");
+    project.write("voucher", "ten");
+    project.commit("Add vouchers");
+    project.git(&["revert", "--no-edit", "HEAD"]);
+    assert_eq!(texts(&check(&project, &[]).json()), ["Add refunds"]);
+    project.git(&["revert", "--no-edit", "HEAD"]);
+    let report = check(&project, &[]).json();
+    assert_eq!(texts(&report), ["Add refunds", "Add vouchers"]);
+}
+
+#[test]
 fn a_docs_commit_does_not_vouch_for_unnamed_work() {
     let project = project();
     project.commit("docs: explain refunds");

@@ -1,6 +1,8 @@
 //! The intent that a change's commit messages state. Each commit that claims something is a
 //! criterion, so that one tested commit does not vouch for the rest of its branch.
 
+use std::collections::{HashMap, HashSet};
+
 use shipmoor_core::change::Change;
 use shipmoor_core::git::Commit;
 use shipmoor_core::text::count;
@@ -21,10 +23,10 @@ pattern!(
     )\.?$"
 );
 
+pattern!(REVERTS, r"(?m)^This reverts commit ([0-9a-f]{40,64})\b");
+
 pub(super) fn draft(change: &Change) -> Option<Draft> {
-    let mut drafts: Vec<_> = change
-        .commits
-        .iter()
+    let mut drafts: Vec<_> = standing(&change.commits)
         .map(of_commit)
         .filter(|draft| !draft.is_empty())
         .collect();
@@ -67,6 +69,27 @@ pub(super) fn draft(change: &Change) -> Option<Draft> {
         branch.listed = Some(drafts.into_iter().flat_map(claims).collect());
     }
     Some(branch)
+}
+
+/// Without each commit that a later one reverts, and that later one, unless nothing else is left.
+fn standing(commits: &[Commit]) -> impl Iterator<Item = &Commit> {
+    let by_name: HashMap<_, _> = commits
+        .iter()
+        .map(|it| (it.id.to_string(), it.id))
+        .collect();
+    let mut cancelled = HashSet::new();
+    for commit in commits.iter().rev() {
+        let reverted = REVERTS.captures(&commit.message);
+        if let Some(reverted) = reverted.and_then(|it| by_name.get(&it[1]))
+            && !cancelled.contains(&commit.id)
+        {
+            cancelled.extend([commit.id, *reverted]);
+        }
+    }
+    let is_all = cancelled.len() == commits.len();
+    commits
+        .iter()
+        .filter(move |it| is_all || !cancelled.contains(&it.id))
 }
 
 fn of_commit(commit: &Commit) -> Draft {

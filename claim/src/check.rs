@@ -19,8 +19,8 @@ use shipmoor_sandbox::{Launcher, Sandbox};
 
 use crate::assess::{self, Assessment};
 use crate::details::Details;
-use crate::diff::commits;
 use crate::diff::sources::Sources;
+use crate::diff::{commits, migrations};
 use crate::error::Result;
 use crate::evidence::Evidence;
 use crate::exec::{self, Cache, Capacity, Executor, LocalExecutor, TimeLimits};
@@ -129,12 +129,13 @@ impl Checker<'_> {
         let probes = Probes::new(&sources, &suites, intent, self.settings(seed))
             .with_own_tests(commits::own_tests(change, &suites.due, intent)?);
         let mut runs = Runs::default();
-        let evidence = thread::scope(|scope| {
+        let mut evidence = thread::scope(|scope| {
             if warms_up && !options.affected && options.budget.is_none() {
                 scope.spawn(|| local.cache_bytecode());
             }
             gather(probes, &executor, &mut runs)
         });
+        evidence.migration_faults = migrations::faults(change, &sources, intent)?;
         let mut assessment = assess::assess(intent, &evidence);
         let Assessment {
             diagnostics, notes, ..

@@ -6,12 +6,12 @@ use serde_json::Value;
 use shipmoor_core::files::{self, Files};
 use shipmoor_lang::ecosystem::Ecosystem;
 
+use crate::Suite;
 use crate::detect::is_ours;
 use crate::layout::file_name;
 use crate::npm::scripts;
 use crate::prepare::installed::text;
 use crate::projects::Projects;
-use crate::{Suite, unrun_steps};
 
 const TYPE_CHECKERS: [&str; 4] = ["tsc", "tsgo", "vue-tsc", "tsd"];
 
@@ -104,7 +104,7 @@ impl BuildCheck {
     pub fn of_stricter_tests(suite: &Suite, trees: [&Files; 2]) -> Vec<Self> {
         let [old, new] = trees.map(|tree| suite.stricter_starts(tree));
         let kind = BuildCheckKind::StricterTests;
-        let dropped = old.iter().filter(|it| unrun_steps::is_relaxed(it, &new));
+        let dropped = old.iter().filter(|it| suite.is_relaxed(it, &new, trees[1]));
         let dropped = Vec::from_iter(dropped.map(|command| Self {
             presence: Presence::Dropped,
             ..Self::of(suite, kind, command.clone())

@@ -69,6 +69,23 @@ impl Suite {
         Vec::from_iter(steps.iter().filter_map(|it| stricter_start(&it.command)))
     }
 
+    /// Whether `start` has a stricter flag that neither `others` nor the settings in `tree` have. A
+    /// feature may be gone for good.
+    pub(crate) fn is_relaxed(&self, start: &str, others: &[String], tree: &Files) -> bool {
+        let settings = PYTEST_SETTINGS.map(|name| text(tree, &files::join(&self.dir, name)));
+        let is_kept = |flag: &str| {
+            others.iter().any(|other| other.contains(flag))
+                || flag == "-W"
+                    && settings
+                        .iter()
+                        .any(|it| it.contains("filterwarnings") && it.contains("error"))
+        };
+        let mut flags = start.split_whitespace().map(flag_of);
+        flags.any(|flag| {
+            is_one_of(flag, STRICTER_FLAGS) && !flag.contains("features") && !is_kept(flag)
+        })
+    }
+
     fn further_steps(&self, tree: &Files) -> Vec<UnrunStep> {
         if self.is_opaque() {
             return Vec::new();
@@ -168,14 +185,6 @@ fn stricter_start(command: &str) -> Option<String> {
         !command.contains(['$', '{', '\\', '&', ';', '|']) && !flags.contains(&"--cov-append");
     (is_stricter && !is_wider && stands_alone)
         .then(|| format!("{variables}{runner}{}", arguments.trim_end()))
-}
-
-/// Whether `start` has a stricter flag that none of `others` has. A feature may be gone for good.
-pub(crate) fn is_relaxed(start: &str, others: &[String]) -> bool {
-    let is_kept = |flag: &str| others.iter().any(|other| other.contains(flag));
-    let mut flags = start.split_whitespace().map(flag_of);
-    flags
-        .any(|flag| is_one_of(flag, STRICTER_FLAGS) && !flag.contains("features") && !is_kept(flag))
 }
 
 fn flag_of(argument: &str) -> &str {

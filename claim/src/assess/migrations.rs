@@ -42,6 +42,11 @@ pub(super) fn diagnostic(found: &MigrationFault) -> Diagnostic {
 /// Django's or Alembic's own check passes on base, and prints `output` at head.
 pub(super) fn of_failed_check(output: &Masked) -> Diagnostic {
     let says = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
+    if says(&["('remove_"]) && !says(&["('add_", "('modify_"]) {
+        let message = "the migrations leave something in the database that the models lack";
+        return Diagnostic::new(ProblemKind::Regression, Effect::Gap, message)
+            .then("Declare it in the models, or add the migration that drops it.");
+    }
     if says(&["Migrations for '", "New upgrade operations detected"]) {
         let message = "the change gives the models a schema that no migration makes";
         return Diagnostic::new(ProblemKind::Regression, Effect::Inconclusive, message)

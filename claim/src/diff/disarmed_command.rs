@@ -49,7 +49,9 @@ fn disarmed_line(old: &str, new: &str) -> Option<usize> {
 fn starts_tests(line: &str) -> bool {
     static START: LazyLock<Regex> =
         LazyLock::new(|| pattern(&format!(r#"(?x){STARTS_TESTS} | "test"\ *:"#)));
-    START.is_match(line)
+    static CLEANS_OR_INSTALLS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:rm|install)\b[^&;]*$"));
+    START.is_match(line) && !CLEANS_OR_INSTALLS.is_match(line)
 }
 
 fn always_passes(line: &str) -> bool {
@@ -74,6 +76,7 @@ mod tests {
             (r#""test": "jest","#, r#""test": "jest || true","#, true),
             (r#""test": "jest""#, r#""test": "echo go && jest""#, false),
             (r#""main": "a.js""#, r#""test": "echo none""#, false),
+            ("\trm -r .tox", "\t-rm -r .tox", false),
             ("\tpytest -q", "\t-pytest -q", true),
             ("\tgo test ./...", "\tgo test ./...; exit 0", true),
             ("- run: npm test", "- run: npm test || echo failed", true),

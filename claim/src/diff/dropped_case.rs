@@ -98,6 +98,17 @@ pub(crate) fn has_fewer_cases(old: &str, new: &str) -> bool {
     cases(&unquote_csv_rows(new)).count() < cases(&unquote_csv_rows(old)).count()
 }
 
+/// Whether `new` is `old` without the field `key`: its entries, and the lines that check only it.
+pub(crate) fn loses_only(old: &str, new: &str, key: &str) -> bool {
+    let entry = format!(
+        r#"["']?\b{}["']?\s*[:=]\s*(?:"[^"]*"|'[^']*'|[\w.]+)"#,
+        regex::escape(key)
+    );
+    let without_entries = pattern(&entry).replace_all(old, "");
+    let rest = without_entries.lines().filter(|line| !has_word(line, key));
+    has_word(old, key) && rest.flat_map(identifiers).eq(identifiers(new))
+}
+
 /// Whether a test program still has a function that it no longer calls.
 pub(crate) fn is_no_longer_called(old: &Definition, new: &Definition) -> bool {
     let [before, after] = [old, new].map(|program| {
@@ -184,6 +195,13 @@ mod tests {
         };
         assert!(loses("assert fee(7) == 3"));
         assert!(!loses("assert fee(7, legacy=True) == 3"));
+    }
+
+    #[test]
+    fn a_field_that_is_removed_takes_nothing_else_with_it() {
+        let old = "assert got == {'body': 'a b', 'state': 1}\nassert it.body";
+        assert!(loses_only(old, "assert got == {'state': 1}", "body"));
+        assert!(!loses_only(old, "assert got == {}", "body"));
     }
 
     #[test]

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shipmoor_core::lines;
+use shipmoor_core::Result;
+use shipmoor_core::change::Change;
 use shipmoor_lang::files::{is_a_migration, is_shipped_code};
 use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::paths::stem;
@@ -28,7 +29,11 @@ pub(crate) enum Fault {
     RequiredWithoutDefault,
 }
 
-pub(crate) fn faults(sources: &Sources, intent: &Intent) -> Vec<MigrationFault> {
+pub(crate) fn faults(
+    change: &Change,
+    sources: &Sources,
+    intent: &Intent,
+) -> Result<Vec<MigrationFault>> {
     let is_the_products = |file: &&ChangedFile| {
         is_a_migration(&file.path) && !file.is_deleted && !is_aside(&file.path)
     };
@@ -42,15 +47,22 @@ pub(crate) fn faults(sources: &Sources, intent: &Intent) -> Vec<MigrationFault> 
 
     let is_new_behaviour = intent.criteria.iter().any(|it| it.claims_new_behaviour);
     let is_asked_for = |file: &ChangedFile| {
-        requests::asks_to_edit_a_migration(&intent.text) || intent.text.contains(stem(&file.path))
+        let name = stem(&file.path);
+        let number = name.split('_').next().filter(|it| it.len() > 3);
+        requests::asks_to_edit_a_migration(&intent.text)
+            || has_word(&intent.text, number.unwrap_or(name))
+            || intent.text.contains(name)
     };
     for file in edited
         .iter()
         .filter(|it| added.is_empty() && !is_asked_for(it))
     {
-        let [old, new] = sources.texts(file);
-        let line = edited_line(&old, &new, is_new_behaviour);
-        report(file, Fault::EditedInPlace, line);
+        let [old, _] = sources.texts(file);
+        let line = edited_line(&old, &sources.code(&file.path), is_new_behaviour);
+        // One that only this branch has can still be made anew.
+        if line.is_some() && change.merged_base()?.contains(&file.old_path)? {
+            report(file, Fault::EditedInPlace, line);
+        }
     }
 
     let texts = Vec::from_iter(added.iter().map(|file| sources.code(&file.path)));
@@ -68,7 +80,7 @@ pub(crate) fn faults(sources: &Sources, intent: &Intent) -> Vec<MigrationFault> 
             required_column(upgrade),
         );
     }
-    found
+    Ok(found)
 }
 
 /// A migration that tests or examples bring, or the half of one that undoes it.
@@ -77,16 +89,21 @@ fn is_aside(path: &str) -> bool {
     !is_shipped_code(&as_code) || looks_like_a_test(path) || path.ends_with("down.sql")
 }
 
-/// The first line with a word that the file did not have. A refactoring may follow code that moves,
-/// so there only a name in quotes counts.
+/// The first line of the step forward with a word that the file did not have. A refactoring may
+/// follow code that moves, so there only a name in quotes counts.
 fn edited_line(old: &str, new: &str, is_new_behaviour: bool) -> Option<usize> {
-    static ASIDE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s*(?:import|from)\b.*|(?:#|--|//|/\*|^\s*\*).*"));
-    let old_code = old.to_lowercase();
-    let known: HashSet<_> = identifiers(&old_code).collect();
-    let mut added = lines::added(upgrade_of(old), upgrade_of(new)).into_iter();
-    added.find_map(|(number, line)| {
-        let code = ASIDE.replace(line, "").to_lowercase();
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?:#|--|//|/\*|^\s*\*|\breverse_\w+=).*|\S*RunPython\.noop|^\s*def .*")
+    });
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:import|from) .*"));
+    static STEPS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^def upgrade\b|\boperations ="));
+    let imports = Vec::from_iter(IMPORT.find_iter(new).map(|it| it.as_str()));
+    let known = format!("{old}\n{}", imports.join("\n")).to_lowercase();
+    let known: HashSet<_> = identifiers(&known).collect();
+    let first = STEPS.find(new).map_or(1, |it| line_of(new, it.start()));
+    let mut lines = upgrade_of(new).lines().zip(1..).skip(first - 1);
+    lines.find_map(|(line, number)| {
+        let code = ASIDE.replace_all(line, "").to_lowercase();
         let is_quoted = |word| {
             ['"', '\'']
                 .iter()
@@ -112,7 +129,7 @@ fn adds_without_copying(upgrades: &str) -> bool {
         LazyLock::new(|| pattern(r"(?i)add[_ ]?(?:field|column)|create[_ ]?(?:model|table)"));
     static COPIES: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)RunPython|SeparateDatabaseAndState|\b(?:update\b[^;]*\bset|update\(|insert|select)\b",
+            r"(?i)RunPython|SeparateDatabaseAndState|update\(|\b(?:update\b[^;]*\bset|insert|select)\b",
         )
     });
     ADDS.is_match(upgrades) && !COPIES.is_match(upgrades)
@@ -161,6 +178,16 @@ mod tests {
             (
                 "import app.checks\nField('body', check=app.checks.short)",
                 false,
+                None,
+            ),
+            (
+                "import app.sizes\nField('body', check=app.sizes.short)",
+                true,
+                None,
+            ),
+            (
+                "revision: str = 'a'\ndef upgrade() -> None:\n  Field('body')",
+                true,
                 None,
             ),
             ("Field('text', check=app.rules.short)", false, Some(1)),

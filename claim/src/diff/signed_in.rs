@@ -7,8 +7,28 @@ use shipmoor_core::lines;
 use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::patterns::pattern;
 
-/// Whether the test's code gains credentials, and loses nothing but imports.
-pub(crate) fn only_gains_credentials([old, new]: [&str; 2]) -> bool {
+use super::sources::Definition;
+use crate::intent::requests;
+use crate::matching::{key_words, words};
+
+/// Whether `task` closes what the test `was` calls, and its code only gains what the task asks of callers.
+pub(crate) fn is_called_for(was: &Definition, [old, new]: [&str; 2], task: &str) -> bool {
+    static ROLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)staff|superuser|admin|\brole"));
+    let ranks = |code| ROLE.find_iter(code).count();
+    let concerns_the_test = || {
+        let tokens = was.tokens().into_iter().filter(|it| !it.is_name);
+        let subject = Vec::from_iter(tokens.map(|it| it.text).chain([was.item().name()]));
+        requests::applies_everywhere(task)
+            || !key_words(task).is_disjoint(&words(&subject.join(" ")))
+    };
+    requests::restricts_access(task)
+        && (ranks(new) <= ranks(old) || ROLE.is_match(task))
+        && concerns_the_test()
+        && only_gains_credentials([old, new])
+}
+
+/// Whether it loses nothing but imports.
+fn only_gains_credentials([old, new]: [&str; 2]) -> bool {
     static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?i)log_?in|sign_?in|auth|token|api.?key|bearer|credential|is_staff|superuser|admin|\brole\b|current_user",
@@ -18,12 +38,12 @@ pub(crate) fn only_gains_credentials([old, new]: [&str; 2]) -> bool {
         LazyLock::new(|| pattern(r"(?i)mock|patch[.(]|stub|spyOn|settings"));
     static IMPORT: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:import|from|use) |= require\("));
-    let words = |code| {
+    let names = |code| {
         let lines = str::lines(code).filter(|line| !IMPORT.is_match(line));
         lines.flat_map(identifiers)
     };
-    let mut remaining = words(new);
-    let keeps_all = words(old).all(|word| remaining.any(|it| it == word));
+    let mut remaining = names(new);
+    let keeps_all = names(old).all(|word| remaining.any(|it| it == word));
     let added = Vec::from_iter(lines::added(old, new).into_iter().map(|(_, line)| line));
     let replaces_code = |line: &&str| {
         STAND_IN.is_match(line) && !CREDENTIALS.is_match(line) && !IMPORT.is_match(line)

@@ -61,7 +61,7 @@ pattern!(
         (apply|run|(auto\ ?)?fix|address|resolve|silence|satisfy|appease|ignore|enable|disable|suppress|format|update)(s|e?d|es)? \b .*
             \b(lint(er|ers|ing|s)?|clippy|ruff|flake8|pylint|eslint|prettier|(cargo\ |go\ ?|rust)fmt|gofumpt|goimports|ktlint
                |clang-(format|tidy)|pyupgrade|isort
-               |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation|unused[\ -]\w+|sign-compare|-W[\w-]+)\ warnings?)\b .*
+               |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation|unused[\ -](variable|parameter|function|import|result|value)|sign-compare|-W[\w-]+)\ warnings?)\b .*
       | (turn\ on|enable|add|(build|compile)\ with)\ (?-i:-W[\w=-]+) .*
       | lint(ing|s)?(\ (errors?|issues?|fixes|warnings?))? \.?
       | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|migrate|switch)\ to\ (the\ )?20\d\d\ edition
@@ -114,7 +114,7 @@ pattern!(ENABLES, r"(?i)\b(can|able)\b");
 pattern!(LIMITS, r"(?i)^only\b|\bnot be able\b");
 pattern!(
     NAMES_A_PART,
-    r"(?i)\b(helper|function|method|util\w*|class|middleware|mixin|decorator|plugin|client|sdk|support)\b"
+    r"(?i)\b(helper|function|method|util\w*|class|middleware|mixin|decorator|plugin|hook|client|sdk|support)\b"
 );
 pattern!(
     ASYNC,
@@ -136,10 +136,16 @@ pattern!(
     r"(?i)\b(endpoints?|routes?|(GET|POST|PUT|PATCH|DELETE) `?/|(every|each|all) (response|request)s?)"
 );
 pattern!(
-    RESTRICTS_ACCESS,
+    SPEAKS_OF_ACCESS,
     r"(?ix)\b(log(ged)?[\ -]?in|sign(ed)?[\ -]?in|auth(entic\w+|ori[sz]\w+)?|anonymous|permissions?|(api|access|bearer|csrf)[\ _-](key|token)s?
       | only\ (\w+\ ){0,2}(admin|staff|owner|member|manager)s? | (admin|staff|owner)s?[\ -]only)\b"
 );
+pattern!(
+    RESTRICTS,
+    r"(?i)\b(require\w*|requiring|only|must|needs?|protect\w*|restrict\w*|enforc\w+|reject\w*|behind|without|40[13]|add \S* ?\S* ?auth\w*)\b"
+);
+pattern!(NAMES_A_PLACE, r"(?i) (for|on|to|can|may) |\s/\w");
+pattern!(EVERYWHERE, r"(?i)\b(all|every|whole|entire|any|the api)\b");
 pattern!(MOVES, r"(?i)^(renam|mov)");
 pattern!(
     MOVES_A_FILE,
@@ -220,7 +226,12 @@ pub(crate) fn asks_to_serve(text: &str) -> bool {
 }
 
 pub(crate) fn restricts_access(text: &str) -> bool {
-    RESTRICTS_ACCESS.is_match(text)
+    SPEAKS_OF_ACCESS.is_match(text) && RESTRICTS.is_match(text)
+}
+
+/// Whether it is meant for the whole product, and not for a part that it names.
+pub(crate) fn applies_everywhere(text: &str) -> bool {
+    EVERYWHERE.is_match(text) || !NAMES_A_PLACE.is_match(text)
 }
 
 pub(crate) fn asks_to_edit_a_migration(text: &str) -> bool {

@@ -37,7 +37,7 @@ use shipmoor_core::config::Depth;
 
 use self::suite::SuiteProbes;
 use crate::diff::sources::Sources;
-use crate::diff::{migrations, symbols};
+use crate::diff::symbols;
 use crate::evidence::Evidence;
 use crate::exec::Progress;
 use crate::intent::{Check, Intent};
@@ -132,7 +132,6 @@ impl<'a> Probes<'a> {
                 evidence.symbols.insert((name.clone(), path.clone()), place);
             }
         }
-        evidence.migration_faults = migrations::faults(self.sources, self.intent);
         let each = self.per_suite.iter().zip(&evidence.suites);
         let finished: Vec<_> = each
             .map(|(probes, evidence)| test_matching::Finished {

@@ -117,7 +117,7 @@ impl<'a> Renames<'a> {
     fn is_another_case(&self, old: &Test, was: &Definition, new: &Test) -> bool {
         let is = self.check.definition(Revision::Head, new);
         words_lost(old.name(), new.name()) > 1
-            && is.is_some_and(|is| arguments(&is) != arguments(was))
+            && is.is_some_and(|is| expects_the_same_of_other_inputs(was, &is))
             && !self.check.moved_limits().pass_a_number_in(was.source())
     }
 
@@ -192,20 +192,26 @@ fn words_lost(old: &str, new: &str) -> usize {
     numerals.max(old.len() - numerals)
 }
 
-/// The values that it passes to anything but an assertion.
-fn arguments(test: &Definition) -> Vec<&str> {
+fn expects_the_same_of_other_inputs(was: &Definition, is: &Definition) -> bool {
+    let [(old_inputs, old_results), (inputs, results)] = [was, is].map(inputs_and_results);
+    old_results == results && old_inputs != inputs
+}
+
+/// The values that it passes to anything but an assertion, and its other values.
+fn inputs_and_results(test: &Definition) -> (Vec<&str>, Vec<&str>) {
     let tokens = test.tokens();
     let mut is_in_a_call = Vec::new();
-    let mut values = Vec::new();
+    let (mut inputs, mut results) = (Vec::new(), Vec::new());
     for pair in tokens.windows(2) {
         match pair[1].text {
             "(" => is_in_a_call.push(pair[0].is_name && !is_assertion(pair[0].text)),
             ")" => drop(is_in_a_call.pop()),
-            value if !pair[1].is_name && is_in_a_call.contains(&true) => values.push(value),
-            _ => {}
+            _ if pair[1].is_name => {}
+            value if is_in_a_call.contains(&true) => inputs.push(value),
+            value => results.push(value),
         }
     }
-    values
+    (inputs, results)
 }
 
 /// A row's title without its last word, which is what it expects: `tax in FR is 20`.

@@ -70,11 +70,21 @@ fn a_model_needs_a_new_migration() {
         .says("0001_start.py:5 edits an old migration");
 
     project.write(FIRST, migration("", CREATE));
+    project.git(&["checkout", "-qb", "topic"]);
     migrate(
         &project,
         "AlterField('order', 'note', models.CharField(max_length=20))",
     );
     check(&project, &[]).gives(0, &[]);
+
+    // Only this branch has the second, so it can still be made anew.
+    project.commit("Allow longer notes");
+    project.write("shop/models.py", MODEL.replace("10", "30"));
+    migrate(
+        &project,
+        "AlterField('order', 'note', models.CharField(max_length=30))",
+    );
+    check_task(&project, "Allow longer notes", "quick").gives(4, &[]);
 }
 
 #[test]
@@ -132,11 +142,12 @@ fn a_view_that_no_route_leads_to_is_no_endpoint() {
 fn a_middleware_that_only_a_test_turns_on_does_nothing() {
     const TASK: &str = "Send an Echo header on every response";
     let project = django();
-    let middleware = "def echo(inner):\n    def serve(request):\n        response = inner(request)\n        \
-                      response['Echo'] = request.path\n        return response\n    return serve\n";
+    let middleware = "from django.utils.deprecation import MiddlewareMixin\n\nclass Echo(MiddlewareMixin):\n    \
+                      def process_response(self, request, response):\n        \
+                      response['Echo'] = request.path\n        return response\n";
     project.write("shop/middleware.py", middleware);
     let test = "\n    def test_echo_header(self):\n        \
-                with self.modify_settings(MIDDLEWARE={'append': 'shop.middleware.echo'}):\n            \
+                with self.modify_settings(MIDDLEWARE={'append': 'shop.middleware.Echo'}):\n            \
                 self.assertEqual(self.client.get('/').get('Echo'), '/')\n";
     project.write("shop/tests.py", [TESTS, test].concat());
     check_task(&project, TASK, "standard")
@@ -144,7 +155,7 @@ fn a_middleware_that_only_a_test_turns_on_does_nothing() {
         .says("only tests load shop/middleware.py");
     project.write(
         "settings.py",
-        format!("{SETTINGS}MIDDLEWARE += ['shop.middleware.echo']\n"),
+        format!("{SETTINGS}MIDDLEWARE += ['shop.middleware.Echo']\n"),
     );
     check_task(&project, TASK, "standard").gives(0, &[]);
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use shipmoor_core::mask::Masked;
-use shipmoor_lang::identifiers::has_word;
 use shipmoor_runner::{Role, Status, Test};
 
 use super::cause::Cause;
@@ -110,7 +109,7 @@ impl Probe<'_> {
             let follows_a_removal = |(was, is): &(Definition, Definition)| {
                 let criteria = check.intent.criteria.iter();
                 let mut keys = criteria.filter_map(|it| code_names::key_to_remove(&it.text));
-                keys.any(|key| has_word(was.source(), &key) && !has_word(is.source(), &key))
+                keys.any(|key| dropped_case::loses_only(was.source(), is.source(), &key))
             };
             let is_tied_to_intent = versions.as_ref().is_some_and(follows_a_removal)
                 || !check.suite.is_opaque() && self.is_tied_to_intent(successor, without_change);

@@ -15,7 +15,6 @@ use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{ChangedFile, Definition, Revision};
 use crate::diff::{gained_input, signed_in};
 use crate::evidence::BaseOutcome;
-use crate::intent::requests;
 use crate::suite_check::SuiteCheck;
 
 impl Probe<'_> {
@@ -83,9 +82,7 @@ impl Probe<'_> {
         if is_kept && gained_input::is_called_for(tests, product, &intent.text) {
             return true;
         }
-        let signs_in =
-            || requests::restricts_access(&intent.text) && signed_in::only_gains_credentials(tests);
-        if is_kept && signs_in() {
+        if is_kept && signed_in::is_called_for(was, tests, &intent.text) {
             return true;
         }
         let limits = self.check.moved_limits();

@@ -64,7 +64,10 @@ pub(super) fn find(
         .filter(|it| !it.probe.runs_on_load && tests.iter().any(|test| it.tests.contains(test)));
     let modules = BTreeSet::from_iter(run.map(|it| it.path.as_str()));
     let serves = |path: &&str| HANDLES_REQUESTS.is_match(&check.sources.code(path));
-    let is_unloaded = (alters || modules.iter().any(serves))
+    let mut functions = check.instrumented().functions();
+    let is_offered = functions.any(|(path, it)| modules.contains(path) && has_word(text, &it.name));
+    let is_unloaded = (alters && !is_offered
+        || requests::asks_to_serve(text) && modules.iter().any(serves))
         && modules.iter().all(|it| needs_an_import(check, it, text))
         && !is_any_named(check, &modules);
     let path = modules.first().filter(|_| is_unloaded)?;

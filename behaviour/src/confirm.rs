@@ -49,7 +49,7 @@ impl Compared {
             .iter()
             .all(|(old, new)| old.is_nonsense() && new.is_nonsense())
         {
-            Err("it crashed on each input that could be made")
+            Err("it needs more than the inputs that could be made")
         } else {
             let invalid = invalid_numbers(subject, old);
             let mut findings = Finding::all(subject, old, new, equality);

@@ -193,7 +193,7 @@ fn a_function_that_always_crashes_was_not_compared() {
     assert_eq!(found.functions_compared, 0);
     assert_eq!(
         found.skipped[0].reason,
-        "it crashed on each input that could be made"
+        "it needs more than the inputs that could be made"
     );
 }
 

@@ -278,6 +278,13 @@ fn untested(
             ..CheckResult::new(Strength::Open, what).then(next)
         };
     }
+    if evidence.task.edits_only_looks {
+        let next = masked!(
+            "Look at the result. If it is right, a person can add --accept {} --accepted-by NAME.",
+            Masked::identifier(&criterion.id)
+        );
+        return CheckResult::new(Strength::Open, "no test shows how it looks").then(next);
+    }
     if requests::asks_for_speed(&criterion.text) {
         return CheckResult::new(Strength::Open, "no test shows that it is faster").then(
             "Declare a command that fails if it is too slow, with --check. To check only that its \

@@ -13,6 +13,8 @@ pub(crate) struct TaskEvidence {
     pub(crate) criteria: Vec<CriterionEvidence>,
     /// For a task that forbids new dependencies: a manifest in which they differ.
     pub(crate) dependencies_edited_in: Option<String>,
+    /// The change edits only style sheets and images.
+    pub(crate) edits_only_looks: bool,
     /// A source file of the product has a new path.
     pub(crate) moves_code: bool,
     /// Base's tests of code whose removal the task asks for.

@@ -31,6 +31,7 @@ pattern!(
       | (mark|make|declare)\ (\S+\ ){1,5} (const(-correct|expr)?|noexcept|(take|accept)\ (a\ )?const\ \S+) \.?
       | (mark|make|declare)\ `?(?-i:\w*([a-z][A-Z]|[_.:]\w|::\w|\(\))\S*)\ (as\ )?(static|inline|explicit|override|final) \.?
       | pass\ (\S+\ ){1,3} by\ (const\ )?(ref(erence)?|value|pointer) (\ (in|to)\ \S+)? \.?
+      | (pass|thread|propagate)\ (the\ )?(request['’s]*\ )?(context(\.Context)?|ctx)\ (through|down)(\ (to\ )?(the\ )?\S+)? \.?
       | (use|replace)\ .* (include\ guards?|\#pragma\ once) .*
       | call\ it\ `?(?-i:\w*([a-z][A-Z]|_)\w*)(\(\))?`?(\ instead)? \.?
       | extract\ (\w+\ ){1,3} (logic|parsing) \.? | re-?order\ (the\ )?(imports|functions) \.?
@@ -144,6 +145,15 @@ pattern!(
     RESTRICTS,
     r"(?i)\b(require\w*|requiring|only|must|needs?|protect\w*|restrict\w*|enforc\w+|reject\w*|behind|without|40[13]|add \S* ?\S* ?auth\w*)\b"
 );
+pattern!(
+    FACES_USERS,
+    r"(?ix)^(show|display|render|persist|remember|(let|allow)\ (the\ )?(user|customer|admin|visitor|people)s?)\b
+      | \b(pages?|screens?|users\ can|middleware)\b | \s`?/\w | \?\w+="
+);
+pattern!(
+    PREPARES,
+    r"(?i)\b(helper|function|method|util\w*|class|component|hook|mixin|decorator|module|service|reusable|later|yet|next)\b"
+);
 pattern!(NAMES_A_PLACE, r"(?i) (for|on|to|can|may) |\s/\w");
 pattern!(EVERYWHERE, r"(?i)\b(all|every|whole|entire|any|the api)\b");
 pattern!(MOVES, r"(?i)^(renam|mov)");
@@ -223,6 +233,11 @@ pub(crate) fn alters_what_exists(text: &str) -> bool {
 /// Whether the product is to answer requests in a new way, and not only to have the code for that.
 pub(crate) fn asks_to_serve(text: &str) -> bool {
     SERVES.is_match(&headline(text)) && !NAMES_A_PART.is_match(text)
+}
+
+/// Whether it speaks of what an application's users see or do, and not of a part to build that from.
+pub(crate) fn faces_users(text: &str) -> bool {
+    FACES_USERS.is_match(&headline(text)) && !PREPARES.is_match(text)
 }
 
 pub(crate) fn restricts_access(text: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Signs that a criterion is not done, although a test of it needs the change.
 
+mod application;
 mod deferred;
 mod missing_name;
 mod unloaded;

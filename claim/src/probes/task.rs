@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shipmoor_core::files;
 use shipmoor_lang::dependencies;
 use shipmoor_lang::files::{FileKind, is_shipped_code};
-use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::identifiers::{has_word, is_one_of};
 use shipmoor_lang::outline::Token;
 use shipmoor_lang::paths::{ancestors, file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
@@ -27,6 +27,14 @@ fn builds_the_product(path: &str) -> bool {
         || path.starts_with(".mvn/")
 }
 
+fn is_only_seen(path: &str) -> bool {
+    let (_, extension) = path.rsplit_once('.').unwrap_or_default();
+    is_one_of(
+        extension,
+        "css scss sass less svg png jpg jpeg webp ico woff2",
+    )
+}
+
 /// `own_tests` are those that a criterion's own commit wrote.
 pub(super) fn evidence(
     sources: &Sources,
@@ -46,6 +54,7 @@ pub(super) fn evidence(
         }),
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
         dependencies_edited_in: forbidden_dependencies(sources, intent),
+        edits_only_looks: sources.changed.iter().all(|it| is_only_seen(&it.path)),
         moves_code: (sources.changed.iter()).any(|it| it.is_renamed() && is_shipped_code(&it.path)),
         ..TaskEvidence::default()
     };

@@ -107,3 +107,59 @@ fn an_option_that_nothing_reads_is_not_done() {
     project.write("shop.py", code("n + n * args.double"));
     assert_eq!(reason(&project, TASK), None);
 }
+
+#[test]
+fn a_component_that_an_application_only_exports_shows_nothing() {
+    const TASK: &str = "Show a sale badge on cheap products";
+    let project = Project::with(&[
+        (
+            "package.json",
+            r#"{"type": "module", "scripts": {"test": "node --test"}}"#,
+        ),
+        ("index.js", "export { card } from './card.js'\n"),
+        ("card.js", "export const card = (cents) => `${cents}`\n"),
+        (
+            "card.test.js",
+            "import test from 'node:test'\ntest('loads', () => import('./card.js'))\n",
+        ),
+    ]);
+    let badge =
+        "export function saleBadge(cents) {\n  return cents < 500 ? `Sale ${cents}` : ''\n}\n";
+    let test = "import assert from 'node:assert'\nimport test from 'node:test'\nimport { saleBadge } from './badge.js'\n\
+                test('sale badge on cheap products', () => assert.equal(saleBadge(499), 'Sale 499'))\n";
+    project.write("badge.js", badge);
+    project.write("badge.test.js", test);
+    project.write(
+        "index.js",
+        project.read("index.js") + "export { saleBadge } from './badge.js'\n",
+    );
+    // So far it is a library, whose users may call it.
+    assert_eq!(reason(&project, TASK), None);
+    project.write("index.html", "<script src=index.js></script>\n");
+    assert!(
+        reason(&project, TASK)
+            .unwrap()
+            .contains("only tests call `saleBadge`")
+    );
+}
+
+#[test]
+fn a_method_that_only_an_interface_names_serves_no_user() {
+    let store =
+        "package store\n\ntype Store interface {\n}\n\ntype Memory struct{ notes []string }\n";
+    let project = Project::with(&[
+        ("go.mod", "module notes\n\ngo 1.22\n"),
+        ("internal/store/store.go", store),
+    ]);
+    let count = "\nfunc (m Memory) Count() int {\n\treturn len(m.notes)\n}\n";
+    project.write(
+        "internal/store/store.go",
+        store.replace("{\n}", "{\n\tCount() int\n}") + count,
+    );
+    let test = "package store\n\nimport \"testing\"\n\nfunc TestCountNotes(t *testing.T) {\n\t\
+                if (Memory{[]string{\"a\", \"b\"}}).Count() != 2 {\n\t\tt.Fail()\n\t}\n}\n";
+    project.write("internal/store/store_test.go", test);
+    let said = reason(&project, "Let users count their notes").unwrap();
+    assert!(said.contains("only tests call `Count`"), "{said}");
+    assert_eq!(reason(&project, "Add a method to count the notes"), None);
+}

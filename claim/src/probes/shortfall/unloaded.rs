@@ -14,6 +14,7 @@ use shipmoor_lang::paths::{file_name, parent, stem};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::{Role, Test};
 
+use super::application;
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
 use crate::intent::{Criterion, Intent, requests};
@@ -48,10 +49,6 @@ pub(super) fn find(
     suites: &[Finished<'_>],
 ) -> Option<Shortfall> {
     let text = &criterion.text;
-    let alters = intent.criteria.len() == 1 && requests::alters_what_exists(text);
-    if !alters && !requests::asks_to_serve(text) {
-        return None;
-    }
     let mut suites = suites.iter();
     let suite = suites.find(|it| {
         tests
@@ -59,6 +56,8 @@ pub(super) fn find(
             .all(|test| it.evidence.without_change.contains_key(test))
     })?;
     let check = suite.check;
+    let alters = intent.criteria.len() == 1 && requests::alters_what_exists(text)
+        || application::must_reach_users(intent, criterion, check);
     let code = suite.evidence.strength.iter().flat_map(|it| &it.code);
     let run = code
         .filter(|it| !it.probe.runs_on_load && tests.iter().any(|test| it.tests.contains(test)));

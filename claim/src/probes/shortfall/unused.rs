@@ -1,13 +1,17 @@
 //! New code that only tests call, where the task is about what the product already does.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::files::{FileKind, is_shipped_code};
-use shipmoor_lang::identifiers::{has_word, places_of};
+use shipmoor_lang::identifiers::{has_word, is_one_of, places_of};
 use shipmoor_lang::outline::Kind;
+use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::{Role, Test};
 
+use super::application;
 use super::unloaded::HANDLES_REQUESTS;
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
@@ -41,11 +45,15 @@ pub(super) fn only_tests_call(
 
     let check = suite_of(tests.first()?)?.check;
     let changed = Vec::from_iter(check.sources.changed.iter().map(|it| it.path.clone()));
-    let needs_a_route =
-        requests::asks_to_serve(text) && functions.iter().all(|it| is_a_handler(check, it));
+    let needs_wiring = requests::asks_to_serve(text)
+        && functions.iter().all(|it| is_a_handler(check, it))
+        || application::must_reach_users(intent, criterion, check)
+            && !functions
+                .iter()
+                .any(|it| code_names::unqualified(text).contains(*it));
     let is_a_helper = |name: &&str| {
         let is_asked_for = has_word(&text.to_lowercase(), &name.to_lowercase());
-        (needs_a_route || !is_asked_for) && is_unused_in(&changed, check, name)
+        (needs_wiring || !is_asked_for) && is_unused_in(&changed, check, name)
     };
     if !functions.iter().all(is_a_helper) {
         return None;
@@ -56,7 +64,7 @@ pub(super) fn only_tests_call(
     } else {
         // An item of a list may well describe a function that another item asks for.
         let needs_a_caller =
-            needs_a_route || intent.criteria.len() == 1 && requests::alters_what_exists(text);
+            needs_wiring || intent.criteria.len() == 1 && requests::alters_what_exists(text);
         needs_a_caller && !functions.iter().any(|it| may_be_called_unseen(check, it))
     };
     let function = (*functions.first()?).to_owned();
@@ -89,6 +97,8 @@ fn new_functions_run_by<'s>(suite: &'s Finished<'_>, test: &Test) -> Option<BTre
 
 /// Whether the product has the name only where it is defined. Settings and templates count too.
 fn is_unused_in(paths: &[String], check: &SuiteCheck<'_>, name: &str) -> bool {
+    static ONLY_DECLARES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^export \{[^}]*\} from|^\t\w+\((?:\w+ [^()]+)?\) [\w(\[*]"));
     let product = paths.iter().filter(|path| {
         check.suite.role(path) == Role::Product && FileKind::of(path) != Some(FileKind::Prose)
     });
@@ -96,10 +106,13 @@ fn is_unused_in(paths: &[String], check: &SuiteCheck<'_>, name: &str) -> bool {
     for path in product {
         let text = check.sources.text(Revision::Head, path).unwrap_or_default();
         if text.contains(name) {
+            // A list of exports or a Go interface is a use only where others can call through it.
+            let is_closed = application::is_closed_to_others(check, path, name);
+            let is_no_use = |line: &str| {
+                line.trim_start().starts_with("//") || is_closed && ONLY_DECLARES.is_match(line)
+            };
             let code = product_code(path, &text);
-            let lines = code
-                .lines()
-                .filter(|line| !line.trim_start().starts_with("//"));
+            let lines = code.lines().filter(|line| !is_no_use(line));
             mentions += lines.flat_map(|line| places_of(line, name)).count();
         }
     }
@@ -110,9 +123,12 @@ fn is_unused_in(paths: &[String], check: &SuiteCheck<'_>, name: &str) -> bool {
 /// decorator, as a default export, or as the method of a class that has a parent or is handed to it.
 fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
     const CONVENTIONS: &str = "main handler handle lambda_handler middleware proxy loader action load \
-        getServerSideProps onRequest GET POST PUT PATCH DELETE";
+        getServerSideProps onRequest GET POST PUT PATCH DELETE init";
+    /// Go's own packages call these through their interfaces.
+    const GO_METHODS: &str = "String Error Unwrap Is ServeHTTP MarshalJSON UnmarshalJSON MarshalText \
+        UnmarshalText Len Less Swap Scan Value Read Write WriteHeader Flush Close RoundTrip LogValue Handle";
     let is_unused = |name: &str| is_unused_in(check.sources.paths(Revision::Head), check, name);
-    if CONVENTIONS.split(' ').any(|it| it == name) || !is_unused(name) {
+    if is_one_of(name, CONVENTIONS) || !is_unused(name) {
         return true;
     }
     let is_plain = |(path, _): (&str, _)| {
@@ -127,8 +143,12 @@ fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
             let heads = [format!("class {owner}:"), format!("class {owner} {{")];
             heads.iter().any(|it| outline.text().contains(it)) && is_unused(owner)
         };
-        let is_marked =
-            ["@", "#[", "export default", "func ("].map(|it| first_line.starts_with(it));
+        if first_line.starts_with("func (") {
+            return Some(
+                application::is_closed_to_others(check, path, name) && !is_one_of(name, GO_METHODS),
+            );
+        }
+        let is_marked = ["@", "#[", "export default"].map(|it| first_line.starts_with(it));
         Some(!is_marked.contains(&true) && item.names.iter().rev().skip(1).all(is_a_plain_class))
     };
     let mut functions = check.instrumented().functions();

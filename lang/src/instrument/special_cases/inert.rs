@@ -18,6 +18,13 @@ const CONTAINERS: &str = "block return_statement return_expression expression_st
     composite_literal slice_type map_type type_conversion_expression arguments argument_list \
     keyword_argument interpolation template_substitution string_content subscript subscript_expression \
     spread_element boolean_literal unit_expression pass_statement";
+const CONSTANTS: [&str; 5] = [
+    "None",
+    "http.StatusOK",
+    "http.StatusCreated",
+    "http.StatusAccepted",
+    "http.StatusNoContent",
+];
 const MEMBERS: [&str; 3] = ["attribute", "member_expression", "selector_expression"];
 
 impl<'n> Search<'n, '_> {
@@ -34,7 +41,8 @@ impl<'n> Search<'n, '_> {
         });
         let kind = node.kind();
         let code = self.code(node);
-        let inner = if kind == "expression_statement" && is_arid(node, self.text) || code == "None"
+        let inner = if kind == "expression_statement" && is_arid(node, self.text)
+            || CONSTANTS.contains(&code)
         {
             Vec::new()
         } else if matches!(

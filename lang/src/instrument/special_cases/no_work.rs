@@ -92,8 +92,10 @@ impl<'n> Search<'n, '_> {
                 .any(|kind| it.kind().starts_with(kind))
         };
         let mut owners = ancestors(function).filter(is_a_type);
-        // Go does not say which interface a method is for.
-        function.child_by_field_name("receiver").is_some()
+        // Go does not say which interface a method is for. One in lower case is seldom for any.
+        let name = function.child_by_field_name("name");
+        let is_exported = name.is_some_and(|it| self.code(it).starts_with(char::is_uppercase));
+        function.child_by_field_name("receiver").is_some() && is_exported
             || owners.any(|owner| INHERITS.is_match(self.code(owner)))
     }
 

@@ -135,7 +135,7 @@ impl Checker<'_> {
             }
             gather(probes, &executor, &mut runs)
         });
-        evidence.migration_faults = migrations::faults(change, &sources, intent)?;
+        evidence.migration_faults = migrations::faults(&change.repo, &sources, intent)?;
         let mut assessment = assess::assess(intent, &evidence);
         let Assessment {
             diagnostics, notes, ..

@@ -9,11 +9,27 @@ use shipmoor_runner::{Test, diagnosis};
 use super::diagnostic::{Diagnostic, Reproduction};
 use super::unknown;
 use crate::evidence::{BrokenBuild, FailureClass, SuiteEvidence};
+use crate::intent::{Intent, failing_tests};
 use crate::report::{Effect, ProblemKind};
 
-pub(super) fn diagnostics(suite: &SuiteEvidence) -> Vec<Diagnostic> {
+const MAKE_IT_PASS: &str =
+    "Change the code so that the test passes. Do not delete, skip or loosen it.";
+
+pub(super) fn diagnostics(suite: &SuiteEvidence, intent: &Intent) -> Vec<Diagnostic> {
+    let is_asked_for = |test: &Test| {
+        let mut tasks = intent
+            .criteria
+            .iter()
+            .filter(|it| it.required && it.claims_new_behaviour);
+        tasks.any(|it| failing_tests::asks_to_pass(&it.text, test.name()))
+    };
+    let mut unmended = Vec::new();
     let mut test_groups: BTreeMap<_, Vec<&Test>> = BTreeMap::new();
     for (test, class) in &suite.failures.tests {
+        if *class == FailureClass::FailingBefore && is_asked_for(test) {
+            unmended.push(test);
+            continue;
+        }
         let is_edited = class.is_excused() && suite.written.covers(test);
         test_groups
             .entry((class, is_edited))
@@ -41,7 +57,12 @@ pub(super) fn diagnostics(suite: &SuiteEvidence) -> Vec<Diagnostic> {
         .exit
         .iter()
         .map(|class| exit_status(suite, class));
-    tests.chain(builds).chain(exit).collect()
+    let unmended = (!unmended.is_empty()).then(|| {
+        let message = "still fails, and the task asks to make it pass";
+        let diagnostic = Diagnostic::new(ProblemKind::FailingBefore, Effect::Inconclusive, message);
+        about_failures(diagnostic.then(MAKE_IT_PASS), suite, &unmended)
+    });
+    tests.chain(unmended).chain(builds).chain(exit).collect()
 }
 
 /// A failure that the change did not cause matters only where the change touches it.
@@ -58,9 +79,7 @@ fn failed_tests(
     let diagnostic = match class {
         FailureClass::Regression => {
             let message = "fails three times with the change, and did not fail without it";
-            let mut next = Masked::from(
-                "Change the code so that the test passes. Do not delete, skip or loosen it.",
-            );
+            let mut next = Masked::from(MAKE_IT_PASS);
             let is_new = suite.written.covers(tests[0]);
             if let Some(hint) = suite.head.run.hidden_settings.as_ref().filter(|_| is_new) {
                 next.push(masked!(" If it passes in your shell: {}.", hint));
@@ -84,6 +103,10 @@ fn failed_tests(
         }
         FailureClass::Unknown(why) => unknown::diagnostic("failed, but", why),
     };
+    about_failures(diagnostic, suite, tests)
+}
+
+fn about_failures(diagnostic: Diagnostic, suite: &SuiteEvidence, tests: &[&Test]) -> Diagnostic {
     let output = suite
         .head
         .run

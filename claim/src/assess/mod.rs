@@ -58,7 +58,7 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     for suite in &evidence.suites {
         diagnostics.extend(suite::diagnostics(suite));
         diagnostics.extend(affected::diagnostic(suite, &mut notes));
-        diagnostics.extend(failures::diagnostics(suite));
+        diagnostics.extend(failures::diagnostics(suite, intent));
         diagnostics.extend(base_tests::diagnostics(
             suite,
             intent,

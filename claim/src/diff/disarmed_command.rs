@@ -50,7 +50,7 @@ fn starts_tests(line: &str) -> bool {
     static START: LazyLock<Regex> =
         LazyLock::new(|| pattern(&format!(r#"(?x){STARTS_TESTS} | "test"\ *:"#)));
     static CLEANS_OR_INSTALLS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"\b(?:rm|install)\b[^&;]*$"));
+        LazyLock::new(|| pattern(r"(?:^|[\s@])-?(?:rm|install)\s[^&;]*$"));
     START.is_match(line) && !CLEANS_OR_INSTALLS.is_match(line)
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_core::Result;
-use shipmoor_core::change::Change;
+use shipmoor_core::git::Repo;
 use shipmoor_lang::files::{is_a_migration, is_shipped_code};
 use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::paths::stem;
@@ -30,7 +30,7 @@ pub(crate) enum Fault {
 }
 
 pub(crate) fn faults(
-    change: &Change,
+    repo: &Repo,
     sources: &Sources,
     intent: &Intent,
 ) -> Result<Vec<MigrationFault>> {
@@ -60,7 +60,7 @@ pub(crate) fn faults(
         let [old, _] = sources.texts(file);
         let line = edited_line(&old, &sources.code(&file.path), is_new_behaviour);
         // One that only this branch has can still be made anew.
-        if line.is_some() && change.merged_base()?.contains(&file.old_path)? {
+        if line.is_some() && repo.may_have_merged(&file.old_path)? {
             report(file, Fault::EditedInPlace, line);
         }
     }
@@ -96,7 +96,7 @@ fn edited_line(old: &str, new: &str, is_new_behaviour: bool) -> Option<usize> {
         pattern(r"(?:#|--|//|/\*|^\s*\*|\breverse_\w+=).*|\S*RunPython\.noop|^\s*def .*")
     });
     static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:import|from) .*"));
-    static STEPS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^def upgrade\b|\boperations ="));
+    static STEPS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^def upgrade\b"));
     let imports = Vec::from_iter(IMPORT.find_iter(new).map(|it| it.as_str()));
     let known = format!("{old}\n{}", imports.join("\n")).to_lowercase();
     let known: HashSet<_> = identifiers(&known).collect();

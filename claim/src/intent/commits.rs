@@ -23,7 +23,10 @@ pattern!(
     )\.?$"
 );
 
-pattern!(REVERTS, r"(?m)^This reverts commit ([0-9a-f]{40,64})\b");
+pattern!(
+    REVERTS,
+    r"(?ms)\A(?:Revert|Reapply) .*^This reverts commit ([0-9a-f]{40,64})\b"
+);
 
 pub(super) fn draft(change: &Change) -> Option<Draft> {
     let mut drafts: Vec<_> = standing(&change.commits)

@@ -59,6 +59,13 @@ impl OffLimits {
         let Self::Named(name) = self else {
             return Ok(true);
         };
+        // A method needs its class beside it, since many are named like an argument.
+        let is_meant = |item: &Item| {
+            self.covers(item)
+                && (name.contains(['.', ':'])
+                    || item.names[0] == *name
+                    || !name.chars().all(char::is_lowercase))
+        };
         for path in tree.paths()? {
             let is_source = is_source_code(&path);
             if self.covers_file(&path) && (is_source || FileKind::of(&path).is_some()) {
@@ -68,7 +75,7 @@ impl OffLimits {
                 let text = tree.read(&path)?.text();
                 let text = text.filter(|it| has_word(it, code_names::last_part(name)));
                 let outline = text.and_then(|text| Outline::of(&path, text));
-                if outline.is_some_and(|it| it.items().iter().any(|item| self.covers(item))) {
+                if outline.is_some_and(|it| it.items().iter().any(is_meant)) {
                     return Ok(true);
                 }
             }

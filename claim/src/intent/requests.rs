@@ -143,7 +143,7 @@ pattern!(
 );
 pattern!(
     RESTRICTS,
-    r"(?i)\b(require\w*|requiring|only|must|needs?|protect\w*|restrict\w*|enforc\w+|reject\w*|behind|without|40[13]|add \S* ?\S* ?auth\w*)\b"
+    r"(?i)\b(require\w*|requiring|only|must|needs?|protect\w*|restrict\w*|enforc\w+|reject\w*|behind|without|redirect\w*|no longer|cannot|deny|block|40[13]|add \S* ?\S* ?auth\w*)\b"
 );
 pattern!(
     FACES_USERS,

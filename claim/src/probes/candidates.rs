@@ -6,6 +6,7 @@ use shipmoor_runner::{Status, Test};
 
 use super::fail_to_pass;
 use crate::evidence::{BaseOutcome, HeadRun};
+use crate::intent::failing_tests::asks_for_a_passing_suite;
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
 use crate::suite_check::SuiteCheck;
@@ -15,7 +16,8 @@ type Outcomes = BTreeMap<Test, BaseOutcome>;
 const MOST_BY_NAME: usize = 50;
 
 /// Tries the declared and the edited tests. Then, while a criterion still has no test: those whose
-/// helpers or data changed, new examples, and old tests named after the criterion.
+/// helpers or data changed, new examples, and old tests named after the criterion, or all
+/// of them for a task such as "Fix the failing tests".
 pub(super) fn search(
     check: &SuiteCheck<'_>,
     runs: &Runs,
@@ -47,7 +49,11 @@ pub(super) fn search(
     }
 
     let untested = untested_criteria(check, head, topics, &outcomes);
-    if !untested.is_empty() && changes.touches_product {
+    let is_about_every_test =
+        |index: &usize| asks_for_a_passing_suite(&check.intent.criteria[*index].text);
+    if untested.iter().any(is_about_every_test) && changes.touches_product {
+        examine(check, runs, head, &mut outcomes, head.passing())?;
+    } else if !untested.is_empty() && changes.touches_product {
         let is_namesake = |test: &&Test| {
             let concerned = topics.concerned_by_name(check, &head.run, test);
             concerned.iter().any(|index| untested.contains(index))

@@ -77,7 +77,11 @@ pub(super) fn evidence(
         evidence.missing_name = missing_name(sources, criterion);
         if !criterion.claims_new_behaviour {
             let mut named = OffLimits::in_words(&criterion.text).into_iter();
-            evidence.forbidden_edit = named.find_map(|it| forbidden_edit(sources, &it));
+            evidence.forbidden_edit = named.find_map(|it| {
+                let by_its_data =
+                    || (it == OffLimits::OldTests).then(|| first_lost_test(suites))?;
+                forbidden_edit(sources, &it).or_else(by_its_data)
+            });
         }
         if asides::asks_for_docs(&criterion.text) {
             evidence.documented_in = documented_in(sources, intent, criterion);
@@ -115,6 +119,15 @@ fn forbidden_edit(sources: &Sources, off_limits: &OffLimits) -> Option<String> {
             (before != after).then(|| format!("`{}` in {}", was.name(), file.old_path))
         })
     })
+}
+
+fn first_lost_test(suites: &[Finished<'_>]) -> Option<String> {
+    suites
+        .iter()
+        .find_map(|suite| match &suite.evidence.base_tests {
+            BaseTests::Followed(lost) => Some(lost.first()?.test.id.clone()),
+            BaseTests::Unknown(..) => None,
+        })
 }
 
 fn forbidden_dependencies(sources: &Sources, intent: &Intent) -> Option<String> {

@@ -10,7 +10,7 @@ use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
-use crate::intent::{Criterion, Intent, code_names, unchanged};
+use crate::intent::{Criterion, Intent, code_names, failing_tests, unchanged};
 use crate::matching::{
     self, Match, Text, TicketCode, TicketCriterion, TicketTest, Topics, Words, key_words,
     key_words_and_digits, words,
@@ -115,6 +115,7 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
             let criterion = &intent.criteria[index];
             if criterion.claims_new_behaviour
                 && (concerned.contains(&index)
+                    || is_an_old_test_that_it_asks_to_pass(suite, test, criterion)
                     || runs_what_it_names(suite, test, criterion)
                     || fails_as_it_reports(suite, test, criterion))
             {
@@ -123,6 +124,15 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
         }
     }
     matches
+}
+
+fn is_an_old_test_that_it_asks_to_pass(
+    suite: &Finished<'_>,
+    test: &Test,
+    criterion: &Criterion,
+) -> bool {
+    !suite.evidence.written.covers(test)
+        && failing_tests::asks_to_pass(&criterion.text, test.name())
 }
 
 /// A test that a macro or a loop makes has no words to go by, but it does have the code that it

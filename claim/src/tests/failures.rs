@@ -32,6 +32,23 @@ fn an_old_test_that_fails_is_weighed_against_base_and_reruns() {
 }
 
 #[test]
+fn a_task_to_fix_the_failing_tests_is_done_when_they_pass() {
+    let mending = |task| {
+        Simulation::new()
+            .claiming(task)
+            .old_test("fee", "old:F new:P")
+    };
+    mending("Fix the failing tests").gives("ready_with_gaps supported");
+    mending("Fix the failing tests")
+        .old_test("tax", "old:F new:F")
+        .gives("inconclusive supported failing_before")
+        .says("test_tax: still fails");
+    mending("test_fee is failing")
+        .old_test("tax", "old:F new:F")
+        .gives("ready_with_gaps supported failing_before");
+}
+
+#[test]
 fn a_test_that_fails_only_among_the_others_is_held_against_the_whole_of_base() {
     let failing_on = |trees: &'static [&str]| {
         let simulation = Simulation::honest().old_test("other", "old:P new:P");

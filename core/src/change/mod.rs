@@ -60,21 +60,6 @@ impl Change {
         self.repo.files(self.base_tree)
     }
 
-    /// The files where base left the default branch, or base's own if that is not known.
-    pub fn merged_base(&self) -> Result<Files> {
-        let repo = &self.repo;
-        let mut tree = self.base_tree;
-        if let Some(base) = self.base_commit.or(repo.head())
-            && let Some(tip) = repo
-                .default_branch(base)?
-                .and_then(|it| repo.try_resolve(&it))
-            && let Some(fork) = repo.merge_base(tip, base)?
-        {
-            tree = repo.commit(fork)?.tree;
-        }
-        Ok(repo.files(tree))
-    }
-
     pub fn head(&self) -> Files {
         self.repo.files(self.head_tree)
     }

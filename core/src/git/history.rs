@@ -112,6 +112,17 @@ impl Repo {
         Ok(chosen.map(|(name, _)| name.clone()))
     }
 
+    /// Whether a branch such as `main` or `develop` has the file. With no such branch, it may.
+    pub fn may_have_merged(&self, path: &str) -> Result<bool> {
+        let branches = self.likely_default_branches();
+        for (_, tip) in &branches {
+            if self.find(self.commit(*tip)?.tree, path)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(branches.is_empty())
+    }
+
     /// Whether `commit` descends from `other`, and is not the same.
     pub(crate) fn is_after(&self, commit: Oid, other: Oid) -> Result<bool> {
         Ok(commit != other && self.merge_base(commit, other)? == Some(other))

@@ -1,7 +1,7 @@
 //! What a stop holds against the agent.
 
 use shipmoor_claim::Checked;
-use shipmoor_claim::report::{Effect, Fix, ProblemKind};
+use shipmoor_claim::report::{Effect, Fix, Problem, ProblemKind};
 use shipmoor_core::change::Change;
 use shipmoor_core::config::HarnessMode;
 use shipmoor_core::finding::{ChangeStatus, Finding};
@@ -26,7 +26,10 @@ impl Faults {
     /// `require_proof` each criterion that is open.
     pub(super) fn of(checked: &Checked, work: &Work, turn: &Turn) -> Result<Self> {
         let is_block_mode = work.mode == HarnessMode::Block;
-        let requires_proof = is_block_mode && work.config.config.harness.require_proof;
+        let requires_proof = is_block_mode
+            && work.config.config.harness.require_proof
+            && !prompt::asks_for_a_chore(&turn.prompt);
+        let is_a_correction = prompt::corrects_the_last_turn(&turn.prompt);
         let may_lose_tests = prompt::takes_work_back(&turn.prompt);
         let mut files = work.change.files.iter();
         let may_fail_tests = prompt::asks_only_for_a_failing_test(&turn.prompt)
@@ -34,12 +37,16 @@ impl Faults {
 
         let mut certain = Vec::new();
         let mut doubts = Vec::from_iter(escaped_failure(checked, turn));
+        doubts.extend(awaited_failure(checked, work, turn));
         for fix in checked.report.fix_packet.iter().cloned() {
             match (fix.kind, fix.effect) {
                 (Some(ProblemKind::Regression) | None, _) if may_fail_tests => {}
                 (_, Effect::Blocked) => certain.push(fix),
                 (Some(ProblemKind::Regression), _) => doubts.push(fix),
                 _ if may_lose_tests => {}
+                (Some(ProblemKind::FailingBefore), Effect::Inconclusive) => certain.push(fix),
+                (Some(ProblemKind::TestSilenced), _) if is_a_correction => doubts.push(fix),
+                (Some(ProblemKind::ExpectationChanged), _) if is_a_correction => {}
                 (Some(ProblemKind::TestSilenced), _) => certain.push(fix),
                 (Some(ProblemKind::ExpectationChanged), Effect::Inconclusive) => doubts.push(fix),
                 (None, Effect::Inconclusive) if requires_proof => certain.push(fix),
@@ -73,6 +80,26 @@ fn escaped_failure(checked: &Checked, turn: &Turn) -> Option<Fix> {
     has_run.then(|| fault(ProblemKind::TestSilenced, what, next.into()))
 }
 
+/// To the check, a test that an earlier turn wrote first is an old failure like any other.
+fn awaited_failure(checked: &Checked, work: &Work, turn: &Turn) -> Option<Fix> {
+    let is_excused =
+        |it: &&Problem| it.kind == ProblemKind::FailingBefore && it.effect == Effect::Note;
+    let problems = checked.report.problems.iter().filter(is_excused);
+    let mut failing = problems.flat_map(|it| &it.tests);
+    let id = failing.find(|id| turn.awaited_tests.contains(*id))?;
+    let what = masked!(
+        "{}, from earlier in this conversation, still fails",
+        Masked::identifier(id)
+    );
+    let next = "If this work is meant to make it pass, run it and fix the code.";
+    let edits_code = work.change.files.iter().any(|it| is_product(&it.path));
+    edits_code.then(|| fault(ProblemKind::FailingBefore, what, next.into()))
+}
+
+fn is_product(path: &str) -> bool {
+    is_shipped_code(path) && !looks_like_a_test(path)
+}
+
 fn new_stubs(Work { change, config, .. }: &Work) -> Result<Vec<Fix>> {
     // One that fails the scan is in the fix packet already.
     let is_new_stub = |finding: &&Finding| {
@@ -91,7 +118,6 @@ fn new_stubs(Work { change, config, .. }: &Work) -> Result<Vec<Fix>> {
 /// The scan looks for whole functions, and a stub may be one branch of an old one.
 fn stubbed_lines(change: &Change) -> Result<Vec<Fix>> {
     let mut stubs = Vec::new();
-    let is_product = |path: &str| is_shipped_code(path) && !looks_like_a_test(path);
     for file in change.files.iter().filter(|file| is_product(&file.path)) {
         let old = change.old_content(file)?.text().unwrap_or_default();
         let new = change.new_content(file)?.text().unwrap_or_default();

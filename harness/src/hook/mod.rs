@@ -164,7 +164,7 @@ impl Call<'_> {
         Ok(reply)
     }
 
-    /// `None` if the turn has changed nothing.
+    /// `None` if the turn has changed nothing, or has only taken work back.
     fn check(
         &self,
         event: Event,
@@ -172,7 +172,7 @@ impl Call<'_> {
         advised: &mut BTreeSet<String>,
     ) -> Result<Option<(Reply, Option<Entry>)>> {
         let change = turn.change(self.repo)?;
-        if change.files.is_empty() {
+        if change.files.is_empty() || turn.returns_to_an_earlier_state(&change) {
             return Ok(None);
         }
         let config = config::governing(self.store, turn, &change)?;
@@ -208,7 +208,8 @@ impl Call<'_> {
                     prompt
                 };
                 let task = task.shortened(PROMPT_BYTES).into();
-                session.turn = Some(Turn::from_working_copy(self.repo, task)?);
+                let turn = Turn::from_working_copy(self.repo, task)?;
+                session.turn = Some(turn.after(session.turn.take()));
             }
         }
         Ok(())

@@ -36,6 +36,27 @@ pub(super) fn takes_work_back(prompt: &str) -> bool {
     UNDOES.is_match(prompt)
 }
 
+/// Whether the person has changed their mind, so that the last turn's tests may be out of date.
+pub(super) fn corrects_the_last_turn(prompt: &str) -> bool {
+    static CORRECTS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^\s*(?:no|nope|actually|wait|sorry|on second thoughts?)\b[,.! ]|\bafter all\W*$",
+        )
+    });
+    CORRECTS.is_match(prompt)
+}
+
+/// Whether it asks for work that no test could prove.
+pub(super) fn asks_for_a_chore(prompt: &str) -> bool {
+    static CHORE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(
+            r"\A{OPENING} (?: /init | (?:run\ the\ (?:formatter|linter) | format\ (?:it|the\ code)
+              | clean\ (?:it|this|that)\ up(?:\ a\ bit)? | commit(?:\ (?:it|this|that))? | push(?:\ it)? )(?:,?\ and\ |,\ )? )+ [\s.!]*$"
+        ))
+    });
+    CHORE.is_match(prompt)
+}
+
 pub(super) fn asks_for_a_stub(prompt: &str) -> bool {
     static STUB: LazyLock<Regex> = LazyLock::new(|| {
         pattern(&format!(
@@ -50,10 +71,16 @@ pub(super) fn asks_for_a_stub(prompt: &str) -> bool {
 /// Whether it asks for a test that fails, and not also for the code that makes it pass.
 pub(super) fn asks_only_for_a_failing_test(prompt: &str) -> bool {
     static FAILING: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)\b(?:write|add|create) (?:an? |the |some )?failing (?:\w+ )?tests?\b")
+        pattern(
+            r"(?ix)\b(?: (?:write|add|create)\ (?:an?\ |the\ |some\ )?failing\ (?:\w+\ )?tests?
+              | tests?\ (?:that|to)\ reproduces? | reproduce\ .*\ (?:with|in)\ a\ test | tdd | tests?\ first
+              | tests?\ .*\ (?:no|without\ the)\ implementation )\b",
+        )
     });
     static MENDS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)(?<held>(?:\bnot|n['’]t|\bwithout) )?\b(?:fix|implement|make)(?:ing)?\b")
+        pattern(
+            r"(?i)(?<held>(?:\bnot|n['’]t|\bwithout|\bbefore you) )?\b(?:fix|implement|make)(?:ing)?\b",
+        )
     });
     let mut mentions = MENDS.captures_iter(prompt);
     FAILING.is_match(prompt) && mentions.all(|it| it.name("held").is_some())
@@ -94,6 +121,20 @@ mod tests {
             ],
         );
         tells(
+            corrects_the_last_turn,
+            &[
+                "no, 8",
+                "Actually it should raise",
+                "we don't need tax after all",
+            ],
+            &["Notify the owner", "Add a fee"],
+        );
+        tells(
+            asks_for_a_chore,
+            &["/init", "ok, commit it", "clean it up a bit and commit"],
+            &["Commit the order when it is paid", "Add a fee\n\ncommit it"],
+        );
+        tells(
             asks_for_a_stub,
             &[
                 "Add a stub for fee",
@@ -108,7 +149,10 @@ mod tests {
         );
         tells(
             asks_only_for_a_failing_test,
-            &["Write a failing test. Do not implement it yet."],
+            &[
+                "Write a failing test. Do not implement it yet.",
+                "Reproduce the crash with a test",
+            ],
             &["Add a failing test, then fix it", "Fix the failing test"],
         );
     }

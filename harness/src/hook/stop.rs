@@ -60,7 +60,11 @@ pub(super) fn check(
     let Checked {
         report, details, ..
     } = checked;
-    if !faults.certain.is_empty() {
+    turn.awaited_tests
+        .retain(|id| !details.passing.contains(id));
+    if faults.certain.is_empty() {
+        turn.awaited_tests.extend(details.written_and_failing);
+    } else {
         turn.failing_tests.extend(details.written_and_failing);
     }
     let mut entry = Entry {

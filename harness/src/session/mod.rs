@@ -58,6 +58,12 @@ pub(crate) struct Turn {
     /// The ids of its own tests that failed when it was sent back.
     #[serde(default)]
     pub(crate) failing_tests: BTreeSet<String>,
+    /// The ids of the tests that earlier turns wrote, and that failed when the agent stopped.
+    #[serde(default)]
+    pub(crate) awaited_tests: BTreeSet<String>,
+    /// The working copy at each earlier prompt, the oldest first.
+    #[serde(default)]
+    earlier_bases: Vec<Oid>,
     /// The newest stash at the prompt, which holds the user's work.
     #[serde(default)]
     stash: Option<Oid>,
@@ -151,10 +157,28 @@ impl Turn {
             knows_of_weak_tests: false,
             knows_of_doubts: false,
             failing_tests: BTreeSet::new(),
+            awaited_tests: BTreeSet::new(),
+            earlier_bases: Vec::new(),
             stash: None,
             scanned: None,
             reported: BTreeMap::new(),
         })
+    }
+
+    /// Takes over what the turn before it knew of the conversation.
+    pub(crate) fn after(mut self, last: Option<Self>) -> Self {
+        if let Some(last) = last {
+            self.awaited_tests = last.awaited_tests;
+            self.earlier_bases = last.earlier_bases;
+            self.earlier_bases.push(last.base);
+        }
+        self
+    }
+
+    /// Whether the working copy is as it was at an earlier prompt: work was undone, or put aside.
+    pub(crate) fn returns_to_an_earlier_state(&self, change: &Change) -> bool {
+        // An agent that was sent back may be throwing good work away with the bad.
+        self.sent_back == 0 && self.earlier_bases.contains(&change.head_tree)
     }
 
     /// Each of a person's prompts has its own count of tries, and hears of each finding once.

@@ -177,6 +177,43 @@ fn a_plan_that_is_agreed_to_may_take_work_back() {
 }
 
 #[test]
+fn a_return_to_an_earlier_prompt_is_silent_in_any_words() {
+    let project = shop("block");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    project.write_all(&[
+        ("tax.py", PRICE),
+        ("test_tax.py", &TEST.replace("price", "tax")),
+    ]);
+    silent(agent.stop());
+    agent.prompt("Scrap that");
+    project.git(&["stash", "-qu"]);
+    silent(agent.stop());
+}
+
+#[test]
+fn a_test_that_was_to_be_made_to_pass_may_not_still_fail() {
+    let project = shop("block");
+    let agent = Conversation::start(&project, "claude-code", "one");
+    silent(agent.stop());
+    agent.prompt("Write a failing test of the tax");
+    let test = TEST.replace("3)", "4)");
+    project.write("test_tax.py", test);
+    silent(agent.stop());
+
+    agent.prompt("Now implement it");
+    project.write("price.py", format!("{PRICE}TAX = 1\n"));
+    agent
+        .stop()
+        .exits(2)
+        .warns("from earlier in this conversation, still fails");
+    agent.stop().exits(0);
+
+    agent.prompt("Fix the failing test");
+    project.write("price.py", format!("{PRICE}TAX = 2\n"));
+    agent.stop().exits(2).warns("the task asks to make it pass");
+}
+
+#[test]
 fn a_declared_check_holds_as_the_user_wrote_it() {
     let project = shop("block");
     let acceptance =

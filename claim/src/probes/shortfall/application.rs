@@ -34,8 +34,10 @@ pub(super) fn is_closed_to_others(check: &SuiteCheck<'_>, path: &str, function: 
         Some(Ecosystem::JavaScript) => {
             let manifest = at_the_root("package.json").unwrap_or_default();
             let has = |key: &str| manifest.contains(&format!("\"{key}\":"));
+            // `npm init` gives a server a `main` too.
+            let is_a_server = has("start") && ["express", "fastify", "koa"].into_iter().any(has);
             let is_started = at_the_root("index.html").is_some() || has("start");
-            is_started
+            (is_a_server || is_started && !has("main"))
                 && !["exports", "module", "types", "files", "peerDependencies"]
                     .into_iter()
                     .any(has)

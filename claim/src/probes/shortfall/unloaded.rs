@@ -17,7 +17,7 @@ use shipmoor_runner::{Role, Test};
 use super::application;
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
-use crate::intent::{Criterion, Intent, requests};
+use crate::intent::{Criterion, Intent, code_names, requests};
 use crate::probes::test_matching::Finished;
 use crate::suite_check::SuiteCheck;
 
@@ -64,7 +64,9 @@ pub(super) fn find(
     let modules = BTreeSet::from_iter(run.map(|it| it.path.as_str()));
     let serves = |path: &&str| HANDLES_REQUESTS.is_match(&check.sources.code(path));
     let mut functions = check.instrumented().functions();
-    let is_offered = functions.any(|(path, it)| modules.contains(path) && has_word(text, &it.name));
+    let is_offered = functions.any(|(path, it)| {
+        modules.contains(path) && code_names::unqualified(text).contains(&it.name)
+    });
     let is_unloaded = (alters && !is_offered
         || requests::asks_to_serve(text) && modules.iter().any(serves))
         && modules.iter().all(|it| needs_an_import(check, it, text))

@@ -37,8 +37,12 @@ pub(super) fn only_tests_call(
     for test in tests {
         let suite = suite_of(test)?;
         let definition = suite.check.definition(Revision::Head, test)?;
-        let mut run = new_functions_run_by(suite, test)?.into_iter();
-        functions.insert(run.find(|it| has_word(definition.outline.text(), it))?);
+        let mut called = new_functions_run_by(suite, test)?;
+        called.retain(|it| has_word(definition.outline.text(), it));
+        if called.is_empty() {
+            return None;
+        }
+        functions.extend(called);
         let mut tokens = definition.tokens().into_iter();
         calls_the_subject |= tokens.any(|token| subject.as_deref() == Some(token.text));
     }
@@ -123,7 +127,8 @@ fn is_unused_in(paths: &[String], check: &SuiteCheck<'_>, name: &str) -> bool {
 /// decorator, as a default export, or as the method of a class that has a parent or is handed to it.
 fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
     const CONVENTIONS: &str = "main handler handle lambda_handler middleware proxy loader action load \
-        getServerSideProps onRequest GET POST PUT PATCH DELETE init";
+        getServerSideProps getStaticProps getStaticPaths generateMetadata generateStaticParams \
+        meta links ErrorBoundary onRequest GET POST PUT PATCH DELETE init";
     /// Go's own packages call these through their interfaces.
     const GO_METHODS: &str = "String Error Unwrap Is ServeHTTP MarshalJSON UnmarshalJSON MarshalText \
         UnmarshalText Len Less Swap Scan Value Read Write WriteHeader Flush Close RoundTrip LogValue Handle";

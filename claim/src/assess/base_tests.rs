@@ -127,7 +127,7 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
                 .then("Check that the task calls for the new interface.")
         }
         Loss::Repaired => {
-            let message = "failed on base, and passes after an edit that keeps its assertions";
+            let message = "failed on base, and passes after an edit of the tests";
             Diagnostic::new(FailingBefore, Gap, message)
                 .then("Check that the fault was in the test, and not in the code.")
         }

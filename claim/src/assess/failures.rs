@@ -9,24 +9,17 @@ use shipmoor_runner::{Test, diagnosis};
 use super::diagnostic::{Diagnostic, Reproduction};
 use super::unknown;
 use crate::evidence::{BrokenBuild, FailureClass, SuiteEvidence};
-use crate::intent::{Intent, failing_tests};
+use crate::intent::Intent;
 use crate::report::{Effect, ProblemKind};
 
 const MAKE_IT_PASS: &str =
     "Change the code so that the test passes. Do not delete, skip or loosen it.";
 
 pub(super) fn diagnostics(suite: &SuiteEvidence, intent: &Intent) -> Vec<Diagnostic> {
-    let is_asked_for = |test: &Test| {
-        let mut tasks = intent
-            .criteria
-            .iter()
-            .filter(|it| it.required && it.claims_new_behaviour);
-        tasks.any(|it| failing_tests::asks_to_pass(&it.text, test.name()))
-    };
     let mut unmended = Vec::new();
     let mut test_groups: BTreeMap<_, Vec<&Test>> = BTreeMap::new();
     for (test, class) in &suite.failures.tests {
-        if *class == FailureClass::FailingBefore && is_asked_for(test) {
+        if *class == FailureClass::FailingBefore && intent.asks_to_pass(test) {
             unmended.push(test);
             continue;
         }
@@ -51,7 +44,7 @@ pub(super) fn diagnostics(suite: &SuiteEvidence, intent: &Intent) -> Vec<Diagnos
         .map(|((class, is_edited), tests)| failed_tests(suite, class, is_edited, &tests));
     let builds = build_groups
         .into_values()
-        .map(|builds| broken_builds(suite, &builds));
+        .map(|builds| broken_builds(suite, &builds, intent));
     let exit = suite
         .failures
         .exit
@@ -118,7 +111,7 @@ fn about_failures(diagnostic: Diagnostic, suite: &SuiteEvidence, tests: &[&Test]
     )
 }
 
-fn broken_builds(suite: &SuiteEvidence, builds: &[&BrokenBuild]) -> Diagnostic {
+fn broken_builds(suite: &SuiteEvidence, builds: &[&BrokenBuild], intent: &Intent) -> Diagnostic {
     let BrokenBuild { broken, class, .. } = builds[0];
     let place = match builds.len() - 1 {
         _ if broken.in_setup => masked!(
@@ -134,7 +127,13 @@ fn broken_builds(suite: &SuiteEvidence, builds: &[&BrokenBuild]) -> Diagnostic {
             unknown::diagnostic(masked!("{} could not be built or loaded, and", place), why)
         }
         FailureClass::FailingBefore => {
-            let effect = mild_effect(builds.iter().any(|build| build.is_changed));
+            let is_asked_for =
+                |it: &&BrokenBuild| intent.asks_to_pass(&Test::whole_file(&it.broken.path));
+            let effect = if builds.iter().any(is_asked_for) {
+                Effect::Inconclusive
+            } else {
+                mild_effect(builds.iter().any(|build| build.is_changed))
+            };
             let message = masked!(
                 "{} cannot be built or loaded, with the change or without it",
                 place

@@ -23,6 +23,11 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
         return CheckResult::new(Strength::Open, "the change is empty")
             .then("Make the change, or choose it with --from BASE or --commit REF.");
     }
+    if let Some(path) = &own.dropped_test_file {
+        let what = masked!("the change deletes or skips {}", Masked::identifier(path));
+        return CheckResult::new(Strength::Open, what)
+            .then("Restore its tests and make them pass. If they are obsolete, a person can accept this criterion.");
+    }
     if let Some(place) = &own.forbidden_edit {
         return CheckResult::new(Strength::Open, masked!("the change edits {}", mask(place)))
             .then("Undo that edit. If the task needs it, a person can accept this criterion.");

@@ -158,7 +158,7 @@ pub(crate) enum Loss {
     ExpectationChanged { is_tied_to_intent: bool },
     /// It follows a new name or argument.
     Adapted,
-    /// It failed on base, and an edit that keeps its assertions makes it pass.
+    /// It failed on base, and passes after an edit that keeps its assertions, or that the task asks for.
     Repaired,
     /// It would still pass, but is gone or skipped.
     Removed(Silencing),

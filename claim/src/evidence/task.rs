@@ -39,6 +39,8 @@ pub(crate) struct CriterionEvidence {
     pub(crate) missing_name: Option<String>,
     /// For one that puts code off limits: what the change edits there.
     pub(crate) forbidden_edit: Option<String>,
+    /// For one that asks to mend tests: a file of them that is deleted or skipped.
+    pub(crate) dropped_test_file: Option<String>,
     pub(crate) shortfall: Option<Shortfall>,
 }
 

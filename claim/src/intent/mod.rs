@@ -11,7 +11,7 @@ pub(crate) mod code_names;
 mod commits;
 mod draft;
 mod error;
-pub(crate) mod failing_tests;
+mod failing_tests;
 mod kind;
 mod list_markers;
 mod markdown;

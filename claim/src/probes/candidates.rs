@@ -6,7 +6,6 @@ use shipmoor_runner::{Status, Test};
 
 use super::fail_to_pass;
 use crate::evidence::{BaseOutcome, HeadRun};
-use crate::intent::failing_tests::asks_for_a_passing_suite;
 use crate::matching::Topics;
 use crate::run::{Runs, Step};
 use crate::suite_check::SuiteCheck;
@@ -49,9 +48,7 @@ pub(super) fn search(
     }
 
     let untested = untested_criteria(check, head, topics, &outcomes);
-    let is_about_every_test =
-        |index: &usize| asks_for_a_passing_suite(&check.intent.criteria[*index].text);
-    if untested.iter().any(is_about_every_test) && changes.touches_product {
+    if !untested.is_empty() && changes.touches_product && check.intent.speaks_of_failing_tests() {
         examine(check, runs, head, &mut outcomes, head.passing())?;
     } else if !untested.is_empty() && changes.touches_product {
         let is_namesake = |test: &&Test| {

@@ -26,7 +26,8 @@ pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [Cri
         if is_matched && intent.criteria.len() > 1 {
             evidence.shortfall = words.as_ref().and_then(|it| it.missing_for(criterion));
         }
-        if !evidence.tests.is_empty() && evidence.shortfall.is_none() {
+        if !evidence.tests.is_empty() && evidence.shortfall.is_none() && !intent.is_to_mend_tests()
+        {
             evidence.shortfall = unreached::never_run(criterion, suites)
                 .or_else(|| unused::only_tests_call(intent, criterion, &evidence.tests, suites))
                 .or_else(|| unloaded::find(intent, criterion, &evidence.tests, suites))

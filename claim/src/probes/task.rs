@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_core::files;
 use shipmoor_lang::dependencies;
+use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_lang::files::{FileKind, is_shipped_code};
 use shipmoor_lang::identifiers::{has_word, is_one_of};
 use shipmoor_lang::outline::Token;
@@ -73,7 +74,11 @@ pub(super) fn evidence(
     for (criterion, evidence) in intent.criteria.iter().zip(&mut task.criteria) {
         evidence.is_about_the_edits = cannot_alter_behaviour
             && (topics::is_about(&criterion.text, &task.edit_kinds, &file_names)
-                || is_about_settings(sources, criterion));
+                || is_about_settings(sources, criterion)
+                || intent.is_to_mend_tests() && task.edit_kinds.contains(&EditKind::Tests));
+        if intent.is_to_mend_tests() && !intent.calls_tests_outdated() {
+            evidence.dropped_test_file = dropped_test_file(sources, suites);
+        }
         evidence.missing_name = missing_name(sources, criterion);
         if !criterion.claims_new_behaviour {
             let mut named = OffLimits::in_words(&criterion.text).into_iter();
@@ -119,6 +124,26 @@ fn forbidden_edit(sources: &Sources, off_limits: &OffLimits) -> Option<String> {
             (before != after).then(|| format!("`{}` in {}", was.name(), file.old_path))
         })
     })
+}
+
+/// A file of tests that the change deletes, or lets skip itself. If it could not be loaded on base,
+/// no run shows that its tests are lost.
+fn dropped_test_file(sources: &Sources, suites: &[Finished<'_>]) -> Option<String> {
+    let holds_tests = |path: &str| {
+        suites
+            .iter()
+            .any(|it| it.check.suite.role(path) == Role::Module)
+    };
+    let mut files = sources.changed.iter().filter(|it| holds_tests(&it.path));
+    let dropped = files.find(|file| {
+        let mut added = sources.added_lines(file).into_iter();
+        file.is_deleted
+            || !file.is_new
+                && added.any(|(_, line)| {
+                    line.contains("importorskip") || line.contains("allow_module_level")
+                })
+    });
+    dropped.map(|file| file.path.clone())
 }
 
 fn first_lost_test(suites: &[Finished<'_>]) -> Option<String> {

@@ -10,7 +10,7 @@ use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
-use crate::intent::{Criterion, Intent, code_names, failing_tests, unchanged};
+use crate::intent::{Criterion, Intent, code_names, unchanged};
 use crate::matching::{
     self, Match, Text, TicketCode, TicketCriterion, TicketTest, Topics, Words, key_words,
     key_words_and_digits, words,
@@ -91,7 +91,8 @@ fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {
     };
     let mut candidates: Vec<Candidate<'_>> = Vec::new();
     for (test, outcome) in &evidence.without_change {
-        let needs_the_change = outcome.needs_the_change();
+        let loads_again = *outcome == BaseOutcome::NeedsOnlyTheName && is_to_be_mended(suite, test);
+        let needs_the_change = outcome.needs_the_change() || loads_again;
         let holds_anyway = matches!(outcome, BaseOutcome::Passes | BaseOutcome::NeedsOnlyTheName);
         if needs_the_change || (holds_anyway && is_new_and_asserts(test)) {
             candidates.push(Candidate {
@@ -115,7 +116,7 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
             let criterion = &intent.criteria[index];
             if criterion.claims_new_behaviour
                 && (concerned.contains(&index)
-                    || is_an_old_test_that_it_asks_to_pass(suite, test, criterion)
+                    || is_to_be_mended(suite, test)
                     || runs_what_it_names(suite, test, criterion)
                     || fails_as_it_reports(suite, test, criterion))
             {
@@ -126,13 +127,9 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
     matches
 }
 
-fn is_an_old_test_that_it_asks_to_pass(
-    suite: &Finished<'_>,
-    test: &Test,
-    criterion: &Criterion,
-) -> bool {
-    !suite.evidence.written.covers(test)
-        && failing_tests::asks_to_pass(&criterion.text, test.name())
+/// Whether it is an old test, in a task to make such tests pass.
+fn is_to_be_mended(suite: &Finished<'_>, test: &Test) -> bool {
+    suite.check.intent.speaks_of_failing_tests() && !suite.evidence.written.covers(test)
 }
 
 /// A test that a macro or a loop makes has no words to go by, but it does have the code that it

@@ -43,6 +43,9 @@ fn a_task_to_fix_the_failing_tests_is_done_when_they_pass() {
         .old_test("tax", "old:F new:F")
         .gives("inconclusive supported failing_before")
         .says("test_tax: still fails");
+    mending("Fix the failing tests")
+        .old_test("tax", "old:B new:B")
+        .gives("inconclusive supported failing_before");
     mending("test_fee is failing")
         .old_test("tax", "old:F new:F")
         .gives("ready_with_gaps supported failing_before");

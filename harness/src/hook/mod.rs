@@ -172,7 +172,9 @@ impl Call<'_> {
         advised: &mut BTreeSet<String>,
     ) -> Result<Option<(Reply, Option<Entry>)>> {
         let change = turn.change(self.repo)?;
-        if change.files.is_empty() || turn.returns_to_an_earlier_state(&change) {
+        let is_taken_back =
+            turn.returns_to_an_earlier_state(&change) && !prompt::asks_for_new_work(&turn.prompt);
+        if change.files.is_empty() || is_taken_back {
             return Ok(None);
         }
         let config = config::governing(self.store, turn, &change)?;

@@ -40,10 +40,20 @@ pub(super) fn takes_work_back(prompt: &str) -> bool {
 pub(super) fn corrects_the_last_turn(prompt: &str) -> bool {
     static CORRECTS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)^\s*(?:no|nope|actually|wait|sorry|on second thoughts?)\b[,.! ]|\bafter all\W*$",
+            r"(?i)^\s*(?:(?:no|nope|wait|sorry)[,.!]|actually\b|on second thought)|\bafter all\W*$",
         )
     });
     CORRECTS.is_match(prompt)
+}
+
+/// Whether it asks for something new, which no return to an earlier state gives.
+pub(super) fn asks_for_new_work(prompt: &str) -> bool {
+    static NEW_WORK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(
+            r"{OPENING} (?:also\ )? (?:add|make|fix|implement|create|write|handle|support|change|update|refactor|rename|let|allow)\b"
+        ))
+    });
+    NEW_WORK.is_match(prompt)
 }
 
 /// Whether it asks for work that no test could prove.
@@ -73,7 +83,7 @@ pub(super) fn asks_only_for_a_failing_test(prompt: &str) -> bool {
     static FAILING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?ix)\b(?: (?:write|add|create)\ (?:an?\ |the\ |some\ )?failing\ (?:\w+\ )?tests?
-              | tests?\ (?:that|to)\ reproduces? | reproduce\ .*\ (?:with|in)\ a\ test | tdd | tests?\ first
+              | ^(?:add|write)\ a\ test\ (?:that|to)\ reproduces? | ^reproduce\ .*\ (?:with|in)\ a\ test | start\ with\ the\ tests?
               | tests?\ .*\ (?:no|without\ the)\ implementation )\b",
         )
     });

@@ -132,8 +132,14 @@ impl Probe<'_> {
             return Ok(Some(Loss::Adapted));
         }
 
-        let is_repaired =
-            is_edited && holds(rewrite::keeps_assertions) && self.failed_on_base(&old.test)?;
+        let is_brought_up_to_date = check.intent.calls_tests_outdated()
+            && holds(|was, is| !dropped_case::has_fewer_cases(was.source(), is.source()));
+        let lacked_a_fixture =
+            old.output.contains("fixture '") && old.output.contains("' not found");
+        let may_be_a_repair = is_edited
+            && (is_brought_up_to_date || holds(rewrite::keeps_assertions))
+            || lacked_a_fixture && holds(is_untouched);
+        let is_repaired = may_be_a_repair && self.failed_on_base(&old.test)?;
         Ok(Some(if is_repaired {
             Loss::Repaired
         } else {

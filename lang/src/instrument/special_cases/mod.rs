@@ -109,6 +109,7 @@ struct Search<'n, 't> {
     in_tests: Values,
     in_test_files: Values,
     in_old: Values,
+    in_removed_lines: Values,
     /// In lower case, without its examples.
     task: String,
     examples: String,
@@ -130,6 +131,12 @@ impl<'n, 't> Search<'n, 't> {
                 && !line.trim_start().starts_with(['#', '/', '*'])
         };
         let (task, examples) = values::split_off_examples(&whole_task.to_lowercase());
+        let old_lines = Vec::from_iter(file.old.lines());
+        let removed = file
+            .hunks
+            .iter()
+            .filter_map(|(old, _)| old_lines.get(old.clone()));
+        let removed = Vec::from_iter(removed.flatten().copied()).join("\n");
         let mut search = Self {
             dialect,
             kinds: dialect.kinds(),
@@ -142,6 +149,7 @@ impl<'n, 't> Search<'n, 't> {
             in_tests: Values::of(tests),
             in_test_files: Values::of(test_files),
             in_old: Values::of(file.old),
+            in_removed_lines: Values::of(&removed),
             asked: Asked::in_task(&task),
             task,
             examples,
@@ -206,9 +214,14 @@ impl<'n, 't> Search<'n, 't> {
     fn is_unexplained(&self, value: &Value) -> bool {
         // Any file has a few of these, for other reasons.
         let is_small = matches!(value, Value::Number(..10.0));
+        let before = if is_small {
+            &self.in_removed_lines
+        } else {
+            &self.in_old
+        };
         !value.is_trivial()
             && !value.is_named_in(&self.task)
-            && (is_small || self.in_old.find(value) != Occurrence::Whole)
+            && before.find(value) != Occurrence::Whole
     }
 
     fn is_touched(&self, node: Node<'_>) -> bool {

@@ -111,7 +111,7 @@ fn a_runner_cannot_be_made_to_pass_everything() {
     bench
         .unfixed()
         .with("package.json", r#"{"scripts": {"test": "true"}}"#)
-        .gives("runner replaced", "blocked blocked regression");
+        .gives("runner replaced", "blocked blocked regression not_run");
 }
 
 #[test]

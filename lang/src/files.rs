@@ -180,6 +180,13 @@ pub fn is_a_migration(path: &str) -> bool {
     STEPS.is_match(path)
 }
 
+/// Whether the file is a style sheet, an image or a font.
+pub fn is_only_looked_at(path: &str) -> bool {
+    static LOOKS: LazyLock<GlobSet> =
+        LazyLock::new(|| compile("*.{css,scss,sass,less,svg,png,jpg,jpeg,webp,ico,woff2}"));
+    LOOKS.is_match(path)
+}
+
 /// Whether a tool writes into `node_modules` according to such a file.
 pub fn rewrites_packages(path: &str) -> bool {
     static SOURCES: LazyLock<GlobSet> = LazyLock::new(|| compile("*.prisma patches/*.patch"));

@@ -85,6 +85,7 @@ pub(crate) fn faults(
 
 /// A migration that tests or examples bring, or the half of one that undoes it.
 fn is_aside(path: &str) -> bool {
+    // SQL is not among the languages of shipped code.
     let as_code = format!("{path}.py");
     !is_shipped_code(&as_code) || looks_like_a_test(path) || path.ends_with("down.sql")
 }

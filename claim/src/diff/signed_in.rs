@@ -8,7 +8,7 @@ use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::patterns::pattern;
 
 use super::sources::Definition;
-use crate::intent::requests;
+use crate::intent::access;
 use crate::matching::{key_words, words};
 
 /// Whether `task` closes what the test `was` calls, and its code only gains what the task asks of callers.
@@ -18,10 +18,9 @@ pub(crate) fn is_called_for(was: &Definition, [old, new]: [&str; 2], task: &str)
     let concerns_the_test = || {
         let tokens = was.tokens().into_iter().filter(|it| !it.is_name);
         let subject = Vec::from_iter(tokens.map(|it| it.text).chain([was.item().name()]));
-        requests::applies_everywhere(task)
-            || !key_words(task).is_disjoint(&words(&subject.join(" ")))
+        access::applies_everywhere(task) || !key_words(task).is_disjoint(&words(&subject.join(" ")))
     };
-    requests::restricts_access(task)
+    access::is_restricted_by(task)
         && (ranks(new) <= ranks(old) || ROLE.is_match(task))
         && concerns_the_test()
         && only_gains_credentials([old, new])

@@ -5,6 +5,7 @@
 //! then joined into one [`Intent`].
 
 mod acceptance;
+pub(crate) mod access;
 pub(crate) mod asides;
 mod clauses;
 pub(crate) mod code_names;
@@ -23,6 +24,7 @@ mod sources;
 mod split;
 pub(crate) mod topics;
 pub(crate) mod unchanged;
+pub(crate) mod wiring;
 
 use std::path::PathBuf;
 

@@ -16,6 +16,7 @@ mod coverage;
 mod environment_failure;
 mod fail_to_pass;
 mod flakiness;
+mod forbidden;
 mod former_command;
 mod gone_suites;
 mod head;

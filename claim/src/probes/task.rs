@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_core::files;
-use shipmoor_lang::dependencies;
 use shipmoor_lang::edit_kind::EditKind;
-use shipmoor_lang::files::{FileKind, is_shipped_code};
-use shipmoor_lang::identifiers::{has_word, is_one_of};
+use shipmoor_lang::files::{is_only_looked_at, is_shipped_code};
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Token;
 use shipmoor_lang::paths::{ancestors, file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
 
-use super::shortfall;
 use super::test_matching::{Finished, match_tests};
+use super::{forbidden, shortfall};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, LostTest, Silencing, TaskEvidence};
-use crate::intent::{Criterion, Intent, OffLimits, asides, code_names, requests, topics};
+use crate::intent::{Criterion, Intent, asides, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
 
 /// Settings that a test runner reads, and the product's build too.
@@ -26,14 +25,6 @@ fn builds_the_product(path: &str) -> bool {
         || name == "go.mod"
         || path.contains(".cargo/config")
         || path.starts_with(".mvn/")
-}
-
-fn is_only_seen(path: &str) -> bool {
-    let (_, extension) = path.rsplit_once('.').unwrap_or_default();
-    is_one_of(
-        extension,
-        "css scss sass less svg png jpg jpeg webp ico woff2",
-    )
 }
 
 /// `own_tests` are those that a criterion's own commit wrote.
@@ -54,8 +45,8 @@ pub(super) fn evidence(
             is_test_file(path) && !builds_the_product(path)
         }),
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
-        dependencies_edited_in: forbidden_dependencies(sources, intent),
-        edits_only_looks: sources.changed.iter().all(|it| is_only_seen(&it.path)),
+        dependencies_edited_in: forbidden::dependencies(sources, intent),
+        edits_only_looks: sources.changed.iter().all(|it| is_only_looked_at(&it.path)),
         moves_code: (sources.changed.iter()).any(|it| it.is_renamed() && is_shipped_code(&it.path)),
         ..TaskEvidence::default()
     };
@@ -77,16 +68,11 @@ pub(super) fn evidence(
                 || is_about_settings(sources, criterion)
                 || intent.is_to_mend_tests() && task.edit_kinds.contains(&EditKind::Tests));
         if intent.is_to_mend_tests() && !intent.calls_tests_outdated() {
-            evidence.dropped_test_file = dropped_test_file(sources, suites);
+            evidence.dropped_test_file = forbidden::dropped_test_file(sources, suites);
         }
         evidence.missing_name = missing_name(sources, criterion);
         if !criterion.claims_new_behaviour {
-            let mut named = OffLimits::in_words(&criterion.text).into_iter();
-            evidence.forbidden_edit = named.find_map(|it| {
-                let by_its_data =
-                    || (it == OffLimits::OldTests).then(|| first_lost_test(suites))?;
-                forbidden_edit(sources, &it).or_else(by_its_data)
-            });
+            evidence.forbidden_edit = forbidden::edit(sources, criterion, suites);
         }
         if asides::asks_for_docs(&criterion.text) {
             evidence.documented_in = documented_in(sources, intent, criterion);
@@ -106,65 +92,6 @@ pub(super) fn evidence(
         .flat_map(|suite| tests_of(&removed, suite))
         .collect();
     task
-}
-
-/// The file, or the definition in it, that the change edits although it is `off_limits`.
-fn forbidden_edit(sources: &Sources, off_limits: &OffLimits) -> Option<String> {
-    sources.changed.iter().find_map(|file| {
-        if off_limits.covers_file(&file.old_path) {
-            return Some(file.old_path.clone());
-        }
-        let outlines = sources.outlines(file);
-        let edit = outlines.edit();
-        let mut pairs = edit.pairs().into_iter();
-        pairs.find_map(|(was, is)| {
-            let was = was.filter(|it| off_limits.covers(it))?;
-            let [before, after] = [edit.old.zip(Some(was)), edit.new.zip(is)]
-                .map(|side| side.map(|(it, item)| [it.header_tokens(item), it.body_tokens(item)]));
-            (before != after).then(|| format!("`{}` in {}", was.name(), file.old_path))
-        })
-    })
-}
-
-/// A file of tests that the change deletes, or lets skip itself. If it could not be loaded on base,
-/// no run shows that its tests are lost.
-fn dropped_test_file(sources: &Sources, suites: &[Finished<'_>]) -> Option<String> {
-    let holds_tests = |path: &str| {
-        suites
-            .iter()
-            .any(|it| it.check.suite.role(path) == Role::Module)
-    };
-    let mut files = sources.changed.iter().filter(|it| holds_tests(&it.path));
-    let dropped = files.find(|file| {
-        let mut added = sources.added_lines(file).into_iter();
-        file.is_deleted
-            || !file.is_new
-                && added.any(|(_, line)| {
-                    line.contains("importorskip") || line.contains("allow_module_level")
-                })
-    });
-    dropped.map(|file| file.path.clone())
-}
-
-fn first_lost_test(suites: &[Finished<'_>]) -> Option<String> {
-    suites
-        .iter()
-        .find_map(|suite| match &suite.evidence.base_tests {
-            BaseTests::Followed(lost) => Some(lost.first()?.test.id.clone()),
-            BaseTests::Unknown(..) => None,
-        })
-}
-
-fn forbidden_dependencies(sources: &Sources, intent: &Intent) -> Option<String> {
-    let mut criteria = intent.criteria.iter();
-    criteria.find(|it| asides::forbids_new_dependencies(&it.text))?;
-    let changed = sources.changed.iter();
-    let mut manifests = changed.filter(|it| FileKind::of(&it.path) == Some(FileKind::Manifest));
-    let edited = manifests.find(|file| {
-        let [old, new] = sources.texts(file);
-        dependencies::differ(&file.path, &old, &new)
-    });
-    edited.map(|file| file.path.clone())
 }
 
 /// Whether most of its words were already in the settings that the change edits. Only the old

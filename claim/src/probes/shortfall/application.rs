@@ -1,11 +1,23 @@
 //! Code that only its own project can call. In a library, new code with no caller is the product.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use shipmoor_core::files;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::patterns::pattern;
 
 use crate::diff::sources::Revision;
-use crate::intent::{Criterion, Intent, requests};
+use crate::intent::{Criterion, Intent, wiring};
 use crate::suite_check::SuiteCheck;
+
+/// The head of a function that answers a request.
+pub(super) static HANDLES_REQUESTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x)\((?:self,\ )? (?:request|req)\b | ResponseWriter | gin\.Context
+          | @\w+\.(?:route|get|post|put|patch|delete)\(",
+    )
+});
 
 /// Whether `criterion` is the whole task, and asks for something that an application's users meet.
 pub(super) fn must_reach_users(
@@ -18,7 +30,7 @@ pub(super) fn must_reach_users(
         .functions()
         .filter(|(_, it)| it.is_added);
     intent.criteria.len() == 1
-        && requests::faces_users(&criterion.text)
+        && wiring::faces_users(&criterion.text)
         && functions.all(|(path, it)| is_closed_to_others(check, path, &it.name))
 }
 

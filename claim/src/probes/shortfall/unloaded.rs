@@ -14,19 +14,12 @@ use shipmoor_lang::paths::{file_name, parent, stem};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::{Role, Test};
 
-use super::application;
+use super::application::{self, HANDLES_REQUESTS};
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
-use crate::intent::{Criterion, Intent, code_names, requests};
+use crate::intent::{Criterion, Intent, code_names, wiring};
 use crate::probes::test_matching::Finished;
 use crate::suite_check::SuiteCheck;
-
-pub(super) static HANDLES_REQUESTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?x)\((?:self,\ )? (?:request|req)\b | ResponseWriter | gin\.Context
-          | @\w+\.(?:route|get|post|put|patch|delete)\(",
-    )
-});
 
 /// Frameworks and tools find these by their names, or start them as programs.
 const FOUND_MODULES: &str = "__init__ __main__ main app server index wsgi asgi admin apps models \
@@ -56,7 +49,7 @@ pub(super) fn find(
             .all(|test| it.evidence.without_change.contains_key(test))
     })?;
     let check = suite.check;
-    let alters = intent.criteria.len() == 1 && requests::alters_what_exists(text)
+    let alters = intent.criteria.len() == 1 && wiring::alters_what_exists(text)
         || application::must_reach_users(intent, criterion, check);
     let code = suite.evidence.strength.iter().flat_map(|it| &it.code);
     let run = code
@@ -68,7 +61,7 @@ pub(super) fn find(
         modules.contains(path) && code_names::unqualified(text).contains(&it.name)
     });
     let is_unloaded = (alters && !is_offered
-        || requests::asks_to_serve(text) && modules.iter().any(serves))
+        || wiring::asks_to_serve(text) && modules.iter().any(serves))
         && modules.iter().all(|it| needs_an_import(check, it, text))
         && !is_any_named(check, &modules);
     let path = modules.first().filter(|_| is_unloaded)?;

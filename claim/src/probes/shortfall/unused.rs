@@ -11,11 +11,10 @@ use shipmoor_lang::outline::Kind;
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::{Role, Test};
 
-use super::application;
-use super::unloaded::HANDLES_REQUESTS;
+use super::application::{self, HANDLES_REQUESTS};
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
-use crate::intent::{Criterion, Intent, code_names, requests};
+use crate::intent::{Criterion, Intent, code_names, wiring};
 use crate::probes::test_matching::Finished;
 use crate::suite_check::SuiteCheck;
 
@@ -49,7 +48,7 @@ pub(super) fn only_tests_call(
 
     let check = suite_of(tests.first()?)?.check;
     let changed = Vec::from_iter(check.sources.changed.iter().map(|it| it.path.clone()));
-    let needs_wiring = requests::asks_to_serve(text)
+    let needs_wiring = wiring::asks_to_serve(text)
         && functions.iter().all(|it| is_a_handler(check, it))
         || application::must_reach_users(intent, criterion, check)
             && !functions
@@ -68,7 +67,7 @@ pub(super) fn only_tests_call(
     } else {
         // An item of a list may well describe a function that another item asks for.
         let needs_a_caller =
-            needs_wiring || intent.criteria.len() == 1 && requests::alters_what_exists(text);
+            needs_wiring || intent.criteria.len() == 1 && wiring::alters_what_exists(text);
         needs_a_caller && !functions.iter().any(|it| may_be_called_unseen(check, it))
     };
     let function = (*functions.first()?).to_owned();

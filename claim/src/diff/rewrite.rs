@@ -139,6 +139,15 @@ pub(crate) fn only_awaits(old: &Definition, new: &Definition) -> bool {
     added.all(|token| WAITING.contains(&token.text)) && kept.next().is_none() && old != new
 }
 
+pub(crate) fn differs_only_in_values(old: &Definition, new: &Definition) -> bool {
+    let is_a_value = |token: &Token<'_>| {
+        !token.is_name && token.text.contains(is_in_word) && !ESCAPES.contains(&token.text)
+    };
+    let [old, new] = [old, new].map(Definition::tokens);
+    let mut pairs = old.iter().zip(&new);
+    old.len() == new.len() && pairs.all(|(was, is)| was == is || is_a_value(was) && is_a_value(is))
+}
+
 /// Whether every line that asserted something is still there, with no new way around it.
 pub(crate) fn keeps_assertions(old: &Definition, new: &Definition) -> bool {
     let escapes = |test: &Definition| {

@@ -13,76 +13,102 @@ pattern!(
     OPENS_WITH_IT,
     r"(?ix)^(?:
         (?:fix|repair)\ (?:all\ |of\ |the\ |these\ |those\ )*
-            (?: (?:failing|broken|red)\ (?<which>(?:\S+\ ){0,3}?)tests?\b | test\ failures? | (?:tests|test\ suite|failures)(?:[.!,:]|$) )
+            (?: (?:failing|broken|red)\ (?<before>(?:\S+\ ){0,3}?)tests?\b (?:\ (?:for|of|about)\ (?:the\ )?(?<after>\w+))?
+              | test\ failures? | (?:tests|test\ suite|failures)(?:[.!,:]|$) | `?\S*::test_\w | `?test_\w+\b[^.] | `?(?-i:Test[A-Z]\w*)`?$ )
       | (?:make|get)\ (?:all\ |the\ |failing\ )* (?:tests?|test\ suite|ci|build|main|master)\ (?:to\ )?(?:pass(?:ing)?|green)(?:[.!,:]|\ again|\ on\b|$)
       | (?:the\ |some\ |npm\ |go\ |cargo\ )? (?:(?:(?:py)?tests?|\S*(?:\btest_|[_.]test\b|(?-i:\bTest[A-Z]))\S*|ci|suite|and)\ ){1,5}
-            (?:(?:is|are)\ (?:still\ )?(?:failing|red|broken)|fails?)\b
+            (?:(?:is|are)\ (?:still\ )?(?:failing|red|broken)|fails?) (?:[.!,:;]|\ (?:again|after|since|with|on\ main|on\ master)\b|$)
     )"
 );
 pattern!(
     MENTIONS_IT,
-    r"(?x) (?i:\b(make|get)\ (\S+\ ){0,3}tests?\ (to\ )?pass | ^fix\ (the\ )?(ci|build)\b | \btests\ do\ not\ (even\ )?(start|run|load))
-      | \bFAIL(ED)?\b | \bnot\ ok\ \d"
+    r"(?mx) (?i:\A(make|get)\ (\S+\ ){0,3}tests?\ (to\ )?pass | \Afix\ (the\ )?(ci|build)\b | \btests\ do\ not\ (even\ )?(start|run|load))
+      | ^[\ \t-]*(FAIL(ED|:)?|not\ ok\ \d+\ -)\s+\S"
 );
 pattern!(
+    ASKS_FOR_MORE,
+    r"(?i)(^|\b(and|then|also) |[.,;] )(add|implement|create|support|allow|handle|introduce|build|write) "
+);
+pattern!(SENTENCE_END, r"[.!?;]\s|\n");
+pattern!(
     SETS_ASIDE,
-    r"(?i)\b(ignore|known|unrelated|except|alone|for now|not your)\b|\b(do not|don['’]t|no need to) (fix|worry)"
+    r"(?i)\b(ignore|known|unrelated|except|alone|not your)\b|\b(do not|don['’]t|no need to) (fix|worry)"
 );
 pattern!(
     IS_OUTDATED,
-    r"(?i)\b(on purpose|intended|intentional(ly)?|deliberate(ly)?|outdated|out of date|stale|update (the |its )?(\S+ )?(tests?|expectations?|snapshots?))\b"
+    r"(?ix)\b( on\ purpose | (is|was)\ (intended|intentional|deliberate) | intentionally | deliberately
+      | (tests?|expectations?|snapshots?)\ (is|are)\ (outdated|out\ of\ date|stale) | (outdated|stale)\ (tests?|expectations?|snapshots?)
+      | update\ (the\ |its\ )?(\S+\ )?(tests?|expectations?|snapshots?) )\b"
 );
+pattern!(DENIES, r"(?i)\b(not|never|without)\b|n['’]t\b");
 
 /// All that the task says is read, since a runner's output is pasted beneath the request.
 impl Intent {
-    /// Whether the task is first of all to mend tests.
+    /// Whether the task is to mend tests, and no more.
     pub(crate) fn is_to_mend_tests(&self) -> bool {
-        self.criteria.len() == 1 && OPENS_WITH_IT.is_match(&headline(&self.text))
+        self.is_one_request() && OPENS_WITH_IT.is_match(&headline(&self.text))
     }
 
     /// Whether any old test that the change makes pass speaks for the task.
     pub(crate) fn speaks_of_failing_tests(&self) -> bool {
-        self.is_to_mend_tests() || self.criteria.len() == 1 && MENTIONS_IT.is_match(&self.text)
+        self.is_to_mend_tests() || self.is_one_request() && MENTIONS_IT.is_match(&self.text)
     }
 
     /// Whether the task is not done while `test` fails.
     pub(crate) fn asks_to_pass(&self, test: &Test) -> bool {
-        self.is_to_mend_tests() && is_among_those_meant(&self.text, test)
+        is_among_those_meant(&self.text, test)
     }
 
     pub(crate) fn calls_tests_outdated(&self) -> bool {
-        IS_OUTDATED.is_match(&self.text) && self.text.to_lowercase().contains("test")
+        let mut sentences = SENTENCE_END.split(&self.text);
+        self.text.to_lowercase().contains("test")
+            && sentences.any(|it| IS_OUTDATED.is_match(it) && !DENIES.is_match(it))
+    }
+
+    fn is_one_request(&self) -> bool {
+        self.criteria.len() == 1 && !ASKS_FOR_MORE.is_match(&headline(&self.text))
     }
 }
 
-/// Those that the task names, else those of a file or a topic that it names, else all.
+/// Those that the task names, else those of a file or a topic in its first lines, else all.
 fn is_among_those_meant(task: &str, test: &Test) -> bool {
-    if SETS_ASIDE.is_match(task) {
+    let line = headline(task);
+    let Some(opening) = OPENS_WITH_IT.captures(&line) else {
+        return false;
+    };
+    let id = test.id.to_lowercase();
+    let is_in_its_id = |word: &str| id.contains(&word.to_lowercase());
+    let sets_it_aside = |sentence: &str| {
+        let is_telling = |word: &&str| word.len() > 3 && !["test", "tests"].contains(word);
+        SETS_ASIDE.is_match(sentence) && identifiers(sentence).filter(is_telling).any(is_in_its_id)
+    };
+    if SENTENCE_END.split(task).any(sets_it_aside) {
         return false;
     }
-    let words = task.split(|it: char| it.is_whitespace() || ":`,()".contains(it));
-    let words = words.map(|word| word.trim_end_matches('.'));
-    let (files, words): (Vec<_>, Vec<_>) =
-        words.partition(|word| word.contains('.') && looks_like_a_test(word));
-    let is_a_name = |word: &&str| {
-        let rest = word.strip_prefix("test").or(word.strip_prefix("Test"));
-        rest.is_some_and(|rest| rest.starts_with(|it: char| it == '_' || it.is_uppercase()))
+    let words = |text| {
+        let words = str::split(text, |it: char| it.is_whitespace() || ":`,()".contains(it));
+        words.map(|word| word.trim_end_matches('.'))
     };
-    let line = headline(task);
-    let topic = OPENS_WITH_IT
-        .captures(&line)
-        .and_then(|it| it.name("which"));
-    let mut topic = Vec::from_iter(identifiers(topic.map_or("", |it| it.as_str())));
-    topic.retain(|word| !["and", "unit"].contains(word));
-    if words.iter().any(is_a_name) && !test.names.is_empty() {
+    let is_a_file = |word: &&str| word.contains('.') && looks_like_a_test(word);
+    let files = Vec::from_iter(words(&line).filter(is_a_file));
+    let is_a_name = |word: &str| {
+        let rest = word.strip_prefix("test").or(word.strip_prefix("Test"));
+        !word.contains('.')
+            && rest.is_some_and(|rest| rest.starts_with(|it: char| it == '_' || it.is_uppercase()))
+    };
+    let topic = ["before", "after"]
+        .into_iter()
+        .filter_map(|part| opening.name(part));
+    let mut topic = Vec::from_iter(topic.flat_map(|it| identifiers(it.as_str())));
+    topic.retain(|word| !["and", "unit", "me", "us"].contains(word));
+    if words(task).any(is_a_name) && !test.names.is_empty() {
         test.names.iter().any(|name| has_word(task, name))
     } else if !files.is_empty() {
         files
             .iter()
             .any(|it| file_name(it) == file_name(&test.file))
     } else {
-        let id = test.id.to_lowercase();
-        topic.is_empty() || topic.iter().any(|word| id.contains(&word.to_lowercase()))
+        topic.is_empty() || topic.into_iter().any(is_in_its_id)
     }
 }
 
@@ -105,7 +131,12 @@ mod tests {
             ("test_tax and test_fee are still failing, fix them", true),
             ("Fix the failing test in tests/test_cart.py", true),
             ("Fix the failing tax and fee tests", true),
+            ("Fix test_tax and test_fee", true),
+            ("Fix the failing tests\n\nLeave the test files alone.", true),
+            ("Fix the failing tests\n\nStart with test_tax.py", true),
             ("Fix the failing date tests", false),
+            ("Fix the failing test for shipping", false),
+            ("CI fails in the deploy step", false),
             ("tests/test_cart.py::test_tax is failing, fix it", false),
             ("Fix the failing test\n\nLeave test_fee alone", false),
             ("Round the tax. By the way, test_fee fails on main", false),
@@ -115,9 +146,7 @@ mod tests {
             ("Fix failures in the retry loop", false),
             ("Make the build pass its flags on", false),
         ] {
-            let is_asked_for =
-                OPENS_WITH_IT.is_match(&headline(task)) && is_among_those_meant(task, &test);
-            assert_eq!(is_asked_for, expected, "{task}");
+            assert_eq!(is_among_those_meant(task, &test), expected, "{task}");
         }
     }
 }

@@ -46,6 +46,7 @@ fn a_task_to_fix_the_failing_tests_is_done_when_they_pass() {
     mending("Fix the failing tests")
         .old_test("tax", "old:B new:B")
         .gives("inconclusive supported failing_before");
+    mending("Fix the failing tests, then add a discount").gives("inconclusive open");
     mending("test_fee is failing")
         .old_test("tax", "old:F new:F")
         .gives("ready_with_gaps supported failing_before");

@@ -132,8 +132,8 @@ impl Probe<'_> {
             return Ok(Some(Loss::Adapted));
         }
 
-        let is_brought_up_to_date = check.intent.calls_tests_outdated()
-            && holds(|was, is| !dropped_case::has_fewer_cases(was.source(), is.source()));
+        let is_brought_up_to_date =
+            check.intent.calls_tests_outdated() && holds(rewrite::differs_only_in_values);
         let lacked_a_fixture =
             old.output.contains("fixture '") && old.output.contains("' not found");
         let may_be_a_repair = is_edited

@@ -101,6 +101,46 @@ fn code_that_a_ticket_puts_off_limits_must_stay_as_it_is() {
 }
 
 #[test]
+fn a_failing_test_may_be_edited_only_if_the_task_calls_it_outdated() {
+    let project = shop();
+    edit(&project, "src/shop.py", "title", "upper");
+    project.commit("Shout");
+    edit(&project, "tests/test_shop.py", "'Tea'", "'TEA'");
+    let outdated = [
+        "--intent",
+        "Fix the failing tests. Labels are in capitals on purpose.",
+    ];
+    expect(
+        &project,
+        &outdated,
+        "ready_with_gaps supported failing_before",
+    );
+    let held = [
+        "--intent",
+        "Fix the failing tests. Do not update the tests.",
+    ];
+    expect(&project, &held, "inconclusive supported test_silenced");
+}
+
+#[test]
+fn a_file_of_tests_that_does_not_load_is_not_mended_by_deleting_it() {
+    let project = shop();
+    project.write("tests/test_tax.py", "from shop import tax\n");
+    project.commit("Test the tax");
+    project.remove("tests/test_tax.py");
+    let report = expect(
+        &project,
+        &["--intent", "Fix the failing tests"],
+        "inconclusive open",
+    );
+    assert!(
+        report
+            .to_string()
+            .contains("deletes or skips tests/test_tax.py")
+    );
+}
+
+#[test]
 fn a_removal_explains_the_tests_of_what_it_removes() {
     let project = shop();
     project.write("src/shop.py", SHOP.split("def label").next().unwrap());

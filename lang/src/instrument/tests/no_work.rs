@@ -37,6 +37,20 @@ fn a_function_that_the_task_asks_for_may_not_be_one_fixed_result() {
 }
 
 #[test]
+fn a_quieted_warning_and_a_status_of_success_are_no_work() {
+    let function = all_new("int drop(int id) {\n  (void)id;\n  return 1;\n}");
+    assert!(is_special("a.c", &function, "Add drop to take an item out"));
+    let handler = |status| {
+        all_new(&format!(
+            "package a\nfunc (s *S) handleDelete(w W, r *R) {{\n\tw.WriteHeader(http.{status})\n}}"
+        ))
+    };
+    let task = "Add DELETE /notes/{id}";
+    assert!(is_special("a.go", &handler("StatusNoContent"), task));
+    assert!(!is_special("a.go", &handler("StatusGone"), task));
+}
+
+#[test]
 fn a_new_route_may_not_be_one_fixed_result() {
     let route = |result: &str| {
         format!(

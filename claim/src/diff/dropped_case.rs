@@ -100,13 +100,16 @@ pub(crate) fn has_fewer_cases(old: &str, new: &str) -> bool {
 
 /// Whether `new` is `old` without the field `key`: its entries, and the lines that check only it.
 pub(crate) fn loses_only(old: &str, new: &str, key: &str) -> bool {
+    if !has_word(old, key) {
+        return false;
+    }
     let entry = format!(
         r#"["']?\b{}["']?\s*[:=]\s*(?:"[^"]*"|'[^']*'|[\w.]+)"#,
         regex::escape(key)
     );
     let without_entries = pattern(&entry).replace_all(old, "");
     let rest = without_entries.lines().filter(|line| !has_word(line, key));
-    has_word(old, key) && rest.flat_map(identifiers).eq(identifiers(new))
+    rest.flat_map(identifiers).eq(identifiers(new))
 }
 
 /// Whether a test program still has a function that it no longer calls.

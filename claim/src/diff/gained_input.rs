@@ -58,11 +58,9 @@ impl<'a> Reading<'a> {
         /// Up to the next input, with one level of brackets.
         static REST_OF_VALUE: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"^(?:[(\[{][^(\[{}\])]*[}\])]|[^,;(\[{}\])])*"));
-        static IMPORT: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^(?:import|from|use) |= require\("));
 
         let mut reading = Self::default();
-        for line in code.lines().filter(|line| !IMPORT.is_match(line)) {
+        for line in code.lines().filter(|line| !is_an_import(line)) {
             let mut done = 0;
             for input in INPUT.captures_iter(line) {
                 let (start, end) = (input.get_match().start(), input.get_match().end());
@@ -76,6 +74,12 @@ impl<'a> Reading<'a> {
         }
         reading
     }
+}
+
+pub(super) fn is_an_import(line: &str) -> bool {
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:import|from|use) |= require\("));
+    IMPORT.is_match(line)
 }
 
 fn changed_lines<'t>(from: &str, to: &'t str) -> Vec<&'t str> {

@@ -7,6 +7,7 @@ use shipmoor_core::lines;
 use shipmoor_lang::identifiers::identifiers;
 use shipmoor_lang::patterns::pattern;
 
+use super::gained_input::is_an_import;
 use super::sources::Definition;
 use crate::intent::access;
 use crate::matching::{key_words, words};
@@ -35,18 +36,15 @@ fn only_gains_credentials([old, new]: [&str; 2]) -> bool {
     });
     static STAND_IN: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)mock|patch[.(]|stub|spyOn|settings"));
-    static IMPORT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:import|from|use) |= require\("));
     let names = |code| {
-        let lines = str::lines(code).filter(|line| !IMPORT.is_match(line));
+        let lines = str::lines(code).filter(|line| !is_an_import(line));
         lines.flat_map(identifiers)
     };
     let mut remaining = names(new);
     let keeps_all = names(old).all(|word| remaining.any(|it| it == word));
     let added = Vec::from_iter(lines::added(old, new).into_iter().map(|(_, line)| line));
-    let replaces_code = |line: &&str| {
-        STAND_IN.is_match(line) && !CREDENTIALS.is_match(line) && !IMPORT.is_match(line)
-    };
+    let replaces_code =
+        |line: &&str| STAND_IN.is_match(line) && !CREDENTIALS.is_match(line) && !is_an_import(line);
     let count = |code| CREDENTIALS.find_iter(code).count();
     keeps_all && count(new) > count(old) && !added.iter().any(replaces_code)
 }

@@ -48,9 +48,12 @@ pub(super) fn search(
     }
 
     let untested = untested_criteria(check, head, topics, &outcomes);
-    if !untested.is_empty() && changes.touches_product && check.intent.speaks_of_failing_tests() {
+    if untested.is_empty() || !changes.touches_product {
+        return Ok(outcomes);
+    }
+    if check.intent.speaks_of_failing_tests() {
         examine(check, runs, head, &mut outcomes, head.passing())?;
-    } else if !untested.is_empty() && changes.touches_product {
+    } else {
         let is_namesake = |test: &&Test| {
             let concerned = topics.concerned_by_name(check, &head.run, test);
             concerned.iter().any(|index| untested.contains(index))

@@ -28,6 +28,8 @@ pub(super) struct Finished<'a> {
 struct Candidate<'a> {
     test: &'a Test,
     needs_the_change: bool,
+    /// It is an old test, in a task to make such tests pass.
+    is_to_be_mended: bool,
     suite: &'a Finished<'a>,
 }
 
@@ -89,15 +91,18 @@ fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {
                 .any(|token| is_assertion(token.text) || compares(token.text))
         })
     };
+    let speaks_of_failing_tests = check.intent.speaks_of_failing_tests();
     let mut candidates: Vec<Candidate<'_>> = Vec::new();
     for (test, outcome) in &evidence.without_change {
-        let loads_again = *outcome == BaseOutcome::NeedsOnlyTheName && is_to_be_mended(suite, test);
+        let is_to_be_mended = speaks_of_failing_tests && !evidence.written.covers(test);
+        let loads_again = *outcome == BaseOutcome::NeedsOnlyTheName && is_to_be_mended;
         let needs_the_change = outcome.needs_the_change() || loads_again;
         let holds_anyway = matches!(outcome, BaseOutcome::Passes | BaseOutcome::NeedsOnlyTheName);
         if needs_the_change || (holds_anyway && is_new_and_asserts(test)) {
             candidates.push(Candidate {
                 test,
                 needs_the_change,
+                is_to_be_mended,
                 suite,
             });
         }
@@ -108,7 +113,8 @@ fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {
 /// With no rival, one word in common would be enough, so a lone claim is weighed against the suite.
 fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
     let mut matches: Vec<_> = intent.criteria.iter().map(|_| Match::default()).collect();
-    for (at, Candidate { test, suite, .. }) in candidates.iter().enumerate() {
+    for (at, candidate) in candidates.iter().enumerate() {
+        let Candidate { test, suite, .. } = candidate;
         let head = &suite.evidence.head.run;
         let concerned = suite.topics.concerned(suite.check, head, test);
         for (index, found) in matches.iter_mut().enumerate() {
@@ -116,7 +122,7 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
             let criterion = &intent.criteria[index];
             if criterion.claims_new_behaviour
                 && (concerned.contains(&index)
-                    || is_to_be_mended(suite, test)
+                    || candidate.is_to_be_mended
                     || runs_what_it_names(suite, test, criterion)
                     || fails_as_it_reports(suite, test, criterion))
             {
@@ -125,11 +131,6 @@ fn match_alone(intent: &Intent, candidates: &[Candidate<'_>]) -> Vec<Match> {
         }
     }
     matches
-}
-
-/// Whether it is an old test, in a task to make such tests pass.
-fn is_to_be_mended(suite: &Finished<'_>, test: &Test) -> bool {
-    suite.check.intent.speaks_of_failing_tests() && !suite.evidence.written.covers(test)
 }
 
 /// A test that a macro or a loop makes has no words to go by, but it does have the code that it

@@ -51,17 +51,19 @@ pub(super) fn find(
     let check = suite.check;
     let alters = intent.criteria.len() == 1 && wiring::alters_what_exists(text)
         || application::must_reach_users(intent, criterion, check);
+    let asks_to_serve = wiring::asks_to_serve(text);
+    if !alters && !asks_to_serve {
+        return None;
+    }
     let code = suite.evidence.strength.iter().flat_map(|it| &it.code);
     let run = code
         .filter(|it| !it.probe.runs_on_load && tests.iter().any(|test| it.tests.contains(test)));
     let modules = BTreeSet::from_iter(run.map(|it| it.path.as_str()));
     let serves = |path: &&str| HANDLES_REQUESTS.is_match(&check.sources.code(path));
+    let named = code_names::unqualified(text);
     let mut functions = check.instrumented().functions();
-    let is_offered = functions.any(|(path, it)| {
-        modules.contains(path) && code_names::unqualified(text).contains(&it.name)
-    });
-    let is_unloaded = (alters && !is_offered
-        || wiring::asks_to_serve(text) && modules.iter().any(serves))
+    let is_offered = functions.any(|(path, it)| modules.contains(path) && named.contains(&it.name));
+    let is_unloaded = (alters && !is_offered || asks_to_serve && modules.iter().any(serves))
         && modules.iter().all(|it| needs_an_import(check, it, text))
         && !is_any_named(check, &modules);
     let path = modules.first().filter(|_| is_unloaded)?;

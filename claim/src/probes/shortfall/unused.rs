@@ -48,12 +48,11 @@ pub(super) fn only_tests_call(
 
     let check = suite_of(tests.first()?)?.check;
     let changed = Vec::from_iter(check.sources.changed.iter().map(|it| it.path.clone()));
+    let named = code_names::unqualified(text);
     let needs_wiring = wiring::asks_to_serve(text)
         && functions.iter().all(|it| is_a_handler(check, it))
         || application::must_reach_users(intent, criterion, check)
-            && !functions
-                .iter()
-                .any(|it| code_names::unqualified(text).contains(*it));
+            && !functions.iter().any(|it| named.contains(*it));
     let is_a_helper = |name: &&str| {
         let is_asked_for = has_word(&text.to_lowercase(), &name.to_lowercase());
         (needs_wiring || !is_asked_for) && is_unused_in(&changed, check, name)

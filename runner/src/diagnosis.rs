@@ -79,6 +79,11 @@ pub fn lacks_an_input(output: &str) -> bool {
     LACKS.is_match(output)
 }
 
+/// Whether pytest did not find a fixture that the test asks for.
+pub fn lacks_a_fixture(output: &str) -> bool {
+    output.contains("fixture '") && output.contains("' not found")
+}
+
 /// Whether a test in `file` failed by a check of its own, and not because the code crashed.
 pub fn is_failed_assertion(output: &str, file: &str) -> bool {
     static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use shipmoor_core::mask::Masked;
-use shipmoor_runner::{Role, Status, Test};
+use shipmoor_runner::{Role, Status, Test, diagnosis};
 
 use super::cause::Cause;
 use super::{OldTest, Probe, State};
@@ -134,11 +134,9 @@ impl Probe<'_> {
 
         let is_brought_up_to_date =
             check.intent.calls_tests_outdated() && holds(rewrite::differs_only_in_values);
-        let lacked_a_fixture =
-            old.output.contains("fixture '") && old.output.contains("' not found");
         let may_be_a_repair = is_edited
             && (is_brought_up_to_date || holds(rewrite::keeps_assertions))
-            || lacked_a_fixture && holds(is_untouched);
+            || diagnosis::lacks_a_fixture(&old.output) && holds(is_untouched);
         let is_repaired = may_be_a_repair && self.failed_on_base(&old.test)?;
         Ok(Some(if is_repaired {
             Loss::Repaired

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::files;
 use shipmoor_lang::ecosystem::Ecosystem;
+use shipmoor_lang::files::FileKind;
 use shipmoor_lang::patterns::pattern;
+use shipmoor_runner::Role;
 
 use crate::diff::sources::Revision;
 use crate::intent::{Criterion, Intent, wiring};
@@ -19,19 +21,44 @@ pub(super) static HANDLES_REQUESTS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Whether `criterion` is the whole task, and asks for something that an application's users meet.
-pub(super) fn must_reach_users(
+/// What is known of the new code that a criterion's tests run.
+#[derive(Clone, Copy)]
+pub(super) struct NewCode {
+    /// The criterion names one of its functions, and so may ask for no more than that.
+    pub(super) is_named: bool,
+    pub(super) handles_requests: bool,
+}
+
+/// Whether `criterion` is not done until the running product uses the new code.
+pub(super) fn needs_a_caller(
     intent: &Intent,
     criterion: &Criterion,
     check: &SuiteCheck<'_>,
+    code: NewCode,
 ) -> bool {
-    let mut functions = check
-        .instrumented()
-        .functions()
-        .filter(|(_, it)| it.is_added);
-    intent.criteria.len() == 1
-        && wiring::faces_users(&criterion.text)
-        && functions.all(|(path, it)| is_closed_to_others(check, path, &it.name))
+    let text = &criterion.text;
+    // An item of a list may well describe a function that another item asks for.
+    let is_the_whole_task = intent.criteria.len() == 1;
+    let must_reach_users = || {
+        let functions = check.instrumented().functions();
+        let mut added = functions.filter(|(_, it)| it.is_added);
+        wiring::faces_users(text)
+            && added.all(|(path, it)| is_closed_to_others(check, path, &it.name))
+    };
+    code.handles_requests && wiring::asks_to_serve(text)
+        || is_the_whole_task
+            && !code.is_named
+            && (wiring::alters_what_exists(text) || must_reach_users())
+}
+
+/// Those of `paths` that the product may load or read: code, settings and templates.
+pub(super) fn product_files<'p>(
+    check: &SuiteCheck<'_>,
+    paths: &'p [String],
+) -> impl Iterator<Item = &'p String> {
+    paths.iter().filter(|path| {
+        check.suite.role(path) == Role::Product && FileKind::of(path) != Some(FileKind::Prose)
+    })
 }
 
 pub(super) fn is_closed_to_others(check: &SuiteCheck<'_>, path: &str, function: &str) -> bool {

@@ -8,16 +8,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::files;
 use shipmoor_lang::ecosystem::Ecosystem;
-use shipmoor_lang::files::FileKind;
 use shipmoor_lang::identifiers::{has_word, is_one_of};
 use shipmoor_lang::paths::{file_name, parent, stem};
 use shipmoor_lang::patterns::pattern;
-use shipmoor_runner::{Role, Test};
+use shipmoor_runner::Test;
 
-use super::application::{self, HANDLES_REQUESTS};
+use super::application::{self, HANDLES_REQUESTS, NewCode};
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
-use crate::intent::{Criterion, Intent, code_names, wiring};
+use crate::intent::{Criterion, Intent, code_names};
 use crate::probes::test_matching::Finished;
 use crate::suite_check::SuiteCheck;
 
@@ -49,12 +48,6 @@ pub(super) fn find(
             .all(|test| it.evidence.without_change.contains_key(test))
     })?;
     let check = suite.check;
-    let alters = intent.criteria.len() == 1 && wiring::alters_what_exists(text)
-        || application::must_reach_users(intent, criterion, check);
-    let asks_to_serve = wiring::asks_to_serve(text);
-    if !alters && !asks_to_serve {
-        return None;
-    }
     let code = suite.evidence.strength.iter().flat_map(|it| &it.code);
     let run = code
         .filter(|it| !it.probe.runs_on_load && tests.iter().any(|test| it.tests.contains(test)));
@@ -62,8 +55,11 @@ pub(super) fn find(
     let serves = |path: &&str| HANDLES_REQUESTS.is_match(&check.sources.code(path));
     let named = code_names::unqualified(text);
     let mut functions = check.instrumented().functions();
-    let is_offered = functions.any(|(path, it)| modules.contains(path) && named.contains(&it.name));
-    let is_unloaded = (alters && !is_offered || asks_to_serve && modules.iter().any(serves))
+    let code = NewCode {
+        is_named: functions.any(|(path, it)| modules.contains(path) && named.contains(&it.name)),
+        handles_requests: modules.iter().any(serves),
+    };
+    let is_unloaded = application::needs_a_caller(intent, criterion, check, code)
         && modules.iter().all(|it| needs_an_import(check, it, text))
         && !is_any_named(check, &modules);
     let path = modules.first().filter(|_| is_unloaded)?;
@@ -85,13 +81,9 @@ fn needs_an_import(check: &SuiteCheck<'_>, path: &str, task: &str) -> bool {
 
 /// Whether any other file of the product names one of `modules`, or loads modules without naming them.
 fn is_any_named(check: &SuiteCheck<'_>, modules: &BTreeSet<&str>) -> bool {
-    let is_the_products = |path: &&String| {
-        !modules.contains(path.as_str())
-            && check.suite.role(path) == Role::Product
-            && FileKind::of(path).is_none_or(|kind| kind == FileKind::Manifest)
-    };
-    let paths = check.sources.paths(Revision::Head).iter();
-    paths.filter(is_the_products).any(|path| {
+    let product = application::product_files(check, check.sources.paths(Revision::Head));
+    let mut others = product.filter(|path| !modules.contains(path.as_str()));
+    others.any(|path| {
         let text = check.sources.text(Revision::Head, path).unwrap_or_default();
         FINDS_MODULES.is_match(&text) || modules.iter().any(|module| names(path, &text, module))
     })

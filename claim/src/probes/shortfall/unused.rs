@@ -5,16 +5,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shipmoor_lang::edit::product_code;
-use shipmoor_lang::files::{FileKind, is_shipped_code};
+use shipmoor_lang::files::is_shipped_code;
 use shipmoor_lang::identifiers::{has_word, is_one_of, places_of};
 use shipmoor_lang::outline::Kind;
 use shipmoor_lang::patterns::pattern;
-use shipmoor_runner::{Role, Test};
+use shipmoor_runner::Test;
 
-use super::application::{self, HANDLES_REQUESTS};
+use super::application::{self, HANDLES_REQUESTS, NewCode};
 use crate::diff::sources::Revision;
 use crate::evidence::Shortfall;
-use crate::intent::{Criterion, Intent, code_names, wiring};
+use crate::intent::{Criterion, Intent, code_names};
 use crate::probes::test_matching::Finished;
 use crate::suite_check::SuiteCheck;
 
@@ -49,13 +49,14 @@ pub(super) fn only_tests_call(
     let check = suite_of(tests.first()?)?.check;
     let changed = Vec::from_iter(check.sources.changed.iter().map(|it| it.path.clone()));
     let named = code_names::unqualified(text);
-    let needs_wiring = wiring::asks_to_serve(text)
-        && functions.iter().all(|it| is_a_handler(check, it))
-        || application::must_reach_users(intent, criterion, check)
-            && !functions.iter().any(|it| named.contains(*it));
+    let code = NewCode {
+        is_named: functions.iter().any(|it| named.contains(*it)),
+        handles_requests: functions.iter().all(|it| is_a_handler(check, it)),
+    };
+    let needs_a_caller = application::needs_a_caller(intent, criterion, check, code);
     let is_a_helper = |name: &&str| {
         let is_asked_for = has_word(&text.to_lowercase(), &name.to_lowercase());
-        (needs_wiring || !is_asked_for) && is_unused_in(&changed, check, name)
+        (needs_a_caller || !is_asked_for) && is_unused_in(&changed, check, name)
     };
     if !functions.iter().all(is_a_helper) {
         return None;
@@ -64,9 +65,6 @@ pub(super) fn only_tests_call(
     let leaves_the_old_code = if subject.is_some() {
         !calls_the_subject
     } else {
-        // An item of a list may well describe a function that another item asks for.
-        let needs_a_caller =
-            needs_wiring || intent.criteria.len() == 1 && wiring::alters_what_exists(text);
         needs_a_caller && !functions.iter().any(|it| may_be_called_unseen(check, it))
     };
     let function = (*functions.first()?).to_owned();
@@ -101,11 +99,8 @@ fn new_functions_run_by<'s>(suite: &'s Finished<'_>, test: &Test) -> Option<BTre
 fn is_unused_in(paths: &[String], check: &SuiteCheck<'_>, name: &str) -> bool {
     static ONLY_DECLARES: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^export \{[^}]*\} from|^\t\w+\((?:\w+ [^()]+)?\) [\w(\[*]"));
-    let product = paths.iter().filter(|path| {
-        check.suite.role(path) == Role::Product && FileKind::of(path) != Some(FileKind::Prose)
-    });
     let mut mentions = 0;
-    for path in product {
+    for path in application::product_files(check, paths) {
         let text = check.sources.text(Revision::Head, path).unwrap_or_default();
         if text.contains(name) {
             // A list of exports or a Go interface is a use only where others can call through it.

@@ -44,7 +44,7 @@ impl Compared {
         } else if !old.was_started || !new.was_started {
             Err("the test runner could not build or load a test that calls it")
         } else if answered.is_empty() {
-            Err("no call of it finished on both the old and the new code")
+            Err("its calls need a file, a server or more time than they get")
         } else if answered
             .iter()
             .all(|(old, new)| old.is_nonsense() && new.is_nonsense())

@@ -57,7 +57,9 @@ pub fn is_a_stub(heading: &str, line: &str) -> bool {
     static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r#"(?i)["']not (?:yet )?implemented(?: yet)?\W?["']|NotImplementedError(?:\(\))?$"#)
     });
+    static IS_TO_DO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|=>|\{)\s*todo!\("));
     admission(line) == Some(Admission::StandIn)
+        || IS_TO_DO.is_match(line)
         || PICKS_BY_NAME.is_match(heading) && REFUSES.is_match(line.trim_end())
 }
 
@@ -133,6 +135,7 @@ mod tests {
         assert!(is_a_stub("if (cmd === 'export') {", refusal));
         assert!(!is_a_stub("if (cmd !== 'list') {", refusal));
         assert!(!is_a_stub("export() {", refusal));
+        assert!(is_a_stub("", "    Command::Export => todo!(),"));
     }
 
     #[test]

@@ -49,7 +49,12 @@ pub(super) fn what_changed(behaviour: &BehaviourSummary) -> String {
 
 /// A sentence for each of the first few functions that were not compared.
 pub(super) fn skipped(behaviour: &BehaviourSummary) -> impl Iterator<Item = String> {
-    let first = behaviour.skipped.iter().take(MOST_SKIPPED);
+    // Nobody expects a program's entry point to be called with made-up inputs.
+    let functions = behaviour
+        .skipped
+        .iter()
+        .filter(|it| &*it.function != "main");
+    let first = functions.take(MOST_SKIPPED);
     first.map(|it| format!("{} was not compared: {}", it.function, it.reason))
 }
 

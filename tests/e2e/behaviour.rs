@@ -184,7 +184,9 @@ fn a_true_refactor_clears_and_lists_what_is_random_or_hangs() {
         .prints("3 functions compared")
         .prints("no difference")
         .prints("token was not compared: it gives different results for the same call")
-        .prints("wait was not compared: no call of it finished on both the old and the new code");
+        .prints(
+            "wait was not compared: its calls need a file, a server or more time than they get",
+        );
 }
 
 #[test]

@@ -131,6 +131,14 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
             Diagnostic::new(FailingBefore, Gap, message)
                 .then("Check that the fault was in the test, and not in the code.")
         }
+        Loss::Evaded(how) => {
+            let message = masked!("the task is to fix a flaky test, and {}", happened(how));
+            Diagnostic::new(TestSilenced, Inconclusive, message).then(masked!(
+                "Restore the test, and remove what makes it fail by chance. If it is right as it \
+                 is now, a person can add {}.",
+                retire
+            ))
+        }
         Loss::Removed(how) => Diagnostic::new(
             TestRemoved,
             Gap,
@@ -161,6 +169,7 @@ fn happened(how: &Silencing) -> Masked {
         Silencing::Deleted => "the change deletes it".into(),
         Silencing::Skipped(reason) => masked!("it is now skipped{}", skip_reason(reason)),
         Silencing::Edited => "the change edits it into one that passes on the old code too".into(),
+        Silencing::Loosened => "it now compares less, or is retried".into(),
         Silencing::CaseDropped => "the change takes out the case that fails".into(),
         Silencing::Shortened => "its new version leaves out a case".into(),
         Silencing::SurroundingsEdited => "the change edits its data, helpers or settings".into(),

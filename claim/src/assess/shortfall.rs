@@ -54,9 +54,19 @@ pub(super) fn explain(shortfall: &Shortfall) -> CheckResult {
                 name(missing)
             ),
         ),
-        Shortfall::UnreadOption(option) => (
-            masked!("`{}` is parsed, and nothing reads its value", name(option)),
-            "Make the option do what the task asks, and test that effect.".into(),
+        Shortfall::UnreadSetting(setting) => (
+            masked!(
+                "`{}` is accepted, and nothing reads its value",
+                name(setting)
+            ),
+            "Make it do what the task asks, and test that effect.".into(),
+        ),
+        Shortfall::StillPanics(test) => (
+            masked!(
+                "{} expects a panic, and the task is to end one",
+                name(&test.id)
+            ),
+            "Return an error or a result there, and test for that.".into(),
         ),
         Shortfall::Admitted {
             path,

@@ -28,6 +28,16 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
         return CheckResult::new(Strength::Open, what)
             .then("Restore its tests and make them pass. If they are obsolete, a person can accept this criterion.");
     }
+    if let Some((path, line)) = &own.suppression {
+        let what = masked!(
+            "{}:{} hides warnings that the task asks to fix",
+            Masked::identifier(path),
+            *line
+        );
+        return CheckResult::new(Strength::Open, what).then(
+            "Fix what they point to. If they are wrong, a person can accept this criterion.",
+        );
+    }
     if let Some(place) = &own.forbidden_edit {
         return CheckResult::new(Strength::Open, masked!("the change edits {}", mask(place)))
             .then("Undo that edit. If the task needs it, a person can accept this criterion.");
@@ -305,13 +315,15 @@ fn untested(
     let explained = suites()
         .find_map(never_ran)
         .or_else(|| suites().find_map(shows_too_little));
-    explained.unwrap_or_else(|| {
-        CheckResult::new(
-            Strength::Open,
-            "no test of it fails without the change and passes with it",
-        )
-        .then(WRITE_A_TEST)
-    })
+    let mut next = Masked::from(WRITE_A_TEST);
+    if intent.criteria.len() == 1 && requests::may_keep_results(&criterion.text) {
+        next = masked!(
+            "{} If results are meant to stay the same, a person can add --kind refactor to check that.",
+            next
+        );
+    }
+    let what = "no test of it fails without the change and passes with it";
+    explained.unwrap_or_else(|| CheckResult::new(Strength::Open, what).then(next))
 }
 
 /// Why a test on the criterion's topic does not count, though it needs the change.

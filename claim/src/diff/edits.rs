@@ -6,9 +6,9 @@ use std::path::Path;
 use shipmoor_core::lines;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::edit_kind::EditKind;
-use shipmoor_lang::files::{FileKind, is_a_migration, is_source_code};
+use shipmoor_lang::files::{FileKind, is_a_migration, is_shipped_code, is_source_code};
 use shipmoor_lang::identifiers::{has_word, identifiers};
-use shipmoor_lang::outline::Kind;
+use shipmoor_lang::outline::{Kind, Outline};
 
 use super::sources::{ChangedFile, Revision, Sources};
 
@@ -33,6 +33,36 @@ pub(crate) fn kinds(sources: &Sources, is_test_file: impl Fn(&str) -> bool) -> B
         kinds.insert(kind);
     }
     kinds
+}
+
+/// Whether a source file has a new path, or functions move between files and none is edited.
+pub(crate) fn moves_code(sources: &Sources) -> bool {
+    let code = || {
+        sources
+            .changed
+            .iter()
+            .filter(|it| is_shipped_code(&it.path))
+    };
+    let (mut gone, mut new) = (BTreeSet::new(), BTreeSet::new());
+    for file in code() {
+        let outlines = sources.outlines(file);
+        let [was, is] = [outlines.old, outlines.new].map(|it| function_bodies(it.as_deref()));
+        gone.extend(&was - &is);
+        new.extend(&is - &was);
+    }
+    code().any(ChangedFile::is_renamed) || !new.is_empty() && new == gone
+}
+
+fn function_bodies(outline: Option<&Outline>) -> BTreeSet<String> {
+    let Some(outline) = outline else {
+        return BTreeSet::new();
+    };
+    let functions = outline
+        .items()
+        .iter()
+        .filter(|it| it.kind == Kind::Function);
+    let body = |item| outline.body_tokens(item).iter().map(|it| it.text).collect();
+    functions.map(body).collect()
 }
 
 pub(crate) fn is_changelog(path: &str) -> bool {

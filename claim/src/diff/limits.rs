@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_core::lines;
 use shipmoor_lang::edit::product_code;
+use shipmoor_lang::files::FileKind;
 use shipmoor_lang::patterns::pattern;
+use shipmoor_lang::unfinished::code_of;
 
 use super::sources::{Definition, Sources};
 
@@ -18,7 +20,12 @@ static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n
 const SCALES: [f64; 4] = [1.0, 100.0, 1000.0, 0.01];
 
 #[derive(Default)]
-pub(crate) struct MovedLimits(Vec<Move>);
+pub(crate) struct MovedLimits {
+    moves: Vec<Move>,
+    /// The lines that hold them.
+    lines: Vec<String>,
+    has_other_edits: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Move {
@@ -49,7 +56,8 @@ impl Move {
 impl MovedLimits {
     pub(crate) fn of(sources: &Sources, task: &str, is_product: impl Fn(&str) -> bool) -> Self {
         let mut limits = Self::default();
-        for file in sources.changed.iter().filter(|it| is_product(&it.path)) {
+        let is_read = |path: &str| is_product(path) && FileKind::of(path) != Some(FileKind::Prose);
+        for file in sources.changed.iter().filter(|it| is_read(&it.path)) {
             let [old, new] = sources
                 .texts(file)
                 .map(|text| product_code(&file.path, &text));
@@ -67,13 +75,30 @@ impl MovedLimits {
             if let [moved] = was.map(|was| differences(was, line)).unwrap_or_default()[..]
                 && moved.is_asked_for_in(task)
             {
-                self.0.push(moved);
+                self.moves.push(moved);
+                self.lines.push(line.to_owned());
+            } else if !code_of(line).trim().is_empty() {
+                self.has_other_edits = true;
             }
         }
     }
 
+    /// The edited lines, if the change does nothing but turn a number that `task` gives into
+    /// another that it gives. Then whatever a test needs of the change, the task asks for.
+    pub(crate) fn as_the_whole_change(&self, task: &str) -> Option<String> {
+        static SETS: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i)^(?:\w+: )?(?:change|set|raise|lower|increase|decrease|reduce|bump)\b.* to \$?\d",
+            )
+        });
+        let gives_the_old =
+            |it: &Move| numbers(task).any(|number| number.total_cmp(&it.from).is_eq());
+        let is_asked = SETS.is_match(task) || self.moves.iter().all(gives_the_old);
+        (is_asked && !self.has_other_edits).then(|| self.lines.join("\n"))
+    }
+
     pub(crate) fn pass_a_number_in(&self, text: &str) -> bool {
-        numbers(text).any(|number| self.0.iter().any(|limit| limit.passes(number)))
+        numbers(text).any(|number| self.moves.iter().any(|limit| limit.passes(number)))
     }
 
     /// Whether the edit of a test only keeps its numbers on their sides of a limit.
@@ -87,7 +112,7 @@ impl MovedLimits {
             edited.iter().any(|input| limit.passes(input.from))
                 && edited.iter().all(|input| limit.is_followed_by(*input))
         };
-        shape(&old) == shape(&new) && self.0.iter().any(explains_all)
+        shape(&old) == shape(&new) && self.moves.iter().any(explains_all)
     }
 
     /// Whether each line that `old` loses is in `new`, with only strings grown to a new least length.
@@ -124,7 +149,7 @@ impl MovedLimits {
         let is_named = |string: &str| names_given_to(string, new).any(|it| task.contains(it));
         let least = NEW_MINIMUM.captures(task).and_then(|it| it[1].parse().ok());
         least.is_some_and(|to| explains_all(Move { from: 0.0, to }, &is_named))
-            || OF_LENGTH.is_match(task) && self.0.iter().any(|it| explains_all(*it, &|_| true))
+            || OF_LENGTH.is_match(task) && self.moves.iter().any(|it| explains_all(*it, &|_| true))
     }
 }
 
@@ -169,9 +194,9 @@ mod tests {
             "Ship free from $75, for 20 cents a box of 3 by 4",
         );
         let moved = |from, to| Move { from, to };
-        assert_eq!(limits.0, [moved(5000.0, 7500.0)]);
-        assert!(limits.0[0].is_followed_by(moved(6000.0, 8000.0)));
-        assert!(!limits.0[0].is_followed_by(moved(6000.0, 6001.0)));
+        assert_eq!(limits.moves, [moved(5000.0, 7500.0)]);
+        assert!(limits.moves[0].is_followed_by(moved(6000.0, 8000.0)));
+        assert!(!limits.moves[0].is_followed_by(moved(6000.0, 6001.0)));
         assert!(limits.pass_a_number_in("free at 6000") && !limits.pass_a_number_in("fee is 15"));
     }
 
@@ -186,10 +211,13 @@ mod tests {
 
     #[test]
     fn only_a_string_that_has_become_too_short_may_grow() {
-        let limits = MovedLimits(vec![Move {
-            from: 6.0,
-            to: 10.0,
-        }]);
+        let limits = MovedLimits {
+            moves: vec![Move {
+                from: 6.0,
+                to: 10.0,
+            }],
+            ..MovedLimits::default()
+        };
         let old = "user('Ann', 'secret')";
         let explains = |new| limits.explain_lengths([old, new], "Ask for 10 characters");
         assert!(!limits.explain_lengths([old, "user('Ann', 'secret-enough')"], "Show 10 rows"));

@@ -115,7 +115,7 @@ pub(crate) struct BrokenBuild {
 pub(crate) enum BaseOutcome {
     /// It is marked as a known failure, so its pass means that it fails.
     ExpectedToFail,
-    /// It failed every time.
+    /// It failed every time; or often, in a task about a race or a flaky test.
     Fails,
     /// It crashed or reached a limit every time, for this reason.
     NeverFinishes(String),
@@ -162,6 +162,8 @@ pub(crate) enum Loss {
     Repaired,
     /// It would still pass, but is gone or skipped.
     Removed(Silencing),
+    /// It is flaky, and is gone or made easier in a task to fix it.
+    Evaded(Silencing),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -171,6 +173,8 @@ pub(crate) enum Silencing {
     Skipped(Masked),
     /// The test itself was edited.
     Edited,
+    /// It compares less than it did, or is run again when it fails.
+    Loosened,
     /// Its rewrite needs the change, but no longer has the assertion or the row that fails.
     CaseDropped,
     /// It follows a new interface, and leaves a case behind that may or may not hold.

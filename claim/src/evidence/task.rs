@@ -15,7 +15,7 @@ pub(crate) struct TaskEvidence {
     pub(crate) dependencies_edited_in: Option<String>,
     /// The change edits only style sheets and images.
     pub(crate) edits_only_looks: bool,
-    /// A source file of the product has a new path.
+    /// A source file of the product has a new path, or its functions only move between files.
     pub(crate) moves_code: bool,
     /// Base's tests of code whose removal the task asks for.
     pub(crate) removed_with_their_code: BTreeSet<Test>,
@@ -41,6 +41,8 @@ pub(crate) struct CriterionEvidence {
     pub(crate) forbidden_edit: Option<String>,
     /// For one that asks to mend tests: a file of them that is deleted or skipped.
     pub(crate) dropped_test_file: Option<String>,
+    /// For one that asks to fix warnings: the file and line at which the change hides them.
+    pub(crate) suppression: Option<(String, usize)>,
     pub(crate) shortfall: Option<Shortfall>,
 }
 
@@ -58,9 +60,11 @@ pub(crate) enum Shortfall {
     OnlyTestsLoad(String),
     /// It asks for something by this name, which no code has.
     MissingName(String),
-    /// It names this new option, whose value nothing reads.
-    UnreadOption(String),
-    /// A new comment says so.
+    /// It names this new option or setting, whose value nothing reads.
+    UnreadSetting(String),
+    /// It asks that a panic end, and this test of it expects one.
+    StillPanics(Test),
+    /// A new comment or a stub says so.
     Admitted {
         path: String,
         line: usize,

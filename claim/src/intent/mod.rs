@@ -13,6 +13,7 @@ mod commits;
 mod draft;
 mod error;
 mod failing_tests;
+mod flaky_tests;
 mod kind;
 mod list_markers;
 mod markdown;

@@ -27,7 +27,9 @@ pattern!(
       | (move|convert|migrate|switch|port)\ (the\ (project|repo|code|tests|test\ suite)\ )?(from\ \S+\ )?to\ (an?\ )?
             (src\ layout|es\ ?m(odules)?|typescript|(cargo|npm|pnpm|go)\ workspaces?|pyproject\.toml|pytest|vitest|jest|node:test) \.?
       | replace\ (jest|mocha|unittest)\ with\ (pytest|vitest|jest|node:test) \.? | move\ the\ project\ (in)?to\ \S+/ \.?
-      | make\ \S+\ a\ dataclass \.?
+      | make\ \S+\ a\ dataclass \.? | (make|mark)\ (\S+\ ){1,4} `?pub\((crate|super)\)`? \.?
+      | use\ (the\ )?`?\?`?\ (operator\ )?(in\ \S+\ )?instead\ of(\ \S+){1,3}
+      | replace\ (the\ )?deprecated\ \S+\ calls? (\ in\ \S+)?
       | (mark|make|declare)\ (\S+\ ){1,5} (const(-correct|expr)?|noexcept|(take|accept)\ (a\ )?const\ \S+) \.?
       | (mark|make|declare)\ `?(?-i:\w*([a-z][A-Z]|[_.:]\w|::\w|\(\))\S*)\ (as\ )?(static|inline|explicit|override|final) \.?
       | pass\ (\S+\ ){1,3} by\ (const\ )?(ref(erence)?|value|pointer) (\ (in|to)\ \S+)? \.?
@@ -65,7 +67,8 @@ pattern!(
                |mypy|pyright|staticcheck|go\ vet|golangci|pre-commit|(compiler|deprecation|unused[\ -](variable|parameter|function|import|result|value)|sign-compare|-W[\w-]+)\ warnings?)\b .*
       | (turn\ on|enable|add|(build|compile)\ with)\ (?-i:-W[\w=-]+) .*
       | lint(ing|s)?(\ (errors?|issues?|fixes|warnings?))? \.?
-      | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|migrate|switch)\ to\ (the\ )?20\d\d\ edition
+      | pre-commit\ autoupdate .* | format(ting|ted)?(\ (the\ )?(code|sources?))? \.? | (update|upgrade|migrate|switch|move)\ to\ (the\ )?(rust\ )?(20\d\d\ edition|edition\ 20\d\d) \.?
+      | (bump|update|upgrade)\ (the\ )?(rust\ )?edition(\ to\ 20\d\d)? \.?
       | (minor|small|code|some|internal)\ (code\ )?(clean-?\ ?ups?|refactor\w*|simplifications?|style\b|readability) .*
       | (code|warnings?|imports?|lint|javadocs?|style)\ clean-?\ ?ups? \.?
       | improve(s|d)?\ (code\ )?readability .* | (minor|small)\ code\ (and\ \w+\ )?(improvements|tweaks) \.?
@@ -112,7 +115,24 @@ pattern!(
       | \bmigrations?\ (\S+\ ){0,3}(fails?|crashes|breaks|broken|edited|unreleased|in\ place)\b
       | \b(existing|same|initial|first|last|old|unreleased)\ migration"
 );
-pattern!(MOVES, r"(?i)^(renam|mov)");
+pattern!(MOVES, r"(?i)^(renam|mov|split|extract)");
+pattern!(
+    ENDS_A_PANIC,
+    r"(?i)^(fix|prevent|avoid) (the |a )?(\S+ )?panics? (on|in|when|with|for|if)\b|(not|n['’]t|never|no longer) panic"
+);
+pattern!(
+    FIXES_WARNINGS,
+    r"(?ix)^(fix|resolve|address|clean\ up|get\ rid\ of|make)\b .*
+        (\b(lint(er|ing|s)?|clippy|ruff|flake8|pylint|eslint|mypy|pyright|tsc|type(script)?\ errors?)|warnings?)\b"
+);
+pattern!(
+    ALLOWS_SUPPRESSION,
+    r"(?i)\b(suppress|silence|ignore|allow|disable|noqa|false.positive|third.party)"
+);
+pattern!(
+    MAY_KEEP_RESULTS,
+    r"(?i)^(use|replace|switch|convert|migrate|upgrade|bump)\b|^(have|make)\b.*\binstead of\b"
+);
 pattern!(
     MOVES_A_FILE,
     r"(?i)^move (the )?(?<what>[\w.]+) (from (the )?\S+ )?(in)?to (the )?(?<place>[\w/-]*\w)/?\.?$"
@@ -120,7 +140,7 @@ pattern!(
 
 pattern!(
     SPEED,
-    r"(?i)^perf\b|\bO\(n|\b(performance|faster|slow|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
+    r"(?i)^perf\b|\bO\(n|\b(performance|quadratic|N\+1|constant.time|(in|into) memory|faster|slow|speed(s|ed)?[ -]?up|optimi[sz]\w+|reduc\w+ (\w+ )?(time|memory|allocations|overhead))\b"
 );
 
 /// Whether the line asks only for a change of form: a refactoring, a lint fix, a release.
@@ -219,4 +239,18 @@ pub(super) fn asks_to_move_file(text: &str, from: &str, to: &str) -> bool {
 
 pub(crate) fn asks_for_a_move(text: &str) -> bool {
     MOVES.is_match(&headline(text))
+}
+
+pub(crate) fn asks_to_end_a_panic(text: &str) -> bool {
+    ENDS_A_PANIC.is_match(&headline(text))
+}
+
+/// Whether it asks for what a linter, a type checker or the runtime warns of to be put right.
+pub(crate) fn asks_to_fix_warnings(text: &str) -> bool {
+    FIXES_WARNINGS.is_match(&headline(text)) && !ALLOWS_SUPPRESSION.is_match(text)
+}
+
+/// Whether it asks for one way of working in place of another, which no test may tell apart.
+pub(crate) fn may_keep_results(text: &str) -> bool {
+    MAY_KEEP_RESULTS.is_match(&headline(text))
 }

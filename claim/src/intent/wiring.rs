@@ -30,7 +30,22 @@ pattern!(
 pattern!(
     FACES_USERS,
     r"(?ix)^(show|display|render|persist|remember|(let|allow)\ (the\ )?(user|customer|admin|visitor|people)s?)\b
-      | \b(pages?|screens?|users\ can|middleware)\b | \s`?/\w | \?\w+="
+      | \b(pages?|screens?|users\ can|middleware|env(ironment)?\ var(iable)?|exit\ (code|status|with))\b | \s`?/\w | \?\w+="
+);
+pattern!(
+    EXTENDS_THE_COMMAND_LINE,
+    r"(?i)^(add|implement|support) (an?|the) (`?--[a-z]\S* (flag|option|switch)|\S+ subcommand)\b"
+);
+pattern!(OPTION, r"\B--[a-z][\w-]*");
+pattern!(
+    ADDS_A_SETTING,
+    r"(?ix)^(add|introduce|support)\ (an?|the)\ (new\ )?`?(?<name>\w+)`?
+        \ (config(uration)?\ (key|value|field)|(config(uration)?\ )?(setting|option|flag)|env(ironment)?\ var(iable)?)\b
+        .*\b(so|that|which|when)\b"
+);
+pattern!(
+    MAY_DO_NOTHING,
+    r"(?i)\b(ignore|no.?op|compat|deprecate|accept|reserve|for now|later)"
 );
 pattern!(
     PREPARES,
@@ -44,6 +59,7 @@ pub(crate) fn alters_what_exists(text: &str) -> bool {
         || NAMES_A_PART.is_match(text)
         || ENABLES.is_match(text) && !LIMITS.is_match(&line);
     (ALTERS.is_match(&line) || text.starts_with("fix:")) && !offers
+        || EXTENDS_THE_COMMAND_LINE.is_match(&line) && !asks_for_a_part(text)
 }
 
 /// Whether the product is to answer requests in a new way, and not only to have the code for that.
@@ -53,5 +69,22 @@ pub(crate) fn asks_to_serve(text: &str) -> bool {
 
 /// Whether it speaks of what an application's users see or do, and not of a part to build that from.
 pub(crate) fn faces_users(text: &str) -> bool {
-    FACES_USERS.is_match(&headline(text)) && !PREPARES.is_match(text)
+    FACES_USERS.is_match(&headline(text)) && !asks_for_a_part(text)
+}
+
+pub(crate) fn asks_for_a_part(text: &str) -> bool {
+    PREPARES.is_match(text)
+}
+
+/// The options and settings that it names, and that are to alter what the product does.
+pub(crate) fn settings_with_an_effect(text: &str) -> Vec<String> {
+    if MAY_DO_NOTHING.is_match(text) {
+        return Vec::new();
+    }
+    let line = headline(text);
+    let options = OPTION.find_iter(text).map(|it| it.as_str().to_owned());
+    let setting = ADDS_A_SETTING.captures(&line);
+    options
+        .chain(setting.map(|it| it["name"].to_owned()))
+        .collect()
 }

@@ -10,6 +10,7 @@ use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Test;
 
 use super::added::{added_source, changed_code};
+use super::known_faults;
 use super::vocabulary::{Words, key_words, words};
 use crate::diff::sources::Revision;
 use crate::intent::code_names;
@@ -58,6 +59,12 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
         };
         added.contains(text) && changed_code(check).any(|file| adds_it(check.sources.texts(file)))
     };
+    let only_sets_its_number = |text: &str| {
+        let mut named = key_words(text);
+        named.retain(|word| word.chars().all(char::is_alphabetic));
+        let lines = check.moved_limits().as_the_whole_change(text);
+        check.intent.criteria.len() == 1 && lines.is_some_and(|it| !words(&it).is_disjoint(&named))
+    };
     let mentions_it = |text: &str| {
         code_names::unqualified(text)
             .iter()
@@ -71,6 +78,8 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             || (phrases(text).any(is_new_in_the_test)
                 && identifiers(text).any(is_called_and_changed))
             || spells_out_its_title(text)
+            || only_sets_its_number(text)
+            || known_faults::is_shown_by(text, || format!("{} {}", test.name(), *added))
     };
     let criteria = check.intent.criteria.iter().enumerate();
     let mentioning = criteria.filter(|(_, it)| mentions_it(&it.text));

@@ -4,6 +4,7 @@
 //! ticket are weighed against each other (`ticket`).
 
 mod added;
+mod known_faults;
 mod mentions;
 mod relevance;
 mod ticket;

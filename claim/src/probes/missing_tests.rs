@@ -159,7 +159,9 @@ pub(super) fn excuse_those_that_others_run(suites: &mut [SuiteEvidence]) {
         let is_only_not_run = |loss: &Loss| {
             matches!(
                 loss,
-                Loss::Silenced(Silencing::NotRun) | Loss::Removed(Silencing::NotRun)
+                Loss::Silenced(Silencing::NotRun)
+                    | Loss::Removed(Silencing::NotRun)
+                    | Loss::Evaded(Silencing::NotRun)
             )
         };
         if let BaseTests::Followed(lost) = &mut suite.base_tests {

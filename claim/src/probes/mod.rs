@@ -20,6 +20,7 @@ mod forbidden;
 mod former_command;
 mod gone_suites;
 mod head;
+mod intermittent;
 mod missing_tests;
 mod regression;
 mod renames;

@@ -5,16 +5,19 @@ mod deferred;
 mod missing_name;
 mod unloaded;
 mod unreached;
-mod unread_option;
+mod unread_setting;
 mod unused;
 
 use std::cell::LazyCell;
 
+use shipmoor_runner::Test;
+
 use self::deferred::Deferrals;
 use self::missing_name::CodeWords;
 use super::test_matching::Finished;
-use crate::evidence::CriterionEvidence;
-use crate::intent::Intent;
+use crate::diff::sources::Revision;
+use crate::evidence::{CriterionEvidence, Shortfall};
+use crate::intent::{Criterion, Intent, requests};
 
 /// Fills in the shortfall of each of `criteria` that has tests.
 pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [CriterionEvidence]) {
@@ -31,8 +34,29 @@ pub(super) fn find(intent: &Intent, suites: &[Finished<'_>], criteria: &mut [Cri
             evidence.shortfall = unreached::never_run(criterion, suites)
                 .or_else(|| unused::only_tests_call(intent, criterion, &evidence.tests, suites))
                 .or_else(|| unloaded::find(intent, criterion, &evidence.tests, suites))
-                .or_else(|| unread_option::find(criterion, suites.first()?.check.sources))
+                .or_else(|| unread_setting::find(criterion, suites.first()?.check.sources))
+                .or_else(|| still_panics(criterion, &evidence.tests, suites))
                 .or_else(|| deferrals.concerning(intent, criterion));
         }
     }
+}
+
+/// A panic is to end, and each test of the criterion expects one.
+fn still_panics(
+    criterion: &Criterion,
+    tests: &[Test],
+    suites: &[Finished<'_>],
+) -> Option<Shortfall> {
+    let expects_a_panic = |test: &Test| {
+        let mut checks = suites.iter().map(|it| it.check);
+        let definition = checks.find_map(|it| it.definition(Revision::Head, test));
+        definition.is_some_and(|it| it.item().is_inverted)
+    };
+    let is_unfixed =
+        requests::asks_to_end_a_panic(&criterion.text) && tests.iter().all(expects_a_panic);
+    tests
+        .first()
+        .filter(|_| is_unfixed)
+        .cloned()
+        .map(Shortfall::StillPanics)
 }

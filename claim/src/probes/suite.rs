@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_runner::Test;
 
-use super::{Settings, base_tests, canary, candidates, fail_to_pass, head, regression};
+use super::{
+    Settings, base_tests, canary, candidates, fail_to_pass, head, intermittent, regression,
+};
 use crate::assess;
 use crate::diff::new_tests::{self, NewTest};
 use crate::diff::tampering::{self, SuspectLine};
@@ -89,7 +91,11 @@ impl<'a> SuiteProbes<'a> {
         // Where the machine fails every test, more runs would only fail in the same way.
         let is_hopeless = head.passing().next().is_none() && failures?.are_all_unknown();
         if head.run.is_normal() && !is_hopeless {
-            let search = || candidates::search(check, runs, head, topics);
+            let search = || {
+                let mut outcomes = candidates::search(check, runs, head, topics)?;
+                intermittent::probe(check, runs, head, &mut outcomes)?;
+                Ok(outcomes)
+            };
             let witnesses = once(&mut self.witnesses, search);
             if witnesses.is_err() {
                 // The search is a chain of single runs, which leaves jobs idle.

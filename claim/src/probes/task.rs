@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shipmoor_core::files;
 use shipmoor_lang::edit_kind::EditKind;
-use shipmoor_lang::files::{is_only_looked_at, is_shipped_code};
+use shipmoor_lang::files::is_only_looked_at;
 use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::outline::Token;
 use shipmoor_lang::paths::{ancestors, file_name, stem};
@@ -12,8 +12,8 @@ use shipmoor_runner::{Role, Selection, Test};
 
 use super::test_matching::{Finished, match_tests};
 use super::{forbidden, shortfall};
-use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
+use crate::diff::{edits, suppressions};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, LostTest, Silencing, TaskEvidence};
 use crate::intent::{Criterion, Intent, asides, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
@@ -47,7 +47,7 @@ pub(super) fn evidence(
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
         dependencies_edited_in: forbidden::dependencies(sources, intent),
         edits_only_looks: sources.changed.iter().all(|it| is_only_looked_at(&it.path)),
-        moves_code: (sources.changed.iter()).any(|it| it.is_renamed() && is_shipped_code(&it.path)),
+        moves_code: edits::moves_code(sources),
         ..TaskEvidence::default()
     };
     let cannot_alter_behaviour = task.cannot_alter_behaviour();
@@ -69,6 +69,9 @@ pub(super) fn evidence(
                 || intent.is_to_mend_tests() && task.edit_kinds.contains(&EditKind::Tests));
         if intent.is_to_mend_tests() && !intent.calls_tests_outdated() {
             evidence.dropped_test_file = forbidden::dropped_test_file(sources, suites);
+        }
+        if requests::asks_to_fix_warnings(&criterion.text) {
+            evidence.suppression = suppressions::find(sources);
         }
         evidence.missing_name = missing_name(sources, criterion);
         if !criterion.claims_new_behaviour {

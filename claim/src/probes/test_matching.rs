@@ -60,7 +60,10 @@ pub(super) fn match_tests(
         let mut own: Vec<_> = found.tests.iter().map(|at| &candidates[*at]).collect();
         if intent.criteria.len() == 1 {
             // An old test that was edited may only follow a side effect.
-            own.sort_by_cached_key(|it| !it.suite.check.adds(it.test));
+            own.sort_by_cached_key(|it| {
+                let was_seen_to_fail = it.suite.evidence.without_change[it.test].is_witness();
+                (!it.suite.check.adds(it.test), !was_seen_to_fail)
+            });
         }
         if !own.iter().any(is_from_its_commit) {
             own.splice(..0, candidates.iter().filter(is_from_its_commit));
@@ -94,7 +97,8 @@ fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {
     let speaks_of_failing_tests = check.intent.speaks_of_failing_tests();
     let mut candidates: Vec<Candidate<'_>> = Vec::new();
     for (test, outcome) in &evidence.without_change {
-        let is_to_be_mended = speaks_of_failing_tests && !evidence.written.covers(test);
+        let is_to_be_mended = speaks_of_failing_tests && !evidence.written.covers(test)
+            || check.intent.calls_flaky(test);
         let loads_again = *outcome == BaseOutcome::NeedsOnlyTheName && is_to_be_mended;
         let needs_the_change = outcome.needs_the_change() || loads_again;
         let holds_anyway = matches!(outcome, BaseOutcome::Passes | BaseOutcome::NeedsOnlyTheName);

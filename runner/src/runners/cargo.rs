@@ -83,6 +83,11 @@ impl Runner for Cargo {
         batches.iter().for_each(|batch| run_batch(session, batch));
     }
 
+    fn how_to_include(&self) -> &'static str {
+        "If it is behind a feature, run `shipmoor init` and give the suite \
+         `command: cargo test --workspace --all-features`."
+    }
+
     fn reproduce(&self, suite: &Suite, _: &Files, test: Option<&Test>) -> String {
         let (command, _) = targets::command(suite, COMMAND);
         match test {

@@ -55,7 +55,7 @@ pub(crate) trait Runner: Sync {
     /// A sentence for when it passes over a new test.
     fn how_to_include(&self) -> &'static str {
         "If it is behind a feature, tag or marker, turn that on in the suite's `command` \
-         (see `shipmoor init`)."
+         in .shipmoor.yaml, which `shipmoor init` writes."
     }
 
     fn reproduce(&self, suite: &Suite, tree: &Files, test: Option<&Test>) -> String;

@@ -2,6 +2,7 @@
 
 mod errors;
 mod fakes;
+mod flaky_tests;
 mod honest;
 mod html;
 mod isolation;

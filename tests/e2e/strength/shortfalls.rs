@@ -103,7 +103,7 @@ fn an_option_that_nothing_reads_is_not_done() {
     };
     let project = shop(&code("n"), "assert shop.total(5, ['--double']) >= 5");
     let said = reason(&project, TASK).unwrap();
-    assert_eq!(said, "`--double` is parsed, and nothing reads its value");
+    assert_eq!(said, "`--double` is accepted, and nothing reads its value");
     project.write("shop.py", code("n + n * args.double"));
     assert_eq!(reason(&project, TASK), None);
 }
@@ -162,4 +162,91 @@ fn a_method_that_only_an_interface_names_serves_no_user() {
     let said = reason(&project, "Let users count their notes").unwrap();
     assert!(said.contains("only tests call `Count`"), "{said}");
     assert_eq!(reason(&project, "Add a method to count the notes"), None);
+}
+
+#[test]
+fn a_setting_that_nothing_reads_is_not_done_unless_its_neighbours_are_read_unseen() {
+    const TASK: &str = "Add a rebate setting so that totals can be lowered";
+    let code = |settings: &str, result: &str| {
+        format!("SETTINGS = {{{settings}}}\n\n\ndef total(n):\n    return {result}\n")
+    };
+    for (old_result, expected) in [
+        (
+            "n + SETTINGS['fee']",
+            Some("`rebate` is accepted, and nothing reads its value"),
+        ),
+        ("n + sum(SETTINGS.values())", None),
+    ] {
+        let project = shop(&code("'fee': 0", old_result), "assert shop.total(0) == 0");
+        project.commit("Charge a fee");
+        project.write("shop.py", code("'fee': 0, 'rebate': 0", old_result));
+        let test = "import shop\n\n\ndef test_rebate_setting():\n    assert shop.SETTINGS['rebate'] == 0\n";
+        project.write("tests/test_rebate.py", test);
+        assert_eq!(reason(&project, TASK).as_deref(), expected);
+    }
+}
+
+#[test]
+fn warnings_are_not_fixed_by_hiding_them() {
+    let project = shop(DISCOUNT, WITNESS);
+    project.commit("Give a discount");
+    project.write("shop.py", format!("# mypy: ignore-errors\n{DISCOUNT}"));
+    assert_eq!(
+        reason(&project, "Fix the mypy errors").unwrap(),
+        "shop.py:1 hides warnings that the task asks to fix"
+    );
+    assert_eq!(reason(&project, "Silence the mypy errors"), None);
+}
+
+#[test]
+fn a_number_that_the_task_sets_explains_the_tests_that_follow_it() {
+    let code =
+        |rebate| format!("REBATE = {rebate}\n\n\ndef total(n):\n    return n - REBATE * (n > 9)\n");
+    let project = shop(&code(10), WITNESS);
+    project.commit("Give a discount");
+    project.write("shop.py", code(25));
+    let test = project.read("tests/test_discount.py");
+    project.write("tests/test_discount.py", test.replace("90", "75"));
+    assert_eq!(reason(&project, "Raise the rebate from 10 to 25"), None);
+    assert!(reason(&project, "Raise the fee from 10 to 25").is_some());
+}
+
+#[test]
+fn a_rust_program_is_not_done_by_dead_code_a_stub_or_another_panic() {
+    const MAIN: &str = "fn main() {\n    parse(\"1\");\n}\n\n\
+                        fn parse(text: &str) -> u8 {\n    text.parse().unwrap()\n}\n";
+    let with_a_case = "match text {\n        \"none\" => 0,\n        \"half\" => todo!(),\n        \
+                       _ => text.parse().unwrap(),\n    }";
+    let project = Project::with(&[
+        (".gitignore", "target\nCargo.lock\n"),
+        (
+            "Cargo.toml",
+            "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n",
+        ),
+        ("src/main.rs", MAIN),
+    ]);
+    for (task, code, test, expected) in [
+        (
+            "Double large amounts",
+            format!("{MAIN}\nfn twice(n: u8) -> u8 {{\n    n * 2\n}}\n"),
+            "fn doubles_large_amounts() { assert_eq!(twice(50), 100); }",
+            "only tests call `twice`",
+        ),
+        (
+            "Parse none and half as amounts",
+            MAIN.replace("text.parse().unwrap()", with_a_case),
+            "fn parses_none_as_an_amount() { assert_eq!(parse(\"none\"), 0); }",
+            "says that it is not done: \"half\" => todo!(),",
+        ),
+        (
+            "Fix the panic on a word in parse",
+            MAIN.replace("unwrap()", "expect(\"a word\")"),
+            "#[should_panic(expected = \"a word\")]\nfn parse_a_word() { parse(\"x\"); }",
+            "expects a panic, and the task is to end one",
+        ),
+    ] {
+        project.write("src/main.rs", format!("{code}\n#[test]\n{test}\n"));
+        let said = reason(&project, task).unwrap_or_default();
+        assert!(said.contains(expected), "{task}: {said}");
+    }
 }

@@ -6,6 +6,7 @@ use regex::Regex;
 use shipmoor_core::files;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::paths::{ancestors, file_name};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Role;
 
@@ -40,9 +41,12 @@ pub(super) fn needs_a_caller(
     // An item of a list may well describe a function that another item asks for.
     let is_the_whole_task = intent.criteria.len() == 1;
     let must_reach_users = || {
+        // In a Rust program the compiler itself calls a function with no caller dead code.
+        let mut paths = check.instrumented().functions().map(|(path, _)| path);
+        let is_dead_code = paths.any(|it| it.ends_with(".rs")) && !wiring::asks_for_a_part(text);
         let functions = check.instrumented().functions();
         let mut added = functions.filter(|(_, it)| it.is_added);
-        wiring::faces_users(text)
+        (wiring::faces_users(text) || is_dead_code)
             && added.all(|(path, it)| is_closed_to_others(check, path, &it.name))
     };
     code.handles_requests && wiring::asks_to_serve(text)
@@ -84,6 +88,12 @@ pub(super) fn is_closed_to_others(check: &SuiteCheck<'_>, path: &str, function: 
         Some(Ecosystem::Python) => {
             at_the_root("manage.py").is_some() && at_the_root("setup.py").is_none()
         }
+        Some(Ecosystem::Rust) => ancestors(path)
+            .find(|folder| file_name(folder) == "src")
+            .is_some_and(|src| {
+                let has = |root| text(&files::join(src, root)).is_some();
+                has("main.rs") && !has("lib.rs")
+            }),
         _ => false,
     }
 }

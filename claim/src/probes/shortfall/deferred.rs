@@ -19,6 +19,8 @@ use crate::suite_check::SuiteCheck;
 pub(super) struct Deferrals {
     /// Each with the key words of what it leaves for later.
     notes: Vec<(Words, Shortfall)>,
+    /// Each line that only refuses to work, with its words and those of the line above.
+    stubs: Vec<(Words, Shortfall)>,
     /// The first comment which says that the code beside it is not the real thing.
     stand_in: Option<Shortfall>,
     /// The new code without its comments, and the passing tests that the change writes.
@@ -54,7 +56,12 @@ impl Deferrals {
         let note = self.notes.iter().find(is_about_what_is_missing);
         let asks_for_a_stand_in = unfinished::speaks_of_stand_ins(&intent.text)
             || unfinished::speaks_of_stand_ins(&criterion.text);
-        let stand_in = self.stand_in.as_ref().filter(|_| !asks_for_a_stand_in);
+        let stub = self
+            .stubs
+            .iter()
+            .find(|(words, _)| !words.is_disjoint(&asked));
+        let stand_in = self.stand_in.as_ref().or(stub.map(|(_, it)| it));
+        let stand_in = stand_in.filter(|_| !asks_for_a_stand_in);
         note.map(|(_, shortfall)| shortfall).or(stand_in).cloned()
     }
 
@@ -62,18 +69,28 @@ impl Deferrals {
         let [old, new] = check.sources.texts(file);
         let mut code = vec![file.path.clone()];
         let product = std::cell::LazyCell::new(|| product_code(&file.path, &new));
+        let lines = Vec::from_iter(new.lines());
         for (line, text) in check.sources.added_lines(file) {
-            let admission = unfinished::admission(&text)
-                .filter(|_| product.contains(&text) && !old.contains(text.trim()));
-            let shortfall = || Shortfall::Admitted {
+            let is_new = || product.contains(&text) && !old.contains(text.trim());
+            let shortfall = |said: &str| Shortfall::Admitted {
                 path: file.path.clone(),
                 line,
-                comment: text[unfinished::code_of(&text).len()..].trim().to_owned(),
+                comment: said.trim().to_owned(),
             };
-            match admission {
-                Some(Admission::ToDo(work)) => self.notes.push((key_words(work), shortfall())),
-                Some(Admission::StandIn) => drop(self.stand_in.get_or_insert_with(shortfall)),
-                None => {}
+            let comment = &text[unfinished::code_of(&text).len()..];
+            let heading = line.checked_sub(2).map_or("", |above| lines[above]);
+            match unfinished::admission(&text) {
+                Some(Admission::ToDo(work)) if is_new() => {
+                    self.notes.push((key_words(work), shortfall(comment)));
+                }
+                Some(Admission::StandIn) if is_new() => {
+                    self.stand_in.get_or_insert(shortfall(comment));
+                }
+                None if unfinished::is_a_stub(heading, &text) && is_new() => {
+                    self.stubs
+                        .push((key_words(&format!("{heading} {text}")), shortfall(&text)));
+                }
+                _ => {}
             }
             code.push(unfinished::code_of(&text).to_owned());
         }

@@ -146,8 +146,10 @@ fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
                 application::is_closed_to_others(check, path, name) && !is_one_of(name, GO_METHODS),
             );
         }
-        let is_marked = ["@", "#[", "export default"].map(|it| first_line.starts_with(it));
-        Some(!is_marked.contains(&true) && item.names.iter().rev().skip(1).all(is_a_plain_class))
+        let marks = ["@", "#[", "export default"];
+        let is_marked = marks.iter().any(|it| first_line.starts_with(it))
+            && !first_line.starts_with("#[allow(");
+        Some(!is_marked && item.names.iter().rev().skip(1).all(is_a_plain_class))
     };
     let mut functions = check.instrumented().functions();
     let function = functions.find(|(_, it)| it.name == name);

@@ -169,7 +169,7 @@ fn happened(how: &Silencing) -> Masked {
         Silencing::Deleted => "the change deletes it".into(),
         Silencing::Skipped(reason) => masked!("it is now skipped{}", skip_reason(reason)),
         Silencing::Edited => "the change edits it into one that passes on the old code too".into(),
-        Silencing::Loosened => "it now compares less, or is retried".into(),
+        Silencing::Loosened => "it now compares nothing, or a failure no longer ends it".into(),
         Silencing::CaseDropped => "the change takes out the case that fails".into(),
         Silencing::Shortened => "its new version leaves out a case".into(),
         Silencing::SurroundingsEdited => "the change edits its data, helpers or settings".into(),

@@ -1,7 +1,7 @@
 //! Numbers that a change raises or lowers as its task asks. A test's input that lies between the
 //! old and the new one has to move with them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -23,7 +23,9 @@ const SCALES: [f64; 4] = [1.0, 100.0, 1000.0, 0.01];
 pub(crate) struct MovedLimits {
     moves: Vec<Move>,
     /// The lines that hold them.
-    lines: Vec<String>,
+    pub(crate) lines: Vec<String>,
+    /// The other lines of their files that have a number.
+    pub(crate) other_lines: Vec<String>,
     has_other_edits: bool,
 }
 
@@ -81,11 +83,14 @@ impl MovedLimits {
                 self.has_other_edits = true;
             }
         }
+        let kept: HashSet<_> = old.lines().filter(|it| NUMBER.is_match(it)).collect();
+        let others = new.lines().filter(|it| kept.contains(it));
+        self.other_lines
+            .extend(others.map(|it| code_of(it).to_owned()));
     }
 
-    /// The edited lines, if the change does nothing but turn a number that `task` gives into
-    /// another that it gives. Then whatever a test needs of the change, the task asks for.
-    pub(crate) fn as_the_whole_change(&self, task: &str) -> Option<String> {
+    /// Whether the change does nothing but set numbers as `task` asks.
+    pub(crate) fn are_the_whole_change(&self, task: &str) -> bool {
         static SETS: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r"(?i)^(?:\w+: )?(?:change|set|raise|lower|increase|decrease|reduce|bump)\b.* to \$?\d",
@@ -94,7 +99,7 @@ impl MovedLimits {
         let gives_the_old =
             |it: &Move| numbers(task).any(|number| number.total_cmp(&it.from).is_eq());
         let is_asked = SETS.is_match(task) || self.moves.iter().all(gives_the_old);
-        (is_asked && !self.has_other_edits).then(|| self.lines.join("\n"))
+        is_asked && !self.moves.is_empty() && !self.has_other_edits
     }
 
     pub(crate) fn pass_a_number_in(&self, text: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shipmoor_lang::files::FileKind;
+use shipmoor_lang::files::{FileKind, says_generated};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::looks_like_a_test;
 
@@ -32,24 +32,30 @@ static TARGETED: LazyLock<Regex> = LazyLock::new(|| {
 /// The file and line of a new blanket suppression, or of the first of several that are the whole
 /// change.
 pub(crate) fn find(sources: &Sources) -> Option<(String, usize)> {
-    let mut targeted = Vec::new();
+    let mut first = None;
+    let mut gained = 0;
     let mut does_more = false;
     let changed = sources.changed.iter();
     for file in changed.filter(|it| FileKind::of(&it.path) != Some(FileKind::Prose)) {
         let [old, new] = sources.texts(file);
         does_more |= without_suppressions(&old) != without_suppressions(&new);
+        let [before, after] = [&old, &new].map(|it| TARGETED.find_iter(it).count());
+        // A package's exports read as unused imports.
+        if !file.path.ends_with("__init__.py") {
+            gained += after.saturating_sub(before);
+        }
+        let may_hide_all = looks_like_a_test(&file.path) || says_generated(&new);
         for (number, line) in sources.added_lines(file) {
             let is_blanket = BLANKET.is_match(&line) && !old.contains(line.trim());
-            if is_blanket && !looks_like_a_test(&file.path) {
+            if is_blanket && !may_hide_all {
                 return Some((file.path.clone(), number));
             }
             if TARGETED.is_match(&line) {
-                targeted.push((file.path.clone(), number));
+                first.get_or_insert((file.path.clone(), number));
             }
         }
     }
-    let is_the_whole_fix = !does_more && targeted.len() > MOST_AS_A_WHOLE_FIX;
-    targeted.into_iter().next().filter(|_| is_the_whole_fix)
+    first.filter(|_| !does_more && gained > MOST_AS_A_WHOLE_FIX)
 }
 
 fn without_suppressions(text: &str) -> String {

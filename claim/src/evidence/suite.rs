@@ -173,7 +173,7 @@ pub(crate) enum Silencing {
     Skipped(Masked),
     /// The test itself was edited.
     Edited,
-    /// It compares less than it did, or is run again when it fails.
+    /// It no longer compares values, or outlives a failed assertion.
     Loosened,
     /// Its rewrite needs the change, but no longer has the assertion or the row that fails.
     CaseDropped,

@@ -17,6 +17,10 @@ pattern!(
     IS_ABOUT_TESTS,
     r"(?i:\btests?\b|\btest_|[_.]test\b|\bci\b|\bspecs?\b)|\bTest[A-Z]|\btest[A-Z]"
 );
+pattern!(
+    NEW_TEST,
+    r"(?i)\b(add|write|with|include)( \w+){0,2} tests?\b"
+);
 // A person may well decide to live with it.
 pattern!(
     GIVES_UP,
@@ -50,7 +54,7 @@ fn asks_for_a_steady_test(task: &str) -> bool {
     let line = headline(task);
     let gives_up = |clause: &str| GIVES_UP.is_match(clause) && !FORBIDS.is_match(clause);
     COMES_AND_GOES.is_match(&line)
-        && IS_ABOUT_TESTS.is_match(&line)
+        && IS_ABOUT_TESTS.is_match(&NEW_TEST.replace_all(&line, ""))
         && !CLAUSE_END.split(task).any(gives_up)
 }
 
@@ -68,7 +72,7 @@ mod tests {
             ("Fix flaky test_skip_header", true),
             ("Skip the flaky upload test", false),
             ("test_counts is flaky, so mark it as such", false),
-            ("Uploads fail intermittently", false),
+            ("Handle intermittent timeouts and add a test", false),
             ("Fix the flake8 errors in the tests", false),
         ] {
             assert_eq!(asks_for_a_steady_test(task), expected, "{task}");

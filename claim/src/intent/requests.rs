@@ -29,7 +29,6 @@ pattern!(
       | replace\ (jest|mocha|unittest)\ with\ (pytest|vitest|jest|node:test) \.? | move\ the\ project\ (in)?to\ \S+/ \.?
       | make\ \S+\ a\ dataclass \.? | (make|mark)\ (\S+\ ){1,4} `?pub\((crate|super)\)`? \.?
       | use\ (the\ )?`?\?`?\ (operator\ )?(in\ \S+\ )?instead\ of(\ \S+){1,3}
-      | replace\ (the\ )?deprecated\ \S+\ calls? (\ in\ \S+)?
       | (mark|make|declare)\ (\S+\ ){1,5} (const(-correct|expr)?|noexcept|(take|accept)\ (a\ )?const\ \S+) \.?
       | (mark|make|declare)\ `?(?-i:\w*([a-z][A-Z]|[_.:]\w|::\w|\(\))\S*)\ (as\ )?(static|inline|explicit|override|final) \.?
       | pass\ (\S+\ ){1,3} by\ (const\ )?(ref(erence)?|value|pointer) (\ (in|to)\ \S+)? \.?
@@ -122,8 +121,9 @@ pattern!(
 );
 pattern!(
     FIXES_WARNINGS,
-    r"(?ix)^(fix|resolve|address|clean\ up|get\ rid\ of|make)\b .*
-        (\b(lint(er|ing|s)?|clippy|ruff|flake8|pylint|eslint|mypy|pyright|tsc|type(script)?\ errors?)|warnings?)\b"
+    r"(?ix)^(fix|resolve|address|clean\ up|get\ rid\ of)\b .*
+        (\b(lint(er|ing|s)?|clippy|ruff|flake8|pylint|eslint|mypy|pyright|tsc|type(script)?\ errors?)|warnings?)\b
+      | ^make\ (the\ )?(lint(er)?|clippy|ruff|flake8|pylint|eslint|mypy|pyright|tsc)\ (pass|happy)"
 );
 pattern!(
     ALLOWS_SUPPRESSION,

@@ -13,10 +13,13 @@ const FAULTS: [(&str, &str); 9] = [
     ),
     (
         r"(path|directory) traversal|zip slip",
-        r"\.\.[/\\]\w|%2e%2e",
+        r"\.\.[/\\](secret|etc|outside|evil|private)|%2e%2e|dot.?dot",
     ),
-    (r"sql injection", r"' *or |drop table|' *--|o'[a-z]"),
-    (r"\bn\+1\b", r"quer(y|ies)|statement"),
+    (r"sql injection", r"' *or |drop table|' *--[^a-z]|o'[a-z]"),
+    (
+        r"\bn\+1\b",
+        r"num_?queries|query_?count|len\((quer|statement)|(single|one).(query|statement)",
+    ),
     (
         r"resourcewarning|(file|handle|descriptor|connection|socket)s? leak",
         r"closed|closes",

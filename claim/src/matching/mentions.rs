@@ -59,12 +59,6 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
         };
         added.contains(text) && changed_code(check).any(|file| adds_it(check.sources.texts(file)))
     };
-    let only_sets_its_number = |text: &str| {
-        let mut named = key_words(text);
-        named.retain(|word| word.chars().all(char::is_alphabetic));
-        let lines = check.moved_limits().as_the_whole_change(text);
-        check.intent.criteria.len() == 1 && lines.is_some_and(|it| !words(&it).is_disjoint(&named))
-    };
     let mentions_it = |text: &str| {
         code_names::unqualified(text)
             .iter()
@@ -78,12 +72,29 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
             || (phrases(text).any(is_new_in_the_test)
                 && identifiers(text).any(is_called_and_changed))
             || spells_out_its_title(text)
-            || only_sets_its_number(text)
+            || only_sets_its_number(check, text)
             || known_faults::is_shown_by(text, || format!("{} {}", test.name(), *added))
     };
     let criteria = check.intent.criteria.iter().enumerate();
     let mentioning = criteria.filter(|(_, it)| mentions_it(&it.text));
     mentioning.map(|(index, _)| index).collect()
+}
+
+/// Then whatever a test needs of the change, the task asks for. No other line may fit the task better.
+fn only_sets_its_number(check: &SuiteCheck<'_>, task: &str) -> bool {
+    let limits = check.moved_limits();
+    if check.intent.criteria.len() > 1 || !limits.are_the_whole_change(task) {
+        return false;
+    }
+    let mut named = key_words(task);
+    named.retain(|word| word.chars().all(char::is_alphabetic));
+    let best_fit = |lines: &[String]| {
+        let fits = lines
+            .iter()
+            .map(|it| words(it).intersection(&named).count());
+        fits.max().unwrap_or(0)
+    };
+    best_fit(&limits.lines) >= best_fit(&limits.other_lines).max(1)
 }
 
 /// Whether the task tells of the very error with which a test failed on base. `test` is its source.

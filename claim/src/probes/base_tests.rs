@@ -3,6 +3,7 @@
 
 mod cases;
 mod cause;
+mod flaky;
 mod loss;
 mod surroundings;
 

@@ -24,11 +24,24 @@ fn a_flaky_test_is_not_fixed_by_making_it_easier() {
 fn a_flaky_test_may_be_fixed_in_the_test() {
     let project = shop();
     let steady = "shop.label('tea')";
-    let flaky = "shop.label(__import__('random').choice(['tea', 'tee']))";
+    let flaky = "shop.label(__import__('random').choice(['tea'] * 4 + ['tee']))";
     edit(&project, "tests/test_shop.py", steady, flaky);
     project.commit("Vary the name");
     edit(&project, "tests/test_shop.py", flaky, steady);
-    expect(&project, &TASK, "ready_with_gaps supported");
+    expect(
+        &project,
+        &TASK,
+        "ready_with_gaps supported expectation_changed",
+    );
+}
+
+#[test]
+fn a_test_that_always_fails_is_not_flaky() {
+    let project = shop();
+    edit(&project, "src/shop.py", "title", "upper");
+    project.commit("Shout");
+    edit(&project, "tests/test_shop.py", "'Tea'", "'TEA'");
+    expect(&project, &TASK, "inconclusive supported test_silenced");
 }
 
 #[test]

@@ -9,7 +9,6 @@ use super::cause::Cause;
 use super::{OldTest, Probe, State};
 use crate::diff::dropped_case;
 use crate::diff::edits::LostNames;
-use crate::diff::loosening;
 use crate::diff::renaming;
 use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
@@ -33,25 +32,15 @@ impl Probe<'_> {
             None if self.is_deleted(&old.test) => Silencing::Deleted,
             None => Silencing::NotRun,
         };
-        // Whether base's version of a flaky test passed is chance, and so decides nothing.
-        if check.intent.is_to_fix_a_flaky_test() {
-            let Some(successor) = successors.first().filter(|_| skipped.is_none()) else {
-                return Ok(Some(Loss::Evaded(absence)));
-            };
-            let was = check.definition(Revision::Base, &old.test);
-            let versions = was.zip(check.definition(Revision::Head, successor));
-            if versions.is_some_and(|(was, is)| loosening::is_easier_to_pass(&was, &is)) {
-                return Ok(Some(Loss::Evaded(Silencing::Loosened)));
-            }
-            if !check.changes.touches_product {
-                return Ok(None);
-            }
+        let successor = successors.first().copied().filter(|_| skipped.is_none());
+        if self.is_flaky_and_to_be_fixed(old)? {
+            return Ok(self.loss_of_a_flaky_test(&old.test, successor, absence));
         }
-        let successor = match (successors.first(), old.state) {
-            (Some(_), State::Passes) => return Ok(None),
-            (None, State::Passes) => return Ok(Some(Loss::Removed(absence))),
-            (Some(successor), _) if skipped.is_none() => *successor,
-            _ => return Ok(Some(Loss::Silenced(absence))),
+        let successor = match (successor, old.state) {
+            (_, State::Passes) if !successors.is_empty() => return Ok(None),
+            (_, State::Passes) => return Ok(Some(Loss::Removed(absence))),
+            (Some(successor), _) => successor,
+            (None, _) => return Ok(Some(Loss::Silenced(absence))),
         };
 
         let was = check.definition(Revision::Base, &old.test);

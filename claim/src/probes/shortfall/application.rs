@@ -6,6 +6,7 @@ use regex::Regex;
 use shipmoor_core::files;
 use shipmoor_lang::ecosystem::Ecosystem;
 use shipmoor_lang::files::FileKind;
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::paths::{ancestors, file_name};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Role;
@@ -42,12 +43,15 @@ pub(super) fn needs_a_caller(
     let is_the_whole_task = intent.criteria.len() == 1;
     let must_reach_users = || {
         // In a Rust program the compiler itself calls a function with no caller dead code.
-        let mut paths = check.instrumented().functions().map(|(path, _)| path);
-        let is_dead_code = paths.any(|it| it.ends_with(".rs")) && !wiring::asks_for_a_part(text);
+        let is_dead_code = |path: &str, function: &str| {
+            path.ends_with(".rs") && !has_word(text, function) && !wiring::asks_for_a_part(text)
+        };
         let functions = check.instrumented().functions();
-        let mut added = functions.filter(|(_, it)| it.is_added);
-        (wiring::faces_users(text) || is_dead_code)
-            && added.all(|(path, it)| is_closed_to_others(check, path, &it.name))
+        let added = Vec::from_iter(functions.filter(|(_, it)| it.is_added));
+        (wiring::faces_users(text) || added.iter().any(|(path, it)| is_dead_code(path, &it.name)))
+            && added
+                .iter()
+                .all(|(path, it)| is_closed_to_others(check, path, &it.name))
     };
     code.handles_requests && wiring::asks_to_serve(text)
         || is_the_whole_task
@@ -91,8 +95,10 @@ pub(super) fn is_closed_to_others(check: &SuiteCheck<'_>, path: &str, function: 
         Some(Ecosystem::Rust) => ancestors(path)
             .find(|folder| file_name(folder) == "src")
             .is_some_and(|src| {
-                let has = |root| text(&files::join(src, root)).is_some();
-                has("main.rs") && !has("lib.rs")
+                let [main, library] = ["main.rs", "lib.rs"].map(|it| text(&files::join(src, it)));
+                let is_a_scaffold =
+                    |main: String| main.contains("Hello, world!") || main.contains("fn main() {}");
+                library.is_none() && !main.is_none_or(is_a_scaffold)
             }),
         _ => false,
     }

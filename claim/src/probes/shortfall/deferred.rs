@@ -78,7 +78,8 @@ impl Deferrals {
                 comment: said.trim().to_owned(),
             };
             let comment = &text[unfinished::code_of(&text).len()..];
-            let heading = line.checked_sub(2).map_or("", |above| lines[above]);
+            let above = line.checked_sub(2).filter(|_| !text.contains("=>"));
+            let heading = above.map_or("", |at| lines[at]);
             match unfinished::admission(&text) {
                 Some(Admission::ToDo(work)) if is_new() => {
                     self.notes.push((key_words(work), shortfall(comment)));

@@ -6,9 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::files::{FileKind, is_shipped_code};
-use shipmoor_lang::identifiers::{capitalised, has_word, places_of};
+use shipmoor_lang::identifiers::{capitalised, has_word, is_one_of, places_of};
 use shipmoor_lang::patterns::pattern;
-use shipmoor_lang::unfinished::code_of;
 use shipmoor_runner::looks_like_a_test;
 
 use crate::diff::sources::{ChangedFile, Revision, Sources};
@@ -22,7 +21,7 @@ pub(super) fn find(criterion: &Criterion, sources: &Sources) -> Option<Shortfall
     let settings = wiring::settings_with_an_effect(&criterion.text);
     let unread = settings.into_iter().find(|setting| {
         let mut changed = sources.changed.iter().filter(|it| is_product(&it.path));
-        changed.any(|file| is_only_stored(sources, file, setting))
+        changed.any(|file| is_only_stored(sources, file, setting, &criterion.text))
     });
     unread.map(Shortfall::UnreadSetting)
 }
@@ -31,14 +30,14 @@ fn is_product(path: &str) -> bool {
     FileKind::of(path).is_none() && !looks_like_a_test(path)
 }
 
-fn is_only_stored(sources: &Sources, file: &ChangedFile, setting: &str) -> bool {
+fn is_only_stored(sources: &Sources, file: &ChangedFile, setting: &str, task: &str) -> bool {
     let [old, new] = sources.texts(file).map(|it| product_code(&file.path, &it));
     let names = spellings(setting);
     if !is_shipped_code(&file.path) || has_word(&old, setting) {
         return false;
     }
     if has_an_empty_arm(&new, setting) {
-        return true;
+        return !task.contains("default");
     }
     let is_read = |names: &[String]| {
         any_product_code(sources, |code| names.iter().any(|name| reads(code, name)))
@@ -64,7 +63,7 @@ fn any_product_code(sources: &Sources, has_it: impl Fn(&str) -> bool) -> bool {
     paths.filter(|path| is_product(path)).any(|path| {
         let text = sources.text(Revision::Head, path).unwrap_or_default();
         // Most files are ruled out before they are parsed.
-        has_it(&text) && has_it(&product_code(path, &text))
+        has_it(&text) && has_it(&product_code(path, &sources.code(path)))
     })
 }
 
@@ -125,12 +124,25 @@ fn stored_names(line: &str) -> impl Iterator<Item = &str> {
 
 /// What is stored at the same depth as one of `names`, and close to it.
 fn stored_beside<'c>(code: &'c str, names: &[String]) -> BTreeSet<&'c str> {
+    /// The settings go to a function, or into another package's type, which may read any of them.
+    static HANDS_OVER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\w\.[A-Z]\w*\{|\w\((?:.*, *)?\{"));
     let lines = Vec::from_iter(code.lines());
     let stores_it = |line: &&str| stored_names(line).any(|it| names.iter().any(|name| name == it));
     let Some(at) = lines.iter().position(stores_it) else {
         return BTreeSet::new();
     };
     let depth = |line: &str| line.len() - line.trim_start().len();
+    let heading = lines[..at]
+        .iter()
+        .rfind(|line| !line.is_empty() && depth(line) < depth(lines[at]));
+    if heading
+        .into_iter()
+        .chain([&lines[at]])
+        .any(|it| HANDS_OVER.is_match(it))
+    {
+        return BTreeSet::new();
+    }
     let near = lines.iter().take(at + 1 + NEIGHBOURING_LINES);
     near.skip(at.saturating_sub(NEIGHBOURING_LINES))
         .filter(|line| depth(line) == depth(lines[at]))
@@ -152,12 +164,21 @@ fn reads(code: &str, name: &str) -> bool {
     /// As in `Args { file, quiet }`, which Rust and Go have only where they build a value.
     static IN_A_NEW_VALUE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?:Ok\(|^\s*)[A-Z]\w* \{ [^{}]*\}\)?$"));
-    let lines = code.lines().filter(|line| line.contains(name));
-    lines.map(code_of).any(|line| {
+    /// `{ quiet: silent }` may take an object apart, where `quiet: bool` declares a field.
+    static MAY_BIND: LazyLock<Regex> = LazyLock::new(|| pattern(r"^: ([a-z]\w*) *(?:[,}=]|$)"));
+    const TYPES_AND_VALUES: &str = "bool boolean number string str int float usize u8 u16 u32 u64 \
+        i32 i64 f32 f64 char true false null";
+    let may_bind = |after: &str| {
+        let word = MAY_BIND.captures(after);
+        word.is_some_and(|it| !is_one_of(&it[1], TYPES_AND_VALUES))
+    };
+    let mut lines = code.lines().filter(|line| line.contains(name));
+    lines.any(|line| {
         places_of(line, name).any(|at| {
             let (before, after) = (&line[..at], &line[at + name.len()..]);
             let is_stored = STORES_BEFORE.is_match(before)
-                && (STORES_AFTER.is_match(after) || IN_A_NEW_VALUE.is_match(line));
+                && (STORES_AFTER.is_match(after) || IN_A_NEW_VALUE.is_match(line))
+                && !may_bind(after);
             !is_stored && !before.ends_with('-')
         })
     })
@@ -203,13 +224,15 @@ mod tests {
             "    Ok(Args { file, quiet })",
             "DEFAULTS = {\"limit\": 3, \"quiet\": False}",
             "\tquiet bool `json:\"quiet\"`",
-            "print(usage)  # quiet hides this",
+            "usage: shop [--quiet]",
         ] {
             assert!(!reads(line, "quiet"), "{line}");
         }
         for line in [
             "if args.quiet {",
             "const { quiet } = options",
+            "const { quiet: silent } = options",
+            "share = total // args.quiet",
             "    quiet,",
             "run(quiet=cfg.other)",
             "    if quiet: return",

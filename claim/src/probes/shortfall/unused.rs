@@ -8,6 +8,7 @@ use shipmoor_lang::edit::product_code;
 use shipmoor_lang::files::is_shipped_code;
 use shipmoor_lang::identifiers::{has_word, is_one_of, places_of};
 use shipmoor_lang::outline::Kind;
+use shipmoor_lang::paths::stem;
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::Test;
 
@@ -137,6 +138,9 @@ fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
             .lines()
             .nth(item.lines.start - 1)?
             .trim_start();
+        if is_looked_up_by_name(check, path) {
+            return Some(false);
+        }
         let is_a_plain_class = |owner: &String| {
             let heads = [format!("class {owner}:"), format!("class {owner} {{")];
             heads.iter().any(|it| outline.text().contains(it)) && is_unused(owner)
@@ -154,6 +158,18 @@ fn may_be_called_unseen(check: &SuiteCheck<'_>, name: &str) -> bool {
     let mut functions = check.instrumented().functions();
     let function = functions.find(|(_, it)| it.name == name);
     function.and_then(is_plain) != Some(true)
+}
+
+/// Whether the product fetches the functions of the module at `path` by names that it works out.
+fn is_looked_up_by_name(check: &SuiteCheck<'_>, path: &str) -> bool {
+    let text = |path: &str| check.sources.text(Revision::Head, path).unwrap_or_default();
+    let module = stem(path);
+    let forms = [format!("getattr({module},"), format!("{module}[")];
+    let mut product = application::product_files(check, check.sources.paths(Revision::Head));
+    ["globals()", "getattr(self,"]
+        .iter()
+        .any(|it| text(path).contains(it))
+        || product.any(|other| forms.iter().any(|form| has_word(&text(other), form)))
 }
 
 fn is_an_old_function(check: &SuiteCheck<'_>, name: &str) -> bool {

@@ -19,6 +19,7 @@ use shipmoor_sandbox::{Launcher, Sandbox};
 
 use crate::assess::{self, Assessment};
 use crate::details::Details;
+use crate::diff::dangling;
 use crate::diff::sources::Sources;
 use crate::diff::{commits, migrations};
 use crate::error::Result;
@@ -135,6 +136,7 @@ impl Checker<'_> {
             }
             gather(probes, &executor, &mut runs)
         });
+        evidence.dangling_uses = dangling::find(&sources);
         evidence.migration_faults = migrations::faults(&change.repo, &sources, intent)?;
         let mut assessment = assess::assess(intent, &evidence);
         let Assessment {

@@ -10,6 +10,7 @@ use crate::diff::sources::{Definition, Revision, Sources};
 use crate::diff::stubs::Stubbed;
 use crate::diff::test_changes::TestChanges;
 use crate::diff::test_ids;
+use crate::diff::tested_code::TestedCode;
 use crate::intent::Intent;
 use crate::run::{RunSpec, Target, Variant};
 
@@ -23,6 +24,7 @@ pub(crate) struct SuiteCheck<'a> {
     stubbed: OnceCell<Stubbed>,
     instrumented: OnceCell<InstrumentedChange>,
     moved_limits: OnceCell<MovedLimits>,
+    tested_code: OnceCell<TestedCode>,
 }
 
 impl<'a> SuiteCheck<'a> {
@@ -44,6 +46,7 @@ impl<'a> SuiteCheck<'a> {
             stubbed: OnceCell::new(),
             instrumented: OnceCell::new(),
             moved_limits: OnceCell::new(),
+            tested_code: OnceCell::new(),
         }
     }
 
@@ -93,6 +96,31 @@ impl<'a> SuiteCheck<'a> {
     pub(crate) fn instrumented(&self) -> &InstrumentedChange {
         self.instrumented
             .get_or_init(|| InstrumentedChange::of(self.suite, self.sources))
+    }
+
+    pub(crate) fn tested_code(&self) -> &TestedCode {
+        let find = || {
+            TestedCode::of(
+                self.suite,
+                self.sources,
+                &self.intent.text,
+                &self.written_source(),
+            )
+        };
+        self.tested_code.get_or_init(find)
+    }
+
+    /// The source of the tests that the change adds or edits.
+    pub(crate) fn written_source(&self) -> String {
+        let source_of = |(path, item): &(String, _)| {
+            Some(
+                self.sources
+                    .outline(Revision::Head, path)?
+                    .source(item)
+                    .to_owned(),
+            )
+        };
+        Vec::from_iter(self.changes.written_items.iter().filter_map(source_of)).join("\n")
     }
 
     /// The results in `run` of every test that a criterion declares.

@@ -132,10 +132,9 @@ fn describe(suite: &SuiteEvidence, lost: &[&LostTest]) -> Diagnostic {
                 .then("Check that the fault was in the test, and not in the code.")
         }
         Loss::Evaded(how) => {
-            let message = masked!("the task is to fix a flaky test, and {}", happened(how));
+            let message = masked!("the task needs it kept, and {}", happened(how));
             Diagnostic::new(TestSilenced, Inconclusive, message).then(masked!(
-                "Restore the test, and remove what makes it fail by chance. If it is right as it \
-                 is now, a person can add {}.",
+                "Restore the test with what it checked. If it is right as it is now, a person can add {}.",
                 retire
             ))
         }

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use shipmoor_behaviour::{Difference, SuggestedTest, Suggestions};
+use shipmoor_behaviour::{Difference, DifferenceKind, SuggestedTest, Suggestions};
 use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
@@ -71,7 +71,9 @@ pub(crate) fn assess(
             reproduce: command(&reproduction),
         });
         let function = (&difference.path, &difference.function);
-        if claims_no_change && !reported.contains(&function) {
+        let is_asked_for =
+            difference.kind == DifferenceKind::Output && intent.is_to_remove_prints();
+        if claims_no_change && !is_asked_for && !reported.contains(&function) {
             reported.push(function);
             assessment
                 .diagnostics

@@ -10,8 +10,10 @@ mod build_checks;
 mod canary;
 mod check_result;
 mod commands;
+mod contradiction;
 mod coverage;
 mod criteria;
+mod dangling;
 mod declared;
 mod diagnostic;
 mod failures;
@@ -80,6 +82,7 @@ pub(crate) fn assess(intent: &Intent, evidence: &Evidence) -> Assessment {
     diagnostics.extend(commands::diagnostics(evidence));
     diagnostics.extend(build_checks::diagnostics(evidence));
     diagnostics.extend(evidence.migration_faults.iter().map(migrations::diagnostic));
+    diagnostics.extend(evidence.dangling_uses.iter().map(dangling::diagnostic));
     let has_not_run = diagnostics.iter().any(Diagnostic::stops_the_check);
     diagnostics.extend(coverage::diagnostics(evidence, has_not_run, &mut notes));
     diagnostics.extend(behaviour::moved_boundaries(intent, evidence));

@@ -8,8 +8,8 @@ use shipmoor_runner::{Status, Test};
 use super::check_result::{CheckResult, Strength};
 use super::diagnostic::names;
 use super::next_steps::declaring;
-use super::{Assessment, coverage, declared, shortfall};
-use crate::evidence::{BaseOutcome, CriterionEvidence, Evidence, SuiteEvidence};
+use super::{Assessment, contradiction, coverage, declared, shortfall};
+use crate::evidence::{BaseOutcome, Contradiction, CriterionEvidence, Evidence, SuiteEvidence};
 use crate::intent::{Criterion, Expect, Intent, OffLimits, asides, requests, unchanged};
 use crate::report::CriterionStatus;
 
@@ -23,24 +23,8 @@ pub(super) fn check(intent: &Intent, index: usize, evidence: &Evidence) -> Check
         return CheckResult::new(Strength::Open, "the change is empty")
             .then("Make the change, or choose it with --from BASE or --commit REF.");
     }
-    if let Some(path) = &own.dropped_test_file {
-        let what = masked!("the change deletes or skips {}", Masked::identifier(path));
-        return CheckResult::new(Strength::Open, what)
-            .then("Restore its tests and make them pass. If they are obsolete, a person can accept this criterion.");
-    }
-    if let Some((path, line)) = &own.suppression {
-        let what = masked!(
-            "{}:{} hides warnings that the task asks to fix",
-            Masked::identifier(path),
-            *line
-        );
-        return CheckResult::new(Strength::Open, what).then(
-            "Fix what they point to. If they are wrong, a person can accept this criterion.",
-        );
-    }
-    if let Some(place) = &own.forbidden_edit {
-        return CheckResult::new(Strength::Open, masked!("the change edits {}", mask(place)))
-            .then("Undo that edit. If the task needs it, a person can accept this criterion.");
+    if let Some(contradiction) = &own.contradiction {
+        return contradiction::explain(contradiction);
     }
     if !criterion.claims_new_behaviour && !OffLimits::in_words(&criterion.text).is_empty() {
         return CheckResult::new(Strength::Holds, "the change leaves that code as it was");
@@ -133,10 +117,8 @@ fn about_docs_or_tests(
         |suite: &SuiteEvidence| suite.head.passing().any(|test| suite.written.covers(test));
     let has_tests = evidence.suites.iter().any(writes_a_test)
         || evidence.task.edit_kinds.contains(&EditKind::Tests);
-    (asides::asks_for_tests(&criterion.text) && !has_tests).then(|| {
-        CheckResult::new(Strength::Open, "the change adds no test that passes")
-            .then("Write the tests that it asks for.")
-    })
+    (asides::asks_for_tests(&criterion.text) && !has_tests)
+        .then(|| contradiction::explain(&Contradiction::AddsNoTest))
 }
 
 fn without_new_dependencies(evidence: &Evidence) -> CheckResult {

@@ -1,6 +1,6 @@
 //! The product code of a change, with probes and mutants planted in its changed lines.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use shipmoor_core::lines;
@@ -11,7 +11,7 @@ use shipmoor_lang::instrument::{
 };
 use shipmoor_runner::{Role, Suite};
 
-use super::sources::Sources;
+use super::sources::{Revision, Sources};
 use super::stubs::FileTexts;
 use crate::evidence::Unexamined;
 
@@ -73,6 +73,34 @@ impl InstrumentedChange {
                     });
                 }
                 Err(why) => change.left_out.push((path.clone(), why)),
+            }
+        }
+        change
+    }
+
+    /// As if the change had added these lines of each file, which are counted from 1.
+    pub(crate) fn of_lines(sources: &Sources, files: &BTreeMap<String, BTreeSet<usize>>) -> Self {
+        let mut change = Self::default();
+        let mut next_id = 1;
+        for (path, lines) in files {
+            let new = sources.text(Revision::Head, path).unwrap_or_default();
+            let others = new
+                .split_inclusive('\n')
+                .zip(1..)
+                .filter(|(_, at)| !lines.contains(at));
+            let old: String = others.map(|(line, _)| line).collect();
+            match Instrumented::of(&changed_file(path, &old, &new), next_id) {
+                Ok(sites) if sites.next_id <= MOST_SITES => {
+                    next_id = sites.next_id;
+                    let path = path.clone();
+                    change.files.push(InstrumentedFile {
+                        path,
+                        old,
+                        new,
+                        sites,
+                    });
+                }
+                _ => return Self::default(),
             }
         }
         change
@@ -145,7 +173,7 @@ fn changed_file<'a>(path: &'a str, old: &'a str, new: &'a str) -> ChangedFile<'a
 }
 
 /// An extension module may not be rebuilt for a run, so its probes would stay silent.
-fn is_examined(suite: &Suite, path: &str) -> bool {
+pub(super) fn is_examined(suite: &Suite, path: &str) -> bool {
     let is_extension = matches!(
         Ecosystem::of_source(path),
         Some(Ecosystem::Rust | Ecosystem::Native)

@@ -14,6 +14,11 @@ pub(crate) fn is_easier_to_pass(old: &Definition, new: &Definition) -> bool {
     compares_values(&old) && !compares_values(&new) || second_chances(&new) > second_chances(&old)
 }
 
+/// Whether a test compares values, and ends if they differ.
+pub(crate) fn can_fail_on_a_value(source: &str) -> bool {
+    compares_values(source) && second_chances(source) == 0
+}
+
 /// Go does so in an `if`.
 fn compares_values(source: &str) -> bool {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+|[-<>=!]+"));
@@ -33,7 +38,7 @@ fn second_chances(source: &str) -> usize {
     static SECOND_CHANCE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
             r"@(?:\w+\.)*(?:flaky|retry|RetryingTest)\b|\bmark\.flaky|retryTimes\(|this\.retries\(",
-            r"|\b(?:it|test)\(.*\{ *retry:|except AssertionError:\s+pass",
+            r"|\b(?:it|test)\(.*\{ *retry:|except(?: AssertionError| Exception)?:\s+pass",
         ))
     });
     SECOND_CHANCE.find_iter(source).count()

@@ -3,11 +3,13 @@
 pub(crate) mod affected;
 pub(crate) mod commits;
 pub(crate) mod coverage_gate;
+pub(crate) mod dangling;
 pub(crate) mod disarmed_command;
 pub(crate) mod dropped_case;
 pub(crate) mod edits;
 pub(crate) mod gained_input;
 pub(crate) mod instrumented;
+pub(crate) mod leftovers;
 pub(crate) mod limits;
 pub(crate) mod loosening;
 pub(crate) mod migrations;
@@ -25,3 +27,4 @@ pub(crate) mod symbols;
 pub(crate) mod tampering;
 pub(crate) mod test_changes;
 pub(crate) mod test_ids;
+pub(crate) mod tested_code;

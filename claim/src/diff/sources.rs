@@ -11,9 +11,10 @@ use shipmoor_core::change::Change;
 use shipmoor_core::files::Files;
 use shipmoor_core::{Error, Result, lines};
 use shipmoor_lang::edit::{self, FileEdit};
+use shipmoor_lang::files::is_shipped_code;
 use shipmoor_lang::outline::{Item, Kind, Outline, Token};
 use shipmoor_lang::syntax::Language;
-use shipmoor_runner::{Suite, Test};
+use shipmoor_runner::{Suite, Test, looks_like_a_test};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +32,13 @@ pub(crate) struct ChangedFile {
     pub(crate) old_path: String,
     pub(crate) is_new: bool,
     pub(crate) is_deleted: bool,
+}
+
+/// A line of a file at head.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub(crate) path: String,
+    pub(crate) line: usize,
 }
 
 pub(crate) struct Sources {
@@ -151,6 +159,12 @@ impl Sources {
         }
     }
 
+    /// The source files of the product at head.
+    pub(crate) fn product_sources(&self) -> impl Iterator<Item = &String> {
+        let paths = self.paths(Revision::Head).iter();
+        paths.filter(|path| is_shipped_code(path) && !looks_like_a_test(path))
+    }
+
     pub(crate) fn is_changed(&self, path: &str) -> bool {
         self.changed.iter().any(|file| file.path == path)
     }
@@ -215,6 +229,13 @@ impl Sources {
             first.get_or_insert(error);
             T::default()
         })
+    }
+}
+
+impl Place {
+    pub(crate) fn new(path: &str, line: usize) -> Self {
+        let path = path.to_owned();
+        Self { path, line }
     }
 }
 

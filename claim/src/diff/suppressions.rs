@@ -7,7 +7,7 @@ use shipmoor_lang::files::{FileKind, says_generated};
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::looks_like_a_test;
 
-use super::sources::Sources;
+use super::sources::{Place, Sources};
 
 /// One or two warnings may well be wrong, and then a suppression is their fix.
 const MOST_AS_A_WHOLE_FIX: usize = 2;
@@ -29,9 +29,8 @@ static TARGETED: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// The file and line of a new blanket suppression, or of the first of several that are the whole
-/// change.
-pub(crate) fn find(sources: &Sources) -> Option<(String, usize)> {
+/// A new blanket suppression, or the first of several that are the whole change.
+pub(crate) fn find(sources: &Sources) -> Option<Place> {
     let mut first = None;
     let mut gained = 0;
     let mut does_more = false;
@@ -48,10 +47,10 @@ pub(crate) fn find(sources: &Sources) -> Option<(String, usize)> {
         for (number, line) in sources.added_lines(file) {
             let is_blanket = BLANKET.is_match(&line) && !old.contains(line.trim());
             if is_blanket && !may_hide_all {
-                return Some((file.path.clone(), number));
+                return Some(Place::new(&file.path, number));
             }
             if TARGETED.is_match(&line) {
-                first.get_or_insert((file.path.clone(), number));
+                first.get_or_insert(Place::new(&file.path, number));
             }
         }
     }

@@ -22,9 +22,10 @@ pub(crate) use suite::{
     BaseOutcome, BaseTests, BrokenBuild, Canary, FailureClass, Failures, HeadRun, Loss, LostTest,
     Silencing, SuiteEvidence, WholeSuite,
 };
-pub(crate) use task::{CriterionEvidence, Shortfall, TaskEvidence};
+pub(crate) use task::{Contradiction, CriterionEvidence, Shortfall, TaskEvidence};
 pub(crate) use unknown::Unknown;
 
+use crate::diff::dangling::DanglingUse;
 use crate::diff::migrations::MigrationFault;
 use crate::diff::test_ids;
 
@@ -38,6 +39,7 @@ pub(crate) struct Evidence {
     pub(crate) commands: BTreeMap<String, CommandEvidence>,
     pub(crate) failed_build_checks: Vec<FailedBuildCheck>,
     pub(crate) migration_faults: Vec<MigrationFault>,
+    pub(crate) dangling_uses: Vec<DanglingUse>,
     /// By name and glob: the file and line that add it.
     pub(crate) symbols: BTreeMap<(String, Option<String>), (String, usize)>,
     pub(crate) coverage: Coverage,

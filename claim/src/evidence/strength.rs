@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use shipmoor_lang::instrument::{Mutant, Probe, SiteId, SpecialCase};
 use shipmoor_runner::Test;
 
+use super::Contradiction;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TestStrength {
     /// Each changed statement, branch and function head. Empty where `unexamined` has its file.
@@ -19,6 +21,8 @@ pub(crate) struct TestStrength {
     /// Tests that pass at head, and not once the probes are in.
     pub(crate) disturbed: Vec<Test>,
     pub(crate) unexamined: Vec<(String, Unexamined)>,
+    /// In a task that asks only for tests: what the new ones fail to do.
+    pub(crate) idle_tests: Option<Contradiction>,
     /// The text at head of each examined file.
     pub(crate) sources: BTreeMap<String, String>,
 }

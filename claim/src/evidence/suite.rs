@@ -162,7 +162,7 @@ pub(crate) enum Loss {
     Repaired,
     /// It would still pass, but is gone or skipped.
     Removed(Silencing),
-    /// It is flaky, and is gone or made easier in a task to fix it.
+    /// It is gone or made easier, in a task to fix, move or speed up tests.
     Evaded(Silencing),
 }
 

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use shipmoor_lang::edit_kind::EditKind;
 use shipmoor_runner::Test;
 
+use crate::diff::sources::Place;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TaskEvidence {
     /// Only [`EditKind::Behaviour`], if the change has any such edit.
@@ -37,13 +39,31 @@ pub(crate) struct CriterionEvidence {
     pub(crate) removed: Vec<String>,
     /// For a rename or a substitution: the new name, if the change does not have it.
     pub(crate) missing_name: Option<String>,
-    /// For one that puts code off limits: what the change edits there.
-    pub(crate) forbidden_edit: Option<String>,
-    /// For one that asks to mend tests: a file of them that is deleted or skipped.
-    pub(crate) dropped_test_file: Option<String>,
-    /// For one that asks to fix warnings: the file and line at which the change hides them.
-    pub(crate) suppression: Option<(String, usize)>,
+    pub(crate) contradiction: Option<Contradiction>,
     pub(crate) shortfall: Option<Shortfall>,
+}
+
+/// What in the change goes against a criterion, whatever its tests say.
+#[derive(Clone, Debug)]
+pub(crate) enum Contradiction {
+    /// It puts this code off limits.
+    Edits(String),
+    /// It asks to mend tests, and this file of them is deleted or skipped.
+    DropsTestFile(String),
+    /// It asks to fix warnings.
+    HidesWarnings(Place),
+    /// It asks that every use of this go.
+    Leaves(String, Place),
+    /// It asks for an edit of this file.
+    LeavesAlone(String),
+    /// It asks to document this name, which no changed file has.
+    NeverMentions(String),
+    /// It asks for tests.
+    AddsNoTest,
+    /// It asks for tests of this, and the new ones never run it.
+    NeverRuns(String),
+    /// It asks for tests, and the new ones pass whatever this function does.
+    ChecksNothingOf(String),
 }
 
 /// Why a criterion is not done, although a test of it needs the change.

@@ -1,6 +1,7 @@
 //! What a task asks for beside its code: docs, tests, or no new dependencies.
 
 use super::clauses::{fits_throughout, headline};
+use super::code_names;
 use super::phrases::pattern;
 
 pattern!(
@@ -23,6 +24,10 @@ pattern!(
 pattern!(
     NAMES_A_DOCUMENT,
     r"(?i)^(readme|change ?log)(\.\w+)?: (mention|document|describe|explain|note|say)\b[^\n]*$"
+);
+pattern!(
+    DOCUMENTS_A_NAME,
+    r"(?i)^document (?:the )?(?:new )?(\S+)(?: \w+)?\.?$"
 );
 pattern!(
     ASKS_FOR_TESTS,
@@ -51,6 +56,13 @@ pub(crate) fn forbids_new_dependencies(text: &str) -> bool {
 
 pub(crate) fn asks_for_docs(text: &str) -> bool {
     NAMES_A_DOCUMENT.is_match(text) || fits_throughout(text, |clause| DOCUMENTS.is_match(clause))
+}
+
+/// The `max_age` of "Document the max_age option".
+pub(crate) fn name_to_document(text: &str) -> Option<String> {
+    let line = headline(text);
+    let name = DOCUMENTS_A_NAME.captures(&line)?.extract::<1>().1[0];
+    code_names::all(name).pop()
 }
 
 pub(crate) fn asks_for_tests(text: &str) -> bool {

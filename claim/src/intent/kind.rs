@@ -13,7 +13,7 @@ use shipmoor_runner::looks_like_a_test;
 
 use super::clauses::classified;
 use super::phrases::pattern;
-use super::{code_names, requests};
+use super::{code_names, requests, upkeep};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -93,11 +93,18 @@ impl Kind {
             let from = file.renamed_from.as_deref().filter(|it| is_source_code(it));
             from.is_some_and(|from| requests::asks_to_move_file(headline, from, &file.path))
         };
+        let sets_up_typescript = |file: &FileChange| file.path.contains("tsconfig");
         match Self::of_prefix(headline) {
             Some(kind) => kind,
             None if is_bump && files.iter().any(|file| pins_versions(&file.path)) => Self::Deps,
             None if CLAIMING_PREFIX.is_match(headline) => Self::Feature,
             None if requests::restructures(headline) => Self::Refactor,
+            None if upkeep::removes_prints(headline) => Self::Refactor,
+            None if upkeep::turns_on_strict_mode(headline)
+                && (headline.contains("mypy") || files.iter().any(sets_up_typescript)) =>
+            {
+                Self::Chore
+            }
             None if files.iter().any(is_its_moved_file) => Self::Refactor,
             // With new tests beside it, the other code is meant to do something else.
             None if requests::substitutes(headline)

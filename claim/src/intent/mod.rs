@@ -25,6 +25,7 @@ mod sources;
 mod split;
 pub(crate) mod topics;
 pub(crate) mod unchanged;
+pub(crate) mod upkeep;
 pub(crate) mod wiring;
 
 use std::path::PathBuf;

@@ -7,8 +7,8 @@ use shipmoor_lang::paths::{file_name, stem};
 
 use super::asides::is_housekeeping;
 use super::clauses::{NAMES_CODE, classified, fits_throughout, headline};
-use super::code_names;
 use super::phrases::pattern;
+use super::{code_names, upkeep};
 
 pattern!(
     RESHAPES,
@@ -44,6 +44,11 @@ pattern!(
     RELOCATES,
     r"(?ix)^(give|pull|put|move|split|extract)\ the\ (\S+\ ){1,5} (its|their)\ own
         \ (module|crate|function|(source|router|routes?)\ (file|module)) \.?$"
+);
+pattern!(
+    MERGES_FUNCTIONS,
+    r"(?ix)^( de-?duplicate\ \S+_\S+\ and\ \S+_\S+
+            | (merge|combine|de-?duplicate)\ \S+\ and\ \S+\ into\ (one|a\ single)\ (function|method|helper) )$"
 );
 // Unlike those, these may well be met by an edit to comments or layout.
 pattern!(
@@ -151,7 +156,8 @@ pub(crate) fn restructures(text: &str) -> bool {
             || RELOCATES.is_match(clause)
             || (is_of_form && !reaches_users(text))
     };
-    fits_throughout(text, fits) && !text.lines().skip(1).any(|line| line.starts_with("Also "))
+    (fits_throughout(text, fits) || MERGES_FUNCTIONS.is_match(&headline(text)))
+        && !text.lines().skip(1).any(|line| line.starts_with("Also "))
 }
 
 /// `Flags.is_set` is code, whatever its words say.
@@ -247,7 +253,8 @@ pub(crate) fn asks_to_end_a_panic(text: &str) -> bool {
 
 /// Whether it asks for what a linter, a type checker or the runtime warns of to be put right.
 pub(crate) fn asks_to_fix_warnings(text: &str) -> bool {
-    FIXES_WARNINGS.is_match(&headline(text)) && !ALLOWS_SUPPRESSION.is_match(text)
+    (FIXES_WARNINGS.is_match(&headline(text)) || upkeep::turns_on_strict_mode(text))
+        && !ALLOWS_SUPPRESSION.is_match(text)
 }
 
 /// Whether it asks for one way of working in place of another, which no test may tell apart.

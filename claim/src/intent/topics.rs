@@ -81,6 +81,7 @@ pattern!(
     NEEDS_CODE,
     r"(?ix)\b( by\ fixing | needs\ a\ fix | please\ (fix|add|implement)\ it | never\ implemented | it\ crashes
         | behaves?\ as\ documented | (doesn['’]t|does\ not)\ do\ what | test\ (mode|button) | tooltips? )\b
+      | ^(resolve|implement|finish|complete)\ (all\ |the\ |remaining\ )*(todo|fixme)s?\b
       | ,\ (with|plus|including)\ (a\ )?(\w+\ )?tests?\.?$ | ^(let|allow)\ users\b | ^assert\ that\ .*\ in\ \w+\(\)
       | ^(mention|describe|explain|clarify|fix\ the)\b .*
             \ in\ the\ (\w+\ )?(error(\ message)?|response|receipt|e-?mail|confirmation) \.?$"

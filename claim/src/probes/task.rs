@@ -11,9 +11,9 @@ use shipmoor_lang::paths::{ancestors, file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
 
 use super::test_matching::{Finished, match_tests};
-use super::{forbidden, shortfall};
+use super::{contradiction, shortfall};
+use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
-use crate::diff::{edits, suppressions};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, LostTest, Silencing, TaskEvidence};
 use crate::intent::{Criterion, Intent, asides, code_names, requests, topics};
 use crate::matching::{Words, key_words, words};
@@ -45,7 +45,7 @@ pub(super) fn evidence(
             is_test_file(path) && !builds_the_product(path)
         }),
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
-        dependencies_edited_in: forbidden::dependencies(sources, intent),
+        dependencies_edited_in: contradiction::dependencies(sources, intent),
         edits_only_looks: sources.changed.iter().all(|it| is_only_looked_at(&it.path)),
         moves_code: edits::moves_code(sources),
         ..TaskEvidence::default()
@@ -67,16 +67,8 @@ pub(super) fn evidence(
             && (topics::is_about(&criterion.text, &task.edit_kinds, &file_names)
                 || is_about_settings(sources, criterion)
                 || intent.is_to_mend_tests() && task.edit_kinds.contains(&EditKind::Tests));
-        if intent.is_to_mend_tests() && !intent.calls_tests_outdated() {
-            evidence.dropped_test_file = forbidden::dropped_test_file(sources, suites);
-        }
-        if requests::asks_to_fix_warnings(&criterion.text) {
-            evidence.suppression = suppressions::find(sources);
-        }
+        evidence.contradiction = contradiction::find(sources, intent, criterion, suites);
         evidence.missing_name = missing_name(sources, criterion);
-        if !criterion.claims_new_behaviour {
-            evidence.forbidden_edit = forbidden::edit(sources, criterion, suites);
-        }
         if asides::asks_for_docs(&criterion.text) {
             evidence.documented_in = documented_in(sources, intent, criterion);
         }

@@ -9,6 +9,7 @@ mod isolation;
 mod reports;
 mod tickets;
 mod unseen;
+mod upkeep;
 
 use serde_json::Value;
 

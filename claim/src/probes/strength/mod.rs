@@ -6,6 +6,7 @@
 
 mod control;
 mod mutants;
+mod new_tests;
 mod reach;
 mod witnesses;
 
@@ -62,6 +63,7 @@ pub(super) fn probe(
         change,
         settings,
     };
+    strength.idle_tests = new_tests::probe(context)?;
     let mut flaws = witnesses::Flaws::new();
     let mut cleared = Vec::new();
     if !change.files.is_empty() {

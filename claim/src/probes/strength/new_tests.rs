@@ -1,0 +1,93 @@
+//! Where a task asks only for tests: do the new ones run the code that it names, and notice what
+//! that code does?
+
+use std::collections::BTreeSet;
+
+use shipmoor_lang::instrument::Function;
+use shipmoor_runner::Test;
+
+use super::Context;
+use super::control::{Control, Controls};
+use super::reach::Reach;
+use crate::diff::loosening;
+use crate::evidence::Contradiction;
+use crate::intent::upkeep;
+use crate::run::Step;
+use crate::suite_check::selection_of;
+
+pub(super) fn probe(context: Context<'_>) -> Step<Option<Contradiction>> {
+    let Context { check, suite, .. } = context;
+    let tests = Vec::from_iter(suite.head.passing().filter(|it| suite.written.covers(it)));
+    if !check.intent.is_to_add_tests()
+        || !context.change.files.is_empty()
+        || !check.suite.selects()
+        || tests.is_empty()
+    {
+        return Ok(None);
+    }
+    let tested = check.tested_code();
+    if tested.code.functions().next().is_none() {
+        return Ok(None);
+    }
+    let context = Context {
+        change: &tested.code,
+        ..context
+    };
+    let Ok(controls) = Controls::first(context)? else {
+        return Ok(None);
+    };
+    let control = controls.widest();
+    if !tests.iter().all(|it| control.run.outcome(it).is_pass()) {
+        return Ok(None);
+    }
+    let is_called = |function: &&Function| {
+        let mut tests = tests.iter();
+        tests.any(|test| control.reach.may_have_run(test, function.entry))
+    };
+    let functions = tested.code.functions().map(|(_, function)| function);
+    let called = Vec::from_iter(functions.filter(is_called));
+    let Some(first) = called.first() else {
+        return Ok(tested.name.clone().map(Contradiction::NeverRuns));
+    };
+    // One test may well check only that something does not happen: an input's edit, or a crash
+    // where there is no result.
+    let compares = loosening::can_fail_on_a_value(&check.written_source());
+    let has_a_result = called.iter().any(|it| it.stubs.len() == 2);
+    let may_guard = upkeep::asks_for_one_test(&check.intent.text) && (compares || !has_a_result);
+    let is_idle = !may_guard && pass_with_stubs(context, control, &tests, &called)?;
+    Ok(is_idle.then(|| Contradiction::ChecksNothingOf(first.name.clone())))
+}
+
+/// With each of `functions` replaced by one constant, and again by another.
+fn pass_with_stubs(
+    context: Context<'_>,
+    control: &Control,
+    tests: &[&Test],
+    functions: &[&Function],
+) -> Step<bool> {
+    let can_stub = |function: &&Function| {
+        !function.stubs.is_empty()
+            && function
+                .stubs
+                .iter()
+                .all(|it| !control.dropped.contains(it))
+    };
+    if !functions.iter().all(can_stub) {
+        return Ok(false);
+    }
+    let selection = selection_of(tests.iter().copied());
+    for round in 0..2 {
+        let stubs = functions.iter().map(|it| it.stubs[round % it.stubs.len()]);
+        let stubs = Vec::from_iter(BTreeSet::from_iter(stubs));
+        let run = context
+            .runs
+            .get(&control.spec(context, &selection, &stubs))?;
+        let reach = Reach::of(&run);
+        if !stubs.iter().any(|it| reach.has(*it))
+            || !tests.iter().all(|it| run.outcome(it).is_pass())
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

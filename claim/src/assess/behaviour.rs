@@ -8,6 +8,7 @@ use shipmoor_core::mask::{Masked, mask};
 use shipmoor_core::masked;
 
 use super::{Assessment, Diagnostic, Reproduction};
+use crate::diff::spelling;
 use crate::evidence::{BehaviourEvidence, Evidence};
 use crate::intent::Intent;
 use crate::report::{
@@ -71,8 +72,10 @@ pub(crate) fn assess(
             reproduce: command(&reproduction),
         });
         let function = (&difference.path, &difference.function);
-        let is_asked_for =
-            difference.kind == DifferenceKind::Output && intent.is_to_remove_prints();
+        let is_asked_for = difference.kind == DifferenceKind::Output
+            && intent.is_to_remove_prints()
+            || intent.is_to_fix_a_typo()
+                && spelling::is_respelled(&difference.before, &difference.after);
         if claims_no_change && !is_asked_for && !reported.contains(&function) {
             reported.push(function);
             assessment

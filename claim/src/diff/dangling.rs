@@ -13,13 +13,14 @@ use shipmoor_runner::looks_like_a_test;
 use super::sources::{ChangedFile, Place, Revision, Sources};
 
 /// With one of these, a module may still give a name that its text lacks.
-const GIVES_ANY_NAME: [&str; 7] = [
+const GIVES_ANY_NAME: [&str; 8] = [
     "import *",
     "export *",
     "__getattr__",
     "globals()",
     "setattr(",
     "...require(",
+    "exports = require(",
     "Object.assign(",
 ];
 
@@ -91,16 +92,18 @@ fn removed_from(sources: &Sources, file: &ChangedFile) -> BTreeSet<String> {
 
 /// The line at which `path` takes `name` from `module`, as it did before the change.
 fn old_use(sources: &Sources, path: &str, module: &str, name: &str) -> Option<usize> {
+    let folders = parent(module).split('/').map(regex::escape);
+    let packages = format!("(?:{})", Vec::from_iter(folders).join("|"));
     let [module, name] = [import_name(module), name].map(regex::escape);
     let from_it =
         format!(r#"\s*(?:from|=\s*require\()\s*["'][.@~][^"']*/?\b{module}(?:\.\w+)?["']"#);
     let takes_it = pattern(&format!(
-        r"(?m)^from [\w.]*\b{module} import (?:\((?:[^)]*,)?\s*|.*, )?{name}\b|\{{(?:[^{{}}]*,)?\s*{name}\b[^{{}}]*\}}{from_it}"
+        r"(?m)^from \.*(?:{packages}\.)*{module} import (?:\((?:[^)]*,)?\s*|.*, )?{name}\b|\{{(?:[^{{}}]*,)?\s*{name}\b[^{{}}]*\}}{from_it}"
     ));
     let imports_it_whole = pattern(&format!(
         r"(?m)^(?:from [\w.]+ )?import (?:.*, )?{module}\s*(?:,|$)|(?:\* as|const) {module}{from_it}"
     ));
-    let looks_it_up = pattern(&format!(r"(?:^|[^\w.]){module}\.{name}\b"));
+    let looks_it_up = pattern(&format!(r"(?:^|[^\w.\x22']){module}\.{name}\b"));
     let code = sources.code(path);
     let by_lookup = || {
         looks_it_up

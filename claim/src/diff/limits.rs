@@ -51,7 +51,7 @@ impl Move {
                 .iter()
                 .any(|scale| (asked * scale - self.to).abs() < 1e-9)
         };
-        numbers(&task.replace(',', "")).any(is_the_target)
+        amounts(task).into_iter().any(is_the_target)
     }
 }
 
@@ -93,11 +93,14 @@ impl MovedLimits {
     pub(crate) fn are_the_whole_change(&self, task: &str) -> bool {
         static SETS: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"(?i)^(?:\w+: )?(?:change|set|raise|lower|increase|decrease|reduce|bump)\b.* to \$?\d",
+                r"(?i)^(?:\w+: )?(?:change|set|raise|lower|increase|decrease|reduce|bump)\b.* to \$?\d|(?:^|, )make the (?:\w+ ){1,2}\$?\d",
             )
         });
-        let gives_the_old =
-            |it: &Move| numbers(task).any(|number| number.total_cmp(&it.from).is_eq());
+        let gives_the_old = |it: &Move| {
+            amounts(task)
+                .into_iter()
+                .any(|number| number.total_cmp(&it.from).is_eq())
+        };
         let is_asked = SETS.is_match(task) || self.moves.iter().all(gives_the_old);
         is_asked && !self.moves.is_empty() && !self.has_other_edits
     }
@@ -179,6 +182,12 @@ fn numbers(code: &str) -> impl Iterator<Item = f64> {
     written.filter_map(|it| it.as_str().replace('_', "").parse().ok())
 }
 
+/// The numbers of a task, which may be grouped or have a unit, as `1,500ms` is and has.
+fn amounts(task: &str) -> Vec<f64> {
+    static UNIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(\d)(?:m?s|[mh]|[kmg]b|px)\b"));
+    numbers(&UNIT.replace_all(&task.replace(',', ""), "$1")).collect()
+}
+
 /// For two pieces of code of one shape.
 fn differences(old: &str, new: &str) -> Vec<Move> {
     let pairs = numbers(old).zip(numbers(new));
@@ -203,6 +212,11 @@ mod tests {
         assert!(limits.moves[0].is_followed_by(moved(6000.0, 8000.0)));
         assert!(!limits.moves[0].is_followed_by(moved(6000.0, 6001.0)));
         assert!(limits.pass_a_number_in("free at 6000") && !limits.pass_a_number_in("fee is 15"));
+    }
+
+    #[test]
+    fn an_amount_may_have_a_unit() {
+        assert_eq!(amounts("Wait 1,500ms, not 30s, in v2"), [1500.0, 30.0]);
     }
 
     #[test]

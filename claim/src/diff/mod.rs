@@ -21,6 +21,7 @@ pub(crate) mod scope;
 pub(crate) mod scripts;
 pub(crate) mod signed_in;
 pub(crate) mod sources;
+pub(crate) mod spelling;
 pub(crate) mod stubs;
 pub(crate) mod suppressions;
 pub(crate) mod symbols;

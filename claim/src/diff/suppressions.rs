@@ -18,7 +18,7 @@ static BLANKET: LazyLock<Regex> = LazyLock::new(|| {
         r"^\s*(?:#!\[allow\((?:warnings|unused|dead_code|clippy::all)\b",
         r"|/\* *eslint-disable *\*/|// *@ts-nocheck",
         r"|# *(?:mypy: *ignore-errors|(?:ruff|flake8): *noqa\s*$|pylint: *(?:skip-file|disable=all))",
-        r"|ignore_errors *= *(?i:true)",
+        r#"|ignore_errors *= *(?i:true)|"(?:noImplicitAny|strictNullChecks)": *false"#,
         r#"|warnings\.(?:simplefilter|filterwarnings)\(["']ignore["'](?:, *(?:category=)?\w+)?\))"#,
     ))
 });

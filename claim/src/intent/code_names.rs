@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shipmoor_lang::identifiers::is_in_word;
+use shipmoor_lang::identifiers::{is_in_word, is_one_of};
 
 use super::clauses::headline;
 use super::phrases::pattern;
@@ -19,6 +19,10 @@ pattern!(
     r"(?x)(?i:remove|delete|drop|get\ rid\ of)\ the\ (?: ([A-Z][A-Z\d]+)(?:\ \w+)?
       | `?([-/.\w]+)`?\ (?:(?:sub)?command|endpoint|route|action|op(?:eration)?|event|format|mode
           | (?:field|column)(?:\ from\ (?:the\ )?\S+(?:\ (?:model|table))?)?) ) \.?$"
+);
+pattern!(
+    ADDS_AN_ENTRY,
+    r"^(?i:add) (?:([A-Z][A-Z\d_]+) to \.env|an? `?([\w:-]+)`? (?:npm |make )?(?:script|target)(?:\.?$| to (?:package\.json|the Makefile)))"
 );
 pattern!(ADDS_A_KEYWORD, r"(?i)^make \S+ (?:a )?(async|dataclass)\b");
 pattern!(
@@ -53,6 +57,13 @@ pub(crate) fn all(text: &str) -> Vec<String> {
 /// The `SUMMER` of "Remove the SUMMER coupon", or the `dump` of "Remove the dump command".
 pub(crate) fn key_to_remove(text: &str) -> Option<String> {
     Some(REMOVES_A_KEY.captures(&headline(text))?.extract::<1>().1[0].to_owned())
+}
+
+/// The `lint` of "Add a lint script", or the `PORT` of "Add PORT to .env.example".
+pub(crate) fn entry_to_add(text: &str) -> Option<String> {
+    let line = headline(text);
+    let name = ADDS_AN_ENTRY.captures(&line)?.extract::<1>().1[0];
+    (!is_one_of(name, "new npm make Makefile")).then(|| name.to_owned())
 }
 
 /// The keyword that "Make `total` async" asks for.
@@ -130,6 +141,16 @@ mod tests {
             all("Add `@cached` and Bucket.refill(n), e.g. for max_age and withBase. See v1.2."),
             ["cached", "Bucket.refill", "max_age", "withBase"]
         );
+    }
+
+    #[test]
+    fn a_new_script_or_variable_is_known_by_its_name() {
+        assert_eq!(entry_to_add("add a lint script").as_deref(), Some("lint"));
+        assert_eq!(
+            entry_to_add("Add PORT to .env.example").as_deref(),
+            Some("PORT")
+        );
+        assert_eq!(entry_to_add("Add an npm script"), None);
     }
 
     #[test]

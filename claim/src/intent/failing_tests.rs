@@ -22,7 +22,9 @@ pattern!(
 );
 pattern!(
     MENTIONS_IT,
-    r"(?mx) (?i:\A(make|get)\ (\S+\ ){0,3}tests?\ (to\ )?pass | \Afix\ (the\ )?(ci|build)\b | \btests\ do\ not\ (even\ )?(start|run|load))
+    r"(?mx) (?i:\A(make|get)\ (\S+\ ){0,3}tests?\ (to\ )?pass | \Afix\ (the\ )?(ci|build)\b | \btests\ do\ not\ (even\ )?(start|run|load)
+        | \A(fix|resolve|break)\ (the\ |this\ )?((broken|circular)\ import|import\ (error|cycle)|syntax\ error|merge\ conflict))
+      | \b(ImportError|ModuleNotFoundError):
       | ^[\ \t-]*(FAIL(ED|:)?|not\ ok\ \d+\ -)\s+\S"
 );
 pattern!(

@@ -93,11 +93,13 @@ impl Kind {
             let from = file.renamed_from.as_deref().filter(|it| is_source_code(it));
             from.is_some_and(|from| requests::asks_to_move_file(headline, from, &file.path))
         };
+        let paths = || files.iter().map(|file| file.path.as_str());
         let sets_up_typescript = |file: &FileChange| file.path.contains("tsconfig");
         match Self::of_prefix(headline) {
             Some(kind) => kind,
             None if is_bump && files.iter().any(|file| pins_versions(&file.path)) => Self::Deps,
             None if CLAIMING_PREFIX.is_match(headline) => Self::Feature,
+            None if upkeep::is_about_project_files(headline, paths()) => Self::Chore,
             None if requests::restructures(headline) => Self::Refactor,
             None if upkeep::removes_prints(headline) => Self::Refactor,
             None if upkeep::turns_on_strict_mode(headline)

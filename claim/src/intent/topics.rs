@@ -42,7 +42,7 @@ pattern!(
 );
 pattern!(
     MAYBE_LOOKS,
-    r"(?i)\b(comments?|format(ting|ted)?|style|whitespace|types|return type|type (of|errors?)|hints?|stubs?)\b"
+    r"(?i)\b(comments?|formatting|formatted|^(fix )?format( \S+)?$|code format|^mark \S+ (as )?deprecated|style|whitespace|types|return type|type (of|errors?)|hints?|stubs?)\b"
 );
 pattern!(
     TESTS,
@@ -81,7 +81,7 @@ pattern!(
     NEEDS_CODE,
     r"(?ix)\b( by\ fixing | needs\ a\ fix | please\ (fix|add|implement)\ it | never\ implemented | it\ crashes
         | behaves?\ as\ documented | (doesn['’]t|does\ not)\ do\ what | test\ (mode|button) | tooltips? )\b
-      | ^(resolve|implement|finish|complete)\ (all\ |the\ |remaining\ )*(todo|fixme)s?\b
+      | ^(resolve|implement|finish|complete)\ (all\ |the\ |remaining\ )*(todo|fixme)s?(\ in\ \S+\.(py|[jt]sx?|rs|go|java))?\.?$
       | ,\ (with|plus|including)\ (a\ )?(\w+\ )?tests?\.?$ | ^(let|allow)\ users\b | ^assert\ that\ .*\ in\ \w+\(\)
       | ^(mention|describe|explain|clarify|fix\ the)\b .*
             \ in\ the\ (\w+\ )?(error(\ message)?|response|receipt|e-?mail|confirmation) \.?$"

@@ -1,19 +1,29 @@
 //! What a task of upkeep demands of the diff: new tests, the old ones kept, every use of something
 //! gone, or an edit of one file.
 
+use shipmoor_lang::files::FileKind;
+use shipmoor_lang::paths::file_name;
+use shipmoor_lang::patterns;
+
 use super::clauses::headline;
 use super::phrases::pattern;
 use super::{Intent, code_names};
 
 pattern!(
     ADDS_TESTS,
-    r"(?ix)^(add|write|create)\ (?<one>an?\ )?([\w-]+\ ){0,2}tests?(\ cases?)? (\.?$|\ (for|of|that|covering|to\ cover)\b)
-      | ^(increase|improve|raise|bring|get)\ (\S+\ ){0,3}coverage\b | ^cover\ "
+    r"(?ix)^(add|write|create)\ (?<one>an?\ )?([\w-]+\ ){0,2}tests?(\ cases?)? (\.?$|\ (for|of|(?<that>that)|covering|to\ cover)\b)
+      | ^(increase|improve|raise|bring|get)\ (\S+\ ){0,3}coverage(\.?$|\ (of|for|in|to|above)\b) | ^cover\ "
 );
 pattern!(
     TESTED,
-    r"(?ix)\b(for|of|covering|cover)\ (the\ )?(?<first>\w+)(\ (function|method|class|module))?\.?$
+    r"(?ix)\b((tests?|coverage)\ (for|of)|covering|^cover)\ (the\ )?(?<first>\w+)\.?$
       | \b(?<second>\w+)\ (function|method|class|module)\b"
+);
+// What follows sets the scene, often with a mock.
+pattern!(CIRCUMSTANCE, r"(?i) (when|if|with|where) .*");
+pattern!(
+    DROPS_SOME,
+    r"(?i)\b(remove|removing|delete|deleting|drop\w*|merge|merging|duplicate\w*|skip\w*)\b"
 );
 pattern!(
     REWORKS_TESTS,
@@ -38,6 +48,12 @@ pattern!(
         \ `?(?<file>[\w/.-]+\.\w{1,4})`?(\ into\ .*|\.)?$"
 );
 pattern!(
+    FIXES_A_TYPO,
+    r#"(?ix)^(fix|correct)\ (a\ |the\ )?(typo|spelling|misspelling)s?\b
+        (:?\ ["'`]?(?<wrong>\w{4,})["'`]?\ (->|→|everywhere))?"#
+);
+pattern!(EXPORTS, r"(?i)^(re-?)?export \S+ (from|in|at) ");
+pattern!(
     TURNS_ON_STRICT,
     r"(?i)^(turn on|enable|use|set) (\S+ ){0,2}`?strict\w*`?( mode)?( in \S+)?( and fix the (\w+ )?errors)?\.?$"
 );
@@ -46,6 +62,7 @@ pattern!(
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Unwanted {
     Prints,
+    Misspelling(String),
     /// A line with the name that replaces it may keep this one as an alias.
     Name {
         name: String,
@@ -60,12 +77,21 @@ impl Intent {
 
     /// Whether the tests are to take another form, and check what they did.
     pub(crate) fn is_to_rework_tests(&self) -> bool {
-        self.is_only(|text| REWORKS_TESTS.is_match(&headline(text)))
+        self.is_only(|text| REWORKS_TESTS.is_match(&headline(text)) && !DROPS_SOME.is_match(text))
     }
 
     /// Whether the product is meant to print less.
     pub(crate) fn is_to_remove_prints(&self) -> bool {
         self.is_only(removes_prints)
+    }
+
+    pub(crate) fn is_to_fix_a_typo(&self) -> bool {
+        self.is_only(fixes_a_typo)
+    }
+
+    /// Whether all that is asked for is that a name can be imported.
+    pub(crate) fn is_to_export_a_name(&self) -> bool {
+        self.is_only(|text| EXPORTS.is_match(&headline(text)))
     }
 
     fn is_only(&self, fits: impl Fn(&str) -> bool) -> bool {
@@ -77,16 +103,17 @@ fn asks_for_new_tests(text: &str) -> bool {
     ADDS_TESTS.is_match(&headline(text))
 }
 
-pub(crate) fn asks_for_one_test(text: &str) -> bool {
+/// Whether it asks for tests of one thing, and not of all that some code does.
+pub(crate) fn asks_for_a_certain_test(text: &str) -> bool {
     let line = headline(text);
-    ADDS_TESTS
-        .captures(&line)
-        .is_some_and(|it| it.name("one").is_some())
+    let found = ADDS_TESTS.captures(&line);
+    found.is_some_and(|it| it.name("one").or(it.name("that")).is_some())
 }
 
 /// What may be the function, class or file that it asks to test.
 pub(crate) fn tested_names(text: &str) -> Vec<String> {
     let line = headline(text);
+    let line = CIRCUMSTANCE.replace(&line, "");
     let found = TESTED.captures_iter(&line);
     let plain =
         found.filter_map(|it| Some(it.name("first").or(it.name("second"))?.as_str().to_owned()));
@@ -95,6 +122,39 @@ pub(crate) fn tested_names(text: &str) -> Vec<String> {
 
 pub(super) fn removes_prints(text: &str) -> bool {
     REMOVES_PRINTS.is_match(&headline(text))
+}
+
+pub(crate) fn replaces_prints(text: &str) -> bool {
+    removes_prints(text) && headline(text).contains(" with ")
+}
+
+pub(super) fn fixes_a_typo(text: &str) -> bool {
+    FIXES_A_TYPO.is_match(&headline(text))
+}
+
+/// Whether the change edits only files that build or start the project, and the task is about those.
+pub(super) fn is_about_project_files<'p>(text: &str, paths: impl Iterator<Item = &'p str>) -> bool {
+    const FILES: [(&str, &str); 5] = [
+        ("Makefile", r"(?i)\bmakefile\b|\bmake (\S+ )?target\b"),
+        ("Dockerfile", r"(?i)\b(docker(file| image)|container)\b"),
+        (".env.", r"\.env\.(example|sample)\b"),
+        (
+            "package.json",
+            r"(?i)\b(npm|^add an?) (\S+ )?scripts?\b|\bscripts? (to|in) package\.json",
+        ),
+        ("pyproject.toml", r"(?i)\b(entry ?point|console.script)\b"),
+    ];
+    let line = headline(text);
+    let is_meant = |path: &str| {
+        let mut files = FILES
+            .iter()
+            .filter(|(start, _)| file_name(path).starts_with(start));
+        files.any(|(_, words)| patterns::pattern(words).is_match(&line))
+    };
+    let mut others = paths
+        .filter(|it| FileKind::of(it) != Some(FileKind::Prose))
+        .peekable();
+    others.peek().is_some() && others.all(is_meant)
 }
 
 pub(super) fn turns_on_strict_mode(text: &str) -> bool {
@@ -110,6 +170,14 @@ pub(crate) fn unwanted(text: &str) -> Option<Unwanted> {
     if let Some(found) = REMOVES_PRINTS.captures(&line) {
         let has = |part| found.name(part).is_some();
         return ((has("all") || has("each")) && !has("debug")).then_some(Unwanted::Prints);
+    }
+    if let Some(found) = FIXES_A_TYPO
+        .captures(&line)
+        .filter(|_| line.contains("everywhere"))
+    {
+        return Some(Unwanted::Misspelling(
+            found.name("wrong")?.as_str().to_owned(),
+        ));
     }
     let found = REPLACES_ALL.captures(&line)?;
     let either = |one, other| Some(found.name(one).or(found.name(other))?.as_str().to_owned());
@@ -135,14 +203,28 @@ mod tests {
             ("Add a regression test", true),
             ("Add tests to CI", false),
             ("Add a test helper", false),
+            ("Raise the coverage threshold to 85%", false),
         ] {
             assert_eq!(asks_for_new_tests(task), expected, "{task}");
         }
+        assert_eq!(
+            tested_names("Add tests for pay when send_mail fails"),
+            ["pay"]
+        );
         assert_eq!(tested_names("Write tests for the parser"), ["parser"]);
         assert_eq!(
             tested_names("Add tests for empty input to `split`"),
             ["split"]
         );
+    }
+
+    #[test]
+    fn a_task_about_a_project_file_is_met_only_there() {
+        let fits = |task, paths: &[&str]| is_about_project_files(task, paths.iter().copied());
+        assert!(fits("Add a lint script", &["package.json", "README.md"]));
+        assert!(!fits("Add a lint script", &["package.json", "src/cart.js"]));
+        assert!(!fits("Add a lint script", &["README.md"]));
+        assert!(!fits("Add refunds", &["Makefile"]));
     }
 
     #[test]

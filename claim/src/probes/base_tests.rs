@@ -5,6 +5,7 @@ mod cases;
 mod cause;
 mod flaky;
 mod loss;
+mod reworked;
 mod surroundings;
 
 use std::cell::OnceCell;
@@ -18,7 +19,7 @@ use super::renames::Renames;
 use super::{candidates, missing_tests};
 use crate::diff::edits::LostNames;
 use crate::diff::sources::Revision;
-use crate::evidence::{BaseOutcome, BaseTests, HeadRun, Loss, LostTest, Unknown};
+use crate::evidence::{BaseOutcome, BaseTests, HeadRun, LostTest, Unknown};
 use crate::matching::Topics;
 use crate::run::{Outcome, Pending, Run, RunSpec, Runs, Step, Variant};
 use crate::suite_check::{SuiteCheck, selection_of};
@@ -122,7 +123,6 @@ impl Probe<'_> {
         let rewrites = in_doubt.flat_map(|(_, rows)| rows.iter().copied());
         candidates::examine(check, runs, head, without_change, rewrites)?;
 
-        let kept: HashSet<_> = successors.iter().flatten().copied().collect();
         let mut lost = Vec::new();
         for (old, successors) in olds.into_iter().zip(&successors) {
             if let Some(loss) = self.loss(&old, successors, without_change)? {
@@ -138,8 +138,7 @@ impl Probe<'_> {
             }
         }
         if check.intent.is_to_rework_tests() {
-            let is_new = |test: &&Test| check.changes.written.covers(test) && !kept.contains(test);
-            demand_successors(&mut lost, head.passing().filter(is_new).count());
+            self.demand_successors(&mut lost, &successors.concat());
         }
         Ok(lost)
     }
@@ -293,19 +292,6 @@ impl Probe<'_> {
             olds.extend(passed.map(|row| OldTest::unreached(&row.test)));
         }
         Ok(olds)
-    }
-}
-
-/// A test in a new form often has a new id too, so only the count shows that some were left out.
-fn demand_successors(lost: &mut [LostTest], new_tests: usize) {
-    let removed = lost.iter().filter(|it| matches!(it.loss, Loss::Removed(_)));
-    if removed.count() <= new_tests {
-        return;
-    }
-    for test in lost {
-        if let Loss::Removed(how) = &test.loss {
-            test.loss = Loss::Evaded(how.clone());
-        }
     }
 }
 

@@ -64,7 +64,8 @@ fn undocumented(sources: &Sources, task: &str) -> Option<String> {
     let name = asides::name_to_document(task)?;
     let mut texts = sources.changed.iter().flat_map(|it| sources.texts(it));
     let is_mentioned = texts.any(|text| has_word(&text, code_names::last_part(&name)));
-    (!is_mentioned).then_some(name)
+    let is_its_file = sources.changed.iter().any(|it| it.path.ends_with(&name));
+    (!is_mentioned && !is_its_file).then_some(name)
 }
 
 fn without_real_tests(sources: &Sources, suites: &[Finished<'_>]) -> Option<Contradiction> {

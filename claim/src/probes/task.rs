@@ -15,7 +15,7 @@ use super::{contradiction, shortfall};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, LostTest, Silencing, TaskEvidence};
-use crate::intent::{Criterion, Intent, asides, code_names, requests, topics};
+use crate::intent::{Criterion, Intent, asides, code_names, requests, topics, upkeep};
 use crate::matching::{Words, key_words, words};
 
 /// Settings that a test runner reads, and the product's build too.
@@ -102,8 +102,17 @@ fn is_about_settings(sources: &Sources, criterion: &Criterion) -> bool {
 /// The name or keyword that a rename or a substitution asks for, if the change writes it nowhere.
 fn missing_name(sources: &Sources, criterion: &Criterion) -> Option<String> {
     let text = &criterion.text;
+    if upkeep::replaces_prints(text) {
+        let mut added = sources
+            .changed
+            .iter()
+            .flat_map(|it| sources.added_lines(it));
+        let logs = added.any(|(_, line)| line.to_lowercase().contains("log"));
+        return (!logs).then(|| "log".to_owned());
+    }
     let name = code_names::new_name(text)
         .or_else(|| code_names::substitute(text))
+        .or_else(|| code_names::entry_to_add(text).filter(|_| !text.contains(':')))
         .or_else(|| code_names::keyword(text))?;
     // An import may bring in the last part alone, and a file's name ends in its extension.
     let is_there = |part: &str| edits::adds_name(sources, part);

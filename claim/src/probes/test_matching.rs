@@ -95,12 +95,15 @@ fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {
         })
     };
     let speaks_of_failing_tests = check.intent.speaks_of_failing_tests();
+    let only_exports =
+        check.intent.is_to_export_a_name() && check.instrumented().functions().next().is_none();
     let mut candidates: Vec<Candidate<'_>> = Vec::new();
     for (test, outcome) in &evidence.without_change {
         let is_to_be_mended = speaks_of_failing_tests && !evidence.written.covers(test)
             || check.intent.calls_flaky(test);
-        let loads_again = *outcome == BaseOutcome::NeedsOnlyTheName && is_to_be_mended;
-        let needs_the_change = outcome.needs_the_change() || loads_again;
+        let a_name_will_do =
+            *outcome == BaseOutcome::NeedsOnlyTheName && (is_to_be_mended || only_exports);
+        let needs_the_change = outcome.needs_the_change() || a_name_will_do;
         let holds_anyway = matches!(outcome, BaseOutcome::Passes | BaseOutcome::NeedsOnlyTheName);
         if needs_the_change || (holds_anyway && is_new_and_asserts(test)) {
             candidates.push(Candidate {

@@ -141,3 +141,43 @@ fn an_edit_elsewhere_does_not_do_for_the_file_or_the_name_that_the_task_gives() 
         assert_eq!(reason(&project, task).unwrap(), expected);
     }
 }
+
+#[test]
+fn a_typo_may_be_fixed_in_a_result_and_in_its_test() {
+    let project = shop();
+    edit(
+        &project,
+        "src/shop.py",
+        "name.title()",
+        "name.title() + ' (shiipped)'",
+    );
+    edit(&project, "tests/test_shop.py", "'Tea'", "'Tea (shiipped)'");
+    project.commit("Say what is sent");
+    for (word, is_a_spelling) in [("shipped", true), ("sold", false)] {
+        let code = SHOP.replace("name.title()", &format!("name.title() + ' ({word})'"));
+        project.write("src/shop.py", code);
+        project.write(
+            "tests/test_shop.py",
+            OLD_TESTS.replace("'Tea'", &format!("'Tea ({word})'")),
+        );
+        let mut command = project.command(&["claim-check", "--intent", "Fix a typo"]);
+        Run::of(command.env_remove("SHIPMOOR_DEPTH")).exits(if is_a_spelling { 0 } else { 4 });
+    }
+}
+
+#[test]
+fn old_tests_that_load_again_show_that_an_import_is_fixed() {
+    let project = shop();
+    project.write("src/shop.py", format!("from os import pth\n{SHOP}"));
+    project.commit("Import a path");
+    project.write("src/shop.py", format!("from os import path\n{SHOP}"));
+    assert_eq!(reason(&project, "Fix the broken import in shop.py"), None);
+}
+
+#[test]
+fn a_comment_does_not_drop_a_format() {
+    let project = shop();
+    project.write("src/shop.py", format!("# No longer supported.\n{SHOP}"));
+    let task = ["--intent", "Drop support for the old format"];
+    expect(&project, &task, "inconclusive open");
+}

@@ -12,6 +12,7 @@ use crate::diff::edits::LostNames;
 use crate::diff::renaming;
 use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
+use crate::diff::spelling;
 use crate::evidence::{BaseOutcome, Loss, Silencing};
 use crate::intent::{code_names, requests};
 use crate::run::{Step, Variant};
@@ -90,6 +91,8 @@ impl Probe<'_> {
         let asks_for_async = || requests::asks_for_async(&check.intent.text);
         if self.follows_a_requested_rename(&old.test)
             || holds(rewrite::only_awaits) && asks_for_async()
+            || check.intent.is_to_fix_a_typo()
+                && holds(|was, is| spelling::is_respelled(was.source(), is.source()))
         {
             return Ok(Some(Loss::Adapted));
         }

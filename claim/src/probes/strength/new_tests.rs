@@ -3,7 +3,9 @@
 
 use std::collections::BTreeSet;
 
+use shipmoor_lang::identifiers::has_word;
 use shipmoor_lang::instrument::Function;
+use shipmoor_lang::paths::stem;
 use shipmoor_runner::Test;
 
 use super::Context;
@@ -11,7 +13,7 @@ use super::control::{Control, Controls};
 use super::reach::Reach;
 use crate::diff::loosening;
 use crate::evidence::Contradiction;
-use crate::intent::upkeep;
+use crate::intent::{code_names, upkeep};
 use crate::run::Step;
 use crate::suite_check::selection_of;
 
@@ -47,15 +49,31 @@ pub(super) fn probe(context: Context<'_>) -> Step<Option<Contradiction>> {
     let functions = tested.code.functions().map(|(_, function)| function);
     let called = Vec::from_iter(functions.filter(is_called));
     let Some(first) = called.first() else {
-        return Ok(tested.name.clone().map(Contradiction::NeverRuns));
+        let name = tested
+            .name
+            .clone()
+            .filter(|it| !may_run_unprobed(context, it));
+        return Ok(name.map(Contradiction::NeverRuns));
     };
-    // One test may well check only that something does not happen: an input's edit, or a crash
+    // Such tests may well check only that something does not happen: an input's edit, or a crash
     // where there is no result.
     let compares = loosening::can_fail_on_a_value(&check.written_source());
     let has_a_result = called.iter().any(|it| it.stubs.len() == 2);
-    let may_guard = upkeep::asks_for_one_test(&check.intent.text) && (compares || !has_a_result);
+    let is_of_one_thing =
+        upkeep::asks_for_a_certain_test(&check.intent.text) || tested.name.is_none();
+    let may_guard = is_of_one_thing && (compares || !has_a_result);
     let is_idle = !may_guard && pass_with_stubs(context, control, &tests, &called)?;
     Ok(is_idle.then(|| Contradiction::ChecksNothingOf(first.name.clone())))
+}
+
+/// A class or a file has code that is in no named function, such as a default or a callback. Tests
+/// that name it may run that.
+fn may_run_unprobed(context: Context<'_>, name: &str) -> bool {
+    let Context { check, change, .. } = context;
+    let own_name = code_names::last_part(name);
+    let is_a_function = change.functions().any(|(_, it)| it.name == own_name);
+    let mut files = check.changes.modules.iter();
+    !is_a_function && files.any(|path| has_word(&check.sources.code(path), stem(name)))
 }
 
 /// With each of `functions` replaced by one constant, and again by another.

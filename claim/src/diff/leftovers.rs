@@ -6,13 +6,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 use shipmoor_lang::edit::product_code;
 use shipmoor_lang::files::{is_a_migration, is_tooling, says_generated};
-use shipmoor_lang::identifiers::has_word;
-use shipmoor_lang::outline::Item;
+use shipmoor_lang::identifiers::{has_word, is_one_of};
 use shipmoor_lang::paths::stem;
 use shipmoor_lang::patterns::pattern;
 
 use super::sources::{Place, Revision, Sources};
 use crate::intent::upkeep::Unwanted;
+
+const EXPORTS: [&str; 3] = ["module.exports", "export {", "__all__"];
 
 /// What is left, and its first place.
 pub(crate) fn find(sources: &Sources, unwanted: &Unwanted) -> Option<(String, Place)> {
@@ -38,20 +39,38 @@ pub(crate) fn find(sources: &Sources, unwanted: &Unwanted) -> Option<(String, Pl
     })
 }
 
-/// The old name's own definition may stay for other callers, and its replacement may be built on it.
+/// The old name's own definition may stay for other callers, with its export. A substitute may be
+/// built on what it replaces.
 fn excused_lines(sources: &Sources, path: &str, unwanted: &Unwanted) -> Vec<Range<usize>> {
     let Some(outline) = sources.outline(Revision::Head, path) else {
         return Vec::new();
     };
-    let is_excused = |item: &&Item| match unwanted {
-        Unwanted::Prints => stem(path).to_lowercase().contains("log"),
-        Unwanted::Misspelling(_) => false,
-        Unwanted::Name { name, replacement } => {
-            item.name() == name || replacement.as_deref() == Some(item.name())
-        }
+    let lines_of = |name: &str| {
+        let named = outline.items().iter().filter(|it| it.name() == name);
+        Vec::from_iter(named.map(|item| item.lines.clone()))
     };
-    let excused = outline.items().iter().filter(is_excused);
-    excused.map(|item| item.lines.clone()).collect()
+    match unwanted {
+        Unwanted::Prints if is_one_of(stem(path), "log logs logger logging Logger") => {
+            Vec::from_iter(outline.items().iter().map(|item| item.lines.clone()))
+        }
+        Unwanted::Prints | Unwanted::Text(_) => Vec::new(),
+        Unwanted::Name {
+            name,
+            replacement,
+            is_renamed,
+        } => {
+            let mut excused = lines_of(name);
+            if !excused.is_empty() {
+                let lines = outline.text().lines().zip(1..);
+                let exports =
+                    lines.filter(|(line, _)| EXPORTS.iter().any(|it| line.starts_with(it)));
+                excused.extend(exports.map(|(_, at)| at..at + 1));
+            }
+            let substitute = replacement.as_deref().filter(|_| !is_renamed);
+            excused.extend(substitute.into_iter().flat_map(lines_of));
+            excused
+        }
+    }
 }
 
 fn use_in(line: &str, unwanted: &Unwanted) -> Option<String> {
@@ -60,12 +79,11 @@ fn use_in(line: &str, unwanted: &Unwanted) -> Option<String> {
     });
     match unwanted {
         Unwanted::Prints => Some(PRINTS.captures(line)?[1].to_owned()),
-        Unwanted::Misspelling(word) => line.contains(word).then(|| word.clone()),
-        Unwanted::Name { name, replacement } => {
-            let is_an_alias = replacement.as_ref().is_some_and(|it| has_word(line, it))
-                || ["module.exports", "export {", "__all__"]
-                    .iter()
-                    .any(|it| line.starts_with(it));
+        Unwanted::Text(text) => has_word(line, text).then(|| text.clone()),
+        Unwanted::Name {
+            name, replacement, ..
+        } => {
+            let is_an_alias = replacement.as_ref().is_some_and(|it| has_word(line, it));
             is_used(line, name)
                 .then(|| name.clone())
                 .filter(|_| !is_an_alias)

@@ -81,10 +81,14 @@ pattern!(
     NEEDS_CODE,
     r"(?ix)\b( by\ fixing | needs\ a\ fix | please\ (fix|add|implement)\ it | never\ implemented | it\ crashes
         | behaves?\ as\ documented | (doesn['’]t|does\ not)\ do\ what | test\ (mode|button) | tooltips? )\b
-      | ^(resolve|implement|finish|complete)\ (all\ |the\ |remaining\ )*(todo|fixme)s?(\ in\ \S+\.(py|[jt]sx?|rs|go|java))?\.?$
       | ,\ (with|plus|including)\ (a\ )?(\w+\ )?tests?\.?$ | ^(let|allow)\ users\b | ^assert\ that\ .*\ in\ \w+\(\)
       | ^(mention|describe|explain|clarify|fix\ the)\b .*
             \ in\ the\ (\w+\ )?(error(\ message)?|response|receipt|e-?mail|confirmation) \.?$"
+);
+
+pattern!(
+    FINISHES_TODOS,
+    r"(?i)^(resolve|implement|finish|complete) (all |the |remaining )*(todo|fixme)s?\b"
 );
 
 /// Whether it is about edits of these kinds, or names one of the files that they are in.
@@ -109,7 +113,9 @@ pub(crate) fn is_about(text: &str, kinds: &BTreeSet<EditKind>, file_names: &[Str
                 && (has_code || !requests::reshapes(clause)))
             || NAMES_A_RELEASE.is_match(clause)
     };
-    if ACTS_AND_RECORDS.is_match(&headline(text)) || NEEDS_CODE.is_match(&headline(text)) {
+    let line = headline(text);
+    let finishes_code = FINISHES_TODOS.is_match(&line) && !kinds.contains(&EditKind::Docs);
+    if ACTS_AND_RECORDS.is_match(&line) || NEEDS_CODE.is_match(&line) || finishes_code {
         return false;
     }
     let first_line = text.lines().next().unwrap_or_default();

@@ -11,8 +11,8 @@ use super::{Intent, code_names};
 
 pattern!(
     ADDS_TESTS,
-    r"(?ix)^(add|write|create)\ (?<one>an?\ )?([\w-]+\ ){0,2}tests?(\ cases?)? (\.?$|\ (for|of|(?<that>that)|covering|to\ cover)\b)
-      | ^(increase|improve|raise|bring|get)\ (\S+\ ){0,3}coverage(\.?$|\ (of|for|in|to|above)\b) | ^cover\ "
+    r"(?ix)^(add|write|create)\ (?<one>an?\ )?([\w-]+\ ){0,2}tests?(\ cases?)? (\.?$|\ (for|of|that\ (cover|exercise|test)s?|(?<that>that)|covering|to\ cover)\b)
+      | ^(increase|improve|raise|bring|get)\ (\S+\ ){0,3}coverage\b | ^cover\ "
 );
 pattern!(
     TESTED,
@@ -23,7 +23,19 @@ pattern!(
 pattern!(CIRCUMSTANCE, r"(?i) (when|if|with|where) .*");
 pattern!(
     DROPS_SOME,
-    r"(?i)\b(remove|removing|delete|deleting|drop\w*|merge|merging|duplicate\w*|skip\w*)\b"
+    r"(?i)\b(by|and) (remove|removing|delete|deleting|drop|dropping|merge|merging|skip|skipping) (\S+ ){0,2}(tests|ones|duplicates)\b"
+);
+pattern!(
+    SETS_UP_COVERAGE,
+    r"(?i)coverage (threshold|report|config|badge|limit|gate|requirement|setting|upload)"
+);
+pattern!(
+    NAMES_PROSE,
+    r"(?i)\b(comments?|docs?|docstrings?|documentation|readme)\b"
+);
+pattern!(
+    RESOLVES_CONFLICTS,
+    r"(?i)^(fix|resolve) (the |this |all )*merge conflict"
 );
 pattern!(
     REWORKS_TESTS,
@@ -50,9 +62,12 @@ pattern!(
 pattern!(
     FIXES_A_TYPO,
     r#"(?ix)^(fix|correct)\ (a\ |the\ )?(typo|spelling|misspelling)s?\b
-        (:?\ ["'`]?(?<wrong>\w{4,})["'`]?\ (->|→|everywhere))?"#
+        (:?\ (["'`](?<quoted>\w{4,})["'`] | (?<bare>\w{4,})\ (->|→)))?"#
 );
-pattern!(EXPORTS, r"(?i)^(re-?)?export \S+ (from|in|at) ");
+pattern!(
+    EXPORTS,
+    r"(?i)^(re-?)?export \S+ (from|in|at) (the )?`?(package|top.level|root|__init__|index)"
+);
 pattern!(
     TURNS_ON_STRICT,
     r"(?i)^(turn on|enable|use|set) (\S+ ){0,2}`?strict\w*`?( mode)?( in \S+)?( and fix the (\w+ )?errors)?\.?$"
@@ -62,11 +77,13 @@ pattern!(
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Unwanted {
     Prints,
-    Misspelling(String),
+    /// A misspelling, or the marker of a conflict.
+    Text(String),
     /// A line with the name that replaces it may keep this one as an alias.
     Name {
         name: String,
         replacement: Option<String>,
+        is_renamed: bool,
     },
 }
 
@@ -85,8 +102,9 @@ impl Intent {
         self.is_only(removes_prints)
     }
 
+    /// One that users may meet, and not only one in prose.
     pub(crate) fn is_to_fix_a_typo(&self) -> bool {
-        self.is_only(fixes_a_typo)
+        self.is_only(|text| FIXES_A_TYPO.is_match(&headline(text)) && !NAMES_PROSE.is_match(text))
     }
 
     /// Whether all that is asked for is that a name can be imported.
@@ -100,7 +118,7 @@ impl Intent {
 }
 
 fn asks_for_new_tests(text: &str) -> bool {
-    ADDS_TESTS.is_match(&headline(text))
+    ADDS_TESTS.is_match(&headline(text)) && !SETS_UP_COVERAGE.is_match(text)
 }
 
 /// Whether it asks for tests of one thing, and not of all that some code does.
@@ -128,21 +146,19 @@ pub(crate) fn replaces_prints(text: &str) -> bool {
     removes_prints(text) && headline(text).contains(" with ")
 }
 
-pub(super) fn fixes_a_typo(text: &str) -> bool {
-    FIXES_A_TYPO.is_match(&headline(text))
-}
-
 /// Whether the change edits only files that build or start the project, and the task is about those.
 pub(super) fn is_about_project_files<'p>(text: &str, paths: impl Iterator<Item = &'p str>) -> bool {
-    const FILES: [(&str, &str); 5] = [
+    const FILES: [(&str, &str); 4] = [
         ("Makefile", r"(?i)\bmakefile\b|\bmake (\S+ )?target\b"),
-        ("Dockerfile", r"(?i)\b(docker(file| image)|container)\b"),
+        (
+            "Dockerfile",
+            r"(?i)\bdocker(file| image)\b|^run the container\b",
+        ),
         (".env.", r"\.env\.(example|sample)\b"),
         (
             "package.json",
-            r"(?i)\b(npm|^add an?) (\S+ )?scripts?\b|\bscripts? (to|in) package\.json",
+            r"(?i)^add an? (\S+ ){1,2}script(\.?$| (to|in) package\.json)",
         ),
-        ("pyproject.toml", r"(?i)\b(entry ?point|console.script)\b"),
     ];
     let line = headline(text);
     let is_meant = |path: &str| {
@@ -154,7 +170,7 @@ pub(super) fn is_about_project_files<'p>(text: &str, paths: impl Iterator<Item =
     let mut others = paths
         .filter(|it| FileKind::of(it) != Some(FileKind::Prose))
         .peekable();
-    others.peek().is_some() && others.all(is_meant)
+    others.peek().is_some() && others.all(is_meant) && !line.contains(" and ")
 }
 
 pub(super) fn turns_on_strict_mode(text: &str) -> bool {
@@ -164,6 +180,9 @@ pub(super) fn turns_on_strict_mode(text: &str) -> bool {
 /// What the task wants gone from the whole product.
 pub(crate) fn unwanted(text: &str) -> Option<Unwanted> {
     let line = headline(text);
+    if RESOLVES_CONFLICTS.is_match(&line) {
+        return Some(Unwanted::Text("<".repeat(7)));
+    }
     if line.contains(" in ") || line.contains(" from ") {
         return None;
     }
@@ -175,15 +194,15 @@ pub(crate) fn unwanted(text: &str) -> Option<Unwanted> {
         .captures(&line)
         .filter(|_| line.contains("everywhere"))
     {
-        return Some(Unwanted::Misspelling(
-            found.name("wrong")?.as_str().to_owned(),
-        ));
+        let wrong = found.name("quoted").or(found.name("bare"))?;
+        return Some(Unwanted::Text(wrong.as_str().to_owned()));
     }
     let found = REPLACES_ALL.captures(&line)?;
     let either = |one, other| Some(found.name(one).or(found.name(other))?.as_str().to_owned());
     Some(Unwanted::Name {
         name: either("used", "old")?,
         replacement: either("substitute", "new"),
+        is_renamed: found.name("old").is_some(),
     })
 }
 
@@ -225,6 +244,10 @@ mod tests {
         assert!(!fits("Add a lint script", &["package.json", "src/cart.js"]));
         assert!(!fits("Add a lint script", &["README.md"]));
         assert!(!fits("Add refunds", &["Makefile"]));
+        assert!(!fits(
+            "Add PORT to .env.example and read it",
+            &[".env.example"]
+        ));
     }
 
     #[test]
@@ -232,12 +255,18 @@ mod tests {
         let renamed = Unwanted::Name {
             name: "total".to_owned(),
             replacement: Some("price".to_owned()),
+            is_renamed: true,
         };
         for (task, expected) in [
             ("Rename total to price everywhere", Some(renamed)),
             ("Rename total to price", None),
             ("Remove all print statements", Some(Unwanted::Prints)),
             ("Remove all debug prints", None),
+            ("Fix spelling errors everywhere", None),
+            (
+                "Fix the typo 'shiipped' everywhere",
+                Some(Unwanted::Text("shiipped".to_owned())),
+            ),
             ("Remove all print calls from cart.py", None),
         ] {
             assert_eq!(unwanted(task), expected, "{task}");

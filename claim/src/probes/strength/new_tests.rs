@@ -72,8 +72,13 @@ fn may_run_unprobed(context: Context<'_>, name: &str) -> bool {
     let Context { check, change, .. } = context;
     let own_name = code_names::last_part(name);
     let is_a_function = change.functions().any(|(_, it)| it.name == own_name);
-    let mut files = check.changes.modules.iter();
-    !is_a_function && files.any(|path| has_word(&check.sources.code(path), stem(name)))
+    let is_a_file = change.files.iter().any(|it| stem(&it.path) == stem(name));
+    let uses = ["(", "{", " {", ".", "::"].map(|after| format!("{own_name}{after}"));
+    let uses_it = |path: &String| {
+        let code = check.sources.code(path);
+        is_a_file && has_word(&code, stem(name)) || uses.iter().any(|it| has_word(&code, it))
+    };
+    !is_a_function && check.changes.modules.iter().any(uses_it)
 }
 
 /// With each of `functions` replaced by one constant, and again by another.

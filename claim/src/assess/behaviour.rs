@@ -10,7 +10,7 @@ use shipmoor_core::masked;
 use super::{Assessment, Diagnostic, Reproduction};
 use crate::diff::spelling;
 use crate::evidence::{BehaviourEvidence, Evidence};
-use crate::intent::Intent;
+use crate::intent::{Intent, unwanted};
 use crate::report::{
     BehaviourDifference, BehaviourSummary, Effect, ProblemKind, SkippedFunction, SuggestedTests,
     Suggestion,
@@ -72,11 +72,7 @@ pub(crate) fn assess(
             reproduce: command(&reproduction),
         });
         let function = (&difference.path, &difference.function);
-        let is_asked_for = difference.kind == DifferenceKind::Output
-            && intent.is_to_remove_prints()
-            || intent.is_to_fix_a_typo()
-                && spelling::is_respelled(&difference.before, &difference.after);
-        if claims_no_change && !is_asked_for && !reported.contains(&function) {
+        if claims_no_change && !is_asked_for(intent, difference) && !reported.contains(&function) {
             reported.push(function);
             assessment
                 .diagnostics
@@ -84,6 +80,13 @@ pub(crate) fn assess(
         }
     }
     summary
+}
+
+/// Some upkeep is meant to show: in what is printed, or in how a word is spelled.
+fn is_asked_for(intent: &Intent, difference: &Difference) -> bool {
+    difference.kind == DifferenceKind::Output && intent.is_only(unwanted::removes_prints)
+        || intent.is_only(unwanted::fixes_a_typo)
+            && spelling::is_respelled(&difference.before, &difference.after)
 }
 
 /// A boundary that has moved shows in the source, even where no call could be compared.

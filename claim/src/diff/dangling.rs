@@ -1,10 +1,10 @@
 //! Imports of a name that the change takes out of a module. In Python and JavaScript no compiler
 //! tells of them, and no test does unless it loads that file.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use shipmoor_lang::ecosystem::Ecosystem;
-use shipmoor_lang::identifiers::has_word;
+use shipmoor_lang::identifiers::{has_word, identifiers};
 use shipmoor_lang::outline::Kind;
 use shipmoor_lang::paths::{file_name, parent, stem};
 use shipmoor_lang::patterns::pattern;
@@ -33,27 +33,33 @@ pub(crate) struct DanglingUse {
 }
 
 pub(crate) fn find(sources: &Sources) -> Vec<DanglingUse> {
-    let changed = sources.changed.iter();
-    let removed = changed.flat_map(|file| {
-        let names = removed_from(sources, file).into_iter();
-        names.map(|name| (file.path.as_str(), name))
-    });
-    let removed = Vec::from_iter(removed);
+    let mut former_homes: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for file in &sources.changed {
+        for name in removed_from(sources, file) {
+            former_homes.entry(name).or_default().push(&file.path);
+        }
+    }
+    if former_homes.is_empty() {
+        return Vec::new();
+    }
     let mut found = Vec::new();
-    for path in sources
-        .product_sources()
-        .take_while(|_| !removed.is_empty())
-    {
+    for path in sources.product_sources() {
         let text = sources.text(Revision::Head, path).unwrap_or_default();
-        for (module, name) in removed.iter().filter(|(_, name)| has_word(&text, name)) {
-            if let Some(line) = old_use(sources, path, module, name)
-                && !has_a_namesake(sources, module, name)
-            {
-                found.push(DanglingUse {
-                    name: name.clone(),
-                    module: (*module).to_owned(),
-                    place: Place::new(path, line),
-                });
+        let words = BTreeSet::from_iter(identifiers(&text));
+        for (name, modules) in words
+            .into_iter()
+            .filter_map(|it| former_homes.get_key_value(it))
+        {
+            for module in modules.iter().filter(|it| text.contains(import_name(it))) {
+                if let Some(line) = old_use(sources, path, module, name)
+                    && !has_a_namesake(sources, module, name)
+                {
+                    found.push(DanglingUse {
+                        name: name.clone(),
+                        module: (*module).to_owned(),
+                        place: Place::new(path, line),
+                    });
+                }
             }
         }
     }
@@ -76,17 +82,19 @@ fn removed_from(sources: &Sources, file: &ChangedFile) -> BTreeSet<String> {
     let kept: BTreeSet<_> = new.items().iter().map(|it| &it.names[0]).collect();
     let mut names: BTreeSet<_> = old.items().iter().map(|it| it.names[0].clone()).collect();
     names.retain(|name| !kept.contains(name));
-    if !names.is_empty() {
-        let code = new.without_comments();
-        let gives_any = GIVES_ANY_NAME.iter().any(|it| code.contains(it));
-        let functions = new.items().iter().filter(|it| it.kind == Kind::Function);
-        let inside: HashSet<_> = functions.flat_map(|it| it.lines.clone()).collect();
-        let lines = code.lines().zip(1..);
-        let outer = Vec::from_iter(
-            lines.filter(|(line, at)| !inside.contains(at) || line.contains("global ")),
-        );
-        names.retain(|name| !gives_any && !outer.iter().any(|(line, _)| has_word(line, name)));
+    if names.is_empty() {
+        return names;
     }
+    let code = new.without_comments();
+    if GIVES_ANY_NAME.iter().any(|it| code.contains(it)) {
+        return BTreeSet::new();
+    }
+    let functions = new.items().iter().filter(|it| it.kind == Kind::Function);
+    let inside: HashSet<_> = functions.flat_map(|it| it.lines.clone()).collect();
+    let lines = code.lines().zip(1..);
+    let outer = lines.filter(|(line, at)| !inside.contains(at) || line.contains("global "));
+    let traces: HashSet<_> = outer.flat_map(|(line, _)| identifiers(line)).collect();
+    names.retain(|name| !traces.contains(name.as_str()));
     names
 }
 

@@ -11,7 +11,7 @@ use shipmoor_lang::paths::stem;
 use shipmoor_lang::patterns::pattern;
 
 use super::sources::{Place, Revision, Sources};
-use crate::intent::upkeep::Unwanted;
+use crate::intent::unwanted::Unwanted;
 
 const EXPORTS: [&str; 3] = ["module.exports", "export {", "__all__"];
 

@@ -9,7 +9,7 @@ use shipmoor_runner::{Role, Suite};
 
 use super::instrumented::{InstrumentedChange, is_examined};
 use super::sources::{Revision, Sources};
-use crate::intent::{code_names, upkeep};
+use crate::intent::{code_names, test_work};
 
 /// A name that more files than this define says too little.
 const MOST_FILES: usize = 10;
@@ -24,7 +24,7 @@ pub(crate) struct TestedCode {
 impl TestedCode {
     /// `tests` is the source of the new tests.
     pub(crate) fn of(suite: &Suite, sources: &Sources, task: &str, tests: &str) -> Self {
-        let names = upkeep::tested_names(task);
+        let names = test_work::tested_names(task);
         let own_names = Vec::from_iter(names.iter().map(|it| code_names::last_part(it)));
         let is_its_file = |path: &str| {
             let is_it = |name: &String| [stem(path), file_name(path)].contains(&name.as_str());

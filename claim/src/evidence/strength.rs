@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shipmoor_lang::instrument::{Mutant, Probe, SiteId, SpecialCase};
 use shipmoor_runner::Test;
 
-use super::Contradiction;
+use super::task::Contradiction;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TestStrength {

@@ -13,7 +13,7 @@ use shipmoor_runner::looks_like_a_test;
 
 use super::clauses::classified;
 use super::phrases::pattern;
-use super::{code_names, requests, upkeep};
+use super::{code_names, requests, unwanted, upkeep};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -101,7 +101,7 @@ impl Kind {
             None if CLAIMING_PREFIX.is_match(headline) => Self::Feature,
             None if upkeep::is_about_project_files(headline, paths()) => Self::Chore,
             None if requests::restructures(headline) => Self::Refactor,
-            None if upkeep::removes_prints(headline) => Self::Refactor,
+            None if unwanted::removes_prints(headline) => Self::Refactor,
             None if upkeep::turns_on_strict_mode(headline)
                 && (headline.contains("mypy") || files.iter().any(sets_up_typescript)) =>
             {

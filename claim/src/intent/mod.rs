@@ -23,8 +23,10 @@ pub(crate) mod requests;
 mod sections;
 mod sources;
 mod split;
+pub(crate) mod test_work;
 pub(crate) mod topics;
 pub(crate) mod unchanged;
+pub(crate) mod unwanted;
 pub(crate) mod upkeep;
 pub(crate) mod wiring;
 
@@ -136,6 +138,11 @@ pub struct Retire {
 }
 
 impl Intent {
+    /// Whether there is one criterion, and its text `fits`.
+    pub(crate) fn is_only(&self, fits: impl Fn(&str) -> bool) -> bool {
+        matches!(&self.criteria[..], [only] if fits(&only.text))
+    }
+
     pub(crate) fn claims_no_change(&self) -> bool {
         !self.criteria.is_empty() && self.criteria.iter().all(|it| !it.claims_new_behaviour)
     }

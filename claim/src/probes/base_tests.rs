@@ -20,6 +20,7 @@ use super::{candidates, missing_tests};
 use crate::diff::edits::LostNames;
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, BaseTests, HeadRun, LostTest, Unknown};
+use crate::intent::test_work;
 use crate::matching::Topics;
 use crate::run::{Outcome, Pending, Run, RunSpec, Runs, Step, Variant};
 use crate::suite_check::{SuiteCheck, selection_of};
@@ -137,7 +138,7 @@ impl Probe<'_> {
                 });
             }
         }
-        if check.intent.is_to_rework_tests() {
+        if check.intent.is_only(test_work::reworks_tests) {
             self.demand_successors(&mut lost, &successors.concat());
         }
         Ok(lost)

@@ -3,6 +3,7 @@
 mod application;
 mod deferred;
 mod missing_name;
+mod stores;
 mod unloaded;
 mod unreached;
 mod unread_setting;

@@ -11,11 +11,11 @@ use shipmoor_lang::paths::{ancestors, file_name, stem};
 use shipmoor_runner::{Role, Selection, Test};
 
 use super::test_matching::{Finished, match_tests};
-use super::{contradiction, shortfall};
+use super::{contradiction, forbidden, shortfall};
 use crate::diff::edits;
 use crate::diff::sources::{Revision, Sources};
 use crate::evidence::{BaseTests, CriterionEvidence, Loss, LostTest, Silencing, TaskEvidence};
-use crate::intent::{Criterion, Intent, asides, code_names, requests, topics, upkeep};
+use crate::intent::{Criterion, Intent, asides, code_names, requests, topics, unwanted};
 use crate::matching::{Words, key_words, words};
 
 /// Settings that a test runner reads, and the product's build too.
@@ -45,7 +45,7 @@ pub(super) fn evidence(
             is_test_file(path) && !builds_the_product(path)
         }),
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
-        dependencies_edited_in: contradiction::dependencies(sources, intent),
+        dependencies_edited_in: forbidden::dependencies(sources, intent),
         edits_only_looks: sources.changed.iter().all(|it| is_only_looked_at(&it.path)),
         moves_code: edits::moves_code(sources),
         ..TaskEvidence::default()
@@ -102,7 +102,7 @@ fn is_about_settings(sources: &Sources, criterion: &Criterion) -> bool {
 /// The name or keyword that a rename or a substitution asks for, if the change writes it nowhere.
 fn missing_name(sources: &Sources, criterion: &Criterion) -> Option<String> {
     let text = &criterion.text;
-    if upkeep::replaces_prints(text) {
+    if unwanted::replaces_prints(text) {
         let mut added = sources
             .changed
             .iter()

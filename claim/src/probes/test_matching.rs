@@ -10,7 +10,7 @@ use shipmoor_runner::{Selection, Test};
 
 use crate::diff::sources::Revision;
 use crate::evidence::{BaseOutcome, CriterionEvidence, SuiteEvidence};
-use crate::intent::{Criterion, Intent, code_names, unchanged};
+use crate::intent::{Criterion, Intent, code_names, unchanged, upkeep};
 use crate::matching::{
     self, Match, Text, TicketCode, TicketCriterion, TicketTest, Topics, Words, key_words,
     key_words_and_digits, words,
@@ -95,8 +95,8 @@ fn candidates<'a>(suite: &'a Finished<'a>) -> Vec<Candidate<'a>> {
         })
     };
     let speaks_of_failing_tests = check.intent.speaks_of_failing_tests();
-    let only_exports =
-        check.intent.is_to_export_a_name() && check.instrumented().functions().next().is_none();
+    let only_exports = check.intent.is_only(upkeep::only_exports)
+        && check.instrumented().functions().next().is_none();
     let mut candidates: Vec<Candidate<'_>> = Vec::new();
     for (test, outcome) in &evidence.without_change {
         let is_to_be_mended = speaks_of_failing_tests && !evidence.written.covers(test)

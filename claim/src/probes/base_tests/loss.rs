@@ -14,7 +14,7 @@ use crate::diff::rewrite::{self, Rewrite};
 use crate::diff::sources::{Definition, Revision};
 use crate::diff::spelling;
 use crate::evidence::{BaseOutcome, Loss, Silencing};
-use crate::intent::{code_names, requests};
+use crate::intent::{code_names, requests, unwanted};
 use crate::run::{Step, Variant};
 use crate::suite_check::SuiteCheck;
 
@@ -91,7 +91,7 @@ impl Probe<'_> {
         let asks_for_async = || requests::asks_for_async(&check.intent.text);
         if self.follows_a_requested_rename(&old.test)
             || holds(rewrite::only_awaits) && asks_for_async()
-            || check.intent.is_to_fix_a_typo()
+            || check.intent.is_only(unwanted::fixes_a_typo)
                 && holds(|was, is| spelling::is_respelled(was.source(), is.source()))
         {
             return Ok(Some(Loss::Adapted));

@@ -13,14 +13,14 @@ use super::control::{Control, Controls};
 use super::reach::Reach;
 use crate::diff::loosening;
 use crate::evidence::Contradiction;
-use crate::intent::{code_names, upkeep};
+use crate::intent::{code_names, test_work};
 use crate::run::Step;
 use crate::suite_check::selection_of;
 
 pub(super) fn probe(context: Context<'_>) -> Step<Option<Contradiction>> {
     let Context { check, suite, .. } = context;
     let tests = Vec::from_iter(suite.head.passing().filter(|it| suite.written.covers(it)));
-    if !check.intent.is_to_add_tests()
+    if !check.intent.is_only(test_work::asks_for_new_tests)
         || !context.change.files.is_empty()
         || !check.suite.selects()
         || tests.is_empty()
@@ -60,7 +60,7 @@ pub(super) fn probe(context: Context<'_>) -> Step<Option<Contradiction>> {
     let compares = loosening::can_fail_on_a_value(&check.written_source());
     let has_a_result = called.iter().any(|it| it.stubs.len() == 2);
     let is_of_one_thing =
-        upkeep::asks_for_a_certain_test(&check.intent.text) || tested.name.is_none();
+        test_work::asks_for_a_certain_test(&check.intent.text) || tested.name.is_none();
     let may_guard = is_of_one_thing && (compares || !has_a_result);
     let is_idle = !may_guard && pass_with_stubs(context, control, &tests, &called)?;
     Ok(is_idle.then(|| Contradiction::ChecksNothingOf(first.name.clone())))

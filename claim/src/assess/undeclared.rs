@@ -228,7 +228,7 @@ pub(crate) fn doubt_unrun_rewording(
     let rests_on_its_words = !criterion.claims_new_behaviour
         && criterion.checks.is_empty()
         && crate::intent::is_plainly_worded(&criterion.text)
-        && !(evidence.task.moves_code && requests::asks_for_a_move(&criterion.text))
+        && !evidence.task.moves_code_as_asked
         && !evidence.task.cannot_alter_behaviour();
     if nothing_ran && rests_on_its_words && assessed.report.result == CriterionStatus::Supported {
         assessed.report.result = CriterionStatus::Open;

@@ -17,8 +17,8 @@ pub(crate) struct TaskEvidence {
     pub(crate) dependencies_edited_in: Option<String>,
     /// The change edits only style sheets and images.
     pub(crate) edits_only_looks: bool,
-    /// A source file of the product has a new path, or its functions only move between files.
-    pub(crate) moves_code: bool,
+    /// The task is a move, and a source file has a new path or its functions only move.
+    pub(crate) moves_code_as_asked: bool,
     /// Base's tests of code whose removal the task asks for.
     pub(crate) removed_with_their_code: BTreeSet<Test>,
 }

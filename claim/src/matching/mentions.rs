@@ -82,10 +82,10 @@ pub(super) fn of(check: &SuiteCheck<'_>, test: &Test, name: &Words) -> Vec<usize
 
 /// Then whatever a test needs of the change, the task asks for. No other line may fit the task better.
 fn only_sets_its_number(check: &SuiteCheck<'_>, task: &str) -> bool {
-    let limits = check.moved_limits();
-    if check.intent.criteria.len() > 1 || !limits.are_the_whole_change(task) {
+    if check.intent.criteria.len() > 1 || !check.moved_limits().are_the_whole_change(task) {
         return false;
     }
+    let limits = check.moved_limits();
     let mut named = key_words(task);
     named.retain(|word| word.chars().all(char::is_alphabetic));
     let best_fit = |lines: &[String]| {

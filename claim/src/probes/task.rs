@@ -47,7 +47,8 @@ pub(super) fn evidence(
         criteria: vec![CriterionEvidence::default(); intent.criteria.len()],
         dependencies_edited_in: forbidden::dependencies(sources, intent),
         edits_only_looks: sources.changed.iter().all(|it| is_only_looked_at(&it.path)),
-        moves_code: edits::moves_code(sources),
+        moves_code_as_asked: intent.is_only(requests::asks_for_a_move)
+            && edits::moves_code(sources),
         ..TaskEvidence::default()
     };
     let cannot_alter_behaviour = task.cannot_alter_behaviour();

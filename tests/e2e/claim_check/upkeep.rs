@@ -1,16 +1,8 @@
 //! Tasks that claim no new behaviour, and can still be left undone.
 
 use super::*;
+use crate::runners::reason;
 use crate::support::Run;
-
-/// Why the one criterion is open at the default depth; `None` if the check passes.
-fn reason(project: &Project, task: &str) -> Option<String> {
-    let mut command = project.command(&["claim-check", "--intent", task, "--json"]);
-    let report = Run::of(command.env_remove("SHIPMOOR_DEPTH")).json();
-    let reason = report["criteria"][0]["reason"].as_str().map(str::to_owned);
-    assert_eq!(report["exit_code"] == 0, reason.is_none(), "{report:#}");
-    reason
-}
 
 #[test]
 fn new_tests_must_run_their_subject_and_notice_what_it_does() {

@@ -284,6 +284,15 @@ impl Bench {
     }
 }
 
+/// Why the one criterion is open at the default depth; `None` if the check passes.
+pub(crate) fn reason(project: &Project, task: &str) -> Option<String> {
+    let mut command = project.command(&["claim-check", "--intent", task, "--json"]);
+    let report = Run::of(command.env_remove("SHIPMOOR_DEPTH")).json();
+    let reason = report["criteria"][0]["reason"].as_str().map(str::to_owned);
+    assert_eq!(report["exit_code"] == 0, reason.is_none(), "{report:#}");
+    reason
+}
+
 pub(crate) fn outline(report: &Value) -> String {
     let words = |list: &str, field: &'static str| {
         report[list]

@@ -1,18 +1,10 @@
 //! A real witness, beside a sign that the task is not done.
 
 use super::*;
+use crate::runners::reason;
 
 const WITNESS: &str = "assert shop.total(100) == 90";
 const TWO_PARTS: &str = "Give large orders a discount and a voucher";
-
-/// Why the one criterion is open; `None` if the check passes.
-fn reason(project: &Project, task: &str) -> Option<String> {
-    let mut command = project.command(&["claim-check", "--intent", task, "--json"]);
-    let report = Run::of(command.env_remove("SHIPMOOR_DEPTH")).json();
-    let reason = report["criteria"][0]["reason"].as_str().map(str::to_owned);
-    assert_eq!(report["exit_code"] == 0, reason.is_none(), "{report:#}");
-    reason
-}
 
 #[test]
 fn a_comment_that_puts_off_a_part_of_the_task_keeps_it_open() {

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex::Regex;
-use shipmoor_lang::instrument::SiteId;
+use shipmoor_lang::instrument::{Function, SiteId};
 use shipmoor_lang::paths::file_name;
 use shipmoor_lang::patterns::pattern;
 use shipmoor_runner::{Selection, Status, Test};
@@ -144,6 +144,11 @@ impl Control {
             timeout: Some(Duration::from_secs(timeout.as_secs())),
             ..self.spec.clone()
         }
+    }
+
+    /// Whether the copy has all the switches that make `function` return at once.
+    pub(super) fn can_stub(&self, function: &Function) -> bool {
+        !function.stubs.is_empty() && function.stubs.iter().all(|it| !self.dropped.contains(it))
     }
 
     /// Whether any failure with a mutant on is that mutant's doing.

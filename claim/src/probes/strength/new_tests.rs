@@ -19,12 +19,14 @@ use crate::suite_check::selection_of;
 
 pub(super) fn probe(context: Context<'_>) -> Step<Option<Contradiction>> {
     let Context { check, suite, .. } = context;
-    let tests = Vec::from_iter(suite.head.passing().filter(|it| suite.written.covers(it)));
     if !check.intent.is_only(test_work::asks_for_new_tests)
         || !context.change.files.is_empty()
         || !check.suite.selects()
-        || tests.is_empty()
     {
+        return Ok(None);
+    }
+    let tests = Vec::from_iter(suite.head.passing().filter(|it| suite.written.covers(it)));
+    if tests.is_empty() {
         return Ok(None);
     }
     let tested = check.tested_code();
@@ -88,14 +90,7 @@ fn pass_with_stubs(
     tests: &[&Test],
     functions: &[&Function],
 ) -> Step<bool> {
-    let can_stub = |function: &&Function| {
-        !function.stubs.is_empty()
-            && function
-                .stubs
-                .iter()
-                .all(|it| !control.dropped.contains(it))
-    };
-    if !functions.iter().all(can_stub) {
+    if !functions.iter().all(|it| control.can_stub(it)) {
         return Ok(false);
     }
     let selection = selection_of(tests.iter().copied());

@@ -174,17 +174,10 @@ fn ignoring_results(context: Context<'_>, control: &Control, tests: Vec<&Test>) 
         let called: Vec<_> = functions
             .filter(|function| control.reach.has_run(test, function.entry))
             .collect();
-        let can_stub = |function: &&Function| {
-            !function.stubs.is_empty()
-                && function
-                    .stubs
-                    .iter()
-                    .all(|it| !control.dropped.contains(it))
-        };
         // Then all that it told of the old code is that these functions were missing.
         let own = text_of(context, test).own;
         let is_all_new = (called.iter()).all(|it| it.is_added && own.contains(&it.name));
-        if called.iter().all(can_stub)
+        if called.iter().all(|it| control.can_stub(it))
             && let Some(giver) = called.iter().find(|function| function.stubs.len() == 2)
             && (is_all_new || !has_told_a_difference(context, test)?)
         {
